@@ -24,6 +24,8 @@ await build({
   external: [...Object.keys(dependencies), 'typescript', 'ts-node', 'tsx', 'react-devtools-core'],
   define: { 'process.env.NODE_ENV': '"production"', BUILD_VERSION: JSON.stringify(version) },
   // Bundled CommonJS libraries expect `require`.
-  banner: { js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);" },
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
   logLevel: 'warning',
 });

@@ -1,0 +1,71 @@
+import { sumBy } from '../base/collections.ts';
+import type { Lifecycle, Network } from '../jobspec/types.ts';
+
+export interface AllocatedPort {
+  readonly Label: string;
+  readonly HostIP: string;
+  readonly Value: number;
+  /** The port inside the task's network. Absent or -1: the same as `Value`. */
+  readonly To?: number;
+  readonly IgnoreCollision?: boolean;
+}
+
+export interface AllocatedTaskResources {
+  readonly Cpu: { readonly CpuShares: number; readonly ReservedCores: readonly number[] | null };
+  readonly Memory: { readonly MemoryMB: number; readonly MemoryMaxMB: number };
+  /** Only for the deprecated `resources { network }`. */
+  readonly Networks: readonly Network[] | null;
+  readonly Devices: null;
+}
+
+export interface AllocatedResources {
+  readonly Tasks: Readonly<Record<string, AllocatedTaskResources>>;
+  readonly TaskLifecycles: Readonly<Record<string, Lifecycle | null>>;
+  readonly Shared: {
+    readonly DiskMB: number;
+    readonly Networks: readonly Network[] | null;
+    readonly Ports: readonly AllocatedPort[] | null;
+  };
+}
+
+/** An amount of what nodes run out of. */
+export interface Capacity {
+  readonly cpuMhz: number;
+  readonly memoryMb: number;
+  readonly diskMb: number;
+}
+
+/** The most that an allocation needs at one time: tasks of different lifecycle phases never run together. */
+export function capacityHeldBy({ Tasks, TaskLifecycles, Shared }: AllocatedResources): Capacity {
+  const peak = (amountOf: (task: AllocatedTaskResources) => number): number => {
+    const during = (phase: Phase): number =>
+      sumBy(Object.entries(Tasks), ([name, task]) => (phaseOf(TaskLifecycles[name]) === phase ? amountOf(task) : 0));
+    return during('throughout') + Math.max(during('before'), during('main'), during('after'));
+  };
+  return {
+    cpuMhz: peak((task) => task.Cpu.CpuShares),
+    memoryMb: peak((task) => task.Memory.MemoryMB),
+    diskMb: Shared.DiskMB,
+  };
+}
+
+type Phase = 'before' | 'main' | 'after' | 'throughout';
+
+function phaseOf(lifecycle: Lifecycle | null | undefined): Phase {
+  if (lifecycle?.Hook === 'prestart') return lifecycle.Sidecar ? 'throughout' : 'before';
+  return lifecycle?.Hook === 'poststop' ? 'after' : 'main';
+}
+
+/** Every port that an allocation holds, whether its group or one of its tasks asked for it. */
+export function portsHeldBy({ Tasks, Shared }: AllocatedResources): AllocatedPort[] {
+  const ofTasks = Object.values(Tasks)
+    .flatMap((task) => task.Networks ?? [])
+    .flatMap((network) =>
+      [...(network.ReservedPorts ?? []), ...(network.DynamicPorts ?? [])].map((port) => ({
+        Label: port.Label,
+        HostIP: network.IP ?? '',
+        Value: port.Value ?? 0,
+      })),
+    );
+  return [...(Shared.Ports ?? []), ...ofTasks];
+}

@@ -1,0 +1,38 @@
+import type { Nanos, Timestamp } from '../base/time.ts';
+import type { Indexed, JobKey } from './record.ts';
+
+export type DeploymentStatus =
+  'initializing' | 'pending' | 'running' | 'paused' | 'blocked' | 'unblocking' | 'successful' | 'failed' | 'cancelled';
+
+export interface DeploymentGroup {
+  readonly DesiredTotal: number;
+  readonly DesiredCanaries: number;
+  readonly PlacedAllocs: number;
+  readonly PlacedCanaries: readonly string[] | null;
+  readonly HealthyAllocs: number;
+  readonly UnhealthyAllocs: number;
+  readonly AutoPromote: boolean;
+  readonly AutoRevert: boolean;
+  readonly Promoted: boolean;
+  readonly ProgressDeadline: Nanos;
+  readonly RequireProgressBy: Timestamp | null;
+}
+
+/** The rollout of one version of a job. */
+export interface Deployment extends Indexed, JobKey {
+  readonly ID: string;
+  readonly JobVersion: number;
+  readonly JobCreateIndex: number;
+  readonly JobModifyIndex: number;
+  readonly JobSpecModifyIndex: number;
+  readonly Status: DeploymentStatus;
+  readonly StatusDescription: string;
+  readonly TaskGroups: Readonly<Record<string, DeploymentGroup>>;
+  readonly EvalPriority: number;
+  readonly IsMultiregion: boolean;
+  readonly CreateTime: Nanos;
+  readonly ModifyTime: Nanos;
+}
+
+export const isActive = ({ Status }: Pick<Deployment, 'Status'>): boolean =>
+  Status !== 'successful' && Status !== 'failed' && Status !== 'cancelled';

@@ -1,0 +1,39 @@
+import type { Nanos, Timestamp } from '../base/time.ts';
+import type { PlacementFailures, PlanAnnotations } from './placement.ts';
+import type { Indexed, JobKey } from './record.ts';
+
+export type EvaluationStatus = 'pending' | 'blocked' | 'complete' | 'failed' | 'canceled';
+
+export type EvaluationTrigger =
+  | 'job-register'
+  | 'job-deregister'
+  | 'node-update'
+  | 'node-drain'
+  | 'alloc-failure'
+  | 'deployment-watcher'
+  | 'queued-allocs';
+
+/** A request that the scheduler look at one job, and then the record of what it found. Empty fields are left out. */
+export interface Evaluation extends Indexed, JobKey {
+  readonly ID: string;
+  readonly Type: string;
+  readonly Priority: number;
+  readonly TriggeredBy: EvaluationTrigger;
+  readonly Status: EvaluationStatus;
+  readonly StatusDescription?: string;
+  readonly JobModifyIndex?: number;
+  readonly NodeID?: string;
+  readonly DeploymentID?: string;
+  readonly WaitUntil?: Timestamp;
+  readonly PreviousEval?: string;
+  readonly NextEval?: string;
+  readonly BlockedEval?: string;
+  readonly FailedTGAllocs?: PlacementFailures;
+  readonly QueuedAllocations?: Readonly<Record<string, number>>;
+  readonly PlanAnnotations?: PlanAnnotations;
+  readonly SnapshotIndex?: number;
+  readonly CreateTime: Nanos;
+  readonly ModifyTime: Nanos;
+}
+
+export const isOpen = ({ Status }: Pick<Evaluation, 'Status'>): boolean => Status === 'pending' || Status === 'blocked';

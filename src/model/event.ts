@@ -1,0 +1,36 @@
+import type { Job } from '../jobspec/types.ts';
+import type { AllocationRecord } from './allocation.ts';
+import type { Deployment } from './deployment.ts';
+import type { Evaluation } from './evaluation.ts';
+import type { Node } from './node.ts';
+import type { ServiceRegistration } from './service.ts';
+
+/** The record that each topic carries. */
+export interface TopicRecords {
+  readonly Job: Job;
+  readonly Allocation: AllocationRecord;
+  readonly Evaluation: Evaluation;
+  readonly Deployment: Deployment;
+  readonly Node: Node;
+  readonly Service: ServiceRegistration;
+}
+
+export type Topic = keyof TopicRecords;
+
+export interface ClusterEvent {
+  readonly Topic: Topic;
+  readonly Type: string;
+  readonly Key: string;
+  /** Further keys that a subscription may match, such as the job's id. */
+  readonly FilterKeys: readonly string[] | null;
+  readonly Namespace: string;
+  readonly Index: number;
+  /** Holds the record under its topic's name. */
+  readonly Payload: Partial<TopicRecords>;
+}
+
+/** One line of the event stream. An empty one is a heartbeat. */
+export interface EventBatch {
+  readonly Index?: number;
+  readonly Events?: readonly ClusterEvent[];
+}

@@ -1,0 +1,41 @@
+import type { Timestamp } from '../base/time.ts';
+import type { JobDiff } from '../jobspec/diff-types.ts';
+import type { Evaluation } from './evaluation.ts';
+import type { PlacementFailures, PlanAnnotations } from './placement.ts';
+import type { StringMap } from './record.ts';
+
+/** The source that a version of a job was submitted from. */
+export interface JobSubmission {
+  readonly Source: string;
+  readonly Format: string;
+  readonly VariableFlags: StringMap | null;
+  readonly Variables: string;
+}
+
+/** The answer to registering or stopping a job. `EvalID` is empty if there was nothing to schedule. */
+export interface JobWriteResult {
+  readonly EvalID: string;
+  readonly EvalCreateIndex: number;
+  readonly JobModifyIndex: number;
+  readonly Index: number;
+  readonly Warnings?: string;
+}
+
+export interface JobPlanResult {
+  /** What `-check-index` needs to run exactly what was planned; 0 for a new job. */
+  readonly JobModifyIndex: number;
+  readonly Diff: JobDiff | null;
+  readonly Annotations: PlanAnnotations | null;
+  readonly FailedTGAllocs: PlacementFailures | null;
+  readonly CreatedEvals: readonly Evaluation[] | null;
+  readonly NextPeriodicLaunch: Timestamp | null;
+  readonly Warnings: string;
+  readonly Index: number;
+}
+
+export interface JobValidationResult {
+  readonly DriverConfigValidated: boolean;
+  readonly ValidationErrors: readonly string[] | null;
+  readonly Error: string;
+  readonly Warnings: string;
+}

@@ -1,0 +1,43 @@
+import type { Nanos, Timestamp } from '../base/time.ts';
+import type { StringMap } from './record.ts';
+
+export interface TaskEvent {
+  readonly Type: string;
+  readonly Time: Nanos;
+  readonly DisplayMessage: string;
+  readonly Details: StringMap | null;
+  readonly FailsTask: boolean;
+  readonly DiskLimit: number;
+  readonly DownloadError: string;
+  readonly DriverError: string;
+  readonly DriverMessage: string;
+  readonly ExitCode: number;
+  readonly FailedSibling: string;
+  readonly GenericSource: string;
+  readonly KillError: string;
+  readonly KillReason: string;
+  readonly KillTimeout: Nanos;
+  readonly Message: string;
+  readonly RestartReason: string;
+  readonly SetupError: string;
+  readonly Signal: number;
+  readonly StartDelay: Nanos;
+  readonly TaskSignal: string;
+  readonly TaskSignalReason: string;
+  readonly ValidationError: string;
+  readonly VaultError: string;
+}
+
+export interface TaskState {
+  readonly State: 'pending' | 'running' | 'dead';
+  readonly Failed: boolean;
+  readonly Restarts: number;
+  readonly LastRestart: Timestamp | null;
+  readonly StartedAt: Timestamp | null;
+  readonly FinishedAt: Timestamp | null;
+  readonly Paused: string;
+  /** Oldest first. */
+  readonly Events: readonly TaskEvent[] | null;
+}
+
+export type TaskStates = Readonly<Record<string, TaskState>>;

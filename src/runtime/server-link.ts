@@ -1,0 +1,13 @@
+import type { AllocationReport, Assignments } from '../model/assignment.ts';
+import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
+
+/** All that a node needs of a server. A promise resolves once its write is on disk, and may reject if it cannot be. */
+export interface ServerLink {
+  /** Makes the node ready, or brings its fingerprint up to date. */
+  registerNode(fingerprint: NodeFingerprint): Promise<void>;
+  recordNodeEvent(nodeId: string, event: Pick<NodeEvent, 'Subsystem' | 'Message' | 'Details'>): Promise<void>;
+  /** Calls back at once, and again whenever the server wants something new of the node. Returns a way to stop. */
+  watchAssignments(nodeId: string, apply: (assignments: Assignments) => void): () => void;
+  /** Reports that are made together share one write. */
+  reportAllocation(report: AllocationReport): Promise<void>;
+}

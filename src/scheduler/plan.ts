@@ -1,0 +1,52 @@
+import type { Nanos } from '../base/time.ts';
+import type { Job } from '../jobspec/types.ts';
+import type { Allocation, AllocationRecord } from '../model/allocation.ts';
+import type { Deployment } from '../model/deployment.ts';
+import type { Node } from '../model/node.ts';
+import type { PlacementFailures, PlanAnnotations } from '../model/placement.ts';
+
+/** An allocation of any job that has not ended, and so holds capacity and ports. */
+export type Occupant = Pick<
+  AllocationRecord,
+  'ID' | 'NodeID' | 'Namespace' | 'JobID' | 'TaskGroup' | 'AllocatedResources'
+>;
+
+/** What the scheduler may know when it looks at one job. */
+export interface JobView {
+  /** Undefined once the job is purged. */
+  readonly job: Job | undefined;
+  /** The job's allocations, those that have ended included. Some may be of a purged job that had the same id. */
+  readonly allocations: readonly Allocation[];
+  /** The job's latest. */
+  readonly deployment: Deployment | undefined;
+  readonly nodes: readonly Node[];
+  /** A function, because only a plan that places something needs them. */
+  readonly occupants: () => Iterable<Occupant>;
+}
+
+/** One run of the scheduler. Every id and port that it picks follows from `seed`. */
+export interface Occasion {
+  readonly evaluationId: string;
+  readonly now: Nanos;
+  readonly seed: string;
+}
+
+/** A time at which the job must be looked at again, such as the end of a reschedule delay. */
+export interface FollowUp {
+  readonly evaluationId: string;
+  readonly at: Nanos;
+}
+
+/** Whole records, ready to store. The server only adds indexes. */
+export interface Plan {
+  readonly created: readonly Allocation[];
+  /** Stopped, updated in place, or linked to a replacement or follow-up. Each appears once. */
+  readonly changed: readonly Allocation[];
+  /** Created or changed, oldest first. */
+  readonly deployments: readonly Deployment[];
+  readonly followUps: readonly FollowUp[];
+  readonly annotations: PlanAnnotations;
+  readonly failures: PlacementFailures;
+  /** For each group, how many allocations found no place. */
+  readonly queued: Readonly<Record<string, number>>;
+}

@@ -1,0 +1,10 @@
+import type { Allocation } from '../model/allocation.ts';
+import type { LogChunk, LogRequest } from '../model/logs.ts';
+import type { AllocationUsage, HostUsage } from '../model/usage.ts';
+
+/** All that the server needs of a node. It serves allocations that have ended too. */
+export interface NodeAccess {
+  hostUsage(): Promise<HostUsage>;
+  allocationUsage(allocation: Allocation): Promise<AllocationUsage>;
+  readLogs(allocation: Allocation, request: LogRequest, signal: AbortSignal): AsyncIterable<LogChunk>;
+}
