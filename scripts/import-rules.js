@@ -28,6 +28,9 @@ const MAY_IMPORT = {
 /** The one file of the CLI that may load the agent. */
 const AGENT_COMMAND = 'commands/agent.ts';
 
+/** The one file of a pure folder that reads the time. Only the other folders may import it. */
+const SYSTEM_CLOCK = 'base/system-clock.ts';
+
 /** Node's modules that a pure folder may use, since they can compute without touching the machine. */
 const COMPUTING_MODULES = ['node:buffer', 'node:crypto', 'node:path', 'node:util', 'node:zlib'];
 const HIDDEN_INPUT =
@@ -39,11 +42,13 @@ export function violations(path, source) {
   const [folder] = path.split('/');
   if (!(folder in MAY_IMPORT)) return [`${folder} is not a known layer`];
   const allowed = [folder, ...MAY_IMPORT[folder], ...(path === AGENT_COMMAND ? ['agent'] : [])];
-  const isPure = PURE.includes(folder);
+  const isPure = PURE.includes(folder) && path !== SYSTEM_CLOCK;
   const found = [];
   for (const [, specifier] of source.matchAll(SPECIFIER)) {
     if (specifier.startsWith('.')) {
-      const [target] = posix.join(posix.dirname(path), specifier).split('/');
+      const imported = posix.join(posix.dirname(path), specifier);
+      const [target] = imported.split('/');
+      if (isPure && imported === SYSTEM_CLOCK) found.push(`${folder} is pure and may not import the system clock`);
       if (!allowed.includes(target)) found.push(`${folder} may not import ${target} (${specifier})`);
     } else if (isPure && specifier.startsWith('node:') && !COMPUTING_MODULES.includes(specifier)) {
       found.push(`${folder} is pure and may not import ${specifier}`);

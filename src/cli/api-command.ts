@@ -1,0 +1,38 @@
+import { type Command, Flags } from '@oclif/core';
+import { Api } from '../client/api.ts';
+import { localEndpoint, remoteEndpoint } from '../client/endpoint.ts';
+import { currentHome } from '../client/home.ts';
+import { BaseCommand } from './base-command.ts';
+
+const general = { helpGroup: 'GENERAL' };
+
+/** A command that talks to a cluster: the one at NOMAD_ADDR, or else the local one, which it starts if need be. */
+export abstract class ApiCommand<Self extends typeof Command> extends BaseCommand<Self> {
+  static override baseFlags = {
+    ...BaseCommand.baseFlags,
+    address: Flags.string({
+      ...general,
+      env: 'NOMAD_ADDR',
+      summary: 'The cluster to talk to (default: the local one)',
+    }),
+    token: Flags.string({ ...general, env: 'NOMAD_TOKEN', summary: 'The ACL token for that address' }),
+    namespace: Flags.string({ ...general, env: 'NOMAD_NAMESPACE', summary: 'The namespace, or * for all' }),
+    region: Flags.string({ ...general, env: 'NOMAD_REGION', summary: 'The region' }),
+  };
+
+  /** Whether the command starts the local cluster even after `cluster down`. */
+  protected readonly wakesCluster: boolean = false;
+  #api: Api | undefined;
+
+  /** Connects, and starts anything, only at the first request. */
+  protected get api(): Api {
+    const { address, token, namespace, region } = this.input.flags as Partial<Record<string, string>>;
+    this.#api ??= new Api(
+      address
+        ? remoteEndpoint(address, token)
+        : localEndpoint(currentHome(), { evenIfDown: this.wakesCluster, announce: (text) => this.note(text) }),
+      { namespace, region },
+    );
+    return this.#api;
+  }
+}

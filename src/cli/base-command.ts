@@ -1,0 +1,66 @@
+import { Command, Flags, type Interfaces } from '@oclif/core';
+import chalk from 'chalk';
+import { UserError } from '../base/errors.ts';
+import { reportFailure } from './failure.ts';
+import { fromGoFlags } from './go-flags.ts';
+
+type Parsed<Self extends typeof Command> = {
+  readonly args: Interfaces.InferredArgs<Self['args']>;
+  readonly flags: Interfaces.InferredFlags<Self['flags'] & Self['baseFlags']>;
+  /** Every argument that is not a flag, for commands with `strict = false`. */
+  readonly words: readonly string[];
+};
+
+/** Gives every command Nomad's flag syntax, and one way to print and to fail. `run` finds its input parsed. */
+export abstract class BaseCommand<Self extends typeof Command> extends Command {
+  static override baseFlags = {
+    'no-color': Flags.boolean({ summary: 'Print without colour', helpGroup: 'GENERAL' }),
+    'force-color': Flags.boolean({ summary: 'Print in colour even to a pipe', helpGroup: 'GENERAL' }),
+  };
+
+  protected readonly failureExitCode: number = 1;
+  protected input!: Parsed<Self>;
+
+  protected override async init(): Promise<void> {
+    const { args, flags, baseFlags, strict } = this.ctor;
+    try {
+      this.argv = fromGoFlags(this.argv, { ...baseFlags, ...flags });
+      const parsed = await this.parse({ args, flags, baseFlags, strict });
+      this.input = { args: parsed.args, flags: parsed.flags, words: parsed.argv } as unknown as Parsed<Self>;
+      chooseColour(parsed.flags);
+    } catch (cause) {
+      throw this.#usageError(cause as Error);
+    }
+  }
+
+  protected override async catch(error: Error): Promise<void> {
+    reportFailure(error, this.failureExitCode);
+  }
+
+  protected print(text: string): void {
+    process.stdout.write(`${text}\n`);
+  }
+
+  protected printJson(value: unknown): void {
+    this.print(JSON.stringify(value, null, 4));
+  }
+
+  /** Says something on standard error, apart from the result. */
+  protected note(text: string): void {
+    process.stderr.write(`${text}\n`);
+  }
+
+  #usageError(cause: Error): UserError {
+    return new UserError(cause.message.replace(/\s*See more help with --help$/, ''), {
+      code: 'invalid',
+      next: `For help: nomadish ${this.id?.replaceAll(':', ' ')} -help`,
+      cause,
+    });
+  }
+}
+
+function chooseColour(flags: Readonly<Record<string, unknown>>): void {
+  const { NO_COLOR, NOMAD_CLI_NO_COLOR, NOMAD_CLI_FORCE_COLOR } = process.env;
+  if (flags['no-color'] || NO_COLOR || NOMAD_CLI_NO_COLOR) chalk.level = 0;
+  else if (flags['force-color'] || NOMAD_CLI_FORCE_COLOR) chalk.level ||= 1;
+}

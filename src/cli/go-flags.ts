@@ -1,0 +1,48 @@
+import { UserError } from '../base/errors.ts';
+import { didYouMean } from '../base/words.ts';
+
+export interface FlagShape {
+  readonly type: 'boolean' | 'option';
+  readonly char?: string;
+  readonly aliases?: readonly string[];
+  readonly allowNo?: boolean;
+}
+
+const TRUE = ['1', 't', 'T', 'true', 'True', 'TRUE'];
+const FALSE = ['0', 'f', 'F', 'false', 'False', 'FALSE'];
+
+/** Rewrites flags from Go's style (`-detach`, `-diff=false`), which Nomad's users type, into oclif's. */
+export function fromGoFlags(words: readonly string[], flags: Readonly<Record<string, FlagShape>>): string[] {
+  const rest = [...words];
+  const rewritten: string[] = [];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    if (word === '--') return [...rewritten, word, ...rest];
+    const [, typed, attached] = /^--?([a-zA-Z][^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+    if (typed === undefined || (typed.startsWith('no-') && flags[typed.slice(3)]?.allowNo)) {
+      rewritten.push(typed === undefined ? word : `--${typed}`);
+      continue;
+    }
+    const [name, flag] = findFlag(typed, flags);
+    if (flag.type === 'boolean') rewritten.push(...booleanFlag(name, flag, attached ?? 'true'));
+    else rewritten.push(`--${name}=${attached ?? rest.shift() ?? missingValue(name)}`);
+  }
+  return rewritten;
+}
+
+function findFlag(typed: string, flags: Readonly<Record<string, FlagShape>>): [string, FlagShape] {
+  const found = Object.entries(flags).find(([name, { char, aliases = [] }]) =>
+    [name, char, ...aliases].includes(typed),
+  );
+  if (found) return found;
+  throw new UserError(`There is no flag -${typed}.${didYouMean(typed, Object.keys(flags))}`, { code: 'invalid' });
+}
+
+function booleanFlag(name: string, flag: FlagShape, value: string): string[] {
+  if (TRUE.includes(value)) return [`--${name}`];
+  if (FALSE.includes(value)) return flag.allowNo ? [`--no-${name}`] : [];
+  throw new UserError(`-${name} takes true or false, not "${value}".`, { code: 'invalid' });
+}
+
+function missingValue(name: string): never {
+  throw new UserError(`-${name} needs a value.`, { code: 'invalid' });
+}

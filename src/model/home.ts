@@ -1,0 +1,41 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+
+/** Where the local cluster keeps everything. The CLI and the agent both work it out from the one folder. */
+export interface Home {
+  readonly folder: string;
+  /** Read at every start, if it exists. */
+  readonly configFile: string;
+  /** Open to other users, since a task may run as one. */
+  readonly allocationsFolder: string;
+  /** The owner's alone. It holds the rest. */
+  readonly privateFolder: string;
+  readonly databaseFile: string;
+  readonly lockFile: string;
+  readonly logFile: string;
+  /** Exists from `cluster down` until the next start. */
+  readonly downMarker: string;
+  readonly socket: string;
+}
+
+/** macOS allows 104 bytes with the final zero, Linux a few more. */
+const LONGEST_SOCKET_PATH_BYTES = 103;
+
+/** `folder` must be absolute and free of links, so that every way to spell it leads to the same socket. */
+export function homeAt(folder: string, userId: number): Home {
+  const privateFolder = join(folder, 'private');
+  const socket = join(privateFolder, 'agent.sock');
+  const shortSocket = (): string =>
+    `/tmp/nomadish-${userId}/${createHash('sha256').update(folder).digest('hex').slice(0, 24)}.sock`;
+  return {
+    folder,
+    configFile: join(folder, 'agent.hcl'),
+    allocationsFolder: join(folder, 'allocations'),
+    privateFolder,
+    databaseFile: join(privateFolder, 'state.db'),
+    lockFile: join(privateFolder, 'agent.lock'),
+    logFile: join(privateFolder, 'agent.log'),
+    downMarker: join(privateFolder, 'down'),
+    socket: Buffer.byteLength(socket) <= LONGEST_SOCKET_PATH_BYTES ? socket : shortSocket(),
+  };
+}

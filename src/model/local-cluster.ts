@@ -1,0 +1,32 @@
+import type { ErrorCode } from '../base/errors.ts';
+import type { Timestamp } from '../base/time.ts';
+
+/** Routes beneath this are nomadish's own, and are served on the owner's socket only. */
+export const LOCAL_ROUTES = '/v1/nomadish';
+
+export interface AgentStatus {
+  readonly Pid: number;
+  readonly Version: string;
+  readonly Home: string;
+  /** Of the TCP listener. */
+  readonly Address: string;
+  readonly StartedAt: Timestamp;
+}
+
+/** What another Nomad client needs to reach the local cluster as its owner. */
+export interface AgentEnvironment {
+  readonly NOMAD_ADDR: string;
+  readonly NOMAD_TOKEN: string;
+}
+
+/** The one message that a background agent sends to the command that started it. */
+export type StartOutcome =
+  | { readonly kind: 'ready' }
+  | { readonly kind: 'locked' }
+  | {
+      readonly kind: 'failed';
+      readonly code: ErrorCode;
+      readonly message: string;
+      readonly why?: string;
+      readonly next?: string;
+    };

@@ -1,0 +1,55 @@
+import { stripVTControlCharacters } from 'node:util';
+import chalk from 'chalk';
+import { eastAsianWidth } from 'get-east-asian-width';
+
+export type Cell = string | number | boolean;
+
+/** A column of a table. The same definitions serve the commands and the dashboard. */
+export interface Column<Row> {
+  readonly title: string;
+  readonly cell: (row: Row) => Cell;
+}
+
+const EMPTY = '<none>';
+
+/** Text from a job or a task stays text: its control characters cannot reach the terminal. */
+export const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
+
+/** Rows in aligned columns, two spaces apart, as Nomad lays them out. Cells may be coloured. */
+export function grid(rows: readonly (readonly Cell[])[], separator = '  '): string {
+  const cells = rows.map((row) => row.map((cell) => String(cell) || EMPTY));
+  const widths: number[] = [];
+  for (const row of cells)
+    for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, widthOf(cell));
+  const pad = (cell: string, at: number): string => cell + ' '.repeat((widths[at] ?? 0) - widthOf(cell));
+  return cells
+    .map((row) => row.map((cell, at) => (at < row.length - 1 ? pad(cell, at) : cell)).join(separator))
+    .join('\n');
+}
+
+export const table = <Row>(rows: readonly Row[], columns: readonly Column<Row>[]): string =>
+  grid([columns.map(({ title }) => title), ...rows.map((row) => columns.map(({ cell }) => cell(row)))]);
+
+/** `Name = value` lines. A field whose value is undefined is left out. */
+export const fields = (values: Readonly<Record<string, Cell | undefined>>): string =>
+  grid(
+    Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+    ' = ',
+  );
+
+export const section = (title: string, body: string): string => `${chalk.bold(title)}\n${body}`;
+
+/** Joins the parts that are there, with an empty line between them. */
+export const paragraphs = (...parts: readonly (string | false | null | undefined)[]): string =>
+  parts.filter(Boolean).join('\n\n');
+
+export const indent = (text: string, spaces = 2): string => text.replace(/^(?=.)/gm, ' '.repeat(spaces));
+
+function widthOf(cell: string): number {
+  if (/^[ -~]*$/.test(cell)) return cell.length;
+  let width = 0;
+  for (const character of stripVTControlCharacters(cell).replace(/\p{M}/gu, '')) {
+    width += eastAsianWidth(character.codePointAt(0) ?? 0);
+  }
+  return width;
+}

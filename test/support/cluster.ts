@@ -1,0 +1,96 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { Api } from '../../src/client/api.ts';
+import { socketEndpoint } from '../../src/client/endpoint.ts';
+import { currentHome } from '../../src/client/home.ts';
+import { type CliOptions, runCli } from './cli.ts';
+import { makeFolder, removeFolder } from './temporary-folder.ts';
+
+/** A local cluster in a temporary home, driven from outside through the built CLI and the owner's socket. */
+export class TestCluster {
+  folder = makeFolder();
+  home;
+  api;
+  options: CliOptions;
+  #files = 0;
+
+  constructor({ homeName = 'home', ...options }: CliOptions & { homeName?: string } = {}) {
+    this.home = currentHome(join(this.folder, homeName));
+    this.api = new Api(socketEndpoint(this.home));
+    this.options = { cwd: this.folder, ...options, env: { NOMADISH_HOME: this.home.folder, ...options.env } };
+  }
+
+  cli = (...args: string[]) => runCli(args, this.options);
+
+  /** Like `cli`, for a command that must succeed. Gives its standard output. */
+  async ok(...args: string[]) {
+    const { code, stdout, text } = await this.cli(...args);
+    expect(code, `nomadish ${args.join(' ')}\n${text}`).toBe(0);
+    return stdout;
+  }
+
+  /** Writes a file where the commands run, and gives its name. */
+  file(text: string, name = `job${++this.#files}.nomad.hcl`) {
+    writeFileSync(join(this.folder, name), text);
+    return name;
+  }
+
+  submit = (hcl: string) => this.ok('job', 'run', '-detach', this.file(hcl));
+
+  allocations = (job: string) => this.api.get(`/v1/job/${encodeURIComponent(job)}/allocations`);
+
+  /** Waits until exactly `count` of the job's allocations run, all of them wanted, and gives them. */
+  async running(job: string, count = 1) {
+    let running;
+    const wishes = async () => {
+      running = (await this.allocations(job)).filter((each) => each.ClientStatus === 'running');
+      return running.map((each) => each.DesiredStatus);
+    };
+    await expect.poll(wishes).toEqual(Array(count).fill('run'));
+    return running;
+  }
+
+  /** Ends the agent with SIGKILL. */
+  async crash() {
+    const { Pid } = await this.api.get('/v1/nomadish/agent');
+    process.kill(Pid, 'SIGKILL');
+    await expect.poll(() => this.api.get('/v1/status/leader').catch((error) => error.code)).toBe('unavailable');
+  }
+
+  async destroy() {
+    await this.ok('cluster', 'destroy', '-yes');
+    removeFolder(this.folder);
+  }
+}
+
+/** A cluster for one test. No agent runs until a command starts it. */
+export function coldCluster(options?: ConstructorParameters<typeof TestCluster>[0]) {
+  const cluster = new TestCluster(options);
+  onTestFinished(() => cluster.destroy());
+  return cluster;
+}
+
+/** One running cluster for all the tests of a file. */
+export function useCluster({ nodes = 1 } = {}) {
+  const cluster = new TestCluster();
+  beforeAll(() => cluster.ok('cluster', 'up', '-nodes', String(nodes)));
+  afterAll(() => cluster.destroy());
+  return cluster;
+}
+
+/** A raw_exec task that runs a shell script. `more` is further HCL for the task block. */
+export const shellTask = (name: string, script: string, more = '') => `
+  task "${name}" {
+    driver = "raw_exec"
+    config {
+      command = "/bin/sh"
+      args    = ["-c", ${JSON.stringify(script)}]
+    }
+    resources {
+      cpu    = 10
+      memory = 32
+    }
+    ${more}
+  }
+`;
