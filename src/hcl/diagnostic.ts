@@ -1,0 +1,87 @@
+export interface SourceFile {
+  readonly name: string;
+  readonly text: string;
+}
+
+/** A stretch of a file, as offsets into its text. `end` is exclusive. */
+export interface Range {
+  readonly file: SourceFile;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Both count from 1. A column is a character as a reader sees it, so an accent or an emoji's parts add none. */
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+}
+
+export interface Diagnostic {
+  readonly severity: 'error' | 'warning';
+  /** A few words, without a full stop. */
+  readonly summary: string;
+  /** Whole sentences. */
+  readonly detail: string;
+  readonly range?: Range;
+}
+
+export const errorAt = (range: Range | undefined, summary: string, detail: string): Diagnostic =>
+  range ? { severity: 'error', summary, detail, range } : { severity: 'error', summary, detail };
+
+export const hasErrors = (diagnostics: readonly Diagnostic[]): boolean =>
+  diagnostics.some((diagnostic) => diagnostic.severity === 'error');
+
+/** From the start of one range to the end of another. */
+export const span = (first: Range, last: Range): Range => ({ file: first.file, start: first.start, end: last.end });
+
+export const textOf = ({ file, start, end }: Range): string => file.text.slice(start, end);
+
+const lineStartsByFile = new WeakMap<SourceFile, number[]>();
+
+function lineStarts(file: SourceFile): number[] {
+  let starts = lineStartsByFile.get(file);
+  if (!starts) {
+    starts = [file.text.startsWith('\uFEFF') ? 1 : 0];
+    for (let at = file.text.indexOf('\n'); at >= 0; at = file.text.indexOf('\n', at + 1)) starts.push(at + 1);
+    lineStartsByFile.set(file, starts);
+  }
+  return starts;
+}
+
+export function positionAt(file: SourceFile, offset: number): Position {
+  const starts = lineStarts(file);
+  let [low, high] = [0, starts.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if ((starts[middle] ?? 0) <= offset) low = middle;
+    else high = middle - 1;
+  }
+  const before = file.text.slice(starts[low], offset).replace(/\u200D.|\p{M}|\p{Emoji_Modifier}/gu, '');
+  return { line: low + 1, column: [...before].length + 1 };
+}
+
+/** One line of a file, without its ending, and the offset at which it starts. */
+export function lineAt(file: SourceFile, line: number): { readonly text: string; readonly start: number } {
+  const starts = lineStarts(file);
+  const start = starts[line - 1] ?? file.text.length;
+  return { text: file.text.slice(start, starts[line]).replace(/\r?\n$/, ''), start };
+}
+
+/** As HCL writes it: `web.hcl:3,5-12`, or `web.hcl:3,5-4,2` across lines. */
+export function formatRange({ file, start, end }: Range): string {
+  const [from, to] = [positionAt(file, start), positionAt(file, end)];
+  return `${file.name}:${from.line},${from.column}-${from.line === to.line ? '' : `${to.line},`}${to.column}`;
+}
+
+/** As HCL writes it, on one line. */
+export const formatDiagnostic = ({ summary, detail, range }: Diagnostic): string =>
+  `${range ? `${formatRange(range)}: ` : ''}${summary}; ${detail}`;
+
+/** Problems with no place come first, then each file's from top to bottom. */
+export function inFileOrder(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const files = [...new Set([undefined, ...diagnostics.map(({ range }) => range?.file)])];
+  return diagnostics.toSorted(
+    (a, b) =>
+      files.indexOf(a.range?.file) - files.indexOf(b.range?.file) || (a.range?.start ?? 0) - (b.range?.start ?? 0),
+  );
+}

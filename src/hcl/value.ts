@@ -1,0 +1,81 @@
+import { compare } from '../base/collections.ts';
+import { HclNumber } from './number.ts';
+
+/** Strings, bools and null are JavaScript's own. */
+export type Value = null | string | boolean | HclNumber | Sequence | Mapping;
+
+/** `[...]` makes a tuple. Lists and sets, whose items have one type, come from conversions and functions. */
+export interface Sequence {
+  readonly kind: 'tuple' | 'list' | 'set';
+  readonly items: readonly Value[];
+}
+
+/** `{...}` makes an object; a map's values have one type. Entries are in the order of their keys, as HCL has them. */
+export interface Mapping {
+  readonly kind: 'object' | 'map';
+  readonly entries: ReadonlyMap<string, Value>;
+}
+
+export type Kind = 'null' | 'string' | 'bool' | 'number' | Sequence['kind'] | Mapping['kind'];
+
+export type Json = null | string | boolean | number | Json[] | { [key: string]: Json };
+
+export const tuple = (items: readonly Value[]): Sequence => ({ kind: 'tuple', items });
+
+export const list = (items: readonly Value[]): Sequence => ({ kind: 'list', items });
+
+/** Of two entries with one key, the later wins. */
+export const mapping = (kind: Mapping['kind'], entries: Iterable<readonly [string, Value]>): Mapping => ({
+  kind,
+  entries: new Map([...entries].sort(([a], [b]) => compare(a, b))),
+});
+
+export const object = (entries: Iterable<readonly [string, Value]>): Mapping => mapping('object', entries);
+
+export const isNumber = (value: Value): value is HclNumber => value instanceof HclNumber;
+
+export const isSequence = (value: Value): value is Sequence =>
+  typeof value === 'object' && value !== null && 'items' in value;
+
+export const isMapping = (value: Value): value is Mapping =>
+  typeof value === 'object' && value !== null && 'entries' in value;
+
+/** The word for a value's type in messages. */
+export function kindOf(value: Value): Kind {
+  if (value === null) return 'null';
+  if (typeof value === 'string') return 'string';
+  return typeof value === 'boolean' ? 'bool' : value.kind;
+}
+
+/** HCL's automatic conversion: a number or bool becomes its text. Gives nothing for null and collections. */
+export function asString(value: Value): string | undefined {
+  if (typeof value === 'string') return value;
+  return typeof value === 'boolean' || isNumber(value) ? value.toString() : undefined;
+}
+
+/** HCL's automatic conversion: a string in decimal notation becomes a number. */
+export function asExactNumber(value: Value): HclNumber | undefined {
+  if (typeof value === 'string') return HclNumber.parse(value);
+  return isNumber(value) ? value : undefined;
+}
+
+export const asNumber = (value: Value): number | undefined => asExactNumber(value)?.toNumber();
+
+/** HCL's automatic conversion: "true" and "1", "false" and "0". */
+export function asBool(value: Value): boolean | undefined {
+  if (value === true || value === 'true' || value === '1') return true;
+  return value === false || value === 'false' || value === '0' ? false : undefined;
+}
+
+export function toJson(value: Value): Json {
+  if (isSequence(value)) return value.items.map(toJson);
+  if (isMapping(value)) return Object.fromEntries([...value.entries].map(([key, entry]) => [key, toJson(entry)]));
+  return isNumber(value) ? value.toNumber() : value;
+}
+
+export function fromJson(json: Json): Value {
+  if (typeof json === 'number') return HclNumber.of(json);
+  if (typeof json !== 'object' || json === null) return json;
+  if (Array.isArray(json)) return tuple(json.map(fromJson));
+  return object(Object.entries(json).map(([key, entry]) => [key, fromJson(entry)]));
+}
