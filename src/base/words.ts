@@ -3,6 +3,9 @@ import { distance } from 'fastest-levenshtein';
 /** `1 node`, `2 nodes`. */
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+/** Text from a job or a task stays text: its control characters cannot reach the terminal. */
+export const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
+
 /** The candidate that `word` is most likely a misspelling of, if any is close. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;

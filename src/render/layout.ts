@@ -2,6 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 import chalk from 'chalk';
 import { eastAsianWidth } from 'get-east-asian-width';
 
+export { printable } from '../base/words.ts';
+
 export type Cell = string | number | boolean;
 
 /** A column of a table. The same definitions serve the commands and the dashboard. */
@@ -11,9 +13,6 @@ export interface Column<Row> {
 }
 
 const EMPTY = '<none>';
-
-/** Text from a job or a task stays text: its control characters cannot reach the terminal. */
-export const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
 
 /** Rows in aligned columns, two spaces apart, as Nomad lays them out. Cells may be coloured. */
 export function grid(rows: readonly (readonly Cell[])[], separator = '  '): string {
@@ -45,7 +44,8 @@ export const paragraphs = (...parts: readonly (string | false | null | undefined
 
 export const indent = (text: string, spaces = 2): string => text.replace(/^(?=.)/gm, ' '.repeat(spaces));
 
-function widthOf(cell: string): number {
+/** In columns of a terminal. */
+export function widthOf(cell: string): number {
   if (/^[ -~]*$/.test(cell)) return cell.length;
   let width = 0;
   for (const character of stripVTControlCharacters(cell).replace(/\p{M}/gu, '')) {

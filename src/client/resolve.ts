@@ -1,0 +1,124 @@
+import { groupBy, sortBy } from '../base/collections.ts';
+import { UserError } from '../base/errors.ts';
+import { didYouMean, plural, printable } from '../base/words.ts';
+import { type AllocationStub, isLive } from '../model/allocation.ts';
+import type { JobStub } from '../model/job-summary.ts';
+import type { NodeStub } from '../model/node.ts';
+import { ALL_NAMESPACES, shortId } from '../model/record.ts';
+import { type Api, route } from './api.ts';
+
+export interface Match<Value> {
+  readonly record: Value;
+  /** True for a whole id or name. A destructive command asks before it acts on anything less. */
+  readonly isExact: boolean;
+}
+
+const MOST_CHOICES_SHOWN = 20;
+
+/** The job with this id, or else the only one whose id begins so. */
+export async function resolveJob(api: Api, wanted: string): Promise<Match<JobStub>> {
+  const begun = wanted ? await api.get<JobStub[]>('/v1/jobs', { prefix: wanted }) : [];
+  const exact = begun.filter(({ ID }) => ID === wanted);
+  const describe = ({ ID, Status, Namespace }: JobStub): string =>
+    `${ID} (${Status}${api.scope.namespace === ALL_NAMESPACES ? `, in namespace ${Namespace}` : ''})`;
+  const record = onlyOne(exact.length > 0 ? exact : begun, { noun: 'job', wanted, describe });
+  if (record) return { record, isExact: exact.length > 0 };
+  const ids = (await api.get<JobStub[]>('/v1/jobs')).map(({ ID }) => ID);
+  throw unknown('job', wanted, ids, 'List the jobs with: nomadish job status');
+}
+
+/** The node with this name or id, or else the only one whose id begins so. */
+export async function resolveNode(api: Api, wanted: string): Promise<Match<NodeStub>> {
+  const nodes = await api.get<NodeStub[]>('/v1/nodes');
+  const exact = nodes.filter(({ ID, Name }) => ID === wanted || Name === wanted);
+  const describe = ({ ID, Name, Status }: NodeStub): string => `${shortId(ID)}  ${Name} (${Status})`;
+  const record = onlyOne(exact.length > 0 ? exact : withIdPrefix(nodes, wanted), { noun: 'node', wanted, describe });
+  if (record) return { record, isExact: exact.length > 0 };
+  const names = nodes.map(({ Name }) => Name);
+  throw unknown('node', wanted, names, 'List the nodes with: nomadish node status');
+}
+
+/**
+ * The allocation with this id or name (`web`, `web.app`, `web.app[1]`), or else the only one whose id begins so.
+ * A name comes before a prefix, since a job may well be called `db`.
+ */
+export async function resolveAllocation(api: Api, wanted: string): Promise<Match<AllocationStub>> {
+  const ofJobs = isWholeId(wanted) ? [] : await allocationsOfJobsNamedIn(api, wanted);
+  const named = ofJobs.filter(({ JobID, TaskGroup, Name }) => [JobID, `${JobID}.${TaskGroup}`, Name].includes(wanted));
+  const candidates = named.length > 0 ? currentOf(named) : await allocationsWithIdPrefix(api, wanted);
+  const describe = ({ ID, Name, ClientStatus, NodeName }: AllocationStub): string =>
+    `${shortId(ID)}  ${Name} (${ClientStatus} on ${NodeName})`;
+  const record = onlyOne(candidates, { noun: 'allocation', wanted, describe });
+  if (record) return { record, isExact: named.length > 0 || record.ID === wanted };
+
+  const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
+  if (jobIds.includes(wanted)) throw noAllocations(wanted);
+  const names = [...jobIds, ...ofJobs.map(({ Name }) => Name)];
+  throw unknown('allocation', wanted, names, "List a job's allocations with: nomadish job status JOB");
+}
+
+/** Those that a name means: the live ones, or else the last to have borne each name. */
+export function currentOf(allocations: readonly AllocationStub[]): AllocationStub[] {
+  const live = allocations.filter(isLive);
+  if (live.length > 0) return live;
+  const oldestFirst = sortBy(allocations, ({ CreateIndex }) => CreateIndex);
+  return [...groupBy(oldestFirst, ({ Namespace, Name }) => `${Namespace}/${Name}`).values()].flatMap((namesakes) =>
+    namesakes.slice(-1),
+  );
+}
+
+export const allocationsOf = (api: Api, { ID, Namespace }: JobStub): Promise<AllocationStub[]> =>
+  api.get(route`/v1/job/${ID}/allocations`, { namespace: Namespace });
+
+export const noAllocations = (jobId: string): UserError =>
+  new UserError(`Job "${printable(jobId)}" has no allocations.`, {
+    code: 'not-found',
+    next: `See why with: nomadish job status ${printable(jobId)}`,
+  });
+
+/** Ids of jobs and names of groups may both hold dots, so a name can begin with the id of more than one job. */
+async function allocationsOfJobsNamedIn(api: Api, name: string): Promise<AllocationStub[]> {
+  const jobs = await api.get<JobStub[]>('/v1/jobs', { prefix: name.split('.')[0] }).catch((error: unknown) => {
+    // A token may read allocations without the right to list jobs. Ids still work for it.
+    if (error instanceof UserError && error.code === 'forbidden' && isIdPrefix(name)) return [];
+    throw error;
+  });
+  const named = jobs.filter(({ ID }) => name === ID || name.startsWith(`${ID}.`));
+  return (await Promise.all(named.map((job) => allocationsOf(api, job)))).flat();
+}
+
+async function allocationsWithIdPrefix(api: Api, prefix: string): Promise<AllocationStub[]> {
+  if (!isIdPrefix(prefix)) return [];
+  // Nomad looks ids up by whole bytes, and refuses an odd number of digits.
+  const isOdd = prefix.replaceAll('-', '').length % 2 === 1;
+  const wholeBytes = isOdd ? prefix.slice(0, -1) : prefix;
+  return withIdPrefix(await api.get<AllocationStub[]>('/v1/allocations', { prefix: wholeBytes.toLowerCase() }), prefix);
+}
+
+const ID_SHAPE = 'xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx';
+const isIdPrefix = (text: string): boolean =>
+  /^[\da-f-]+$/i.test(text) && ID_SHAPE.startsWith(text.replace(/\w/g, 'x'));
+const isWholeId = (text: string): boolean => isIdPrefix(text) && text.length === ID_SHAPE.length;
+
+const withIdPrefix = <Value extends { readonly ID: string }>(records: readonly Value[], prefix: string): Value[] =>
+  prefix ? records.filter(({ ID }) => ID.startsWith(prefix.toLowerCase())) : [];
+
+interface Search<Value> {
+  readonly noun: string;
+  readonly wanted: string;
+  readonly describe: (record: Value) => string;
+}
+
+function onlyOne<Value>(records: readonly Value[], { noun, wanted, describe }: Search<Value>): Value | undefined {
+  if (records.length <= 1) return records[0];
+  const shown = records.slice(0, MOST_CHOICES_SHOWN).map((record) => printable(describe(record)));
+  const more = records.length > shown.length ? [`and ${records.length - shown.length} more`] : [];
+  throw new UserError(`"${printable(wanted)}" matches ${plural(records.length, noun)}:`, {
+    code: 'ambiguous',
+    why: [...shown, ...more].map((line) => `  ${line}`).join('\n'),
+    next: 'Name one of them.',
+  });
+}
+
+const unknown = (noun: string, wanted: string, names: readonly string[], next: string): UserError =>
+  new UserError(printable(`No ${noun} matches "${wanted}".${didYouMean(wanted, names)}`), { code: 'not-found', next });

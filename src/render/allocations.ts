@@ -1,0 +1,51 @@
+import type { Nanos } from '../base/time.ts';
+import type { AllocationStub } from '../model/allocation.ts';
+import { shortId } from '../model/record.ts';
+import { type Column, printable, table } from './layout.ts';
+import { formatStatus } from './status.ts';
+import { formatAgo, formatTime } from './units.ts';
+
+export interface View {
+  readonly now: Nanos;
+  /** Whole ids, and times instead of ages. */
+  readonly verbose?: boolean;
+}
+
+export const formatId = (id: string, { verbose }: Pick<View, 'verbose'>): string => (verbose ? id : shortId(id));
+
+export const formatWhen = (time: Nanos, { now, verbose }: View): string =>
+  verbose ? formatTime(time) : formatAgo(time, now);
+
+export type AllocationRow = Pick<
+  AllocationStub,
+  | 'ID'
+  | 'EvalID'
+  | 'NodeID'
+  | 'NodeName'
+  | 'TaskGroup'
+  | 'JobVersion'
+  | 'DesiredStatus'
+  | 'ClientStatus'
+  | 'CreateTime'
+  | 'ModifyTime'
+>;
+
+export function allocationColumns(view: View): Column<AllocationRow>[] {
+  const ifVerbose = (column: Column<AllocationRow>): Column<AllocationRow>[] => (view.verbose ? [column] : []);
+  return [
+    { title: 'ID', cell: ({ ID }) => formatId(ID, view) },
+    ...ifVerbose({ title: 'Eval ID', cell: ({ EvalID }) => EvalID }),
+    { title: 'Node ID', cell: ({ NodeID }) => formatId(NodeID, view) },
+    ...ifVerbose({ title: 'Node Name', cell: ({ NodeName }) => printable(NodeName) }),
+    { title: 'Task Group', cell: ({ TaskGroup }) => printable(TaskGroup) },
+    { title: 'Version', cell: ({ JobVersion }) => JobVersion },
+    { title: 'Desired', cell: ({ DesiredStatus }) => DesiredStatus },
+    { title: 'Status', cell: ({ ClientStatus }) => formatStatus(ClientStatus) },
+    { title: 'Created', cell: ({ CreateTime }) => formatWhen(CreateTime, view) },
+    { title: 'Modified', cell: ({ ModifyTime }) => formatWhen(ModifyTime, view) },
+  ];
+}
+
+/** In the order given. */
+export const formatAllocations = (allocations: readonly AllocationRow[], view: View): string =>
+  allocations.length > 0 ? table(allocations, allocationColumns(view)) : 'No allocations placed';

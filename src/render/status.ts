@@ -1,0 +1,25 @@
+import chalk from 'chalk';
+
+const COLOURS: Readonly<Record<string, 'green' | 'yellow' | 'red'>> = {
+  alive: 'green',
+  healthy: 'green',
+  ready: 'green',
+  running: 'green',
+  success: 'green',
+  disconnected: 'yellow',
+  ineligible: 'yellow',
+  initializing: 'yellow',
+  pending: 'yellow',
+  unknown: 'yellow',
+  down: 'red',
+  failed: 'red',
+  failure: 'red',
+  lost: 'red',
+  unhealthy: 'red',
+};
+
+/** A status word, in the colour that it has everywhere. */
+export function formatStatus(status: string): string {
+  const colour = COLOURS[status];
+  return colour ? chalk[colour](status) : status;
+}
