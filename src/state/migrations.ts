@@ -1,0 +1,54 @@
+/**
+ * The steps from an empty file to today's format. `user_version` counts those that a file has had.
+ * A released step never changes: a new format is a new step.
+ *
+ * Each table holds records as JSON in `body`. The other columns repeat the parts that queries need.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE table_indexes (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
+  CREATE TABLE settings (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
+  CREATE TABLE local_nodes (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
+  CREATE TABLE nodes (key TEXT PRIMARY KEY, draining INTEGER NOT NULL, body TEXT NOT NULL) STRICT;
+
+  CREATE TABLE jobs (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, type TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE INDEX jobs_by_type ON jobs (type);
+  CREATE TABLE job_summaries (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
+  CREATE TABLE job_versions (key TEXT PRIMARY KEY, job TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE INDEX job_versions_by_job ON job_versions (job);
+  CREATE TABLE job_submissions (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
+
+  CREATE TABLE allocations (
+    key TEXT PRIMARY KEY, namespace TEXT NOT NULL, job TEXT NOT NULL, job_version TEXT NOT NULL, node TEXT NOT NULL,
+    evaluation TEXT NOT NULL, deployment TEXT NOT NULL, wanted INTEGER NOT NULL, ended INTEGER NOT NULL,
+    body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX allocations_by_job ON allocations (job, ended, wanted, key);
+  CREATE INDEX allocations_by_job_version ON allocations (job_version);
+  CREATE INDEX allocations_by_node ON allocations (node, ended, key);
+  CREATE INDEX allocations_by_evaluation ON allocations (evaluation);
+  CREATE INDEX allocations_by_deployment ON allocations (deployment, key);
+  CREATE INDEX allocations_by_ending ON allocations (ended, wanted, key);
+
+  CREATE TABLE evaluations (
+    key TEXT PRIMARY KEY, namespace TEXT NOT NULL, job TEXT NOT NULL, status TEXT NOT NULL, due_ms INTEGER NOT NULL,
+    priority INTEGER NOT NULL, create_index INTEGER NOT NULL, body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX evaluations_by_job ON evaluations (job, status);
+  CREATE INDEX evaluations_in_turn ON evaluations (status, priority DESC, create_index);
+
+  CREATE TABLE deployments (
+    key TEXT PRIMARY KEY, namespace TEXT NOT NULL, job TEXT NOT NULL, active INTEGER NOT NULL,
+    create_index INTEGER NOT NULL, body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX deployments_by_job ON deployments (job, create_index);
+  CREATE INDEX deployments_by_activity ON deployments (active);
+
+  CREATE TABLE services (
+    key TEXT PRIMARY KEY, namespace TEXT NOT NULL, name TEXT NOT NULL, job TEXT NOT NULL, allocation TEXT NOT NULL,
+    body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX services_by_name ON services (name, namespace);
+  CREATE INDEX services_by_allocation ON services (allocation);
+  `,
+];

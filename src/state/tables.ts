@@ -1,0 +1,118 @@
+import type Database from 'better-sqlite3';
+import { fromTimestamp, MILLISECOND } from '../base/time.ts';
+import type { Job } from '../jobspec/types.ts';
+import { type AllocationRecord, hasEnded, isWanted } from '../model/allocation.ts';
+import { type Deployment, isActive } from '../model/deployment.ts';
+import { type Evaluation, isOpen } from '../model/evaluation.ts';
+import type { JobSubmission } from '../model/job-requests.ts';
+import type { JobSummary } from '../model/job-summary.ts';
+import type { LocalNode } from '../model/local-node.ts';
+import type { Node } from '../model/node.ts';
+import { type Indexed, type JobKey, keyOfJob } from '../model/record.ts';
+import type { ServiceRegistration } from '../model/service.ts';
+import { type Journal, type ReadableTable, Table, type TableSpec } from './table.ts';
+
+/** Names one version of one job for good: version numbers start again after a purge, but indexes never do. */
+interface VersionReference {
+  readonly JobModifyIndex: number;
+}
+
+export interface StoredAllocation extends AllocationRecord, VersionReference {}
+export interface StoredSubmission extends JobSubmission, VersionReference, Indexed {}
+
+export interface Setting extends Indexed {
+  readonly Name: string;
+  readonly Value: unknown;
+}
+
+/** A namespace's name holds no slash, so this is unambiguous. */
+export const jobKey = ({ Namespace, JobID }: JobKey): string => `${Namespace}/${JobID}`;
+
+/** Padded, so that keys sort as the indexes do. */
+export const versionKey = ({ JobModifyIndex }: VersionReference): string => String(JobModifyIndex).padStart(16, '0');
+
+const byId = ({ ID }: { readonly ID: string }): string => ID;
+const namespace = ({ Namespace }: { readonly Namespace: string }): string => Namespace;
+const createIndex = ({ CreateIndex }: Indexed): number => CreateIndex;
+const ownKey = (job: Job): string => jobKey(keyOfJob(job));
+
+/** The columns here are those of migrations.ts. The return type is inferred, so that a table is declared once. */
+export function openTables(database: Database.Database, journal: Journal) {
+  const tableOf =
+    <Row extends Indexed>() =>
+    <Column extends string = never>(spec: TableSpec<Row, Column>): Table<Row, Column> =>
+      new Table(spec, database, journal);
+
+  return {
+    settings: tableOf<Setting>()({ name: 'settings', key: ({ Name }) => Name, columns: {} }),
+    localNodes: tableOf<LocalNode & Indexed>()({ name: 'local_nodes', key: byId, columns: {} }),
+    nodes: tableOf<Node>()({ name: 'nodes', key: byId, columns: { draining: ({ Drain }) => Drain } }),
+
+    jobs: tableOf<Job>()({
+      name: 'jobs',
+      key: ownKey,
+      columns: { namespace, type: ({ Type }) => Type },
+      isHot: ({ Status }) => Status !== 'dead',
+    }),
+    summaries: tableOf<JobSummary>()({ name: 'job_summaries', key: jobKey, columns: {} }),
+    versions: tableOf<Job>()({ name: 'job_versions', key: versionKey, columns: { job: ownKey } }),
+    submissions: tableOf<StoredSubmission>()({
+      name: 'job_submissions',
+      key: versionKey,
+      columns: {},
+      isHot: () => false,
+    }),
+
+    allocations: tableOf<StoredAllocation>()({
+      name: 'allocations',
+      key: byId,
+      columns: {
+        namespace,
+        job: jobKey,
+        job_version: versionKey,
+        node: ({ NodeID }) => NodeID,
+        evaluation: ({ EvalID }) => EvalID,
+        deployment: ({ DeploymentID }) => DeploymentID ?? '',
+        wanted: isWanted,
+        ended: hasEnded,
+      },
+      isHot: (allocation) => !hasEnded(allocation),
+    }),
+
+    evaluations: tableOf<Evaluation>()({
+      name: 'evaluations',
+      key: byId,
+      columns: {
+        namespace,
+        job: jobKey,
+        status: ({ Status }) => Status,
+        due_ms: ({ WaitUntil }) => Math.round((fromTimestamp(WaitUntil) ?? 0) / MILLISECOND),
+        priority: ({ Priority }) => Priority,
+        create_index: createIndex,
+      },
+      isHot: isOpen,
+    }),
+
+    deployments: tableOf<Deployment>()({
+      name: 'deployments',
+      key: byId,
+      columns: { namespace, job: jobKey, active: isActive, create_index: createIndex },
+      isHot: isActive,
+    }),
+
+    services: tableOf<ServiceRegistration>()({
+      name: 'services',
+      key: byId,
+      columns: { namespace, name: ({ ServiceName }) => ServiceName, job: jobKey, allocation: ({ AllocID }) => AllocID },
+    }),
+  };
+}
+
+export type Tables = Readonly<ReturnType<typeof openTables>>;
+
+/** The tables, for reading only. */
+export type State = {
+  readonly [Name in keyof Tables]: Tables[Name] extends Table<infer Row, infer Column>
+    ? ReadableTable<Row, Column>
+    : never;
+};
