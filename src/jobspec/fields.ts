@@ -1,0 +1,182 @@
+// The words that the schema is written in. A block is a table of fields, keyed by their names in Nomad's JSON.
+// Decoding, defaults, validation and the diff each walk those tables, and both of a block's types are inferred.
+
+import { type Kind, text } from './kinds.ts';
+
+/** Says what is wrong with a value, if anything is. */
+export type Rule<Value> = (value: Value) => string | undefined;
+
+interface Traits {
+  /** A change to this field, or to anything in it, replaces the allocation. Other changes are made in place. */
+  readonly replaces?: true;
+  /** Its name in a diff, where that is not its name in JSON; `false` where Nomad's diff leaves it out. */
+  readonly diff?: string | false;
+}
+
+interface ValueTraits<Value> extends Traits {
+  /** For a field that tells unset from zero: what it is when unset. With `null`, it stays unset. */
+  readonly default?: Value | null;
+  /** The default is filled in as soon as a file is read, so `-output` shows it. */
+  readonly eager?: true;
+  /** For a field whose zero means unset: what it is then. */
+  readonly ifEmpty?: Value;
+  /** A file must set it. */
+  readonly required?: true;
+  readonly check?: Rule<Value>;
+}
+
+interface Placement {
+  /** Its name in a job file, if a file can set it. */
+  readonly hcl?: string;
+  /** The last form of the job that has it: only a `file`, or also the job as `written`. Else it is stored too. */
+  readonly until?: 'file' | 'written';
+  /** The server's own bookkeeping, which is no part of the specification. */
+  readonly serverOwned?: true;
+}
+
+export interface ValueField extends ValueTraits<unknown>, Placement {
+  readonly holds: 'value';
+  readonly kind: Kind<unknown>;
+  /** A file gives it as the block's label. */
+  readonly isLabel?: true;
+}
+
+export interface BlockField extends Traits, Placement {
+  /** One block, a list of them, or a map of them by label. */
+  readonly holds: 'block' | 'list' | 'map';
+  readonly block: Block;
+  /** Never null once stored: an absent block is all defaults, and an absent list is empty. */
+  readonly always?: true;
+}
+
+export type Field = ValueField | BlockField;
+export type Fields = Readonly<Record<string, Field>>;
+
+/** A block's contents, to code that walks the schema. */
+export type Contents = Readonly<Record<string, unknown>>;
+
+/** Carries types, and is never set. `never` means that this form of the job lacks the field. */
+interface Typed<InFile, AsWritten, AsStored> {
+  readonly types?: { file: InFile; written: AsWritten; stored: AsStored };
+}
+type Form = 'file' | 'written' | 'stored';
+type TypeOf<Of, In extends Form> = Of extends { readonly types?: infer Types extends Record<Form, unknown> }
+  ? Types[In]
+  : never;
+type Shape<Table, In extends Form> = {
+  readonly [Key in keyof Table as [TypeOf<Table[Key], In>] extends [never] ? never : Key]: TypeOf<Table[Key], In>;
+};
+
+export interface Block<Table extends Fields = Fields> {
+  readonly fields: Table;
+  /** Turns a file's shorthands into the fields that they stand for. */
+  expand?(contents: Contents): Contents;
+}
+
+/** A block as its author wrote it, where unset is not zero. */
+export type Written<Of extends Block> = Shape<Of['fields'], 'written'>;
+/** A block with its defaults, as the API returns it. */
+export type Stored<Of extends Block> = Shape<Of['fields'], 'stored'>;
+
+type Holding<AsWritten, AsStored> = Typed<AsWritten | null, AsWritten | null, AsStored>;
+
+export const block = <Table extends Fields>(
+  fields: Table,
+  expand?: (contents: Shape<Table, 'file'>) => Shape<Table, 'written'>,
+): Block<Table> => ({ fields, expand: expand as Block['expand'] });
+
+/** An attribute. A map may also be written as a block. */
+export function attr<Value>(
+  hcl: string | undefined,
+  kind: Kind<Value>,
+  traits: ValueTraits<NoInfer<Value>> & { default: null },
+): ValueField & Holding<Value, Value | null>;
+export function attr<Value>(
+  hcl: string | undefined,
+  kind: Kind<Value>,
+  traits: ValueTraits<NoInfer<Value>> & { ifEmpty: NoInfer<Value> },
+): ValueField & Holding<Value, NonNullable<Value>>;
+export function attr<Value>(
+  hcl: string | undefined,
+  kind: Kind<Value>,
+  traits?: ValueTraits<NoInfer<Value>>,
+): ValueField & Holding<Value, Value>;
+export function attr<Value>(hcl: string | undefined, kind: Kind<Value>, traits?: ValueTraits<Value>): ValueField {
+  return { holds: 'value', hcl, kind, ...(traits as ValueTraits<unknown>) };
+}
+
+/** For `attr` and `one`: the API has this field, and a job file has no word for it. */
+export const API_ONLY = undefined;
+
+export const label = (traits?: ValueTraits<string>): ValueField & Holding<string, string> => ({
+  ...attr(API_ONLY, text, traits),
+  isLabel: true,
+});
+
+export const serverOwned = <Of extends Field>(field: Of): Of => ({ ...field, serverOwned: true, diff: false });
+
+export function one<Of extends Block>(
+  hcl: string | undefined,
+  block: Of,
+  traits: Traits & { always: true },
+): BlockField & Holding<Written<Of>, Stored<Of>>;
+export function one<Of extends Block>(
+  hcl: string | undefined,
+  block: Of,
+  traits?: Traits,
+): BlockField & Holding<Written<Of>, Stored<Of> | null>;
+export function one(hcl: string | undefined, block: Block, traits?: Traits): BlockField {
+  return { holds: 'block', hcl, block, ...traits };
+}
+
+export function many<Of extends Block>(
+  hcl: string | undefined,
+  block: Of,
+  traits: Traits & { always: true },
+): BlockField & Holding<readonly Written<Of>[], readonly Stored<Of>[]>;
+export function many<Of extends Block>(
+  hcl: string | undefined,
+  block: Of,
+  traits?: Traits,
+): BlockField & Holding<readonly Written<Of>[], readonly Stored<Of>[] | null>;
+export function many(hcl: string | undefined, block: Block, traits?: Traits): BlockField {
+  return { holds: 'list', hcl, block, ...traits };
+}
+
+export const byLabel = <Of extends Block>(
+  hcl: string,
+  block: Of,
+  traits?: Traits,
+): BlockField & Holding<Readonly<Record<string, Written<Of>>>, Readonly<Record<string, Stored<Of>>> | null> => ({
+  holds: 'map',
+  hcl,
+  block,
+  ...traits,
+});
+
+/** A way to say something in a file that the block's `expand` turns into other fields. */
+export const shorthand = <Of extends Field>(field: Of): Field & Typed<TypeOf<Of, 'file'>, never, never> =>
+  ({ ...field, until: 'file' }) as Field;
+
+/** A field that has done its work, or lost its meaning, by the time the job is stored. */
+export const unstored = <Of extends Field>(
+  field: Of,
+): Field & Typed<TypeOf<Of, 'file'>, TypeOf<Of, 'written'>, never> => ({ ...field, until: 'written' }) as Field;
+
+export const writtenFields = ({ fields }: Block): [string, Field][] =>
+  Object.entries(fields).filter(([, field]) => field.until !== 'file');
+
+export const storedFields = ({ fields }: Block): [string, Field][] =>
+  Object.entries(fields).filter(([, field]) => field.until === undefined);
+
+/** What a field holds, in the job as written, when nothing was said. */
+export const unsetValue = (field: Field): unknown =>
+  field.holds === 'value' && field.default === undefined ? field.kind.zero : null;
+
+/** The blocks in a field's value, each with the steps that lead from the field to it. */
+export function blocksIn(field: BlockField, value: unknown): [steps: (string | number)[], contents: Contents][] {
+  if (value === null || value === undefined) return [];
+  if (field.holds === 'block') return [[[], value as Contents]];
+  if (field.holds === 'list') return (value as Contents[]).map((each, index) => [[index], each]);
+  return Object.entries(value as Record<string, Contents>).map(([key, each]) => [[key], each]);
+}

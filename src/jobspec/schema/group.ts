@@ -1,0 +1,55 @@
+import { attr, block, byLabel, label, many, one, shorthand, type Written } from '../fields.ts';
+import { bool, duration, integer, textMap } from '../kinds.ts';
+import { atLeast, present } from '../rules.ts';
+import { consul, secret, vault } from './credentials.ts';
+import { network } from './network.ts';
+import { affinity, constraint, spread } from './placement.ts';
+import { disconnect, migrate, reschedule, restart, update } from './policies.ts';
+import { groupScaling } from './scaling.ts';
+import { service } from './service.ts';
+import { ephemeralDisk, volume } from './storage.ts';
+import { task } from './task.ts';
+
+/** What a job or a group may say once for all of its tasks. */
+export const forAllTasks = {
+  Vault: shorthand(one('vault', vault)),
+  Secrets: shorthand(many('secret', secret)),
+};
+
+type Tasks = readonly Written<typeof task>[] | null;
+
+export const handDown = (from: Pick<Written<typeof task>, keyof typeof forAllTasks>, tasks: Tasks): Tasks =>
+  tasks?.map((each) => ({
+    ...each,
+    Vault: each.Vault ?? from.Vault,
+    Secrets: from.Secrets ? [...(each.Secrets ?? []), ...from.Secrets] : each.Secrets,
+  })) ?? null;
+
+export const group = block(
+  {
+    Name: label({ default: '', check: present('Missing task group name') }),
+    Count: attr('count', integer, { default: 1, check: atLeast(0, "Task group count can't be negative") }),
+    Constraints: many('constraint', constraint, { diff: 'Constraint' }),
+    Affinities: many('affinity', affinity, { diff: 'Affinity' }),
+    Tasks: many('task', task, { always: true }),
+    Spreads: many('spread', spread, { diff: false }),
+    Volumes: byLabel('volume', volume, { replaces: true, diff: 'Volume' }),
+    RestartPolicy: one('restart', restart, { always: true }),
+    Disconnect: one('disconnect', disconnect),
+    ReschedulePolicy: one('reschedule', reschedule),
+    EphemeralDisk: one('ephemeral_disk', ephemeralDisk, { always: true, replaces: true }),
+    Update: one('update', update),
+    Migrate: one('migrate', migrate),
+    Networks: many('network', network, { diff: 'Network' }),
+    Meta: attr('meta', textMap),
+    Services: many('service', service, { diff: 'Service' }),
+    ShutdownDelay: attr('shutdown_delay', duration, { default: null }),
+    StopAfterClientDisconnect: attr('stop_after_client_disconnect', duration, { default: null }),
+    MaxClientDisconnect: attr('max_client_disconnect', duration, { default: null }),
+    Scaling: one('scaling', groupScaling),
+    Consul: one('consul', consul, { replaces: true }),
+    PreventRescheduleOnLost: attr('prevent_reschedule_on_lost', bool, { default: false }),
+    ...forAllTasks,
+  },
+  (given) => ({ ...given, Tasks: handDown(given, given.Tasks) }),
+);

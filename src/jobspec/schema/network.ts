@@ -1,0 +1,44 @@
+import { API_ONLY, attr, block, label, many, one, shorthand } from '../fields.ts';
+import { bool, integer, text, textList, textMap } from '../kinds.ts';
+
+export const port = block({
+  Label: label(),
+  Value: attr('static', integer),
+  To: attr('to', integer),
+  HostNetwork: attr('host_network', text, { ifEmpty: 'default' }),
+  IgnoreCollision: attr('ignore_collision', bool),
+});
+
+const dns = block({
+  Servers: attr('servers', textList),
+  Searches: attr('searches', textList),
+  Options: attr('options', textList),
+});
+
+const cni = block({ Args: attr('args', textMap) });
+
+export const network = block(
+  {
+    Mode: attr('mode', text, { replaces: true }),
+    Device: attr('device', text, { diff: false }),
+    CIDR: attr('cidr', text, { diff: false }),
+    IP: attr('ip', text, { diff: false }),
+    DNS: one('dns', dns, { replaces: true }),
+    ReservedPorts: many('reserved_ports', port, { replaces: true, diff: 'Static Port' }),
+    DynamicPorts: many(API_ONLY, port, { replaces: true, diff: 'Dynamic Port' }),
+    Hostname: attr('hostname', text, { replaces: true }),
+    MBits: attr('mbits', integer, { default: 0, replaces: true }),
+    CNI: one('cni', cni, { replaces: true, diff: 'CNIConfig' }),
+    ports: shorthand(many('port', port)),
+  },
+  (given) => {
+    const ports = given.ports ?? [];
+    const reserved = [...(given.ReservedPorts ?? []), ...ports.filter(({ Value }) => (Value ?? 0) > 0)];
+    const dynamic = ports.filter(({ Value }) => (Value ?? 0) <= 0);
+    return {
+      ...given,
+      ReservedPorts: reserved.length > 0 ? reserved : null,
+      DynamicPorts: dynamic.length > 0 ? dynamic : null,
+    };
+  },
+);
