@@ -50,6 +50,7 @@ export interface BlockField extends Traits, Placement {
 }
 
 export type Field = ValueField | BlockField;
+export type Entry = readonly [key: string, field: Field];
 export type Fields = Readonly<Record<string, Field>>;
 
 /** A block's contents, to code that walks the schema. */
@@ -69,6 +70,9 @@ type Shape<Table, In extends Form> = {
 
 export interface Block<Table extends Fields = Fields> {
   readonly fields: Table;
+  /** The fields that the job as written has, and those that the stored job has. */
+  readonly written: readonly Entry[];
+  readonly stored: readonly Entry[];
   /** Turns a file's shorthands into the fields that they stand for. */
   expand?(contents: Contents): Contents;
 }
@@ -83,7 +87,12 @@ type Holding<AsWritten, AsStored> = Typed<AsWritten | null, AsWritten | null, As
 export const block = <Table extends Fields>(
   fields: Table,
   expand?: (contents: Shape<Table, 'file'>) => Shape<Table, 'written'>,
-): Block<Table> => ({ fields, expand: expand as Block['expand'] });
+): Block<Table> => ({
+  fields,
+  written: Object.entries(fields).filter(([, field]) => field.until !== 'file'),
+  stored: Object.entries(fields).filter(([, field]) => field.until === undefined),
+  expand: expand as Block['expand'],
+});
 
 /** An attribute. A map may also be written as a block. */
 export function attr<Value>(
@@ -162,12 +171,6 @@ export const shorthand = <Of extends Field>(field: Of): Field & Typed<TypeOf<Of,
 export const unstored = <Of extends Field>(
   field: Of,
 ): Field & Typed<TypeOf<Of, 'file'>, TypeOf<Of, 'written'>, never> => ({ ...field, until: 'written' }) as Field;
-
-export const writtenFields = ({ fields }: Block): [string, Field][] =>
-  Object.entries(fields).filter(([, field]) => field.until !== 'file');
-
-export const storedFields = ({ fields }: Block): [string, Field][] =>
-  Object.entries(fields).filter(([, field]) => field.until === undefined);
 
 /** What a field holds, in the job as written, when nothing was said. */
 export const unsetValue = (field: Field): unknown =>

@@ -30,7 +30,7 @@ export const isObject = (value: unknown): value is Readonly<Record<string, unkno
 export const isEmpty = (value: unknown): boolean =>
   typeof value === 'object' && value !== null ? Object.keys(value).length === 0 : !value;
 
-export const inside = (reading: Reading, step: string | number): Reading => ({
+export const inside = <Of extends Reading>(reading: Of, step: string | number): Of => ({
   ...reading,
   path: [...reading.path, step],
 });

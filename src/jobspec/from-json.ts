@@ -1,0 +1,62 @@
+import { UserError } from '../base/errors.ts';
+import { didYouMean } from '../base/words.ts';
+import { type Block, type Contents, type Field, unsetValue } from './fields.ts';
+import { inside, isEmpty, isObject, listOf, mapOf, mismatch, type Reading } from './kinds.ts';
+import { formatPath, type Path, type Problem } from './problem.ts';
+import { job } from './schema/job.ts';
+import type { WrittenJob } from './types.ts';
+
+interface JsonReading extends Reading {
+  reportUnknown(path: Path, known: readonly string[]): void;
+}
+
+const MOST_COMPLAINTS = 20;
+
+/** Reads a job in the API's JSON. Throws if a value has the wrong type. */
+export const jobFromJson = (value: unknown): WrittenJob => readJobJson(value).job;
+
+/** As `jobFromJson`, with a warning for each unknown field. Nomad accepts those, so they cannot be errors. */
+export function readJobJson(value: unknown): { job: WrittenJob; warnings: Problem[] } {
+  const complaints: string[] = [];
+  const warnings: Problem[] = [];
+  const nameOf = (path: Path): string => formatPath(['Job', ...path]);
+  const contents = readBlock(job, value, {
+    syntax: 'json',
+    path: [],
+    report: (path, complaint) => complaints.push(`${nameOf(path)} ${complaint}.`),
+    reportUnknown(path, known) {
+      const suggestion = didYouMean(String(path.at(-1)), known);
+      const message = `${nameOf(path)} is not part of the job specification and has no effect.${suggestion}`;
+      warnings.push({ severity: 'warning', message, path });
+    },
+  });
+  const [first, ...more] = complaints;
+  if (first === undefined) return { job: contents as WrittenJob, warnings };
+  throw new UserError(`Invalid job: ${first}`, {
+    code: 'invalid',
+    why: more.slice(0, MOST_COMPLAINTS).join('\n') || undefined,
+  });
+}
+
+function readBlock(block: Block, value: unknown, reading: JsonReading): Contents {
+  const fields = block.written;
+  const contents = Object.fromEntries(fields.map(([key, field]) => [key, unsetValue(field)]));
+  for (const [name, given] of Object.entries(isObject(value) ? value : (mismatch(reading, 'an object', value) ?? {}))) {
+    if (given === null || given === undefined) continue;
+    // Go matches names whatever their case, and people's JSON relies on it.
+    const match = fields.find(([key]) => key === name) ?? fields.find(([key]) => key.toLowerCase() === name.toLowerCase());
+    if (match) contents[match[0]] = readField(match[1], given, inside(reading, name));
+    else if (!isEmpty(given)) reading.reportUnknown([...reading.path, name], Object.keys(contents));
+  }
+  return contents;
+}
+
+function readField(field: Field, value: unknown, reading: JsonReading): unknown {
+  if (field.holds === 'value') return field.kind.read(value, reading);
+  if (field.holds === 'block') return readBlock(field.block, value, reading);
+  return (field.holds === 'list' ? listOf : mapOf)<Contents>({
+    form: 'map',
+    zero: readBlock(field.block, {}, reading),
+    read: (each, { path }) => readBlock(field.block, each, { ...reading, path }),
+  }).read(value, reading);
+}

@@ -1,0 +1,95 @@
+// What a block takes from the blocks around it. This works on the job as written, where unset is not yet zero.
+
+import { HOUR, MINUTE, SECOND } from '../base/time.ts';
+import { isEmpty } from './kinds.ts';
+import { DEFAULT_CPU_MHZ } from './schema/resources.ts';
+import type { ReschedulePolicy, RestartPolicy, WrittenGroup, WrittenJob, WrittenService, WrittenTask } from './types.ts';
+
+const LONG_RUNNING_RESTART: Partial<RestartPolicy> = { Attempts: 2, Interval: 30 * MINUTE };
+const BATCH_RESTART: Partial<RestartPolicy> = { Attempts: 3, Interval: 24 * HOUR };
+
+const RESCHEDULE: Readonly<Record<string, Partial<ReschedulePolicy>>> = {
+  service: { Delay: 30 * SECOND, DelayFunction: 'exponential', MaxDelay: HOUR, Unlimited: true },
+  batch: { Attempts: 1, Interval: 24 * HOUR, Delay: 5 * SECOND, DelayFunction: 'constant' },
+};
+
+/** Lays blocks over each other: the last to set a field wins. Null if there is no block at all. */
+function overlay<Of extends object>(...layers: (NoInfer<Partial<Of>> | null | undefined)[]): Of | null {
+  if (!layers.some(Boolean)) return null;
+  const entries = layers.flatMap((layer) => Object.entries(layer ?? {}));
+  return Object.fromEntries(entries.filter(([, value]) => value !== null)) as Of;
+}
+
+export const inherit = (job: WrittenJob): WrittenJob => ({
+  ...job,
+  ID: job.ID ?? job.Name,
+  Name: job.Name ?? job.ID,
+  TaskGroups: job.TaskGroups?.map((group) => inheritInGroup(group, job)) ?? null,
+});
+
+function inheritInGroup(group: WrittenGroup, job: WrittenJob): WrittenGroup {
+  const type = job.Type ?? 'service';
+  const onlyServices = type === 'service' ? {} : null;
+  const jobUpdate = Object.values(job.Update ?? {}).every(isEmpty) ? null : job.Update;
+  const restart = type === 'service' || type === 'system' ? LONG_RUNNING_RESTART : BATCH_RESTART;
+  const count = group.Count ?? group.Scaling?.Min ?? 1;
+  const inherited: WrittenGroup = {
+    ...group,
+    Count: count,
+    Scaling: group.Scaling && { ...group.Scaling, Min: group.Scaling.Min ?? count },
+    Update: overlay(job.Update ? jobUpdate : onlyServices, group.Update),
+    Migrate: overlay(onlyServices, job.Migrate, group.Migrate),
+    ReschedulePolicy: overlay(RESCHEDULE[type], job.Reschedule, group.ReschedulePolicy),
+    RestartPolicy: overlay(restart, group.RestartPolicy),
+    Services: group.Services?.map(inheritInService) ?? null,
+  };
+  return { ...inherited, Tasks: group.Tasks?.map((task) => inheritInTask(task, inherited)) ?? null };
+}
+
+function inheritInTask(task: WrittenTask, group: WrittenGroup): WrittenTask {
+  const { LogConfig: logs } = task;
+  return {
+    ...task,
+    Resources: withCpu(task.Resources),
+    RestartPolicy: overlay(group.RestartPolicy, task.RestartPolicy),
+    LogConfig: logs?.Enabled === false ? { ...logs, Disabled: logs.Disabled ?? true } : logs,
+    Services: task.Services?.map(inheritInService) ?? null,
+  };
+}
+
+const withCpu = (resources: WrittenTask['Resources']): WrittenTask['Resources'] =>
+  overlay({ CPU: resources?.Cores ? 0 : DEFAULT_CPU_MHZ }, resources);
+
+function inheritInService(service: WrittenService): WrittenService {
+  const { Connect: connect, CheckRestart: shared } = service;
+  const checks = service.Checks?.map((check): typeof check => {
+    const own = check.CheckRestart;
+    return {
+      ...check,
+      OnUpdate: check.OnUpdate || service.OnUpdate,
+      TaskName: check.TaskName || service.TaskName,
+      CheckRestart: (own ?? shared) && {
+        Limit: own?.Limit || (shared?.Limit ?? 0),
+        Grace: own?.Grace ?? shared?.Grace ?? null,
+        IgnoreWarnings: own?.IgnoreWarnings || (shared?.IgnoreWarnings ?? false),
+      },
+    };
+  });
+  return { ...service, Checks: checks ?? null, Connect: connect && inheritInConnect(connect) };
+}
+
+type WrittenConnect = NonNullable<WrittenService['Connect']>;
+
+function inheritInConnect(connect: WrittenConnect): WrittenConnect {
+  const { SidecarTask: task, SidecarService: sidecar } = connect;
+  const proxy = sidecar?.Proxy;
+  const expose = proxy?.Expose ?? proxy?.ExposeConfig;
+  return {
+    ...connect,
+    SidecarTask: task && { ...task, Resources: withCpu(task.Resources) },
+    SidecarService:
+      sidecar && proxy && expose
+        ? { ...sidecar, Proxy: { ...proxy, Expose: { ...expose, Paths: expose.Paths ?? expose.Path } } }
+        : sidecar,
+  };
+}
