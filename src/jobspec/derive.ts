@@ -28,7 +28,8 @@ export function deriveInGroup(group: TaskGroup, job: Job): TaskGroup {
     Services: group.Services?.map((service) => deriveInService(service, job, group)) ?? null,
     Tasks: group.Tasks.map((task) => ({
       ...deriveInTask(task),
-      ScalingPolicies: task.ScalingPolicies?.map((each) => ({ ...each, Target: { ...target, Task: task.Name } })) ?? null,
+      ScalingPolicies:
+        task.ScalingPolicies?.map((each) => ({ ...each, Target: { ...target, Task: task.Name } })) ?? null,
       Services: task.Services?.map((service) => deriveInService(service, job, group, task)) ?? null,
     })),
   };

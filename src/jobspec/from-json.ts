@@ -44,7 +44,8 @@ function readBlock(block: Block, value: unknown, reading: JsonReading): Contents
   for (const [name, given] of Object.entries(isObject(value) ? value : (mismatch(reading, 'an object', value) ?? {}))) {
     if (given === null || given === undefined) continue;
     // Go matches names whatever their case, and people's JSON relies on it.
-    const match = fields.find(([key]) => key === name) ?? fields.find(([key]) => key.toLowerCase() === name.toLowerCase());
+    const match =
+      fields.find(([key]) => key === name) ?? fields.find(([key]) => key.toLowerCase() === name.toLowerCase());
     if (match) contents[match[0]] = readField(match[1], given, inside(reading, name));
     else if (!isEmpty(given)) reading.reportUnknown([...reading.path, name], Object.keys(contents));
   }

@@ -25,7 +25,9 @@ const needsVault = (group: TaskGroup): Constraint[] =>
 /** Nomad asks every group for the secret providers of the whole job. */
 const needsSecretProviders = (_group: TaskGroup, job: Job): Constraint[] =>
   distinct(
-    job.TaskGroups.flatMap(({ Tasks }) => Tasks.flatMap(({ Secrets }) => Secrets ?? [])).map(({ Provider }) => Provider),
+    job.TaskGroups.flatMap(({ Tasks }) => Tasks.flatMap(({ Secrets }) => Secrets ?? [])).map(
+      ({ Provider }) => Provider,
+    ),
   ).map((provider) => ({ LTarget: `\${attr.plugins.secrets.${provider}.version}`, RTarget: '', Operand: 'is_set' }));
 
 const needsNuma = (group: TaskGroup): Constraint[] =>
@@ -35,12 +37,16 @@ const needsNuma = (group: TaskGroup): Constraint[] =>
 
 const signalsOf = (task: Task): string[] => [
   ...(task.KillSignal ? [task.KillSignal] : []),
-  ...[task.Vault, ...(task.Templates ?? [])].flatMap((each) => (each?.ChangeMode === 'signal' ? each.ChangeSignal : [])),
+  ...[task.Vault, ...(task.Templates ?? [])].flatMap((each) =>
+    each?.ChangeMode === 'signal' ? each.ChangeSignal : [],
+  ),
 ];
 
 function needsSignals(group: TaskGroup): Constraint[] {
   const signals = distinct(group.Tasks.flatMap(signalsOf));
-  return signals.length > 0 ? [{ LTarget: '${attr.os.signals}', RTarget: signals.join(','), Operand: 'set_contains' }] : [];
+  return signals.length > 0
+    ? [{ LTarget: '${attr.os.signals}', RTarget: signals.join(','), Operand: 'set_contains' }]
+    : [];
 }
 
 function needsNomadServices(group: TaskGroup): Constraint[] {

@@ -3,7 +3,14 @@
 import { HOUR, MINUTE, SECOND } from '../base/time.ts';
 import { isEmpty } from './kinds.ts';
 import { DEFAULT_CPU_MHZ } from './schema/resources.ts';
-import type { ReschedulePolicy, RestartPolicy, WrittenGroup, WrittenJob, WrittenService, WrittenTask } from './types.ts';
+import type {
+  ReschedulePolicy,
+  RestartPolicy,
+  WrittenGroup,
+  WrittenJob,
+  WrittenService,
+  WrittenTask,
+} from './types.ts';
 
 const LONG_RUNNING_RESTART: Partial<RestartPolicy> = { Attempts: 2, Interval: 30 * MINUTE };
 const BATCH_RESTART: Partial<RestartPolicy> = { Attempts: 3, Interval: 24 * HOUR };
