@@ -11,7 +11,8 @@ export interface Reading {
   readonly path: Path;
   /** HCL converts between strings, numbers and bools, and writes a duration as `"5s"`. The API does neither. */
   readonly syntax: 'hcl' | 'json';
-  report(path: Path, complaint: string): void;
+  /** The complaint follows the value's name, as in `must be a list`. `misfit` is the value, if its type is wrong. */
+  report(path: Path, complaint: string, misfit?: unknown): void;
 }
 
 /** A type of value. */
@@ -45,7 +46,7 @@ function describe(value: unknown): string {
 }
 
 export function mismatch(reading: Reading, expected: string, value: unknown): null {
-  reading.report(reading.path, `must be ${expected}, not ${describe(value)}`);
+  reading.report(reading.path, `must be ${expected}, not ${describe(value)}`, value);
   return null;
 }
 
