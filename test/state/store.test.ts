@@ -104,7 +104,7 @@ describe('opening', () => {
     const { file, store, set } = open();
     await set('a', 1);
     store.close();
-    const database = openDatabase(file, [...MIGRATIONS, 'ALTER TABLE settings ADD COLUMN extra DEFAULT 7']);
+    const database = openDatabase(file, [...MIGRATIONS, 'ALTER TABLE settings ADD COLUMN extra INTEGER DEFAULT 7']);
     expect(database.prepare('SELECT key, extra FROM settings').all()).toEqual([{ key: 'a', extra: 7 }]);
     database.close();
   });
