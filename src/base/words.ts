@@ -23,3 +23,9 @@ export function didYouMean(word: string, candidates: Iterable<string>): string {
   const suggestion = closest(word, candidates);
   return suggestion === undefined ? '' : ` Did you mean "${suggestion}"?`;
 }
+
+/** Reads the spellings of true and false that Go takes. */
+export function parseBool(text: string): boolean | undefined {
+  if (['1', 't', 'T', 'true', 'True', 'TRUE'].includes(text)) return true;
+  return ['0', 'f', 'F', 'false', 'False', 'FALSE'].includes(text) ? false : undefined;
+}

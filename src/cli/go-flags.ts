@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { didYouMean } from '../base/words.ts';
+import { didYouMean, parseBool } from '../base/words.ts';
 
 export interface FlagShape {
   readonly type: 'boolean' | 'option';
@@ -7,9 +7,6 @@ export interface FlagShape {
   readonly aliases?: readonly string[];
   readonly allowNo?: boolean;
 }
-
-const TRUE = ['1', 't', 'T', 'true', 'True', 'TRUE'];
-const FALSE = ['0', 'f', 'F', 'false', 'False', 'FALSE'];
 
 /** Rewrites flags from Go's style (`-detach`, `-diff=false`), which Nomad's users type, into oclif's. */
 export function fromGoFlags(words: readonly string[], flags: Readonly<Record<string, FlagShape>>): string[] {
@@ -38,8 +35,9 @@ function findFlag(typed: string, flags: Readonly<Record<string, FlagShape>>): [s
 }
 
 function booleanFlag(name: string, flag: FlagShape, value: string): string[] {
-  if (TRUE.includes(value)) return [`--${name}`];
-  if (FALSE.includes(value)) return flag.allowNo ? [`--no-${name}`] : [];
+  const isOn = parseBool(value);
+  if (isOn) return [`--${name}`];
+  if (isOn === false) return flag.allowNo ? [`--no-${name}`] : [];
   throw new UserError(`-${name} takes true or false, not "${value}".`, { code: 'invalid' });
 }
 
