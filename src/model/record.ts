@@ -23,4 +23,7 @@ export const keyOfJob = (job: { readonly Namespace: string; readonly ID: string 
   JobID: job.ID,
 });
 
+/** The key as one string. A namespace's name holds no slash, so this is unambiguous. */
+export const jobKey = ({ Namespace, JobID }: JobKey): string => `${Namespace}/${JobID}`;
+
 export const shortId = (id: string): string => id.slice(0, 8);

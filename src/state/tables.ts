@@ -8,7 +8,7 @@ import type { JobSubmission } from '../model/job-requests.ts';
 import type { JobSummary } from '../model/job-summary.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { Node } from '../model/node.ts';
-import { type Indexed, type JobKey, keyOfJob } from '../model/record.ts';
+import { type Indexed, jobKey, keyOfJob } from '../model/record.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { type Journal, type ReadableTable, Table, type TableSpec } from './table.ts';
 
@@ -24,9 +24,6 @@ export interface Setting extends Indexed {
   readonly Name: string;
   readonly Value: unknown;
 }
-
-/** A namespace's name holds no slash, so this is unambiguous. */
-export const jobKey = ({ Namespace, JobID }: JobKey): string => `${Namespace}/${JobID}`;
 
 /** Padded, so that keys sort as the indexes do. */
 export const versionKey = ({ JobModifyIndex }: VersionReference): string => String(JobModifyIndex).padStart(16, '0');
