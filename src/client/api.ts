@@ -76,7 +76,7 @@ export class Api {
     return {
       value: this.#parse(text || 'null') as Value,
       index: Number(response.headers['x-nomad-index'] ?? 0),
-      nextToken: response.headers['x-nomad-nexttoken']?.toString() || undefined,
+      nextToken: Buffer.from(String(response.headers['x-nomad-nexttoken'] ?? ''), 'latin1').toString() || undefined,
     };
   }
 
