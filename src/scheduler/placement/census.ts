@@ -1,0 +1,49 @@
+import { remember } from '../../base/collections.ts';
+import type { Allocation } from '../../model/allocation.ts';
+import type { Node } from '../../model/node.ts';
+import { resolveTarget } from './constraints.ts';
+import type { Scope } from './demand.ts';
+import { Tally } from './tally.ts';
+
+interface Population {
+  readonly byNode: Tally<Node>;
+  /** By target, such as `${meta.rack}`, and then by its value. Kept only for targets that were asked about. */
+  readonly byProperty: Map<string, Tally<string | undefined>>;
+}
+
+/** Where one job's live allocations are. */
+export class Census {
+  readonly #nodes: ReadonlyMap<string, Node>;
+  readonly #populations = new Map<Scope, Population>();
+
+  constructor(nodes: ReadonlyMap<string, Node>, allocations: Iterable<Allocation>) {
+    this.#nodes = nodes;
+    for (const allocation of allocations) this.count(allocation, 1);
+  }
+
+  count({ NodeID, TaskGroup }: Allocation, change: 1 | -1): void {
+    const node = this.#nodes.get(NodeID);
+    if (!node) return;
+    for (const { byNode, byProperty } of [this.#population(TaskGroup), this.#population(undefined)]) {
+      byNode.add(node, change);
+      for (const [target, tally] of byProperty) tally.add(resolveTarget(target, node), change);
+    }
+  }
+
+  onNode(scope: Scope, node: Node): number {
+    return this.#population(scope).byNode.of(node);
+  }
+
+  withProperty(scope: Scope, target: string, value: string): number {
+    const { byNode, byProperty } = this.#population(scope);
+    return remember(byProperty, target, () => {
+      const tally = new Tally<string | undefined>();
+      for (const [node, count] of byNode.entries()) tally.add(resolveTarget(target, node), count);
+      return tally;
+    }).of(value);
+  }
+
+  #population(scope: Scope): Population {
+    return remember(this.#populations, scope, () => ({ byNode: new Tally(), byProperty: new Map() }));
+  }
+}

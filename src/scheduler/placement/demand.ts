@@ -1,0 +1,79 @@
+import type { Constraint, Job, Network, Port, TaskGroup } from '../../jobspec/types.ts';
+import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocated-resources.ts';
+import type { Node } from '../../model/node.ts';
+import { matcherFor } from './constraints.ts';
+
+/** Whose allocations are counted: those of one group, or (undefined) of the whole job. */
+export type Scope = string | undefined;
+
+export interface PortRequest {
+  readonly port: Port;
+  readonly isStatic: boolean;
+  /** The block that asks for it. */
+  readonly network: Network;
+}
+
+/** What one allocation of a group asks of a node, worked out once for all nodes. */
+export interface Demand {
+  readonly job: Job;
+  readonly group: TaskGroup;
+  /** Those that depend on the node alone. */
+  readonly constraints: readonly { readonly constraint: Constraint; readonly isMetBy: (node: Node) => boolean }[];
+  readonly distinctHosts: readonly Scope[];
+  readonly distinctProperties: readonly { readonly scope: Scope; readonly target: string; readonly limit: number }[];
+  /** All but its networks, which depend on the node. */
+  readonly resources: AllocatedResources;
+  readonly capacity: Capacity;
+  /** Static ones first, so that a dynamic one never takes their place. */
+  readonly ports: readonly PortRequest[];
+}
+
+export function demandOf(job: Job, group: TaskGroup): Demand {
+  const scoped = [job, group, ...group.Tasks].flatMap((owner) =>
+    (owner.Constraints ?? []).map((constraint) => ({ constraint, scope: owner === job ? undefined : group.Name })),
+  );
+  const having = (operator: string): typeof scoped => scoped.filter((each) => each.constraint.Operand === operator);
+  const resources = resourcesOf(group);
+  return {
+    job,
+    group,
+    constraints: scoped
+      .filter(({ constraint }) => !['distinct_hosts', 'distinct_property'].includes(constraint.Operand))
+      .map(({ constraint }) => ({ constraint, isMetBy: matcherFor(constraint) })),
+    distinctHosts: having('distinct_hosts')
+      .filter(({ constraint }) => !/^(0|f|false)$/i.test(constraint.RTarget))
+      .map(({ scope }) => scope),
+    distinctProperties: having('distinct_property').map(({ constraint, scope }) => ({
+      scope,
+      target: constraint.LTarget,
+      limit: Number(constraint.RTarget || 1),
+    })),
+    resources,
+    capacity: capacityHeldBy(resources),
+    ports: portsOf(group),
+  };
+}
+
+const resourcesOf = ({ Tasks, EphemeralDisk }: TaskGroup): AllocatedResources => ({
+  Tasks: Object.fromEntries(
+    Tasks.map(({ Name, Resources: { CPU, MemoryMB, MemoryMaxMB } }) => [
+      Name,
+      {
+        Cpu: { CpuShares: CPU, ReservedCores: null },
+        Memory: { MemoryMB, MemoryMaxMB },
+        Networks: null,
+        Devices: null,
+      },
+    ]),
+  ),
+  TaskLifecycles: Object.fromEntries(Tasks.map(({ Name, Lifecycle }) => [Name, Lifecycle])),
+  Shared: { DiskMB: EphemeralDisk.SizeMB, Networks: null, Ports: null },
+});
+
+function portsOf({ Networks, Tasks }: TaskGroup): PortRequest[] {
+  const networks = [...(Networks ?? []), ...Tasks.flatMap(({ Resources }) => Resources.Networks ?? [])];
+  return [
+    ...networks.flatMap((network) => (network.ReservedPorts ?? []).map((port) => ({ port, network, isStatic: true }))),
+    ...networks.flatMap((network) => (network.DynamicPorts ?? []).map((port) => ({ port, network, isStatic: false }))),
+  ];
+}

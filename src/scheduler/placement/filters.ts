@@ -1,0 +1,136 @@
+import { capacityOf, type Node } from '../../model/node.ts';
+import type { Census } from './census.ts';
+import { matchesGlob, resolveTarget } from './constraints.ts';
+import type { Demand } from './demand.ts';
+import type { Ledger } from './ledger.ts';
+import { addressesOf, hostNetworkOf, offerPorts } from './ports.ts';
+import { exhausted, filtered, type Refusal } from './refusal.ts';
+
+/** What is where, as of the plan so far. */
+export interface Occupancy {
+  readonly census: Census;
+  readonly ledger: Ledger;
+}
+
+/** Gives every reason that it has against a node. `Known` is what it needs besides the node. */
+export type Filter<Known = unknown> = (demand: Demand, node: Node, known: Known) => Refusal[];
+
+const listed = (names: readonly string[]): string | undefined => names.join(', ') || undefined;
+
+const inPool: Filter = ({ job }, node) =>
+  job.NodePool === 'all' || job.NodePool === node.NodePool ? [] : [filtered('node pool', job.NodePool, node.NodePool)];
+
+const inDatacenter: Filter = ({ job: { Datacenters } }, { Datacenter }) =>
+  Datacenters?.some((pattern) => matchesGlob(pattern, Datacenter))
+    ? []
+    : [filtered('datacenter', Datacenters?.join(', ') ?? '', Datacenter)];
+
+const hasDrivers: Filter = ({ group }, { Drivers }) =>
+  [...new Set(group.Tasks.map(({ Driver }) => Driver))]
+    .filter((name) => !(Drivers[name]?.Detected && Drivers[name].Healthy))
+    .map((name) => filtered('missing drivers', `a healthy ${name} driver`, Drivers[name]?.HealthDescription));
+
+const meetsConstraints: Filter = ({ constraints }, node) =>
+  constraints
+    .filter(({ isMetBy }) => !isMetBy(node))
+    .map(({ constraint: { LTarget, Operand, RTarget } }) => {
+      const wanted = `${Operand} ${resolveTarget(RTarget, node) ?? RTarget}`.trim();
+      return filtered(`${LTarget} ${Operand} ${RTarget}`, wanted, resolveTarget(LTarget, node));
+    });
+
+/** No node offers volumes, and a task must not run without the data that it expects. */
+const hasVolumes: Filter = ({ group }) =>
+  Object.values(group.Volumes ?? {}).map(({ Type, Source }) =>
+    filtered(Type === 'csi' ? `missing CSI Volume ${Source}` : 'missing compatible host volumes', Source, undefined),
+  );
+
+/** No node offers devices. */
+const hasDevices: Filter = ({ group }) =>
+  group.Tasks.flatMap(({ Resources }) => Resources.Devices ?? []).map(({ Name }) =>
+    filtered('missing devices', Name, undefined),
+  );
+
+const hasNetworkMode: Filter = ({ group }, { NodeResources }) => {
+  const offered = [...NodeResources.Networks, ...(NodeResources.NodeNetworks ?? [])].map(({ Mode }) => Mode);
+  return (group.Networks ?? [])
+    .filter(({ Mode }) => Mode && Mode !== 'host' && Mode !== 'none' && !offered.includes(Mode))
+    .map(({ Mode }) => filtered('missing network', Mode, listed([...new Set(offered)])));
+};
+
+const hasHostNetworks: Filter = ({ ports }, node) => {
+  const offered = addressesOf(node).map(({ Alias }) => Alias);
+  return ports.flatMap(({ port }) => {
+    const wanted = hostNetworkOf(port, node);
+    if (offered.includes(wanted)) return [];
+    return filtered(`missing host network "${wanted}" for port "${port.Label}"`, wanted, listed(offered));
+  });
+};
+
+const isDistinctHost: Filter<Pick<Occupancy, 'census'>> = ({ distinctHosts }, node, { census }) =>
+  distinctHosts.flatMap((scope) => {
+    const count = census.onNode(scope, node);
+    return count === 0 ? [] : filtered('distinct_hosts', 'no other allocation', String(count));
+  });
+
+const hasDistinctProperties: Filter<Pick<Occupancy, 'census'>> = ({ distinctProperties }, node, { census }) =>
+  distinctProperties.flatMap(({ scope, target, limit }) => {
+    const value = resolveTarget(target, node);
+    if (value === undefined) return filtered(`missing property "${target}"`, `a value for ${target}`, undefined);
+    const count = census.withProperty(scope, target, value);
+    if (count < limit) return [];
+    const reason = `distinct_property: ${target}=${value} used by ${count} allocs`;
+    return filtered(reason, `fewer than ${limit} with ${target}=${value}`, String(count));
+  });
+
+/** Whether there is a free port does not depend on where the search starts. */
+const FROM_THE_LOWEST = { below: (): number => 0 };
+
+const hasPorts: Filter<Occupancy> = (demand, node, { ledger }) => {
+  const offer = offerPorts(demand, node, ledger, FROM_THE_LOWEST);
+  return 'refusal' in offer ? [offer.refusal] : [];
+};
+
+const DIMENSIONS = [
+  { name: 'cpu', key: 'cpuMhz', unit: 'MHz' },
+  { name: 'memory', key: 'memoryMb', unit: 'MiB' },
+  { name: 'disk', key: 'diskMb', unit: 'MiB' },
+] as const;
+
+const hasCapacity: Filter<Occupancy> = ({ capacity: wanted }, node, { ledger }) => {
+  const [total, used] = [capacityOf(node), ledger.usedOn(node.ID)];
+  return DIMENSIONS.filter(({ key }) => used[key] + wanted[key] > total[key]).map(({ name, key, unit }) =>
+    exhausted(name, `${wanted[key]} ${unit}`, `${Math.max(0, total[key] - used[key])} ${unit} free`),
+  );
+};
+
+/** A node that fails these is outside the job's world, and the metrics do not count it as evaluated. */
+export const SCOPE_FILTERS: readonly Filter[] = [inPool, inDatacenter];
+
+/** These depend on the node alone, so each node is asked once. */
+export const NODE_FILTERS: readonly Filter[] = [
+  hasDrivers,
+  meetsConstraints,
+  hasVolumes,
+  hasDevices,
+  hasNetworkMode,
+  hasHostNetworks,
+];
+
+/** These depend on where the job's other allocations are. */
+export const NEIGHBOUR_FILTERS = [isDistinctHost, hasDistinctProperties] as const;
+
+/** These are asked again whenever a node is about to be used. */
+export const OCCUPANCY_FILTERS: readonly Filter<Occupancy>[] = [...NEIGHBOUR_FILTERS, hasPorts, hasCapacity];
+
+export function firstRefusal<Known>(
+  filters: readonly Filter<Known>[],
+  demand: Demand,
+  node: Node,
+  known: Known,
+): Refusal | undefined {
+  for (const filter of filters) {
+    const [refusal] = filter(demand, node, known);
+    if (refusal) return refusal;
+  }
+  return undefined;
+}

@@ -1,0 +1,104 @@
+import { remember } from '../../base/collections.ts';
+import type { AllocatedResources } from '../../model/allocated-resources.ts';
+import { type Allocation, groupOf, hasEnded, isLive } from '../../model/allocation.ts';
+import type { Node } from '../../model/node.ts';
+import type { PlacementMetrics } from '../../model/placement.ts';
+import type { Chance } from '../chance.ts';
+import type { JobView } from '../plan.ts';
+import type { Placement } from '../reconcile/changes.ts';
+import { Census } from './census.ts';
+import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy } from './filters.ts';
+import { Ledger } from './ledger.ts';
+import { failureMetrics, Refusals } from './metrics.ts';
+import { offerPorts, resourcesWith } from './ports.ts';
+import { type Choice, Ranking } from './ranking.ts';
+import { scoreNode } from './scorers.ts';
+import type { Survey, Surveyor } from './survey.ts';
+
+/** Where a new allocation goes, and what it gets there. */
+export interface Site {
+  readonly node: Node;
+  readonly resources: AllocatedResources;
+  readonly metrics: PlacementMetrics;
+}
+
+/** The cluster once the allocations in `stopping` have gone. Those that earlier plans stopped still hold their share. */
+export function occupancyOf(view: JobView, surveyor: Surveyor, stopping: ReadonlySet<string>): Occupancy {
+  const own = new Set(view.allocations.map(({ ID }) => ID));
+  const staying = view.allocations.filter((each) => !hasEnded(each) && !stopping.has(each.ID));
+  const others = [...view.occupants()].filter(({ ID }) => !own.has(ID));
+  return { ledger: new Ledger([...others, ...staying]), census: new Census(surveyor.nodes, staying.filter(isLive)) };
+}
+
+/** Places one group's allocations one by one. Each sees those before it, so nothing is promised twice. */
+export class GroupPlacer {
+  readonly #surveyor: Surveyor;
+  readonly #occupancy: Occupancy;
+  readonly #chance: Chance;
+  /** One for each version of the group that is being placed. */
+  readonly #rankings = new Map<Survey, Ranking>();
+  /** Of the nodes that placements were bound to. */
+  readonly #boundRefusals = new Refusals();
+  #firstFailure: { readonly survey: Survey; readonly metrics: () => PlacementMetrics } | undefined;
+  #failureCount = 0;
+
+  constructor(surveyor: Surveyor, occupancy: Occupancy, chance: Chance) {
+    this.#surveyor = surveyor;
+    this.#occupancy = occupancy;
+    this.#chance = chance;
+  }
+
+  /** Returns what `create` makes of the site, or undefined if there is none. */
+  place(placement: Placement, groupName: string, create: (site: Site) => Allocation): Allocation | undefined {
+    const { job, previous, stopsPrevious } = placement;
+    const survey = this.#surveyor.survey(job, groupOf({ Job: job, TaskGroup: groupName }));
+    const yielding = previous && stopsPrevious && isLive(previous) ? previous : undefined;
+    if (yielding) this.#count(yielding, -1);
+    const { node, metrics } = placement.node ? this.#check(survey, placement.node) : this.#choose(survey, placement);
+    if (!node) {
+      if (yielding) this.#count(yielding, 1);
+      this.#failureCount++;
+      this.#firstFailure ??= {
+        survey,
+        metrics: () => (placement.node ? this.#boundRefusals.metrics(survey, []) : metrics),
+      };
+      return undefined;
+    }
+    const offer = offerPorts(survey.demand, node, this.#occupancy.ledger, this.#chance);
+    if ('refusal' in offer) throw new Error(`node ${node.Name} was chosen despite ${offer.refusal.reason}`);
+    const allocation = create({ node, metrics, resources: resourcesWith(survey.demand, node, offer.grants) });
+    this.#count(allocation, 1);
+    return allocation;
+  }
+
+  /** Why placements failed, if any did. */
+  failure(): PlacementMetrics | undefined {
+    const first = this.#firstFailure;
+    return first && failureMetrics(first.metrics(), first.survey.demand, this.#failureCount);
+  }
+
+  #count(allocation: Allocation, change: 1 | -1): void {
+    this.#occupancy.ledger.count(allocation, change);
+    this.#occupancy.census.count(allocation, change);
+    for (const ranking of this.#rankings.values()) ranking.review(allocation.NodeID);
+  }
+
+  #choose(survey: Survey, { previous, tracker }: Placement): Choice {
+    const ranking = remember(this.#rankings, survey, () => new Ranking(survey, this.#occupancy));
+    const failedOn = new Set(tracker?.Events?.map(({ PrevNodeID }) => PrevNodeID));
+    const { Sticky, Migrate } = survey.demand.group.EphemeralDisk;
+    const home = Sticky || Migrate ? previous?.NodeID : undefined;
+    const choice = ranking.choose(failedOn, home);
+    if (choice.node || this.#firstFailure) return choice;
+    // What left one node may have freed a port or a property for others. That is worth one full look before giving up.
+    ranking.reviewAll();
+    return ranking.choose(failedOn, home);
+  }
+
+  #check(survey: Survey, node: Node): Choice {
+    const refusal = firstRefusal(OCCUPANCY_FILTERS, survey.demand, node, this.#occupancy);
+    this.#boundRefusals.set(node, refusal);
+    const scores = refusal ? [] : [scoreNode(survey.demand, node, { ...this.#occupancy, failedOn: new Set() })];
+    return { node: refusal ? undefined : node, metrics: new Refusals().metrics(survey, scores, 1) };
+  }
+}

@@ -1,0 +1,122 @@
+import { mapValues } from '../../base/collections.ts';
+import type { Network, Port } from '../../jobspec/types.ts';
+import type { AllocatedPort, AllocatedResources } from '../../model/allocated-resources.ts';
+import type { Node, NodeAddress } from '../../model/node.ts';
+import type { Chance } from '../chance.ts';
+import { resolveTarget } from './constraints.ts';
+import type { Demand, PortRequest } from './demand.ts';
+import type { Ledger } from './ledger.ts';
+import { exhausted, type Refusal } from './refusal.ts';
+
+export interface PortGrant extends PortRequest {
+  readonly address: string;
+  readonly value: number;
+}
+
+export type PortOffer = { readonly grants: readonly PortGrant[] } | { readonly refusal: Refusal };
+
+const DEFAULT_NETWORK = 'default';
+
+export const addressesOf = (node: Node): NodeAddress[] =>
+  (node.NodeResources.NodeNetworks ?? []).flatMap(({ Addresses }) => Addresses ?? []);
+
+export const hostNetworkOf = ({ HostNetwork }: Port, node: Node): string =>
+  resolveTarget(HostNetwork || DEFAULT_NETWORK, node) ?? HostNetwork;
+
+/** Finds every port that a group asks for on one node, and reserves none. */
+export function offerPorts({ ports }: Demand, node: Node, ledger: Ledger, chance: Pick<Chance, 'below'>): PortOffer {
+  const grants: PortGrant[] = [];
+  const granted = new Set<string>();
+  const { MinDynamicPort: min, MaxDynamicPort: max } = node.NodeResources;
+
+  function valueOn({ Address, ReservedPorts }: NodeAddress, { port, isStatic }: PortRequest): number | undefined {
+    const keptBack = parseRanges(`${node.ReservedResources.Networks.ReservedHostPorts},${ReservedPorts}`);
+    const isFree = (value: number): boolean =>
+      !ledger.isPortTaken(Address, value) &&
+      !granted.has(`${Address}:${value}`) &&
+      !keptBack.some(([from, to]) => from <= value && value <= to);
+    if (isStatic) return port.IgnoreCollision || isFree(port.Value) ? port.Value : undefined;
+    return search(min, max, isFree, chance);
+  }
+
+  function grant(request: PortRequest): boolean {
+    const alias = hostNetworkOf(request.port, node);
+    for (const address of addressesOf(node)) {
+      const value = address.Alias === alias ? valueOn(address, request) : undefined;
+      if (value === undefined) continue;
+      grants.push({ ...request, address: address.Address, value });
+      granted.add(`${address.Address}:${value}`);
+      return true;
+    }
+    return false;
+  }
+
+  const unmet = ports.find((request) => !grant(request));
+  if (!unmet) return { grants };
+  const { Label, Value } = unmet.port;
+  return {
+    refusal: unmet.isStatic
+      ? exhausted(`network: reserved port collision ${Label}=${Value}`, `port ${Value}`, 'taken')
+      : exhausted('network: dynamic port selection failed', `a port from ${min} to ${max}`, 'all taken'),
+  };
+}
+
+/** Starts anywhere in the range, so that a port that was just given up is seldom handed out again. */
+function search(
+  min: number,
+  max: number,
+  isFree: (value: number) => boolean,
+  chance: Pick<Chance, 'below'>,
+): number | undefined {
+  const size = max - min + 1;
+  const start = chance.below(size);
+  for (let step = 0; step < size; step++) {
+    const value = min + ((start + step) % size);
+    if (isFree(value)) return value;
+  }
+  return undefined;
+}
+
+/** Reads a list such as `22,8000-8010`. */
+const parseRanges = (list: string): (readonly [number, number])[] =>
+  list
+    .split(',')
+    .filter((range) => range.trim() !== '')
+    .map((range) => {
+      const [from, to = from] = range.split('-');
+      return [Number(from), Number(to)];
+    });
+
+/** A group's resources, with its networks as they are on `node`. */
+export function resourcesWith(
+  { group, resources }: Demand,
+  node: Node,
+  grants: readonly PortGrant[],
+): AllocatedResources {
+  const onNode = (networks: readonly Network[] | null | undefined): Network[] | null =>
+    networks?.map((network) => networkWith(network, node, grants)) ?? null;
+  const shared = grants.filter(({ network }) => group.Networks?.includes(network)).map(allocatedPort);
+  return {
+    ...resources,
+    Tasks: mapValues(resources.Tasks, (task, name) => {
+      const Networks = onNode(group.Tasks.find(({ Name }) => Name === name)?.Resources.Networks);
+      return Networks ? { ...task, Networks } : task;
+    }),
+    Shared: { ...resources.Shared, Networks: onNode(group.Networks), Ports: shared.length > 0 ? shared : null },
+  };
+}
+
+function networkWith(network: Network, node: Node, grants: readonly PortGrant[]): Network {
+  const own = grants.filter((grant) => grant.network === network);
+  const dynamic = own.filter(({ isStatic }) => !isStatic).map(({ port, value }) => ({ ...port, Value: value }));
+  const IP = own[0]?.address ?? addressesOf(node).find(({ Alias }) => Alias === DEFAULT_NETWORK)?.Address ?? '';
+  return { ...network, IP, DynamicPorts: dynamic.length > 0 ? dynamic : null };
+}
+
+const allocatedPort = ({ port, address, value }: PortGrant): AllocatedPort => ({
+  Label: port.Label,
+  HostIP: address,
+  Value: value,
+  ...(port.To !== 0 && { To: port.To === -1 ? value : port.To }),
+  ...(port.IgnoreCollision && { IgnoreCollision: true }),
+});

@@ -1,0 +1,17 @@
+/** Why a node will not do. */
+export interface Refusal {
+  /** `filtered`: it is the wrong node. `exhausted`: it would do if something else left. */
+  readonly kind: 'filtered' | 'exhausted';
+  /** In Nomad's words, under which the metrics count it. */
+  readonly reason: string;
+  readonly wanted: string;
+  /** Undefined if the node has nothing of the kind. */
+  readonly actual: string | undefined;
+}
+
+const refusal =
+  (kind: Refusal['kind']) =>
+  (reason: string, wanted: string, actual: string | undefined): Refusal => ({ kind, reason, wanted, actual });
+
+export const filtered = refusal('filtered');
+export const exhausted = refusal('exhausted');

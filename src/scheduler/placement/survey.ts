@@ -1,0 +1,90 @@
+import { compare, remember } from '../../base/collections.ts';
+import type { Job, TaskGroup } from '../../jobspec/types.ts';
+import { type Allocation, hasEnded, isLive } from '../../model/allocation.ts';
+import { acceptsWork, type Node } from '../../model/node.ts';
+import type { JobView } from '../plan.ts';
+import type { Terrain } from '../reconcile/changes.ts';
+import { Census } from './census.ts';
+import { type Demand, demandOf } from './demand.ts';
+import { firstRefusal, NEIGHBOUR_FILTERS, NODE_FILTERS, SCOPE_FILTERS } from './filters.ts';
+import type { Refusal } from './refusal.ts';
+import { Tally } from './tally.ts';
+
+/** How the nodes that take new work suit one group, leaving aside what runs on them. */
+export interface Survey {
+  readonly demand: Demand;
+  /** In order of name, which is how ties are broken. */
+  readonly suitable: readonly Node[];
+  readonly unsuitable: ReadonlyMap<Node, Refusal>;
+  readonly inScopeCount: number;
+  readonly byDatacenter: Readonly<Record<string, number>>;
+}
+
+function survey(demand: Demand, nodes: readonly Node[]): Survey {
+  const inScope = nodes.filter((node) => acceptsWork(node) && !firstRefusal(SCOPE_FILTERS, demand, node, undefined));
+  const suitable: Node[] = [];
+  const unsuitable = new Map<Node, Refusal>();
+  const datacenters = new Tally<string>();
+  for (const node of inScope) {
+    const refusal = firstRefusal(NODE_FILTERS, demand, node, undefined);
+    if (refusal) unsuitable.set(node, refusal);
+    else suitable.push(node);
+    datacenters.add(node.Datacenter, 1);
+  }
+  suitable.sort((a, b) => compare(a.Name, b.Name) || compare(a.ID, b.ID));
+  return { demand, suitable, unsuitable, inScopeCount: inScope.length, byDatacenter: datacenters.toRecord() ?? {} };
+}
+
+/** The nodes as one run of the scheduler sees them. Each is examined only when needed, and once for each group. */
+export class Surveyor implements Terrain {
+  readonly nodes: ReadonlyMap<string, Node>;
+  readonly #view: JobView;
+  readonly #surveys = new Map<TaskGroup, Survey>();
+  readonly #hosts = new Map<Survey, Map<Node, boolean>>();
+  /** Of the allocations that run the current version, or have been admitted to it. */
+  #upToDate: Census | undefined;
+
+  constructor(view: JobView) {
+    this.#view = view;
+    this.nodes = new Map(view.nodes.map((node) => [node.ID, node]));
+  }
+
+  survey(job: Job, group: TaskGroup): Survey {
+    return remember(this.#surveys, group, () => survey(demandOf(job, group), this.#view.nodes));
+  }
+
+  nodesFor(job: Job, group: TaskGroup): readonly Node[] {
+    return this.survey(job, group).suitable;
+  }
+
+  isLost(allocation: Allocation): boolean {
+    return !hasEnded(allocation) && (this.nodes.get(allocation.NodeID)?.Status ?? 'down') === 'down';
+  }
+
+  acceptsWork(nodeId: string): boolean {
+    const node = this.nodes.get(nodeId);
+    return node !== undefined && acceptsWork(node);
+  }
+
+  admit(allocation: Allocation, job: Job, group: TaskGroup): boolean {
+    const node = this.nodes.get(allocation.NodeID);
+    const surveyed = this.survey(job, group);
+    if (!node || !this.#canHost(surveyed, node)) return false;
+    this.#upToDate ??= new Census(
+      this.nodes,
+      this.#view.allocations.filter(
+        (each) => isLive(each) && each.Job.CreateIndex === job.CreateIndex && each.Job.Version === job.Version,
+      ),
+    );
+    if (firstRefusal(NEIGHBOUR_FILTERS, surveyed.demand, node, { census: this.#upToDate })) return false;
+    this.#upToDate.count(allocation, 1);
+    return true;
+  }
+
+  /** Unlike a survey, this takes in nodes that accept no new work: what is on them may stay. */
+  #canHost(surveyed: Survey, node: Node): boolean {
+    const answers = remember(this.#hosts, surveyed, () => new Map());
+    const filters = [...SCOPE_FILTERS, ...NODE_FILTERS];
+    return remember(answers, node, () => !firstRefusal(filters, surveyed.demand, node, undefined));
+  }
+}

@@ -1,0 +1,42 @@
+import type { Job } from '../../jobspec/types.ts';
+import { type Allocation, isLive, isWanted } from '../../model/allocation.ts';
+import { isCanary } from '../health.ts';
+import { nextRetry, trackerAfter } from '../reschedule.ts';
+import { type Change, keep, type Placement, stop } from './changes.ts';
+import { isHalted } from './rollout.ts';
+import type { Situation } from './situation.ts';
+
+/**
+ * What becomes of a slot whose holder is lost, is asked to move, or has ended.
+ * `version` is the version of the job that a replacement would run.
+ */
+export function mend(holder: Allocation, version: Job, situation: Situation): Change[] {
+  const replacement: Placement = {
+    kind: 'place',
+    job: version,
+    name: holder.Name,
+    previous: holder,
+    isCanary: isCanary(holder),
+  };
+  const isReplaced = !holder.DesiredTransition?.MigrateDisablePlacement;
+  const isLost = situation.terrain.isLost(holder);
+  if (isLost || isLive(holder))
+    return [stop(holder, isLost ? 'lost' : 'migrated'), ...(isReplaced ? [replacement] : [])];
+  if (holder.ClientStatus !== 'failed' || !isWanted(holder) || !isReplaced) return [keep(holder)];
+  // A new version may be the cure, so it does not wait for the old one's delay.
+  if (version.Version !== holder.Job.Version) return [{ ...replacement, stopsPrevious: 'updated' }];
+  return [reschedule(holder, replacement, situation)];
+}
+
+function reschedule(failed: Allocation, replacement: Placement, { deployment, occasion }: Situation): Change {
+  const isForced = failed.DesiredTransition?.ForceReschedule;
+  const isFrozen = isHalted(deployment) && failed.DeploymentID === deployment?.ID;
+  const history = failed.RescheduleTracker?.Events ?? [];
+  const retry = isForced ? { at: occasion.now, delay: 0, history } : isFrozen ? undefined : nextRetry(failed);
+  if (!retry) return keep(failed);
+  // The follow-up is the only one there will be, so it must do the work even if its timer ran a little early.
+  if (occasion.now < retry.at && failed.FollowupEvalID !== occasion.evaluationId) {
+    return { kind: 'delay', allocation: failed, until: retry.at };
+  }
+  return { ...replacement, stopsPrevious: 'rescheduled', tracker: trackerAfter(failed, retry, occasion.now) };
+}
