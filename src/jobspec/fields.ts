@@ -11,6 +11,8 @@ interface Traits {
   readonly replaces?: true;
   /** Its name in a diff, where that is not its name in JSON; `false` where Nomad's diff leaves it out. */
   readonly diff?: string | false;
+  /** In a diff, blocks that agree on these fields are one block, edited. Without it, a changed block goes and comes. */
+  readonly matchBy?: readonly string[];
 }
 
 interface ValueTraits<Value> extends Traits {
@@ -20,6 +22,8 @@ interface ValueTraits<Value> extends Traits {
   readonly eager?: true;
   /** For a field whose zero means unset: what it is then. */
   readonly ifEmpty?: Value;
+  /** A file writes a map as a block, unless this allows or demands `name = { ... }`. */
+  readonly asArgument?: 'too' | 'only';
   /** A file must set it. */
   readonly required?: true;
   readonly check?: Rule<Value>;
@@ -30,6 +34,8 @@ interface Placement {
   readonly hcl?: string;
   /** The last form of the job that has it: only a `file`, or also the job as `written`. Else it is stored too. */
   readonly until?: 'file' | 'written';
+  /** Nomad accepts this in a file and does nothing with it. We warn, with this advice. */
+  readonly ignored?: string;
   /** The server's own bookkeeping, which is no part of the specification. */
   readonly serverOwned?: true;
 }
@@ -94,7 +100,6 @@ export const block = <Table extends Fields>(
   expand: expand as Block['expand'],
 });
 
-/** An attribute. A map may also be written as a block. */
 export function attr<Value>(
   hcl: string | undefined,
   kind: Kind<Value>,
@@ -166,6 +171,12 @@ export const byLabel = <Of extends Block>(
 /** A way to say something in a file that the block's `expand` turns into other fields. */
 export const shorthand = <Of extends Field>(field: Of): Field & Typed<TypeOf<Of, 'file'>, never, never> =>
   ({ ...field, until: 'file' }) as Field;
+
+export const ignored = (field: Field, advice: string): Field & Typed<never, never, never> => ({
+  ...field,
+  until: 'file',
+  ignored: advice,
+});
 
 /** A field that has done its work, or lost its meaning, by the time the job is stored. */
 export const unstored = <Of extends Field>(

@@ -124,7 +124,7 @@ export const mapOf = <Item>(item: Kind<Item>): Kind<Readonly<Record<string, Item
       ? Object.fromEntries(
           Object.entries(value).map(([key, each]) => [
             key,
-            each === null ? item.zero : item.read(each, inside(reading, key)),
+            each === null && reading.syntax === 'json' ? item.zero : item.read(each, inside(reading, key)),
           ]),
         )
       : mismatch(reading, 'a map', value),

@@ -27,13 +27,13 @@ export const handDown = (from: Pick<Written<typeof task>, keyof typeof forAllTas
 
 export const group = block(
   {
-    Name: label({ default: '', check: present('Missing task group name') }),
+    Name: label({ diff: false, default: '', check: present('Missing task group name') }),
     Count: attr('count', integer, { default: 1, check: atLeast(0, "Task group count can't be negative") }),
     Constraints: many('constraint', constraint, { diff: 'Constraint' }),
     Affinities: many('affinity', affinity, { diff: 'Affinity' }),
-    Tasks: many('task', task, { always: true }),
+    Tasks: many('task', task, { always: true, diff: false }),
     Spreads: many('spread', spread, { diff: false }),
-    Volumes: byLabel('volume', volume, { replaces: true, diff: 'Volume' }),
+    Volumes: byLabel('volume', volume, { replaces: true, diff: 'Volume', matchBy: ['Name'] }),
     RestartPolicy: one('restart', restart, { always: true }),
     Disconnect: one('disconnect', disconnect),
     ReschedulePolicy: one('reschedule', reschedule),
@@ -41,8 +41,8 @@ export const group = block(
     Update: one('update', update),
     Migrate: one('migrate', migrate),
     Networks: many('network', network, { diff: 'Network' }),
-    Meta: attr('meta', textMap),
-    Services: many('service', service, { diff: 'Service' }),
+    Meta: attr('meta', textMap, { asArgument: 'too' }),
+    Services: many('service', service, { diff: 'Service', matchBy: ['Name'] }),
     ShutdownDelay: attr('shutdown_delay', duration, { default: null }),
     StopAfterClientDisconnect: attr('stop_after_client_disconnect', duration, { default: null }),
     MaxClientDisconnect: attr('max_client_disconnect', duration, { default: null }),

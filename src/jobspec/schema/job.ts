@@ -43,7 +43,7 @@ export const job = block(
     NodePool: attr('node_pool', text, { default: 'default', ifEmpty: 'default' }),
     Constraints: many('constraint', constraint, { diff: 'Constraint' }),
     Affinities: many('affinity', affinity, { diff: 'Affinity' }),
-    TaskGroups: many('group', group, { always: true }),
+    TaskGroups: many('group', group, { always: true, diff: false }),
     /** Once stored, only `Stagger` and `MaxParallel` are kept here. What counts is each group's `Update`. */
     Update: one('update', update, { always: true, diff: false }),
     Multiregion: one('multiregion', multiregion),
@@ -52,7 +52,7 @@ export const job = block(
     ParameterizedJob: one('parameterized', parameterized),
     Reschedule: unstored(one('reschedule', reschedule)),
     Migrate: unstored(one('migrate', migrate)),
-    Meta: attr('meta', textMap),
+    Meta: attr('meta', textMap, { asArgument: 'too' }),
     UI: one('ui', ui),
     Stop: attr(API_ONLY, bool, { default: false }),
     ParentID: attr(API_ONLY, text, { default: '' }),

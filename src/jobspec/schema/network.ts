@@ -1,4 +1,4 @@
-import { API_ONLY, attr, block, label, many, one, shorthand } from '../fields.ts';
+import { API_ONLY, attr, block, ignored, label, many, one, shorthand } from '../fields.ts';
 import { bool, integer, text, textList, textMap } from '../kinds.ts';
 
 export const port = block({
@@ -15,7 +15,7 @@ const dns = block({
   Options: attr('options', textList),
 });
 
-const cni = block({ Args: attr('args', textMap) });
+const cni = block({ Args: attr('args', textMap, { asArgument: 'only' }) });
 
 export const network = block(
   {
@@ -24,16 +24,17 @@ export const network = block(
     CIDR: attr('cidr', text, { diff: false }),
     IP: attr('ip', text, { diff: false }),
     DNS: one('dns', dns, { replaces: true }),
-    ReservedPorts: many('reserved_ports', port, { replaces: true, diff: 'Static Port' }),
+    ReservedPorts: many(API_ONLY, port, { replaces: true, diff: 'Static Port' }),
     DynamicPorts: many(API_ONLY, port, { replaces: true, diff: 'Dynamic Port' }),
     Hostname: attr('hostname', text, { replaces: true }),
     MBits: attr('mbits', integer, { default: 0, replaces: true }),
     CNI: one('cni', cni, { replaces: true, diff: 'CNIConfig' }),
+    reserved_ports: ignored(many('reserved_ports', port), 'Write a "port" block with "static" instead.'),
     ports: shorthand(many('port', port)),
   },
   (given) => {
     const ports = given.ports ?? [];
-    const reserved = [...(given.ReservedPorts ?? []), ...ports.filter(({ Value }) => (Value ?? 0) > 0)];
+    const reserved = ports.filter(({ Value }) => (Value ?? 0) > 0);
     const dynamic = ports.filter(({ Value }) => (Value ?? 0) <= 0);
     return {
       ...given,

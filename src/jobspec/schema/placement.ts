@@ -1,5 +1,5 @@
-import { attr, block, label, many, shorthand } from '../fields.ts';
-import { integerIn, text } from '../kinds.ts';
+import { attr, block, type Contents, ignored, label, many, shorthand } from '../fields.ts';
+import { bool, integerIn, text } from '../kinds.ts';
 import { between, must, present } from '../rules.ts';
 
 const weight = integerIn(-128, 127);
@@ -11,20 +11,22 @@ const comparison = {
 };
 
 /** `regexp = "a.*"` is short for `operator = "regexp"` with `value = "a.*"`. */
-const operator = (name: string) => shorthand(attr(name, text, { default: null }));
+const operator = (name: string) => shorthand(attr(name, text));
 const operators = {
   version: operator('version'),
   semver: operator('semver'),
   regexp: operator('regexp'),
   set_contains: operator('set_contains'),
+};
+const affinityOperators = {
+  ...operators,
   set_contains_all: operator('set_contains_all'),
   set_contains_any: operator('set_contains_any'),
 };
+const notAnOperator = (name: string) => ignored(attr(name, text), `Write operator = "${name}" instead.`);
 
-type Comparison = Readonly<Record<keyof typeof comparison | keyof typeof operators, string | null>>;
-
-function expandOperator<Given extends Comparison>(given: Given): Given {
-  const name = (Object.keys(operators) as (keyof typeof operators)[]).findLast((each) => given[each] !== null);
+function expandOperator<Given extends Contents>(given: Given, names: object): Given {
+  const name = Object.keys(names).findLast((each) => given[each]);
   return name ? { ...given, Operand: name, RTarget: given[name] } : { ...given, Operand: given.Operand || '=' };
 }
 
@@ -32,20 +34,25 @@ export const constraint = block(
   {
     ...comparison,
     ...operators,
-    distinct_hosts: operator('distinct_hosts'),
+    distinct_hosts: shorthand(attr('distinct_hosts', bool, { default: null })),
     distinct_property: operator('distinct_property'),
+    set_contains_all: notAnOperator('set_contains_all'),
+    set_contains_any: notAnOperator('set_contains_any'),
+    is_set: notAnOperator('is_set'),
+    is_not_set: notAnOperator('is_not_set'),
   },
   (given) => {
-    if (given.distinct_property) return { ...given, Operand: 'distinct_property', LTarget: given.distinct_property };
-    if (given.distinct_hosts) return { ...given, Operand: 'distinct_hosts', RTarget: given.distinct_hosts };
-    return expandOperator(given);
+    const { distinct_property: property, distinct_hosts: hosts } = given;
+    if (property) return { ...given, Operand: 'distinct_property', LTarget: property };
+    if (hosts !== null) return { ...given, Operand: 'distinct_hosts', RTarget: String(hosts) };
+    return expandOperator(given, operators);
   },
 );
 
 export const affinity = block(
   {
     ...comparison,
-    ...operators,
+    ...affinityOperators,
     Weight: attr('weight', weight, {
       default: 50,
       check: must(
@@ -54,17 +61,10 @@ export const affinity = block(
       ),
     }),
   },
-  expandOperator,
+  (given) => expandOperator(given, affinityOperators),
 );
 
-const spreadTarget = block(
-  {
-    Value: label(),
-    Percent: attr('percent', integerIn(0, 255)),
-    value: shorthand(attr('value', text)),
-  },
-  (given) => ({ ...given, Value: given.value || given.Value }),
-);
+const spreadTarget = block({ Value: label(), Percent: attr('percent', integerIn(0, 255)) });
 
 export const spread = block({
   Attribute: attr('attribute', text, { check: present('Missing spread attribute') }),

@@ -38,18 +38,18 @@ const cron = block({
 
 export const task = block(
   {
-    Name: label({ check: present('Missing task name') }),
+    Name: label({ diff: false, check: present('Missing task name') }),
     Driver: attr('driver', text, { replaces: true, check: present('Missing task driver') }),
     User: attr('user', text, { replaces: true }),
     Lifecycle: one('lifecycle', lifecycle, { diff: false }),
     Config: attr('config', freeform, { replaces: true }),
     Constraints: many('constraint', constraint, { diff: 'Constraint' }),
     Affinities: many('affinity', affinity, { diff: 'Affinity' }),
-    Env: attr('env', textMap, { replaces: true }),
-    Services: many('service', service, { diff: 'Service' }),
+    Env: attr('env', textMap, { asArgument: 'too', replaces: true }),
+    Services: many('service', service, { diff: 'Service', matchBy: ['Name'] }),
     Resources: one('resources', resources, { always: true }),
     RestartPolicy: one('restart', restart, { always: true }),
-    Meta: attr('meta', textMap, { replaces: true }),
+    Meta: attr('meta', textMap, { asArgument: 'too', replaces: true }),
     KillTimeout: attr('kill_timeout', duration, {
       default: 5 * SECOND,
       check: atLeast(0, 'KillTimeout must be a positive value'),

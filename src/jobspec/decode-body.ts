@@ -1,0 +1,151 @@
+// Walks the schema and a file's blocks side by side. It reports each problem and carries on.
+
+import { groupBy } from '../base/collections.ts';
+import { didYouMean, plural } from '../base/words.ts';
+import { type Diagnostic, errorAt, formatRange, type Range, span } from '../hcl/diagnostic.ts';
+import type { Attribute, Block as HclBlock } from '../hcl/document.ts';
+import { type Block, type BlockField, type Contents, type Field, unsetValue, type ValueField } from './fields.ts';
+import { freeformOf, rangesIn, toExactJson } from './hcl-values.ts';
+import { withOrigin } from './origins.ts';
+import { formatPath } from './problem.ts';
+
+type Report = (diagnostic: Diagnostic) => void;
+
+const isMap = ({ kind }: ValueField): boolean => kind.form === 'map' || kind.form === 'freeform';
+const mayBeArgument = (field: Field): boolean => field.holds === 'value' && (!isMap(field) || !!field.asArgument);
+const mayBeBlock = (field: Field): boolean => field.holds !== 'value' || (isMap(field) && field.asArgument !== 'only');
+const isLabel = (field: Field): field is ValueField => field.holds === 'value' && !!field.isLabel;
+
+const warningAt = (range: Range, summary: string, detail: string): Diagnostic => ({
+  ...errorAt(range, summary, detail),
+  severity: 'warning',
+});
+
+export function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents {
+  const { body } = source;
+  const fields = Object.entries(schema.fields);
+  const attributes = new Map(body.attributes.map((each) => [each.name, each]));
+  const blocks = groupBy(body.blocks, ({ type }) => type);
+  checkNames(Object.values(schema.fields), source, report);
+  checkLabels(source, Object.values(schema.fields).find(isLabel), report);
+
+  const contents: Record<string, unknown> = {};
+  const ranges = new Map<string, Range>();
+  for (const [key, field] of fields) {
+    const { hcl = '' } = field;
+    const attribute = mayBeArgument(field) ? attributes.get(hcl) : undefined;
+    const nested = (mayBeBlock(field) && blocks.get(hcl)) || [];
+    const range = attribute ? span(attribute.nameRange, attribute.valueRange) : nested[0]?.headerRange;
+    if (range) ranges.set(key, range);
+    if (range && field.ignored) report(warningAt(range, `"${hcl}" has no effect here`, field.ignored));
+    if (field.holds !== 'value') contents[key] = decodeBlocks(field, nested, report);
+    else if (field.isLabel) contents[key] = source.labels[0] ?? '';
+    else
+      contents[key] =
+        decodeValue(field, attribute, nested, report) ?? (field.eager ? field.default : unsetValue(field));
+    if (!range && field.holds === 'value' && field.required) {
+      report(errorAt(source.headerRange, 'Missing required argument', `A "${source.type}" block needs "${hcl}".`));
+    }
+  }
+  return withOrigin(schema.expand?.(contents) ?? contents, source.headerRange, ranges);
+}
+
+function checkNames(fields: readonly Field[], { body }: HclBlock, report: Report): void {
+  const namesOf = (test: (field: Field) => boolean): string[] => fields.filter(test).flatMap(({ hcl }) => hcl ?? []);
+  const [argumentNames, blockNames] = [namesOf(mayBeArgument), namesOf(mayBeBlock)];
+  const suggest = (name: string, alike: string[]): string =>
+    didYouMean(name, alike) || didYouMean(name, [...argumentNames, ...blockNames]);
+  for (const { name, nameRange } of body.attributes) {
+    if (argumentNames.includes(name)) continue;
+    const hint = blockNames.includes(name)
+      ? ` Did you mean to define a block of type "${name}"? If so, leave out the equals sign.`
+      : suggest(name, argumentNames);
+    report(errorAt(nameRange, 'Unsupported argument', `An argument named "${name}" is not expected here.${hint}`));
+  }
+  for (const { type, typeRange } of body.blocks) {
+    if (blockNames.includes(type)) continue;
+    const hint = argumentNames.includes(type)
+      ? ` Did you mean to define argument "${type}"? If so, give it a value with an equals sign.`
+      : suggest(type, blockNames);
+    report(errorAt(typeRange, 'Unsupported block type', `Blocks of type "${type}" are not expected here.${hint}`));
+  }
+}
+
+function checkLabels(source: HclBlock, label: ValueField | undefined, report: Report): void {
+  const { type, labels, labelRanges, headerRange } = source;
+  const wanted = label ? 1 : 0;
+  if (labels.length < wanted) {
+    report(errorAt(headerRange, `Missing name for ${type}`, `It needs a name, as in: ${type} "example" { ... }`));
+  } else if (labels.length > wanted) {
+    const detail = `A "${type}" block takes ${wanted ? plural(wanted, 'label') : 'no label'}.`;
+    report(errorAt(labelRanges[wanted], `Extraneous label for ${type}`, detail));
+  }
+}
+
+function checkOnlyOne(first: Range | undefined, others: readonly HclBlock[], report: Report): void {
+  if (!first) return;
+  for (const { type, headerRange } of others) {
+    const detail = `Only one ${type} block is allowed. Another was defined at ${formatRange(first)}.`;
+    report(errorAt(headerRange, `Duplicate ${type} block`, detail));
+  }
+}
+
+function decodeBlocks({ holds, block }: BlockField, sources: readonly HclBlock[], report: Report): unknown {
+  if (sources.length === 0) return null;
+  const decoded = sources.map((source) => decodeBlock(block, source, report));
+  if (holds === 'list') return decoded;
+  if (holds === 'block') {
+    checkOnlyOne(sources[0]?.headerRange, sources.slice(1), report);
+    return decoded[0];
+  }
+  for (const namesakes of groupBy(sources, ({ labels }) => labels[0]).values()) {
+    for (const { type, headerRange } of namesakes.slice(0, -1)) {
+      report(warningAt(headerRange, `This ${type} has no effect`, 'A later one of the same name replaces it.'));
+    }
+  }
+  return Object.fromEntries(sources.map(({ labels }, index) => [labels[0], decoded[index]]));
+}
+
+/** Undefined if nothing was said. */
+function decodeValue(
+  field: ValueField,
+  attribute: Attribute | undefined,
+  blocks: readonly HclBlock[],
+  report: Report,
+): unknown {
+  const [block, ...others] = blocks;
+  checkOnlyOne(attribute?.nameRange ?? block?.headerRange, attribute ? blocks : others, report);
+  if (block) return decodeMap(field, block, report);
+  if (attribute?.value === undefined) return undefined;
+  const canBeUnset = unsetValue(field) === null;
+  if (attribute.value === null && canBeUnset) return undefined;
+  return read(field, toExactJson(attribute.value), () => attribute.valueRange, report);
+}
+
+function decodeMap(field: ValueField, block: HclBlock, report: Report): unknown {
+  checkLabels(block, undefined, report);
+  if (field.kind.form === 'freeform') return read(field, freeformOf(block), () => block.headerRange, report);
+  for (const { type, typeRange } of block.body.blocks) {
+    report(
+      errorAt(typeRange, 'Unsupported block type', `"${block.type}" holds only arguments, such as ${type} = "...".`),
+    );
+  }
+  const ranges = rangesIn(block.body);
+  const entries = block.body.attributes.flatMap(({ name, value }) =>
+    value === undefined ? [] : [[name, toExactJson(value)]],
+  );
+  return read(field, Object.fromEntries(entries), (key) => ranges.get(String(key)), report);
+}
+
+const read = (
+  field: ValueField,
+  value: unknown,
+  rangeOf: (key: unknown) => Range | undefined,
+  report: Report,
+): unknown =>
+  field.kind.read(value, {
+    syntax: 'hcl',
+    path: [field.hcl ?? ''],
+    report: (path, complaint) =>
+      report(errorAt(rangeOf(path[1]), 'Unsuitable value', `"${formatPath(path)}" ${complaint}.`)),
+  });

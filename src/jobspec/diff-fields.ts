@@ -1,0 +1,48 @@
+// The leaves of a diff: values as named text, compared name by name.
+
+import { compare } from '../base/collections.ts';
+import type { DiffType, FieldDiff, ObjectDiff } from './diff-types.ts';
+import { isObject } from './kinds.ts';
+
+export type Flat = readonly (readonly [name: string, text: string])[];
+
+export const orNull = <Item>(items: readonly Item[]): readonly Item[] | null => (items.length > 0 ? items : null);
+
+export const typeOfChange = (existed: boolean, exists: boolean): DiffType =>
+  existed === exists ? 'Edited' : exists ? 'Added' : 'Deleted';
+
+/** `{a: [{b: 1}]}` under the name `x` is `x[a][0][b] = 1`. */
+export function flatten(name: string, value: unknown): Flat {
+  if (Array.isArray(value)) return value.flatMap((each, index) => flatten(`${name}[${index}]`, each));
+  if (isObject(value))
+    return Object.entries(value).flatMap(([key, each]) => flatten(name ? `${name}[${key}]` : key, each));
+  return value === null ? [] : [[name, String(value)]];
+}
+
+const fieldDiff = (Name: string, Old: string, New: string): FieldDiff => ({
+  Type: Old === New ? 'None' : typeOfChange(Old !== '', New !== ''),
+  Name,
+  Old,
+  New,
+  Annotations: null,
+});
+
+/** Every field of either side, changed or not, by name. */
+export function diffFields(before: Flat, after: Flat): FieldDiff[] {
+  const [was, is] = [new Map(before), new Map(after)];
+  const names = [...new Set([...was.keys(), ...is.keys()])].sort(compare);
+  return names.map((name) => fieldDiff(name, was.get(name) ?? '', is.get(name) ?? ''));
+}
+
+export const isChanged = ({ Type }: { readonly Type: DiffType }): boolean => Type !== 'None';
+
+/** A list whose order means nothing, such as tags: each member stays, comes or goes. */
+export function diffSet(name: string, before: readonly unknown[], after: readonly unknown[]): ObjectDiff {
+  const [was, is] = [new Set(before.map(String)), new Set(after.map(String))];
+  const fields = [...new Set([...was, ...is])]
+    .map((member) => fieldDiff(name, was.has(member) ? member : '', is.has(member) ? member : ''))
+    .sort((a, b) => compare(a.Old, b.Old) || compare(a.New, b.New));
+  const changes = new Set(fields.filter(isChanged).map(({ Type }) => Type));
+  const [only = 'None'] = changes;
+  return { Type: changes.size > 1 ? 'Edited' : only, Name: name, Fields: orNull(fields), Objects: null };
+}

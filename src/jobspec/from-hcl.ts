@@ -1,0 +1,38 @@
+import { type Diagnostic, errorAt, hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
+import { type Body, type ReadOptions, readDocument } from '../hcl/document.ts';
+import { decodeBlock } from './decode-body.ts';
+import { block, one } from './fields.ts';
+import { jobFromJson } from './from-json.ts';
+import { originOf } from './origins.ts';
+import type { Path } from './problem.ts';
+import { job } from './schema/job.ts';
+import type { WrittenJob } from './types.ts';
+
+export interface JobFile {
+  /** Undefined if any diagnostic is an error. */
+  readonly job: WrittenJob | undefined;
+  /** All of them, in file order. */
+  readonly diagnostics: readonly Diagnostic[];
+  /** Where a `Problem`'s path was written. For what the file left to a default, that is the block around it. */
+  locate(path: Path): Range | undefined;
+}
+
+const jobFile = block({ Job: one('job', job) });
+
+export function readJobFile(file: SourceFile, options?: ReadOptions): JobFile {
+  const document = readDocument(file, options);
+  const found = [...document.diagnostics];
+  const draft = document.isComplete ? decodeJob(document.body, found) : null;
+  const diagnostics = inFileOrder(found);
+  if (!draft || hasErrors(diagnostics)) return { job: undefined, diagnostics, locate: () => undefined };
+  // The draft still has its shorthands and origins. Going through JSON leaves exactly what the API would read.
+  return { job: jobFromJson(JSON.parse(JSON.stringify(draft))), diagnostics, locate: (path) => originOf(draft, path) };
+}
+
+function decodeJob(body: Body, diagnostics: Diagnostic[]): object | null {
+  const top = { file: body.range.file, start: 0, end: 0 };
+  const source = { type: 'file', labels: [], labelRanges: [], typeRange: top, headerRange: top, body };
+  const { Job: draft } = decodeBlock(jobFile, source, (diagnostic) => diagnostics.push(diagnostic));
+  if (!draft) diagnostics.push(errorAt(top, 'Missing job block', 'A job file needs one: job "example" { ... }'));
+  return draft as object | null;
+}

@@ -1,0 +1,112 @@
+import type { Job, TaskGroup, Volume } from '../types.ts';
+import { error, type Finding, inBlock, inEach, quote, repeats, under, warning } from './finding.ts';
+import { checkNetworks } from './network.ts';
+import { checkPlacement, checkSpread } from './placement.ts';
+import { checkDisconnect, checkMigrate, checkReschedule, checkRestart, checkUpdate } from './policies.ts';
+import { checkServices } from './service.ts';
+import { checkTask } from './task.ts';
+
+/** Settings that the `disconnect` block has taken over. */
+const SUPERSEDED = {
+  MaxClientDisconnect: 'disconnect.lost_after',
+  StopAfterClientDisconnect: 'disconnect.stop_on_client_after',
+  PreventRescheduleOnLost: 'disconnect.replace',
+} as const;
+
+export function checkGroup(group: TaskGroup, job: Job): Finding[] {
+  const isRepeatedTask = repeats();
+  const providers = [group, ...group.Tasks].flatMap(({ Services }) => Services ?? []).map(({ Provider }) => Provider);
+  return [
+    group.Name.includes('\0') && error('Task group name contains null character'),
+    group.Tasks.length === 0 &&
+      !group.Services?.some(({ Connect }) => Connect?.Gateway) &&
+      error('Missing tasks for task group'),
+    group.Tasks.length > 0 &&
+      group.Tasks.every(({ Lifecycle }) => Lifecycle) &&
+      error(`Task group ${group.Name} must have at least one main task`),
+    group.Tasks.filter(({ Leader }) => Leader).length > 1 && error('Only one task may be marked as leader'),
+    (group.ShutdownDelay ?? 0) < 0 && error('ShutdownDelay must be a positive value', 'ShutdownDelay'),
+    new Set(providers).size > 1 &&
+      error('Multiple service providers used: task group services must use the same provider'),
+    ...checkPlacement(group),
+    ...inEach(group, 'Spreads', checkSpread),
+    ...checkPolicies(group),
+    ...checkAgainstType(group, job),
+    ...checkNetworks(group),
+    ...checkServices(group),
+    ...checkScaling(group),
+    ...Object.entries(group.Volumes ?? {}).flatMap(([name, volume]) =>
+      under(['Volumes', name], checkVolume(volume, group)),
+    ),
+    ...inEach(group, 'Tasks', (task) => [
+      isRepeatedTask(task.Name) && error(`The group already has a task named ${quote(task.Name)}`),
+      ...checkTask(task, group),
+    ]),
+  ];
+}
+
+const checkPolicies = (group: TaskGroup): Finding[] => [
+  ...inBlock(group, 'RestartPolicy', checkRestart),
+  ...inBlock(group, 'ReschedulePolicy', checkReschedule),
+  ...inBlock(group, 'Migrate', checkMigrate),
+  ...inBlock(group, 'Disconnect', checkDisconnect),
+  ...inBlock(group, 'Update', (update) => [
+    ...checkUpdate(update),
+    group.Count > 1 &&
+      update.MaxParallel > group.Count &&
+      warning(
+        `Update max parallel count is greater than task group count (${update.MaxParallel} > ${group.Count}). ` +
+          'A destructive change would result in the simultaneous replacement of all allocations.',
+        'MaxParallel',
+      ),
+  ]),
+  ...Object.entries(SUPERSEDED).map(
+    ([key, successor]) =>
+      !!group[key as keyof typeof SUPERSEDED] &&
+      warning(`${key} is deprecated and ignored in favor of ${successor}`, key),
+  ),
+];
+
+function checkAgainstType(group: TaskGroup, { Type: type }: Job): Finding[] {
+  const isOnEveryNode = type === 'system' || type === 'sysbatch';
+  const isBatch = type === 'batch' || type === 'sysbatch';
+  return [
+    isBatch && group.Update && error(`Job type ${quote(type)} does not allow update block`, 'Update'),
+    type !== 'service' && group.Migrate && error(`Job type ${quote(type)} does not allow migrate block`, 'Migrate'),
+    isOnEveryNode &&
+      group.Count > 1 &&
+      error(`Count cannot exceed 1 with ${type} scheduler; got ${group.Count}`, 'Count'),
+    isOnEveryNode &&
+      group.ReschedulePolicy &&
+      error('System or sysbatch jobs should not have a reschedule policy', 'ReschedulePolicy'),
+    ...checkPreferences(group, type),
+    ...inEach(group, 'Tasks', (task) => checkPreferences(task, type)),
+  ];
+}
+
+/** A job that runs on every node has no use for preferences among them. */
+export const checkPreferences = (
+  subject: Pick<Job, 'Affinities'> & Partial<Pick<Job, 'Spreads'>>,
+  type: Job['Type'],
+): Finding[] => [
+  type === 'system' && subject.Affinities && error('System jobs may not have an affinity block', 'Affinities'),
+  type === 'system' && subject.Spreads && error('System jobs may not have a spread block', 'Spreads'),
+];
+
+const checkScaling = (group: TaskGroup): Finding[] =>
+  inBlock(group, 'Scaling', ({ Min, Max, Type }) => [
+    Type !== 'horizontal' && error(`task group scaling policy had invalid type: ${quote(Type)}`, 'Type'),
+    Min < 0 && error('minimum count must be specified and non-negative', 'Min'),
+    Max < Min && error('maximum count must not be less than minimum count', 'Max'),
+    group.Count < Min && error('Task group count must not be less than minimum count in scaling policy', 'Min'),
+    group.Count > Max && error('Task group count must not be greater than maximum count in scaling policy', 'Max'),
+  ]);
+
+const checkVolume = (volume: Volume, { Update }: TaskGroup): Finding[] => [
+  volume.PerAlloc &&
+    (Update?.Canary ?? 0) > 0 &&
+    error('volume cannot be per_alloc when canaries are in use', 'PerAlloc'),
+  volume.Type === 'host' && volume.MountOptions && error('host volumes cannot have mount options', 'MountOptions'),
+  volume.Type === 'csi' && volume.AttachmentMode === '' && error('CSI volumes must have an attachment mode'),
+  volume.Type === 'csi' && volume.AccessMode === '' && error('CSI volumes must have an access mode'),
+];

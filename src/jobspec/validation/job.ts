@@ -1,0 +1,42 @@
+import type { Job } from '../types.ts';
+import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
+import { checkGroup, checkPreferences } from './group.ts';
+import { checkPlacement, checkSpread } from './placement.ts';
+
+export function checkJob(job: Job): Finding[] {
+  const isRepeatedGroup = repeats();
+  return [
+    job.ID.includes(' ') && error('Job ID contains a space', 'ID'),
+    job.ID.includes('\0') && error('Job ID contains a null character', 'ID'),
+    job.Name.includes('\0') && error('Job Name contains a null character', 'Name'),
+    job.TaskGroups.length === 0 && error('Missing job task groups'),
+    ...checkPlacement(job),
+    ...checkPreferences(job, job.Type),
+    ...inEach(job, 'Spreads', checkSpread),
+    ...checkLaunch(job),
+    ...inEach(job, 'TaskGroups', (group) => [
+      isRepeatedGroup(group.Name) && error(`The job already has a group named ${quote(group.Name)}`),
+      ...checkGroup(group, job),
+    ]),
+  ];
+}
+
+function checkLaunch(job: Job): Finding[] {
+  const isBatch = job.Type === 'batch' || job.Type === 'sysbatch';
+  return [
+    ...inBlock(job, 'Periodic', ({ Enabled, Spec, Specs }) => [
+      Enabled && !isBatch && error('Periodic can only be used with "batch" or "sysbatch" scheduler'),
+      Enabled && Spec !== '' && Specs && error('Only cron or crons may be used'),
+      Enabled && Spec === '' && !Specs && error('Must specify a spec: cron or crons'),
+      Spec !== '' && warning('cron is deprecated and may be removed in a future release. Use crons instead', 'Spec'),
+    ]),
+    ...inBlock(job, 'ParameterizedJob', ({ MetaRequired, MetaOptional }) => {
+      const optional = new Set(MetaOptional);
+      const both = MetaRequired?.filter((key) => optional.has(key)) ?? [];
+      return [
+        !isBatch && error('Parameterized job can only be used with "batch" or "sysbatch" scheduler'),
+        both.length > 0 && error(`Required and optional meta keys should be disjoint. Both have: ${both.join(', ')}`),
+      ];
+    }),
+  ];
+}

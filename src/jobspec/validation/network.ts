@@ -1,0 +1,48 @@
+import type { Network, Port, TaskGroup } from '../types.ts';
+import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
+
+const HIGHEST_PORT = 65535;
+
+export const portsOf = (networks: readonly Network[] | null): Port[] =>
+  (networks ?? []).flatMap(({ ReservedPorts, DynamicPorts }) => [...(ReservedPorts ?? []), ...(DynamicPorts ?? [])]);
+
+/** A label, and a static port of a host network, may be used once in a group, its tasks' own networks included. */
+export function checkNetworks(group: TaskGroup): Finding[] {
+  const isRepeatedLabel = repeats();
+  const labelOfStatic = new Map<string, string>();
+
+  const checkStatic = ({ Label, Value, HostNetwork, IgnoreCollision }: Port): Finding => {
+    if (Value > HIGHEST_PORT) return error(`Port ${Label} (${Value}) cannot be greater than ${HIGHEST_PORT}`, 'Value');
+    const key = `${HostNetwork}:${Value}`;
+    const holder = labelOfStatic.get(key);
+    if (Value !== 0) labelOfStatic.set(key, holder ?? Label);
+    return (
+      holder !== undefined && !IgnoreCollision && error(`Static port ${Value} already reserved by ${holder}`, 'Value')
+    );
+  };
+  const checkPort = (port: Port, network: Network): Finding[] => [
+    isRepeatedLabel(port.Label) && error(`Port label ${port.Label} already in use`),
+    checkStatic(port),
+    (port.To < -1 || port.To > HIGHEST_PORT) &&
+      error(`Port ${quote(port.Label)} cannot be mapped to ${port.To}: the range is -1 to ${HIGHEST_PORT}`, 'To'),
+    port.IgnoreCollision &&
+      !['', 'host'].includes(network.Mode) &&
+      error(`Port ${quote(port.Label)} collision may not be ignored on non-host network mode ${quote(network.Mode)}`),
+  ];
+  const checkPorts = (network: Network): Finding[] => [
+    ...inEach(network, 'ReservedPorts', (port) => checkPort(port, network)),
+    ...inEach(network, 'DynamicPorts', (port) => checkPort(port, network)),
+  ];
+
+  return [
+    ...inEach(group, 'Networks', (network, index) => [
+      index > 0 && error('Only one network resource may be specified'),
+      ...checkPorts(network),
+      network.MBits > 0 &&
+        warning('mbits has been deprecated as of Nomad 0.12.0. Please remove mbits from the network block', 'MBits'),
+    ]),
+    ...inEach(group, 'Tasks', (task) =>
+      inBlock(task, 'Resources', (resources) => inEach(resources, 'Networks', checkPorts)),
+    ),
+  ];
+}

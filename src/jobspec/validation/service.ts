@@ -1,0 +1,136 @@
+import { formatDuration, SECOND } from '../../base/time.ts';
+import { didYouMean } from '../../base/words.ts';
+import type { Check, Connect, Service, Task, TaskGroup } from '../types.ts';
+import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
+import { portsOf } from './network.ts';
+
+const CHECK_TYPES = { consul: ['http', 'tcp', 'grpc', 'script'], nomad: ['http', 'tcp'] };
+
+/** What only Consul's checks can do. */
+const CONSUL_ONLY = {
+  Expose: 'expose',
+  SuccessBeforePassing: 'success_before_passing',
+  FailuresBeforeCritical: 'failures_before_critical',
+  FailuresBeforeWarning: 'failures_before_warning',
+  TLSServerName: 'tls_server_name',
+} as const;
+
+const isHostname = (name: string): boolean =>
+  /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/i.test(name.replace(/\$\{[\w.-]+\}/g, 'ENV-VAR'));
+
+/** Checks the services of a group, or of one of its tasks. */
+export function checkServices(group: TaskGroup, task?: Task): Finding[] {
+  const isRepeated = repeats();
+  const labels = [...portsOf(group.Networks), ...portsOf(task?.Resources.Networks ?? null)].map(({ Label }) => Label);
+  return inEach(task ?? group, 'Services', (service) => [
+    isRepeated(JSON.stringify([service.Name, service.PortLabel, service.TaskName])) && error('service is duplicate'),
+    ...checkService(service),
+    ...(task ? checkInTask(service, labels) : checkInGroup(service, group)),
+  ]);
+}
+
+function checkService(service: Service): Finding[] {
+  const { Name, Address, AddressMode, Provider, Connect, Identity } = service;
+  return [
+    !isHostname(Name) &&
+      error(`Service name must be valid per RFC 1123: at most 63 letters, digits and dashes: ${quote(Name)}`, 'Name'),
+    Address !== '' &&
+      AddressMode !== 'auto' &&
+      error('Service address_mode must be "auto" if address is set', 'AddressMode'),
+    Provider === 'nomad' && Connect && error('Service with provider nomad cannot include Connect blocks', 'Connect'),
+    Identity?.TTL === 0 && warning('identities without an expiration are insecure', 'Identity'),
+    ...inBlock(service, 'Connect', checkConnect),
+    ...inEach(service, 'Checks', (check) => checkCheck(check, service)),
+  ];
+}
+
+const checkConnect = ({ Native, SidecarService, Gateway }: Connect): Finding[] => [
+  [Native, SidecarService, Gateway].filter(Boolean).length !== 1 &&
+    error('Consul Connect must be exclusively native, make use of a sidecar, or represent a Gateway'),
+  Gateway &&
+    [Gateway.Ingress, Gateway.Terminating, Gateway.Mesh].filter(Boolean).length !== 1 &&
+    error('One Consul Gateway Configuration must be set', 'Gateway'),
+];
+
+function checkInTask(service: Service, labels: readonly string[]): Finding[] {
+  const checkPort = (label: string, addressMode: string): Finding =>
+    label !== '' &&
+    !labels.includes(label) &&
+    !(addressMode === 'driver' && /^\d+$/.test(label)) &&
+    error(`port label ${quote(label)} does not exist.${didYouMean(label, labels)}`, 'PortLabel');
+  const checkMode = ({ AddressMode }: Service | Check): Finding =>
+    AddressMode.startsWith('alloc') &&
+    error(
+      `cannot use address_mode=${quote(AddressMode)}, only services defined in a "group" block can use this mode`,
+      'AddressMode',
+    );
+  return [
+    service.Connect && error('cannot have "connect" block, only services defined in a "group" block can', 'Connect'),
+    checkMode(service),
+    checkPort(service.PortLabel, service.AddressMode),
+    ...inEach(service, 'Checks', (check) => [checkMode(check), checkPort(check.PortLabel, check.AddressMode)]),
+  ];
+}
+
+function checkInGroup(service: Service, group: TaskGroup): Finding[] {
+  const checkMode = ({ AddressMode }: Service | Check): Finding =>
+    AddressMode === 'driver' &&
+    error('cannot use address_mode="driver", only services defined in a "task" block can use this mode', 'AddressMode');
+  return [
+    checkMode(service),
+    ...inEach(service, 'Checks', (check) => [
+      checkMode(check),
+      check.TaskName !== '' &&
+        !group.Tasks.some(({ Name }) => Name === check.TaskName) &&
+        error(`refers to non-existent task ${check.TaskName}`, 'TaskName'),
+    ]),
+  ];
+}
+
+function checkCheck(check: Check, service: Service): Finding[] {
+  const type = check.Type.toLowerCase();
+  const types = CHECK_TYPES[service.Provider === 'nomad' ? 'nomad' : 'consul'];
+  if (!types.includes(type))
+    return [error(`invalid check type (${quote(check.Type)}), must be one of ${types.join(', ')}`, 'Type')];
+  return [
+    type !== 'script' &&
+      !check.PortLabel &&
+      !service.PortLabel &&
+      error('check requires a port but neither check nor service have a port'),
+    type === 'http' && check.Path === '' && error('http type must have http path'),
+    type === 'http' &&
+      /^[a-z][a-z\d+.-]*:/i.test(check.Path) &&
+      error('http type must have relative http path', 'Path'),
+    type === 'script' && check.Command === '' && error('script type must have a valid script path'),
+    checkPeriod('interval', check.Interval, 'Interval'),
+    checkPeriod('timeout', check.Timeout, 'Timeout'),
+    ...checkRestartAgainstUpdate(check),
+    ...(service.Provider === 'nomad' ? checkNomadCheck(check) : []),
+  ];
+}
+
+function checkPeriod(name: string, period: number, key: string): Finding {
+  if (period === 0) return error(`missing required value ${name}. It cannot be less than 1s`);
+  return period < SECOND && error(`${name} (${formatDuration(period)}) cannot be less than 1s`, key);
+}
+
+function checkRestartAgainstUpdate({ OnUpdate, CheckRestart }: Check): Finding[] {
+  const conflicts =
+    CheckRestart && (OnUpdate === 'ignore' || (OnUpdate === 'ignore_warnings' && !CheckRestart.IgnoreWarnings));
+  return [
+    conflicts && error(`on_update value ${quote(OnUpdate)} is not compatible with this check_restart`, 'OnUpdate'),
+  ];
+}
+
+const checkNomadCheck = (check: Check): Finding[] => [
+  ...Object.entries(CONSUL_ONLY).map(
+    ([key, name]) =>
+      check[key as keyof typeof CONSUL_ONLY] && error(`${name} may only be set for Consul service checks`, key),
+  ),
+  check.OnUpdate === 'ignore_warnings' &&
+    error('on_update may only be set to ignore_warnings for Consul service checks', 'OnUpdate'),
+  check.CheckRestart?.IgnoreWarnings &&
+    error('ignore_warnings on check_restart only supported for Consul service checks', 'CheckRestart'),
+  check.AddressMode === 'driver' &&
+    error('address_mode = driver may only be set for Consul service checks', 'AddressMode'),
+];
