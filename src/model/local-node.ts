@@ -19,3 +19,6 @@ export interface LocalNode extends NodeChoices {
   /** Counts from 1. It picks the node's own loopback address, where the OS has more than one. */
   readonly Ordinal: number;
 }
+
+/** Each node takes a loopback address of its own, from 127.0.0.1 up. */
+export const MOST_LOCAL_NODES = 250;
