@@ -1,19 +1,24 @@
 import type { Body } from './body.ts';
-import type { Diagnostic, SourceFile } from './diagnostic.ts';
+import { type Diagnostic, hasErrors, inFileOrder, type SourceFile } from './diagnostic.ts';
+import { Budget } from './evaluator/budget.ts';
+import { constantScope } from './evaluator/scope.ts';
+import { expandBody } from './expand.ts';
+import { functionTable } from './functions/table.ts';
 import type { Host } from './host.ts';
+import { bindLocals } from './locals.ts';
+import { parseFile } from './parser/parse.ts';
+import { Problems } from './problems.ts';
+import { blocksOf } from './shape.ts';
+import type { BodySyntax } from './syntax.ts';
+import type { VariableOptions } from './variable-inputs.ts';
+import { bindVariables } from './variables.ts';
 
 export type { Attribute, Block, Body } from './body.ts';
 export type { Host } from './host.ts';
 
-export interface ReadOptions {
-  /** From `-var name=value`. These win over files, which win over the environment. */
-  readonly vars?: Readonly<Record<string, string>>;
-  /** From `-var-file`; a later file wins. A name that ends in `.json` is read as JSON. */
-  readonly varFiles?: readonly SourceFile[];
-  /** The whole environment; only `NOMAD_VAR_*` is looked at. */
-  readonly env?: Readonly<Record<string, string | undefined>>;
-  /** Whether a value in a var file for an undeclared variable is an error (the default) or a warning. */
-  readonly strict?: boolean;
+const DECLARATIONS = ['variable', 'variables', 'locals'];
+
+export interface ReadOptions extends VariableOptions {
   /** Without it, the functions that touch the machine are off. */
   readonly host?: Host;
   /** `keep` (the default) leaves a name such as `attr.cpu.arch` as the text `${attr.cpu.arch}`, for run time. */
@@ -29,4 +34,20 @@ export interface Document {
   readonly isComplete: boolean;
 }
 
-export type ReadDocument = (file: SourceFile, options?: ReadOptions) => Document;
+/** Parses a file and evaluates all of it. Whatever is wrong with it comes back as diagnostics. */
+export function readDocument(file: SourceFile, options: ReadOptions = {}): Document {
+  const { body: syntax, diagnostics } = parseFile(file);
+  const empty = { attributes: [], blocks: [], range: syntax.range };
+  if (hasErrors(diagnostics)) return { body: empty, diagnostics: inFileOrder(diagnostics), isComplete: false };
+  const problems = new Problems();
+  const body = problems.withinLimits(() => evaluateFile(syntax, options, problems));
+  return { body: body ?? empty, diagnostics: inFileOrder(problems.list), isComplete: body !== undefined };
+}
+
+function evaluateFile(syntax: BodySyntax, options: ReadOptions, problems: Problems): Body {
+  const { host, unknownNames = 'keep' } = options;
+  const base = { ...constantScope(new Budget(syntax.range.end)), functions: functionTable(host), unknownNames };
+  const scope = bindLocals(blocksOf(syntax, 'locals'), bindVariables(syntax, options, base, problems), problems);
+  const blocks = syntax.blocks.filter((block) => !DECLARATIONS.includes(block.type));
+  return expandBody({ ...syntax, blocks }, scope, problems);
+}

@@ -82,8 +82,17 @@ export class HclNumber {
     return this.denominator === 1n;
   }
 
+  get isSmallInteger(): boolean {
+    return this.isInteger && BigInt.asIntN(64, this.numerator) === this.numerator;
+  }
+
   get sign(): number {
     return Math.sign(Number(this.numerator));
+  }
+
+  /** Equal numbers share it, and it is far cheaper than their decimal digits. */
+  get identity(): string {
+    return `${this.numerator}/${this.denominator}`;
   }
 
   negated(): HclNumber {
@@ -154,7 +163,8 @@ export class HclNumber {
     return low >= 0 ? this.toFixed(low) : `${this.scaledDigits(low) * BigInt(this.sign)}${'0'.repeat(-low)}`;
   }
 
-  private scaledDigits(places: number): bigint {
+  /** The magnitude times ten to the power of `places`, rounded. */
+  scaledDigits(places: number): bigint {
     const [top, scale] = [magnitude(this.numerator), 10n ** BigInt(Math.abs(places))];
     return places < 0
       ? divideToNearestEven(top, this.denominator * scale)

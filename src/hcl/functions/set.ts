@@ -1,0 +1,34 @@
+import { identityOf, set, toOneType } from '../convert.ts';
+import { MAX_GENERATED_ITEMS } from '../limits.ts';
+import { list, type Sequence, tuple, type Value } from '../value.ts';
+import { ValueError } from '../value-error.ts';
+import { type FunctionFamily, variadic } from './define.ts';
+import { requireSequence, sequence } from './parameters.ts';
+
+const sets = sequence('sets');
+
+export const setFunctions: FunctionFamily = {
+  setintersection: variadic([sets], sets, (first, rest) => set(ofOneType([first, ...rest]).reduce(intersect))),
+  setproduct: variadic([sets, sets], sets, (first, second, rest) => product([first, second, ...rest])),
+  setunion: variadic([sets], sets, (first, rest) => set(ofOneType([first, ...rest]).flat())),
+};
+
+const ofOneType = (sequences: readonly Sequence[]): (readonly Value[])[] =>
+  toOneType(sequences.map(({ items }) => list(toOneType(items)))).map((each) => requireSequence(each).items);
+
+function intersect(a: readonly Value[], b: readonly Value[]): Value[] {
+  const members = new Set(b.map(identityOf));
+  return a.filter((item) => members.has(identityOf(item)));
+}
+
+function product(factors: readonly Sequence[]): Value {
+  const count = factors.reduce((total, { items }) => total * items.length, 1);
+  if (count * factors.length > MAX_GENERATED_ITEMS)
+    throw new ValueError(`more than ${MAX_GENERATED_ITEMS} values would be generated`);
+  let rows: Value[][] = count > 0 ? [[]] : [];
+  for (const factor of factors) {
+    const items = toOneType(factor.items);
+    rows = rows.flatMap((row) => items.map((item) => [...row, item]));
+  }
+  return (factors.some(({ kind }) => kind === 'set') ? set : list)(rows.map(tuple));
+}
