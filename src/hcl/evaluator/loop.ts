@@ -1,7 +1,7 @@
 import { requireBool, requireString } from '../convert.ts';
 import { HclNumber } from '../number.ts';
 import { problem } from '../problems.ts';
-import type { Expression, ExpressionOf, Loop } from '../syntax.ts';
+import type { ExpressionOf, Loop } from '../syntax.ts';
 import { isMapping, isSequence, kindOf, object, tuple, type Value } from '../value.ts';
 import { evaluate, evaluateAs } from './evaluate.ts';
 import { bind, type Scope } from './scope.ts';
