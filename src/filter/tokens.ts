@@ -1,0 +1,87 @@
+import { UserError } from '../base/errors.ts';
+
+export interface Token {
+  readonly type: 'word' | 'number' | 'string' | 'symbol' | 'end';
+  /** A string's contents, or else the text as written. */
+  readonly text: string;
+  readonly start: number;
+}
+
+const PATTERNS = [
+  ['word', /[a-zA-Z][\w/]*(?:\.(?:[a-zA-Z][\w/]*|\d+))*/y],
+  ['symbol', /==|!=|[()[\]{},_]|(?:\.(?:[a-zA-Z][\w/]*|\d+))+/y],
+  ['number', /-?(?:0|[1-9]\d*)(?:\.\d+)?(?![\w.-])/y],
+  ['string', /"(?:[^"\\]|\\.)*"|`[^`]*`/sy],
+] as const;
+
+const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-3][0-7]{2}|.)/gs;
+const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+  '\\': '\\',
+  '"': '"',
+};
+
+const ADVICE: readonly (readonly [characters: RegExp, cause: string])[] = [
+  [/["`]/, 'this string has no closing quote'],
+  [/['“”‘’]/, 'strings take straight double quotes or backticks'],
+  [/=/, 'write "==" to compare'],
+  [/[<>]/, 'filters cannot compare by size; the operators are ==, !=, in, contains, matches, is empty and is nil'],
+  [/[&|!]/, 'write "and", "or" and "not" as words'],
+];
+
+const EXCERPT_RADIUS = 60;
+
+export function syntaxError(expression: string, offset: number, cause: string): UserError {
+  const from = Math.max(0, offset - EXCERPT_RADIUS);
+  const excerpt = expression.slice(from, offset + EXCERPT_RADIUS).replace(/\s/g, ' ');
+  return new UserError(`Invalid filter at column ${offset + 1}: ${cause}.`, {
+    code: 'invalid',
+    why: `  ${excerpt}\n  ${' '.repeat(offset - from)}^`,
+  });
+}
+
+export function tokenize(expression: string): Token[] {
+  const tokens: Token[] = [];
+  for (let start = 0; start < expression.length; ) {
+    if (/\s/.test(expression.charAt(start))) {
+      start++;
+      continue;
+    }
+    const [type, written] = matchAt(expression, start);
+    tokens.push({ type, text: type === 'string' ? unquote(expression, start, written) : written, start });
+    start += written.length;
+  }
+  return tokens;
+}
+
+function matchAt(expression: string, start: number): [Token['type'], string] {
+  for (const [type, pattern] of PATTERNS) {
+    pattern.lastIndex = start;
+    const found = pattern.exec(expression);
+    if (found) return [type, found[0]];
+  }
+  const advice = ADVICE.find(([characters]) => characters.test(expression.charAt(start)))?.[1];
+  throw syntaxError(expression, start, advice ?? 'a value that is not a plain word or number needs double quotes');
+}
+
+function unquote(expression: string, start: number, written: string): string {
+  const contents = written.slice(1, -1);
+  if (written.startsWith('`')) return contents;
+  return contents.replace(ESCAPE, (sequence, offset: number) => {
+    if (/^\\\d{3}/.test(sequence)) return String.fromCodePoint(Number.parseInt(sequence.slice(1), 8));
+    if (sequence.length > 2) return String.fromCodePoint(Number.parseInt(sequence.slice(2), 16));
+    const character = SIMPLE_ESCAPES[sequence.charAt(1)];
+    if (character) return character;
+    throw syntaxError(
+      expression,
+      start + 1 + offset,
+      `${sequence} is not an escape; double the backslash, or use backticks`,
+    );
+  });
+}
