@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import chalk from 'chalk';
 import { eastAsianWidth } from 'get-east-asian-width';
+import { printable } from '../base/words.ts';
 
-export { printable } from '../base/words.ts';
+export { printable };
 
 export type Cell = string | number | boolean;
 
@@ -13,6 +14,9 @@ export interface Column<Row> {
 }
 
 const EMPTY = '<none>';
+
+/** As `printable`, but line breaks and tabs stay. */
+export const printableLines = (text: string): string => text.replace(/[^\n\t]+/g, printable);
 
 /** Rows in aligned columns, two spaces apart, as Nomad lays them out. Cells may be coloured. */
 export function grid(rows: readonly (readonly Cell[])[], separator = '  '): string {

@@ -1,0 +1,28 @@
+import { writeFile } from 'node:fs/promises';
+import { Args, Flags } from '@oclif/core';
+import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
+import { BaseCommand } from '../../cli/base-command.ts';
+import { starterJob } from '../../cli/starter-job.ts';
+import { shellCommand } from '../../render/shell.ts';
+
+export default class JobInit extends BaseCommand<typeof JobInit> {
+  static override summary = 'Write a job file to start from, which runs as it is';
+  static override examples = ['<%= config.bin %> job init', '<%= config.bin %> job init -short api.nomad.hcl'];
+  static override args = {
+    file: Args.string({ default: 'example.nomad.hcl', description: 'The file to make', ignoreStdin: true }),
+  };
+  static override flags = { short: Flags.boolean({ summary: 'Leave out the comments' }) };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    await writeFile(args.file, starterJob({ withComments: !flags.short }), { flag: 'wx' }).catch((cause: unknown) => {
+      throw systemCodeOf(cause) === 'EEXIST'
+        ? new UserError(`${args.file} already exists, and was left as it is.`, {
+            code: 'conflict',
+            next: 'Name another file: nomadish job init FILE',
+          })
+        : new UserError(`Cannot write ${args.file}.`, { code: 'failed', why: messageOf(cause), cause });
+    });
+    this.print(`Example job file written to ${args.file}\nRun it with: ${shellCommand('job', 'run', args.file)}`);
+  }
+}
