@@ -1,0 +1,67 @@
+import chalk from 'chalk';
+import { Listr, type ListrTask } from 'listr2';
+import type { Stage } from '../render/progress.ts';
+import type { ProgressDisplay } from './progress.ts';
+
+/** What has scrolled off the screen cannot be redrawn, so the rows leave this many lines free. */
+const SPARE_LINES = 6;
+
+/** For a terminal: a list with spinners, redrawn in place. */
+export function liveDisplay(): ProgressDisplay {
+  let stages: readonly Stage[] = [];
+  let isClosed = false;
+  let finished: Promise<unknown> | undefined;
+  const redraws = new Set<() => void>();
+
+  const taskFor = (at: number): ListrTask => ({
+    title: stages[at]?.title,
+    rendererOptions: { persistentOutput: true },
+    task: (_, task) =>
+      new Promise<void>((resolve, reject) => {
+        const redraw = (): void => {
+          const stage = stages[at] as Stage;
+          task.title = stage.state === 'upcoming' ? chalk.dim(stage.title) : stage.title;
+          task.output = rowsThatFit(stage);
+          if (stage.state === 'done') resolve();
+          else if (stage.state === 'failed') reject(new Error(stage.title));
+          else if (isClosed) resolve(task.skip());
+        };
+        redraws.add(redraw);
+        redraw();
+      }),
+  });
+
+  return {
+    show(latest) {
+      stages = latest;
+      finished ??= new Listr(
+        stages.map((_, at) => taskFor(at)),
+        {
+          concurrent: true,
+          exitOnError: false,
+          registerSignalListeners: false,
+          rendererOptions: {
+            collapseErrors: false,
+            showErrorMessage: false,
+            showSkipMessage: false,
+            icon: { OUTPUT: '' },
+          },
+        },
+      ).run();
+      for (const redraw of redraws) redraw();
+    },
+
+    async close() {
+      isClosed = true;
+      for (const redraw of redraws) redraw();
+      await finished;
+    },
+  };
+}
+
+function rowsThatFit({ rows }: Stage): string {
+  const lines = rows.flatMap(({ text }) => text.split('\n'));
+  const room = Math.max((process.stdout.rows || 24) - SPARE_LINES, 3);
+  if (lines.length <= room) return lines.join('\n');
+  return [...lines.slice(0, room - 1), chalk.dim(`... and ${lines.length - room + 1} more lines`)].join('\n');
+}

@@ -1,0 +1,57 @@
+import { UserError } from '../base/errors.ts';
+import { keyOfJob } from '../model/record.ts';
+import { outcomeOf, type Rollout, rolloutOf, type Submitted, type Trouble } from '../model/rollout.ts';
+import { isExit } from '../model/task-failure.ts';
+import { type Api, route } from './api.ts';
+import { watchJob } from './job-activity.ts';
+
+/** When many tasks crash together, a few of them tell the story. */
+const MOST_LOGS_READ = 5;
+const TAIL_BYTES = 4096;
+const TAIL_LINES = 20;
+const TAIL_TIMEOUT_MS = 3000;
+
+/** Yields the rollout after every change. The last one that it yields has an outcome. */
+export async function* followRollout(api: Api, submitted: Submitted, signal: AbortSignal): AsyncGenerator<Rollout> {
+  const lastWordsByExit = new Map<string, readonly string[]>();
+  const withLastWords = async (trouble: Trouble, rank: number): Promise<Trouble> => {
+    if (!isExit(trouble.event) || rank >= MOST_LOGS_READ) return trouble;
+    const exit = `${trouble.allocation.ID}/${trouble.task}/${trouble.event.Time}`;
+    const lastWords = lastWordsByExit.get(exit) ?? (await readLastWords(api, trouble));
+    if (lastWords.length > 0) lastWordsByExit.set(exit, lastWords);
+    return { ...trouble, lastWords };
+  };
+  for await (const activity of watchJob(api, keyOfJob(submitted.job), signal)) {
+    const seen = rolloutOf(submitted, activity);
+    const rollout = { ...seen, troubles: await Promise.all(seen.troubles.map(withLastWords)) };
+    yield rollout;
+    if (outcomeOf(rollout)) return;
+  }
+}
+
+/** Empty if the log cannot be had: a token may lack the right, or the node may be out of reach. */
+async function readLastWords(api: Api, { allocation, task }: Trouble): Promise<string[]> {
+  const query = {
+    task,
+    type: 'stderr',
+    origin: 'end',
+    offset: TAIL_BYTES,
+    plain: true,
+    namespace: allocation.Namespace,
+  };
+  const deadline = AbortSignal.timeout(TAIL_TIMEOUT_MS);
+  const chunks: Buffer[] = [];
+  try {
+    for await (const chunk of api.stream(route`/v1/client/fs/logs/${allocation.ID}`, query, deadline))
+      chunks.push(chunk);
+  } catch (error) {
+    if (!(error instanceof UserError || deadline.aborted)) throw error;
+  }
+  const tail = Buffer.concat(chunks);
+  const lines = tail
+    .toString()
+    .split('\n')
+    .filter((line) => line.trim());
+  const beginsMidLine = tail.length >= TAIL_BYTES && lines.length > 1;
+  return lines.slice(beginsMidLine ? 1 : 0).slice(-TAIL_LINES);
+}

@@ -1,0 +1,75 @@
+import { UserError } from '../base/errors.ts';
+import type { Job } from '../jobspec/types.ts';
+import type { AllocationStub } from '../model/allocation.ts';
+import type { Deployment } from '../model/deployment.ts';
+import type { Evaluation } from '../model/evaluation.ts';
+import type { JobReport } from '../model/job-report.ts';
+import type { JobSubmission } from '../model/job-requests.ts';
+import type { JobStub, JobSummary } from '../model/job-summary.ts';
+import type { NodeStub } from '../model/node.ts';
+import type { ServiceRegistration } from '../model/service.ts';
+import { type Api, route } from './api.ts';
+
+type JobName = Pick<Job, 'ID' | 'Namespace'>;
+
+/** `allAllocations` includes those of a purged job that had the same id. */
+export async function readJobReport(api: Api, { ID, Namespace }: JobName, allAllocations: boolean): Promise<JobReport> {
+  const query = { namespace: Namespace };
+  const [Allocations, Evaluations, LatestDeployment, Summary] = await Promise.all([
+    api.get<AllocationStub[]>(route`/v1/job/${ID}/allocations`, { ...query, all: allAllocations }),
+    api.get<Evaluation[]>(route`/v1/job/${ID}/evaluations`, query),
+    api.get<Deployment | null>(route`/v1/job/${ID}/deployment`, query),
+    api.get<JobSummary>(route`/v1/job/${ID}/summary`, query),
+  ]);
+  return { Allocations: newestFirst(Allocations), Evaluations: newestFirst(Evaluations), LatestDeployment, Summary };
+}
+
+const newestFirst = <Row extends { readonly CreateIndex: number }>(rows: readonly Row[] | null): Row[] =>
+  (rows ?? []).toSorted((a, b) => b.CreateIndex - a.CreateIndex);
+
+/** The current version, or the one asked for. */
+export async function readJob(api: Api, { ID, Namespace }: JobName, version?: number): Promise<Job> {
+  const query = { namespace: Namespace };
+  if (version === undefined) return api.get(route`/v1/job/${ID}`, query);
+  const { Versions } = await api.get<{ Versions: Job[] }>(route`/v1/job/${ID}/versions`, query);
+  const found = Versions.find(({ Version }) => Version === version);
+  if (found) return found;
+  throw new UserError(`The job has no version ${version}.`, {
+    code: 'not-found',
+    why: `These are kept: ${Versions.map(({ Version }) => Version).join(', ')}`,
+  });
+}
+
+export async function readSubmission(api: Api, { ID, Namespace, Version }: Job): Promise<JobSubmission> {
+  try {
+    return await api.get(route`/v1/job/${ID}/submission`, { namespace: Namespace, version: Version });
+  } catch (cause) {
+    if (!(cause instanceof UserError && cause.code === 'not-found')) throw cause;
+    throw new UserError(`The cluster does not have the file that version ${Version} of the job came from.`, {
+      code: 'not-found',
+      next: 'Leave out -hcl to print the job as JSON.',
+      cause,
+    });
+  }
+}
+
+/** The jobs that a periodic or parameterized job has launched. */
+export async function childrenOf(api: Api, { ID, Namespace }: JobName): Promise<JobStub[]> {
+  const jobs = await api.get<JobStub[]>('/v1/jobs', { prefix: `${ID}/`, namespace: Namespace });
+  return jobs.filter(({ ParentID }) => ParentID === ID);
+}
+
+export const servicesOf = (api: Api, { ID, Namespace }: JobName): Promise<ServiceRegistration[]> =>
+  ifAvailable(api.get(route`/v1/job/${ID}/services`, { namespace: Namespace }));
+
+export const visibleNodes = (api: Api): Promise<NodeStub[]> => ifAvailable(api.get('/v1/nodes'));
+
+/** For what only adds to a message. A token that may not read it must not turn the message into another. */
+async function ifAvailable<Row>(rows: Promise<Row[] | null>): Promise<Row[]> {
+  try {
+    return (await rows) ?? [];
+  } catch (error) {
+    if (error instanceof UserError) return [];
+    throw error;
+  }
+}

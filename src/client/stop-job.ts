@@ -1,0 +1,27 @@
+import { hasEnded, isWanted } from '../model/allocation.ts';
+import type { JobWriteResult } from '../model/job-requests.ts';
+import type { JobKey } from '../model/record.ts';
+import { inOrderOfName, isDue, isLeaving, type Shutdown } from '../model/rollout.ts';
+import { type Api, route } from './api.ts';
+import { watchJob } from './job-activity.ts';
+
+export interface StopOptions {
+  /** Also forget the job and its versions. */
+  readonly purge: boolean;
+  readonly noShutdownDelay: boolean;
+}
+
+export const stopJob = (api: Api, key: JobKey, { purge, noShutdownDelay }: StopOptions): Promise<JobWriteResult> =>
+  api.delete(route`/v1/job/${key.JobID}`, { namespace: key.Namespace, purge, no_shutdown_delay: noShutdownDelay });
+
+/** Yields the shutdown of a stopped job after every change, until its allocations have ended. */
+export async function* followShutdown(api: Api, key: JobKey, signal: AbortSignal): AsyncGenerator<Shutdown> {
+  const seenAlive = new Set<string>();
+  for await (const { evaluations, allocations } of watchJob(api, key, signal)) {
+    for (const allocation of allocations) if (!hasEnded(allocation)) seenAlive.add(allocation.ID);
+    const isOver = !evaluations.some(isDue) && !allocations.some(isLeaving);
+    const concerned = allocations.filter((each) => seenAlive.has(each.ID) && !isWanted(each));
+    yield { jobId: key.JobID, allocations: inOrderOfName(concerned), isOver };
+    if (isOver) return;
+  }
+}

@@ -1,0 +1,60 @@
+import { UserError } from '../base/errors.ts';
+import type { Job, WrittenJob } from '../jobspec/types.ts';
+import type { JobPlanResult, JobSubmission, JobWriteResult } from '../model/job-requests.ts';
+import { isHopeless } from '../model/obstacle.ts';
+import type { PlacementFailures } from '../model/placement.ts';
+import type { Submitted } from '../model/rollout.ts';
+import { Api, route } from './api.ts';
+
+/** A namespace or region in the job wins over the one in flags and environment. */
+export const apiForJob = ({ endpoint, scope }: Api, job: WrittenJob): Api =>
+  new Api(endpoint, { namespace: job.Namespace || scope.namespace, region: job.Region || scope.region });
+
+export const planJob = (api: Api, job: WrittenJob, { diff }: { readonly diff: boolean }): Promise<JobPlanResult> =>
+  api.put(route`/v1/job/${job.ID ?? ''}/plan`, { Job: job, Diff: diff });
+
+/** Whether the plan would start or stop anything. An update in place does neither. */
+export const startsOrStops = ({ Annotations }: JobPlanResult): boolean =>
+  Object.values(Annotations?.DesiredTGUpdates ?? {}).some(
+    ({ Place, Stop, Migrate, DestructiveUpdate, Canary }) => Place + Stop + Migrate + DestructiveUpdate + Canary > 0,
+  );
+
+/** The placements that a dry run finds no waiting would bring about, if there are any. */
+export async function hopelessPlacements(api: Api, job: WrittenJob): Promise<PlacementFailures | undefined> {
+  if (job.Periodic || job.ParameterizedJob) return undefined;
+  const { FailedTGAllocs } = await planJob(api, job, { diff: false });
+  return FailedTGAllocs && isHopeless(FailedTGAllocs) ? FailedTGAllocs : undefined;
+}
+
+export interface Registration {
+  readonly job: WrittenJob;
+  readonly submission: JobSubmission;
+  /** Refuse unless the job's modify index is this. Zero: unless the job is new. */
+  readonly checkIndex: number | undefined;
+}
+
+export async function registerJob(api: Api, { job, submission, checkIndex }: Registration): Promise<JobWriteResult> {
+  const guard = checkIndex === undefined ? {} : { EnforceIndex: true, JobModifyIndex: checkIndex };
+  try {
+    return await api.put('/v1/jobs', { Job: job, Submission: submission, ...guard });
+  } catch (error) {
+    // Nomad answers a failed guard with status 500, so only its words tell it from other failures.
+    const conflict = error instanceof UserError && /Enforcing job modify index.*/.exec(error.message);
+    if (!conflict) throw error;
+    throw new UserError('The job is not in the state that -check-index expects, so it was not updated.', {
+      code: 'conflict',
+      why: conflict[0],
+      next: 'See what would change now with: nomadish job plan',
+      cause: error,
+    });
+  }
+}
+
+/** The version that a registration made, or found unchanged, even if someone has submitted another since. */
+export async function submittedVersion(api: Api, { ID }: WrittenJob, result: JobWriteResult): Promise<Submitted> {
+  const current = await api.get<Job>(route`/v1/job/${ID ?? ''}`);
+  const isOurs = ({ JobModifyIndex }: Job): boolean => JobModifyIndex <= result.JobModifyIndex;
+  if (isOurs(current)) return { job: current, evalId: result.EvalID };
+  const { Versions: newestFirst } = await api.get<{ Versions: Job[] }>(route`/v1/job/${current.ID}/versions`);
+  return { job: newestFirst.find(isOurs) ?? current, evalId: result.EvalID };
+}

@@ -1,0 +1,30 @@
+import { Args, Flags } from '@oclif/core';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { readJob, readSubmission } from '../../client/job-report.ts';
+import { resolveJob } from '../../client/resolve.ts';
+import { printableLines } from '../../render/layout.ts';
+
+export default class JobInspect extends ApiCommand<typeof JobInspect> {
+  static override summary = 'Print a job as the cluster holds it, with every default filled in';
+  static override examples = [
+    '<%= config.bin %> job inspect web',
+    '<%= config.bin %> job inspect -hcl -version 2 web > web.nomad.hcl',
+  ];
+  static override args = {
+    job: Args.string({ required: true, description: "A job's id, or the start of it", ignoreStdin: true }),
+  };
+  static override flags = {
+    hcl: Flags.boolean({ summary: 'Print the file that it was submitted from', exclusive: ['json'] }),
+    json: Flags.boolean({ summary: 'Print the job alone, not wrapped in {"Job": ...}' }),
+    version: Flags.integer({ summary: 'The version to print (default: the current one)', min: 0 }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const { record } = await resolveJob(this.api, args.job);
+    const job = await readJob(this.api, record, flags.version);
+    if (!flags.hcl) return this.printJson(flags.json ? job : { Job: job });
+    const { Source } = await readSubmission(this.api, job);
+    process.stdout.write(process.stdout.isTTY ? printableLines(Source) : Source);
+  }
+}

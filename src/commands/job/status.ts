@@ -1,0 +1,57 @@
+import { Args, Flags } from '@oclif/core';
+import { systemClock } from '../../base/system-clock.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { childrenOf, readJob, readJobReport } from '../../client/job-report.ts';
+import { resolveJob } from '../../client/resolve.ts';
+import type { JobReport } from '../../model/job-report.ts';
+import type { JobStub } from '../../model/job-summary.ts';
+import { ALL_NAMESPACES } from '../../model/record.ts';
+import { formatJobHeader, formatJobReport, formatLaunches, jobColumns, launchesJobs } from '../../render/jobs.ts';
+import { paragraphs, table } from '../../render/layout.ts';
+
+export default class JobStatus extends ApiCommand<typeof JobStatus> {
+  static override summary = 'List the jobs, or show how one is doing';
+  static override examples = [
+    '<%= config.bin %> job status',
+    '<%= config.bin %> job status web',
+    '<%= config.bin %> job status -evals -all-allocs web',
+  ];
+  static override args = { job: Args.string({ description: "A job's id, or the start of it", ignoreStdin: true }) };
+  static override flags = {
+    'all-allocs': Flags.boolean({ summary: 'Include the allocations of a purged job that had the same id' }),
+    evals: Flags.boolean({ summary: "List the job's evaluations" }),
+    json: Flags.boolean({ summary: 'Print JSON' }),
+    short: Flags.boolean({ summary: 'Show only the job itself' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids, exact times and the evaluations' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const one = args.job === undefined ? undefined : (await resolveJob(this.api, args.job)).record;
+    const jobs = one ? [one] : await this.api.get<JobStub[]>('/v1/jobs');
+    if (flags.json) this.printJson(await this.#reportsOn(jobs));
+    else if (one) this.print(await this.#describe(one));
+    else if (jobs.length === 0) this.print('No running jobs');
+    else this.print(table(jobs, jobColumns({ withNamespace: flags.namespace === ALL_NAMESPACES })));
+  }
+
+  /** One job at a time, since Nomad allows a client only so many connections. */
+  async #reportsOn(jobs: readonly JobStub[]): Promise<JobReport[]> {
+    const reports: JobReport[] = [];
+    for (const job of jobs) reports.push(await readJobReport(this.api, job, this.input.flags['all-allocs']));
+    return reports;
+  }
+
+  async #describe(stub: JobStub): Promise<string> {
+    const { short, verbose, evals, 'all-allocs': allAllocations } = this.input.flags;
+    const job = await readJob(this.api, stub);
+    if (short) return formatJobHeader(job);
+    const report = await readJobReport(this.api, job, allAllocations);
+    return paragraphs(
+      formatJobHeader(job),
+      launchesJobs(job)
+        ? formatLaunches(job, report.Summary, await childrenOf(this.api, job))
+        : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose }),
+    );
+  }
+}

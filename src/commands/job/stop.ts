@@ -1,0 +1,66 @@
+import { Args, Flags } from '@oclif/core';
+import { printable } from '../../base/words.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { INTERRUPTED_EXIT_CODE, showProgress } from '../../cli/progress.ts';
+import { confirm } from '../../cli/prompt.ts';
+import { resolveJob } from '../../client/resolve.ts';
+import { followShutdown, stopJob } from '../../client/stop-job.ts';
+import { type JobKey, keyOfJob } from '../../model/record.ts';
+import { shutdownStage } from '../../render/progress.ts';
+
+export default class JobStop extends ApiCommand<typeof JobStop> {
+  static override summary = 'Stop jobs, and wait until their allocations have ended';
+  static override examples = ['<%= config.bin %> job stop web', '<%= config.bin %> job stop -purge -detach web worker'];
+  static override strict = false;
+  static override args = {
+    job: Args.string({
+      required: true,
+      description: "A job's id. The start of one is asked about first",
+      ignoreStdin: true,
+    }),
+  };
+  static override flags = {
+    detach: Flags.boolean({ summary: "Print the evaluation's id instead of waiting" }),
+    'no-shutdown-delay': Flags.boolean({ summary: 'Signal the tasks at once, whatever their shutdown_delay' }),
+    purge: Flags.boolean({ summary: 'Also forget the job and its versions' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    yes: Flags.boolean({ summary: 'Do not ask' }),
+  };
+
+  async run(): Promise<void> {
+    const { purge, detach, 'no-shutdown-delay': noShutdownDelay } = this.input.flags;
+    const jobs = await this.#chooseJobs();
+    // A purge takes the allocations out of sight while they still run, so whoever waits for them purges last.
+    for (const job of jobs) {
+      const { EvalID } = await stopJob(this.api, job, { purge: purge && detach, noShutdownDelay });
+      if (detach && EvalID) this.print(EvalID);
+    }
+    if (detach) return;
+    await this.#waitFor(jobs);
+    if (purge) for (const job of jobs) await stopJob(this.api, job, { purge, noShutdownDelay });
+  }
+
+  async #waitFor(jobs: readonly JobKey[]): Promise<void> {
+    for (const job of jobs) {
+      const ended = await showProgress(
+        (signal) => followShutdown(this.api, job, signal),
+        (shutdown) => [shutdownStage(shutdown, this.input.flags)],
+      );
+      if (ended) continue;
+      process.exitCode = INTERRUPTED_EXIT_CODE;
+      return this.note('No longer waiting. The stopping goes on.');
+    }
+  }
+
+  /** Every name is settled before anything is stopped, so a wrong one changes nothing. */
+  async #chooseJobs(): Promise<JobKey[]> {
+    const { words, flags } = this.input;
+    const matches = [];
+    for (const word of words) matches.push({ word, ...(await resolveJob(this.api, word)) });
+    for (const { word, record } of matches.filter(({ isExact }) => !isExact)) {
+      const action = `${flags.purge ? 'Stop and purge' : 'Stop'} job "${record.ID}" on ${this.api.endpoint.name}`;
+      await confirm(printable(`"${word}" is only the start of a job's id. ${action}?`), flags);
+    }
+    return [...new Map(matches.map(({ record }) => [`${record.Namespace}/${record.ID}`, keyOfJob(record)])).values()];
+  }
+}

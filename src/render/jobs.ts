@@ -1,0 +1,177 @@
+import { sortBy } from '../base/collections.ts';
+import { fromTimestamp } from '../base/time.ts';
+import type { Job } from '../jobspec/types.ts';
+import { isLive } from '../model/allocation.ts';
+import type { Deployment, DeploymentGroup } from '../model/deployment.ts';
+import type { Evaluation } from '../model/evaluation.ts';
+import type { JobReport } from '../model/job-report.ts';
+import type { GroupSummary, JobStub, JobSummary } from '../model/job-summary.ts';
+import { shortId } from '../model/record.ts';
+import { inOrderOfName, troublesOf } from '../model/rollout.ts';
+import { formatAllocations, formatId, type View } from './allocations.ts';
+import { type Column, fields, grid, paragraphs, printable, section, table } from './layout.ts';
+import { formatPlacementFailures } from './placement.ts';
+import { formatStatus } from './status.ts';
+import { describeTrouble } from './trouble.ts';
+import { formatTime } from './units.ts';
+
+const MOST_TROUBLES_SHOWN = 5;
+
+const statusOf = ({ Status, Stop }: Pick<Job, 'Status' | 'Stop'>): string =>
+  `${formatStatus(Status)}${Stop ? ' (stopped)' : ''}`;
+
+const typeOf = ({ Type, Periodic, ParameterizedJob }: JobStub): string =>
+  [Type, Periodic && 'periodic', ParameterizedJob && 'parameterized'].filter(Boolean).join('/');
+
+export function jobColumns({ withNamespace }: { readonly withNamespace: boolean }): Column<JobStub>[] {
+  return [
+    { title: 'ID', cell: ({ ID }) => printable(ID) },
+    ...(withNamespace ? [{ title: 'Namespace', cell: ({ Namespace }: JobStub) => Namespace }] : []),
+    { title: 'Type', cell: typeOf },
+    { title: 'Priority', cell: ({ Priority }) => Priority },
+    { title: 'Status', cell: statusOf },
+    { title: 'Submit Date', cell: ({ SubmitTime }) => formatTime(SubmitTime) },
+  ];
+}
+
+export const formatJobHeader = (job: Job): string =>
+  fields({
+    ID: printable(job.ID),
+    Name: printable(job.Name),
+    'Submit Date': formatTime(job.SubmitTime),
+    Type: job.Type,
+    Priority: job.Priority,
+    Datacenters: printable(job.Datacenters?.join(',') ?? ''),
+    Namespace: job.Namespace,
+    'Node Pool': job.NodePool,
+    Status: statusOf(job),
+    Periodic: Boolean(job.Periodic),
+    Parameterized: isParameterized(job),
+  });
+
+const isParameterized = (job: Job): boolean => Boolean(job.ParameterizedJob) && !job.Dispatched;
+
+/** Such a job runs nothing itself: it launches other jobs. */
+export const launchesJobs = (job: Job): boolean => Boolean(job.Periodic) || isParameterized(job);
+
+export interface JobView extends View {
+  readonly withEvaluations: boolean;
+}
+
+export function formatJobReport(report: JobReport, view: JobView): string {
+  return paragraphs(
+    section('Summary', formatSummary(report.Summary)),
+    view.withEvaluations && section('Evaluations', formatEvaluations(report.Evaluations, view)),
+    formatUnplaced(report.Evaluations),
+    formatTroubles(report),
+    report.LatestDeployment && section('Latest Deployment', formatDeployment(report.LatestDeployment, view)),
+    section('Allocations', formatAllocations(report.Allocations, view)),
+  );
+}
+
+const COUNTS: readonly (keyof GroupSummary)[] = [
+  'Queued',
+  'Starting',
+  'Running',
+  'Failed',
+  'Complete',
+  'Lost',
+  'Unknown',
+];
+
+const byName = <Value>(groups: Readonly<Record<string, Value>> | null): [string, Value][] =>
+  sortBy(Object.entries(groups ?? {}), ([name]) => name);
+
+const formatSummary = ({ Summary }: JobSummary): string =>
+  grid([
+    ['Task Group', ...COUNTS],
+    ...byName(Summary).map(([name, counts]) => [printable(name), ...COUNTS.map((count) => counts[count])]),
+  ]);
+
+const hasFailures = ({ FailedTGAllocs }: Evaluation): boolean => Object.keys(FailedTGAllocs ?? {}).length > 0;
+
+const formatEvaluations = (evaluations: readonly Evaluation[], view: View): string =>
+  table(evaluations, [
+    { title: 'ID', cell: ({ ID }) => formatId(ID, view) },
+    { title: 'Priority', cell: ({ Priority }) => Priority },
+    { title: 'Triggered By', cell: ({ TriggeredBy }) => TriggeredBy },
+    { title: 'Status', cell: ({ Status }) => Status },
+    {
+      title: 'Placement Failures',
+      cell: (each) => (each.Status === 'blocked' ? 'N/A - In Progress' : hasFailures(each)),
+    },
+  ]);
+
+function formatUnplaced(newestFirst: readonly Evaluation[]): string {
+  const isWaiting = newestFirst.some(({ Status }) => Status === 'blocked');
+  const failures = (isWaiting ? newestFirst.find(hasFailures) : newestFirst[0])?.FailedTGAllocs;
+  return failures ? section('Placement Failure', formatPlacementFailures(failures)) : '';
+}
+
+/** Why allocations that should be running are not. */
+function formatTroubles({ Allocations }: JobReport): string {
+  const ailing = Allocations.filter((each) =>
+    isLive(each) ? each.ClientStatus === 'pending' : each.DesiredStatus === 'run' && !each.NextAllocation,
+  );
+  const lines = inOrderOfName(ailing)
+    .flatMap(troublesOf)
+    .slice(0, MOST_TROUBLES_SHOWN)
+    .map((trouble) => `${shortId(trouble.allocation.ID)}  ${describeTrouble(trouble)}`);
+  return lines.length > 0 ? section('Task Failures', lines.join('\n')) : '';
+}
+
+export function formatDeployment({ ID, Status, StatusDescription, TaskGroups }: Deployment, view: View): string {
+  const groups = byName(TaskGroups).map(([name, group]) => ({ name, ...group }));
+  type Row = DeploymentGroup & { readonly name: string };
+  const ifAny = (applies: (group: Row) => unknown, column: Column<Row>): Column<Row>[] =>
+    groups.some(applies) ? [column] : [];
+  const hasCanaries = ({ DesiredCanaries }: Row): boolean => DesiredCanaries > 0;
+  const deadline = ({ RequireProgressBy }: Row): string => {
+    const time = fromTimestamp(RequireProgressBy);
+    return time ? formatTime(time) : 'N/A';
+  };
+  const progress = table(groups, [
+    { title: 'Task Group', cell: ({ name }) => printable(name) },
+    ...ifAny(({ AutoRevert }) => AutoRevert, { title: 'Auto Revert', cell: ({ AutoRevert }) => AutoRevert }),
+    ...ifAny(hasCanaries, { title: 'Promoted', cell: (group) => (hasCanaries(group) ? group.Promoted : 'N/A') }),
+    { title: 'Desired', cell: ({ DesiredTotal }) => DesiredTotal },
+    ...ifAny(hasCanaries, { title: 'Canaries', cell: ({ DesiredCanaries }) => DesiredCanaries }),
+    { title: 'Placed', cell: ({ PlacedAllocs }) => PlacedAllocs },
+    { title: 'Healthy', cell: ({ HealthyAllocs }) => HealthyAllocs },
+    { title: 'Unhealthy', cell: ({ UnhealthyAllocs }) => UnhealthyAllocs },
+    ...ifAny(({ ProgressDeadline }) => ProgressDeadline, { title: 'Progress Deadline', cell: deadline }),
+  ]);
+  return paragraphs(
+    fields({ ID: formatId(ID, view), Status: formatStatus(Status), Description: printable(StatusDescription) }),
+    groups.length > 0 && section('Deployed', progress),
+  );
+}
+
+/** The body of the status of a periodic or parameterized job. */
+export function formatLaunches(job: Job, { Children }: JobSummary, children: readonly JobStub[]): string {
+  const counts = grid([
+    ['Pending', 'Running', 'Dead'],
+    [Children?.Pending ?? 0, Children?.Running ?? 0, Children?.Dead ?? 0],
+  ]);
+  const list = table(children, [
+    { title: 'ID', cell: ({ ID }) => printable(ID) },
+    { title: 'Status', cell: statusOf },
+  ]);
+  const parameters = job.ParameterizedJob;
+  if (!parameters) {
+    return paragraphs(
+      section('Children Job Summary', counts),
+      children.length > 0 ? section('Previously Launched Jobs', list) : 'It has launched no job yet.',
+    );
+  }
+  const inputs = fields({
+    Payload: parameters.Payload,
+    'Required Metadata': printable(parameters.MetaRequired?.join(', ') ?? ''),
+    'Optional Metadata': printable(parameters.MetaOptional?.join(', ') ?? ''),
+  });
+  return paragraphs(
+    section('Parameterized Job', inputs),
+    section('Parameterized Job Summary', counts),
+    children.length > 0 ? section('Dispatched Jobs', list) : 'It has not been dispatched yet.',
+  );
+}

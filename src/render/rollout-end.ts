@@ -1,0 +1,123 @@
+import chalk from 'chalk';
+import { sortBy } from '../base/collections.ts';
+import { UserError } from '../base/errors.ts';
+import { plural } from '../base/words.ts';
+import { isActive } from '../model/deployment.ts';
+import type { NodeStub } from '../model/node.ts';
+import { shortId } from '../model/record.ts';
+import { isBatch, type Outcome, type Rollout, type Trouble } from '../model/rollout.ts';
+import type { ServiceRegistration } from '../model/service.ts';
+import { grid, indent, paragraphs, printable, section } from './layout.ts';
+import type { Suggest } from './shell.ts';
+import { describeTrouble, quoteLog } from './trouble.ts';
+import { explainUnplaced } from './unplaced.ts';
+
+const MOST_SERVICES_SHOWN = 10;
+
+/** Where the job can be reached, and what a person most likely wants next. */
+export function formatSuccess(rollout: Rollout, services: readonly ServiceRegistration[], suggest: Suggest): string {
+  const { job, allocations } = rollout;
+  const [first] = allocations;
+  const commands = [
+    [suggest('job status', job.ID), 'see how it is doing'],
+    ...(first ? [[suggest('alloc logs', '-f', shortId(first.ID), ...taskToName(rollout)), 'follow its output']] : []),
+    [suggest('job stop', job.ID), 'stop it'],
+  ];
+  return paragraphs(
+    headline(rollout, suggest),
+    services.length > 0 && section('Services', indent(formatAddresses(services))),
+    section('Next', indent(grid(commands.map(([command = '', use]) => [chalk.cyan(command), chalk.dim(`# ${use}`)])))),
+  );
+}
+
+function headline({ job, allocations, evaluation }: Rollout, suggest: Suggest): string {
+  const name = `Job "${printable(job.ID)}"`;
+  if (allocations.length === 0) return `${name} is registered, and has nothing to run.`;
+  if (!isBatch(job)) return chalk.green(`${name} is running.`);
+  const isOldNews = allocations.every(
+    ({ CreateIndex, ClientStatus }) => ClientStatus === 'complete' && CreateIndex < (evaluation?.CreateIndex ?? 0),
+  );
+  if (!isOldNews) return `${name} has started.`;
+  return `${name} has already run as it stands. To run it again, first: ${suggest('job stop', '-purge', job.ID)}`;
+}
+
+/** `alloc logs` needs the task's name only if there is a choice. */
+function taskToName({ job, allocations }: Rollout): string[] {
+  const tasks = job.TaskGroups.find(({ Name }) => Name === allocations[0]?.TaskGroup)?.Tasks ?? [];
+  const main = tasks.find(({ Lifecycle }) => !Lifecycle);
+  return tasks.length > 1 && main ? [main.Name] : [];
+}
+
+function formatAddresses(services: readonly ServiceRegistration[]): string {
+  const rows = sortBy(services, ({ ServiceName, Port }) => `${ServiceName} ${Port}`)
+    .slice(0, MOST_SERVICES_SHOWN)
+    .map((service) => [printable(service.ServiceName), printable(addressOf(service))]);
+  const hidden = services.length - rows.length;
+  return grid(rows) + (hidden > 0 ? `\n... and ${hidden} more` : '');
+}
+
+/** A URL, which a terminal can open, if the port's label names the protocol. The label ends the registration's id. */
+function addressOf({ ID, Address, Port }: ServiceRegistration): string {
+  const scheme = /-(https?)$/.exec(ID)?.[1];
+  const host = Address.includes(':') ? `[${Address}]` : Address;
+  return `${scheme ? `${scheme}://` : ''}${host}${Port ? `:${Port}` : ''}`;
+}
+
+export interface FailureContext {
+  readonly suggest: Suggest;
+  /** As many as may be seen. They say why a driver is missing. */
+  readonly nodes: readonly NodeStub[];
+}
+
+/** The cause of a rollout that did not succeed, and what to do about it. */
+export function rolloutError(
+  rollout: Rollout,
+  outcome: Exclude<Outcome, { kind: 'succeeded' }>,
+  { suggest, nodes }: FailureContext,
+): UserError {
+  const { job } = rollout;
+  const failure = (message: string, why: readonly string[], next: readonly string[]): UserError =>
+    new UserError(printable(message), { code: 'failed', why: why.join('\n'), next: next.join('\n') });
+  const seeStatus = `See where it stands with: ${suggest('job status', job.ID)}`;
+  const mendOrStop = `Mend the job and run it again, or stop it with: ${suggest('job stop', job.ID)}`;
+  const seeMore = ({ allocation }: Trouble): string =>
+    `See more with: ${suggest('alloc status', shortId(allocation.ID))}`;
+  switch (outcome.kind) {
+    case 'task-failed': {
+      const { trouble } = outcome;
+      const why = [...quoteLog(trouble.lastWords), aftermath(rollout)];
+      return failure(describeTrouble(trouble), why, [seeMore(trouble), mendOrStop]);
+    }
+    case 'deployment-ended': {
+      const { Status, StatusDescription } = outcome.deployment;
+      const [trouble] = rollout.troubles;
+      const why = trouble ? [describeTrouble(trouble), ...quoteLog(trouble.lastWords)] : [];
+      const message = `The deployment ${Status === 'failed' ? 'failed' : 'was cancelled'}: ${StatusDescription}`;
+      return failure(message, why, [trouble ? seeMore(trouble) : seeStatus]);
+    }
+    case 'unplaced': {
+      const why = [
+        explainUnplaced(job, outcome.failures, nodes),
+        'The job stays registered, and starts once a node fits.',
+      ];
+      return failure(`Job "${job.ID}" cannot be placed.`, why, [mendOrStop]);
+    }
+    case 'evaluation-failed':
+      return failure(`The scheduler gave up on the job: ${outcome.evaluation.StatusDescription}`, [], [seeStatus]);
+    case 'withdrawn':
+      return failure(`Job "${job.ID}" was stopped before it had started.`, [], [seeStatus]);
+  }
+}
+
+function aftermath({ deployment, allocations }: Rollout): string {
+  const failed = allocations.filter(({ ClientStatus }) => ClientStatus === 'failed').length;
+  const reverts =
+    deployment && isActive(deployment) && Object.values(deployment.TaskGroups).some((group) => group.AutoRevert);
+  return [
+    failed > 1 && `${plural(failed, 'allocation')} have failed.`,
+    'The job stays registered, and is retried as far as its restart and reschedule blocks allow.',
+    reverts && 'At its progress deadline it reverts to its last stable version, if it has one.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { outcomeOf } from '../../src/model/rollout.ts';
+import { rolloutStages } from '../../src/render/progress.ts';
+import { formatSuccess, rolloutError } from '../../src/render/rollout-end.ts';
+import { suggestWith } from '../../src/render/shell.ts';
+import { allocation, blocked, deployment, event, exit, rollout } from '../support/rollouts.ts';
+
+const textOf = (seen) =>
+  rolloutStages(seen, {})
+    .flatMap(({ state, title, rows }) => [`[${state}] ${title}`, ...rows.map(({ text }) => text)])
+    .join('\n');
+
+const errorOf = (seen, nodes = []) => rolloutError(seen, outcomeOf(seen), { suggest: suggestWith([]), nodes }).fullText;
+
+test('a rollout shows what each allocation waits for, in the order of their indexes', () => {
+  const allocations = [
+    allocation('pending', [event('Driver', { DisplayMessage: 'Downloading\x1bimage' })], { Name: 'web.app[10]' }),
+    allocation('running', [], { Name: 'web.app[2]', DeploymentStatus: { Healthy: true } }),
+    allocation('running', [], { JobVersion: 0, DesiredStatus: 'stop' }),
+  ];
+  expect(textOf(rollout({ deployments: [deployment('running', { HealthyAllocs: 1 })], allocations }))).toBe(`\
+[done] Scheduled version 1 of "web" (evaluation eeeeeeee)
+[active] Deployment dddddddd running: 1 of 2 healthy
+aaaaaaaa  web.app[2] on node1: healthy
+aaaaaaaa  web.app[10] on node1: pending (Downloading image)
+aaaaaaaa  web.app[0] on node1: stopping`);
+});
+
+test('healthy canaries wait for promotion, unless that happens by itself', () => {
+  const canaries = (more) => rollout({ deployments: [deployment('running', { DesiredCanaries: 1, ...more })] });
+  expect(textOf(canaries({ HealthyAllocs: 1 }))).toContain('waiting for promotion');
+  expect(textOf(canaries({ HealthyAllocs: 0 }))).not.toContain('promot');
+  expect(textOf(canaries({ HealthyAllocs: 1, AutoPromote: true }))).not.toContain('promot');
+});
+
+test('a failed deployment ends with the task that failed and its last words', () => {
+  const seen = rollout({
+    deployments: [deployment('failed', {}, { StatusDescription: 'Failed due to progress deadline' })],
+    allocations: [allocation('pending', [exit(3)])],
+  });
+  const troubles = [{ ...seen.troubles[0], lastWords: ['\x1b[31mno\bdatabase\x1b[0m'] }];
+  expect(errorOf({ ...seen, troubles })).toBe(`\
+The deployment failed: Failed due to progress deadline
+Task "server" of web.app[0] exited with code 3.
+| no database
+See more with: nomadish alloc status aaaaaaaa`);
+});
+
+test("a missing driver is explained in the node's own words", () => {
+  const seen = rollout({ evaluations: blocked({ ConstraintFiltered: { 'missing drivers': 1 } }) });
+  const node = { Drivers: { docker: { Healthy: false, HealthDescription: 'No engine answers' } } };
+  expect(errorOf(seen, [node])).toContain('The docker driver is not available: No engine answers');
+  expect(errorOf(seen, [{ Drivers: {} }])).toContain('No node has a driver called "docker".');
+});
+
+test('success lists addresses, and commands that can be pasted', () => {
+  const services = [
+    { ID: '_nomad-task-a-group-app-web-http', ServiceName: 'web', Address: '::1', Port: 80 },
+    { ID: '_nomad-task-a-group-app-db-sql', ServiceName: 'db', Address: '10.0.0.1', Port: 5432 },
+  ];
+  const text = formatSuccess(
+    rollout({ allocations: [allocation('running')] }),
+    services,
+    suggestWith(['-namespace', "a b's"]),
+  );
+  expect(text).toContain('  db   10.0.0.1:5432\n  web  http://[::1]:80\n');
+  expect(text).toContain(`nomadish job stop -namespace 'a b'\\''s' web`);
+});
