@@ -14,7 +14,7 @@ export const validateJob = (job: Job): Problem[] =>
     message: `${describePlace(job, problem.path)}${problem.message}`,
   }));
 
-const checkFields = (block: Block, contents: Contents): Finding[] =>
+export const checkFields = (block: Block, contents: Contents): Finding[] =>
   block.stored.flatMap(([key, field]): Finding[] => {
     const value = contents[key];
     if (field.holds !== 'value') {
