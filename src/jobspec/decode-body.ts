@@ -3,7 +3,7 @@
 import { groupBy } from '../base/collections.ts';
 import { didYouMean, plural } from '../base/words.ts';
 import { type Diagnostic, errorAt, formatRange, type Range, span } from '../hcl/diagnostic.ts';
-import type { Attribute, Block as HclBlock } from '../hcl/document.ts';
+import type { Attribute, Body, Block as HclBlock } from '../hcl/document.ts';
 import { type Block, type BlockField, type Contents, type Field, unsetValue, type ValueField } from './fields.ts';
 import { freeformOf, rangesIn, toExactJson } from './hcl-values.ts';
 import { withOrigin } from './origins.ts';
@@ -21,7 +21,16 @@ const warningAt = (range: Range, summary: string, detail: string): Diagnostic =>
   severity: 'warning',
 });
 
-export function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents {
+export function decodeFile(schema: Block, body: Body, report: Report): Contents {
+  const top = { file: body.range.file, start: 0, end: 0 };
+  return decodeBlock(
+    schema,
+    { type: 'file', labels: [], labelRanges: [], typeRange: top, headerRange: top, body },
+    report,
+  );
+}
+
+function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents {
   const { body } = source;
   const fields = Object.entries(schema.fields);
   const attributes = new Map(body.attributes.map((each) => [each.name, each]));

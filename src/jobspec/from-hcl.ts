@@ -1,6 +1,6 @@
 import { type Diagnostic, errorAt, hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
 import { type Body, type ReadOptions, readDocument } from '../hcl/document.ts';
-import { decodeBlock } from './decode-body.ts';
+import { decodeFile } from './decode-body.ts';
 import { block, one } from './fields.ts';
 import { jobFromJson } from './from-json.ts';
 import { originOf } from './origins.ts';
@@ -31,8 +31,7 @@ export function readJobFile(file: SourceFile, options?: ReadOptions): JobFile {
 
 function decodeJob(body: Body, diagnostics: Diagnostic[]): object | null {
   const top = { file: body.range.file, start: 0, end: 0 };
-  const source = { type: 'file', labels: [], labelRanges: [], typeRange: top, headerRange: top, body };
-  const { Job: draft } = decodeBlock(jobFile, source, (diagnostic) => diagnostics.push(diagnostic));
+  const { Job: draft } = decodeFile(jobFile, body, (diagnostic) => diagnostics.push(diagnostic));
   if (!draft) diagnostics.push(errorAt(top, 'Missing job block', 'A job file needs one: job "example" { ... }'));
   return draft as object | null;
 }
