@@ -1,0 +1,124 @@
+import { sortBy } from '../base/collections.ts';
+import { MINUTE } from '../base/time.ts';
+import type { Indexed } from '../model/record.ts';
+import type { Server } from '../server/server.ts';
+import type { ApiRequest } from './request.ts';
+import type { JsonReply, Route } from './route.ts';
+
+type State = Server['state'];
+type TableName = keyof State;
+type Read<Value> = (request: ApiRequest, state: State) => Value;
+
+const DEFAULT_WAIT = 5 * MINUTE;
+const LONGEST_WAIT = 10 * MINUTE;
+
+/** A blocking query for a list or other view. Its index is that of the last write to any of the tables. */
+export const readView =
+  (tables: readonly TableName[], read: Read<unknown>): Route['handle'] =>
+  async (request, server) => {
+    const index = await whenNewer(request, server, tables, () => indexOf(server.state, tables));
+    return { json: read(request, server.state), index };
+  };
+
+/** A blocking query for one record. Writes to other records do not end it; its own deletion does. */
+export const readRecord =
+  <Row extends Indexed>(
+    table: TableName,
+    read: Read<Row>,
+    show: (row: Row) => unknown = (row) => row,
+  ): Route['handle'] =>
+  async (request, server) => {
+    const recordIndex = (): number => {
+      try {
+        return read(request, server.state).ModifyIndex;
+      } catch {
+        return indexOf(server.state, [table]);
+      }
+    };
+    const index = await whenNewer(request, server, [table], recordIndex);
+    return { json: show(read(request, server.state)), index };
+  };
+
+export interface Listing<Row> {
+  readonly rows: Read<readonly Row[]>;
+  /** Orders the rows, and is the token of the page that begins with this one. */
+  readonly position: (row: Row, request: ApiRequest) => string;
+  /** What the list shows of a row. A filter sees this and the whole row together. */
+  readonly stub?: (row: Row, request: ApiRequest, state: State) => object;
+}
+
+/** A blocking query for a list that takes `filter`, `reverse`, `per_page` and `next_token`. */
+export const readList =
+  <Row extends object>(tables: readonly TableName[], listing: Listing<Row>): Route['handle'] =>
+  async (request, server) => {
+    const expression = request.text('filter');
+    const matches = expression ? (await import('../filter/filter.ts')).compileFilter(expression) : undefined;
+    const index = await whenNewer(request, server, tables, () => indexOf(server.state, tables));
+    return { ...page(request, server.state, listing, matches), index };
+  };
+
+/** The position of a record that lists in order of age, unless a prefix of its id was asked for. */
+export const byAge = ({ CreateIndex, ID }: Indexed & { readonly ID: string }, request: ApiRequest): string =>
+  request.text('prefix') ? ID : `${CreateIndex}.${ID}`;
+
+export const byNamespaceAndId = ({ Namespace, ID }: { readonly Namespace: string; readonly ID: string }): string =>
+  `${Namespace}.${ID}`;
+
+/** A condition on keys, from `?prefix`. */
+export const keyPrefix = (request: ApiRequest, before = ''): { readonly startsWith: string } | undefined => {
+  const prefix = request.text('prefix');
+  return prefix === undefined ? undefined : { startsWith: before + prefix };
+};
+
+function page<Row extends object>(
+  request: ApiRequest,
+  state: State,
+  { rows, position, stub = (row) => row }: Listing<Row>,
+  matches: ((record: unknown) => boolean) | undefined,
+): JsonReply {
+  const [size, token, isReversed] = [request.count('per_page'), request.text('next_token'), request.flag('reverse')];
+  const ranked = sortBy(
+    rows(request, state).map((row) => ({ row, rank: rankOf(position(row, request)) })),
+    ({ rank }) => rank,
+  );
+  const start = token === undefined ? undefined : rankOf(token);
+  const json: object[] = [];
+  for (const { row, rank } of isReversed ? ranked.reverse() : ranked) {
+    if (start !== undefined && (isReversed ? rank > start : rank < start)) continue;
+    const shown = stub(row, request, state);
+    if (matches && !matches({ ...row, ...shown })) continue;
+    if (size && json.length === size) return { json, nextToken: position(row, request) };
+    json.push(shown);
+  }
+  return { json };
+}
+
+/** Pads a leading index, so that `9.x` comes before `10.x`. */
+const rankOf = (position: string): string => position.replace(/^\d+(?=\.)/, (index) => index.padStart(20, '0'));
+
+const indexOf = (state: State, tables: readonly TableName[]): number =>
+  Math.max(...tables.map((name) => state[name].index));
+
+/** Waits until the index has passed the request's `index`, or its `wait` is over. Gives the index. */
+async function whenNewer(
+  request: ApiRequest,
+  server: Server,
+  tables: readonly TableName[],
+  index: () => number,
+): Promise<number> {
+  const seen = request.count('index') ?? 0;
+  const wait = Math.min(request.duration('wait') || DEFAULT_WAIT, LONGEST_WAIT);
+  if (index() > seen) return index();
+  const { clock } = server.options;
+  const over = new AbortController();
+  const cancelTimer = clock.at(clock.now() + wait, () => over.abort());
+  request.signal.addEventListener('abort', () => over.abort());
+  await server.until(
+    tables.map((name) => server.state[name]),
+    () => index() > seen,
+    over.signal,
+  );
+  cancelTimer();
+  request.signal.throwIfAborted();
+  return index();
+}

@@ -1,0 +1,96 @@
+import type { IncomingMessage } from 'node:http';
+import { messageOf, UserError } from '../base/errors.ts';
+import { type Nanos, parseDuration } from '../base/time.ts';
+import { parseBool } from '../base/words.ts';
+import { ALL_NAMESPACES, DEFAULT_NAMESPACE, type JobKey } from '../model/record.ts';
+import { JsonFields } from './json-fields.ts';
+
+const LARGEST_BODY_MB = 32;
+
+/** A request, with readers for its parts that refuse what does not fit. */
+export class ApiRequest {
+  /** Aborts when the caller goes away. */
+  readonly signal: AbortSignal;
+  readonly query: URLSearchParams;
+  readonly #incoming: IncomingMessage;
+  readonly #params: Readonly<Record<string, string | undefined>>;
+
+  constructor(incoming: IncomingMessage, params: Readonly<Record<string, string | undefined>>, signal: AbortSignal) {
+    const url = incoming.url ?? '';
+    this.query = new URLSearchParams(url.includes('?') ? url.slice(url.indexOf('?')) : '');
+    this.signal = signal;
+    this.#incoming = incoming;
+    this.#params = params;
+  }
+
+  /** The `:id` of the path. */
+  get id(): string {
+    return this.#params.id ?? '';
+  }
+
+  get namespace(): string {
+    return this.text('namespace') ?? DEFAULT_NAMESPACE;
+  }
+
+  /** For a list: undefined when every namespace is wanted. */
+  get namespaceFilter(): string | undefined {
+    return this.namespace === ALL_NAMESPACES ? undefined : this.namespace;
+  }
+
+  get job(): JobKey {
+    return { Namespace: this.namespace, JobID: this.id };
+  }
+
+  text(name: string): string | undefined {
+    return this.query.get(name) || undefined;
+  }
+
+  flag(name: string): boolean | undefined {
+    return this.#parsed(name, 'a bool', parseBool);
+  }
+
+  count(name: string): number | undefined {
+    return this.#parsed(name, 'a whole number from 0 up', (text) => (/^\d+$/.test(text) ? Number(text) : undefined));
+  }
+
+  duration(name: string): Nanos | undefined {
+    return this.#parsed(name, 'a duration', parseDuration);
+  }
+
+  /** One of a few words. Without a fallback, it is required. */
+  choice<const Word extends string>(name: string, words: readonly Word[], fallback?: Word): Word {
+    const word = words.find((each) => each === (this.text(name) ?? fallback));
+    if (word === undefined) throw new UserError(`"${name}" must be ${words.join(' or ')}`, { code: 'invalid' });
+    return word;
+  }
+
+  async body(): Promise<JsonFields> {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of this.#incoming.iterator({ destroyOnReturn: false })) {
+      bytes += chunk.length;
+      if (bytes > LARGEST_BODY_MB * 2 ** 20) {
+        throw new UserError(`The request's body is over the limit of ${LARGEST_BODY_MB} MiB.`, { code: 'too-large' });
+      }
+      chunks.push(chunk);
+    }
+    return new JsonFields(parseJson(Buffer.concat(chunks).toString() || '{}'));
+  }
+
+  #parsed<Value>(name: string, expected: string, parse: (text: string) => Value | undefined): Value | undefined {
+    const text = this.text(name);
+    const value = text === undefined ? undefined : parse(text);
+    if (text !== undefined && value === undefined) {
+      throw new UserError(`Failed to parse value of "${name}" (${text}) as ${expected}`, { code: 'invalid' });
+    }
+    return value;
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new UserError(`The request's body is not JSON: ${messageOf(cause)}`, { code: 'invalid', cause });
+  }
+}

@@ -1,0 +1,37 @@
+import type { Server } from '../server/server.ts';
+import type { ApiRequest } from './request.ts';
+
+/** Who may call a route: anyone, the bearer of a token, or only the owner on the owner's socket. */
+export type Access = 'anyone' | 'token' | 'socket';
+
+export interface JsonReply {
+  readonly json: unknown;
+  /** Sent as `X-Nomad-Index`. */
+  readonly index?: number;
+  readonly nextToken?: string;
+}
+
+export interface StreamReply {
+  readonly stream: AsyncIterable<string | Uint8Array>;
+  readonly contentType: string;
+  /** Sent while there is nothing else to send, so that the reader can tell quiet from gone. */
+  readonly heartbeat?: string;
+}
+
+export type Reply = JsonReply | StreamReply;
+
+export interface Route {
+  /** As in Nomad, a route for PUT answers POST too. */
+  readonly method: 'GET' | 'PUT' | 'DELETE';
+  readonly path: string;
+  readonly access: Access;
+  readonly handle: (request: ApiRequest, server: Server) => Reply | Promise<Reply>;
+}
+
+export const route = (signature: `${Route['method']} /${string}`, access: Access, handle: Route['handle']): Route => {
+  const [method, path = ''] = signature.split(' ');
+  return { method: method as Route['method'], path, access, handle };
+};
+
+/** The reply to a write. */
+export const written = (result: { readonly Index: number }): JsonReply => ({ json: result, index: result.Index });

@@ -1,0 +1,22 @@
+import type { Route } from './route.ts';
+import { type AgentIdentity, agentRoutes } from './routes/agent.ts';
+import { allocationRoutes } from './routes/allocations.ts';
+import { deploymentRoutes } from './routes/deployments.ts';
+import { evaluationRoutes } from './routes/evaluations.ts';
+import { eventRoutes } from './routes/events.ts';
+import { jobRoutes } from './routes/jobs.ts';
+import { type ClusterControl, localClusterRoutes } from './routes/local-cluster.ts';
+import { nodeRoutes } from './routes/nodes.ts';
+import { serviceRoutes } from './routes/services.ts';
+
+export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Route[] => [
+  ...jobRoutes,
+  ...allocationRoutes,
+  ...evaluationRoutes,
+  ...deploymentRoutes,
+  ...nodeRoutes,
+  ...serviceRoutes,
+  ...eventRoutes,
+  ...agentRoutes(identity),
+  ...localClusterRoutes(control),
+];

@@ -1,0 +1,65 @@
+import { NOMAD_VERSION, VERSION } from '../../base/version.ts';
+import type { ServerMember, ServerMembers } from '../../model/member.ts';
+import { localNodesOf } from '../../server/local-nodes.ts';
+import type { Server } from '../../server/server.ts';
+import { settingOf } from '../../server/settings.ts';
+import { type Route, route } from '../route.ts';
+
+/** How the agent presents itself: as a Nomad cluster of one server. */
+export interface AgentIdentity {
+  readonly name: string;
+  readonly datacenter: string;
+  /** Of the TCP listener, which can move. */
+  readonly address: () => { readonly host: string; readonly port: number };
+}
+
+export function agentRoutes({ name, datacenter, address }: AgentIdentity): Route[] {
+  const leader = (): string => hostAndPort(address());
+  const member = (server: Server): ServerMember => ({
+    Name: `${name}.${server.options.region}`,
+    Addr: address().host,
+    Port: address().port,
+    Status: 'alive',
+    Tags: {
+      id: settingOf(server, 'clusterId') ?? '',
+      role: 'nomad',
+      region: server.options.region,
+      dc: datacenter,
+      build: NOMAD_VERSION,
+      nomadish: VERSION,
+      rpc_addr: address().host,
+      port: String(address().port),
+    },
+  });
+  const members = (server: Server): ServerMembers => ({
+    ServerName: name,
+    ServerRegion: server.options.region,
+    ServerDC: datacenter,
+    Members: [member(server)],
+  });
+  const self = (server: Server): object => ({
+    config: {
+      NodeName: name,
+      Region: server.options.region,
+      Datacenter: datacenter,
+      ACL: { Enabled: true },
+      UI: { Enabled: false },
+      Version: { Version: NOMAD_VERSION },
+    },
+    member: member(server),
+    stats: { client: { node_id: localNodesOf(server.state)[0]?.ID }, nomad: { leader: 'true', leader_addr: leader() } },
+  });
+  const ok = { ok: true, message: 'ok' };
+
+  return [
+    route('GET /v1/agent/health', 'anyone', () => ({ json: { server: ok, client: ok } })),
+    route('GET /v1/status/leader', 'anyone', () => ({ json: leader() })),
+    route('GET /v1/status/peers', 'anyone', () => ({ json: [leader()] })),
+    route('GET /v1/regions', 'anyone', (_, server) => ({ json: [server.options.region] })),
+    route('GET /v1/agent/members', 'token', (_, server) => ({ json: members(server) })),
+    route('GET /v1/agent/self', 'token', (_, server) => ({ json: self(server) })),
+  ];
+}
+
+export const hostAndPort = ({ host, port }: ReturnType<AgentIdentity['address']>): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;

@@ -1,0 +1,72 @@
+import { UserError } from '../../base/errors.ts';
+import { didYouMean } from '../../base/words.ts';
+import { type Allocation, type AllocationStub, groupOf } from '../../model/allocation.ts';
+import type { LogChunk, LogFrame, LogRequest } from '../../model/logs.ts';
+import { withJob } from '../../server/allocations.ts';
+import { allocationById, nodeAccess } from '../../server/lookups.ts';
+import type { Server } from '../../server/server.ts';
+import { byAge, keyPrefix, readList, readRecord } from '../reads.ts';
+import type { ApiRequest } from '../request.ts';
+import { type Reply, type Route, route } from '../route.ts';
+import { allocationStub, wholeAllocation } from '../views.ts';
+
+type State = Server['state'];
+type Stored = ReturnType<State['allocations']['find']>;
+
+export const allocationStubs = (allocations: Stored, request: ApiRequest, state: State): AllocationStub[] =>
+  allocations.map((stored) => allocationStub(withJob(state, stored), request));
+
+export const allocationRoutes: readonly Route[] = [
+  route(
+    'GET /v1/allocations',
+    'token',
+    readList(['allocations'], {
+      rows: (request, state) =>
+        state.allocations
+          .find({ namespace: request.namespaceFilter, key: keyPrefix(request) })
+          .map((stored) => withJob(state, stored)),
+      position: byAge,
+      stub: allocationStub,
+    }),
+  ),
+  route(
+    'GET /v1/allocation/:id',
+    'token',
+    readRecord('allocations', ({ id }, state) => allocationById(state, id), wholeAllocation),
+  ),
+  route('GET /v1/client/allocation/:id/stats', 'token', async ({ id }, server) => {
+    const allocation = allocationById(server.state, id);
+    return { json: await nodeAccess(server, allocation.NodeID).allocationUsage(allocation) };
+  }),
+  route('GET /v1/client/fs/logs/:id', 'token', logs),
+];
+
+function logs(request: ApiRequest, server: Server): Reply {
+  const allocation = allocationById(server.state, request.id);
+  const wanted: LogRequest = {
+    task: taskOf(allocation, request.text('task') ?? ''),
+    stream: request.choice('type', ['stdout', 'stderr']),
+    origin: request.choice('origin', ['start', 'end'], 'start'),
+    offsetBytes: request.count('offset') ?? 0,
+    follow: request.flag('follow') ?? false,
+  };
+  const chunks = nodeAccess(server, allocation.NodeID).readLogs(allocation, wanted, request.signal);
+  return request.flag('plain')
+    ? { contentType: 'text/plain', stream: each(chunks, ({ data }) => data) }
+    : { contentType: 'application/json', stream: each(chunks, framed), heartbeat: '{}' };
+}
+
+function taskOf(allocation: Allocation, name: string): string {
+  const names = groupOf(allocation).Tasks.map(({ Name }) => Name);
+  if (names.includes(name)) return name;
+  throw new UserError(`unknown task name "${name}".${didYouMean(name, names)}`, { code: 'invalid' });
+}
+
+function framed({ file, endOffset, data }: LogChunk): string {
+  const frame: LogFrame = { File: file, Offset: endOffset, Data: Buffer.from(data).toString('base64') };
+  return JSON.stringify(frame);
+}
+
+async function* each<From, To>(items: AsyncIterable<From>, change: (item: From) => To): AsyncGenerator<To> {
+  for await (const item of items) yield change(item);
+}

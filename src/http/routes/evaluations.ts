@@ -1,0 +1,30 @@
+import { evaluationById } from '../../server/lookups.ts';
+import { byAge, keyPrefix, readList, readRecord, readView } from '../reads.ts';
+import { type Route, route } from '../route.ts';
+import { allocationStubs } from './allocations.ts';
+
+export const evaluationRoutes: readonly Route[] = [
+  route(
+    'GET /v1/evaluations',
+    'token',
+    readList(['evaluations'], {
+      rows: (request, state) =>
+        state.evaluations
+          .find({ namespace: request.namespaceFilter, status: request.text('status'), key: keyPrefix(request) })
+          .filter(({ JobID }) => JobID === (request.text('job') ?? JobID)),
+      position: byAge,
+    }),
+  ),
+  route(
+    'GET /v1/evaluation/:id',
+    'token',
+    readRecord('evaluations', ({ id }, state) => evaluationById(state, id)),
+  ),
+  route(
+    'GET /v1/evaluation/:id/allocations',
+    'token',
+    readView(['allocations'], (request, state) =>
+      allocationStubs(state.allocations.find({ evaluation: request.id }), request, state),
+    ),
+  ),
+];

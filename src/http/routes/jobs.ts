@@ -1,0 +1,144 @@
+import { UserError } from '../../base/errors.ts';
+import { diffJobs } from '../../jobspec/diff.ts';
+import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
+import type { Job } from '../../jobspec/types.ts';
+import type { AllocationStub } from '../../model/allocation.ts';
+import type { Deployment } from '../../model/deployment.ts';
+import type { JobSubmission } from '../../model/job-requests.ts';
+import { jobKey, keyOfJob } from '../../model/record.ts';
+import { deploymentsOf } from '../../server/deployments.ts';
+import { submissionOf, versionsOf } from '../../server/job-versions.ts';
+import { checkJob, planJob, registerJob, stopJob } from '../../server/jobs.ts';
+import { found, jobByKey, summaryOf } from '../../server/lookups.ts';
+import type { Server } from '../../server/server.ts';
+import type { JsonFields } from '../json-fields.ts';
+import { byNamespaceAndId, keyPrefix, readList, readRecord, readView } from '../reads.ts';
+import type { ApiRequest } from '../request.ts';
+import { type Reply, type Route, route, written } from '../route.ts';
+import { jobStub } from '../views.ts';
+import { allocationStubs } from './allocations.ts';
+
+type State = Server['state'];
+
+export const jobRoutes: readonly Route[] = [
+  route(
+    'GET /v1/jobs',
+    'token',
+    readList(['jobs', 'summaries'], {
+      rows: listedJobs,
+      position: byNamespaceAndId,
+      stub: (job, request, state) => jobStub(job, summaryOf(state, keyOfJob(job)), request),
+    }),
+  ),
+  route(
+    'GET /v1/job/:id',
+    'token',
+    readRecord('jobs', ({ job }, state) => jobByKey(state, job)),
+  ),
+  route(
+    'GET /v1/job/:id/summary',
+    'token',
+    readRecord('summaries', ({ job }, state) => summaryOf(state, job)),
+  ),
+  route('GET /v1/job/:id/versions', 'token', readView(['versions'], history)),
+  route('GET /v1/job/:id/submission', 'token', readView(['submissions'], submission)),
+  route('GET /v1/job/:id/allocations', 'token', readView(['allocations'], jobAllocations)),
+  route(
+    'GET /v1/job/:id/evaluations',
+    'token',
+    readView(['evaluations'], ({ job }, state) => state.evaluations.find({ job: jobKey(job) })),
+  ),
+  route('GET /v1/job/:id/deployments', 'token', readView(['deployments'], jobDeployments)),
+  route(
+    'GET /v1/job/:id/deployment',
+    'token',
+    readView(['deployments'], (request, state) => jobDeployments(request, state)[0] ?? null),
+  ),
+
+  route('PUT /v1/jobs', 'token', register),
+  route('PUT /v1/job/:id', 'token', register),
+  route('PUT /v1/job/:id/plan', 'token', async (request, server) => {
+    const body = await request.body();
+    return written(planJob(server, submittedJob(request, body), { withDiff: body.read('Diff', bool) }));
+  }),
+  route('PUT /v1/validate/job', 'token', async (request, server) => ({
+    json: checkJob(server, submittedJob(request, await request.body())),
+  })),
+  route('DELETE /v1/job/:id', 'token', async (request, server) => {
+    const options = {
+      purge: request.flag('purge'),
+      noShutdownDelay: request.flag('no_shutdown_delay'),
+      evaluationPriority: request.count('eval_priority') || undefined,
+    };
+    return written(await stopJob(server, request.job, options));
+  }),
+];
+
+function listedJobs(request: ApiRequest, state: State): Job[] {
+  const namespace = request.namespaceFilter;
+  if (namespace !== undefined) return state.jobs.find({ namespace, key: keyPrefix(request, `${namespace}/`) });
+  return state.jobs.find().filter(({ ID }) => ID.startsWith(request.text('prefix') ?? ''));
+}
+
+/** Without `?all=true`, what is left of a purged job with the same id stays hidden. */
+const bornAfter = (request: ApiRequest, state: State): number =>
+  request.flag('all') ? 0 : (state.jobs.get(jobKey(request.job))?.CreateIndex ?? 0);
+
+function jobAllocations(request: ApiRequest, state: State): AllocationStub[] {
+  const index = bornAfter(request, state);
+  const allocations = state.allocations.find({ job: jobKey(request.job) });
+  return allocationStubs(
+    allocations.filter(({ CreateIndex }) => CreateIndex >= index),
+    request,
+    state,
+  );
+}
+
+function jobDeployments(request: ApiRequest, state: State): Deployment[] {
+  const index = bornAfter(request, state);
+  return deploymentsOf(state, request.job).filter(({ CreateIndex }) => CreateIndex >= index);
+}
+
+function history(request: ApiRequest, state: State): object {
+  const Versions = versionsOf(state, jobByKey(state, request.job));
+  const Diffs = request.flag('diffs')
+    ? Versions.slice(0, -1).map((version, age) => diffJobs(Versions[age + 1], version))
+    : [];
+  return { Versions, Diffs: Diffs.length > 0 ? Diffs : null };
+}
+
+function submission(request: ApiRequest, state: State): JobSubmission {
+  const job = jobByKey(state, request.job);
+  const version = versionsOf(state, job).find(({ Version }) => Version === (request.count('version') ?? job.Version));
+  return found('job source', version && submissionOf(state, version));
+}
+
+async function register(request: ApiRequest, server: Server): Promise<Reply> {
+  const body = await request.body();
+  const source = body.object('Submission');
+  return written(
+    await registerJob(server, {
+      job: submittedJob(request, body),
+      source: source && {
+        Source: source.read('Source', text),
+        Format: source.read('Format', text),
+        VariableFlags: source.read('VariableFlags', textMap),
+        Variables: source.read('Variables', text),
+      },
+      checkIndex: body.read('EnforceIndex', bool) ? body.read('JobModifyIndex', natural) : undefined,
+      preserveCounts: body.read('PreserveCounts', bool),
+      preserveResources: body.read('PreserveResources', bool),
+      evaluationPriority: body.read('EvalPriority', natural) || undefined,
+    }),
+  );
+}
+
+/** The request's namespace, if it names one, wins over the job's own. */
+function submittedJob(request: ApiRequest, body: JsonFields): unknown {
+  const job = body.object('Job');
+  if (!job) throw new UserError('Job must be specified', { code: 'invalid' });
+  if (request.id && job.read('ID', text) !== request.id)
+    throw new UserError('Job ID does not match name', { code: 'invalid' });
+  const namespace = request.namespaceFilter && request.text('namespace');
+  return { ...(body.raw('Job') as object), ...(namespace && { Namespace: namespace }) };
+}

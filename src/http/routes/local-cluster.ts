@@ -1,0 +1,52 @@
+import { natural, text, textMap } from '../../jobspec/kinds.ts';
+import { type AgentEnvironment, type AgentStatus, LOCAL_ROUTES } from '../../model/local-cluster.ts';
+import type { LocalNode, NodeChoices } from '../../model/local-node.ts';
+import type { JsonFields } from '../json-fields.ts';
+import { type Route, route } from '../route.ts';
+
+/** What only the agent can do, since it holds the nodes and the listeners. */
+export interface ClusterControl {
+  status(): AgentStatus;
+  environment(): AgentEnvironment;
+  /** Makes sure of at least this many nodes, and moves the TCP listener to this port. */
+  provide(wanted: { readonly nodes?: number; readonly port?: number }): Promise<void>;
+  addNode(choices: NodeChoices): Promise<LocalNode>;
+  removeNode(nodeId: string, signal: AbortSignal): Promise<void>;
+  /** Resolves once every task has stopped. The agent then ends. */
+  shutDown(): Promise<void>;
+}
+
+export const localClusterRoutes = (control: ClusterControl): Route[] => [
+  route(`GET ${LOCAL_ROUTES}/agent`, 'socket', () => ({ json: control.status() })),
+  route(`GET ${LOCAL_ROUTES}/environment`, 'socket', () => ({ json: control.environment() })),
+  route(`PUT ${LOCAL_ROUTES}/agent`, 'socket', async (request) => {
+    const body = await request.body();
+    await control.provide({
+      nodes: body.read('Nodes', natural) || undefined,
+      port: body.read('Port', natural) || undefined,
+    });
+    return { json: control.status() };
+  }),
+  route(`DELETE ${LOCAL_ROUTES}/agent`, 'socket', async () => {
+    const json = control.status();
+    await control.shutDown();
+    return { json };
+  }),
+  route(`PUT ${LOCAL_ROUTES}/nodes`, 'socket', async (request) => ({
+    json: await control.addNode(nodeChoices(await request.body())),
+  })),
+  route(`DELETE ${LOCAL_ROUTES}/node/:id`, 'socket', async ({ id, signal }) => {
+    await control.removeNode(id, signal);
+    return { json: null };
+  }),
+];
+
+const nodeChoices = (body: JsonFields): NodeChoices => ({
+  Name: body.read('Name', text) || undefined,
+  Datacenter: body.read('Datacenter', text) || undefined,
+  NodeClass: body.read('NodeClass', text) || undefined,
+  NodePool: body.read('NodePool', text) || undefined,
+  Meta: body.read('Meta', textMap) ?? undefined,
+  CPU: body.read('CPU', natural) || undefined,
+  MemoryMB: body.read('MemoryMB', natural) || undefined,
+});

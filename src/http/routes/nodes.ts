@@ -1,0 +1,59 @@
+import { UserError } from '../../base/errors.ts';
+import { bool, duration, text, textMap } from '../../jobspec/kinds.ts';
+import { withJob } from '../../server/allocations.ts';
+import { cancelDrain, startDrain } from '../../server/drains.ts';
+import { localNodesOf } from '../../server/local-nodes.ts';
+import { nodeAccess, nodeById } from '../../server/lookups.ts';
+import { setEligibility } from '../../server/nodes.ts';
+import type { Server } from '../../server/server.ts';
+import { keyPrefix, readList, readRecord, readView } from '../reads.ts';
+import type { ApiRequest } from '../request.ts';
+import { type Reply, type Route, route, written } from '../route.ts';
+import { nodeStub, wholeAllocation } from '../views.ts';
+
+export const nodeRoutes: readonly Route[] = [
+  route(
+    'GET /v1/nodes',
+    'token',
+    readList(['nodes'], {
+      rows: (request, state) => state.nodes.find({ key: keyPrefix(request) }),
+      position: ({ ID }) => ID,
+      stub: nodeStub,
+    }),
+  ),
+  route(
+    'GET /v1/node/:id',
+    'token',
+    readRecord('nodes', ({ id }, state) => nodeById(state, id)),
+  ),
+  route(
+    'GET /v1/node/:id/allocations',
+    'token',
+    readView(['allocations'], ({ id }, state) =>
+      state.allocations.find({ node: id }).map((stored) => wholeAllocation(withJob(state, stored))),
+    ),
+  ),
+  route('GET /v1/client/stats', 'token', async (request, server) => {
+    const nodeId = request.text('node_id') ?? localNodesOf(server.state)[0]?.ID ?? '';
+    return { json: await nodeAccess(server, nodeId).hostUsage() };
+  }),
+  route('PUT /v1/node/:id/drain', 'token', drain),
+  route('PUT /v1/node/:id/eligibility', 'token', eligibility),
+];
+
+async function drain(request: ApiRequest, server: Server): Promise<Reply> {
+  const body = await request.body();
+  const [spec, meta] = [body.object('DrainSpec'), body.read('Meta', textMap)];
+  if (!spec)
+    return written(await cancelDrain(server, request.id, { markEligible: body.read('MarkEligible', bool), meta }));
+  const [Deadline, IgnoreSystemJobs] = [spec.read('Deadline', duration), spec.read('IgnoreSystemJobs', bool)];
+  return written(await startDrain(server, request.id, { Deadline, IgnoreSystemJobs }, meta));
+}
+
+async function eligibility(request: ApiRequest, server: Server): Promise<Reply> {
+  const wanted = (await request.body()).read('Eligibility', text);
+  if (wanted !== 'eligible' && wanted !== 'ineligible') {
+    throw new UserError(`Eligibility must be "eligible" or "ineligible", not "${wanted}".`, { code: 'invalid' });
+  }
+  return written(await setEligibility(server, request.id, wanted));
+}

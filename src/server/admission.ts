@@ -1,0 +1,67 @@
+import { UserError } from '../base/errors.ts';
+import { plural } from '../base/words.ts';
+import { completeJob } from '../jobspec/complete.ts';
+import { readJobJson } from '../jobspec/from-json.ts';
+import type { Job } from '../jobspec/types.ts';
+import { validateJob } from '../jobspec/validate.ts';
+import { DEFAULT_NAMESPACE } from '../model/record.ts';
+import type { Server } from './server.ts';
+import { unsupportedByServer } from './unsupported.ts';
+
+/** What this cluster makes of a job. */
+export interface Review {
+  readonly job: Job;
+  /** Why it is not a valid job here. */
+  readonly errors: readonly string[];
+  readonly warnings: readonly string[];
+  /** What it asks for that nomadish cannot do. It can be planned, but not run. */
+  readonly unsupported: readonly string[];
+}
+
+export function reviewJob(server: Server, submitted: unknown): Review {
+  const { region, unsupportedByNodes } = server.options;
+  const { job: written, warnings } = readJobJson(submitted);
+  const completed = completeJob(written);
+  // As in Nomad, the default region stands for whichever one the job is sent to.
+  const job = completed.Region === 'global' ? { ...completed, Region: region } : completed;
+  const problems = [...warnings, ...validateJob(job)];
+  const said = (wanted: string): string[] =>
+    problems.filter(({ severity }) => severity === wanted).map(({ message }) => message);
+  return {
+    job,
+    errors: [...said('error'), ...missingFromSite(server, job)],
+    warnings: said('warning'),
+    unsupported: [...unsupportedByServer(job), ...unsupportedByNodes(job)],
+  };
+}
+
+function* missingFromSite({ state, options }: Server, { ID, Region, Namespace, NodePool }: Job): Generator<string> {
+  if (Region !== options.region) yield `job "${ID}" is for region "${Region}", and this cluster is "${options.region}"`;
+  if (Namespace !== DEFAULT_NAMESPACE) yield `job "${ID}" is in nonexistent namespace "${Namespace}"`;
+  const pools = ['all', 'default', ...state.nodes.find().map((node) => node.NodePool)];
+  if (!pools.includes(NodePool)) yield `job "${ID}" is in nonexistent node pool "${NodePool}"`;
+}
+
+export function assertValid({ job, errors }: Review): void {
+  if (errors.length > 0)
+    throw new UserError(`Job "${job.ID}" is not valid.`, { code: 'invalid', why: bullets(errors) });
+}
+
+export function assertRunnable({ job, unsupported }: Review): void {
+  if (unsupported.length === 0) return;
+  throw new UserError(`Job "${job.ID}" asks for what is not supported by nomadish:`, {
+    code: 'unsupported',
+    why: bullets(unsupported),
+  });
+}
+
+/** The `Warnings` of an answer, in Nomad's layout. */
+export function warningsText({ warnings, unsupported }: Review): string {
+  const all = [
+    ...warnings,
+    ...unsupported.map((what) => `Not supported by nomadish, so the job cannot run here: ${what}`),
+  ];
+  return all.length === 0 ? '' : `${plural(all.length, 'warning')}:\n\n${bullets(all)}`;
+}
+
+export const bullets = (lines: readonly string[]): string => lines.map((line) => `* ${line}`).join('\n');

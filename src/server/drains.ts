@@ -1,0 +1,70 @@
+import { toTimestamp } from '../base/time.ts';
+import type { DrainRecord, DrainSpec, Node } from '../model/node.ts';
+import type { StringMap } from '../model/record.ts';
+import { nodeById } from './lookups.ts';
+import { type NodeUpdateResult, putNode, unchanged, withEvent } from './nodes.ts';
+import type { Server } from './server.ts';
+import type { Transaction } from './transaction.ts';
+
+/** Starts a drain, or changes the one under way. */
+export const startDrain = (
+  server: Server,
+  nodeId: string,
+  spec: DrainSpec,
+  meta: StringMap | null = null,
+): Promise<NodeUpdateResult> =>
+  server.write('NodeDrain', (tx) => {
+    const node = nodeById(tx, nodeId);
+    const now = toTimestamp(tx.now);
+    const StartedAt = node.DrainStrategy?.StartedAt ?? now;
+    const draining: Node = {
+      ...node,
+      SchedulingEligibility: 'ineligible',
+      Drain: true,
+      DrainStrategy: {
+        ...spec,
+        StartedAt,
+        ForceDeadline: spec.Deadline > 0 ? toTimestamp(tx.now + spec.Deadline) : null,
+      },
+      LastDrain: {
+        Status: 'draining',
+        StartedAt,
+        UpdatedAt: now,
+        AccessorID: '',
+        Meta: meta ?? (node.Drain ? (node.LastDrain?.Meta ?? null) : null),
+      },
+    };
+    const Message = `Node drain strategy ${node.Drain ? 'updated' : 'set'}`;
+    return putNode(tx, withEvent(tx, draining, { Subsystem: 'Drain', Message }));
+  });
+
+export interface CancelOptions {
+  readonly markEligible: boolean;
+  readonly meta?: StringMap | null;
+}
+
+export const cancelDrain = (
+  server: Server,
+  nodeId: string,
+  { markEligible, meta }: CancelOptions,
+): Promise<NodeUpdateResult> =>
+  server.write('NodeDrain', (tx) => {
+    const node = nodeById(tx, nodeId);
+    const SchedulingEligibility = markEligible ? 'eligible' : node.SchedulingEligibility;
+    if (!node.Drain && SchedulingEligibility === node.SchedulingEligibility) return unchanged(node);
+    const ended = node.Drain ? withDrainEnded(tx, node, { Status: 'canceled', ...(meta && { Meta: meta }) }) : node;
+    const Message = node.Drain ? 'Node drain disabled' : 'Node marked as eligible for scheduling';
+    return putNode(tx, withEvent(tx, { ...ended, SchedulingEligibility }, { Subsystem: 'Drain', Message }));
+  });
+
+export function completeDrain(tx: Transaction, node: Node): void {
+  const ended = withDrainEnded(tx, node, { Status: 'complete' });
+  putNode(tx, withEvent(tx, ended, { Subsystem: 'Drain', Message: 'Node drain complete' }));
+}
+
+const withDrainEnded = (tx: Transaction, node: Node, outcome: Partial<DrainRecord>): Node => ({
+  ...node,
+  Drain: false,
+  DrainStrategy: null,
+  LastDrain: node.LastDrain && { ...node.LastDrain, ...outcome, UpdatedAt: toTimestamp(tx.now) },
+});

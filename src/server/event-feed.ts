@@ -1,0 +1,74 @@
+import type { ClusterEvent, Topic, TopicRecords } from '../model/event.ts';
+import type { Changes } from '../state/changes.ts';
+import type { Store } from '../state/store.ts';
+import type { ReadableTable } from '../state/table.ts';
+import type { State } from '../state/tables.ts';
+
+export interface EventsOfWrite {
+  readonly Index: number;
+  readonly Events: readonly ClusterEvent[];
+}
+
+/** How far back a reader may start, and how far it may fall behind. The latest write is kept whatever its size. */
+const EVENTS_KEPT = 4096;
+
+/** The recent past of the change feed, as Nomad's events. Readers share it, so a slow one costs nothing. */
+export class EventFeed {
+  readonly #entries: EventsOfWrite[] = [];
+  #eventCount = 0;
+  #droppedUpTo = 0;
+
+  constructor(store: Store) {
+    store.subscribe((changes) => this.#append({ Index: changes.index, Events: eventsOf(changes, store.state) }));
+  }
+
+  /** The index after which nothing is missing. */
+  get completeAfter(): number {
+    return this.#droppedUpTo;
+  }
+
+  firstAfter(index: number): EventsOfWrite | undefined {
+    return this.#entries[this.#entries.findLastIndex(({ Index }) => Index <= index) + 1];
+  }
+
+  #append(entry: EventsOfWrite): void {
+    if (entry.Events.length === 0) return;
+    while (this.#eventCount > EVENTS_KEPT) {
+      const dropped = this.#entries.shift() as EventsOfWrite;
+      this.#eventCount -= dropped.Events.length;
+      this.#droppedUpTo = dropped.Index;
+    }
+    this.#entries.push(entry);
+    this.#eventCount += entry.Events.length;
+  }
+}
+
+function eventsOf(changes: Changes, state: State): ClusterEvent[] {
+  const about = <Name extends Topic>(
+    topic: Name,
+    table: Pick<ReadableTable<TopicRecords[Name]>, 'name' | 'get'>,
+    filterKeys: (record: TopicRecords[Name]) => string[] | null,
+  ): ClusterEvent[] =>
+    changes.in(table).flatMap(({ before, after }) => {
+      const record = after ?? before;
+      if (!record) return [];
+      return {
+        Topic: topic,
+        Type: topic === 'Service' ? `Service${after ? 'Registration' : 'Deregistration'}` : changes.cause,
+        Key: record.ID,
+        FilterKeys: filterKeys(record),
+        Namespace: 'Namespace' in record ? record.Namespace : '',
+        Index: changes.index,
+        Payload: { [topic]: record },
+      };
+    });
+
+  return [
+    ...about('Job', state.jobs, () => null),
+    ...about('Evaluation', state.evaluations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? '']),
+    ...about('Deployment', state.deployments, ({ JobID }) => [JobID]),
+    ...about('Allocation', state.allocations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? '']),
+    ...about('Node', state.nodes, () => null),
+    ...about('Service', state.services, ({ JobID, ServiceName }) => [JobID, ServiceName]),
+  ];
+}

@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy, mapValues } from '../base/collections.ts';
+import type { Job } from '../jobspec/types.ts';
+import type { ClientStatus } from '../model/allocation.ts';
+import type { GroupSummary, JobSummary } from '../model/job-summary.ts';
+import { jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
+import type { Transaction } from './transaction.ts';
+
+const NOTHING: GroupSummary = { Queued: 0, Starting: 0, Running: 0, Failed: 0, Complete: 0, Lost: 0, Unknown: 0 };
+
+const COUNTED_AS: Readonly<Record<ClientStatus, keyof GroupSummary>> = {
+  pending: 'Starting',
+  running: 'Running',
+  failed: 'Failed',
+  complete: 'Complete',
+  lost: 'Lost',
+  unknown: 'Unknown',
+};
+
+/** Gives each of the job's groups a row. The rows of groups that it no longer has stay, as history. */
+export function putSummaryRows(tx: Transaction, job: Job): void {
+  const key = keyOfJob(job);
+  const summary = tx.summaries.get(jobKey(key)) ?? {
+    ...UNSTORED,
+    ...key,
+    Summary: {},
+    Children: { Pending: 0, Running: 0, Dead: 0 },
+  };
+  putIfChanged(tx, summary, {
+    ...Object.fromEntries(job.TaskGroups.map(({ Name }) => [Name, NOTHING])),
+    ...summary.Summary,
+  });
+}
+
+export function putQueued(tx: Transaction, summary: JobSummary, queued: Readonly<Record<string, number>>): void {
+  const byGroup = new Map(Object.entries(queued));
+  putIfChanged(
+    tx,
+    summary,
+    mapValues(summary.Summary, (counts, group) => ({ ...counts, Queued: byGroup.get(group) ?? 0 })),
+  );
+}
+
+/** Moves the counts by what this write changed, so that the cost does not grow with a job's history. */
+export function recountSummaries(tx: Transaction): void {
+  const moves = tx.changes
+    .in(tx.allocations)
+    .flatMap(({ before, after }) => (after && before?.ClientStatus !== after.ClientStatus ? [{ before, after }] : []));
+  for (const [key, movesOfJob] of groupBy(moves, ({ after }) => jobKey(after))) {
+    const summary = tx.summaries.get(key);
+    if (!summary) continue;
+    const groups: Record<string, Record<keyof GroupSummary, number>> = mapValues(summary.Summary, (counts) => ({
+      ...counts,
+    }));
+    for (const { before, after } of movesOfJob) {
+      const counts = groups[after.TaskGroup];
+      // An allocation older than the summary belongs to a purged job that had the same id.
+      if (!counts || after.CreateIndex < summary.CreateIndex) continue;
+      if (before) counts[COUNTED_AS[before.ClientStatus]]--;
+      counts[COUNTED_AS[after.ClientStatus]]++;
+    }
+    putIfChanged(tx, summary, groups);
+  }
+}
+
+function putIfChanged(tx: Transaction, summary: JobSummary, Summary: JobSummary['Summary']): void {
+  if (!isDeepStrictEqual(summary.Summary, Summary)) tx.summaries.put({ ...summary, Summary });
+}

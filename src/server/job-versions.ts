@@ -1,0 +1,71 @@
+import type { Job } from '../jobspec/types.ts';
+import type { JobSubmission } from '../model/job-requests.ts';
+import { jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
+import { type State, versionKey } from '../state/tables.ts';
+import { putSummaryRows } from './job-summaries.ts';
+import type { Transaction } from './transaction.ts';
+
+/** As many as Nomad keeps. The latest stable version stays beyond that, since a failed rollout goes back to it. */
+const VERSIONS_KEPT = 6;
+
+/** A specification with the fields that the server owns, as it would be stored by the write with this index. */
+export const asNextVersion = (
+  specification: Job,
+  current: Job | undefined,
+  { index, now }: Pick<Transaction, 'index' | 'now'>,
+): Job => ({
+  ...specification,
+  Version: current ? current.Version + 1 : 0,
+  Stable: false,
+  Status: current?.Status ?? 'pending',
+  StatusDescription: '',
+  SubmitTime: now,
+  CreateIndex: current?.CreateIndex ?? index,
+  ModifyIndex: index,
+  JobModifyIndex: index,
+});
+
+export function putVersion(tx: Transaction, specification: Job, source?: JobSubmission): Job {
+  const job = tx.jobs.put(asNextVersion(specification, tx.jobs.get(jobKey(keyOfJob(specification))), tx));
+  tx.versions.put(job);
+  if (source) tx.submissions.put({ ...source, ...UNSTORED, JobModifyIndex: job.JobModifyIndex });
+  putSummaryRows(tx, job);
+  dropUnusedVersions(tx, job, versionsOf(tx, job));
+  return job;
+}
+
+/** A new version that says what an earlier one said, and so has the same source. */
+export const putVersionLike = (tx: Transaction, earlier: Job, changes: Partial<Job> = {}): Job =>
+  putVersion(tx, { ...earlier, ...changes }, tx.submissions.get(versionKey(earlier)));
+
+/** The job's history, newest first. */
+export function versionsOf(state: State, job: Job): Job[] {
+  const all = storedVersions(state, job)
+    .filter(({ CreateIndex }) => CreateIndex === job.CreateIndex)
+    .reverse();
+  const stable = all.find(({ Stable }) => Stable);
+  return all.filter((version, age) => age < VERSIONS_KEPT || version === stable);
+}
+
+export function markStable(tx: Transaction, job: Job): void {
+  const version = tx.versions.get(versionKey(job));
+  tx.jobs.put({ ...job, Stable: true });
+  if (version) tx.versions.put({ ...version, Stable: true });
+}
+
+/** An allocation holds no copy of its job, so a version stays for as long as one refers to it. */
+export function dropUnusedVersions(tx: Transaction, job: Job, history: readonly Job[]): void {
+  const kept = new Set(history.map(versionKey));
+  for (const version of storedVersions(tx, job)) {
+    const key = versionKey(version);
+    if (kept.has(key)) continue;
+    const source = tx.submissions.get(key);
+    if (source) tx.submissions.delete(source);
+    if (!tx.allocations.has({ job_version: key })) tx.versions.delete(version);
+  }
+}
+
+export const submissionOf = (state: State, version: Job): JobSubmission | undefined =>
+  state.submissions.get(versionKey(version));
+
+const storedVersions = (state: State, job: Job): Job[] => state.versions.find({ job: jobKey(keyOfJob(job)) });

@@ -1,0 +1,14 @@
+import type { JobKey } from '../model/record.ts';
+import { jobKey } from '../model/record.ts';
+import type { JobView } from '../scheduler/plan.ts';
+import type { State } from '../state/tables.ts';
+import { withJob } from './allocations.ts';
+import { latestDeployment } from './deployments.ts';
+
+export const jobView = (state: State, job: JobKey): JobView => ({
+  job: state.jobs.get(jobKey(job)),
+  allocations: state.allocations.find({ job: jobKey(job) }).map((allocation) => withJob(state, allocation)),
+  deployment: latestDeployment(state, job),
+  nodes: state.nodes.find(),
+  occupants: () => state.allocations.find({ ended: false }),
+});

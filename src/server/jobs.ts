@@ -1,0 +1,161 @@
+import { UserError } from '../base/errors.ts';
+import { annotateDiff } from '../jobspec/annotate.ts';
+import { sameSpecification } from '../jobspec/compare.ts';
+import { diffJobs } from '../jobspec/diff.ts';
+import type { Job } from '../jobspec/types.ts';
+import type { Evaluation } from '../model/evaluation.ts';
+import type { JobPlanResult, JobSubmission, JobValidationResult, JobWriteResult } from '../model/job-requests.ts';
+import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
+import { schedule } from '../scheduler/schedule.ts';
+import { assertRunnable, assertValid, bullets, reviewJob, warningsText } from './admission.ts';
+import { putWish, withJob } from './allocations.ts';
+import { requestEvaluation } from './evaluations.ts';
+import { asNextVersion, dropUnusedVersions, putVersion, putVersionLike } from './job-versions.ts';
+import { jobView } from './job-view.ts';
+import { jobByKey } from './lookups.ts';
+import type { Server } from './server.ts';
+import type { Transaction } from './transaction.ts';
+
+export interface Registration {
+  /** In the API's JSON, and not yet checked. */
+  readonly job: unknown;
+  readonly source?: JobSubmission;
+  /** Register only if the job's `JobModifyIndex` is still this; 0 means only if there is no such job. */
+  readonly checkIndex?: number;
+  /** Keep the counts that the running job has. */
+  readonly preserveCounts?: boolean;
+  /** Keep the resources that the running job's tasks have. */
+  readonly preserveResources?: boolean;
+  readonly evaluationPriority?: number;
+}
+
+export async function registerJob(server: Server, registration: Registration): Promise<JobWriteResult> {
+  const review = reviewJob(server, registration.job);
+  assertValid(review);
+  assertRunnable(review);
+  const key = keyOfJob(review.job);
+  return server.write('JobRegistered', (tx) => {
+    const current = tx.jobs.get(jobKey(key));
+    if (registration.checkIndex !== undefined) assertUnchangedSince(registration.checkIndex, current);
+    if (current) assertSameType(current, review.job);
+    const wanted = current ? preserving(registration, current, review.job) : review.job;
+    const job = current && sameSpecification(current, wanted) ? current : putVersion(tx, wanted, registration.source);
+    const evaluation = requestEvaluation(tx, key, 'job-register', {
+      Priority: registration.evaluationPriority ?? job.Priority,
+    });
+    return { ...resultOf(evaluation), Warnings: warningsText(review) };
+  });
+}
+
+function assertUnchangedSince(checkIndex: number, current: Job | undefined): void {
+  if (checkIndex === (current?.JobModifyIndex ?? 0)) return;
+  const found = !current
+    ? 'job does not exist'
+    : checkIndex === 0
+      ? 'job already exists'
+      : `job exists with conflicting job modify index: ${current.JobModifyIndex}`;
+  // Nomad's CLI knows this failure by its first words.
+  throw new UserError(`Enforcing job modify index ${checkIndex}: ${found}`, { code: 'conflict' });
+}
+
+function assertSameType(current: Job, next: Job): void {
+  if (current.Type === next.Type) return;
+  throw new UserError(`Job "${next.ID}" cannot change its type from "${current.Type}" to "${next.Type}".`, {
+    code: 'invalid',
+    next: `Remove the old job first: nomadish job stop -purge ${next.ID}`,
+  });
+}
+
+function preserving({ preserveCounts, preserveResources }: Registration, current: Job, next: Job): Job {
+  const TaskGroups = next.TaskGroups.map((group) => {
+    const running = current.TaskGroups.find(({ Name }) => Name === group.Name) ?? group;
+    const Tasks = group.Tasks.map((task) => ({
+      ...task,
+      Resources: (running.Tasks.find(({ Name }) => Name === task.Name) ?? task).Resources,
+    }));
+    return { ...group, ...(preserveCounts && { Count: running.Count }), ...(preserveResources && { Tasks }) };
+  });
+  return { ...next, TaskGroups };
+}
+
+export interface StopOptions {
+  readonly purge?: boolean;
+  readonly noShutdownDelay?: boolean;
+  readonly evaluationPriority?: number;
+}
+
+export const stopJob = (server: Server, key: JobKey, options: StopOptions = {}): Promise<JobWriteResult> =>
+  server.write('JobDeregistered', (tx) => {
+    const job = jobByKey(tx, key);
+    if (options.noShutdownDelay) skipShutdownDelays(tx, key);
+    if (options.purge) purge(tx, job);
+    else if (!job.Stop) putVersionLike(tx, job, { Stop: true });
+    return resultOf(
+      requestEvaluation(tx, key, 'job-deregister', {
+        Type: job.Type,
+        Priority: options.evaluationPriority ?? job.Priority,
+      }),
+    );
+  });
+
+function skipShutdownDelays(tx: Transaction, job: JobKey): void {
+  for (const allocation of tx.allocations.find({ job: jobKey(job), ended: false })) {
+    putWish(tx, {
+      ...withJob(tx, allocation),
+      DesiredTransition: { ...allocation.DesiredTransition, NoShutdownDelay: true },
+    });
+  }
+}
+
+function purge(tx: Transaction, job: Job): void {
+  const summary = tx.summaries.get(jobKey(keyOfJob(job)));
+  if (summary) tx.summaries.delete(summary);
+  tx.jobs.delete(job);
+  dropUnusedVersions(tx, job, []);
+}
+
+const resultOf = ({ ID, CreateIndex, JobModifyIndex }: Evaluation): JobWriteResult => ({
+  EvalID: ID,
+  EvalCreateIndex: CreateIndex,
+  JobModifyIndex: JobModifyIndex ?? CreateIndex,
+  Index: CreateIndex,
+});
+
+/** What registering the job would do. It runs the same scheduler on the same view, and keeps nothing. */
+export function planJob(
+  server: Server,
+  submitted: unknown,
+  { withDiff }: { readonly withDiff: boolean },
+): JobPlanResult {
+  const review = reviewJob(server, submitted);
+  assertValid(review);
+  const view = jobView(server.state, keyOfJob(review.job));
+  const current = view.job;
+  if (current) assertSameType(current, review.job);
+  const [now, id] = [server.options.clock.now(), server.options.newId()];
+  const job =
+    current && sameSpecification(current, review.job)
+      ? current
+      : asNextVersion(review.job, current, { index: server.index + 1, now });
+  const { annotations, failures } = schedule({ ...view, job }, { evaluationId: id, now, seed: id });
+  return {
+    JobModifyIndex: current?.JobModifyIndex ?? 0,
+    Diff: withDiff ? annotateDiff(diffJobs(current, job), annotations.DesiredTGUpdates, current, job) : null,
+    Annotations: annotations,
+    FailedTGAllocs: Object.keys(failures).length > 0 ? failures : null,
+    CreatedEvals: null,
+    NextPeriodicLaunch: null,
+    Warnings: warningsText(review),
+    Index: current?.JobModifyIndex ?? 0,
+  };
+}
+
+export function checkJob(server: Server, submitted: unknown): JobValidationResult {
+  const review = reviewJob(server, submitted);
+  return {
+    DriverConfigValidated: true,
+    ValidationErrors: review.errors.length > 0 ? review.errors : null,
+    Error: bullets(review.errors),
+    Warnings: warningsText(review),
+  };
+}

@@ -1,0 +1,68 @@
+import { sortBy } from '../base/collections.ts';
+import { UserError } from '../base/errors.ts';
+import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices } from '../model/local-node.ts';
+import { UNSTORED } from '../model/record.ts';
+import type { State } from '../state/tables.ts';
+import { startDrain } from './drains.ts';
+import { requestEvaluations } from './evaluations.ts';
+import { nodeById } from './lookups.ts';
+import type { Server } from './server.ts';
+import type { Transaction } from './transaction.ts';
+
+export const localNodesOf = (state: State): LocalNode[] => sortBy(state.localNodes.find(), ({ Ordinal }) => Ordinal);
+
+export const addLocalNode = (server: Server, choices: NodeChoices): Promise<LocalNode> =>
+  server.write('NodeRegistration', (tx) => {
+    assertRoomFor(localNodesOf(tx).length + 1);
+    return putLocalNode(tx, choices);
+  });
+
+/** Adds plain nodes until there are `count`, and gives those that it added. */
+export const ensureLocalNodes = (server: Server, count: number): Promise<LocalNode[]> =>
+  server.write('NodeRegistration', (tx) => {
+    assertRoomFor(count);
+    return Array.from({ length: count - localNodesOf(tx).length }, () => putLocalNode(tx, {}));
+  });
+
+function assertRoomFor(count: number): void {
+  if (count > MOST_LOCAL_NODES)
+    throw new UserError(`A local cluster has at most ${MOST_LOCAL_NODES} nodes.`, { code: 'invalid' });
+}
+
+function putLocalNode(tx: Transaction, choices: NodeChoices): LocalNode {
+  const others = localNodesOf(tx);
+  const names = new Set([...others, ...tx.nodes.find()].map(({ Name }) => Name));
+  const Ordinal = firstFrom(1, (number) => !others.some((other) => other.Ordinal === number));
+  const Name = choices.Name ?? `node${firstFrom(Ordinal, (number) => !names.has(`node${number}`))}`;
+  if (names.has(Name)) throw new UserError(`There is already a node named "${Name}".`, { code: 'conflict' });
+  return tx.localNodes.put({ ...UNSTORED, ...choices, ID: tx.newId(), Name, Ordinal });
+}
+
+const firstFrom = (number: number, isFree: (number: number) => boolean): number =>
+  isFree(number) ? number : firstFrom(number + 1, isFree);
+
+/** Forces the node's work off it, waits until that has ended, and then forgets the node. */
+export async function removeLocalNode(server: Server, nodeId: string, signal: AbortSignal): Promise<void> {
+  const { state } = server;
+  assertNotLast(state, nodeId);
+  await startDrain(server, nodeId, { Deadline: -1, IgnoreSystemJobs: false });
+  await server.until([state.allocations], () => !state.allocations.has({ node: nodeId, ended: false }), signal);
+  signal.throwIfAborted();
+  await server.write('NodeDeregistration', (tx) => {
+    assertNotLast(tx, nodeId);
+    const local = tx.localNodes.get(nodeId);
+    if (local) tx.localNodes.delete(local);
+    tx.nodes.delete(nodeById(tx, nodeId));
+    // Only if somebody made the node eligible again in the meantime.
+    requestEvaluations(tx, tx.allocations.find({ node: nodeId, ended: false }), 'node-update', { NodeID: nodeId });
+  });
+}
+
+function assertNotLast(state: State, nodeId: string): void {
+  const { Name } = nodeById(state, nodeId);
+  if (localNodesOf(state).length > 1) return;
+  throw new UserError(`${Name} is the cluster's only node, so it stays.`, {
+    code: 'conflict',
+    next: 'To stop everything: nomadish cluster down',
+  });
+}

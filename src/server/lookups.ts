@@ -1,0 +1,36 @@
+import { UserError } from '../base/errors.ts';
+import type { Job } from '../jobspec/types.ts';
+import type { Allocation } from '../model/allocation.ts';
+import type { Deployment } from '../model/deployment.ts';
+import type { Evaluation } from '../model/evaluation.ts';
+import type { JobSummary } from '../model/job-summary.ts';
+import type { Node } from '../model/node.ts';
+import type { JobKey } from '../model/record.ts';
+import { jobKey } from '../model/record.ts';
+import type { State } from '../state/tables.ts';
+import { withJob } from './allocations.ts';
+import type { NodeAccess } from './node-access.ts';
+import type { Server } from './server.ts';
+
+/** Nomad's clients know a missing record by these words. */
+export function found<Row>(noun: string, row: Row | undefined): Row {
+  if (row === undefined) throw new UserError(`${noun} not found`, { code: 'not-found' });
+  return row;
+}
+
+export const jobByKey = (state: State, key: JobKey): Job => found('job', state.jobs.get(jobKey(key)));
+export const summaryOf = (state: State, key: JobKey): JobSummary => found('job', state.summaries.get(jobKey(key)));
+export const nodeById = (state: State, id: string): Node => found('node', state.nodes.get(id));
+export const evaluationById = (state: State, id: string): Evaluation => found('eval', state.evaluations.get(id));
+export const deploymentById = (state: State, id: string): Deployment => found('deployment', state.deployments.get(id));
+export const allocationById = (state: State, id: string): Allocation =>
+  withJob(state, found('alloc', state.allocations.get(id)));
+
+export function nodeAccess(server: Server, nodeId: string): NodeAccess {
+  const access = server.options.nodeAccess(nodeId);
+  if (access) return access;
+  const node = server.state.nodes.get(nodeId);
+  throw new UserError(`Node ${node?.Name ?? nodeId} ${node ? 'is not running' : 'is not in the cluster'}.`, {
+    code: node ? 'unavailable' : 'not-found',
+  });
+}

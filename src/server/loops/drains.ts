@@ -1,0 +1,31 @@
+import { jobKey } from '../../model/record.ts';
+import { advanceDrains } from '../../scheduler/drain.ts';
+import { putAllocation, withJob } from '../allocations.ts';
+import { completeDrain } from '../drains.ts';
+import { requestEvaluations } from '../evaluations.ts';
+import { nodeById } from '../lookups.ts';
+import type { Loop } from './runner.ts';
+
+export const drainLoop: Loop = {
+  name: 'drain',
+  cause: 'NodeDrain',
+  wakesOn: ['nodes', 'allocations', 'jobs'],
+
+  pass(tx) {
+    const nodes = tx.nodes.find({ draining: true });
+    if (nodes.length === 0) return undefined;
+    const jobs = new Set(nodes.flatMap(({ ID }) => tx.allocations.find({ node: ID, ended: false })).map(jobKey));
+    const allocations = [...jobs]
+      .flatMap((job) => tx.allocations.find({ job, ended: false }))
+      .map((stored) => withJob(tx, stored));
+    const { migrate, judged, completed, wakeAt } = advanceDrains(
+      { nodes, allocations, jobOf: (key) => tx.jobs.get(jobKey(key)) },
+      tx.now,
+    );
+
+    for (const allocation of [...judged, ...migrate]) putAllocation(tx, allocation);
+    requestEvaluations(tx, migrate, 'node-drain');
+    for (const id of completed) completeDrain(tx, nodeById(tx, id));
+    return wakeAt;
+  },
+};

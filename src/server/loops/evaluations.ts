@@ -1,0 +1,88 @@
+import { messageOf } from '../../base/errors.ts';
+import { fromTimestamp, MILLISECOND, toTimestamp } from '../../base/time.ts';
+import type { Evaluation } from '../../model/evaluation.ts';
+import { jobKey } from '../../model/record.ts';
+import type { Plan } from '../../scheduler/plan.ts';
+import { schedule } from '../../scheduler/schedule.ts';
+import { putWish } from '../allocations.ts';
+import { currentDeployment } from '../deployments.ts';
+import { closeEvaluation, requestEvaluation } from '../evaluations.ts';
+import { putQueued } from '../job-summaries.ts';
+import { jobView } from '../job-view.ts';
+import type { Server } from '../server.ts';
+import type { Transaction } from '../transaction.ts';
+import type { Loop } from './runner.ts';
+
+/** Takes one evaluation in each pass. The scheduler runs inside the write, so its plan can never be stale. */
+export const evaluationLoop: Loop = {
+  name: 'evaluation',
+  cause: 'PlanResult',
+  wakesOn: ['evaluations'],
+
+  pass(tx, server) {
+    const due = { status: 'pending', due_ms: { atMost: Math.round(tx.now / MILLISECOND) } };
+    const [next] = tx.evaluations.find(due, { by: ['priority DESC', 'create_index'], limit: 1 });
+    if (next) return void evaluate(tx, next, server);
+    const [delayed] = tx.evaluations.find({ status: 'pending' }, { by: ['due_ms'], limit: 1 });
+    return fromTimestamp(delayed?.WaitUntil);
+  },
+};
+
+function evaluate(tx: Transaction, evaluation: Evaluation, server: Server): void {
+  let plan: Plan;
+  try {
+    // A blocked evaluation runs more than once, and must not pick the same ids again.
+    const seed = `${evaluation.ID}/${tx.index}`;
+    plan = schedule(jobView(tx, evaluation), { evaluationId: evaluation.ID, now: tx.now, seed });
+  } catch (error) {
+    server.options.log.error(`Evaluation ${evaluation.ID} of job ${evaluation.JobID} failed`, error);
+    closeEvaluation(tx, evaluation, 'failed', `the scheduler failed: ${messageOf(error)}`);
+    return;
+  }
+  commitPlan(tx, evaluation, plan);
+  recordOutcome(tx, evaluation, plan);
+}
+
+function commitPlan(tx: Transaction, evaluation: Evaluation, plan: Plan): void {
+  for (const deployment of plan.deployments) tx.deployments.put(deployment);
+  for (const allocation of [...plan.changed, ...plan.created]) putWish(tx, allocation);
+  for (const { evaluationId, at } of plan.followUps) {
+    requestEvaluation(tx, evaluation, 'alloc-failure', {
+      ID: evaluationId,
+      PreviousEval: evaluation.ID,
+      WaitUntil: toTimestamp(at),
+      StatusDescription: 'created for delayed rescheduling',
+    });
+  }
+  const summary = tx.summaries.get(jobKey(evaluation));
+  if (summary) putQueued(tx, summary, plan.queued);
+}
+
+/** What could not be placed waits in the job's one blocked evaluation, which `settle` wakes when room appears. */
+function recordOutcome(tx: Transaction, evaluation: Evaluation, plan: Plan): void {
+  for (const earlier of tx.evaluations.find({ job: jobKey(evaluation), status: 'blocked' })) {
+    closeEvaluation(tx, earlier, 'canceled', 'a newer evaluation of the job took its place');
+  }
+  const FailedTGAllocs = Object.keys(plan.failures).length > 0 ? plan.failures : undefined;
+  const evaluated: Evaluation = {
+    ...evaluation,
+    FailedTGAllocs,
+    DeploymentID: currentDeployment(tx, evaluation)?.ID,
+    QueuedAllocations: plan.queued,
+    PlanAnnotations: plan.annotations,
+    SnapshotIndex: tx.index - 1,
+  };
+  if (FailedTGAllocs && evaluation.TriggeredBy === 'queued-allocs') {
+    tx.evaluations.put({ ...evaluated, Status: 'blocked', ModifyTime: tx.now });
+    return;
+  }
+  const blocked =
+    FailedTGAllocs &&
+    requestEvaluation(tx, evaluation, 'queued-allocs', {
+      Status: 'blocked',
+      StatusDescription: 'created to place remaining allocations',
+      PreviousEval: evaluation.ID,
+      FailedTGAllocs,
+    });
+  closeEvaluation(tx, { ...evaluated, BlockedEval: blocked?.ID }, 'complete');
+}

@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from 'node:util';
+import { UserError } from '../base/errors.ts';
+import { SECOND, toTimestamp } from '../base/time.ts';
+import { acceptsWork, type Eligibility, type Node, type NodeEvent, type NodeFingerprint } from '../model/node.ts';
+import { keyOfJob, UNSTORED } from '../model/record.ts';
+import { requestEvaluations } from './evaluations.ts';
+import { nodeById } from './lookups.ts';
+import type { Server } from './server.ts';
+import type { Transaction } from './transaction.ts';
+
+const EVENTS_KEPT = 10;
+
+export type NodeNews = Pick<NodeEvent, 'Subsystem' | 'Message'> & Partial<Pick<NodeEvent, 'Details'>>;
+
+export interface NodeUpdateResult {
+  readonly NodeModifyIndex: number;
+  readonly Index: number;
+  readonly EvalIDs: readonly string[] | null;
+  readonly EvalCreateIndex: number;
+}
+
+/** Makes a node ready. What an operator has set, such as a drain, outlasts the node's restarts. */
+export const registerNode = (server: Server, fingerprint: NodeFingerprint, HTTPAddr: string): Promise<void> =>
+  server.write('NodeRegistration', (tx) => {
+    const known = tx.nodes.get(fingerprint.ID);
+    const node: Node = { ...(known ?? newNode(tx, fingerprint)), ...fingerprint, HTTPAddr, Status: 'ready' };
+    if (!isDeepStrictEqual(known, node)) putNode(tx, node);
+  });
+
+function newNode(tx: Transaction, fingerprint: NodeFingerprint): Node {
+  const node: Node = {
+    ...UNSTORED,
+    ...fingerprint,
+    HTTPAddr: '',
+    TLSEnabled: false,
+    Status: 'initializing',
+    StatusDescription: '',
+    StatusUpdatedAt: Math.floor(tx.now / SECOND),
+    SchedulingEligibility: 'eligible',
+    Drain: false,
+    DrainStrategy: null,
+    LastDrain: null,
+    Events: [],
+  };
+  return withEvent(tx, node, { Subsystem: 'Cluster', Message: 'Node registered' });
+}
+
+/** Tells clients where the nodes' routes are served now. */
+export const advertiseNodes = (server: Server, HTTPAddr: string): Promise<void> =>
+  server.write('NodeRegistration', (tx) => {
+    for (const node of tx.nodes.find()) if (node.HTTPAddr !== HTTPAddr) tx.nodes.put({ ...node, HTTPAddr });
+  });
+
+export const recordNodeEvent = (server: Server, nodeId: string, news: NodeNews): Promise<void> =>
+  server.write('NodeStreamEvent', (tx) => {
+    const node = nodeById(tx, nodeId);
+    // A node says the same at each start of the agent.
+    if (node.Events.at(-1)?.Message !== news.Message) tx.nodes.put(withEvent(tx, node, news));
+  });
+
+export const setEligibility = (server: Server, nodeId: string, eligibility: Eligibility): Promise<NodeUpdateResult> =>
+  server.write('NodeEligibility', (tx) => {
+    const node = nodeById(tx, nodeId);
+    if (node.Drain && eligibility === 'eligible') {
+      throw new UserError(`Node ${node.Name} cannot be eligible while it drains.`, {
+        code: 'invalid',
+        next: `End the drain with: nomadish node drain -disable ${node.Name}`,
+      });
+    }
+    if (node.SchedulingEligibility === eligibility) return unchanged(node);
+    const news = { Subsystem: 'Cluster', Message: `Node marked as ${eligibility} for scheduling` };
+    return putNode(tx, withEvent(tx, { ...node, SchedulingEligibility: eligibility }, news));
+  });
+
+export function withEvent(tx: Transaction, node: Node, news: NodeNews): Node {
+  const event = { Details: null, ...news, Timestamp: toTimestamp(tx.now), CreateIndex: tx.index };
+  return { ...node, Events: [...node.Events, event].slice(-EVENTS_KEPT) };
+}
+
+/** Stores a node, and has the jobs that run on every node look at it if it takes work. */
+export function putNode(tx: Transaction, node: Node): NodeUpdateResult {
+  tx.nodes.put(node);
+  const everywhere = acceptsWork(node) ? ['system', 'sysbatch'].flatMap((type) => tx.jobs.find({ type })) : [];
+  const jobs = everywhere.filter(({ Stop }) => !Stop).map(keyOfJob);
+  const ids = requestEvaluations(tx, jobs, 'node-update', { NodeID: node.ID }).map(({ ID }) => ID);
+  return {
+    NodeModifyIndex: tx.index,
+    Index: tx.index,
+    EvalIDs: ids.length > 0 ? ids : null,
+    EvalCreateIndex: ids.length > 0 ? tx.index : 0,
+  };
+}
+
+export const unchanged = ({ ModifyIndex }: Node): NodeUpdateResult => ({
+  NodeModifyIndex: ModifyIndex,
+  Index: ModifyIndex,
+  EvalIDs: null,
+  EvalCreateIndex: 0,
+});

@@ -1,0 +1,59 @@
+import { isDeepStrictEqual } from 'node:util';
+import { hasEnded, isWanted } from '../model/allocation.ts';
+import type { AllocationReport } from '../model/assignment.ts';
+import { UNSTORED } from '../model/record.ts';
+import type { StoredAllocation } from '../state/tables.ts';
+import { withJob } from './allocations.ts';
+import { requestEvaluations } from './evaluations.ts';
+import type { Server } from './server.ts';
+import type { Transaction } from './transaction.ts';
+
+/** Takes the nodes' reports. Those that wait together share one write, in which only an allocation's latest counts. */
+export function reportTaker(server: Server): (report: AllocationReport) => Promise<void> {
+  let waiting: { readonly reports: Map<string, AllocationReport>; readonly saved: Promise<void> } | undefined;
+  return (report) => {
+    if (!waiting) {
+      const reports = new Map<string, AllocationReport>();
+      const closeBatch = (): void => {
+        if (waiting?.reports === reports) waiting = undefined;
+      };
+      const saved = server.write('AllocationUpdated', (tx) => {
+        closeBatch();
+        applyReports(tx, reports.values());
+      });
+      waiting = { reports, saved: saved.finally(closeBatch) };
+    }
+    waiting.reports.set(report.ID, report);
+    return waiting.saved;
+  };
+}
+
+function applyReports(tx: Transaction, reports: Iterable<AllocationReport>): void {
+  const toReplace: StoredAllocation[] = [];
+  for (const report of reports) {
+    const known = tx.allocations.get(report.ID);
+    // An ending is final: what it held may be somebody else's by now.
+    if (!known || hasEnded(known)) continue;
+    const { ClientStatus, ClientDescription, TaskStates } = report;
+    const allocation = { ...known, ClientStatus, ClientDescription, TaskStates };
+    if (!isDeepStrictEqual(known, allocation)) tx.allocations.put({ ...allocation, ModifyTime: tx.now });
+    replaceServices(tx, report);
+    if (endedUnasked(tx, allocation)) toReplace.push(allocation);
+  }
+  requestEvaluations(tx, toReplace, 'alloc-failure');
+}
+
+const endedUnasked = (tx: Transaction, allocation: StoredAllocation): boolean =>
+  isWanted(allocation) &&
+  hasEnded(allocation) &&
+  (allocation.ClientStatus !== 'complete' || withJob(tx, allocation).Job.Type === 'service');
+
+function replaceServices(tx: Transaction, { ID, Services }: AllocationReport): void {
+  const reported = new Map(Services.map((instance) => [instance.ID, instance]));
+  for (const known of tx.services.find({ allocation: ID })) {
+    const instance = reported.get(known.ID);
+    if (!instance) tx.services.delete(known);
+    else if (isDeepStrictEqual(known, { ...known, ...instance })) reported.delete(known.ID);
+  }
+  for (const instance of reported.values()) tx.services.put({ ...UNSTORED, ...instance });
+}

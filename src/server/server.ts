@@ -1,0 +1,88 @@
+import type { Clock } from '../base/clock.ts';
+import type { Log } from '../base/log.ts';
+import type { Job } from '../jobspec/types.ts';
+import type { Changes } from '../state/changes.ts';
+import type { Store } from '../state/store.ts';
+import type { State } from '../state/tables.ts';
+import { EventFeed } from './event-feed.ts';
+import { deploymentLoop } from './loops/deployments.ts';
+import { drainLoop } from './loops/drains.ts';
+import { evaluationLoop } from './loops/evaluations.ts';
+import { LoopRunner } from './loops/runner.ts';
+import type { NodeAccess } from './node-access.ts';
+import { settle } from './settle.ts';
+import type { Cause, Transaction } from './transaction.ts';
+
+export interface ServerOptions {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly newId: () => string;
+  readonly log: Log;
+  readonly region: string;
+  /** Names what a job asks for that the nodes cannot carry out. */
+  readonly unsupportedByNodes: (job: Job) => readonly string[];
+  /** Undefined for a node that does not run. */
+  readonly nodeAccess: (nodeId: string) => NodeAccess | undefined;
+}
+
+const LOOPS = [evaluationLoop, deploymentLoop, drainLoop];
+
+/** The control plane: the state, the one way to write to it, and the loops. Use cases are functions that take it. */
+export class Server {
+  readonly state: State;
+  readonly events: EventFeed;
+  readonly options: Omit<ServerOptions, 'store'>;
+  readonly #store: Store;
+  #loops: LoopRunner[] = [];
+
+  constructor({ store, ...options }: ServerOptions) {
+    this.#store = store;
+    this.state = store.state;
+    this.options = options;
+    this.events = new EventFeed(store);
+  }
+
+  get index(): number {
+    return this.#store.index;
+  }
+
+  /** Each loop begins with a pass over the store, which picks up whatever an earlier agent left undone. */
+  startLoops(): void {
+    this.#loops = LOOPS.map((loop) => new LoopRunner(loop, this));
+  }
+
+  stopLoops(): void {
+    for (const loop of this.#loops.splice(0)) loop.stop();
+  }
+
+  /** Everything that follows from the change, such as a job's status, is part of the same write. */
+  write<Result>(cause: Cause, perform: (transaction: Transaction) => Result): Promise<Result> {
+    const { clock, newId } = this.options;
+    return this.#store.write(cause, (tables, changes) => {
+      const transaction = { ...tables, changes, index: changes.index, now: clock.now(), newId };
+      const result = perform(transaction);
+      settle(transaction);
+      return result;
+    });
+  }
+
+  subscribe(listener: (changes: Changes) => void): () => void {
+    return this.#store.subscribe(listener);
+  }
+
+  /** Resolves once `isMet` holds, or the signal aborts. It is asked now, and after each write to one of the tables. */
+  until(tables: readonly { readonly name: string }[], isMet: () => boolean, signal: AbortSignal): Promise<void> {
+    if (signal.aborted || isMet()) return Promise.resolve();
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        unsubscribe();
+        signal.removeEventListener('abort', finish);
+        resolve();
+      };
+      const unsubscribe = this.subscribe((changes) => {
+        if (tables.some((table) => changes.touches(table)) && isMet()) finish();
+      });
+      signal.addEventListener('abort', finish);
+    });
+  }
+}

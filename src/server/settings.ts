@@ -1,0 +1,29 @@
+import { UNSTORED } from '../model/record.ts';
+import type { Server } from './server.ts';
+
+/** What a cluster remembers of itself. */
+export interface Settings {
+  /** Marks what belongs to this cluster outside its home, such as containers. */
+  readonly clusterId: string;
+  readonly ownerToken: string;
+  readonly httpPort: number;
+}
+
+export const settingOf = <Name extends keyof Settings>(server: Server, name: Name): Settings[Name] | undefined =>
+  server.state.settings.get(name)?.Value as Settings[Name] | undefined;
+
+export const putSetting = <Name extends keyof Settings>(
+  server: Server,
+  Name: Name,
+  Value: Settings[Name],
+): Promise<void> =>
+  server.write('SettingChanged', (tx) => {
+    if (tx.settings.get(Name)?.Value !== Value) tx.settings.put({ ...UNSTORED, Name, Value });
+  });
+
+/** An id that is made at the first start and kept for good. */
+export async function lastingId(server: Server, name: 'clusterId' | 'ownerToken'): Promise<string> {
+  const id = settingOf(server, name) ?? server.options.newId();
+  await putSetting(server, name, id);
+  return id;
+}

@@ -1,0 +1,49 @@
+import { hasEnded } from '../model/allocation.ts';
+import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
+import { recountSummaries } from './job-summaries.ts';
+import type { Transaction } from './transaction.ts';
+
+/** Brings up to date whatever follows from a write's changes, so that no use case has to remember to. */
+export function settle(tx: Transaction): void {
+  withdrawServices(tx);
+  wakeBlockedEvaluations(tx);
+  recountSummaries(tx);
+  restateJobs(tx);
+}
+
+/** A registration never outlives its allocation, whether or not the node was there to withdraw it. */
+function withdrawServices(tx: Transaction): void {
+  for (const allocation of justEnded(tx)) {
+    for (const service of tx.services.find({ allocation })) tx.services.delete(service);
+  }
+}
+
+function wakeBlockedEvaluations(tx: Transaction): void {
+  const mayHaveRoom = tx.changes.touches(tx.nodes) || justEnded(tx).length > 0;
+  if (!mayHaveRoom) return;
+  for (const blocked of tx.evaluations.find({ status: 'blocked' }))
+    tx.evaluations.put({ ...blocked, Status: 'pending' });
+}
+
+const justEnded = (tx: Transaction): string[] =>
+  tx.changes
+    .in(tx.allocations)
+    .flatMap(({ before, after }) => (before && !hasEnded(before) && (!after || hasEnded(after)) ? [before.ID] : []));
+
+function restateJobs(tx: Transaction): void {
+  const touched: JobKey[] = [
+    ...tx.changes.in(tx.jobs).flatMap(({ after }) => (after ? keyOfJob(after) : [])),
+    ...[...tx.changes.in(tx.allocations), ...tx.changes.in(tx.evaluations)].flatMap(({ after }) => after ?? []),
+  ];
+  for (const key of new Set(touched.map(jobKey))) {
+    const job = tx.jobs.get(key);
+    if (!job) continue;
+    const Status = job.Stop ? 'dead' : statusOfWantedJob(tx, key, job.Type);
+    if (Status !== job.Status) tx.jobs.put({ ...job, Status });
+  }
+}
+
+function statusOfWantedJob(tx: Transaction, job: string, type: string): 'pending' | 'running' | 'dead' {
+  if (type === 'system' || tx.allocations.has({ job, ended: false, wanted: true })) return 'running';
+  return ['pending', 'blocked'].some((status) => tx.evaluations.has({ job, status })) ? 'pending' : 'dead';
+}

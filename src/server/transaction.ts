@@ -1,0 +1,27 @@
+import type { Nanos } from '../base/time.ts';
+import type { Changes } from '../state/changes.ts';
+import type { Tables } from '../state/tables.ts';
+
+/** One write in progress. */
+export interface Transaction extends Tables {
+  readonly index: number;
+  readonly now: Nanos;
+  /** What it has changed so far. */
+  readonly changes: Changes;
+  newId(): string;
+}
+
+/** Why a write was made. These are the event types of Nomad's stream. */
+export type Cause =
+  | 'JobRegistered'
+  | 'JobDeregistered'
+  | 'PlanResult'
+  | 'AllocationUpdated'
+  | 'AllocationUpdateDesiredStatus'
+  | 'DeploymentStatusUpdate'
+  | 'NodeRegistration'
+  | 'NodeDeregistration'
+  | 'NodeEligibility'
+  | 'NodeDrain'
+  | 'NodeStreamEvent'
+  | 'SettingChanged';

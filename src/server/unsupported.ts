@@ -1,0 +1,31 @@
+import type { Job, TaskGroup } from '../jobspec/types.ts';
+
+type Features<Part> = Readonly<Record<string, (part: Part) => unknown>>;
+
+const OF_JOB: Features<Job> = {
+  periodic: (job) => job.Periodic,
+  parameterized: (job) => job.ParameterizedJob,
+  multiregion: (job) => job.Multiregion,
+  affinity: (job) => job.Affinities,
+  spread: (job) => job.Spreads,
+};
+
+const OF_GROUP: Features<TaskGroup> = {
+  affinity: (group) => group.Affinities ?? group.Tasks.some((task) => task.Affinities),
+  spread: (group) => group.Spreads,
+  scaling: (group) => group.Scaling,
+  disconnect: (group) => group.Disconnect,
+  cores: (group) => group.Tasks.some((task) => task.Resources.Cores),
+  device: (group) => group.Tasks.some((task) => task.Resources.Devices),
+  'canary without auto_promote': ({ Update }) => Update?.Canary && !Update.AutoPromote,
+  'health_check = "manual"': ({ Update }) => Update?.HealthCheck === 'manual',
+};
+
+const usedBy = <Part>(part: Part, features: Features<Part>): string[] =>
+  Object.entries(features).flatMap(([name, isUsed]) => (isUsed(part) ? name : []));
+
+/** Names what a job asks for that the scheduler and the loops do not do. */
+export const unsupportedByServer = (job: Job): string[] => [
+  ...usedBy(job, OF_JOB),
+  ...job.TaskGroups.flatMap((group) => usedBy(group, OF_GROUP).map((name) => `group "${group.Name}": ${name}`)),
+];
