@@ -1,10 +1,13 @@
 import chalk from 'chalk';
 import { Listr, type ListrTask } from 'listr2';
+import { widthOf } from '../render/layout.ts';
 import type { Stage } from '../render/progress.ts';
 import type { ProgressDisplay } from './progress.ts';
 
 /** What has scrolled off the screen cannot be redrawn, so the rows leave this many lines free. */
 const SPARE_LINES = 6;
+/** How far listr2 indents the rows of a task. */
+const MARGIN = 4;
 
 /** For a terminal: a list with spinners, redrawn in place. */
 export function liveDisplay(): ProgressDisplay {
@@ -44,7 +47,7 @@ export function liveDisplay(): ProgressDisplay {
             collapseErrors: false,
             showErrorMessage: false,
             showSkipMessage: false,
-            icon: { OUTPUT: '' },
+            icon: { OUTPUT: ' ' },
           },
         },
       ).run();
@@ -61,7 +64,12 @@ export function liveDisplay(): ProgressDisplay {
 
 function rowsThatFit({ rows }: Stage): string {
   const lines = rows.flatMap(({ text }) => text.split('\n'));
-  const room = Math.max((process.stdout.rows || 24) - SPARE_LINES, 3);
-  if (lines.length <= room) return lines.join('\n');
-  return [...lines.slice(0, room - 1), chalk.dim(`... and ${lines.length - room + 1} more lines`)].join('\n');
+  const width = Math.max((process.stdout.columns || 80) - MARGIN, 1);
+  let room = (process.stdout.rows || 24) - SPARE_LINES;
+  const shown = lines.filter((line) => {
+    room -= Math.ceil(widthOf(line) / width) || 1;
+    return room >= 0;
+  });
+  const hidden = lines.length - shown.length;
+  return [...shown, ...(hidden > 0 ? [chalk.dim(`... and ${hidden} more`)] : [])].join('\n');
 }

@@ -20,7 +20,7 @@ export async function showProgress<State>(
 ): Promise<State | undefined> {
   const interrupt = new AbortController();
   const onInterrupt = (): void => interrupt.abort();
-  process.once('SIGINT', onInterrupt);
+  process.on('SIGINT', onInterrupt);
   const display = await openDisplay();
   try {
     let last: State | undefined;

@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { sumBy } from '../base/collections.ts';
 import { plural } from '../base/words.ts';
 import { type AllocationStub, hasEnded, isWanted } from '../model/allocation.ts';
-import { type Deployment, isActive } from '../model/deployment.ts';
+import { isActive } from '../model/deployment.ts';
 import {
   awaitsPromotion,
   hasStarted,
@@ -43,57 +43,45 @@ export function rolloutStages(rollout: Rollout, view: Ids): Stage[] {
   return [schedulingStage(rollout, outcome, view), startingStage(rollout, outcome, view)];
 }
 
-function schedulingStage(
-  { job, evalId, isScheduled, unplaced }: Rollout,
-  outcome: Outcome | undefined,
-  view: Ids,
-): Stage {
+function schedulingStage({ job, evalId, isScheduled }: Rollout, outcome: Outcome | undefined, view: Ids): Stage {
   const subject = `version ${job.Version} of "${printable(job.ID)}" (evaluation ${formatId(evalId, view)})`;
   if (!isScheduled) return { state: 'active', title: `Scheduling ${subject}`, rows: [] };
-  if (outcome?.kind === 'unplaced' || outcome?.kind === 'evaluation-failed') {
-    return { state: 'failed', title: `Could not schedule ${subject}`, rows: [] };
-  }
-  if (!unplaced) return { state: 'done', title: `Scheduled ${subject}`, rows: [] };
-  const advice = 'It starts by itself once a node fits. Ctrl-C stops the waiting, not the job.';
-  return {
-    state: outcome ? 'failed' : 'active',
-    title: `Waiting for capacity for ${subject}`,
-    rows: [{ key: 'unplaced', text: `${chalk.yellow(formatPlacementFailures(unplaced))}\n${advice}` }],
-  };
+  return outcome?.kind === 'unplaced' || outcome?.kind === 'evaluation-failed'
+    ? { state: 'failed', title: `Could not schedule ${subject}`, rows: [] }
+    : { state: 'done', title: `Scheduled ${subject}`, rows: [] };
 }
 
 function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: Ids): Stage {
-  const { job, deployment, allocations, leaving, troubles } = rollout;
+  const { allocations, leaving, troubles } = rollout;
   if (!rollout.isScheduled || (outcome?.kind === 'unplaced' && allocations.length === 0)) {
     return { state: 'upcoming', title: 'Start allocations', rows: [] };
   }
-  const started = allocations.filter((each) => hasStarted(each, job)).length;
-  const isDeploying =
-    deployment && (isActive(deployment) || deployment.ModifyIndex > (rollout.evaluation?.CreateIndex ?? 0));
-  return {
-    state: outcome === undefined ? 'active' : outcome.kind === 'succeeded' ? 'done' : 'failed',
-    title: isDeploying
-      ? deploymentTitle(deployment, view)
-      : `${started} of ${plural(allocations.length, 'allocation')} started`,
-    rows: [
-      ...(deployment && awaitsPromotion(deployment) ? [promotionRow(deployment)] : []),
-      ...(outcome && outcome.kind !== 'succeeded' ? [] : troubles.map(troubleRow)),
-      ...[...allocations, ...leaving].map((each) => allocationRow(each, view)),
-    ],
-  };
+  const rows = [...allocations, ...leaving].map((each) => allocationRow(each, view));
+  const title = startingTitle(rollout, view);
+  if (!outcome) return { state: 'active', title, rows: [...waitRows(rollout), ...troubles.map(troubleRow), ...rows] };
+  if (outcome.kind !== 'succeeded') return { state: 'failed', title, rows };
+  return { state: 'done', title, rows: [...troubles.map(troubleRow), ...rows] };
 }
 
-function deploymentTitle(deployment: Deployment, view: Ids): string {
+function startingTitle({ job, evaluation, deployment, allocations, unplaced }: Rollout, view: Ids): string {
+  // A job that was submitted unchanged still has the deployment of an earlier day.
+  if (!deployment || (!isActive(deployment) && deployment.ModifyIndex < (evaluation?.CreateIndex ?? 0))) {
+    const started = allocations.filter((each) => hasStarted(each, job));
+    return `${started.length} of ${plural(allocations.length, 'allocation')} started`;
+  }
   const groups = Object.values(deployment.TaskGroups);
-  const healthy = `${sumBy(groups, (group) => group.HealthyAllocs)} of ${sumBy(groups, (group) => group.DesiredTotal)} healthy`;
-  const status = awaitsPromotion(deployment) ? 'waiting for promotion' : deployment.Status;
-  return `Deployment ${formatId(deployment.ID, view)} ${status}: ${healthy}`;
+  const [healthy, desired] = [sumBy(groups, (each) => each.HealthyAllocs), sumBy(groups, (each) => each.DesiredTotal)];
+  const wait = isActive(deployment) && (unplaced ? 'capacity' : awaitsPromotion(deployment) && 'promotion');
+  const status = wait ? `waiting for ${wait}` : deployment.Status;
+  return `Deployment ${formatId(deployment.ID, view)} ${status}: ${healthy} of ${desired} healthy`;
 }
 
-const promotionRow = ({ JobID }: Deployment): Row => ({
-  key: 'promotion',
-  text: chalk.yellow(`The canaries are healthy. The rest follows once someone promotes job "${printable(JobID)}".`),
-});
+function waitRows({ job, deployment, unplaced }: Rollout): Row[] {
+  const row = (text: string): Row[] => [{ key: 'wait', text: `${text}\nCtrl-C stops the waiting, not the job.` }];
+  if (unplaced) return row(`${chalk.yellow(formatPlacementFailures(unplaced))}\nIt starts by itself once a node fits.`);
+  if (!deployment || !awaitsPromotion(deployment)) return [];
+  return row(chalk.yellow(`The canaries are healthy. The rest follows once someone promotes "${printable(job.ID)}".`));
+}
 
 /** Namesakes mostly die of the same thing, so only the first quotes its log. */
 function troubleRow(trouble: Trouble, rank: number): Row {
