@@ -1,12 +1,12 @@
 import chalk from 'chalk';
 import { Listr, type ListrTask } from 'listr2';
-import { widthOf } from '../render/layout.ts';
+import { indent, widthOf } from '../render/layout.ts';
 import type { Stage } from '../render/progress.ts';
 import type { ProgressDisplay } from './progress.ts';
 
 /** What has scrolled off the screen cannot be redrawn, so the rows leave this many lines free. */
 const SPARE_LINES = 6;
-/** How far listr2 indents the rows of a task. */
+/** How far the rows stand in from the edge. */
 const MARGIN = 4;
 
 /** For a terminal: a list with spinners, redrawn in place. */
@@ -18,13 +18,12 @@ export function liveDisplay(): ProgressDisplay {
 
   const taskFor = (at: number): ListrTask => ({
     title: stages[at]?.title,
-    rendererOptions: { persistentOutput: true },
     task: (_, task) =>
       new Promise<void>((resolve, reject) => {
         const redraw = (): void => {
           const stage = stages[at] as Stage;
-          task.title = stage.state === 'upcoming' ? chalk.dim(stage.title) : stage.title;
-          task.output = rowsThatFit(stage);
+          const title = stage.state === 'upcoming' ? chalk.dim(stage.title) : stage.title;
+          task.title = `${title}\n${indent(rowsThatFit(stage))}`.trimEnd();
           if (stage.state === 'done') resolve();
           else if (stage.state === 'failed') reject(new Error(stage.title));
           else if (isClosed) resolve(task.skip());
@@ -47,7 +46,6 @@ export function liveDisplay(): ProgressDisplay {
             collapseErrors: false,
             showErrorMessage: false,
             showSkipMessage: false,
-            icon: { OUTPUT: ' ' },
           },
         },
       ).run();

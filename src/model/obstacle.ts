@@ -1,4 +1,3 @@
-import { sumBy } from '../base/collections.ts';
 import type { PlacementFailures, PlacementMetrics } from './placement.ts';
 
 /** Placement metrics name their reasons in words, which are part of Nomad's API. */
@@ -12,10 +11,9 @@ export const takenPorts = ({ DimensionExhausted }: PlacementMetrics): number[] =
 export const lacksDrivers = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
   Boolean(ConstraintFiltered?.[MISSING_DRIVERS]);
 
-/** Whether every node refused some group for a missing driver or a taken port, which waiting does not mend. */
+/** Whether a missing driver or a taken port stops some group, and no node is merely full. Waiting does not mend that. */
 export const isHopeless = (failures: PlacementFailures): boolean =>
-  Object.values(failures).some(({ NodesEvaluated, ConstraintFiltered, DimensionExhausted }) => {
-    const collisions = Object.entries(DimensionExhausted ?? {}).filter(([reason]) => PORT_COLLISION.test(reason));
-    const refusals = (ConstraintFiltered?.[MISSING_DRIVERS] ?? 0) + sumBy(collisions, ([, nodes]) => nodes);
-    return refusals > 0 && refusals >= NodesEvaluated;
+  Object.values(failures).some((metrics) => {
+    const isAnyNodeFull = Object.keys(metrics.DimensionExhausted ?? {}).some((reason) => !PORT_COLLISION.test(reason));
+    return !isAnyNodeFull && (lacksDrivers(metrics) || takenPorts(metrics).length > 0);
   });
