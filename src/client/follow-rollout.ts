@@ -21,13 +21,20 @@ export async function* followRollout(api: Api, submitted: Submitted, signal: Abo
     if (lastWords.length > 0) lastWordsByExit.set(exit, lastWords);
     return { ...trouble, lastWords };
   };
+  let latestTroubles: readonly Trouble[] = [];
   for await (const activity of watchJob(api, keyOfJob(submitted.job), signal)) {
     const seen = rolloutOf(submitted, activity);
-    const rollout = { ...seen, troubles: await Promise.all(seen.troubles.map(withLastWords)) };
+    const troubles = await Promise.all(seen.troubles.map(withLastWords));
+    latestTroubles = troubles.length > 0 ? troubles : latestTroubles.filter((each) => !hasRecovered(each, seen));
+    // A revert stops the allocations that made the deployment fail, and their trouble is still its cause.
+    const rollout = { ...seen, troubles: seen.deployment?.Status === 'failed' ? latestTroubles : troubles };
     yield rollout;
     if (outcomeOf(rollout)) return;
   }
 }
+
+const hasRecovered = ({ allocation }: Trouble, { allocations }: Rollout): boolean =>
+  allocations.some(({ Name, DeploymentStatus }) => Name === allocation.Name && DeploymentStatus?.Healthy);
 
 /** Empty if the log cannot be had: a token may lack the right, or the node may be out of reach. */
 async function readLastWords(api: Api, { allocation, task }: Trouble): Promise<string[]> {

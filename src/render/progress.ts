@@ -57,7 +57,7 @@ function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: Ids
     return { state: 'upcoming', title: 'Start allocations', rows: [] };
   }
   const rows = [...allocations, ...leaving].map((each) => allocationRow(each, view));
-  const title = startingTitle(rollout, view);
+  const title = startingTitle(outcome ? { ...rollout, unplaced: undefined } : rollout, view);
   if (!outcome) return { state: 'active', title, rows: [...waitRows(rollout), ...troubles.map(troubleRow), ...rows] };
   if (outcome.kind !== 'succeeded') return { state: 'failed', title, rows };
   return { state: 'done', title, rows: [...troubles.map(troubleRow), ...rows] };
