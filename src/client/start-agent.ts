@@ -68,3 +68,19 @@ function launch(home: Home, agentFlags: readonly string[]): Promise<StartOutcome
     agent.unref();
   });
 }
+
+/** In an agent: whether `launch` started it, and waits to hear how that went. */
+export const hasStarter = (): boolean => process.connected === true;
+
+export function tellStarter(outcome: StartOutcome): void {
+  // The starter may have gone, which is no reason to stop.
+  if (hasStarter()) process.send?.(outcome, () => {});
+}
+
+export const failureOutcome = ({ code, message, why, next }: UserError): StartOutcome => ({
+  kind: 'failed',
+  code,
+  message,
+  why,
+  next,
+});

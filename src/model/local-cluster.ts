@@ -13,6 +13,9 @@ export interface AgentStatus {
   readonly StartedAt: Timestamp;
 }
 
+/** How a home is when no agent runs: never used, stopped by `cluster down`, or left by its agent. */
+export type Dormancy = 'absent' | 'down' | 'unattended';
+
 /** What another Nomad client needs to reach the local cluster as its owner. */
 export interface AgentEnvironment {
   readonly NOMAD_ADDR: string;

@@ -1,0 +1,68 @@
+import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UserError } from '../base/errors.ts';
+import type { Home } from '../model/home.ts';
+import { type AgentStatus, type Dormancy, LOCAL_ROUTES } from '../model/local-cluster.ts';
+import { Api } from './api.ts';
+import { socketEndpoint } from './endpoint.ts';
+import { isListening, startAgent } from './start-agent.ts';
+
+const AGENT = `${LOCAL_ROUTES}/agent`;
+const LONGEST_EXIT_MS = 5000;
+const LOOK_EVERY_MS = 10;
+
+export const socketApi = (home: Home): Api => new Api(socketEndpoint(home));
+
+export function dormancyOf(home: Home): Dormancy {
+  if (!existsSync(home.databaseFile)) return 'absent';
+  return existsSync(home.downMarker) ? 'down' : 'unattended';
+}
+
+/** Undefined if no agent runs. It starts none. */
+export const agentStatus = async (home: Home): Promise<AgentStatus | undefined> =>
+  (await isListening(home)) ? socketApi(home).get(AGENT) : undefined;
+
+export async function bringUp(
+  home: Home,
+  { nodes, port }: { readonly nodes?: number; readonly port?: number },
+): Promise<AgentStatus> {
+  if (!(await isListening(home))) await startAgent(home, port === undefined ? [] : [`-port=${port}`]);
+  return socketApi(home).put(AGENT, { Nodes: nodes, Port: port });
+}
+
+/** Stops every task and then the agent. Says whether there was anything to stop. */
+export async function bringDown(home: Home): Promise<boolean> {
+  if (!(await isListening(home))) {
+    if (dormancyOf(home) !== 'unattended') return false;
+    // Tasks outlive an agent that was killed, and only an agent can find them.
+    await startAgent(home);
+  }
+  const { Pid } = await socketApi(home).delete<AgentStatus>(AGENT);
+  // No event tells of the end of a process that is not our child. One that nobody reaps never seems to end.
+  for (const deadline = Date.now() + LONGEST_EXIT_MS; exists(Pid) && Date.now() < deadline; )
+    await sleep(LOOK_EVERY_MS);
+  return true;
+}
+
+/** Removes what nomadish made. Anything else in the folder, the configuration included, stays. */
+export function removeState(home: Home): void {
+  try {
+    for (const folder of [home.allocationsFolder, home.privateFolder]) rmSync(folder, { recursive: true, force: true });
+    if (existsSync(home.folder) && readdirSync(home.folder).length === 0) rmdirSync(home.folder);
+  } catch (cause) {
+    throw new UserError(`Cannot remove all of ${home.folder}.`, {
+      code: 'failed',
+      why: messageOf(cause),
+      next: 'A container may have left files there that belong to root.',
+      cause,
+    });
+  }
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,28 @@
+import { UserError } from '../base/errors.ts';
+import { LOCAL_ROUTES } from '../model/local-cluster.ts';
+import type { LocalNode, NodeChoices } from '../model/local-node.ts';
+import { Api, route } from './api.ts';
+import { socketEndpoint } from './endpoint.ts';
+import { currentHome } from './home.ts';
+import { agentStatus } from './local-cluster.ts';
+
+/** The owner's socket of the cluster that `api` talks to. NOMAD_ADDR may name the local cluster, but no other. */
+export async function asOwner(api: Api): Promise<Api> {
+  if (api.endpoint.isLocal) return api;
+  const home = currentHome();
+  const local = await agentStatus(home);
+  if (local?.Address === api.endpoint.name.replace('//localhost:', '//127.0.0.1:'))
+    return new Api(socketEndpoint(home));
+  throw new UserError(`This works on the local cluster only, and ${api.endpoint.name} is another.`, {
+    code: 'unsupported',
+    next: 'Unset NOMAD_ADDR to use the local cluster.',
+  });
+}
+
+/** Resolves once the node is ready. */
+export const addNode = async (api: Api, choices: NodeChoices): Promise<LocalNode> =>
+  (await asOwner(api)).put(`${LOCAL_ROUTES}/nodes`, choices);
+
+/** Resolves once the node's work has stopped and the node is gone. */
+export const removeNode = async (api: Api, nodeId: string): Promise<void> =>
+  (await asOwner(api)).delete(LOCAL_ROUTES + route`/node/${nodeId}`);

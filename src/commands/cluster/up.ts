@@ -1,0 +1,24 @@
+import { Flags } from '@oclif/core';
+import { BaseCommand } from '../../cli/base-command.ts';
+import { portFlag } from '../../cli/port-flag.ts';
+import { currentHome } from '../../client/home.ts';
+import { bringUp, socketApi } from '../../client/local-cluster.ts';
+import { MOST_LOCAL_NODES } from '../../model/local-node.ts';
+import { formatCluster } from '../../render/cluster.ts';
+
+export default class ClusterUp extends BaseCommand<typeof ClusterUp> {
+  static override summary = 'Start the local cluster, and the jobs that it had';
+  static override description =
+    'Returns when every node is ready. On a running cluster it only adds nodes or moves the port.';
+  static override examples = ['<%= config.bin %> cluster up', '<%= config.bin %> cluster up -nodes 3 -port 5646'];
+  static override flags = {
+    nodes: Flags.integer({ min: 1, max: MOST_LOCAL_NODES, summary: 'Have at least this many nodes' }),
+    port: portFlag,
+  };
+
+  async run(): Promise<void> {
+    const home = currentHome();
+    const status = await bringUp(home, this.input.flags);
+    this.print(formatCluster(status, await socketApi(home).get('/v1/nodes')));
+  }
+}

@@ -1,0 +1,33 @@
+import { Args, Flags } from '@oclif/core';
+import { plural } from '../../base/words.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { confirm } from '../../cli/prompt.ts';
+import { route } from '../../client/api.ts';
+import { asOwner, removeNode } from '../../client/local-nodes.ts';
+import { resolveNode } from '../../client/resolve.ts';
+import { type Allocation, hasEnded } from '../../model/allocation.ts';
+import { shortId } from '../../model/record.ts';
+
+export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
+  static override summary = 'Remove a node from the local cluster';
+  static override description =
+    'Its allocations stop together and are placed elsewhere. To move them one by one, drain it first.';
+  static override examples = ['<%= config.bin %> node remove node2'];
+  static override args = { node: Args.string({ required: true, description: 'A name, an id, or the start of an id' }) };
+  static override flags = { yes: Flags.boolean({ summary: 'Do not ask' }) };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const api = await asOwner(this.api);
+    const { record: node, isExact } = await resolveNode(api, args.node);
+    const running = (await api.get<Allocation[]>(route`/v1/node/${node.ID}/allocations`)).filter(
+      (each) => !hasEnded(each),
+    );
+    const name = `${node.Name} (${shortId(node.ID)})`;
+    if (running.length > 0)
+      await confirm(`Remove node ${name} and stop its ${plural(running.length, 'allocation')}?`, flags);
+    else if (!isExact) await confirm(`Remove node ${name}?`, flags);
+    await removeNode(api, node.ID);
+    this.print(`Node ${name} is removed.`);
+  }
+}

@@ -1,0 +1,29 @@
+import { fromTimestamp } from '../base/time.ts';
+import type { AgentEnvironment, AgentStatus, Dormancy } from '../model/local-cluster.ts';
+import type { NodeStub } from '../model/node.ts';
+import { fields, paragraphs, section } from './layout.ts';
+import { formatNodes } from './nodes.ts';
+import { formatTime } from './units.ts';
+
+export const formatCluster = (
+  { Address, Home, Pid, Version, StartedAt }: AgentStatus,
+  nodes: readonly NodeStub[],
+): string =>
+  paragraphs(
+    fields({ Status: 'running', Address, Home, Pid, Version, Started: formatTime(fromTimestamp(StartedAt) ?? 0) }),
+    section('Nodes', formatNodes(nodes)),
+  );
+
+const ADVICE: Readonly<Record<Dormancy, string>> = {
+  absent: 'There is no local cluster yet. The first command that needs one starts it.',
+  down: 'Start it, and its jobs, with: nomadish cluster up',
+  unattended: 'No agent runs, though tasks may still. The next command starts one, which finds them again.',
+};
+
+export const formatDormantCluster = (Status: Dormancy, Home: string): string =>
+  paragraphs(fields({ Status, Home }), ADVICE[Status]);
+
+export const formatExports = (environment: AgentEnvironment): string =>
+  Object.entries(environment)
+    .map(([name, value]) => `export ${name}='${value}'`)
+    .join('\n');
