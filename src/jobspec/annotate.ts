@@ -28,7 +28,7 @@ export function annotateDiff(
     const annotateTask = (task: TaskDiff): TaskDiff =>
       task.Type === 'None'
         ? task
-        : { ...task, Annotations: [effectOn(taskIn(before, task.Name), taskIn(after, task.Name))] };
+        : { ...task, Annotations: [effectOn(group, taskIn(before, task.Name), taskIn(after, task.Name))] };
     return {
       ...group,
       Updates: updatesOf(updatesByGroup?.[group.Name] ?? {}),
@@ -52,8 +52,8 @@ function annotateCount(field: FieldDiff): FieldDiff {
   return growth === 0 ? field : { ...field, Annotations: [growth > 0 ? 'forces create' : 'forces destroy'] };
 }
 
-function effectOn(before: Task | undefined, after: Task | undefined): string {
-  if (!before) return 'forces create';
-  if (!after) return 'forces destroy';
-  return mustReplaceTask(before, after) ? 'forces create/destroy update' : 'forces in-place update';
+function effectOn(group: TaskGroupDiff, before: Task | undefined, after: Task | undefined): string {
+  if (group.Type === 'Added') return 'forces create';
+  if (group.Type === 'Deleted') return 'forces destroy';
+  return !before || !after || mustReplaceTask(before, after) ? 'forces create/destroy update' : 'forces in-place update';
 }

@@ -36,7 +36,8 @@ export const mustReplaceTask = (before: Task, after: Task): boolean => !same(tas
 
 type Scope = 'all' | 'replacing';
 
-const same = (block: Block, a: Contents, b: Contents, scope: Scope = 'all'): boolean =>
+/** Whether two blocks agree, leaving aside the server's own fields. */
+export const same = (block: Block, a: Contents, b: Contents, scope: Scope = 'all'): boolean =>
   a === b || isDeepStrictEqual(essence(block, a, scope), essence(block, b, scope));
 
 /** The values of the fields that count, as plain data that can be compared. */

@@ -41,7 +41,7 @@ function deriveInTask(task: Task): Task {
   const others = task.Identities?.filter((each) => each !== own);
   return {
     ...task,
-    Identity: { ...own, Name: own.Name || 'default', Audience: own.Audience ?? ['nomadproject.io'] },
+    Identity: { ...own, Name: own.Name || 'default', Audience: own.Audience ?? (isDefault(own) ? ['nomadproject.io'] : null) },
     Identities: others?.length ? others : null,
     Templates: task.Templates?.map(deriveInTemplate) ?? null,
     Vault: task.Vault && { ...task.Vault, ChangeSignal: task.Vault.ChangeSignal.toUpperCase() },
@@ -74,7 +74,7 @@ function deriveInService(service: Service, job: Job, group: TaskGroup, task?: Ta
       service.Checks?.map((check) => ({
         ...check,
         Name: check.Name || `service: ${JSON.stringify(name)} check`,
-        TaskName: check.TaskName || taskName,
+        TaskName: task ? task.Name : check.TaskName,
       })) ?? null,
   };
 }

@@ -12,11 +12,11 @@ export const typeOfChange = (existed: boolean, exists: boolean): DiffType =>
   existed === exists ? 'Edited' : exists ? 'Added' : 'Deleted';
 
 /** `{a: [{b: 1}]}` under the name `x` is `x[a][0][b] = 1`. */
-export function flatten(name: string, value: unknown): Flat {
-  if (Array.isArray(value)) return value.flatMap((each, index) => flatten(`${name}[${index}]`, each));
+export function flatten(name: string, value: unknown, print: (leaf: unknown) => string = String): Flat {
+  if (Array.isArray(value)) return value.flatMap((each, index) => flatten(`${name}[${index}]`, each, print));
   if (isObject(value))
-    return Object.entries(value).flatMap(([key, each]) => flatten(name ? `${name}[${key}]` : key, each));
-  return value === null ? [] : [[name, String(value)]];
+    return Object.entries(value).flatMap(([key, each]) => flatten(name ? `${name}[${key}]` : key, each, print));
+  return value === null || value === undefined ? [] : [[name, print(value)]];
 }
 
 const fieldDiff = (Name: string, Old: string, New: string): FieldDiff => ({
@@ -45,4 +45,16 @@ export function diffSet(name: string, before: readonly unknown[], after: readonl
   const changes = new Set(fields.filter(isChanged).map(({ Type }) => Type));
   const [only = 'None'] = changes;
   return { Type: changes.size > 1 ? 'Edited' : only, Name: name, Fields: orNull(fields), Objects: null };
+}
+
+export function diffFreeform(name: string, before: unknown, after: unknown): ObjectDiff {
+  const fields = diffFields(flatten('', before, asGoFloat), flatten('', after, asGoFloat));
+  const type = fields.some(isChanged) ? typeOfChange(!!before, !!after) : 'None';
+  return { Type: type, Name: name, Fields: orNull(fields), Objects: null };
+}
+
+/** Nomad holds every free-form number as a float, and prints a million as `1e+06`. */
+function asGoFloat(value: unknown): string {
+  if (typeof value !== 'number' || value === 0 || (Math.abs(value) >= 1e-4 && Math.abs(value) < 1e6)) return String(value);
+  return value.toExponential().replace(/(?<=e[+-])\d$/, '0$&');
 }

@@ -1,7 +1,8 @@
 import { groupBy, sortBy } from '../base/collections.ts';
-import { diffFields, diffSet, type Flat, flatten, isChanged, orNull, typeOfChange } from './diff-fields.ts';
+import { same } from './compare.ts';
+import { diffFields, diffFreeform, diffSet, type Flat, flatten, isChanged, orNull, typeOfChange } from './diff-fields.ts';
 import type { JobDiff, ObjectDiff, TaskDiff, TaskGroupDiff } from './diff-types.ts';
-import { type Block, type BlockField, blocksIn, type Contents, type Field } from './fields.ts';
+import { type Block, type BlockField, blocksIn, type Contents, type DiffStyle, type Field, type ValueField } from './fields.ts';
 import { group } from './schema/group.ts';
 import { job } from './schema/job.ts';
 import { task } from './schema/task.ts';
@@ -9,80 +10,112 @@ import type { Job, Task, TaskGroup } from './types.ts';
 
 type Pair<Of> = readonly [before: Of | undefined, after: Of | undefined];
 
+/** The order in which Nomad lists a block's parts. Those that are not named here come first. */
+const ORDER = `Datacenters Constraint Affinity Config Resources RestartPolicy Migrate ReschedulePolicy EphemeralDisk LogConfig
+  DispatchPayload Artifact Secret Vault Consul Update Disconnect Network Scaling Service Volume Template ChangeScript
+  CanaryTags Tags Check ConsulConnect Identity Weights Action VolumeMount Periodic ParameterizedJob Multiregion UI MetaOptional MetaRequired`.split(/\s+/);
+
 /** The `Diff` of Nomad's plan, with unchanged fields for context, and as yet without annotations. */
 export function diffJobs(before: Job | undefined, after: Job): JobDiff {
   const groups = pairByName(before?.TaskGroups, after.TaskGroups).map(diffGroups);
-  const { Name: _, ...own } = diffParent(job, [before, after], groups);
+  const { Name: _, ...own } = diffParent(job, [before, after]);
   return { ...own, ID: after.ID, TaskGroups: orNull(groups) };
 }
 
 function diffGroups([before, after]: Pair<TaskGroup>): TaskGroupDiff {
   const tasks = pairByName(before?.Tasks, after?.Tasks).map(diffTasks);
-  return { ...diffParent(group, [before, after], tasks), Tasks: orNull(tasks), Updates: null };
+  return { ...diffParent(group, [before, after]), Tasks: orNull(tasks), Updates: null };
 }
 
-const diffTasks = (tasks: Pair<Task>): TaskDiff => ({ ...diffParent(task, tasks, []), Annotations: null });
+const diffTasks = (tasks: Pair<Task>): TaskDiff => ({ ...diffParent(task, tasks), Annotations: null });
 
 /** A job, group or task. Each is listed even if unchanged, and shows only those of its own fields that changed. */
-function diffParent(block: Block, pair: Pair<Contents>, children: readonly ObjectDiff[]): ObjectDiff {
+function diffParent(block: Block, pair: Pair<Contents>): ObjectDiff {
   const [before, after] = pair;
   const own = diffBlock(block, String((after ?? before)?.Name), pair);
-  const type = own.Type === 'None' && children.some(isChanged) ? 'Edited' : own.Type;
-  return { ...own, Type: type, Fields: orNull(own.Fields?.filter(isChanged) ?? []) };
+  return { ...own, Fields: orNull(own.Fields?.filter(isChanged) ?? []) };
 }
 
 function diffBlock(block: Block, name: string, [before, after]: Pair<Contents>): ObjectDiff {
-  const fields = diffFields(flatFields(block, before), flatFields(block, after));
+  const fields = diffFields(flatFields(block, before, after), flatFields(block, after, before));
   const objects = block.stored.flatMap(([key, field]) =>
     field.diff === false ? [] : diffObjects(field, field.diff ?? key, before?.[key], after?.[key]),
   );
-  const changed = !before || !after || fields.some(isChanged) || objects.some(isChanged);
+  // A block counts as edited even if the change is to a field that is not shown.
+  const changed = !before || !after || !same(block, before, after);
   return {
     Type: changed ? typeOfChange(!!before, !!after) : 'None',
     Name: name,
     Fields: orNull(fields),
-    Objects: orNull(objects),
+    Objects: orNull(sortBy(objects, ({ Name }) => ORDER.indexOf(Name))),
   };
 }
 
-const flatFields = (block: Block, contents: Contents | undefined): Flat =>
-  block.stored.flatMap(([key, field]) => {
-    const isFlat = field.holds === 'value' && (field.kind.form === 'scalar' || field.kind.form === 'map');
-    return contents && isFlat && field.diff !== false ? flatten(key, contents[key]) : [];
+const USUAL_STYLE = { scalar: 'fields', map: 'fields', list: 'set in context', freeform: 'object' } as const;
+
+const styleOf = ({ diffAs, kind }: ValueField): DiffStyle => diffAs ?? USUAL_STYLE[kind.form];
+
+function flatFields(block: Block, contents: Contents | undefined, other: Contents | undefined): Flat {
+  if (!contents) return [];
+  return block.stored.flatMap(([key, field]): Flat => {
+    if (field.holds !== 'value' || field.diff === false) return [];
+    const [name, value] = [field.diff ?? key, contents[key]];
+    switch (styleOf(field)) {
+      case 'fields':
+        return flatten(name, value);
+      case 'bare fields':
+        return flatten('', value);
+      case 'joined':
+        return value ? [[name, (value as string[]).join(',')]] : [];
+      case 'nil if unset':
+        return flatten(name, value ?? 'nil');
+      case 'if both exist':
+        return other ? flatten(name, value) : [];
+      default:
+        return [];
+    }
   });
+}
 
 function diffObjects(field: Field, name: string, before: unknown, after: unknown): ObjectDiff[] {
+  if (!before && !after) return [];
   if (field.holds !== 'value') {
     return pairsIn(field, before, after)
       .map((pair) => diffBlock(field.block, name, pair))
       .filter(isChanged);
   }
-  if (!before && !after) return [];
-  if (field.kind.form === 'list')
-    return [diffSet(name, (before ?? []) as unknown[], (after ?? []) as unknown[])].filter(isChanged);
-  if (field.kind.form !== 'freeform') return [];
-  const fields = diffFields(flatten('', before ?? null), flatten('', after ?? null));
-  return fields.some(isChanged)
-    ? [{ Type: typeOfChange(!!before, !!after), Name: name, Fields: fields, Objects: null }]
-    : [];
+  const style = styleOf(field);
+  if (style === 'object') return [diffFreeform(name, before, after)].filter(isChanged);
+  if (style !== 'set' && style !== 'set in context') return [];
+  const set = diffSet(name, (before ?? []) as unknown[], (after ?? []) as unknown[]);
+  return style === 'set in context' || isChanged(set) ? [set] : [];
 }
 
 function pairsIn(field: BlockField, before: unknown, after: unknown): Pair<Contents>[] {
   const [was, is] = [before, after].map((value) => blocksIn(field, value).map(([, contents]) => contents));
-  const { matchBy } = field;
-  if (field.holds === 'block') return pairUp(was, is, () => '');
-  return pairUp(was, is, (contents) => JSON.stringify(matchBy ? matchBy.map((key) => contents[key]) : contents));
+  if (field.holds === 'block') return [[was?.[0], is?.[0]]];
+  const { matchBy = [] } = field;
+  const keys = matchBy === 'order' ? [() => ''] : matchBy.map((key) => (contents: Contents) => contents[key]);
+  return pairUp(was, is, [(contents) => JSON.stringify(contents), ...keys]);
 }
 
-/** Pairs items that have the same key. The rest are paired with nothing. */
-function pairUp<Of>(before: readonly Of[] = [], after: readonly Of[] = [], keyOf: (item: Of) => string): Pair<Of>[] {
-  const unmatched = groupBy(before, keyOf);
-  const kept = after.map((item): Pair<Of> => [unmatched.get(keyOf(item))?.shift(), item]);
-  return [...kept, ...[...unmatched.values()].flat().map((item): Pair<Of> => [item, undefined])];
+/** Pairs items that have the same key, trying each way to make a key in turn. The rest are paired with nothing. */
+function pairUp<Of>(before: readonly Of[] = [], after: readonly Of[] = [], keys: ((item: Of) => unknown)[]): Pair<Of>[] {
+  const partners: (Of | undefined)[] = [];
+  let unmatched = before;
+  for (const keyOf of keys) {
+    const candidates = groupBy(unmatched, keyOf);
+    for (const [index, item] of after.entries()) partners[index] ??= candidates.get(keyOf(item))?.shift();
+    unmatched = [...candidates.values()].flat();
+  }
+  return [
+    ...after.map((item, index): Pair<Of> => [partners[index], item]),
+    ...unmatched.map((item): Pair<Of> => [item, undefined]),
+  ];
 }
 
 const pairByName = <Of extends TaskGroup | Task>(before?: readonly Of[], after?: readonly Of[]): Pair<Of>[] =>
   sortBy(
-    pairUp(before, after, ({ Name }) => Name),
+    pairUp(before, after, [({ Name }) => Name]),
     ([was, is]) => (is ?? was)?.Name ?? '',
   );

@@ -6,13 +6,15 @@ import { type Kind, text } from './kinds.ts';
 /** Says what is wrong with a value, if anything is. */
 export type Rule<Value> = (value: Value) => string | undefined;
 
+export type DiffStyle = 'fields' | 'bare fields' | 'joined' | 'nil if unset' | 'if both exist' | 'object' | 'set' | 'set in context';
+
 interface Traits {
   /** A change to this field, or to anything in it, replaces the allocation. Other changes are made in place. */
   readonly replaces?: true;
   /** Its name in a diff, where that is not its name in JSON; `false` where Nomad's diff leaves it out. */
   readonly diff?: string | false;
-  /** In a diff, blocks that agree on these fields are one block, edited. Without it, a changed block goes and comes. */
-  readonly matchBy?: readonly string[];
+  /** In a diff, blocks that agree on one of these fields are one block, edited. Else a changed block goes and comes. */
+  readonly matchBy?: readonly string[] | 'order';
 }
 
 interface ValueTraits<Value> extends Traits {
@@ -24,6 +26,8 @@ interface ValueTraits<Value> extends Traits {
   readonly ifEmpty?: Value;
   /** A file writes a map as a block, unless this allows or demands `name = { ... }`. */
   readonly asArgument?: 'too' | 'only';
+  /** Where Nomad's diff does not show it in the way of its kind. See diff.ts. */
+  readonly diffAs?: DiffStyle;
   /** A file must set it. */
   readonly required?: true;
   readonly check?: Rule<Value>;

@@ -74,18 +74,15 @@ const needsTransparentProxy = (group: TaskGroup): Constraint[] =>
 const needsSchedule = (group: TaskGroup): Constraint[] =>
   group.Tasks.some(({ Schedule }) => Schedule) ? [semver('nomad.version', '1.8.0-dev')] : [];
 
-const needsPartition = (group: TaskGroup): Constraint[] =>
-  distinct([group, ...group.Tasks].flatMap(({ Consul }) => Consul?.Partition || [])).map((partition) => ({
-    LTarget: '${attr.consul.partition}',
-    RTarget: partition,
-    Operand: '=',
-  }));
+const needsPartition = ({ Consul }: TaskGroup | Task): Constraint[] =>
+  Consul?.Partition ? [{ LTarget: '${attr.consul.partition}', RTarget: Consul.Partition, Operand: '=' }] : [];
 
 const needsIdentities = (group: TaskGroup): Constraint[] =>
   group.Tasks.some(({ Identities }) => Identities) ? [semver('nomad.version', '1.7.0-a')] : [];
 
 /** In the order in which Nomad adds them. */
 const NEEDS: readonly ((group: TaskGroup, job: Job) => Constraint[])[] = [
+  needsPartition,
   needsVault,
   needsSecretProviders,
   needsNuma,
@@ -95,7 +92,6 @@ const NEEDS: readonly ((group: TaskGroup, job: Job) => Constraint[])[] = [
   needsBridge,
   needsTransparentProxy,
   needsSchedule,
-  needsPartition,
   needsIdentities,
 ];
 
@@ -113,5 +109,5 @@ export const withImpliedConstraints = (group: TaskGroup, job: Job): TaskGroup =>
     group,
     NEEDS.flatMap((needs) => needs(group, job)),
   ),
-  Tasks: group.Tasks.map((task) => constrained(task, needsConsul(task))),
+  Tasks: group.Tasks.map((task) => constrained(task, [...needsPartition(task), ...needsConsul(task)])),
 });

@@ -1,5 +1,6 @@
 // What a block takes from the blocks around it. This works on the job as written, where unset is not yet zero.
 
+import { posix } from 'node:path';
 import { HOUR, MINUTE, SECOND } from '../base/time.ts';
 import { isEmpty } from './kinds.ts';
 import { DEFAULT_CPU_MHZ } from './schema/resources.ts';
@@ -60,9 +61,17 @@ function inheritInTask(task: WrittenTask, group: WrittenGroup): WrittenTask {
     Resources: withCpu(task.Resources),
     RestartPolicy: overlay(group.RestartPolicy, task.RestartPolicy),
     LogConfig: logs?.Enabled === false ? { ...logs, Disabled: logs.Disabled ?? true } : logs,
+    Artifacts: task.Artifacts?.map(withDestination) ?? null,
     Services: task.Services?.map(inheritInService) ?? null,
   };
 }
+
+type WrittenArtifact = NonNullable<WrittenTask['Artifacts']>[number];
+
+const withDestination = (artifact: WrittenArtifact): WrittenArtifact =>
+  artifact.GetterMode === 'file' && artifact.RelativeDest === null
+    ? { ...artifact, RelativeDest: posix.join('local', posix.basename(artifact.GetterSource ?? '')) }
+    : artifact;
 
 const withCpu = (resources: WrittenTask['Resources']): WrittenTask['Resources'] =>
   overlay({ CPU: resources?.Cores ? 0 : DEFAULT_CPU_MHZ }, resources);

@@ -40,6 +40,6 @@ export const secret = block({
   Name: label({ check: present('secret name cannot be empty') }),
   Provider: attr('provider', text, { check: present('secret provider cannot be empty') }),
   Path: attr('path', text, { check: present('secret path cannot be empty') }),
-  Config: attr('config', freeform),
+  Config: attr('config', freeform, { diffAs: 'fields' }),
   Env: attr('env', textMap),
 });

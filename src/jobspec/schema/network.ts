@@ -9,13 +9,19 @@ export const port = block({
   IgnoreCollision: attr('ignore_collision', bool),
 });
 
-const dns = block({
-  Servers: attr('servers', textList),
-  Searches: attr('searches', textList),
-  Options: attr('options', textList),
+const dynamicPort = block({
+  ...port.fields,
+  Value: { ...port.fields.Value, diff: false },
+  IgnoreCollision: { ...port.fields.IgnoreCollision, diff: false },
 });
 
-const cni = block({ Args: attr('args', textMap, { asArgument: 'only' }) });
+const dns = block({
+  Servers: attr('servers', textList, { diffAs: 'joined' }),
+  Searches: attr('searches', textList, { diffAs: 'joined' }),
+  Options: attr('options', textList, { diffAs: 'joined' }),
+});
+
+const cni = block({ Args: attr('args', textMap, { asArgument: 'only', diffAs: 'bare fields' }) });
 
 export const network = block(
   {
@@ -25,9 +31,9 @@ export const network = block(
     IP: attr('ip', text, { diff: false }),
     DNS: one('dns', dns, { replaces: true }),
     ReservedPorts: many(API_ONLY, port, { replaces: true, diff: 'Static Port' }),
-    DynamicPorts: many(API_ONLY, port, { replaces: true, diff: 'Dynamic Port' }),
+    DynamicPorts: many(API_ONLY, dynamicPort, { replaces: true, diff: 'Dynamic Port' }),
     Hostname: attr('hostname', text, { replaces: true }),
-    MBits: attr('mbits', integer, { default: 0, replaces: true }),
+    MBits: attr('mbits', integer, { default: 0, replaces: true, diff: false }),
     CNI: one('cni', cni, { replaces: true, diff: 'CNIConfig' }),
     reserved_ports: ignored(many('reserved_ports', port), 'Write a "port" block with "static" instead.'),
     ports: shorthand(many('port', port)),

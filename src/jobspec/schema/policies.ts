@@ -68,6 +68,7 @@ export const disconnect = block({
   }),
   StopOnClientAfter: attr('stop_on_client_after', duration, {
     default: null,
+ diffAs: 'nil if unset',
     check: atLeast(0, 'stop_after cannot be a negative duration'),
   }),
   Replace: attr('replace', bool, { default: true }),

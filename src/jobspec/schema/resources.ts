@@ -33,8 +33,8 @@ export const resources = block({
       "Task can't ask for disk resources, they have to be specified at the task group level.",
     ),
   }),
-  Networks: many('network', network, { diff: 'Network' }),
-  Devices: many('device', device, { replaces: true, diff: 'Device' }),
+  Networks: many('network', network, { replaces: true, diff: 'Network' }),
+  Devices: many('device', device, { replaces: true, diff: 'Device', matchBy: ['Name'] }),
   NUMA: one('numa', numa, { replaces: true }),
   SecretsMB: attr('secrets', integer, {
     default: 0,
