@@ -55,5 +55,7 @@ function annotateCount(field: FieldDiff): FieldDiff {
 function effectOn(group: TaskGroupDiff, before: Task | undefined, after: Task | undefined): string {
   if (group.Type === 'Added') return 'forces create';
   if (group.Type === 'Deleted') return 'forces destroy';
-  return !before || !after || mustReplaceTask(before, after) ? 'forces create/destroy update' : 'forces in-place update';
+  return !before || !after || mustReplaceTask(before, after)
+    ? 'forces create/destroy update'
+    : 'forces in-place update';
 }

@@ -1,7 +1,7 @@
 import { withDefaults } from './defaults.ts';
 import { deriveInGroup, remainderOf } from './derive.ts';
 import { withImpliedConstraints } from './implied-constraints.ts';
-import { inherit } from './inherit.ts';
+import { inherit, isLongRunning } from './inherit.ts';
 import { job as jobBlock } from './schema/job.ts';
 import type { Job, WrittenJob } from './types.ts';
 
@@ -13,7 +13,7 @@ export function completeJob(written: WrittenJob): Job {
   const job = withDefaults(jobBlock, inherit(written));
   return {
     ...job,
-    Update: remainderOf(written.Update || job.Type === 'service' ? job.Update : undefined),
+    Update: remainderOf(written.Update || isLongRunning(job.Type) ? job.Update : undefined),
     TaskGroups: job.TaskGroups.map((group) => withImpliedConstraints(deriveInGroup(group, job), job)),
   };
 }

@@ -9,7 +9,8 @@ export const withDefaults = <Of extends Block>(block: Of, written: Partial<Writt
 function fill(block: Block, contents: Contents): Contents {
   const filled: Record<string, unknown> = {};
   for (const [key, field] of block.stored) {
-    filled[key] = field.holds === 'value' ? fillValue(field, contents[key]) : fillBlocks(field, contents[key]);
+    const given = field.ignored ? null : contents[key];
+    filled[key] = field.holds === 'value' ? fillValue(field, given) : fillBlocks(field, given);
   }
   return filled;
 }

@@ -1,7 +1,8 @@
 // The defaults that are worked out from a job's other values, such as a service's name.
 
 import { mapValues } from '../base/collections.ts';
-import type { Identity, Job, Service, Task, TaskGroup, Template, UpdateStrategy } from './types.ts';
+import { isDefaultIdentity } from './schema/credentials.ts';
+import type { Job, Service, Task, TaskGroup, Template, UpdateStrategy } from './types.ts';
 
 const NO_UPDATE: UpdateStrategy = {
   Stagger: 0,
@@ -36,12 +37,15 @@ export function deriveInGroup(group: TaskGroup, job: Job): TaskGroup {
 }
 
 function deriveInTask(task: Task): Task {
-  const isDefault = ({ Name }: Identity): boolean => Name === '' || Name === 'default';
-  const own = task.Identities?.find(isDefault) ?? task.Identity;
+  const own = task.Identities?.find(isDefaultIdentity) ?? task.Identity;
   const others = task.Identities?.filter((each) => each !== own);
   return {
     ...task,
-    Identity: { ...own, Name: own.Name || 'default', Audience: own.Audience ?? (isDefault(own) ? ['nomadproject.io'] : null) },
+    Identity: {
+      ...own,
+      Name: own.Name || 'default',
+      Audience: isDefaultIdentity(own) ? ['nomadproject.io'] : own.Audience,
+    },
     Identities: others?.length ? others : null,
     Templates: task.Templates?.map(deriveInTemplate) ?? null,
     Vault: task.Vault && { ...task.Vault, ChangeSignal: task.Vault.ChangeSignal.toUpperCase() },
@@ -50,16 +54,16 @@ function deriveInTask(task: Task): Task {
 
 const deriveInTemplate = (template: Template): Template => ({
   ...template,
-  ChangeSignal: template.ChangeSignal.toUpperCase(),
+  ChangeSignal: template.ChangeSignal.toUpperCase() || (template.ChangeMode === 'signal' ? 'SIGHUP' : ''),
 });
 
 function deriveInService(service: Service, job: Job, group: TaskGroup, task?: Task): Service {
   const base = [job.Name, group.Name, task?.Name].filter((part) => part !== undefined).join('-');
-  const names: Readonly<Record<string, string | undefined>> = {
+  const names: Readonly<Record<string, string>> = {
     JOB: job.Name,
     TASKGROUP: group.Name,
-    TASK: task?.Name,
-    BASE: base,
+    TASK: task?.Name ?? 'group',
+    BASE: task ? base : `${base}-group`,
   };
   const name = (service.Name || base).replace(/\$\{(JOB|TASKGROUP|TASK|BASE)\}/g, (whole, key) => names[key] ?? whole);
   const taskName = service.TaskName || (task?.Name ?? '');

@@ -55,6 +55,7 @@ export function diffFreeform(name: string, before: unknown, after: unknown): Obj
 
 /** Nomad holds every free-form number as a float, and prints a million as `1e+06`. */
 function asGoFloat(value: unknown): string {
-  if (typeof value !== 'number' || value === 0 || (Math.abs(value) >= 1e-4 && Math.abs(value) < 1e6)) return String(value);
+  if (typeof value !== 'number' || value === 0 || (Math.abs(value) >= 1e-4 && Math.abs(value) < 1e6))
+    return String(value);
   return value.toExponential().replace(/(?<=e[+-])\d$/, '0$&');
 }

@@ -1,8 +1,25 @@
 import { groupBy, sortBy } from '../base/collections.ts';
 import { same } from './compare.ts';
-import { diffFields, diffFreeform, diffSet, type Flat, flatten, isChanged, orNull, typeOfChange } from './diff-fields.ts';
+import {
+  diffFields,
+  diffFreeform,
+  diffSet,
+  type Flat,
+  flatten,
+  isChanged,
+  orNull,
+  typeOfChange,
+} from './diff-fields.ts';
 import type { JobDiff, ObjectDiff, TaskDiff, TaskGroupDiff } from './diff-types.ts';
-import { type Block, type BlockField, blocksIn, type Contents, type DiffStyle, type Field, type ValueField } from './fields.ts';
+import {
+  type Block,
+  type BlockField,
+  blocksIn,
+  type Contents,
+  type DiffStyle,
+  type Field,
+  type ValueField,
+} from './fields.ts';
 import { group } from './schema/group.ts';
 import { job } from './schema/job.ts';
 import { task } from './schema/task.ts';
@@ -11,9 +28,12 @@ import type { Job, Task, TaskGroup } from './types.ts';
 type Pair<Of> = readonly [before: Of | undefined, after: Of | undefined];
 
 /** The order in which Nomad lists a block's parts. Those that are not named here come first. */
-const ORDER = `Datacenters Constraint Affinity Config Resources RestartPolicy Migrate ReschedulePolicy EphemeralDisk LogConfig
+const ORDER =
+  `Datacenters Constraint Affinity Config Resources RestartPolicy Migrate ReschedulePolicy EphemeralDisk LogConfig
   DispatchPayload Artifact Secret Vault Consul Update Disconnect Network Scaling Service Volume Template ChangeScript
-  CanaryTags Tags Check ConsulConnect Identity Weights Action VolumeMount Periodic ParameterizedJob Multiregion UI MetaOptional MetaRequired`.split(/\s+/);
+  CanaryTags Tags Check ConsulConnect Identity Weights Action VolumeMount Periodic ParameterizedJob Multiregion UI MetaOptional MetaRequired`.split(
+    /\s+/,
+  );
 
 /** The `Diff` of Nomad's plan, with unchanged fields for context, and as yet without annotations. */
 export function diffJobs(before: Job | undefined, after: Job): JobDiff {
@@ -94,13 +114,19 @@ function diffObjects(field: Field, name: string, before: unknown, after: unknown
 function pairsIn(field: BlockField, before: unknown, after: unknown): Pair<Contents>[] {
   const [was, is] = [before, after].map((value) => blocksIn(field, value).map(([, contents]) => contents));
   if (field.holds === 'block') return [[was?.[0], is?.[0]]];
-  const { matchBy = [] } = field;
+  const { matchBy = [], lastPer } = field;
+  if (lastPer && !before)
+    return [...new Map(is?.map((each) => [each[lastPer], each])).values()].map((each) => [undefined, each]);
   const keys = matchBy === 'order' ? [() => ''] : matchBy.map((key) => (contents: Contents) => contents[key]);
   return pairUp(was, is, [(contents) => JSON.stringify(contents), ...keys]);
 }
 
 /** Pairs items that have the same key, trying each way to make a key in turn. The rest are paired with nothing. */
-function pairUp<Of>(before: readonly Of[] = [], after: readonly Of[] = [], keys: ((item: Of) => unknown)[]): Pair<Of>[] {
+function pairUp<Of>(
+  before: readonly Of[] = [],
+  after: readonly Of[] = [],
+  keys: ((item: Of) => unknown)[],
+): Pair<Of>[] {
   const partners: (Of | undefined)[] = [];
   let unmatched = before;
   for (const keyOf of keys) {
@@ -115,7 +141,4 @@ function pairUp<Of>(before: readonly Of[] = [], after: readonly Of[] = [], keys:
 }
 
 const pairByName = <Of extends TaskGroup | Task>(before?: readonly Of[], after?: readonly Of[]): Pair<Of>[] =>
-  sortBy(
-    pairUp(before, after, [({ Name }) => Name]),
-    ([was, is]) => (is ?? was)?.Name ?? '',
-  );
+  sortBy(pairUp(before, after, [({ Name }) => Name]), ([was, is]) => (is ?? was)?.Name ?? '');

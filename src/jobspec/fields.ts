@@ -6,15 +6,25 @@ import { type Kind, text } from './kinds.ts';
 /** Says what is wrong with a value, if anything is. */
 export type Rule<Value> = (value: Value) => string | undefined;
 
-export type DiffStyle = 'fields' | 'bare fields' | 'joined' | 'nil if unset' | 'if both exist' | 'object' | 'set' | 'set in context';
+/**
+ * How a diff shows a value. Among its block's fields: as `Name` or `Name[key]`; as just `key`; as a list joined by
+ * commas; as `nil` if unset; or only if the block is edited, not added. As an object of its own: by key; by member if
+ * it changed; or by member even if it did not.
+ */
+export type DiffStyle =
+  'fields' | 'bare fields' | 'joined' | 'nil if unset' | 'if both exist' | 'object' | 'set' | 'set in context';
 
 interface Traits {
   /** A change to this field, or to anything in it, replaces the allocation. Other changes are made in place. */
   readonly replaces?: true;
+  /** Nomad accepts it and does nothing with it. We do the same, but warn, with this advice. */
+  readonly ignored?: string;
   /** Its name in a diff, where that is not its name in JSON; `false` where Nomad's diff leaves it out. */
   readonly diff?: string | false;
   /** In a diff, blocks that agree on one of these fields are one block, edited. Else a changed block goes and comes. */
   readonly matchBy?: readonly string[] | 'order';
+  /** When a whole list is new, Nomad's diff shows only the last of the blocks that agree on this field. */
+  readonly lastPer?: string;
 }
 
 interface ValueTraits<Value> extends Traits {
@@ -38,8 +48,6 @@ interface Placement {
   readonly hcl?: string;
   /** The last form of the job that has it: only a `file`, or also the job as `written`. Else it is stored too. */
   readonly until?: 'file' | 'written';
-  /** Nomad accepts this in a file and does nothing with it. We warn, with this advice. */
-  readonly ignored?: string;
   /** The server's own bookkeeping, which is no part of the specification. */
   readonly serverOwned?: true;
 }
@@ -175,12 +183,6 @@ export const byLabel = <Of extends Block>(
 /** A way to say something in a file that the block's `expand` turns into other fields. */
 export const shorthand = <Of extends Field>(field: Of): Field & Typed<TypeOf<Of, 'file'>, never, never> =>
   ({ ...field, until: 'file' }) as Field;
-
-export const ignored = (field: Field, advice: string): Field & Typed<never, never, never> => ({
-  ...field,
-  until: 'file',
-  ignored: advice,
-});
 
 /** A field that has done its work, or lost its meaning, by the time the job is stored. */
 export const unstored = <Of extends Field>(

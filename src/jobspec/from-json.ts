@@ -7,7 +7,7 @@ import { job } from './schema/job.ts';
 import type { WrittenJob } from './types.ts';
 
 interface JsonReading extends Reading {
-  reportUnknown(path: Path, known: readonly string[]): void;
+  warn(path: Path, complaint: string): void;
 }
 
 const MOST_COMPLAINTS = 20;
@@ -15,7 +15,7 @@ const MOST_COMPLAINTS = 20;
 /** Reads a job in the API's JSON. Throws if a value has the wrong type. */
 export const jobFromJson = (value: unknown): WrittenJob => readJobJson(value).job;
 
-/** As `jobFromJson`, with a warning for each unknown field. Nomad accepts those, so they cannot be errors. */
+/** As `jobFromJson`, with a warning for each field that has no effect. Nomad accepts those, so they cannot be errors. */
 export function readJobJson(value: unknown): { job: WrittenJob; warnings: Problem[] } {
   const complaints: string[] = [];
   const warnings: Problem[] = [];
@@ -24,11 +24,7 @@ export function readJobJson(value: unknown): { job: WrittenJob; warnings: Proble
     syntax: 'json',
     path: [],
     report: (path, complaint) => complaints.push(`${nameOf(path)} ${complaint}.`),
-    reportUnknown(path, known) {
-      const suggestion = didYouMean(String(path.at(-1)), known);
-      const message = `${nameOf(path)} is not part of the job specification and has no effect.${suggestion}`;
-      warnings.push({ severity: 'warning', message, path });
-    },
+    warn: (path, complaint) => warnings.push({ severity: 'warning', message: `${nameOf(path)} ${complaint}`, path }),
   });
   const [first, ...more] = complaints;
   if (first === undefined) return { job: contents as WrittenJob, warnings };
@@ -46,8 +42,15 @@ function readBlock(block: Block, value: unknown, reading: JsonReading): Contents
     // Go matches names whatever their case, and people's JSON relies on it.
     const match =
       fields.find(([key]) => key === name) ?? fields.find(([key]) => key.toLowerCase() === name.toLowerCase());
-    if (match) contents[match[0]] = readField(match[1], given, inside(reading, name));
-    else if (!isEmpty(given)) reading.reportUnknown([...reading.path, name], Object.keys(contents));
+    const at = inside(reading, name);
+    if (match) contents[match[0]] = readField(match[1], given, at);
+    if (isEmpty(given)) continue;
+    if (!match)
+      reading.warn(
+        at.path,
+        `is not part of the job specification and has no effect.${didYouMean(name, Object.keys(contents))}`,
+      );
+    else if (match[1].ignored) reading.warn(at.path, `has no effect. ${match[1].ignored}`);
   }
   return contents;
 }

@@ -78,7 +78,9 @@ const needsPartition = ({ Consul }: TaskGroup | Task): Constraint[] =>
   Consul?.Partition ? [{ LTarget: '${attr.consul.partition}', RTarget: Consul.Partition, Operand: '=' }] : [];
 
 const needsIdentities = (group: TaskGroup): Constraint[] =>
-  group.Tasks.some(({ Identities }) => Identities) ? [semver('nomad.version', '1.7.0-a')] : [];
+  group.Tasks.some(({ Identities }) => Identities) || servicesOf(group).some(({ Identity }) => Identity)
+    ? [semver('nomad.version', '1.7.0-a')]
+    : [];
 
 /** In the order in which Nomad adds them. */
 const NEEDS: readonly ((group: TaskGroup, job: Job) => Constraint[])[] = [

@@ -5,6 +5,7 @@ import { HOUR, MINUTE, SECOND } from '../base/time.ts';
 import { isEmpty } from './kinds.ts';
 import { DEFAULT_CPU_MHZ } from './schema/resources.ts';
 import type {
+  JobType,
   ReschedulePolicy,
   RestartPolicy,
   WrittenGroup,
@@ -20,6 +21,8 @@ const RESCHEDULE: Readonly<Record<string, Partial<ReschedulePolicy>>> = {
   service: { Delay: 30 * SECOND, DelayFunction: 'exponential', MaxDelay: HOUR, Unlimited: true },
   batch: { Attempts: 1, Interval: 24 * HOUR, Delay: 5 * SECOND, DelayFunction: 'constant' },
 };
+
+export const isLongRunning = (type: JobType): boolean => type === 'service' || type === 'system';
 
 /** Lays blocks over each other: the last to set a field wins. Null if there is no block at all. */
 function overlay<Of extends object>(...layers: (NoInfer<Partial<Of>> | null | undefined)[]): Of | null {
@@ -38,14 +41,17 @@ export const inherit = (job: WrittenJob): WrittenJob => ({
 function inheritInGroup(group: WrittenGroup, job: WrittenJob): WrittenGroup {
   const type = job.Type ?? 'service';
   const onlyServices = type === 'service' ? {} : null;
-  const jobUpdate = Object.values(job.Update ?? {}).every(isEmpty) ? null : job.Update;
-  const restart = type === 'service' || type === 'system' ? LONG_RUNNING_RESTART : BATCH_RESTART;
+  // A stored batch job has an `update` of nothing but zeros, which is as good as none.
+  const jobUpdate = Object.values(job.Update ?? {}).every((value) => value !== null && isEmpty(value))
+    ? null
+    : job.Update;
+  const restart = isLongRunning(type) ? LONG_RUNNING_RESTART : BATCH_RESTART;
   const count = group.Count ?? group.Scaling?.Min ?? 1;
   const inherited: WrittenGroup = {
     ...group,
     Count: count,
     Scaling: group.Scaling && { ...group.Scaling, Min: group.Scaling.Min ?? count },
-    Update: overlay(job.Update ? jobUpdate : onlyServices, group.Update),
+    Update: overlay(job.Update ? jobUpdate : isLongRunning(type) ? {} : null, group.Update),
     Migrate: overlay(onlyServices, job.Migrate, group.Migrate),
     ReschedulePolicy: overlay(RESCHEDULE[type], job.Reschedule, group.ReschedulePolicy),
     RestartPolicy: overlay(restart, group.RestartPolicy),
@@ -55,12 +61,10 @@ function inheritInGroup(group: WrittenGroup, job: WrittenJob): WrittenGroup {
 }
 
 function inheritInTask(task: WrittenTask, group: WrittenGroup): WrittenTask {
-  const { LogConfig: logs } = task;
   return {
     ...task,
     Resources: withCpu(task.Resources),
     RestartPolicy: overlay(group.RestartPolicy, task.RestartPolicy),
-    LogConfig: logs?.Enabled === false ? { ...logs, Disabled: logs.Disabled ?? true } : logs,
     Artifacts: task.Artifacts?.map(withDestination) ?? null,
     Services: task.Services?.map(inheritInService) ?? null,
   };

@@ -1,6 +1,6 @@
 import { attr, block, label, unstored } from '../fields.ts';
 import { bool, duration, freeform, text, textList, textMap } from '../kinds.ts';
-import { atLeast, oneOf, present } from '../rules.ts';
+import { atLeast, must, oneOf, present } from '../rules.ts';
 
 export const identity = block({
   Name: attr('name', text),
@@ -14,8 +14,10 @@ export const identity = block({
   TTL: attr('ttl', duration, { check: atLeast(0, 'ttl must be >= 0') }),
 });
 
+export const isDefaultIdentity = ({ Name }: { readonly Name: string | null }): boolean => !Name || Name === 'default';
+
 export const vault = block({
-  Policies: unstored(attr('policies', textList)),
+  Policies: unstored(attr('policies', textList, { ignored: 'A task gets the policies of its "role".' })),
   Role: attr('role', text),
   Namespace: attr('namespace', text, { default: '' }),
   Cluster: attr('cluster', text, { ifEmpty: 'default' }),
@@ -37,7 +39,9 @@ export const consul = block({
 });
 
 export const secret = block({
-  Name: label({ check: present('secret name cannot be empty') }),
+  Name: label({
+    check: must((name) => /^\w{1,128}$/.test(name), 'secret name must be 1 to 128 letters, digits or underscores'),
+  }),
   Provider: attr('provider', text, { check: present('secret provider cannot be empty') }),
   Path: attr('path', text, { check: present('secret path cannot be empty') }),
   Config: attr('config', freeform, { diffAs: 'fields' }),

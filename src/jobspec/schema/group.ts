@@ -25,6 +25,8 @@ export const handDown = (from: Pick<Written<typeof task>, keyof typeof forAllTas
     Secrets: from.Secrets ? [...(each.Secrets ?? []), ...from.Secrets] : each.Secrets,
   })) ?? null;
 
+const moved = (name: string): string => `Set "${name}" in a "disconnect" block instead.`;
+
 export const group = block(
   {
     Name: label({ diff: false, default: '', check: present('Missing task group name') }),
@@ -44,11 +46,14 @@ export const group = block(
     Meta: attr('meta', textMap, { asArgument: 'too' }),
     Services: many('service', service, { diff: 'Service', matchBy: ['Name', 'PortLabel'] }),
     ShutdownDelay: attr('shutdown_delay', duration, { default: null, diffAs: 'if both exist' }),
-    StopAfterClientDisconnect: attr('stop_after_client_disconnect', duration, { default: null }),
-    MaxClientDisconnect: attr('max_client_disconnect', duration, { default: null }),
+    StopAfterClientDisconnect: attr('stop_after_client_disconnect', duration, {
+      default: null,
+      ignored: moved('stop_on_client_after'),
+    }),
+    MaxClientDisconnect: attr('max_client_disconnect', duration, { default: null, ignored: moved('lost_after') }),
     Scaling: one('scaling', groupScaling),
     Consul: one('consul', consul, { replaces: true }),
-    PreventRescheduleOnLost: attr('prevent_reschedule_on_lost', bool, { default: false }),
+    PreventRescheduleOnLost: attr('prevent_reschedule_on_lost', bool, { default: false, ignored: moved('replace') }),
     ...forAllTasks,
   },
   (given) => ({ ...given, Tasks: handDown(given, given.Tasks) }),

@@ -10,7 +10,10 @@ import { task } from './task.ts';
 const JOB_TYPES = ['service', 'batch', 'system', 'sysbatch'] as const;
 
 const link = block({ Label: attr('label', text), URL: attr('url', text, { diff: 'Url' }) });
-const ui = block({ Description: attr('description', text), Links: many('link', link, { diff: 'Link', matchBy: 'order' }) });
+const ui = block({
+  Description: attr('description', text),
+  Links: many('link', link, { diff: 'Link', matchBy: 'order' }),
+});
 
 const versionTag = block({
   Name: attr(API_ONLY, text),
@@ -38,7 +41,7 @@ export const job = block(
     AllAtOnce: attr('all_at_once', bool, { default: false }),
     Datacenters: attr('datacenters', textList, {
       ifEmpty: ['*'],
- diffAs: 'set',
+      diffAs: 'set',
       check: must((names) => !names?.includes(''), 'Job datacenter must be non-empty string'),
     }),
     NodePool: attr('node_pool', text, { default: 'default', ifEmpty: 'default' }),

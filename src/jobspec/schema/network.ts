@@ -1,4 +1,4 @@
-import { API_ONLY, attr, block, ignored, label, many, one, shorthand } from '../fields.ts';
+import { API_ONLY, attr, block, label, many, one, shorthand } from '../fields.ts';
 import { bool, integer, text, textList, textMap } from '../kinds.ts';
 
 export const port = block({
@@ -26,7 +26,7 @@ const cni = block({ Args: attr('args', textMap, { asArgument: 'only', diffAs: 'b
 export const network = block(
   {
     Mode: attr('mode', text, { replaces: true }),
-    Device: attr('device', text, { diff: false }),
+    Device: attr('device', text, { diff: false, ignored: 'Choose an interface with a port\'s "host_network".' }),
     CIDR: attr('cidr', text, { diff: false }),
     IP: attr('ip', text, { diff: false }),
     DNS: one('dns', dns, { replaces: true }),
@@ -35,7 +35,7 @@ export const network = block(
     Hostname: attr('hostname', text, { replaces: true }),
     MBits: attr('mbits', integer, { default: 0, replaces: true, diff: false }),
     CNI: one('cni', cni, { replaces: true, diff: 'CNIConfig' }),
-    reserved_ports: ignored(many('reserved_ports', port), 'Write a "port" block with "static" instead.'),
+    reserved_ports: shorthand(many('reserved_ports', port, { ignored: 'Write a "port" block with "static" instead.' })),
     ports: shorthand(many('port', port)),
   },
   (given) => {

@@ -1,4 +1,4 @@
-import { attr, block, type Contents, ignored, label, many, shorthand } from '../fields.ts';
+import { attr, block, type Contents, label, many, shorthand } from '../fields.ts';
 import { bool, integerIn, text } from '../kinds.ts';
 import { between, must, present } from '../rules.ts';
 
@@ -23,7 +23,7 @@ const affinityOperators = {
   set_contains_all: operator('set_contains_all'),
   set_contains_any: operator('set_contains_any'),
 };
-const notAnOperator = (name: string) => ignored(attr(name, text), `Write operator = "${name}" instead.`);
+const notAnOperator = (name: string) => shorthand(attr(name, text, { ignored: `Write operator = "${name}" instead.` }));
 
 function expandOperator<Given extends Contents>(given: Given, names: object): Given {
   const name = Object.keys(names).findLast((each) => given[each]);

@@ -39,10 +39,7 @@ export const migrate = block({
 // What a restart or reschedule policy leaves unset depends on the job's type: see ../inherit.ts.
 
 export const restart = block({
-  Interval: attr('interval', duration, {
-    default: 0,
-    check: atLeast(5 * SECOND, (value) => `Interval can not be less than 5s (got ${formatDuration(value)})`),
-  }),
+  Interval: attr('interval', duration, { default: 0 }),
   Attempts: attr('attempts', integer, { default: 0 }),
   Delay: attr('delay', duration, { default: 15 * SECOND }),
   Mode: attr('mode', word<'fail' | 'delay'>(), {
@@ -68,7 +65,7 @@ export const disconnect = block({
   }),
   StopOnClientAfter: attr('stop_on_client_after', duration, {
     default: null,
- diffAs: 'nil if unset',
+    diffAs: 'nil if unset',
     check: atLeast(0, 'stop_after cannot be a negative duration'),
   }),
   Replace: attr('replace', bool, { default: true }),

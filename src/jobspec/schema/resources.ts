@@ -1,6 +1,6 @@
 import { attr, block, label, many, one, unstored } from '../fields.ts';
 import { bool, integer, natural, text, textList } from '../kinds.ts';
-import { atLeast, must, oneOf, present } from '../rules.ts';
+import { atLeast, oneOf, present } from '../rules.ts';
 import { network } from './network.ts';
 import { affinity, constraint } from './placement.ts';
 
@@ -26,13 +26,7 @@ export const resources = block({
     check: atLeast(10, (value) => `minimum MemoryMB value is 10; got ${value}`),
   }),
   MemoryMaxMB: attr('memory_max', integer, { default: 0, replaces: true }),
-  DiskMB: attr('disk', integer, {
-    default: 0,
-    check: must(
-      (value) => value <= 0,
-      "Task can't ask for disk resources, they have to be specified at the task group level.",
-    ),
-  }),
+  DiskMB: attr('disk', integer, { default: 0, ignored: 'Set "size" in the group\'s "ephemeral_disk" instead.' }),
   Networks: many('network', network, { replaces: true, diff: 'Network' }),
   Devices: many('device', device, { replaces: true, diff: 'Device', matchBy: ['Name'] }),
   NUMA: one('numa', numa, { replaces: true }),
@@ -55,6 +49,6 @@ export const logs = block({
     default: 10,
     check: atLeast(1, (value) => `minimum file size is 1MB; got ${value}`),
   }),
-  Enabled: unstored(attr('enabled', bool, { default: null })),
+  Enabled: unstored(attr('enabled', bool, { default: null, ignored: 'Use "disabled" instead.' })),
   Disabled: attr('disabled', bool, { default: false, replaces: true }),
 });

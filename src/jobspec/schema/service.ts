@@ -34,7 +34,7 @@ export const check = block({
   AddressMode: attr('address_mode', text, {
     check: oneOf(['host', 'driver', 'alloc', 'alloc_ipv6', ''], 'invalid address_mode'),
   }),
-  Advertise: unstored(attr('advertise', text)),
+  Advertise: unstored(attr('advertise', text, { ignored: 'Use "address_mode" instead.' })),
   Interval: attr('interval', duration),
   Timeout: attr('timeout', duration),
   InitialStatus: attr('initial_status', text, {
@@ -72,7 +72,7 @@ export const service = block({
     check: oneOf(['auto', 'host', 'driver', 'alloc', 'alloc_ipv6'], 'Invalid service address_mode'),
   }),
   Address: attr('address', text),
-  Checks: many('check', check, { diff: 'Check', matchBy: ['Name'] }),
+  Checks: many('check', check, { diff: 'Check', matchBy: ['Name'], lastPer: 'Name' }),
   /** Handed down to each check. */
   CheckRestart: unstored(one('check_restart', checkRestart)),
   Connect: one('connect', connect, { diff: 'ConsulConnect' }),
@@ -88,6 +88,8 @@ export const service = block({
     check: oneOf(['consul', 'nomad'], 'Invalid service provider'),
   }),
   Cluster: attr('cluster', text, { ifEmpty: 'default' }),
-  Kind: attr('kind', text),
+  Kind: attr('kind', text, {
+    check: oneOf(['api-gateway', 'ingress-gateway', 'terminating-gateway', 'mesh-gateway', ''], 'Invalid service kind'),
+  }),
   Namespace: attr(API_ONLY, text, { default: 'default' }),
 });

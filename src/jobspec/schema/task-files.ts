@@ -65,5 +65,5 @@ export const template = block({
 });
 
 export const dispatchPayload = block({
-  File: attr('file', text, { check: staysInAllocation('destination') }),
+  File: attr('file', text, { check: (path) => staysInAllocation('destination')(`local/${path}`) }),
 });

@@ -2,7 +2,7 @@ import { SECOND } from '../../base/time.ts';
 import { API_ONLY, attr, block, label, many, one } from '../fields.ts';
 import { bool, duration, freeform, text, textList, textMap, word } from '../kinds.ts';
 import { atLeast, must, oneOf, present } from '../rules.ts';
-import { consul, identity, secret, vault } from './credentials.ts';
+import { consul, identity, isDefaultIdentity, secret, vault } from './credentials.ts';
 import { affinity, constraint } from './placement.ts';
 import { restart } from './policies.ts';
 import { logs, resources } from './resources.ts';
@@ -55,7 +55,12 @@ export const task = block(
       check: atLeast(0, 'KillTimeout must be a positive value'),
     }),
     LogConfig: one('logs', logs, { always: true }),
-    Artifacts: many('artifact', artifact, { replaces: true, diff: 'Artifact', matchBy: ['RelativeDest'] }),
+    Artifacts: many('artifact', artifact, {
+      replaces: true,
+      diff: 'Artifact',
+      matchBy: ['RelativeDest'],
+      lastPer: 'RelativeDest',
+    }),
     Vault: one('vault', vault, { replaces: true }),
     Consul: one('consul', consul, { replaces: true }),
     Templates: many('template', template, { replaces: true, diff: 'Template', matchBy: ['DestPath'] }),
@@ -75,7 +80,7 @@ export const task = block(
     Schedule: one('schedule', block({ Cron: one('cron', cron) }), { diff: false }),
   },
   (given) => {
-    const own = given.Identities?.find(({ Name }) => !Name || Name === 'default');
+    const own = given.Identities?.find(isDefaultIdentity);
     const others = given.Identities?.filter((each) => each !== own);
     return { ...given, Identity: own ?? null, Identities: others?.length ? others : null };
   },

@@ -6,13 +6,6 @@ import { checkDisconnect, checkMigrate, checkReschedule, checkRestart, checkUpda
 import { checkServices } from './service.ts';
 import { checkTask } from './task.ts';
 
-/** Settings that the `disconnect` block has taken over. */
-const SUPERSEDED = {
-  MaxClientDisconnect: 'disconnect.lost_after',
-  StopAfterClientDisconnect: 'disconnect.stop_on_client_after',
-  PreventRescheduleOnLost: 'disconnect.replace',
-} as const;
-
 export function checkGroup(group: TaskGroup, job: Job): Finding[] {
   const isRepeatedTask = repeats();
   const providers = [group, ...group.Tasks].flatMap(({ Services }) => Services ?? []).map(({ Provider }) => Provider);
@@ -21,9 +14,6 @@ export function checkGroup(group: TaskGroup, job: Job): Finding[] {
     group.Tasks.length === 0 &&
       !group.Services?.some(({ Connect }) => Connect?.Gateway) &&
       error('Missing tasks for task group'),
-    group.Tasks.length > 0 &&
-      group.Tasks.every(({ Lifecycle }) => Lifecycle) &&
-      error(`Task group ${group.Name} must have at least one main task`),
     group.Tasks.filter(({ Leader }) => Leader).length > 1 && error('Only one task may be marked as leader'),
     (group.ShutdownDelay ?? 0) < 0 && error('ShutdownDelay must be a positive value', 'ShutdownDelay'),
     new Set(providers).size > 1 &&
@@ -60,11 +50,6 @@ const checkPolicies = (group: TaskGroup): Finding[] => [
         'MaxParallel',
       ),
   ]),
-  ...Object.entries(SUPERSEDED).map(
-    ([key, successor]) =>
-      !!group[key as keyof typeof SUPERSEDED] &&
-      warning(`${key} is deprecated and ignored in favor of ${successor}`, key),
-  ),
 ];
 
 function checkAgainstType(group: TaskGroup, { Type: type }: Job): Finding[] {
@@ -102,11 +87,19 @@ const checkScaling = (group: TaskGroup): Finding[] =>
     group.Count > Max && error('Task group count must not be greater than maximum count in scaling policy', 'Max'),
   ]);
 
-const checkVolume = (volume: Volume, { Update }: TaskGroup): Finding[] => [
+const checkVolume = (volume: Volume, { Update, Count }: TaskGroup): Finding[] => [
   volume.PerAlloc &&
     (Update?.Canary ?? 0) > 0 &&
     error('volume cannot be per_alloc when canaries are in use', 'PerAlloc'),
   volume.Type === 'host' && volume.MountOptions && error('host volumes cannot have mount options', 'MountOptions'),
   volume.Type === 'csi' && volume.AttachmentMode === '' && error('CSI volumes must have an attachment mode'),
+  volume.AccessMode.endsWith('reader-only') &&
+    !volume.ReadOnly &&
+    error(`${volume.AccessMode} volumes must be read-only`, 'AccessMode'),
+  volume.Type === 'csi' &&
+    volume.AccessMode.startsWith('single-node') &&
+    Count > 1 &&
+    !volume.PerAlloc &&
+    error(`volume with ${volume.AccessMode} access mode allows only one reader or writer`, 'AccessMode'),
   volume.Type === 'csi' && volume.AccessMode === '' && error('CSI volumes must have an access mode'),
 ];

@@ -1,14 +1,20 @@
+import { sumBy } from '../../base/collections.ts';
 import type { Job } from '../types.ts';
 import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
 import { checkGroup, checkPreferences } from './group.ts';
 import { checkPlacement, checkSpread } from './placement.ts';
 
+/** Nomad's default `job_max_count`. */
+const MOST_ALLOCATIONS = 50_000;
+
 export function checkJob(job: Job): Finding[] {
+  const count = sumBy(job.TaskGroups, ({ Count }) => Count);
   const isRepeatedGroup = repeats();
   return [
     job.ID.includes(' ') && error('Job ID contains a space', 'ID'),
     job.ID.includes('\0') && error('Job ID contains a null character', 'ID'),
     job.Name.includes('\0') && error('Job Name contains a null character', 'Name'),
+    count > MOST_ALLOCATIONS && error(`total count was greater than the limit: ${count} > ${MOST_ALLOCATIONS}`),
     job.TaskGroups.length === 0 && error('Missing job task groups'),
     ...checkPlacement(job),
     ...checkPreferences(job, job.Type),

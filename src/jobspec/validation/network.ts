@@ -35,8 +35,7 @@ export function checkNetworks(group: TaskGroup): Finding[] {
   ];
 
   return [
-    ...inEach(group, 'Networks', (network, index) => [
-      index > 0 && error('Only one network resource may be specified'),
+    ...inEach(group, 'Networks', (network) => [
       ...checkPorts(network),
       network.MBits > 0 &&
         warning('mbits has been deprecated as of Nomad 0.12.0. Please remove mbits from the network block', 'MBits'),

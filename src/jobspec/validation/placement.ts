@@ -58,13 +58,26 @@ function checkComparison(comparison: Constraint, noun: string, operators: readon
   ];
 }
 
+const NODE_ATTRIBUTES = ['node.unique.id', 'node.unique.name', 'node.datacenter', 'node.class', 'node.pool'];
+
+function checkAttribute({ LTarget: attribute }: Constraint): Finding {
+  if (!attribute.startsWith('${')) return false;
+  if (!attribute.endsWith('}')) return error(`attribute ${quote(attribute)} is missing a closing brace`, 'LTarget');
+  const name = attribute.slice(2, -1);
+  const isKnown = /^(attr|meta|device)\./.test(name) || NODE_ATTRIBUTES.includes(name);
+  return !isKnown && error(`unsupported attribute ${quote(attribute)}.${didYouMean(name, NODE_ATTRIBUTES)}`, 'LTarget');
+}
+
 interface Placed {
   readonly Constraints: readonly Constraint[] | null;
   readonly Affinities: readonly Affinity[] | null;
 }
 
 export const checkPlacement = (subject: Placed): Finding[] => [
-  ...inEach(subject, 'Constraints', (each) => checkComparison(each, 'constraint', CONSTRAINT_OPERATORS)),
+  ...inEach(subject, 'Constraints', (each) => [
+    ...checkComparison(each, 'constraint', CONSTRAINT_OPERATORS),
+    checkAttribute(each),
+  ]),
   ...inEach(subject, 'Affinities', (each) => checkComparison(each, 'affinity', AFFINITY_OPERATORS)),
 ];
 

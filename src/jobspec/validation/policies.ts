@@ -43,6 +43,7 @@ export const checkMigrate = ({
 ];
 
 export const checkRestart = ({ Attempts, Interval, Delay, Mode }: RestartPolicy): Finding[] => [
+  Interval < 5 * SECOND && error(`Interval can not be less than 5s (got ${time(Interval)})`, 'Interval'),
   Attempts === 0 && Mode === 'delay' && error('Restart policy "delay" with 0 attempts is ambiguous'),
   Attempts * Delay > Interval &&
     error(
@@ -93,14 +94,15 @@ export function checkReschedule(policy: ReschedulePolicy): Finding[] {
 function attemptsThatFit({ Attempts, Interval, Delay, DelayFunction, MaxDelay }: ReschedulePolicy): number {
   if (DelayFunction === 'constant') return Math.floor(Interval / Delay);
   // Nomad compares the interval with the latest delay while delays grow, and adds them up only once they are capped.
+  const isExponential = DelayFunction === 'exponential';
   let [previous, delay] = [0, Delay];
   let attempts = 0;
-  while (attempts < Attempts && delay <= MaxDelay) {
-    if (delay > Interval) return attempts;
-    attempts++;
-    [previous, delay] = [delay, DelayFunction === 'exponential' ? delay * 2 : previous + delay];
+  for (; attempts < Attempts && delay <= MaxDelay; attempts++) {
+    if (isExponential ? delay >= Interval : delay > Interval) return attempts;
+    [previous, delay] = [delay, isExponential ? delay * 2 : previous + delay];
   }
-  return attempts + Math.max(0, Math.floor((Interval - previous) / MaxDelay));
+  const capped = isExponential ? Math.ceil((Interval - previous) / MaxDelay) - 1 : Math.floor(Interval / MaxDelay);
+  return attempts + capped;
 }
 
 export const checkDisconnect = ({ LostAfter, StopOnClientAfter }: NonNullable<TaskGroup['Disconnect']>): Finding[] => [

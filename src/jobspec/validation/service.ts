@@ -25,7 +25,7 @@ export function checkServices(group: TaskGroup, task?: Task): Finding[] {
   return inEach(task ?? group, 'Services', (service) => [
     isRepeated(JSON.stringify([service.Name, service.PortLabel, service.TaskName])) && error('service is duplicate'),
     ...checkService(service),
-    ...(task ? checkInTask(service, labels) : checkInGroup(service, group)),
+    ...(task ? checkInTask(service, task, labels) : checkInGroup(service, group)),
   ]);
 }
 
@@ -39,6 +39,7 @@ function checkService(service: Service): Finding[] {
       error('Service address_mode must be "auto" if address is set', 'AddressMode'),
     Provider === 'nomad' && Connect && error('Service with provider nomad cannot include Connect blocks', 'Connect'),
     Identity?.TTL === 0 && warning('identities without an expiration are insecure', 'Identity'),
+    Identity && !Identity.Audience && error('Service identity must provide at least one target aud value', 'Identity'),
     ...inBlock(service, 'Connect', checkConnect),
     ...inEach(service, 'Checks', (check) => checkCheck(check, service)),
   ];
@@ -52,7 +53,8 @@ const checkConnect = ({ Native, SidecarService, Gateway }: Connect): Finding[] =
     error('One Consul Gateway Configuration must be set', 'Gateway'),
 ];
 
-function checkInTask(service: Service, labels: readonly string[]): Finding[] {
+function checkInTask(service: Service, task: Task, labels: readonly string[]): Finding[] {
+  const isRepeatedCheck = repeats();
   const checkPort = (label: string, addressMode: string): Finding =>
     label !== '' &&
     !labels.includes(label) &&
@@ -67,8 +69,20 @@ function checkInTask(service: Service, labels: readonly string[]): Finding[] {
   return [
     service.Connect && error('cannot have "connect" block, only services defined in a "group" block can', 'Connect'),
     checkMode(service),
+    service.TaskName !== task.Name &&
+      error(`may only specify task the service belongs to, got ${quote(service.TaskName)}`, 'TaskName'),
     checkPort(service.PortLabel, service.AddressMode),
-    ...inEach(service, 'Checks', (check) => [checkMode(check), checkPort(check.PortLabel, check.AddressMode)]),
+    ...inEach(service, 'Checks', (check) => [
+      checkMode(check),
+      isRepeatedCheck(check.Name) && error('check is duplicate'),
+      check.Expose && error('only the check of a group service can be exposed', 'Expose'),
+      checkPort(check.PortLabel, check.AddressMode),
+      check.PortLabel === '' &&
+        check.Type !== 'script' &&
+        check.AddressMode !== 'driver' &&
+        /^\d+$/.test(service.PortLabel) &&
+        error(`cannot use a numeric port ${service.PortLabel} without setting address_mode="driver"`),
+    ]),
   ];
 }
 
@@ -80,6 +94,12 @@ function checkInGroup(service: Service, group: TaskGroup): Finding[] {
     checkMode(service),
     ...inEach(service, 'Checks', (check) => [
       checkMode(check),
+      check.Type === 'script' &&
+        check.TaskName === '' &&
+        error('a script check, or its service, must specify task parameter'),
+      check.Expose &&
+        !service.Connect?.SidecarService &&
+        error('an exposed check requires a Connect sidecar_service', 'Expose'),
       check.TaskName !== '' &&
         !group.Tasks.some(({ Name }) => Name === check.TaskName) &&
         error(`refers to non-existent task ${check.TaskName}`, 'TaskName'),
@@ -102,6 +122,9 @@ function checkCheck(check: Check, service: Service): Finding[] {
       /^[a-z][a-z\d+.-]*:/i.test(check.Path) &&
       error('http type must have relative http path', 'Path'),
     type === 'script' && check.Command === '' && error('script type must have a valid script path'),
+    type === 'script' &&
+      Math.max(check.SuccessBeforePassing, check.FailuresBeforeCritical, check.FailuresBeforeWarning) > 0 &&
+      error('a script check cannot count successes or failures'),
     checkPeriod('interval', check.Interval, 'Interval'),
     checkPeriod('timeout', check.Timeout, 'Timeout'),
     ...checkRestartAgainstUpdate(check),

@@ -1,5 +1,6 @@
 import { formatDuration } from '../../base/time.ts';
 import { didYouMean } from '../../base/words.ts';
+import { isDefaultIdentity } from '../schema/credentials.ts';
 import type { Identity, Resources, Task, TaskGroup, Template } from '../types.ts';
 import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
 import { checkPlacement } from './placement.ts';
@@ -16,6 +17,7 @@ export function checkTask(task: Task, group: TaskGroup): Finding[] {
       Operand.startsWith('distinct_') && error(`Constraint has disallowed Operand at task level: ${Operand}`),
     ]),
     ...inBlock(task, 'Resources', checkResources),
+    ...inBlock(task, 'Resources', (resources) => inEach(resources, 'Devices', checkPlacement)),
     ...checkServices(group, task),
     ...checkAgainstGroup(task, group),
     ...inEach(task, 'Templates', (template) => [
@@ -33,19 +35,35 @@ export function checkTask(task: Task, group: TaskGroup): Finding[] {
     ...inEach(task, 'Secrets', ({ Name }) => [
       isRepeatedSecret(Name) && error(`Duplicate secret ${quote(Name)} found`),
     ]),
-    ...inEach(task, 'Identities', checkIdentity),
+    ...inBlock(task, 'Identity', (identity) => [
+      ...checkIdentity(identity),
+      identity.TTL > 0 && error('ttl for default identity not yet supported', 'TTL'),
+    ]),
+    ...inEach(task, 'Identities', (identity) => [
+      ...checkIdentity(identity),
+      isDefaultIdentity(identity) && error('Duplicate default identities found'),
+      !identity.Audience && warning('identities without an audience are insecure'),
+      identity.TTL === 0 && warning('identities without an expiration are insecure'),
+    ]),
   ];
 }
 
-function checkAgainstGroup({ KillTimeout, LogConfig }: Task, { Update, EphemeralDisk }: TaskGroup): Finding[] {
+function checkAgainstGroup(
+  { KillTimeout, LogConfig, Consul }: Task,
+  { Update, EphemeralDisk, Consul: shared }: TaskGroup,
+): Finding[] {
   const logsMb = LogConfig.MaxFiles * LogConfig.MaxFileSizeMB;
-  const deadline = Update?.MaxParallel ? Update.ProgressDeadline : 0;
+  const deadline = Update?.ProgressDeadline ?? 0;
   return [
     logsMb >= EphemeralDisk.SizeMB &&
       error(
         `log storage (${logsMb} MB) must be less than requested disk capacity (${EphemeralDisk.SizeMB} MB)`,
         'LogConfig',
       ),
+    Consul?.Partition &&
+      shared?.Partition &&
+      Consul.Partition !== shared.Partition &&
+      error(`consul.partition ${quote(Consul.Partition)} must match the group's, ${quote(shared.Partition)}`, 'Consul'),
     deadline > 0 &&
       KillTimeout > deadline &&
       error(
@@ -91,15 +109,14 @@ function checkTemplate(template: Template): Finding[] {
   ];
 }
 
-const checkIdentity = ({ Name, Audience, TTL, ChangeMode, ChangeSignal }: Identity): Finding[] => [
+const checkIdentity = ({ Name, Audience, File, Filepath, ChangeMode, ChangeSignal }: Identity): Finding[] => [
   !/^[\w-]{1,128}$/.test(Name) && error(`invalid identity name ${quote(Name)}`, 'Name'),
-  Name === 'default' && error('Duplicate default identities found'),
+  Filepath !== '' && !File && error('file parameter must be true in order to specify filepath', 'Filepath'),
   ChangeMode === 'signal' &&
     ChangeSignal === '' &&
     error('change_signal must be specified when using change_mode="signal"'),
   ChangeMode !== 'signal' &&
     ChangeSignal !== '' &&
     error('can only use change_signal with change_mode="signal"', 'ChangeSignal'),
-  !Audience && warning('identities without an audience are insecure'),
-  TTL === 0 && warning('identities without an expiration are insecure'),
+  Audience?.includes('') && error('an empty string is an invalid audience', 'Audience'),
 ];
