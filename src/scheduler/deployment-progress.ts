@@ -54,8 +54,10 @@ export function advanceDeployment(view: DeploymentView, now: Nanos): DeploymentP
   const promotes = isRunning && mayAutoPromote(Object.values(counted));
   const groups = mapValues(counted, (front): Front => (promotes ? promote(front, now) : front));
   const fronts = Object.values(groups);
-  const { revertTo, ...status }: Outcome = isRunning ? outcomeOf(fronts, job, view.stableJob, now) : deployment;
-  const next = { ...deployment, ...status, TaskGroups: mapValues(groups, ({ state }) => state) };
+  const { Status, StatusDescription, revertTo }: Outcome = isRunning
+    ? outcomeOf(fronts, job, view.stableJob, now)
+    : deployment;
+  const next = { ...deployment, Status, StatusDescription, TaskGroups: mapValues(groups, ({ state }) => state) };
 
   const unchanged = new Set(view.allocations);
   const allocations = fronts.flatMap((front) => front.allocations).filter((each) => !unchanged.has(each));

@@ -68,7 +68,7 @@ export interface GroupChanges {
   readonly changes: readonly Change[];
   /** Set if the group needs a deployment to start, or to alter its aim. */
   readonly goal?: Goal | undefined;
-  /** Set for a group that runs on every node, if none suits it. */
+  /** Set for a group that runs on every node, if none has suited this version yet. */
   readonly suitsNoNode?: boolean;
 }
 

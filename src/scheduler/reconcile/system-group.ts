@@ -38,7 +38,7 @@ export function reconcileSystemGroup(situation: Situation): GroupChanges {
       position < allowance ? { ...placement, isCanary: isOnTrial } : keep(placement.previous),
   );
   const changes = [...rest, ...replacements];
-  const suitsNoNode = group.Count > 0 && targets.size === 0 && !changes.some(({ kind }) => kind === 'keep');
+  const suitsNoNode = group.Count > 0 && targets.size === 0 && !allocations.some((each) => isCurrent(each, job));
   return { name: group.Name, changes, goal, suitsNoNode };
 }
 
