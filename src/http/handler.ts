@@ -17,6 +17,7 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
 
   const answer = (incoming: IncomingMessage, gate: Gate, signal: AbortSignal): Reply | Promise<Reply> => {
     const [path = ''] = (incoming.url ?? '').split('?');
+    if (!isDecodable(path)) throw new UserError(`${path} is not a valid path`, { code: 'invalid' });
     const match = router.find(incoming.method as HTTPMethod, path);
     const route: Route | undefined = match?.store;
     gate(incoming.headers, route?.access ?? 'token');
@@ -39,6 +40,15 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
         sendError(response, error, server.index);
       }
     };
+}
+
+function isDecodable(path: string): boolean {
+  try {
+    decodeURIComponent(path);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function assertRegion(request: ApiRequest, { options }: Server): void {

@@ -65,7 +65,11 @@ export function dropUnusedVersions(tx: Transaction, job: Job, history: readonly 
   }
 }
 
-export const submissionOf = (state: State, version: Job): JobSubmission | undefined =>
-  state.submissions.get(versionKey(version));
+export function submissionOf(state: State, version: Job): JobSubmission | undefined {
+  const stored = state.submissions.get(versionKey(version));
+  if (!stored) return undefined;
+  const { Source, Format, VariableFlags, Variables } = stored;
+  return { Source, Format, VariableFlags, Variables };
+}
 
 const storedVersions = (state: State, job: Job): Job[] => state.versions.find({ job: jobKey(keyOfJob(job)) });

@@ -1,0 +1,152 @@
+import { describe, expect, test } from 'vitest';
+import { cancelDrain, startDrain } from '../../src/server/drains.ts';
+import { stopJob } from '../../src/server/jobs.ts';
+import { setEligibility } from '../../src/server/nodes.ts';
+import { keyOf, serverRig } from '../support/server-rig.ts';
+
+const statuses = (rig, id) =>
+  rig
+    .evaluations(id)
+    .map(({ Status }) => Status)
+    .sort();
+const isRelease =
+  (release) =>
+  ({ Job }) =>
+    Job.TaskGroups[0].Tasks[0].Env.RELEASE === release;
+const AN_HOUR = { Deadline: 3600e9, IgnoreSystemJobs: false };
+
+describe('a blocked job', () => {
+  test('starts once memory is freed, across a restart', async () => {
+    const rig = await serverRig({ a: { memoryMb: 512 } });
+    await rig.run('db', { memoryMb: 400 });
+    await rig.run('web', { memoryMb: 200 });
+    expect([rig.job('web').Status, statuses(rig, 'web')]).toEqual(['pending', ['blocked', 'complete']]);
+    expect(rig.state.summaries.get('default/web').Summary.app.Queued).toBe(1);
+    await rig.restart();
+    await rig.settled(stopJob(rig.server, keyOf('db')));
+    expect([rig.unended('web'), statuses(rig, 'web')]).toEqual([
+      ['web.app[0] v0 running on a'],
+      ['complete', 'complete'],
+    ]);
+  });
+
+  test('has one blocked evaluation however often it is tried, and starts on a new node', async () => {
+    const rig = await serverRig({ a: { memoryMb: 100 } });
+    await rig.run('web', { memoryMb: 200 });
+    await rig.run('web', { memoryMb: 300 });
+    await rig.addNode('small', { memoryMb: 100 });
+    expect(statuses(rig, 'web')).toEqual(['blocked', 'canceled', 'complete', 'complete']);
+    await rig.addNode('big');
+    expect(rig.unended('web')).toEqual(['web.app[0] v1 running on big']);
+  });
+});
+
+describe('a rollout', () => {
+  test('replaces one allocation at a time, resumes after a restart, and ends stable', async () => {
+    const rig = await serverRig();
+    await rig.run('web', { count: 2 });
+    await rig.wait('10s');
+    await rig.run('web', { count: 2, release: '2' });
+    await rig.wait('9s');
+    expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a', 'web.app[1] v0 running on a']);
+    await rig.restart();
+    await rig.wait('2s');
+    expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a', 'web.app[1] v1 running on a']);
+    expect([rig.deployment('web').Status, rig.job('web').Stable]).toEqual(['running', false]);
+    await rig.wait('10s');
+    expect([rig.deployment('web').Status, rig.job('web').Stable]).toEqual(['successful', true]);
+  });
+
+  test('that fails goes back to the stable version', async () => {
+    const rig = await serverRig();
+    const update = { AutoRevert: true };
+    rig.behaviour.crashes = isRelease('bad');
+    await rig.run('web', { update });
+    await rig.wait('11s');
+    await rig.run('web', { update, release: 'bad' });
+    await rig.wait('11m');
+    expect(rig.unended('web')).toEqual(['web.app[0] v2 running on a']);
+    expect(isRelease('1')({ Job: rig.job('web') })).toBe(true);
+  });
+
+  test('holds a replacement back until its predecessor has ended', async () => {
+    const rig = await serverRig();
+    await rig.run('web');
+    const [old] = rig.allocations('web');
+    rig.behaviour.lingers = () => true;
+    await rig.run('web', { release: '2' });
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v1 pending on a']);
+    await rig.settled(rig.nodes.get('a').report(old, 'complete'));
+    expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a']);
+  });
+
+  test('holds a new allocation back until the one that had its port has ended', async () => {
+    const rig = await serverRig();
+    await rig.run('web', { ports: { http: 80 } });
+    const [old] = rig.allocations('web');
+    rig.behaviour.lingers = () => true;
+    await rig.run('web', { ports: { http: 80 }, group: { Name: 'renamed' } });
+    expect(rig.unended('web')).toContain('web.renamed[0] v1 pending on a');
+    await rig.settled(rig.nodes.get('a').report(old, 'complete'));
+    expect(rig.unended('web')).toEqual(['web.renamed[0] v1 running on a']);
+  });
+});
+
+test('a failed allocation loses its services, and is replaced after the delay, across a restart', async () => {
+  const rig = await serverRig();
+  await rig.run('web', { group: { Services: [{ Name: 'web', Provider: 'nomad' }] } });
+  await rig.wait('11s');
+  expect(rig.state.services.find()).toHaveLength(1);
+  const [first] = rig.allocations('web');
+  await rig.settled(rig.nodes.get('a').report(first, 'failed'));
+  await rig.settled(rig.nodes.get('a').report(first, 'running'));
+  await rig.restart();
+  await rig.wait('29s');
+  expect([rig.unended('web'), rig.state.services.find(), rig.job('web').Status]).toEqual([[], [], 'pending']);
+  await rig.wait('2s');
+  expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
+});
+
+describe('a drain', () => {
+  test('moves the work one allocation at a time, and leaves the node ineligible', async () => {
+    const rig = await serverRig();
+    await rig.run('web', { count: 2 });
+    await rig.wait('11s');
+    await rig.addNode('b');
+    await rig.settled(startDrain(rig.server, 'a', AN_HOUR));
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on b', 'web.app[1] v0 running on a']);
+    await expect(setEligibility(rig.server, 'a', 'eligible')).rejects.toThrow('cannot be eligible while it drains');
+    await rig.restart();
+    await rig.wait('11s');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on b', 'web.app[1] v0 running on b']);
+    expect(rig.state.nodes.get('a')).toMatchObject({
+      Drain: false,
+      SchedulingEligibility: 'ineligible',
+      LastDrain: { Status: 'complete' },
+    });
+  });
+
+  test('of the only node is undone by disabling it', async () => {
+    const rig = await serverRig();
+    await rig.run('web');
+    await rig.run('logs', { type: 'system' });
+    await rig.wait('11s');
+    await rig.settled(startDrain(rig.server, 'a', AN_HOUR));
+    expect([...rig.unended('web'), ...rig.unended('logs')]).toEqual([]);
+    await rig.settled(cancelDrain(rig.server, 'a', { markEligible: true }));
+    expect([...rig.unended('web'), ...rig.unended('logs')]).toEqual([
+      'web.app[0] v0 running on a',
+      'logs.app[0] v0 running on a',
+    ]);
+  });
+});
+
+test('a cluster at rest writes nothing', async () => {
+  const rig = await serverRig();
+  await rig.run('web', { count: 2 });
+  await rig.wait('1m');
+  const { index } = rig.server;
+  await rig.restart();
+  await rig.wait('24h');
+  expect(rig.server.index).toBe(index);
+});

@@ -1,0 +1,73 @@
+import { toTimestamp } from '../../src/base/time.ts';
+import { portsHeldBy } from '../../src/model/allocated-resources.ts';
+import { type Allocation, groupOf, hasEnded, isWanted } from '../../src/model/allocation.ts';
+import type { Assignments } from '../../src/model/assignment.ts';
+
+export interface Behaviour {
+  /** Allocations that fail as soon as they start. */
+  crashes?: (allocation: Allocation) => boolean;
+  /** Allocations that go on running when they are told to stop. */
+  lingers?: (allocation: Allocation) => boolean;
+}
+
+/** A node that runs nothing, and reports at once that it has done as it was told. */
+export class FakeNode {
+  assignments: Assignments = { index: 0, assigned: [] };
+
+  constructor(
+    private readonly send: (report) => Promise<void>,
+    private readonly now: () => number,
+    private readonly behaviour: Behaviour,
+  ) {}
+
+  apply = (assignments: Assignments) => {
+    this.assignments = assignments;
+    for (const { allocation, mayStart } of assignments.assigned) {
+      if (!isWanted(allocation)) {
+        if (!this.behaviour.lingers?.(allocation)) this.report(allocation, 'complete');
+      } else if (allocation.ClientStatus === 'pending' && mayStart) {
+        this.report(allocation, this.behaviour.crashes?.(allocation) ? 'failed' : 'running');
+      }
+    }
+  };
+
+  report(allocation: Allocation, ClientStatus: Allocation['ClientStatus']) {
+    const { ID, Namespace, JobID, NodeID } = allocation;
+    const { Tasks, Services } = groupOf(allocation);
+    const [ended, time] = [hasEnded({ ClientStatus }), toTimestamp(this.now())];
+    const state = {
+      State: ended ? 'dead' : 'running',
+      Failed: ClientStatus === 'failed',
+      Restarts: 0,
+      LastRestart: null,
+      StartedAt: time,
+      FinishedAt: ended ? time : null,
+      Paused: '',
+      Events: [],
+    };
+    const [port] = portsHeldBy(allocation.AllocatedResources);
+    const instance = {
+      Namespace,
+      JobID,
+      NodeID,
+      AllocID: ID,
+      Datacenter: 'dc1',
+      Address: '127.0.0.1',
+      Port: port?.Value ?? 0,
+    };
+    const report = {
+      ID,
+      ClientStatus,
+      ClientDescription: '',
+      TaskStates: Object.fromEntries(Tasks.map(({ Name }) => [Name, state])),
+      Services: (Services ?? []).map(({ Name, Tags }) => ({
+        ...instance,
+        ID: `${ID}-${Name}`,
+        ServiceName: Name,
+        Tags: Tags ?? [],
+      })),
+    };
+    // A report to a server that has just been restarted is lost, and the next assignments bring it about again.
+    return this.send(report).catch(() => {});
+  }
+}

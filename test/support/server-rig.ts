@@ -1,0 +1,146 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, onTestFinished } from 'vitest';
+import { parseDuration } from '../../src/base/time.ts';
+import { seededChance } from '../../src/scheduler/chance.ts';
+import { withJob } from '../../src/server/allocations.ts';
+import { watchAssignments } from '../../src/server/assignments.ts';
+import { registerJob } from '../../src/server/jobs.ts';
+import { registerNode } from '../../src/server/nodes.ts';
+import { reportTaker } from '../../src/server/reports.ts';
+import { Server } from '../../src/server/server.ts';
+import { openDatabase } from '../../src/state/database.ts';
+import { Store } from '../../src/state/store.ts';
+import { FakeClock } from './fake-clock.ts';
+import { type Behaviour, FakeNode } from './fake-node.ts';
+import { type JobOptions, writtenJob } from './jobs.ts';
+import { buildNode, type NodeOptions } from './nodes.ts';
+
+export const keyOf = (JobID: string) => ({ Namespace: 'default', JobID });
+
+/** The real server, store and scheduler, with a fake clock and fake nodes. */
+export class ServerRig {
+  clock = new FakeClock();
+  database = openDatabase(':memory:');
+  behaviour: Behaviour = {};
+  nodes = new Map<string, FakeNode>();
+  logged: string[] = [];
+  store: Store;
+  server: Server;
+  #chance = seededChance('rig');
+  #unwatch: (() => void)[] = [];
+
+  constructor() {
+    this.#boot();
+  }
+
+  get state() {
+    return this.server.state;
+  }
+
+  async addNode(name: string, options: NodeOptions = {}) {
+    const { ID, Name, Datacenter, NodeClass, NodePool, Meta, Attributes, Drivers, NodeResources, ReservedResources } =
+      buildNode(name, options);
+    const fingerprint = {
+      ID,
+      Name,
+      Datacenter,
+      NodeClass,
+      NodePool,
+      Meta,
+      Attributes,
+      Drivers,
+      NodeResources,
+      ReservedResources,
+    };
+    await registerNode(this.server, fingerprint, '127.0.0.1:4646');
+    this.#connect(ID);
+    await this.settle();
+  }
+
+  async run(id: string, options: JobOptions = {}, registration = {}) {
+    return this.settled(registerJob(this.server, { job: writtenJob(id, options), ...registration }));
+  }
+
+  /** Gives the result once all that follows from it has happened too. */
+  async settled<Result>(action: Promise<Result>) {
+    const result = await action;
+    await this.settle();
+    return result;
+  }
+
+  /** Waits until nothing more happens without time passing. */
+  async settle() {
+    do await nextTurn();
+    while (!this.store.isIdle);
+  }
+
+  async wait(duration: string) {
+    const limit = this.clock.now() + parseDuration(duration);
+    do await this.settle();
+    while (this.clock.step(limit));
+  }
+
+  /** Loses everything that is only in memory, as a killed agent does. */
+  async restart() {
+    this.#halt();
+    await this.settle();
+    this.#boot();
+    for (const id of this.nodes.keys()) this.#connect(id);
+    await this.settle();
+  }
+
+  job = (id: string) => this.state.jobs.get(`default/${id}`);
+  deployment = (id: string) => this.state.deployments.find({ job: `default/${id}` }, { by: ['create_index DESC'] })[0];
+  evaluations = (id: string) => this.state.evaluations.find({ job: `default/${id}` }, { by: ['create_index'] });
+  allocations = (id: string) =>
+    this.state.allocations.find({ job: `default/${id}` }).map((each) => withJob(this.state, each));
+
+  /** The job's allocations that have not ended, each as `name vVERSION status on node`. */
+  unended = (id: string) =>
+    this.allocations(id)
+      .filter(({ ClientStatus }) => ['pending', 'running'].includes(ClientStatus))
+      .map(({ Name, Job, ClientStatus, NodeName }) => `${Name} v${Job.Version} ${ClientStatus} on ${NodeName}`)
+      .sort();
+
+  close() {
+    this.#halt();
+    this.store.close();
+  }
+
+  #boot() {
+    const note = (message, error?) => void this.logged.push(`${message} ${error?.stack ?? ''}`);
+    this.store = new Store(this.database);
+    this.server = new Server({
+      store: this.store,
+      clock: this.clock,
+      newId: () => this.#chance.id(),
+      log: { info: () => {}, warn: note, error: note },
+      region: 'global',
+      unsupportedByNodes: () => [],
+      nodeAccess: () => undefined,
+    });
+    this.server.startLoops();
+  }
+
+  #halt() {
+    this.server.stopLoops();
+    for (const unwatch of this.#unwatch.splice(0)) unwatch();
+  }
+
+  #connect(id: string) {
+    const node = new FakeNode(reportTaker(this.server), this.clock.now, this.behaviour);
+    this.nodes.set(id, node);
+    this.#unwatch.push(watchAssignments(this.server, id, node.apply));
+  }
+}
+
+/** A rig for one test, which also fails if the server logged any trouble. */
+export async function serverRig(nodes: Record<string, NodeOptions> = { a: {} }) {
+  const rig = new ServerRig();
+  onTestFinished(() => {
+    rig.close();
+    expect(rig.logged).toEqual([]);
+  });
+  for (const [name, options] of Object.entries(nodes)) await rig.addNode(name, options);
+  return rig;
+}
