@@ -7,7 +7,7 @@ export const MAX_NESTING = 200;
 /** Operations that wait on one another: a chain of operators, or of locals. */
 export const MAX_EVALUATION_DEPTH = 500;
 /** Work beyond one step for each character of the file. A step is about one expression, or one item of a collection. */
-export const MAX_STEPS = 2_000_000;
+export const MAX_STEPS = 1_000_000;
 /** In characters. */
 export const MAX_STRING_LENGTH = 16 * 1024 * 1024;
 /** Items that one function call may make out of few, as `setproduct` does. */

@@ -29,7 +29,7 @@ export function describeType(type: Type): string {
   return `${type.kind} of ${type.element.kind === 'any' ? 'any single type' : describeType(type.element)}`;
 }
 
-/** The one type that all of these convert to, if there is one. */
+/** The one type that all of these convert to, if there is one. They come from `typeOf`, so attributes are in order. */
 export function unify(all: readonly Type[]): Type | undefined {
   const types = all.filter((type) => type.kind !== 'any');
   const [first = ANY] = types;
@@ -38,10 +38,10 @@ export function unify(all: readonly Type[]): Type | undefined {
   if (allAre('string', 'number', 'bool')) {
     return allAre(first.kind) ? first : types.find((type) => type.kind === 'string');
   }
-  if (allAre('tuple', 'list', 'set')) {
-    return unifyTuples(types) ?? collectionOf(allAre('set', 'tuple') && !allAre('tuple') ? 'set' : 'list', types);
-  }
-  return allAre('object', 'map') ? (unifyObjects(types) ?? collectionOf('map', types)) : undefined;
+  if (types.every((type) => hasShapeOf(first, type))) return unifyMembers(first, types);
+  if (allAre('object', 'map')) return collectionOf('map', types);
+  if (!allAre('tuple', 'list', 'set')) return undefined;
+  return collectionOf(allAre('set', 'tuple') && !allAre('tuple') ? 'set' : 'list', types);
 }
 
 function membersOf(type: Type): readonly Type[] {
@@ -55,27 +55,24 @@ function collectionOf(kind: 'list' | 'set' | 'map', types: readonly Type[]): Typ
   return element && { kind, element };
 }
 
-/** Tuples of one length stay a tuple, unified place by place. */
-function unifyTuples(types: readonly Type[]): Type | undefined {
-  const rows = types.flatMap((type) => (type.kind === 'tuple' ? [type.elements] : []));
-  const [first = []] = rows;
-  if (rows.length < types.length || rows.some((row) => row.length !== first.length)) return undefined;
-  const elements = first.map((_, index) => unify(rows.map((row) => row[index] ?? ANY)));
-  return elements.every((element) => element !== undefined) ? { kind: 'tuple', elements } : undefined;
+/** Whether both are tuples of one length, or objects with the same names. */
+function hasShapeOf(model: Type, type: Type): boolean {
+  if (model.kind === 'tuple') return type.kind === 'tuple' && type.elements.length === model.elements.length;
+  if (model.kind !== 'object' || type.kind !== 'object') return false;
+  return (
+    type.attributes.size === model.attributes.size &&
+    [...type.attributes.keys()].every((name) => model.attributes.has(name))
+  );
 }
 
-/** Objects with the same names stay an object, unified name by name. */
-function unifyObjects(types: readonly Type[]): Type | undefined {
-  const rows = types.flatMap((type) => (type.kind === 'object' ? [type.attributes] : []));
-  const names = [...(rows[0]?.keys() ?? [])];
-  const isAlike = (row: ReadonlyMap<string, Type>): boolean =>
-    row.size === names.length && names.every((name) => row.has(name));
-  if (rows.length < types.length || !rows.every(isAlike)) return undefined;
-  const attributes = new Map<string, Type>();
-  for (const name of names) {
-    const type = unify(rows.map((row) => row.get(name) ?? ANY));
-    if (!type) return undefined;
-    attributes.set(name, type);
-  }
-  return { kind: 'object', attributes };
+/** Types of one shape keep it, and are unified member by member. */
+function unifyMembers(model: Type, types: readonly Type[]): Type | undefined {
+  const rows = types.map(membersOf);
+  const members = membersOf(model).map((_, index) => unify(rows.map((row) => row[index] ?? ANY)));
+  if (!members.every((member) => member !== undefined)) return undefined;
+  if (model.kind !== 'object') return { kind: 'tuple', elements: members };
+  return {
+    kind: 'object',
+    attributes: new Map([...model.attributes.keys()].map((name, index) => [name, members[index] ?? ANY])),
+  };
 }

@@ -55,7 +55,7 @@ export class Budget {
     const known = this.extents.get(value);
     if (known) return known;
     const extent = { steps: 1, depth: 1 };
-    for (const part of isSequence(value) ? value.items : [...value.entries].flat()) {
+    for (const part of isSequence(value) ? value.items : [...value.entries.keys(), ...value.entries.values()]) {
       const { steps, depth } = this.extentOf(part, range);
       extent.steps += steps;
       extent.depth = Math.max(extent.depth, depth + 1);

@@ -7,6 +7,8 @@ import { isSequence, type Value } from '../value.ts';
 import { evaluate, mapReportingAll } from './evaluate.ts';
 import type { Scope } from './scope.ts';
 
+const STEPS_PER_CALL = 8;
+
 interface Argument {
   readonly value: Value;
   readonly range: Range;
@@ -29,6 +31,7 @@ export function evaluateCall(call: ExpressionOf<'call'>, scope: Scope): Value {
   } else {
     const args = evaluateArguments(call, scope);
     if (!definition.onlyLooksUp) for (const argument of args) scope.budget.spendOn(argument.value, range);
+    scope.budget.spend(definition.steps ?? STEPS_PER_CALL, range);
     const inputs = readArguments(definition, args, call);
     result = explaining(() => definition.run(inputs), failed);
   }

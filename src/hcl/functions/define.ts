@@ -13,6 +13,8 @@ export interface ValueFunction {
   readonly rest?: Parameter<unknown>;
   /** Its cost does not grow with its arguments, so a loop may call it on a large collection. */
   readonly onlyLooksUp?: boolean;
+  /** What a call costs of the budget, beyond the size of its arguments and result, if that is more than usual. */
+  readonly steps?: number;
   /** Takes what the parameters have read. Throws `ValueError`. */
   run(inputs: readonly unknown[]): Value;
 }

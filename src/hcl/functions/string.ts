@@ -7,6 +7,7 @@ import { format, formatList } from './format.ts';
 import { checkLength, integer, nullable, string, strings } from './parameters.ts';
 import { regexReplace } from './regex.ts';
 
+const STEPS_PER_REGEX = 300;
 const str = string('str');
 
 const reverseText = (text: string): string => charactersOf(text).reverse().join('');
@@ -20,7 +21,7 @@ export const stringFunctions: FunctionFamily = {
     join([first, ...rest].flat(), separator),
   ),
   lower: fixed([str], (text) => changeCase(text, (letter) => letter.toLowerCase())),
-  regex_replace: fixed([str, string('pattern'), string('replace')], regexReplace),
+  regex_replace: { ...fixed([str, string('pattern'), string('replace')], regexReplace), steps: STEPS_PER_REGEX },
   replace: fixed([str, string('substr'), string('replace')], (text, old, replacement) =>
     join(old === '' ? ['', ...text, ''] : text.split(old), replacement),
   ),
