@@ -20,15 +20,18 @@ const STEPS_PER_GENERATED_BLOCK = 16;
 /** Evaluates every attribute, and replaces each `dynamic` block by those that it makes. */
 export function expandBody({ attributes, blocks, range }: BodySyntax, scope: Scope, problems: Problems): Body {
   scope.budget.spend(1, range);
-  return {
-    attributes: attributes.map((attribute) => evaluateAttribute(attribute, scope, problems)),
-    blocks: blocks.flatMap((block) =>
-      block.type === 'dynamic'
-        ? (problems.recover(() => expandDynamic(block, scope, problems)) ?? [])
-        : { ...block, body: expandBody(block.body, scope, problems) },
-    ),
-    range,
-  };
+  const evaluated = attributes.map((attribute) => evaluateAttribute(attribute, scope, problems));
+  const expanded: Block[] = [];
+  for (const block of blocks) {
+    if (block.type !== 'dynamic') expanded.push(expandBlock(block, scope, problems));
+    else for (const made of problems.recover(() => expandDynamic(block, scope, problems)) ?? []) expanded.push(made);
+  }
+  return { attributes: evaluated, blocks: expanded, range };
+}
+
+function expandBlock(block: BlockSyntax, scope: Scope, problems: Problems): Block {
+  const { type, labels, body, typeRange, labelRanges, headerRange } = block;
+  return { type, labels, body: expandBody(body, scope, problems), typeRange, labelRanges, headerRange };
 }
 
 function evaluateAttribute(

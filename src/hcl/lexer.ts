@@ -7,7 +7,6 @@ type Context = 'brace' | 'sequence' | 'quote' | { readonly marker: string };
 
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const NUMBER = /\d+(?:\.\d+)*(?:[eE][+-]?\d+)?/y;
-const NEWLINE = /\r?\n/y;
 const LINE_COMMENT = /(?:#|\/\/)[^\n]*?(?=\r?\n|$)/y;
 const OPEN_HEREDOC = /<<-?([\p{ID_Start}_][\p{ID_Continue}-]*)\r?\n/uy;
 const OPEN_SEQUENCE = /[$%]\{~?/y;
@@ -49,8 +48,10 @@ class Lexer {
     else if (character === '{') this.open('brace', '{', this.at + 1);
     else if (character === '}') this.close(context === 'sequence' ? 'close-sequence' : '}', this.at + 1);
     else if (context === 'sequence' && this.sees('~}')) this.close('close-sequence', this.at + 2);
-    else if (!(this.match(NAME, 'name') || this.match(NEWLINE, 'newline') || this.match(NUMBER, 'number'))) {
-      if (!(this.comment() || this.openHeredoc())) this.symbol(character);
+    else if (character === '\n') this.emit('newline', this.at + 1);
+    else if (this.sees('\r\n')) this.emit('newline', this.at + 2);
+    else if (!(this.match(NAME, 'name') || this.match(NUMBER, 'number') || this.comment() || this.openHeredoc())) {
+      this.symbol(character);
     }
   }
 

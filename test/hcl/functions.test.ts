@@ -64,10 +64,12 @@ describe('functions', () => {
     ['zipmap(["a", "b"], [1, "x"])', { a: 1, b: 'x' }],
     ['[setunion([10, 3], [3]), setintersection([1, 2], [2, 3])]', [[3, 10], [2]]],
     [
-      'setproduct(["a", "b"], [1])',
+      'setproduct(["a", "b"], [1, 2])',
       [
         ['a', 1],
+        ['a', 2],
         ['b', 1],
+        ['b', 2],
       ],
     ],
     ['[abs(-1.5), ceil(-1.5), floor(-1.5), min(2, 1), signum(-3)]', [1.5, -1, -2, 1, -1]],

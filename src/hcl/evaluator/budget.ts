@@ -30,9 +30,9 @@ export class Budget {
     throw new LimitError(range, 'Expansion too large', detail);
   }
 
-  /** Pays for walking a whole value. Shared parts count each time, so that doubling a value again and again is not free. */
-  spendOn(value: Value, range: Range, share = 1): void {
-    this.spend(this.extentOf(value, range).steps * share, range);
+  /** Pays for walking a whole value. Shared parts count each time, so that repeated doubling is not free. */
+  spendOn(value: Value, range: Range): void {
+    this.spend(this.extentOf(value, range).steps, range);
   }
 
   enter(range: Range): void {

@@ -17,9 +17,9 @@ export function evaluateTraversal(source: Expression, steps: readonly Step[], sc
   if (!isNamespace(root)) return follow(root, steps, scope);
   const [first, ...rest] = steps;
   if (!first || first.kind === 'splat') return follow(wholeOf(root, source.range, scope), steps, scope);
-  const name = first.kind === 'attribute' ? first.name : keyText(evaluate(first.key, scope), first.range);
+  const name = first.kind === 'attribute' ? first.name : keyText(evaluateIndex(first.key, scope), first.range);
   const member = root.get(name, first.range);
-  if (member === undefined) throw noAttribute(name, [...root.names()], first.range);
+  if (member === undefined) throw noAttribute(name, root.names(), first.range);
   return follow(member, rest, scope);
 }
 
@@ -68,7 +68,7 @@ function follow(start: Value, steps: readonly Step[], scope: Scope): Value {
   for (const step of steps) {
     scope.budget.spend(1, step.range);
     if (step.kind === 'attribute') value = attributeOf(value, step.name, step.range);
-    else if (step.kind === 'index') value = elementOf(value, evaluate(step.key, scope), step.range);
+    else if (step.kind === 'index') value = elementOf(value, evaluateIndex(step.key, scope), step.range);
     else {
       // A splat takes a single value as a tuple of one, and null as an empty one.
       const { kind, items } = isSequence(value) ? value : tuple(value === null ? [] : [value]);
@@ -79,12 +79,18 @@ function follow(start: Value, steps: readonly Step[], scope: Scope): Value {
   return value;
 }
 
-const noAttribute = (name: string, names: readonly string[], range: Range): HclError =>
-  problem(
-    range,
-    'Unsupported attribute',
-    `This object does not have an attribute named "${name}".${didYouMean(name, names.slice(0, MAX_CANDIDATES))}`,
-  );
+function noAttribute(name: string, names: Iterable<string>, range: Range): HclError {
+  const candidates: string[] = [];
+  for (const candidate of names) if (candidates.push(candidate) >= MAX_CANDIDATES) break;
+  const detail = `This object does not have an attribute named "${name}".${didYouMean(name, candidates)}`;
+  return problem(range, 'Unsupported attribute', detail);
+}
+
+function evaluateIndex(key: Expression, scope: Scope): Value {
+  const value = evaluate(key, scope);
+  scope.budget.spendOn(value, key.range);
+  return value;
+}
 
 function attributeOf(value: Value, name: string, range: Range): Value {
   if (isMapping(value)) {
@@ -92,7 +98,7 @@ function attributeOf(value: Value, name: string, range: Range): Value {
     if (entry !== undefined) return entry;
     if (value.kind === 'map')
       throw problem(range, 'Missing map element', `This map does not have an element with the key "${name}".`);
-    throw noAttribute(name, value.entries.size > MAX_CANDIDATES ? [] : [...value.entries.keys()], range);
+    throw noAttribute(name, value.entries.keys(), range);
   }
   if (value === null) {
     throw problem(

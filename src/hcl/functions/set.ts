@@ -25,10 +25,14 @@ function product(factors: readonly Sequence[]): Value {
   const count = factors.reduce((total, { items }) => total * items.length, 1);
   if (count * factors.length > MAX_GENERATED_ITEMS)
     throw new ValueError(`more than ${MAX_GENERATED_ITEMS} values would be generated`);
-  let rows: Value[][] = count > 0 ? [[]] : [];
-  for (const factor of factors) {
-    const items = toOneType(factor.items);
-    rows = rows.flatMap((row) => items.map((item) => [...row, item]));
-  }
+  const columns = factors.map(({ items }) => toOneType(items));
+  const rows = Array.from({ length: count }, (_, row) => {
+    // Like an odometer: the last column changes fastest.
+    let period = count;
+    return columns.map((items) => {
+      period /= items.length;
+      return items[Math.floor(row / period) % items.length] ?? null;
+    });
+  });
   return (factors.some(({ kind }) => kind === 'set') ? set : list)(rows.map(tuple));
 }

@@ -92,7 +92,7 @@ function parseBlock(cursor: Cursor, type: Token, problems: Problems): BlockSynta
   const headerRange = cursor.rangeFrom(type);
   if (!cursor.sees('{')) throw cursor.unexpected('Invalid block definition', whyNoBrace(cursor));
   const brace = cursor.next();
-  const items =
+  const { attributes, blocks } =
     endsLine(cursor) || cursor.sees('}')
       ? cursor.nested(() => parseItems(cursor, problems, '}'))
       : parseOneLine(cursor);
@@ -103,7 +103,7 @@ function parseBlock(cursor: Cursor, type: Token, problems: Problems): BlockSynta
       'This may be caused by incorrect brace nesting elsewhere in this file.';
     problems.error(brace, 'Unclosed configuration block', detail);
   }
-  const body = { ...items, range: cursor.rangeFrom(brace) };
+  const body = { attributes, blocks, range: cursor.rangeFrom(brace) };
   if (!endsLine(cursor)) {
     const detail = 'A block definition must end with a newline.';
     problems.error(cursor.peek(), 'Missing newline after block definition', detail);
