@@ -10,6 +10,7 @@ export type EvaluationTrigger =
   | 'node-update'
   | 'node-drain'
   | 'alloc-failure'
+  | 'alloc-reschedule'
   | 'deployment-watcher'
   | 'queued-allocs';
 

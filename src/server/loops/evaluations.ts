@@ -47,7 +47,7 @@ function commitPlan(tx: Transaction, evaluation: Evaluation, plan: Plan): void {
   for (const deployment of plan.deployments) tx.deployments.put(deployment);
   for (const allocation of [...plan.changed, ...plan.created]) putWish(tx, allocation);
   for (const { evaluationId, at } of plan.followUps) {
-    requestEvaluation(tx, evaluation, 'alloc-failure', {
+    requestEvaluation(tx, evaluation, 'alloc-reschedule', {
       ID: evaluationId,
       PreviousEval: evaluation.ID,
       WaitUntil: toTimestamp(at),
