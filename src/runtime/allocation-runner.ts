@@ -1,0 +1,214 @@
+import { rmSync } from 'node:fs';
+import { type Nanos, SECOND } from '../base/time.ts';
+import { type Allocation, groupOf, isWanted } from '../model/allocation.ts';
+import type { AllocationReport, Assignment } from '../model/assignment.ts';
+import type { NodeFingerprint } from '../model/node.ts';
+import { shortId } from '../model/record.ts';
+import type { AllocationUsage } from '../model/usage.ts';
+import { clientStatusOf } from './client-status.ts';
+import { allocationFolders } from './folders.ts';
+import { type AllocationContext, runHooks, runPrestart } from './hooks/hook.ts';
+import { ALLOCATION_HOOKS } from './hooks/order.ts';
+import type { Machine } from './machine.ts';
+import { Reporter } from './reporter.ts';
+import { ServiceCatalog } from './service-catalog.ts';
+import { StartFailure } from './start-failure.ts';
+import { siblingFailed } from './task-events.ts';
+import { TaskRunner } from './task-runner.ts';
+import { totalUsage } from './task-usage.ts';
+import { Bell, endsWithin, sharedController, sleep } from './waiting.ts';
+
+/** A server that cannot write holds up a stop for no longer than this. */
+const LONGEST_WAIT_FOR_REPORT: Nanos = 3 * SECOND;
+
+/** What an allocation has of its node. */
+export interface AllocationSurroundings {
+  readonly machine: Machine;
+  readonly recordsFolder: string;
+  node(): NodeFingerprint;
+  report(report: AllocationReport): Promise<void>;
+  onChange(): void;
+}
+
+/** Runs one allocation's hooks and tasks, and tells the server how they stand. */
+export class AllocationRunner {
+  /** Resolves when nothing of it runs and the server knows, or when it is released. */
+  readonly done: Promise<void>;
+  readonly #around: AllocationSurroundings;
+  readonly #tasks: readonly TaskRunner[] = [];
+  readonly #catalog = new ServiceCatalog(() => this.#changed());
+  readonly #reporter: Reporter;
+  readonly #released = sharedController();
+  readonly #unwanted = sharedController();
+  readonly #tasksOver = new AbortController();
+  readonly #assigned = new Bell();
+  #assignment: Assignment;
+  #isEnding = false;
+  #isPrepared = false;
+  #prekill: Promise<void> | undefined;
+
+  constructor(assignment: Assignment, around: AllocationSurroundings) {
+    const { machine, recordsFolder } = around;
+    const released = this.#released.signal;
+    this.#assignment = assignment;
+    this.#around = around;
+    this.#reporter = new Reporter({
+      subject: `allocation ${shortId(this.allocation.ID)}`,
+      send: () => around.report(this.#report()),
+      clock: machine.clock,
+      log: machine.log,
+      released,
+    });
+    const surroundings = {
+      machine,
+      recordsFolder,
+      released,
+      unwanted: this.#unwanted.signal,
+      clearedToKill: () => this.#runPrekillOnce(),
+      isEnding: () => this.#isEnding,
+      context: () => this.#context(),
+      onChange: () => this.#changed(),
+    };
+    this.#tasks = groupOf(this.allocation).Tasks.map(({ Name }) => new TaskRunner(Name, surroundings));
+    if (!isWanted(this.allocation)) this.stop();
+    this.done = this.#run().catch((error) => {
+      if (!released.aborted) machine.log.error(`Cannot run allocation ${this.allocation.ID}`, error);
+    });
+  }
+
+  get allocation(): Allocation {
+    return this.#assignment.allocation;
+  }
+
+  hasTaskEnded(name: string): boolean {
+    return !this.#tasks.some((task) => task.name === name && task.state.State !== 'dead');
+  }
+
+  update(assignment: Assignment): void {
+    const before = this.allocation;
+    this.#assignment = assignment;
+    this.#assigned.ring();
+    if (!isWanted(this.allocation)) this.stop();
+    else if (differsForTasks(before, this.allocation)) void this.refresh();
+  }
+
+  /** Lets the hooks catch up with a change to the allocation or the node. No task is disturbed. */
+  async refresh(): Promise<void> {
+    if (!this.#isPrepared || this.#unwanted.signal.aborted) return;
+    await runHooks(ALLOCATION_HOOKS, 'updated', this.#context(), this.#around.machine.log);
+    await Promise.all(this.#tasks.map((task) => task.notify('updated')));
+  }
+
+  /** Ends it for good. */
+  stop(): void {
+    this.#isEnding = true;
+    this.suspend();
+  }
+
+  /** Stops its tasks, but leaves them pending, for the next agent to start. */
+  suspend(): void {
+    this.#unwanted.abort();
+    this.#assigned.ring();
+  }
+
+  /** Lets go, and leaves its tasks running. */
+  release(): void {
+    this.#released.abort();
+    this.#tasksOver.abort();
+    this.suspend();
+  }
+
+  async usage(): Promise<AllocationUsage> {
+    const measured = await Promise.all(this.#tasks.map(async (task) => [task.name, await task.usage()] as const));
+    const entries = measured.flatMap(([name, usage]) => (usage ? [[name, usage] as const] : []));
+    return totalUsage(Object.fromEntries(entries), this.#around.machine.clock.now());
+  }
+
+  async #run(): Promise<void> {
+    const { machine, recordsFolder } = this.#around;
+    while (!this.#assignment.mayStart && !this.#isTakenOver() && !this.#unwanted.signal.aborted) {
+      await this.#assigned.wait();
+    }
+    await machine.takeTurn();
+    this.#released.signal.throwIfAborted();
+    await this.#prepare();
+    await Promise.all(this.#tasks.map((task) => task.run().then(() => this.#stopIfAnyFailed())));
+    this.#tasksOver.abort();
+    this.#released.signal.throwIfAborted();
+    await runHooks(ALLOCATION_HOOKS, 'exited', this.#context(), machine.log);
+    await this.#reporter.report();
+    this.#released.signal.throwIfAborted();
+    if (this.#haveAllEnded()) rmSync(recordsFolder, { recursive: true, force: true });
+  }
+
+  async #prepare(): Promise<void> {
+    this.#stopIfAnyFailed();
+    try {
+      if (!this.#unwanted.signal.aborted) await runPrestart(ALLOCATION_HOOKS, this.#context());
+    } catch (error) {
+      if (!(error instanceof StartFailure)) throw error;
+      for (const task of this.#tasks) task.refuse(error);
+      this.#stopIfAnyFailed();
+    }
+    if (!this.#unwanted.signal.aborted) await Promise.all(this.#tasks.map((task) => task.notify('poststart')));
+    this.#isPrepared = true;
+    this.#changed();
+  }
+
+  #stopIfAnyFailed(): void {
+    const failed = this.#tasks.find((task) => task.state.Failed);
+    if (!failed || this.#isEnding) return;
+    for (const task of this.#tasks) if (task.state.State !== 'dead') task.emit(siblingFailed(failed.name));
+    this.stop();
+  }
+
+  #runPrekillOnce(): Promise<void> {
+    if (this.#released.signal.aborted) return Promise.resolve();
+    this.#prekill ??= runHooks(ALLOCATION_HOOKS, 'prekill', this.#context(), this.#around.machine.log);
+    return this.#prekill;
+  }
+
+  /**
+   * A report is the whole truth, so none is made before the hooks have rebuilt the services of tasks that run on.
+   * The report that ends the allocation waits for the hooks too.
+   */
+  #changed(): void {
+    this.#around.onChange();
+    if (this.#isPrepared && !this.#haveAllEnded()) void this.#reporter.report();
+  }
+
+  #report(): AllocationReport {
+    return {
+      ID: this.allocation.ID,
+      ...clientStatusOf(this.#tasks.map((task) => task.state)),
+      TaskStates: Object.fromEntries(this.#tasks.map((task) => [task.name, task.state])),
+      Services: this.#catalog.instances,
+    };
+  }
+
+  #haveAllEnded(): boolean {
+    return this.#tasks.every((task) => task.state.State === 'dead');
+  }
+
+  #isTakenOver(): boolean {
+    return this.#tasks.some((task) => task.mayBeRunning);
+  }
+
+  #context(): AllocationContext {
+    const { clock, allocationsFolder } = this.#around.machine;
+    return {
+      allocation: this.allocation,
+      node: this.#around.node(),
+      folders: allocationFolders(allocationsFolder, this.allocation.ID),
+      catalog: this.#catalog,
+      isTakenOver: this.#isTakenOver(),
+      reported: async () => void (await endsWithin(clock, LONGEST_WAIT_FOR_REPORT, this.#reporter.report())),
+      pause: (duration) => sleep(clock, duration, this.#tasksOver.signal),
+    };
+  }
+}
+
+const differsForTasks = (before: Allocation, after: Allocation): boolean =>
+  before.AllocModifyIndex !== after.AllocModifyIndex ||
+  before.Job.Version !== after.Job.Version ||
+  before.DeploymentStatus?.Canary !== after.DeploymentStatus?.Canary;

@@ -1,0 +1,87 @@
+import type { Clock } from '../../../base/clock.ts';
+import { messageOf } from '../../../base/errors.ts';
+import { type Nanos, SECOND } from '../../../base/time.ts';
+import { sleep } from '../../waiting.ts';
+import type { Run } from '../driver.ts';
+import { containerName } from './container-spec.ts';
+import { type Engine, EngineRefusal, isRefusal } from './engine.ts';
+
+const RETRY_DELAY: Nanos = SECOND;
+
+export interface Inspection {
+  readonly Config: { readonly Labels: Readonly<Record<string, string>> | null };
+  readonly State: {
+    readonly Status: string;
+    readonly Running: boolean;
+    readonly OOMKilled: boolean;
+    readonly ExitCode: number;
+  };
+}
+
+/** A task's container, by name. An engine that is away says nothing about it, so questions wait for the engine. */
+export class Container {
+  readonly name: string;
+  readonly path: string;
+  readonly #engine: Engine;
+  readonly #clock: Clock;
+  readonly #run: Run;
+  #lastComplaint: string | undefined;
+
+  constructor(engine: Engine, clock: Clock, run: Run) {
+    this.name = containerName(run);
+    this.path = `/containers/${this.name}`;
+    this.#engine = engine;
+    this.#clock = clock;
+    this.#run = run;
+  }
+
+  /** Undefined if there is no such container. */
+  inspect(): Promise<Inspection | undefined> {
+    return this.#insist(() =>
+      this.#engine.call<Inspection>('GET', `${this.path}/json`, { signal: this.#run.released }),
+    );
+  }
+
+  async untilStopped(): Promise<void> {
+    await this.#insist(() =>
+      this.#engine.call('POST', `${this.path}/wait`, { signal: this.#run.released, timeout: Infinity }),
+    );
+  }
+
+  signal(name: NodeJS.Signals): Promise<void> {
+    return this.#insist(async () => {
+      try {
+        await this.#engine.call('POST', `${this.path}/kill`, { query: { signal: name }, signal: this.#run.released });
+      } catch (error) {
+        // Engines refuse in different ways to signal a container that has stopped.
+        if (!(error instanceof EngineRefusal) || (await this.inspect())?.State.Running) throw error;
+      }
+    });
+  }
+
+  /** Its anonymous volumes go with it. */
+  remove(): Promise<void> {
+    return this.#insist(() =>
+      this.#engine.call('DELETE', this.path, { query: { force: 'true', v: 'true' }, signal: this.#run.released }),
+    );
+  }
+
+  async #insist<Reply>(ask: () => Promise<Reply>): Promise<Reply | undefined> {
+    const { released, announce } = this.#run;
+    for (let failures = 0; ; failures++) {
+      try {
+        const reply = await ask();
+        this.#lastComplaint = undefined;
+        return reply;
+      } catch (error) {
+        released.throwIfAborted();
+        if (isRefusal(error, 404)) return undefined;
+        const complaint = `Waiting for Docker: ${messageOf(error)}`;
+        // The first failure is often only a connection that was dropped.
+        if (failures > 0 && complaint !== this.#lastComplaint) announce(complaint);
+        if (failures > 0) this.#lastComplaint = complaint;
+      }
+      await sleep(this.#clock, RETRY_DELAY, released);
+    }
+  }
+}

@@ -1,0 +1,131 @@
+// A thin client on node:http, rather than dockerode. Bundled, that takes about 90 ms and 12 MB to load (it brings gRPC
+// and SSH), which every agent would pay at start to look for an engine. We use a dozen routes.
+
+import { type IncomingMessage, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import type { Clock } from '../../../base/clock.ts';
+import { messageOf, systemCodeOf } from '../../../base/errors.ts';
+import { formatDuration, type Nanos, SECOND } from '../../../base/time.ts';
+
+const DEFAULT_HOST = 'unix:///var/run/docker.sock';
+const DEFAULT_TIMEOUT: Nanos = 120 * SECOND;
+
+/** The engine answered, and said no. */
+export class EngineRefusal extends Error {
+  override readonly name = 'EngineRefusal';
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** There was no answer, so what was asked for may or may not have been done. */
+export class EngineUnreachable extends Error {
+  override readonly name = 'EngineUnreachable';
+  /** Something listens there, and is silent. */
+  readonly isHung: boolean;
+
+  constructor(message: string, { isHung = false } = {}) {
+    super(message);
+    this.isHung = isHung;
+  }
+}
+
+export const isRefusal = (error: unknown, status: number): boolean =>
+  error instanceof EngineRefusal && error.status === status;
+
+export interface EngineRequest {
+  readonly signal: AbortSignal;
+  readonly query?: Readonly<Record<string, string>>;
+  readonly body?: unknown;
+  /** For the whole exchange. Infinity for an answer that comes when something happens. */
+  readonly timeout?: Nanos;
+}
+
+type Method = 'GET' | 'POST' | 'DELETE';
+
+/** Docker's Engine API. Routes carry no version, since old and new engines have none in common. */
+export class Engine {
+  readonly #host: string;
+  readonly #clock: Clock;
+
+  constructor(dockerHost: string | undefined, clock: Clock) {
+    this.#host = dockerHost || DEFAULT_HOST;
+    this.#clock = clock;
+  }
+
+  call<Reply = void>(method: Method, path: string, options: EngineRequest): Promise<Reply> {
+    return this.stream(method, path, options, async (response) => {
+      const body = await text(response);
+      return body === '' ? undefined : JSON.parse(body);
+    });
+  }
+
+  /** Lends a successful response to `read`. */
+  async stream<Result>(
+    method: Method,
+    path: string,
+    options: EngineRequest,
+    read: (response: IncomingMessage) => Promise<Result>,
+  ): Promise<Result> {
+    const { signal, query, body, timeout = DEFAULT_TIMEOUT } = options;
+    signal.throwIfAborted();
+    const outgoing = request({
+      socketPath: this.#socketPath(),
+      method,
+      path: query ? `${path}?${new URLSearchParams(query)}` : path,
+      headers: body === undefined ? {} : { 'Content-Type': 'application/json' },
+      agent: false,
+    });
+    let isLate = false;
+    const hangUp = (): void => void outgoing.destroy();
+    const cancel = this.#clock.at(this.#clock.now() + timeout, () => {
+      isLate = true;
+      hangUp();
+    });
+    signal.addEventListener('abort', hangUp);
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        outgoing.on('response', resolve).on('error', reject).end(JSON.stringify(body));
+      });
+      const status = response.statusCode ?? 0;
+      if (status >= 400) throw new EngineRefusal(status, refusalMessage(await text(response)));
+      return await read(response);
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof EngineRefusal) throw error;
+      if (!isLate) throw new EngineUnreachable(this.#explain(error));
+      throw new EngineUnreachable(`Docker at ${this.#host} did not answer within ${formatDuration(timeout)}`, {
+        isHung: true,
+      });
+    } finally {
+      cancel();
+      signal.removeEventListener('abort', hangUp);
+      hangUp();
+    }
+  }
+
+  #socketPath(): string {
+    if (this.#host.startsWith('unix://')) return this.#host.slice('unix://'.length);
+    throw new EngineUnreachable(
+      `DOCKER_HOST is ${this.#host}, but only a unix:// socket will do: containers mount this machine's folders`,
+    );
+  }
+
+  #explain(error: unknown): string {
+    const code = systemCodeOf(error);
+    if (code === 'ENOENT' || code === 'ECONNREFUSED') return `Docker is not running: nothing listens at ${this.#host}`;
+    if (code === 'EACCES') return `This user may not use Docker at ${this.#host}: permission denied`;
+    return `Cannot talk to Docker at ${this.#host}: ${messageOf(error)}`;
+  }
+}
+
+function refusalMessage(body: string): string {
+  try {
+    return JSON.parse(body).message ?? body;
+  } catch {
+    return body.trim();
+  }
+}

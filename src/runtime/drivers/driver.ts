@@ -1,0 +1,88 @@
+import type { Nanos } from '../../base/time.ts';
+import type { Task } from '../../jobspec/types.ts';
+import type { AllocatedPort, AllocatedTaskResources } from '../../model/allocated-resources.ts';
+import type { StringMap } from '../../model/record.ts';
+import type { ResourceUsage } from '../../model/usage.ts';
+import type { TaskFolders } from '../folders.ts';
+import type { LogSettings } from '../logs/log-files.ts';
+
+/** One start of one task. It is all that a driver needs to find the task again, so there is no handle to lose. */
+export interface Run {
+  readonly allocationId: string;
+  readonly taskName: string;
+  /** Counts the task's starts, from 1. */
+  readonly number: number;
+  /** For the driver's own files. It exists, and is removed after the run. */
+  readonly folder: string;
+  readonly logs: LogSettings;
+  /** Aborts when the agent lets go. The driver then drops its timers and connections, and leaves the task alone. */
+  readonly released: AbortSignal;
+  /** Tells the operator what the driver is waiting for. */
+  announce(message: string): void;
+}
+
+export interface Launch {
+  readonly task: Task;
+  /** The task's `config`, interpolated. */
+  readonly config: Readonly<Record<string, unknown>>;
+  readonly environment: StringMap;
+  readonly folders: TaskFolders;
+  readonly resources: AllocatedTaskResources;
+  readonly ports: readonly AllocatedPort[];
+  /** Aborts when the task is no longer wanted, so that a long step such as a download can be given up. */
+  readonly unwanted: AbortSignal;
+}
+
+export interface TaskExit {
+  readonly code: number;
+  /** Zero if no signal is known to have ended it. */
+  readonly signal: number;
+  readonly message?: string;
+  readonly isOutOfMemory?: boolean;
+}
+
+/** Counters since the task started, and its memory now. */
+export interface UsageSample {
+  readonly time: Nanos;
+  readonly userCpu: Nanos;
+  readonly systemCpu: Nanos;
+  readonly throttled?: { readonly periods: number; readonly time: Nanos };
+  readonly memory: Partial<Omit<ResourceUsage['MemoryStats'], 'Measured'>>;
+}
+
+/** A run that has started, and may have ended. */
+export interface RunningTask {
+  /** Resolves with undefined if the task is gone and left no exit code. Rejects once the run is released. */
+  readonly exited: Promise<TaskExit | undefined>;
+  /** Signals the task's first process, if it is still there. */
+  signal(name: NodeJS.Signals): Promise<void>;
+  /** Undefined if the task has ended. */
+  sample(): Promise<UsageSample | undefined>;
+  /** Kills whatever is left of it, and resolves once that is gone and its last output is in the log. */
+  destroy(): Promise<void>;
+}
+
+export interface DriverHealth {
+  readonly state: 'healthy' | 'unhealthy' | 'undetected';
+  readonly description: string;
+  /** Named without their `driver.NAME.` prefix. */
+  readonly attributes?: StringMap;
+}
+
+export interface Driver {
+  /** Sent to stop a task that names no `kill_signal`. */
+  readonly stopSignal: NodeJS.Signals;
+  /** What its tasks inherit from the agent. */
+  readonly inheritedEnvironment: StringMap;
+  /** The task's folders as the task itself sees them. */
+  foldersSeenByTask(folders: TaskFolders): Omit<TaskFolders, 'root'>;
+  /** What is known now. It does not wait. */
+  health(): DriverHealth;
+  /** If it throws, nothing was started. */
+  start(run: Run, launch: Launch): Promise<RunningTask>;
+  /**
+   * Finds a run that an earlier agent began.
+   * Undefined if it never started, or has vanished without an exit code. Nothing is left of it then.
+   */
+  recover(run: Run): Promise<RunningTask | undefined>;
+}

@@ -1,0 +1,178 @@
+import { join } from 'node:path';
+import type { Clock } from '../../../base/clock.ts';
+import { sumBy } from '../../../base/collections.ts';
+import { messageOf, systemCodeOf } from '../../../base/errors.ts';
+import type { Log } from '../../../base/log.ts';
+import { MILLISECOND, type Nanos, SECOND } from '../../../base/time.ts';
+import { readText } from '../../files.ts';
+import { isRunning, type Platform, type ProcessEntry } from '../../host/platform.ts';
+import type { ProcessTable } from '../../host/process-table.ts';
+import { type Bell, sleep } from '../../waiting.ts';
+import { watchFolder } from '../../watch-folder.ts';
+import type { Run, RunningTask, TaskExit, UsageSample } from '../driver.ts';
+import { collectLogPieces } from './log-pieces.ts';
+import { type Claim, EXIT_FILE, PID_FILE } from './wrapper.ts';
+
+/** Every process of a task inherits this variable, which is how a daemon is known for one of them. */
+export const MARKER_VARIABLE = 'NOMADISH_RUN';
+export const markerOf = ({ allocationId, taskName, number }: Run): string => `${allocationId}/${taskName}/${number}`;
+
+/** An exit wakes the agent at once. This is only for a wrapper that is killed before it can record one. */
+const SAFETY_CHECK_INTERVAL: Nanos = 30 * SECOND;
+/** How long the wrapper may wait for the end of the output, which a process that was not found may be holding open. */
+const OUTPUT_GRACE: Nanos = 2 * SECOND;
+const HIGHEST_SIGNAL = 64;
+
+export interface ProcessTools {
+  readonly platform: Platform;
+  readonly clock: Clock;
+  readonly log: Log;
+  readProcessTable(): Promise<ProcessTable>;
+}
+
+/** A task under its wrapper. It is the same whether this agent started it or an earlier one did. */
+export class WrappedTask implements RunningTask {
+  readonly exited: Promise<TaskExit | undefined>;
+  readonly #run: Run;
+  readonly #claim: Claim;
+  readonly #tools: ProcessTools;
+  /** If the wrapper had ended before we looked, the task's pid may be another program's by now. */
+  readonly #isPidCurrent: boolean;
+  #seen: readonly ProcessEntry[] = [];
+  #hasWarned = false;
+
+  /** `bell` is rung when the wrapper ends, if the caller is in a position to know. */
+  constructor(run: Run, claim: Claim, tools: ProcessTools, bell: Bell) {
+    this.#run = run;
+    this.#claim = claim;
+    this.#tools = tools;
+    this.#isPidCurrent = this.#isWrapperRunning();
+    this.exited = this.#watch(bell);
+    // Its owner may be released before it has begun to wait.
+    this.exited.catch(() => {});
+  }
+
+  get hasVanished(): boolean {
+    return this.#hasExited() && !this.#recordedExit();
+  }
+
+  async signal(name: NodeJS.Signals): Promise<void> {
+    await this.#until(() => this.#numberIn(PID_FILE) !== undefined || this.#hasExited());
+    // Children are noted first: once their parent has gone, nothing else may link them to the task.
+    await this.#tree();
+    const pid = this.#numberIn(PID_FILE);
+    if (pid && !this.#hasExited()) send(pid, name);
+  }
+
+  async sample(): Promise<UsageSample | undefined> {
+    const tree = await this.#tree();
+    if (this.#hasExited()) return undefined;
+    return {
+      time: this.#tools.clock.now(),
+      userCpu: sumBy(tree, (entry) => entry.userCpuMs) * MILLISECOND,
+      systemCpu: sumBy(tree, (entry) => entry.systemCpuMs) * MILLISECOND,
+      memory: { RSS: sumBy(tree, (entry) => entry.residentBytes) },
+    };
+  }
+
+  async destroy(): Promise<void> {
+    const { clock } = this.#tools;
+    await this.#until(() => this.#numberIn(PID_FILE) !== undefined || this.#hasExited());
+    // A process may fork between being found and being killed, so this goes on until none is found.
+    await this.#until(async () => {
+      const tree = await this.#tree();
+      for (const { pid } of tree) send(pid, 'SIGKILL');
+      return tree.length === 0;
+    });
+    const deadline = clock.now() + OUTPUT_GRACE;
+    await this.#until(() => {
+      if (!this.#isWrapperRunning()) return true;
+      if (clock.now() > deadline) send(-this.#claim.pid, 'SIGKILL');
+      return false;
+    });
+    this.#collectLogs();
+  }
+
+  async #watch(bell: Bell): Promise<TaskExit | undefined> {
+    const { clock } = this.#tools;
+    const { folder, released } = this.#run;
+    const stopWatching = watchFolder(folder, bell.ring);
+    released.addEventListener('abort', bell.ring);
+    try {
+      for (;;) {
+        released.throwIfAborted();
+        this.#collectLogs();
+        if (this.#hasExited()) return this.#recordedExit();
+        const cancel = clock.at(clock.now() + SAFETY_CHECK_INTERVAL, bell.ring);
+        await bell.wait();
+        cancel();
+      }
+    } finally {
+      stopWatching();
+      released.removeEventListener('abort', bell.ring);
+    }
+  }
+
+  #hasExited(): boolean {
+    return this.#numberIn(EXIT_FILE) !== undefined || !this.#isWrapperRunning();
+  }
+
+  #recordedExit(): TaskExit | undefined {
+    const code = this.#numberIn(EXIT_FILE);
+    // With no pid, the agent died before it had sent the command, and the code is not the task's.
+    if (code === undefined || this.#numberIn(PID_FILE) === undefined) return undefined;
+    // This is how a shell reports a death by signal.
+    return { code, signal: code > 128 && code <= 128 + HIGHEST_SIGNAL ? code - 128 : 0 };
+  }
+
+  #isWrapperRunning(): boolean {
+    const { platform } = this.#tools;
+    return this.#claim.bootId === platform.bootId && isRunning(platform, this.#claim);
+  }
+
+  #numberIn(file: string): number | undefined {
+    const digits = /^\d+(?=\n)/.exec(readText(join(this.#run.folder, file)) ?? '');
+    return digits ? Number(digits[0]) : undefined;
+  }
+
+  async #tree(): Promise<readonly ProcessEntry[]> {
+    if (this.#claim.bootId !== this.#tools.platform.bootId) return [];
+    const table = await this.#tools.readProcessTable();
+    this.#run.released.throwIfAborted();
+    this.#seen = table.tree({
+      leaderPid: this.#isPidCurrent ? this.#numberIn(PID_FILE) : undefined,
+      marker: `${MARKER_VARIABLE}=${markerOf(this.#run)}`,
+      notBefore: this.#claim.startedAt,
+      seen: this.#seen,
+    });
+    return this.#seen;
+  }
+
+  /** Output that cannot be moved stays where it is, and is no reason to disturb the task. */
+  #collectLogs(): void {
+    try {
+      collectLogPieces(this.#run);
+    } catch (error) {
+      if (!this.#hasWarned) this.#tools.log.warn(`Cannot keep the log of ${markerOf(this.#run)}: ${messageOf(error)}`);
+      this.#hasWarned = true;
+    }
+  }
+
+  /** For waits of a moment on processes that are not our children, whose end no event announces. */
+  async #until(isDone: () => boolean | Promise<boolean>): Promise<void> {
+    const { released } = this.#run;
+    for (let pause = MILLISECOND; !(await isDone()); pause = Math.min(2 * pause, SECOND)) {
+      await sleep(this.#tools.clock, pause, released);
+      released.throwIfAborted();
+    }
+  }
+}
+
+/** A process that has just ended, or that has made itself another user's, cannot be signalled. */
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    if (systemCodeOf(error) !== 'ESRCH' && systemCodeOf(error) !== 'EPERM') throw error;
+  }
+}

@@ -1,0 +1,139 @@
+import { mapValues } from '../base/collections.ts';
+import type { Task } from '../jobspec/types.ts';
+import { type AllocatedPort, portsHeldBy } from '../model/allocated-resources.ts';
+import { type Allocation, allocationIndex, groupOf } from '../model/allocation.ts';
+import type { NodeFingerprint } from '../model/node.ts';
+import { type StringMap, shortId } from '../model/record.ts';
+import type { TaskFolders } from './folders.ts';
+import { interpolate, type Variables } from './interpolate.ts';
+
+/** Nomad makes identifiers of these names, whatever the port label or meta key in them. It leaves the others. */
+const CLEANED_NAMES = /^NOMAD_(ADDR|IP|PORT|HOST_PORT|META)_/;
+
+export interface TaskSetting {
+  readonly allocation: Allocation;
+  readonly node: NodeFingerprint;
+  readonly task: Task;
+  /** As the task sees them. */
+  readonly folders: Omit<TaskFolders, 'root'>;
+  readonly inherited: StringMap;
+}
+
+export interface TaskEnvironment {
+  /** What the task is started with. */
+  readonly environment: StringMap;
+  readonly variables: Variables;
+}
+
+/** The task's `env` block wins over the `NOMAD_*` variables, and those over what it inherits. */
+export function taskEnvironment(setting: TaskSetting): TaskEnvironment {
+  const { allocation, node, task, inherited } = setting;
+  const ofNode = nodeVariables(node);
+  const supplied = withMeta(
+    { ...inherited, ...ofAllocation(allocation, node), ...ofTask(setting) },
+    allocation,
+    ofNode,
+    task.Meta,
+  );
+  const known = variablesOf(supplied, ofNode);
+  const own = Object.entries(task.Env ?? {}).map(([name, value]) => [
+    interpolate(name, known),
+    interpolate(value, known),
+  ]);
+  const all = { ...supplied, ...Object.fromEntries(own) };
+  return { environment: withCleanNames(all), variables: variablesOf(all, ofNode) };
+}
+
+/** What a group's services may refer to. */
+export function groupVariables(allocation: Allocation, node: NodeFingerprint): Variables {
+  const ofNode = nodeVariables(node);
+  return variablesOf(withMeta(ofAllocation(allocation, node), allocation, ofNode, null), ofNode);
+}
+
+const variablesOf = (environment: StringMap, ofNode: StringMap): Variables =>
+  new Map([environment, withCleanNames(environment), ofNode].flatMap((each) => Object.entries(each)));
+
+const renamed = (map: StringMap, rename: (name: string) => string): StringMap =>
+  Object.fromEntries(Object.entries(map).map(([name, value]) => [rename(name), value]));
+
+const withCleanNames = (environment: StringMap): StringMap =>
+  renamed(environment, (name) => (CLEANED_NAMES.test(name) ? name.replace(/[^\w.]/g, '_') : name));
+
+const nodeVariables = (node: NodeFingerprint): StringMap => ({
+  'node.unique.id': node.ID,
+  'node.unique.name': node.Name,
+  'node.datacenter': node.Datacenter,
+  'node.region': 'global',
+  'node.class': node.NodeClass,
+  'node.pool': node.NodePool,
+  ...renamed(node.Attributes, (name) => `attr.${name}`),
+  ...renamed(node.Meta, (name) => `meta.${name}`),
+});
+
+function withMeta(
+  environment: StringMap,
+  allocation: Allocation,
+  ofNode: StringMap,
+  taskMeta: StringMap | null,
+): StringMap {
+  const written = { ...allocation.Job.Meta, ...groupOf(allocation).Meta, ...taskMeta };
+  if (Object.keys(written).length === 0) return environment;
+  const known = variablesOf(environment, ofNode);
+  const meta = mapValues(written, (value) => interpolate(value, known));
+  return {
+    ...environment,
+    ...renamed(meta, (key) => `NOMAD_META_${key.toUpperCase()}`),
+    ...renamed(meta, (key) => `NOMAD_META_${key}`),
+  };
+}
+
+function ofAllocation(allocation: Allocation, node: NodeFingerprint): StringMap {
+  const { ID, Name, Job, TaskGroup, Namespace, AllocatedResources } = allocation;
+  return Object.assign(
+    {
+      NOMAD_ALLOC_ID: ID,
+      NOMAD_SHORT_ALLOC_ID: shortId(ID),
+      NOMAD_ALLOC_NAME: Name,
+      NOMAD_ALLOC_INDEX: String(allocationIndex(allocation)),
+      NOMAD_GROUP_NAME: TaskGroup,
+      NOMAD_JOB_ID: Job.ID,
+      NOMAD_JOB_NAME: Job.Name,
+      ...(Job.ParentID && { NOMAD_JOB_PARENT_ID: Job.ParentID }),
+      NOMAD_NAMESPACE: Namespace,
+      NOMAD_DC: node.Datacenter,
+      NOMAD_REGION: Job.Region,
+    },
+    ...portsHeldBy(AllocatedResources).map(ofPort),
+  );
+}
+
+function ofTask({ allocation, task, folders }: TaskSetting): StringMap {
+  const resources = allocation.AllocatedResources.Tasks[task.Name];
+  return {
+    NOMAD_TASK_NAME: task.Name,
+    NOMAD_ALLOC_DIR: folders.shared,
+    NOMAD_TASK_DIR: folders.local,
+    NOMAD_SECRETS_DIR: folders.secrets,
+    ...(resources && {
+      NOMAD_CPU_LIMIT: String(resources.Cpu.CpuShares),
+      NOMAD_MEMORY_LIMIT: String(resources.Memory.MemoryMB),
+    }),
+    ...(resources?.Memory.MemoryMaxMB && { NOMAD_MEMORY_MAX_LIMIT: String(resources.Memory.MemoryMaxMB) }),
+  };
+}
+
+/** The port that the task itself listens on. */
+export const innerPort = ({ To = 0, Value }: AllocatedPort): number => (To > 0 ? To : Value);
+
+export const addressOf = ({ HostIP, Value }: AllocatedPort): string =>
+  HostIP.includes(':') ? `[${HostIP}]:${Value}` : `${HostIP}:${Value}`;
+
+const ofPort = (port: AllocatedPort): StringMap => ({
+  [`NOMAD_IP_${port.Label}`]: port.HostIP,
+  [`NOMAD_PORT_${port.Label}`]: String(innerPort(port)),
+  [`NOMAD_ADDR_${port.Label}`]: addressOf(port),
+  [`NOMAD_HOST_IP_${port.Label}`]: port.HostIP,
+  [`NOMAD_HOST_PORT_${port.Label}`]: String(port.Value),
+  [`NOMAD_HOST_ADDR_${port.Label}`]: addressOf(port),
+  [`NOMAD_ALLOC_PORT_${port.Label}`]: String(innerPort(port)),
+});

@@ -1,0 +1,32 @@
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { systemCodeOf } from '../base/errors.ts';
+
+/** The result of `read`, or undefined if the file that it reads is not there. */
+export function ifPresent<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (systemCodeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+export const readText = (path: string): string | undefined => ifPresent(() => readFileSync(path, 'utf8'));
+
+export const namesIn = (folder: string): string[] => ifPresent(() => readdirSync(folder)) ?? [];
+
+/** Undefined if the file is missing, or was cut short by a power failure. */
+export function readJson<Value>(path: string): Value | undefined {
+  const text = readText(path) ?? '';
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whole or not at all, whenever the agent is killed. It is not synced: no task outlives the machine either. */
+export function writeJson(path: string, value: unknown): void {
+  writeFileSync(`${path}.new`, JSON.stringify(value), { mode: 0o600 });
+  renameSync(`${path}.new`, path);
+}

@@ -1,0 +1,82 @@
+import { toTimestamp } from '../base/time.ts';
+import type { LocalNode } from '../model/local-node.ts';
+import type { DriverInfo, NodeFingerprint, NodeResources } from '../model/node.ts';
+import type { StringMap } from '../model/record.ts';
+import type { DriverHealth } from './drivers/driver.ts';
+import { addressOfNode, type HostAddress } from './host/address.ts';
+import { BYTES_PER_MB } from './host/facts.ts';
+import type { Machine } from './machine.ts';
+
+/** What a node says of itself now: what was measured, unless its operator chose otherwise. */
+export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFingerprint {
+  const { facts, reserved, platform, clock } = machine;
+  const address = addressOfNode(machine.address(), settings.Ordinal, platform.hasManyLoopbacks);
+  const cpuMhz = settings.CPU ?? facts.cores * facts.coreMhz;
+  const memoryMb = settings.MemoryMB ?? facts.memoryMb;
+  const healths = [...machine.drivers].map(([name, driver]) => [name, driver.health()] as const);
+  return {
+    ID: settings.ID,
+    Name: settings.Name,
+    Datacenter: settings.Datacenter || 'dc1',
+    NodeClass: settings.NodeClass ?? '',
+    NodePool: settings.NodePool || 'default',
+    Meta: settings.Meta ?? {},
+    Attributes: {
+      ...facts.attributes,
+      ...Object.assign({}, ...healths.map(([name, health]) => driverAttributes(name, health, '1'))),
+      'cpu.totalcompute': String(cpuMhz),
+      'cpu.usablecompute': String(cpuMhz - reserved.cpuMhz),
+      'memory.totalbytes': String(memoryMb * BYTES_PER_MB),
+      'unique.network.ip-address': address.ip,
+    },
+    Drivers: Object.fromEntries(
+      healths.map(([name, health]) => [name, driverInfo(name, health, toTimestamp(clock.now()))]),
+    ),
+    NodeResources: {
+      // No core can be set aside for one task, so none is offered.
+      Cpu: { CpuShares: cpuMhz, TotalCpuCores: facts.cores, ReservableCpuCores: null },
+      Memory: { MemoryMB: memoryMb },
+      Disk: { DiskMB: facts.freeDiskMb },
+      ...networksOf(address),
+      MinDynamicPort: machine.dynamicPorts.min,
+      MaxDynamicPort: machine.dynamicPorts.max,
+      Devices: null,
+    },
+    ReservedResources: {
+      Cpu: { CpuShares: reserved.cpuMhz, ReservedCpuCores: null },
+      Memory: { MemoryMB: reserved.memoryMb },
+      Disk: { DiskMB: reserved.diskMb },
+      Networks: { ReservedHostPorts: reserved.ports },
+    },
+  };
+}
+
+/** Nomad writes the flag as `1` among a node's attributes, and as `true` among the driver's own. */
+function driverAttributes(name: string, { state, attributes = {} }: DriverHealth, flag: string): StringMap {
+  if (state === 'undetected') return {};
+  const details = Object.entries(attributes).map(([key, value]) => [`driver.${name}.${key}`, value]);
+  return { [`driver.${name}`]: flag, ...Object.fromEntries(details) };
+}
+
+const driverInfo = (name: string, health: DriverHealth, UpdateTime: string): DriverInfo => ({
+  Detected: health.state !== 'undetected',
+  Healthy: health.state === 'healthy',
+  HealthDescription: health.description,
+  Attributes: driverAttributes(name, health, 'true'),
+  UpdateTime,
+});
+
+function networksOf({ ip, device, mac }: HostAddress): Pick<NodeResources, 'Networks' | 'NodeNetworks'> {
+  const isV6 = ip.includes(':');
+  const address = {
+    Address: ip,
+    Alias: 'default',
+    Family: isV6 ? 'ipv6' : 'ipv4',
+    Gateway: '',
+    ReservedPorts: '',
+  } as const;
+  return {
+    Networks: [{ Mode: 'host', Device: device, IP: ip, CIDR: `${ip}/${isV6 ? 128 : 32}` }],
+    NodeNetworks: [{ Mode: 'host', Device: device, MacAddress: mac, Speed: 0, Addresses: [address] }],
+  };
+}

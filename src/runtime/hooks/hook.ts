@@ -1,0 +1,81 @@
+import { messageOf } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
+import type { Nanos } from '../../base/time.ts';
+import type { Task } from '../../jobspec/types.ts';
+import type { Allocation } from '../../model/allocation.ts';
+import type { NodeFingerprint } from '../../model/node.ts';
+import type { AllocationFolders, TaskFolders } from '../folders.ts';
+import type { Variables } from '../interpolate.ts';
+import type { ServiceCatalog } from '../service-catalog.ts';
+import { StartFailure } from '../start-failure.ts';
+import type { Happening } from '../task-events.ts';
+
+type Step<Context> = (context: Context) => void | Promise<void>;
+
+/** One concern of an allocation or of a task. Every step must be safe to repeat, since the agent may die after it. */
+export interface Hook<Context> {
+  readonly name: string;
+  /** Before each start. An allocation's also runs when an agent takes it over. Throwing prevents the start. */
+  readonly prestart?: Step<Context>;
+  /** After each start, and when an agent takes it over. */
+  readonly poststart?: Step<Context>;
+  /** It runs on, and its allocation or its node has changed. */
+  readonly updated?: Step<Context>;
+  /** It is to be stopped. The signal waits for this. */
+  readonly prekill?: Step<Context>;
+  readonly exited?: Step<Context>;
+}
+
+interface SharedContext {
+  readonly allocation: Allocation;
+  readonly node: NodeFingerprint;
+  readonly folders: AllocationFolders;
+  readonly catalog: ServiceCatalog;
+  /** Resolves when the server knows all that has happened so far, or has taken too long over it. */
+  reported(): Promise<void>;
+  /** Ends early if there is nothing left to wait for. */
+  pause(duration: Nanos): Promise<void>;
+}
+
+export interface AllocationContext extends SharedContext {
+  /** Whether a task that an earlier agent started may be running. */
+  readonly isTakenOver: boolean;
+}
+
+export interface TaskContext extends SharedContext {
+  readonly task: Task;
+  readonly taskFolders: TaskFolders;
+  variables(): Variables;
+  emit(happening: Happening): void;
+}
+
+export type AllocationHook = Hook<AllocationContext>;
+export type TaskHook = Hook<TaskContext>;
+
+/** Stops at the first hook that fails, with a `StartFailure`. */
+export async function runPrestart<Context>(hooks: readonly Hook<Context>[], context: Context): Promise<void> {
+  for (const { name, prestart } of hooks) {
+    try {
+      await prestart?.(context);
+    } catch (error) {
+      if (error instanceof StartFailure) throw error;
+      throw new StartFailure('setup', `cannot set up the ${name}: ${messageOf(error)}`, { mayPass: true });
+    }
+  }
+}
+
+/** What has happened cannot be taken back, so a hook that fails here is logged and the others still run. */
+export async function runHooks<Context>(
+  hooks: readonly Hook<Context>[],
+  moment: Exclude<keyof Hook<Context>, 'name' | 'prestart'>,
+  context: Context,
+  log: Log,
+): Promise<void> {
+  for (const hook of hooks) {
+    try {
+      await hook[moment]?.(context);
+    } catch (error) {
+      log.error(`The ${hook.name} hook failed at ${moment}`, error);
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import { portsHeldBy } from '../../model/allocated-resources.ts';
+import { addressOf } from '../environment.ts';
+import { obstacleToListening } from '../host/address.ts';
+import { StartFailure } from '../start-failure.ts';
+import type { AllocationHook } from './hook.ts';
+
+/** Other obstacles may not be the task's: Docker can publish a low port that the agent's user may not bind. */
+const CAUSES: Readonly<Record<string, string>> = {
+  EADDRINUSE: 'is already in use by another program on this host',
+  EADDRNOTAVAIL: 'is on an address that this host no longer has',
+};
+
+/** The scheduler knows only of its own ports. Without this, a taken one shows as a crash loop with no cause. */
+export const portsHook: AllocationHook = {
+  name: 'ports',
+  async prestart({ allocation, isTakenOver }) {
+    if (isTakenOver) return;
+    for (const port of portsHeldBy(allocation.AllocatedResources)) {
+      if (port.IgnoreCollision) continue;
+      const cause = CAUSES[(await obstacleToListening(port.HostIP, port.Value)) ?? ''];
+      if (cause) throw new StartFailure('setup', `port "${port.Label}" (${addressOf(port)}) ${cause}`);
+    }
+  },
+};

@@ -1,0 +1,68 @@
+import { createServer } from 'node:net';
+import { networkInterfaces } from 'node:os';
+import { systemCodeOf, UserError } from '../../base/errors.ts';
+import { didYouMean } from '../../base/words.ts';
+
+/** Where tasks listen, and what the catalog hands out. */
+export interface HostAddress {
+  readonly ip: string;
+  readonly device: string;
+  readonly mac: string;
+  /** Set when loopback is a last resort: it says what will not work, and why. */
+  readonly shortcoming?: string;
+}
+
+/** The host's end of a container engine's bridge. */
+export interface Bridge {
+  readonly device: string;
+  readonly gateway: string;
+}
+
+const LOOPBACK = '127.0.0.1';
+
+/** The system's code for why nothing can listen there, such as `EADDRINUSE`, or undefined if it can. */
+export function obstacleToListening(host: string, port: number): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const server = createServer((socket) => socket.destroy());
+    server.once('error', (error) => resolve(systemCodeOf(error) ?? error.message));
+    server.listen({ host, port, exclusive: true }, () => server.close(() => resolve(undefined)));
+  });
+}
+
+/** The bridge's gateway if the host can bind it, since processes and containers can both reach that. */
+export async function defaultAddress(bridge: Bridge | undefined): Promise<HostAddress> {
+  if (bridge && !(await obstacleToListening(bridge.gateway, 0))) return addressOnBridge(bridge);
+  const why = bridge
+    ? `the gateway of Docker's bridge, ${bridge.gateway}, is not an address of this host`
+    : 'no Docker bridge was found';
+  const device = Object.entries(networkInterfaces()).find(([, all]) => all?.some((one) => one.address === LOOPBACK));
+  return {
+    ip: LOOPBACK,
+    device: device?.[0] ?? 'lo',
+    mac: '',
+    shortcoming: `Using loopback, because ${why}. Containers will not be able to reach the addresses of services.`,
+  };
+}
+
+export function addressOfInterface(device: string, bridge: Bridge | undefined): HostAddress {
+  const interfaces = networkInterfaces();
+  const addresses = Object.hasOwn(interfaces, device) ? (interfaces[device] ?? []) : [];
+  const found = addresses.find(({ family }) => family === 'IPv4') ?? addresses.find(({ scopeid }) => !scopeid);
+  if (found) return { ip: found.address, device, mac: found.internal ? '' : found.mac };
+  // Node.js does not list a bridge that has no container on it.
+  if (device === bridge?.device) return addressOnBridge(bridge);
+  const names = Object.keys(interfaces);
+  throw new UserError(`Cannot use the network interface "${device}".`, {
+    code: 'invalid',
+    why: `No interface of that name is up and has an address.${didYouMean(device, names)}`,
+    next: `Set network_interface to one of ${names.join(', ')}, or leave it out.`,
+  });
+}
+
+const addressOnBridge = ({ gateway, device }: Bridge): HostAddress => ({ ip: gateway, device, mac: '' });
+
+/** Node N has 127.0.0.N, so that local nodes can each use the same static port. Any other address is shared. */
+export function addressOfNode(address: HostAddress, ordinal: number, hasManyLoopbacks: boolean): HostAddress {
+  if (address.ip !== LOOPBACK || !hasManyLoopbacks) return address;
+  return { ...address, ip: `127.${(ordinal >> 16) & 255}.${(ordinal >> 8) & 255}.${ordinal & 255}` };
+}

@@ -1,0 +1,60 @@
+import { realpathSync, statfsSync } from 'node:fs';
+import os from 'node:os';
+import type { Clock } from '../../base/clock.ts';
+import { sumBy } from '../../base/collections.ts';
+import type { CoreUsage, DiskUsage, HostUsage } from '../../model/usage.ts';
+import { SAMPLING_TIME } from '../task-usage.ts';
+import { sleep } from '../waiting.ts';
+import type { HostFacts } from './facts.ts';
+import type { Platform } from './platform.ts';
+
+type CoreTimes = os.CpuInfo['times'];
+
+interface Host {
+  readonly clock: Clock;
+  readonly platform: Platform;
+  readonly facts: HostFacts;
+  readonly allocationsFolder: string;
+}
+
+export async function measureHostUsage({ clock, platform, facts, allocationsFolder }: Host): Promise<HostUsage> {
+  const before = os.cpus();
+  await sleep(clock, SAMPLING_TIME);
+  const cores = os.cpus().map(({ times }, index) => coreUsage(`cpu${index}`, before[index]?.times ?? times, times));
+  const disk = diskUsage(platform, realpathSync(allocationsFolder));
+  const [total, available] = [os.totalmem(), os.freemem()];
+  return {
+    CPU: cores,
+    CPUTicksConsumed: sumBy(cores, (core) => (core.Total / 100) * facts.coreMhz),
+    Memory: { Total: total, Used: total - available, Free: available, Available: available },
+    DiskStats: [disk],
+    AllocDirStats: disk,
+    DeviceStats: null,
+    Uptime: Math.floor(os.uptime()),
+    Timestamp: clock.now(),
+  };
+}
+
+/** A counter that stood still or went backwards counts as zero. */
+export function coreUsage(name: string, before: CoreTimes, after: CoreTimes): CoreUsage {
+  const spent = (kind: keyof CoreTimes): number => Math.max(0, after[kind] - before[kind]);
+  const [user, system, idle] = [spent('user') + spent('nice'), spent('sys') + spent('irq'), spent('idle')];
+  const share = (part: number): number => percent(part, user + system + idle);
+  return { CPU: name, User: share(user), System: share(system), Idle: share(idle), Total: share(user + system) };
+}
+
+function diskUsage(platform: Platform, path: string): DiskUsage {
+  const { bsize, blocks, bfree, bavail, files, ffree } = statfsSync(path);
+  const volume = platform.volumeOf(path);
+  return {
+    Device: volume?.device ?? '',
+    Mountpoint: volume?.mountpoint ?? path,
+    Size: blocks * bsize,
+    Used: (blocks - bfree) * bsize,
+    Available: bavail * bsize,
+    UsedPercent: percent(blocks - bfree, blocks - bfree + bavail),
+    InodesUsedPercent: percent(files - ffree, files),
+  };
+}
+
+const percent = (part: number, whole: number): number => (whole > 0 ? (100 * part) / whole : 0);

@@ -1,0 +1,93 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { StringMap } from '../../model/record.ts';
+import type { Platform, ProcessEntry, Volume } from './platform.ts';
+
+/** The kernel counts CPU time for user space in hundredths of a second on every architecture. */
+const MS_PER_TICK = 10;
+const PROCESSES_PER_TURN = 200;
+
+export function linuxPlatform(): Platform {
+  const pageBytes = measurePageBytes();
+  const readProcess = (pid: number): ProcessEntry | undefined => parseStat(read(`/proc/${pid}/stat`), pageBytes);
+  return {
+    bootId: read('/proc/sys/kernel/random/boot_id').trim(),
+    hasManyLoopbacks: true,
+    ownGroupPrefix: 'setsid',
+    ownGroupPrograms: ['setsid'],
+    process: readProcess,
+    async processes() {
+      const found: ProcessEntry[] = [];
+      for (const [position, pid] of readdirSync('/proc').map(Number).filter(Number.isInteger).entries()) {
+        if (position % PROCESSES_PER_TURN === PROCESSES_PER_TURN - 1) await nextTurn();
+        const entry = readProcess(pid);
+        if (entry) found.push(entry);
+      }
+      return found;
+    },
+    environmentOf: (pid) => read(`/proc/${pid}/environ`).split('\0'),
+    attributes,
+    volumeOf,
+  };
+}
+
+/** Empty if it cannot be read: a process may end, or be another user's. */
+function read(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+/** Node.js does not expose the page size, but the kernel gives one size both in pages and in kB. */
+function measurePageBytes(): number {
+  const pages = Number.parseInt(read('/proc/self/statm'), 10);
+  const kilobytes = Number(/^VmSize:\s*(\d+)/m.exec(read('/proc/self/status'))?.[1]);
+  return 1024 * 2 ** Math.round(Math.log2(kilobytes / pages)) || 4096;
+}
+
+/** See proc_pid_stat(5), which numbers the fields from 1. The second is a name that may hold anything. */
+function parseStat(text: string, pageBytes: number): ProcessEntry | undefined {
+  const fields = text.slice(text.lastIndexOf(')') + 2).split(' ');
+  const field = (number: number): number => Number(fields[number - 3]);
+  // A process whose first thread has ended reads as a zombie while the others run on.
+  const hasEnded = fields[0] === 'X' || (fields[0] === 'Z' && field(20) <= 1);
+  if (text === '' || hasEnded) return undefined;
+  return {
+    pid: Number.parseInt(text, 10),
+    parentPid: field(4),
+    leaderPid: field(6),
+    startedAt: field(22),
+    userCpuMs: (field(14) + field(16)) * MS_PER_TICK,
+    systemCpuMs: (field(15) + field(17)) * MS_PER_TICK,
+    residentBytes: field(24) * pageBytes,
+  };
+}
+
+function attributes(): StringMap {
+  const release = read('/etc/os-release');
+  const entry = (key: string): string => new RegExp(`^${key}="?([^"\n]*)`, 'm').exec(release)?.[1] ?? '';
+  const name = entry('ID');
+  const maxKhz = Number(read('/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq'));
+  const mhz = Math.floor(maxKhz / 1000 || Number(/^cpu MHz\s*: (.*)/m.exec(read('/proc/cpuinfo'))?.[1]));
+  return {
+    'os.name': name || 'linux',
+    'os.version': (name === 'debian' && read('/etc/debian_version').trim()) || entry('VERSION_ID'),
+    'os.cgroups.version': existsSync('/sys/fs/cgroup/cgroup.controllers') ? '2' : '1',
+    ...(mhz > 0 && { 'cpu.frequency': String(mhz) }),
+  };
+}
+
+function volumeOf(path: string): Volume | undefined {
+  let deepest: Volume | undefined;
+  for (const line of read('/proc/self/mounts').trim().split('\n')) {
+    const [device = '', mountpoint = ''] = line.split(' ').map(withoutOctalEscapes);
+    const holdsPath = mountpoint === '/' || `${path}/`.startsWith(`${mountpoint}/`);
+    if (holdsPath && mountpoint.length >= (deepest?.mountpoint.length ?? 1)) deepest = { device, mountpoint };
+  }
+  return deepest;
+}
+
+const withoutOctalEscapes = (text: string): string =>
+  text.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));

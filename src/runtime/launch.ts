@@ -1,0 +1,51 @@
+import { constants } from 'node:os';
+import type { Task } from '../jobspec/types.ts';
+import { portsHeldBy } from '../model/allocated-resources.ts';
+import type { Driver, Launch } from './drivers/driver.ts';
+import { type TaskEnvironment, taskEnvironment } from './environment.ts';
+import type { TaskContext } from './hooks/hook.ts';
+import { BYTES_PER_MB } from './host/facts.ts';
+import { interpolateConfig } from './interpolate.ts';
+import type { LogLimits } from './logs/log-files.ts';
+import { StartFailure } from './start-failure.ts';
+
+type Subject = Pick<TaskContext, 'allocation' | 'node' | 'task' | 'taskFolders'>;
+
+export const environmentUnder = (driver: Driver, { allocation, node, task, taskFolders }: Subject): TaskEnvironment =>
+  taskEnvironment({
+    allocation,
+    node,
+    task,
+    folders: driver.foldersSeenByTask(taskFolders),
+    inherited: driver.inheritedEnvironment,
+  });
+
+/** Works out what the driver is to start. Throws a `StartFailure` for what no driver could. */
+export function prepareLaunch(driver: Driver, subject: Subject, unwanted: AbortSignal): Launch {
+  const { allocation, task, taskFolders } = subject;
+  const resources = allocation.AllocatedResources.Tasks[task.Name];
+  if (!resources) throw new Error(`allocation ${allocation.ID} holds nothing for task ${task.Name}`);
+  if (task.KillSignal && !killSignalOf(task)) {
+    throw new StartFailure('validation', `kill_signal "${task.KillSignal}" is not a signal on this system`);
+  }
+  const { environment, variables } = environmentUnder(driver, subject);
+  for (const [name, value] of Object.entries(environment)) {
+    if (/^[^=\0]+$/.test(name) && !value.includes('\0')) continue;
+    const rule = 'a name cannot be empty or hold "=", and neither a name nor a value can hold a NUL character';
+    throw new StartFailure('validation', `cannot set the environment variable ${JSON.stringify(name)}: ${rule}`);
+  }
+  const config = interpolateConfig(task.Config ?? {}, variables);
+  const ports = portsHeldBy(allocation.AllocatedResources);
+  return { task, config, environment, folders: taskFolders, resources, ports, unwanted };
+}
+
+export function killSignalOf({ KillSignal }: Task): NodeJS.Signals | undefined {
+  const name = KillSignal.toUpperCase();
+  return name in constants.signals ? (name as NodeJS.Signals) : undefined;
+}
+
+export const logLimitsOf = ({ LogConfig }: Task): LogLimits => ({
+  isDisabled: LogConfig.Disabled,
+  maxFiles: LogConfig.MaxFiles,
+  maxFileBytes: LogConfig.MaxFileSizeMB * BYTES_PER_MB,
+});

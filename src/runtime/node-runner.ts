@@ -1,0 +1,174 @@
+import { EventEmitter } from 'node:events';
+import { join } from 'node:path';
+import { UserError } from '../base/errors.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+import { type Allocation, groupOf, hasEnded } from '../model/allocation.ts';
+import type { Assignment, Assignments } from '../model/assignment.ts';
+import type { LocalNode } from '../model/local-node.ts';
+import type { LogChunk, LogRequest } from '../model/logs.ts';
+import { shortId } from '../model/record.ts';
+import type { AllocationUsage, HostUsage } from '../model/usage.ts';
+import { AllocationRunner } from './allocation-runner.ts';
+import { namesIn } from './files.ts';
+import { allocationFolders, fileNameOf, recordsFolder } from './folders.ts';
+import { measureHostUsage } from './host/host-usage.ts';
+import { readLogs } from './logs/read-logs.ts';
+import type { Machine } from './machine.ts';
+import { removeOrphan } from './orphans.ts';
+import { Registration } from './registration.ts';
+import type { ServerLink } from './server-link.ts';
+import { totalUsage } from './task-usage.ts';
+import { endsWithin, sharedController } from './waiting.ts';
+
+/** How long past its own delays and timeouts an allocation may take to stop. */
+const STOP_GRACE: Nanos = 15 * SECOND;
+
+/** Resolves once the node is registered. It then takes over its running tasks, and runs what it is assigned. */
+export async function startNode(machine: Machine, settings: LocalNode, server: ServerLink): Promise<NodeRunner> {
+  const node = new NodeRunner(machine, settings, server);
+  try {
+    await node.open();
+  } catch (error) {
+    node.close();
+    throw error;
+  }
+  return node;
+}
+
+export class NodeRunner {
+  readonly #machine: Machine;
+  readonly #server: ServerLink;
+  readonly #registration: Registration;
+  readonly #recordsFolder: string;
+  /** One that has ended stays until a view leaves it out, so that a view from before its end cannot start it again. */
+  readonly #runners = new Map<string, AllocationRunner>();
+  readonly #released = sharedController();
+  /** Emits an allocation's id when its tasks may have changed. */
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+  #orphanRemoval: Promise<unknown> | undefined;
+  #appliedIndex = -1;
+  #stopWatching = (): void => {};
+
+  constructor(machine: Machine, settings: LocalNode, server: ServerLink) {
+    this.#machine = machine;
+    this.#server = server;
+    this.#registration = new Registration(machine, settings, server);
+    this.#recordsFolder = recordsFolder(machine.allocationsFolder, settings.ID);
+  }
+
+  async open(): Promise<void> {
+    await this.#registration.open(this.#released.signal, () => {
+      for (const runner of this.#runners.values()) void runner.refresh();
+    });
+    this.#stopWatching = this.#server.watchAssignments(this.#registration.fingerprint.ID, (view) => this.#apply(view));
+  }
+
+  hostUsage(): Promise<HostUsage> {
+    return measureHostUsage(this.#machine);
+  }
+
+  async allocationUsage({ ID }: Allocation): Promise<AllocationUsage> {
+    return this.#runners.get(ID)?.usage() ?? totalUsage({}, this.#machine.clock.now());
+  }
+
+  readLogs(allocation: Allocation, request: LogRequest, signal: AbortSignal): AsyncIterable<LogChunk> {
+    const { ID, CreateIndex } = allocation;
+    const source = {
+      folder: allocationFolders(this.#machine.allocationsFolder, ID).logs,
+      hasEnded: (): boolean =>
+        this.#released.signal.aborted ||
+        (this.#runners.get(ID)?.hasTaskEnded(request.task) ??
+          (hasEnded(allocation) || this.#appliedIndex >= CreateIndex)),
+      onChange: (listener: () => void): (() => void) => {
+        this.#changes.on(ID, listener);
+        return () => this.#changes.off(ID, listener);
+      },
+    };
+    return readLogs(source, request, signal);
+  }
+
+  /**
+   * Stops every task, and reports those that are still wanted as pending: the next agent starts them in place.
+   * The node takes no more work. Rejects, when the others have stopped, if some allocation will not.
+   */
+  async stopTasks(): Promise<void> {
+    const { clock } = this.#machine;
+    this.#stopWatching();
+    const stuck: string[] = [];
+    const stop = async (runner: AllocationRunner): Promise<void> => {
+      const { allocation, done } = runner;
+      runner.suspend();
+      if (!(await endsWithin(clock, longestStop(allocation), done)))
+        stuck.push(`${allocation.Name} (${shortId(allocation.ID)})`);
+    };
+    await Promise.all([
+      ...[...this.#runners.values()].map(stop),
+      endsWithin(clock, STOP_GRACE, Promise.resolve(this.#orphanRemoval)),
+    ]);
+    if (stuck.length === 0) return;
+    throw new UserError(`Cannot stop ${stuck.join(', ')}.`, {
+      code: 'unavailable',
+      why: 'A process will not die, the Docker engine does not answer, or the state cannot be written.',
+    });
+  }
+
+  /** Lets go. Tasks run on, and nothing here keeps the process alive. */
+  close(): void {
+    this.#stopWatching();
+    this.#released.abort();
+    for (const runner of this.#runners.values()) runner.release();
+    this.#wakeLogReaders();
+  }
+
+  #apply({ index, assigned }: Assignments): void {
+    if (index <= this.#appliedIndex || this.#released.signal.aborted) return;
+    this.#appliedIndex = index;
+    const ids = new Set(assigned.map(({ allocation }) => allocation.ID));
+    this.#orphanRemoval ??= this.#removeOrphans(ids);
+    for (const assignment of assigned) this.#assign(assignment);
+    for (const [id, runner] of this.#runners) {
+      if (ids.has(id)) continue;
+      runner.stop();
+      void runner.done.then(() => this.#runners.delete(id));
+    }
+    this.#wakeLogReaders();
+  }
+
+  #assign(assignment: Assignment): void {
+    const { ID } = assignment.allocation;
+    try {
+      const runner = this.#runners.get(ID);
+      if (runner) runner.update(assignment);
+      else this.#runners.set(ID, this.#newRunner(assignment));
+    } catch (error) {
+      this.#machine.log.error(`Cannot take on allocation ${ID}`, error);
+    }
+  }
+
+  #newRunner(assignment: Assignment): AllocationRunner {
+    const { ID } = assignment.allocation;
+    return new AllocationRunner(assignment, {
+      machine: this.#machine,
+      recordsFolder: join(this.#recordsFolder, fileNameOf(ID)),
+      node: () => this.#registration.fingerprint,
+      report: (report) => this.#server.reportAllocation(report),
+      onChange: () => this.#changes.emit(ID),
+    });
+  }
+
+  #removeOrphans(assigned: ReadonlySet<string>): Promise<unknown> {
+    const orphans = namesIn(this.#recordsFolder).filter((id) => !assigned.has(id));
+    return Promise.all(
+      orphans.map((id) => removeOrphan(this.#machine, id, join(this.#recordsFolder, id), this.#released.signal)),
+    );
+  }
+
+  #wakeLogReaders(): void {
+    for (const id of this.#changes.eventNames()) this.#changes.emit(id);
+  }
+}
+
+function longestStop(allocation: Allocation): Nanos {
+  const { ShutdownDelay, Tasks } = groupOf(allocation);
+  return (ShutdownDelay ?? 0) + Math.max(...Tasks.map((task) => task.ShutdownDelay + task.KillTimeout)) + STOP_GRACE;
+}

@@ -1,0 +1,83 @@
+import type { LocalNode } from '../model/local-node.ts';
+import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
+import { fingerprintNode } from './fingerprint.ts';
+import type { Machine } from './machine.ts';
+import { Reporter } from './reporter.ts';
+import type { ServerLink } from './server-link.ts';
+
+type News = Pick<NodeEvent, 'Subsystem' | 'Message' | 'Details'>;
+
+/** While the server cannot write, a driver that comes and goes must not fill the memory. */
+const MAX_UNTOLD_EVENTS = 20;
+
+/** Keeps what the server knows of a node true, as drivers and the address come and go. */
+export class Registration {
+  readonly #machine: Machine;
+  readonly #settings: LocalNode;
+  readonly #server: ServerLink;
+  readonly #untold: News[];
+  #fingerprint: NodeFingerprint;
+
+  constructor(machine: Machine, settings: LocalNode, server: ServerLink) {
+    this.#machine = machine;
+    this.#settings = settings;
+    this.#server = server;
+    this.#fingerprint = fingerprintNode(machine, settings);
+    const { shortcoming } = machine.address();
+    this.#untold = shortcoming ? [networkNews(shortcoming)] : [];
+  }
+
+  get fingerprint(): NodeFingerprint {
+    return this.#fingerprint;
+  }
+
+  /** Rejects if the node cannot be registered. Later changes are retried, until `released` aborts. */
+  async open(released: AbortSignal, onChange: () => void): Promise<void> {
+    const { clock, log } = this.#machine;
+    const reporter = new Reporter({
+      subject: `node ${this.#settings.Name}`,
+      send: () => this.#send(),
+      clock,
+      log,
+      released,
+    });
+    const stopListening = this.#machine.onChange(() => {
+      this.#measureAgain();
+      onChange();
+      void reporter.report();
+    });
+    released.addEventListener('abort', stopListening);
+    await this.#send();
+  }
+
+  async #send(): Promise<void> {
+    await this.#server.registerNode(this.#fingerprint);
+    for (let news = this.#untold.shift(); news; news = this.#untold.shift()) {
+      try {
+        await this.#server.recordNodeEvent(this.#settings.ID, news);
+      } catch (error) {
+        this.#untold.unshift(news);
+        throw error;
+      }
+    }
+  }
+
+  #measureAgain(): void {
+    const before = this.#fingerprint;
+    const after = fingerprintNode(this.#machine, this.#settings);
+    this.#fingerprint = after;
+    for (const [driver, { HealthDescription }] of Object.entries(after.Drivers)) {
+      if (HealthDescription === before.Drivers[driver]?.HealthDescription) continue;
+      this.#untold.push({ Subsystem: 'Driver', Message: HealthDescription, Details: { driver } });
+    }
+    if (ipOf(after) !== ipOf(before)) {
+      const { shortcoming } = this.#machine.address();
+      this.#untold.push(networkNews(shortcoming ?? `New allocations get the address ${ipOf(after)}.`));
+    }
+    this.#untold.splice(0, this.#untold.length - MAX_UNTOLD_EVENTS);
+  }
+}
+
+const ipOf = (node: NodeFingerprint): string | undefined => node.Attributes['unique.network.ip-address'];
+
+const networkNews = (Message: string): News => ({ Subsystem: 'Network', Message, Details: null });

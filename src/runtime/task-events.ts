@@ -1,0 +1,122 @@
+// Nomad's task events, with the fields and wording that its clients expect.
+
+import { formatDuration, MILLISECOND, type Nanos } from '../base/time.ts';
+import type { TaskEvent } from '../model/task-state.ts';
+import type { TaskExit } from './drivers/driver.ts';
+import type { StartFailure } from './start-failure.ts';
+
+/** An event before it is given its time. */
+export type Happening = Pick<TaskEvent, 'Type' | 'DisplayMessage'> & Partial<Omit<TaskEvent, 'Time'>>;
+
+export const eventAt = (Time: Nanos, happening: Happening): TaskEvent => ({
+  Details: {},
+  FailsTask: false,
+  DiskLimit: 0,
+  DownloadError: '',
+  DriverError: '',
+  DriverMessage: '',
+  ExitCode: 0,
+  FailedSibling: '',
+  GenericSource: '',
+  KillError: '',
+  KillReason: '',
+  KillTimeout: 0,
+  Message: '',
+  RestartReason: '',
+  SetupError: '',
+  Signal: 0,
+  StartDelay: 0,
+  TaskSignal: '',
+  TaskSignalReason: '',
+  ValidationError: '',
+  VaultError: '',
+  ...happening,
+  Time,
+});
+
+export const received: Happening = { Type: 'Received', DisplayMessage: 'Task received by client' };
+export const started: Happening = { Type: 'Started', DisplayMessage: 'Task started by client' };
+export const killed: Happening = { Type: 'Killed', DisplayMessage: 'Task successfully killed' };
+
+export const taskSetup = (message: string): Happening => ({
+  Type: 'Task Setup',
+  DisplayMessage: message,
+  Message: message,
+  Details: { message },
+});
+
+export const driverMessage = (message: string): Happening => ({
+  Type: 'Driver',
+  DisplayMessage: message,
+  DriverMessage: message,
+});
+
+export function failedToStart({ stage, message }: StartFailure): Happening {
+  const kinds = {
+    validation: { Type: 'Failed Validation', ValidationError: message, Details: { validation_error: message } },
+    setup: { Type: 'Setup Failure', SetupError: message, Details: { setup_error: message } },
+    driver: { Type: 'Driver Failure', DriverError: message, Details: { driver_error: message } },
+  };
+  return { ...kinds[stage], DisplayMessage: message };
+}
+
+export function terminated({ code, signal, message = '', isOutOfMemory = false }: TaskExit): Happening {
+  const parts = [
+    `Exit Code: ${code}`,
+    signal && `Signal: ${signal}`,
+    message && `Exit Message: ${JSON.stringify(message)}`,
+  ];
+  return {
+    Type: 'Terminated',
+    DisplayMessage: parts.filter(Boolean).join(', '),
+    ExitCode: code,
+    Signal: signal,
+    Message: message,
+    Details: {
+      exit_code: String(code),
+      signal: String(signal),
+      oom_killed: String(isOutOfMemory),
+      ...(message && { exit_message: message }),
+    },
+  };
+}
+
+export const restarting = (reason: string, delay: Nanos): Happening => ({
+  Type: 'Restarting',
+  DisplayMessage: `Task restarting in ${formatDuration(Math.round(delay / MILLISECOND) * MILLISECOND)}`,
+  RestartReason: reason,
+  StartDelay: delay,
+  Details: { restart_reason: reason, start_delay: String(delay) },
+});
+
+export const notRestarting = (reason: string): Happening => ({
+  Type: 'Not Restarting',
+  DisplayMessage: reason,
+  RestartReason: reason,
+  FailsTask: true,
+  Details: { restart_reason: reason, fails_task: 'true' },
+});
+
+export const interrupted: Happening = {
+  Type: 'Interrupted',
+  DisplayMessage: 'Task went down with the cluster or the machine; it starts again without using a restart attempt',
+};
+
+export const siblingFailed = (sibling: string): Happening => ({
+  Type: 'Sibling Task Failed',
+  DisplayMessage: `Task's sibling ${JSON.stringify(sibling)} failed`,
+  FailedSibling: sibling,
+  Details: { failed_sibling: sibling },
+});
+
+export const waitingForShutdownDelay = (delay: Nanos): Happening => ({
+  Type: 'Waiting for shutdown delay',
+  DisplayMessage: `Waiting for shutdown_delay of ${formatDuration(delay)} before killing the task.`,
+});
+
+export const killing = (timeout: Nanos): Happening => ({
+  Type: 'Killing',
+  DisplayMessage: `Sent interrupt. Waiting ${formatDuration(timeout)} before force killing`,
+  KillTimeout: timeout,
+  Details: { kill_timeout: formatDuration(timeout) },
+});

@@ -1,0 +1,57 @@
+import type { Clock } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import { type RecordChange, saveTaskRecord, type TaskRecord } from './task-record.ts';
+
+interface JournalOptions {
+  readonly folder: string;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly released: AbortSignal;
+  onChange(): void;
+}
+
+/** Holds a task's record. Once the agent has let go, any change throws, which ends whatever was under way. */
+export class TaskJournal {
+  readonly #options: JournalOptions;
+  #record: TaskRecord;
+
+  constructor(record: TaskRecord, options: JournalOptions) {
+    this.#record = record;
+    this.#options = options;
+  }
+
+  get record(): TaskRecord {
+    return this.#record;
+  }
+
+  /** For what must not happen unless it is on disk. If it throws, the record is unchanged. */
+  commit(...changes: RecordChange[]): void {
+    const record = this.#changed(changes);
+    saveTaskRecord(this.#options.folder, record);
+    this.#adopt(record);
+  }
+
+  /** For what has happened, or must: a full disk is no reason to leave a task running, or the server in the dark. */
+  update(...changes: RecordChange[]): void {
+    const record = this.#changed(changes);
+    try {
+      saveTaskRecord(this.#options.folder, record);
+    } catch (error) {
+      this.#options.log.warn(`Cannot save the state of task "${record.taskName}": ${messageOf(error)}`);
+    }
+    this.#adopt(record);
+  }
+
+  #changed(changes: readonly RecordChange[]): TaskRecord {
+    this.#options.released.throwIfAborted();
+    const now = this.#options.clock.now();
+    return changes.reduce((record, change) => change(record, now), this.#record);
+  }
+
+  #adopt(record: TaskRecord): void {
+    const isNews = record.state !== this.#record.state;
+    this.#record = record;
+    if (isNews) this.#options.onChange();
+  }
+}

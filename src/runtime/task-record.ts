@@ -1,0 +1,135 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Nanos, toTimestamp } from '../base/time.ts';
+import type { TaskState } from '../model/task-state.ts';
+import type { Run, TaskExit } from './drivers/driver.ts';
+import { namesIn, readJson, writeJson } from './files.ts';
+import { fileNameOf } from './folders.ts';
+import type { LogLimits } from './logs/log-files.ts';
+import type { RestartDecision, RestartWindow } from './restart-policy.ts';
+import { eventAt, type Happening, notRestarting, received, restarting } from './task-events.ts';
+
+/** As in Nomad, only the latest are kept. */
+const MAX_EVENTS = 10;
+
+/** A start that was decided on, from before the driver is asked until nothing is left of it. */
+export interface RunRecord {
+  readonly driver: string;
+  readonly logs: LogLimits;
+  readonly bootId: string;
+  /** Set before it is told to stop, or when it is found to have gone down unseen: its end is not its own doing. */
+  readonly isInterrupted?: boolean;
+  /** Set once it has ended. Null if it left no exit code. */
+  readonly exit?: TaskExit | null;
+}
+
+/** All that a node knows of a task. It is saved before it is acted on, so any later agent can carry on from it. */
+export interface TaskRecord {
+  readonly taskName: string;
+  readonly state: TaskState;
+  readonly restartWindow: RestartWindow;
+  /** When a restart's delay is over. */
+  readonly notBefore: Nanos;
+  readonly starts: number;
+  readonly run: RunRecord | null;
+}
+
+export type RecordChange = (record: TaskRecord, now: Nanos) => TaskRecord;
+
+const PENDING: TaskState = {
+  State: 'pending',
+  Failed: false,
+  Restarts: 0,
+  LastRestart: null,
+  StartedAt: null,
+  FinishedAt: null,
+  Paused: '',
+  Events: null,
+};
+
+/** The file is ahead of the server, unless a power failure took it. A task that is known to have ended stays so. */
+export function loadTaskRecord(
+  folder: string,
+  taskName: string,
+  reported: TaskState | undefined,
+  now: Nanos,
+): TaskRecord {
+  const saved = readJson<TaskRecord>(fileOf(folder, taskName));
+  if (saved && reported?.State !== 'dead') return saved;
+  const blank = { taskName, restartWindow: { openedAt: now, attempts: 0 }, notBefore: 0, starts: 0, run: null };
+  if (!reported) return noting(received)({ ...blank, state: PENDING }, now);
+  return { ...blank, state: reported.State === 'running' ? { ...reported, State: 'pending' } : reported };
+}
+
+export function saveTaskRecord(folder: string, record: TaskRecord): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeJson(fileOf(folder, record.taskName), record);
+}
+
+export const taskRecordsIn = (folder: string): TaskRecord[] =>
+  namesIn(folder)
+    .filter((name) => name.endsWith('.json'))
+    .flatMap((name) => readJson<TaskRecord>(join(folder, name)) ?? []);
+
+const fileOf = (folder: string, taskName: string): string => join(folder, `${fileNameOf(taskName)}.json`);
+
+/** Where an allocation's things are, and who hears of them. */
+export interface RunPlace extends Pick<Run, 'allocationId' | 'released' | 'announce'> {
+  readonly recordsFolder: string;
+  readonly logsFolder: string;
+}
+
+/** The record's latest start, as a driver knows it. */
+export const runOf = (
+  { taskName, starts }: TaskRecord,
+  { logs }: RunRecord,
+  { recordsFolder, logsFolder, ...place }: RunPlace,
+): Run => ({
+  ...place,
+  taskName,
+  number: starts,
+  folder: join(recordsFolder, `${fileNameOf(taskName)}.${starts}`),
+  logs: { ...logs, folder: logsFolder },
+});
+
+const withState = (record: TaskRecord, changes: Partial<TaskState>): TaskRecord => ({
+  ...record,
+  state: { ...record.state, ...changes },
+});
+
+export const noting =
+  (happening: Happening): RecordChange =>
+  (record, now) =>
+    withState(record, { Events: [...(record.state.Events ?? []), eventAt(now, happening)].slice(-MAX_EVENTS) });
+
+export const beginningRun =
+  (run: RunRecord): RecordChange =>
+  (record) => ({ ...record, starts: record.starts + 1, run });
+
+export const amendingRun =
+  (changes: Partial<RunRecord>): RecordChange =>
+  (record) => ({ ...record, run: record.run && { ...record.run, ...changes } });
+
+export const running: RecordChange = (record, now) =>
+  withState(record, { State: 'running', StartedAt: toTimestamp(now) });
+
+export const endingRun: RecordChange = (record) => withState({ ...record, run: null }, { State: 'pending' });
+
+export const finishing: RecordChange = (record, now) =>
+  withState(record, { State: 'dead', FinishedAt: toTimestamp(now) });
+
+export const following =
+  (decision: RestartDecision): RecordChange =>
+  (record, now) => {
+    if (decision.kind === 'finish') return finishing(record, now);
+    if (decision.kind === 'fail') {
+      return finishing(withState(noting(notRestarting(decision.reason))(record, now), { Failed: true }), now);
+    }
+    const { reason, delay, window } = decision;
+    const waiting = {
+      ...noting(restarting(reason, delay))(record, now),
+      restartWindow: window,
+      notBefore: now + delay,
+    };
+    return withState(waiting, { Restarts: record.state.Restarts + 1, LastRestart: toTimestamp(now) });
+  };

@@ -1,0 +1,254 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { messageOf, UserError } from '../base/errors.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+import { groupOf } from '../model/allocation.ts';
+import type { TaskState } from '../model/task-state.ts';
+import type { TaskUsage } from '../model/usage.ts';
+import type { Driver, Run, RunningTask, TaskExit } from './drivers/driver.ts';
+import { taskFolders } from './folders.ts';
+import { type AllocationContext, runHooks, runPrestart, type TaskContext } from './hooks/hook.ts';
+import { TASK_HOOKS } from './hooks/order.ts';
+import { environmentUnder, killSignalOf, logLimitsOf, prepareLaunch } from './launch.ts';
+import type { Machine } from './machine.ts';
+import { decideRestart, type Outcome } from './restart-policy.ts';
+import { StartFailure } from './start-failure.ts';
+import * as events from './task-events.ts';
+import { TaskJournal } from './task-journal.ts';
+import {
+  amendingRun,
+  beginningRun,
+  endingRun,
+  finishing,
+  following,
+  loadTaskRecord,
+  noting,
+  type RecordChange,
+  type RunRecord,
+  running,
+  runOf,
+} from './task-record.ts';
+import { measureTask } from './task-usage.ts';
+import { endsWithin, sleep, sleepUntil, whenAborted } from './waiting.ts';
+
+const RETRY_DELAY_AFTER_BUG: Nanos = 5 * SECOND;
+const LOST: TaskExit = { code: -1, signal: 0, message: 'The task is gone and left no exit code' };
+
+/** What a task has of its allocation. */
+export interface TaskSurroundings {
+  readonly machine: Machine;
+  readonly recordsFolder: string;
+  readonly released: AbortSignal;
+  /** Aborts when the allocation begins to stop, or is released. No task starts after that. */
+  readonly unwanted: AbortSignal;
+  /** Resolves when its tasks may be signalled. */
+  clearedToKill(): Promise<void>;
+  /** Whether it is stopping for good, rather than until the cluster is up again. */
+  isEnding(): boolean;
+  context(): AllocationContext;
+  onChange(): void;
+}
+
+/** Sees one task through its starts, restarts and stop. Each step follows from the record alone. */
+export class TaskRunner {
+  readonly name: string;
+  readonly #around: TaskSurroundings;
+  readonly #journal: TaskJournal;
+  #running: RunningTask | undefined;
+
+  constructor(name: string, around: TaskSurroundings) {
+    const {
+      machine: { clock, log },
+      recordsFolder: folder,
+      released,
+      onChange,
+    } = around;
+    const record = loadTaskRecord(folder, name, around.context().allocation.TaskStates?.[name], clock.now());
+    this.name = name;
+    this.#around = around;
+    this.#journal = new TaskJournal(record, { folder, clock, log, released, onChange });
+  }
+
+  get state(): TaskState {
+    return this.#journal.record.state;
+  }
+
+  get mayBeRunning(): boolean {
+    return this.#journal.record.run !== null;
+  }
+
+  readonly emit = (happening: events.Happening): void => this.#journal.update(noting(happening));
+
+  /** Ends a task that cannot be started at all. */
+  refuse(failure: StartFailure): void {
+    if (this.state.State === 'dead' || this.mayBeRunning) return;
+    this.#journal.update(noting(events.failedToStart(failure)), this.#verdict('unrecoverable'));
+  }
+
+  /** Does nothing unless the task is running. */
+  async notify(moment: 'poststart' | 'updated'): Promise<void> {
+    if (this.state.State === 'running' && this.#journal.record.run?.exit === undefined) await this.#runHooks(moment);
+  }
+
+  async usage(): Promise<TaskUsage | undefined> {
+    const { clock, facts } = this.#around.machine;
+    return this.#running && measureTask(this.#running, clock, facts.coreMhz);
+  }
+
+  /** Resolves when the task has ended, has been stopped until the cluster's next start, or is released. */
+  async run(): Promise<void> {
+    const { machine, released, unwanted, isEnding } = this.#around;
+    while (this.state.State !== 'dead' && !released.aborted) {
+      try {
+        const { run } = this.#journal.record;
+        if (run) await this.#seeThrough(run);
+        else if (!unwanted.aborted) await this.#start();
+        else if (isEnding()) this.#journal.update(finishing);
+        else return;
+      } catch (error) {
+        if (released.aborted) return;
+        machine.log.error(`Lost hold of task "${this.name}"; trying again`, error);
+        await sleep(machine.clock, RETRY_DELAY_AFTER_BUG, released);
+        this.#running = undefined;
+      }
+    }
+  }
+
+  async #start(): Promise<void> {
+    const { machine, unwanted } = this.#around;
+    const { notBefore } = this.#journal.record;
+    if (notBefore > machine.clock.now()) await sleepUntil(machine.clock, notBefore, unwanted);
+    try {
+      unwanted.throwIfAborted();
+      const context = this.#context();
+      await runPrestart(TASK_HOOKS, context);
+      const driver = this.#driver(context.task.Driver);
+      const launch = prepareLaunch(driver, context, unwanted);
+      const record = { driver: context.task.Driver, logs: logLimitsOf(context.task), bootId: machine.platform.bootId };
+      this.#journal.commit(beginningRun(record));
+      const run = this.#runOf(record);
+      mkdirSync(run.folder, { recursive: true });
+      this.#running = await driver.start(run, launch);
+    } catch (error) {
+      if (unwanted.aborted) return this.#endRun();
+      const failure = asStartFailure(error);
+      this.#endRun(noting(events.failedToStart(failure)), this.#verdict(failure.mayPass ? 'failed' : 'unrecoverable'));
+    }
+  }
+
+  /** Takes a run from wherever it stands to its end, and decides what follows. */
+  async #seeThrough(record: RunRecord): Promise<void> {
+    const task = this.#running ?? (await this.#driver(record.driver).recover(this.#runOf(record)));
+    if (record.exit === undefined) {
+      this.#running = task;
+      // A task that was gone when we came is not to blame. One that is lost while we watch may have done it itself.
+      this.#noteExit(record, task && ((await this.#supervise(task)) ?? LOST));
+    }
+    await this.#runHooks('exited');
+    await task?.destroy();
+    this.#running = undefined;
+    this.#endRun(...this.#aftermath());
+  }
+
+  async #supervise(task: RunningTask): Promise<TaskExit | undefined> {
+    const over = new AbortController();
+    const exited = task.exited.finally(() => over.abort());
+    exited.catch(() => {});
+    if (this.state.State !== 'running') {
+      this.#journal.update(running, noting(events.started));
+      await this.#runHooks('poststart');
+    }
+    await Promise.race([exited, whenAborted(this.#around.unwanted, over.signal).then(this.#around.clearedToKill)]);
+    if (!over.signal.aborted) await this.#runHooks('prekill', over.signal);
+    if (!over.signal.aborted) await this.#kill(task);
+    return exited;
+  }
+
+  async #kill(running: RunningTask): Promise<void> {
+    const { task } = this.#context();
+    this.#journal.update(amendingRun({ isInterrupted: true }), noting(events.killing(task.KillTimeout)));
+    await running.signal(killSignalOf(task) ?? this.#driver(task.Driver).stopSignal);
+    if (!(await endsWithin(this.#around.machine.clock, task.KillTimeout, running.exited)))
+      await running.signal('SIGKILL');
+  }
+
+  #noteExit({ bootId }: RunRecord, exit: TaskExit | undefined): void {
+    // A machine that shuts down signals every process, and some of them live long enough to leave an exit code.
+    const isRebooted = bootId !== this.#around.machine.platform.bootId;
+    const wentDown = !exit || (isRebooted && this.#outcomeOf(exit) !== 'succeeded');
+    this.#journal.update(
+      amendingRun({ exit: exit ?? null, ...(wentDown && { isInterrupted: true }) }),
+      ...(exit ? [noting(events.terminated(exit))] : []),
+    );
+  }
+
+  #aftermath(): RecordChange[] {
+    const { exit, isInterrupted } = this.#journal.record.run ?? {};
+    if (this.#around.isEnding()) return isInterrupted && exit ? [noting(events.killed), finishing] : [finishing];
+    if (exit && !isInterrupted) return [this.#verdict(this.#outcomeOf(exit))];
+    return this.state.State === 'running' ? [noting(events.interrupted)] : [];
+  }
+
+  #outcomeOf({ code }: TaskExit): Outcome {
+    const { Type } = this.#around.context().allocation.Job;
+    return code === 0 && (Type === 'batch' || Type === 'sysbatch') ? 'succeeded' : 'failed';
+  }
+
+  #verdict(outcome: Outcome): RecordChange {
+    const policy = this.#context().task.RestartPolicy;
+    return (record, now) =>
+      following(decideRestart({ policy, window: record.restartWindow, outcome, now, random: Math.random() }))(
+        record,
+        now,
+      );
+  }
+
+  #endRun(...changes: RecordChange[]): void {
+    const { run } = this.#journal.record;
+    this.#journal.update(endingRun, ...changes);
+    if (run) rmSync(this.#runOf(run).folder, { recursive: true, force: true });
+  }
+
+  #runOf(record: RunRecord): Run {
+    const { recordsFolder, released } = this.#around;
+    const { allocation, folders } = this.#around.context();
+    const announce = (message: string): void => this.emit(events.driverMessage(message));
+    return runOf(this.#journal.record, record, {
+      allocationId: allocation.ID,
+      recordsFolder,
+      logsFolder: folders.logs,
+      released,
+      announce,
+    });
+  }
+
+  #driver(name: string): Driver {
+    const driver = this.#around.machine.drivers.get(name);
+    if (!driver) throw new StartFailure('validation', `this node has no driver named "${name}"`);
+    return driver;
+  }
+
+  #runHooks(moment: 'poststart' | 'updated' | 'prekill' | 'exited', over?: AbortSignal): Promise<void> {
+    return runHooks(TASK_HOOKS, moment, this.#context(over), this.#around.machine.log);
+  }
+
+  /** A hook's pause is cut short when `over` aborts. */
+  #context(over = this.#around.unwanted): TaskContext {
+    const shared = this.#around.context();
+    const task = groupOf(shared.allocation).Tasks.find(({ Name }) => Name === this.name);
+    if (!task) throw new Error(`allocation ${shared.allocation.ID} has no task ${this.name}`);
+    const subject = { ...shared, task, taskFolders: taskFolders(shared.folders, this.name) };
+    return {
+      ...subject,
+      emit: this.emit,
+      pause: (duration) => sleep(this.#around.machine.clock, duration, over),
+      variables: () => environmentUnder(this.#driver(task.Driver), subject).variables,
+    };
+  }
+}
+
+/** A driver's `config` is decoded with a `UserError`. What else goes wrong, such as a full disk, may pass. */
+function asStartFailure(error: unknown): StartFailure {
+  if (error instanceof StartFailure) return error;
+  if (error instanceof UserError) return new StartFailure('validation', error.message);
+  return new StartFailure('driver', messageOf(error), { mayPass: true });
+}

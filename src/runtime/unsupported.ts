@@ -1,0 +1,90 @@
+import type { Job, Network, Service, Task, TaskGroup } from '../jobspec/types.ts';
+
+/** The `config` keys that each driver carries out. */
+const DRIVER_KEYS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
+  ['raw_exec', new Set(['command', 'args', 'work_dir'])],
+  [
+    'docker',
+    new Set([
+      ...['image', 'image_pull_timeout', 'force_pull', 'auth_soft_fail'],
+      ...['command', 'args', 'entrypoint', 'work_dir', 'init', 'interactive', 'labels', 'healthchecks'],
+      ...['ports', 'network_mode', 'hostname', 'dns_servers', 'dns_search_domains', 'dns_options', 'extra_hosts'],
+      ...['volumes', 'volume_driver', 'readonly_rootfs'],
+      ...['cpuset_cpus', 'cpu_hard_limit', 'cpu_cfs_period', 'memory_hard_limit', 'pids_limit', 'shm_size', 'sysctl'],
+      ...['privileged', 'cap_add', 'cap_drop', 'group_add', 'runtime', 'ipc_mode', 'pid_mode'],
+    ]),
+  ],
+]);
+
+/** Each feature by the name that a job file gives it, and what the job has for it. */
+type Features = Readonly<Record<string, unknown>>;
+
+/** Everything in a job that a node would not carry out, each as a phrase such as `template in task "web"`. */
+export const unsupportedByRuntime = (job: Job): string[] => [
+  ...new Set(
+    job.TaskGroups.flatMap((group) => [
+      ...used(ofGroup(group), `group "${group.Name}"`),
+      ...group.Tasks.flatMap((task) => used(ofTask(task), `task "${task.Name}"`)),
+    ]),
+  ),
+];
+
+const used = (all: readonly Features[], place: string): string[] =>
+  all
+    .flatMap((features) => Object.entries(features))
+    .flatMap(([name, value]) => (isSet(value) ? `${name} in ${place}` : []));
+
+const isSet = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
+
+const ofGroup = ({ Volumes, EphemeralDisk, Networks, Services }: TaskGroup): Features[] => [
+  { volume: Volumes, 'ephemeral_disk sticky': EphemeralDisk.Sticky, 'ephemeral_disk migrate': EphemeralDisk.Migrate },
+  ...(Networks ?? []).map(ofNetwork),
+  ...(Services ?? []).map(ofService),
+];
+
+const ofNetwork = ({ Mode, DNS, Hostname, CNI }: Network): Features => ({
+  [`network mode "${Mode}"`]: Mode && Mode !== 'host',
+  'network dns': DNS,
+  'network hostname': Hostname,
+  'network cni': CNI,
+});
+
+const ofService = ({ Checks, Connect, AddressMode, Identity }: Service): Features => ({
+  'service check': Checks,
+  'service connect': Connect,
+  'service identity': Identity,
+  [`service address_mode "${AddressMode}"`]: AddressMode !== 'auto' && AddressMode !== 'host',
+});
+
+const ofTask = (task: Task): Features[] => [
+  ofDriver(task),
+  {
+    action: task.Actions,
+    artifact: task.Artifacts,
+    csi_plugin: task.CSIPluginConfig,
+    dispatch_payload: task.DispatchPayload,
+    identity: task.Identity.Env || task.Identity.File || task.Identities,
+    leader: task.Leader,
+    lifecycle: task.Lifecycle,
+    'resources cores': task.Resources.Cores,
+    'resources device': task.Resources.Devices,
+    'resources network': task.Resources.Networks,
+    'resources numa': task.Resources.NUMA,
+    'resources secrets': task.Resources.SecretsMB,
+    schedule: task.Schedule,
+    secret: task.Secrets,
+    template: task.Templates,
+    user: task.Driver !== 'docker' && task.User,
+    vault: task.Vault,
+    volume_mount: task.VolumeMounts,
+  },
+  ...(task.Services ?? []).map(ofService),
+];
+
+function ofDriver({ Driver, Config }: Task): Features {
+  const keys = DRIVER_KEYS.get(Driver);
+  if (!keys) return { [`driver "${Driver}"`]: true };
+  const others = Object.entries(Config ?? {}).filter(([key]) => !keys.has(key));
+  return Object.fromEntries(others.map(([key, value]) => [`${Driver} option "${key}"`, value]));
+}

@@ -1,0 +1,77 @@
+import { setMaxListeners } from 'node:events';
+import type { Clock } from '../base/clock.ts';
+import type { Nanos } from '../base/time.ts';
+
+/** Resolves at `time`, or at once when `cutShort` aborts. */
+export function sleepUntil(clock: Clock, time: Nanos, cutShort?: AbortSignal): Promise<void> {
+  if (cutShort?.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      cancel();
+      cutShort?.removeEventListener('abort', wake);
+      resolve();
+    };
+    const cancel = clock.at(time, wake);
+    cutShort?.addEventListener('abort', wake);
+  });
+}
+
+export const sleep = (clock: Clock, duration: Nanos, cutShort?: AbortSignal): Promise<void> =>
+  sleepUntil(clock, clock.now() + duration, cutShort);
+
+/** Whether `work` is done within `limit`. It carries on either way. */
+export async function endsWithin(clock: Clock, limit: Nanos, work: Promise<unknown>): Promise<boolean> {
+  const timer = new AbortController();
+  try {
+    return await Promise.race([work.then(() => true), sleep(clock, limit, timer.signal).then(() => false)]);
+  } finally {
+    timer.abort();
+  }
+}
+
+/** Resolves when `signal` aborts. Once `forget` aborts it never will, and no listener is left behind. */
+export const whenAborted = (signal: AbortSignal, forget?: AbortSignal): Promise<void> =>
+  new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    else signal.addEventListener('abort', () => resolve(), { signal: forget });
+  });
+
+/** A controller for a signal that any number of tasks may listen to. */
+export function sharedController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
+}
+
+/** Wakes one waiter. A ring that comes before the wait is kept, so none is missed. */
+export class Bell {
+  #hasRung = false;
+  #wake: (() => void) | undefined;
+
+  readonly ring = (): void => {
+    this.#hasRung = true;
+    this.#wake?.();
+  };
+
+  async wait(): Promise<void> {
+    if (!this.#hasRung) {
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+      });
+    }
+    this.#hasRung = false;
+    this.#wake = undefined;
+  }
+}
+
+/**
+ * Returns a function that lets its callers through one for each turn of the event loop.
+ * Starting a task blocks for milliseconds, and a thousand in a row would hold up the API.
+ */
+export function turnstile(): () => Promise<void> {
+  let last = Promise.resolve();
+  return () => {
+    last = last.then(() => new Promise((resolve) => setImmediate(resolve)));
+    return last;
+  };
+}

@@ -1,0 +1,52 @@
+import { hasEnded } from '../../../src/model/allocation.ts';
+
+/** The least of a server: it keeps what a node tells it, and hands out the allocations that a test gives it. */
+export class FakeServer {
+  allocations = new Map();
+  /** Allocations that may not start yet. */
+  held = new Set<string>();
+  reports = [];
+  registrations = [];
+  nodeEvents = [];
+  /** Called before each report is taken. It may throw, or take its time. */
+  beforeReport = async (_report) => {};
+  index = 1;
+  #apply;
+
+  async registerNode(fingerprint) {
+    this.registrations.push(fingerprint);
+  }
+
+  async recordNodeEvent(_nodeId, event) {
+    this.nodeEvents.push(event);
+  }
+
+  watchAssignments(_nodeId, apply) {
+    this.#apply = apply;
+    this.publish();
+    return () => {
+      this.#apply = undefined;
+    };
+  }
+
+  async reportAllocation(report) {
+    await this.beforeReport(report);
+    this.reports.push(report);
+    const { ID, Services: _, ...observed } = report;
+    if (this.allocations.has(ID)) this.allocations.set(ID, { ...this.allocations.get(ID), ...observed });
+  }
+
+  /** Stores a change that the server wants, and tells the node. */
+  put(id: string, changes: object) {
+    const index = ++this.index;
+    this.allocations.set(id, { CreateIndex: index, ...this.allocations.get(id), ...changes, AllocModifyIndex: index });
+    this.publish();
+  }
+
+  publish(index = ++this.index, allocations = [...this.allocations.values()]) {
+    const assigned = allocations
+      .filter((allocation) => !hasEnded(allocation))
+      .map((allocation) => ({ allocation, mayStart: !this.held.has(allocation.ID) }));
+    this.#apply?.({ index, assigned });
+  }
+}
