@@ -1,0 +1,149 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import type { RequestListener } from 'node:http';
+import { hostname } from 'node:os';
+import type { Log } from '../base/log.ts';
+import { systemClock } from '../base/system-clock.ts';
+import { toTimestamp } from '../base/time.ts';
+import { VERSION } from '../base/version.ts';
+import { networkGate, socketGate } from '../http/gate.ts';
+import { apiHandler } from '../http/handler.ts';
+import { hostAndPort } from '../http/routes/agent.ts';
+import type { ClusterControl } from '../http/routes/local-cluster.ts';
+import { allRoutes } from '../http/routes.ts';
+import type { Home } from '../model/home.ts';
+import { openMachine } from '../runtime/machine.ts';
+import type { NodeRunner } from '../runtime/node-runner.ts';
+import { unsupportedByRuntime } from '../runtime/unsupported.ts';
+import { Server } from '../server/server.ts';
+import { lastingId } from '../server/settings.ts';
+import { openDatabase } from '../state/database.ts';
+import { tryLock } from '../state/lock.ts';
+import { Store } from '../state/store.ts';
+import type { AgentConfig } from './config.ts';
+import { Fleet } from './fleet.ts';
+import { listenOnSocket } from './listeners.ts';
+import { NetworkListener } from './network-listener.ts';
+
+export interface Agent {
+  /** Ends the agent and leaves the tasks running. */
+  leave(): void;
+  /** Resolves once it has let go of everything, after `leave` or `cluster down`. */
+  readonly ended: Promise<void>;
+}
+
+/** Registers a step of closing. They run last to first. */
+type Defer = (step: () => unknown) => void;
+
+/** Undefined if another agent has the home. */
+export async function startAgent(home: Home, config: AgentConfig, log: Log): Promise<Agent | undefined> {
+  const releaseLock = tryLock(home.lockFile);
+  if (!releaseLock) return undefined;
+  const steps: (() => unknown)[] = [releaseLock];
+  const close = async (): Promise<void> => {
+    for (const step of steps.reverse()) await step();
+  };
+  let leave = (): void => {};
+  const leaving = new Promise<void>((resolve) => {
+    leave = resolve;
+  });
+  try {
+    const { status } = await wire({ home, config, log, leave, defer: (step) => steps.push(step) });
+    const { Address, Pid } = status();
+    log.info(`The agent of ${home.folder} is ready at ${Address}, as process ${Pid}.`);
+    const ended = leaving
+      .then(close)
+      .then(() =>
+        log.info(existsSync(home.downMarker) ? 'The cluster is down.' : 'The agent has ended. Its tasks keep running.'),
+      );
+    return { leave, ended };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+interface Wiring {
+  readonly home: Home;
+  readonly config: AgentConfig;
+  readonly log: Log;
+  readonly leave: () => void;
+  readonly defer: Defer;
+}
+
+async function wire({ home, config, log, leave, defer }: Wiring): Promise<ClusterControl> {
+  const clock = systemClock;
+  const StartedAt = toTimestamp(clock.now());
+  const store = new Store(openDatabase(home.databaseFile));
+  defer(() => store.close());
+
+  const runners = new Map<string, NodeRunner>();
+  const server = new Server({
+    store,
+    clock,
+    log,
+    newId: randomUUID,
+    region: config.region,
+    unsupportedByNodes: unsupportedByRuntime,
+    nodeAccess: (nodeId) => runners.get(nodeId),
+  });
+  const [clusterId, ownerToken] = await Promise.all([lastingId(server, 'clusterId'), lastingId(server, 'ownerToken')]);
+
+  const { allocationsFolder } = home;
+  const machine = await openMachine({
+    ...config.machine,
+    allocationsFolder,
+    clusterId,
+    environment: process.env,
+    clock,
+    log,
+  });
+  defer(() => machine.close());
+
+  const network = new NetworkListener(server, config.bindAddress);
+  const fleet = new Fleet({
+    server,
+    machine,
+    runners,
+    firstNode: config.firstNode,
+    httpAddress: () => hostAndPort(network.address),
+  });
+  const control: ClusterControl = {
+    status: () => ({ Pid: process.pid, Version: VERSION, Home: home.folder, Address: network.url, StartedAt }),
+    environment: () => ({ NOMAD_ADDR: network.url, NOMAD_TOKEN: ownerToken }),
+    async provide({ nodes = 1, port }) {
+      if (port !== undefined) await network.listen(overNetwork, port);
+      await fleet.ensure(nodes);
+    },
+    addNode: (choices) => fleet.add(choices),
+    removeNode: (nodeId, signal) => fleet.remove(nodeId, signal),
+    async shutDown() {
+      writeFileSync(home.downMarker, '');
+      server.stopLoops();
+      await fleet.stopTasks();
+      // After the caller has its answer.
+      setImmediate(leave);
+    },
+  };
+  const identity = {
+    name: config.firstNode.Name ?? hostname(),
+    datacenter: config.firstNode.Datacenter ?? 'dc1',
+    address: () => network.address,
+  };
+  const serveThrough = apiHandler(server, allRoutes(identity, control));
+  const overNetwork: RequestListener = serveThrough(networkGate(ownerToken, ['localhost']));
+
+  // The port comes first, so that a taken one stops the start before any task does.
+  await network.listen(overNetwork, config.httpPort);
+  defer(() => network.close());
+  defer(() => fleet.close());
+  await fleet.ensure(1);
+  server.startLoops();
+  defer(() => server.stopLoops());
+
+  // The socket comes last: whoever can connect to it finds the cluster ready.
+  rmSync(home.downMarker, { force: true });
+  const socket = await listenOnSocket(home.socket, serveThrough(socketGate));
+  defer(() => socket.close());
+  return control;
+}

@@ -1,0 +1,78 @@
+// The agent's configuration file. Its words are those of Nomad's, so that a file written for one serves the other.
+
+import { isIP } from 'node:net';
+import { attr, block, label, many, one } from '../jobspec/fields.ts';
+import { bool, freeform, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
+import { must, oneOf } from '../jobspec/rules.ts';
+import { LOG_LEVELS } from './log.ts';
+
+const port = integerIn(1, 65535);
+const PORT_RANGES = /^(\s*\d+(-\d+)?\s*(,|$))*$/;
+const ONE_MACHINE = 'nomadish is one agent on one machine.';
+
+const alwaysOn = (what: string) =>
+  attr('enabled', bool, { default: true, check: must((isOn) => isOn, `${what} cannot be turned off`) });
+
+const reserved = block({
+  cpuMhz: attr('cpu', natural),
+  memoryMb: attr('memory', natural),
+  diskMb: attr('disk', natural),
+  ports: attr('reserved_ports', text, {
+    check: must(
+      (ranges) => PORT_RANGES.test(ranges),
+      'reserved_ports must be ports and ranges, such as "22,8000-8010"',
+    ),
+  }),
+});
+
+const client = block({
+  enabled: alwaysOn('The client'),
+  nodeClass: attr('node_class', text),
+  nodePool: attr('node_pool', text),
+  meta: attr('meta', textMap),
+  cpuMhz: attr('cpu_total_compute', natural),
+  memoryMb: attr('memory_total_mb', natural),
+  networkInterface: attr('network_interface', text),
+  minDynamicPort: attr('min_dynamic_port', port, { default: 20_000 }),
+  maxDynamicPort: attr('max_dynamic_port', port, { default: 32_000 }),
+  reserved: one('reserved', reserved, { always: true }),
+  servers: attr('servers', textList, { ignored: ONE_MACHINE }),
+});
+
+const server = block({
+  enabled: alwaysOn('The server'),
+  bootstrapExpect: attr('bootstrap_expect', natural, { ignored: ONE_MACHINE }),
+});
+
+const ports = block({
+  http: attr('http', port, { default: null }),
+  rpc: attr('rpc', port, { ignored: ONE_MACHINE }),
+  serf: attr('serf', port, { ignored: ONE_MACHINE }),
+});
+
+const plugin = block({
+  name: label({ check: oneOf(['raw_exec', 'docker'], 'Unknown plugin') }),
+  config: one('config', block({ enabled: alwaysOn('A driver') })),
+});
+
+export const agentFile = block({
+  name: attr('name', text),
+  region: attr('region', text, { ifEmpty: 'global' }),
+  datacenter: attr('datacenter', text),
+  dataFolder: attr('data_dir', text),
+  bindAddress: attr('bind_addr', text, {
+    ifEmpty: '127.0.0.1',
+    check: must((address) => isIP(address) !== 0, 'bind_addr must be an IP address'),
+  }),
+  logLevel: attr('log_level', word(), {
+    ifEmpty: 'info',
+    check: (level) => oneOf(LOG_LEVELS, 'Unknown log_level')(level.toLowerCase()),
+  }),
+  ports: one('ports', ports, { always: true }),
+  client: one('client', client, { always: true }),
+  server: one('server', server),
+  acl: one('acl', block({ enabled: alwaysOn('The check of tokens') })),
+  plugins: many('plugin', plugin),
+  advertise: attr('advertise', freeform, { ignored: ONE_MACHINE }),
+  updateCheck: attr('disable_update_check', bool, { ignored: 'nomadish never checks for updates.' }),
+});

@@ -1,0 +1,76 @@
+import { type Diagnostic, errorAt, hasErrors, inFileOrder, type SourceFile } from '../hcl/diagnostic.ts';
+import { withDefaults } from '../jobspec/defaults.ts';
+import type { Stored } from '../jobspec/fields.ts';
+import { originOf } from '../jobspec/origins.ts';
+import { checkFields } from '../jobspec/validate.ts';
+import { error, under } from '../jobspec/validation/finding.ts';
+import type { NodeChoices } from '../model/local-node.ts';
+import type { MachineOptions } from '../runtime/machine.ts';
+import { agentFile } from './config-schema.ts';
+import type { LogLevel } from './log.ts';
+
+export interface AgentConfig {
+  readonly region: string;
+  readonly dataFolder: string | undefined;
+  readonly bindAddress: string;
+  /** Undefined leaves the choice to the agent. */
+  readonly httpPort: number | undefined;
+  readonly logLevel: LogLevel;
+  readonly firstNode: NodeChoices;
+  readonly machine: Pick<MachineOptions, 'networkInterface' | 'reserved' | 'dynamicPorts'>;
+}
+
+export interface ConfigFile {
+  /** Undefined if any diagnostic is an error. */
+  readonly config: AgentConfig | undefined;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export async function readConfig(file: SourceFile | undefined): Promise<ConfigFile> {
+  if (!file) return { config: configOf(withDefaults(agentFile, {})), diagnostics: [] };
+  // An agent without a file never needs the HCL reader.
+  const [{ readDocument }, { decodeFile }] = await Promise.all([
+    import('../hcl/document.ts'),
+    import('../jobspec/decode-body.ts'),
+  ]);
+  const document = readDocument(file, { unknownNames: 'refuse' });
+  const found = [...document.diagnostics];
+  const draft = decodeFile(agentFile, document.body, (diagnostic) => found.push(diagnostic));
+  const settings = withDefaults(agentFile, draft);
+  const { minDynamicPort, maxDynamicPort } = settings.client;
+  const problems = under(
+    [],
+    [
+      ...checkFields(agentFile, settings),
+      minDynamicPort > maxDynamicPort &&
+        error('min_dynamic_port is above max_dynamic_port', 'client', 'minDynamicPort'),
+    ],
+  );
+  found.push(...problems.map(({ path, message }) => errorAt(originOf(draft, path), 'Invalid setting', `${message}.`)));
+  return { config: hasErrors(found) ? undefined : configOf(settings), diagnostics: inFileOrder(found) };
+}
+
+function configOf({ client, ...file }: Stored<typeof agentFile>): AgentConfig {
+  const firstNode = {
+    Name: file.name,
+    Datacenter: file.datacenter,
+    NodeClass: client.nodeClass,
+    NodePool: client.nodePool,
+    Meta: client.meta,
+    CPU: client.cpuMhz,
+    MemoryMB: client.memoryMb,
+  };
+  return {
+    region: file.region,
+    dataFolder: file.dataFolder || undefined,
+    bindAddress: file.bindAddress,
+    httpPort: file.ports.http ?? undefined,
+    logLevel: file.logLevel.toLowerCase() as LogLevel,
+    firstNode: Object.fromEntries(Object.entries(firstNode).filter(([, value]) => value)),
+    machine: {
+      networkInterface: client.networkInterface || undefined,
+      reserved: client.reserved,
+      dynamicPorts: { min: client.minDynamicPort, max: client.maxDynamicPort },
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { readConfig } from '../../src/agent/config.ts';
+import { formatDiagnostic } from '../../src/hcl/diagnostic.ts';
+
+const read = (text) => readConfig({ name: 'agent.hcl', text });
+
+test('no file and an empty file mean the same: loopback, and nothing chosen', async () => {
+  const { config } = await readConfig(undefined);
+  expect(config).toMatchObject({ bindAddress: '127.0.0.1', region: 'global', httpPort: undefined });
+  expect(config.firstNode).toEqual({});
+  expect((await read('')).config).toEqual(config);
+});
+
+test("a file in Nomad's words is read, with a warning for what means nothing here", async () => {
+  const { config, diagnostics } = await read(`
+    datacenter = "east"
+    log_level  = "WARN"
+    ports { http = 5646 }
+    server {
+      enabled          = true
+      bootstrap_expect = 1
+    }
+    client {
+      memory_total_mb = 2048
+      meta { rack = "r1" }
+      reserved { reserved_ports = "22,8000-8010" }
+    }
+    plugin "raw_exec" {
+      config { enabled = true }
+    }`);
+  expect(config).toMatchObject({ logLevel: 'warn', httpPort: 5646, machine: { reserved: { ports: '22,8000-8010' } } });
+  expect(config.firstNode).toEqual({ Datacenter: 'east', MemoryMB: 2048, Meta: { rack: 'r1' } });
+  expect(diagnostics).toMatchObject([{ severity: 'warning', summary: '"bootstrap_expect" has no effect here' }]);
+});
+
+test.each([
+  ['datacentre = "east"', 'Did you mean "datacenter"?'],
+  ['ports { http = 70000 }', 'from 1 to 65535'],
+  ['\nbind_addr = "here"', 'agent.hcl:2,1-19: Invalid setting; bind_addr must be an IP address'],
+  ['client { enabled = false }', 'The client cannot be turned off'],
+  ['client { min_dynamic_port = 40000 }', 'above max_dynamic_port'],
+  ['client {', 'agent.hcl:1'],
+])('%j is refused', async (text, cause) => {
+  const { config, diagnostics } = await read(text);
+  expect([config, diagnostics.map(formatDiagnostic)]).toEqual([undefined, [expect.stringContaining(cause)]]);
+});
