@@ -32,3 +32,7 @@ export function remember<Key, Value>(map: Map<Key, Value>, key: Key, make: () =>
   if (!map.has(key)) map.set(key, make());
   return map.get(key) as Value;
 }
+
+/** By key. Nomad's JSON writes an empty map as null. */
+export const sortedEntries = <Value>(record: Readonly<Record<string, Value>> | null | undefined): [string, Value][] =>
+  sortBy(Object.entries(record ?? {}), ([key]) => key);

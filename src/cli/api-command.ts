@@ -2,7 +2,9 @@ import { type Command, Flags } from '@oclif/core';
 import { Api } from '../client/api.ts';
 import { localEndpoint, remoteEndpoint } from '../client/endpoint.ts';
 import { currentHome } from '../client/home.ts';
+import { suggestWith } from '../render/shell.ts';
 import { BaseCommand } from './base-command.ts';
+import { targetFlags } from './target-flags.ts';
 
 const general = { helpGroup: 'GENERAL' };
 
@@ -34,5 +36,10 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
       { namespace, region },
     );
     return this.#api;
+  }
+
+  /** A command for the person to run next, aimed where this one was. It never shows the token. */
+  protected suggest(command: string, ...words: readonly string[]): string {
+    return suggestWith(targetFlags(this.input.flags as Partial<Record<string, string>>))(command, ...words);
   }
 }

@@ -25,8 +25,8 @@ export interface ClusterEvent {
   readonly FilterKeys: readonly string[] | null;
   readonly Namespace: string;
   readonly Index: number;
-  /** Holds the record under its topic's name. */
-  readonly Payload: Partial<TopicRecords>;
+  /** Holds the record under its topic's name. A job that was purged also has `Deleted`. */
+  readonly Payload: Partial<TopicRecords> & { readonly Deleted?: boolean };
 }
 
 /** One line of the event stream. An empty one is a heartbeat. */

@@ -5,6 +5,7 @@ export interface ServerMember {
   readonly Addr: string;
   readonly Port: number;
   readonly Status: string;
+  readonly ProtocolCur?: number;
   readonly Tags: StringMap;
 }
 

@@ -41,3 +41,5 @@ export interface TaskState {
 }
 
 export type TaskStates = Readonly<Record<string, TaskState>>;
+
+export const isRestarting = ({ State, Restarts }: TaskState): boolean => State === 'pending' && Restarts > 0;

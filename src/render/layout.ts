@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import chalk from 'chalk';
 import { eastAsianWidth } from 'get-east-asian-width';
+import { sortedEntries } from '../base/collections.ts';
 import { printable } from '../base/words.ts';
 
 export { printable };
@@ -38,6 +39,14 @@ export const fields = (values: Readonly<Record<string, Cell | undefined>>): stri
   grid(
     Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
     ' = ',
+  );
+
+/** `a=1,b=2`, by name. */
+export const formatPairs = (pairs: Readonly<Record<string, string>> | null): string =>
+  printable(
+    sortedEntries(pairs)
+      .map((pair) => pair.join('='))
+      .join(','),
   );
 
 export const section = (title: string, body: string): string => `${chalk.bold(title)}\n${body}`;

@@ -1,26 +1,27 @@
-import { sortBy } from '../base/collections.ts';
+import { sortedEntries } from '../base/collections.ts';
 import { plural } from '../base/words.ts';
 import type { NodeScore, PlacementFailures, PlacementMetrics } from '../model/placement.ts';
 import { indent, printable, table } from './layout.ts';
-
-const inOrder = <Value>(record: Readonly<Record<string, Value>> | null): [string, Value][] =>
-  sortBy(Object.entries(record ?? {}), ([key]) => key);
 
 /** Why nodes were passed over, one reason a line, in the words that Nomad's users search for. */
 export function placementReasons(metrics: PlacementMetrics): string[] {
   const nodes = (count: number): string => `${count} nodes`;
   return [
     ...(metrics.NodesEvaluated === 0 ? ['No nodes were eligible for evaluation'] : []),
-    ...inOrder(metrics.NodesAvailable).flatMap(([datacenter, count]) =>
+    ...sortedEntries(metrics.NodesAvailable).flatMap(([datacenter, count]) =>
       count === 0 ? [`No nodes are available in datacenter "${datacenter}"`] : [],
     ),
-    ...inOrder(metrics.ClassFiltered).map(([name, count]) => `Class "${name}": ${nodes(count)} excluded by filter`),
-    ...inOrder(metrics.ConstraintFiltered).map(
+    ...sortedEntries(metrics.ClassFiltered).map(
+      ([name, count]) => `Class "${name}": ${nodes(count)} excluded by filter`,
+    ),
+    ...sortedEntries(metrics.ConstraintFiltered).map(
       ([constraint, count]) => `Constraint ${JSON.stringify(constraint)}: ${nodes(count)} excluded by filter`,
     ),
     ...(metrics.NodesExhausted > 0 ? [`Resources exhausted on ${nodes(metrics.NodesExhausted)}`] : []),
-    ...inOrder(metrics.ClassExhausted).map(([name, count]) => `Class "${name}" exhausted on ${nodes(count)}`),
-    ...inOrder(metrics.DimensionExhausted).map(([name, count]) => `Dimension "${name}" exhausted on ${nodes(count)}`),
+    ...sortedEntries(metrics.ClassExhausted).map(([name, count]) => `Class "${name}" exhausted on ${nodes(count)}`),
+    ...sortedEntries(metrics.DimensionExhausted).map(
+      ([name, count]) => `Dimension "${name}" exhausted on ${nodes(count)}`,
+    ),
     ...(metrics.QuotaExhausted ?? []).map((limit) => `Quota limit hit "${limit}"`),
   ].map(printable);
 }
@@ -37,7 +38,7 @@ export function formatPlacementFailure(group: string, metrics: PlacementMetrics)
 
 /** A paragraph for each group. */
 export const formatPlacementFailures = (failures: PlacementFailures): string =>
-  inOrder(failures)
+  sortedEntries(failures)
     .map(([group, metrics]) => formatPlacementFailure(group, metrics))
     .join('\n\n');
 

@@ -59,7 +59,7 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
         FilterKeys: filterKeys(record),
         Namespace: 'Namespace' in record ? record.Namespace : '',
         Index: changes.index,
-        Payload: { [topic]: record },
+        Payload: { [topic]: record, ...(topic === 'Job' && !after && { Deleted: true }) },
       };
     });
 

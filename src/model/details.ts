@@ -1,0 +1,33 @@
+import type { Allocation } from './allocation.ts';
+import type { Node } from './node.ts';
+import type { AllocationUsage, HostUsage } from './usage.ts';
+
+/** Something that only a node can tell. A status is worth showing without it, so a failure is a value. */
+export type Reading<Value> =
+  { readonly value: Value; readonly failure?: undefined } | { readonly value?: undefined; readonly failure: string };
+
+export interface CheckResult {
+  readonly Service: string;
+  readonly Task?: string;
+  readonly Check: string;
+  readonly Mode: string;
+  readonly Status: string;
+}
+
+export type CheckResults = Readonly<Record<string, CheckResult>> | null;
+
+/** What `alloc status` shows. A reading is absent if there was nothing to ask. */
+export interface AllocationDetails {
+  readonly allocation: Allocation;
+  readonly usage?: Reading<AllocationUsage>;
+  readonly checks?: Reading<CheckResults>;
+}
+
+/** What `node status` shows of one node. */
+export interface NodeDetails {
+  readonly node: Node;
+  readonly allocations: readonly Allocation[];
+  readonly host?: Reading<HostUsage>;
+  /** Of the allocations that run. */
+  readonly usages?: Reading<readonly AllocationUsage[]>;
+}

@@ -1,0 +1,21 @@
+import { type Allocation, hasEnded, isWanted } from './allocation.ts';
+
+/** How far a drain has taken an allocation, in order. */
+export const DRAIN_STAGES = ['waiting', 'marked', 'draining', 'ended'] as const;
+export type DrainStage = (typeof DRAIN_STAGES)[number];
+
+export type DrainEvent =
+  | { readonly kind: 'allocation'; readonly stage: DrainStage; readonly allocation: Allocation }
+  /** The server has no more to ask of the node. Allocations may still be stopping. */
+  | { readonly kind: 'complete' }
+  | { readonly kind: 'canceled' }
+  | { readonly kind: 'stopped'; readonly systemAllocationsLeft: number };
+
+export function drainStageOf(allocation: Allocation): DrainStage {
+  if (hasEnded(allocation)) return 'ended';
+  if (!isWanted(allocation)) return 'draining';
+  return allocation.DesiredTransition?.Migrate ? 'marked' : 'waiting';
+}
+
+/** It belongs to its node: a drain stops it last, and does not move it. */
+export const isSystem = ({ Job }: Pick<Allocation, 'Job'>): boolean => Job.Type === 'system' || Job.Type === 'sysbatch';
