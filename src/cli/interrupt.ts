@@ -1,0 +1,21 @@
+import { constants } from 'node:os';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Runs work that Ctrl-C ends early, so that the command can still say its last words. Says whether it finished. */
+export async function unlessInterrupted(work: (signal: AbortSignal) => Promise<void>): Promise<boolean> {
+  const interruption = new AbortController();
+  const interrupt = (signal: (typeof SIGNALS)[number]): void => {
+    process.exitCode = 128 + constants.signals[signal];
+    interruption.abort();
+  };
+  for (const signal of SIGNALS) process.once(signal, interrupt);
+  try {
+    await work(interruption.signal);
+  } catch (error) {
+    if (!interruption.signal.aborted) throw error;
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+  }
+  return !interruption.signal.aborted;
+}

@@ -1,0 +1,70 @@
+import { UserError } from '../base/errors.ts';
+import { type Allocation, groupOf } from '../model/allocation.ts';
+import type { AllocationDetails, CheckResults, NodeDetails, Reading } from '../model/details.ts';
+import type { Node } from '../model/node.ts';
+import type { AllocationUsage, HostUsage } from '../model/usage.ts';
+import { type Api, route } from './api.ts';
+import { allocationsOn } from './nodes.ts';
+
+/** A node that hangs must not keep its status from being shown. */
+const PATIENCE_MS = 5000;
+
+type AllocationKey = Pick<Allocation, 'ID' | 'Namespace'>;
+
+export const readAllocation = (api: Api, { ID, Namespace }: AllocationKey): Promise<Allocation> =>
+  api.get(route`/v1/allocation/${ID}`, { namespace: Namespace });
+
+export async function allocationDetails(api: Api, allocation: Allocation): Promise<AllocationDetails> {
+  if (allocation.ClientStatus !== 'running') return { allocation };
+  const checksRoute = route`/v1/client/allocation/${allocation.ID}/checks`;
+  const [usage, checks] = await Promise.all([
+    reading((signal) => usageOf(api, allocation, signal)),
+    hasNomadChecks(allocation)
+      ? reading((signal) => api.get<CheckResults>(checksRoute, { namespace: allocation.Namespace }, signal))
+      : undefined,
+  ]);
+  return { allocation, usage, checks };
+}
+
+export async function nodeDetails(api: Api, node: Node, { live }: { readonly live: boolean }): Promise<NodeDetails> {
+  const allocations = await allocationsOn(api, node.ID);
+  if (!live || node.Status !== 'ready') return { node, allocations };
+  const running = allocations.filter(({ ClientStatus }) => ClientStatus === 'running');
+  const [host, usages] = await Promise.all([
+    reading((signal) => api.get<HostUsage>('/v1/client/stats', { node_id: node.ID }, signal)),
+    reading((signal) => usagesOf(api, running, signal)),
+  ]);
+  return { node, allocations, host, usages };
+}
+
+const usageOf = (api: Api, { ID, Namespace }: AllocationKey, signal: AbortSignal): Promise<AllocationUsage> =>
+  api.get(route`/v1/client/allocation/${ID}/stats`, { namespace: Namespace }, signal);
+
+/** Nomad allows a client 100 connections. */
+const READS_AT_ONCE = 8;
+
+async function usagesOf(api: Api, running: readonly Allocation[], signal: AbortSignal): Promise<AllocationUsage[]> {
+  const usages: AllocationUsage[] = [];
+  for (let from = 0; from < running.length; from += READS_AT_ONCE) {
+    const some = running.slice(from, from + READS_AT_ONCE);
+    usages.push(...(await Promise.all(some.map((allocation) => usageOf(api, allocation, signal)))));
+  }
+  return usages;
+}
+
+function hasNomadChecks(allocation: Allocation): boolean {
+  const group = groupOf(allocation);
+  const services = [group, ...group.Tasks].flatMap(({ Services }) => Services ?? []);
+  return services.some(({ Provider, Checks }) => Provider === 'nomad' && Checks?.length);
+}
+
+async function reading<Value>(read: (signal: AbortSignal) => Promise<Value>): Promise<Reading<Value>> {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  try {
+    return { value: await read(signal) };
+  } catch (error) {
+    if (signal.aborted) return { failure: `the node did not answer within ${PATIENCE_MS / 1000} s` };
+    if (error instanceof UserError) return { failure: error.message };
+    throw error;
+  }
+}

@@ -1,0 +1,51 @@
+import { groupBy, sortBy } from '../base/collections.ts';
+import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
+import { type Api, route } from './api.ts';
+import { type Page, type PageRequest, readPage } from './pages.ts';
+
+type Named = ServiceListing['Services'][number] & { readonly Namespace: string };
+
+export const readService = (api: Api, name: string, page: PageRequest): Promise<Page<ServiceRegistration>> =>
+  readPage(api, route`/v1/service/${name}`, page);
+
+export async function serviceNames(api: Api): Promise<string[]> {
+  return (await allServices(api)).map(({ ServiceName }) => ServiceName);
+}
+
+/** Nomad's route neither filters nor pages, so that is done here. A service matches if one of its instances does. */
+export async function listServices(
+  api: Api,
+  { filter, perPage, token = '' }: PageRequest,
+): Promise<Page<ServiceListing>> {
+  const found: Named[] = [];
+  for (const service of await allServices(api)) {
+    if (tokenOf(service) < token || (filter && !(await hasMatch(api, service, filter)))) continue;
+    if (perPage && found.length === perPage) return { rows: byNamespace(found), nextToken: tokenOf(service) };
+    found.push(service);
+  }
+  return { rows: byNamespace(found), nextToken: undefined };
+}
+
+const tokenOf = ({ Namespace, ServiceName }: Named): string => `${Namespace}.${ServiceName}`;
+
+async function allServices(api: Api): Promise<Named[]> {
+  const listings = (await api.get<ServiceListing[] | null>('/v1/services')) ?? [];
+  const services = listings.flatMap(({ Namespace, Services }) => Services.map((each) => ({ ...each, Namespace })));
+  return sortBy(services, tokenOf);
+}
+
+async function hasMatch(api: Api, { ServiceName, Namespace }: Named, filter: string): Promise<boolean> {
+  const { rows } = await readPage(
+    api,
+    route`/v1/service/${ServiceName}`,
+    { filter, perPage: 1 },
+    { namespace: Namespace },
+  );
+  return rows.length > 0;
+}
+
+const byNamespace = (services: readonly Named[]): ServiceListing[] =>
+  [...groupBy(services, ({ Namespace }) => Namespace)].map(([Namespace, named]) => ({
+    Namespace,
+    Services: named.map(({ ServiceName, Tags }) => ({ ServiceName, Tags })),
+  }));

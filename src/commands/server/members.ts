@@ -1,0 +1,20 @@
+import { Flags } from '@oclif/core';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { listMembers } from '../../client/members.ts';
+import { formatMembers } from '../../render/members.ts';
+
+export default class ServerMembers extends ApiCommand<typeof ServerMembers> {
+  static override summary = 'List the servers, and show which one leads';
+  static override examples = ['<%= config.bin %> server members'];
+  static override flags = {
+    verbose: Flags.boolean({ summary: 'Also show their tags' }),
+    json: Flags.boolean({ summary: 'Print JSON' }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = this.input;
+    const members = await listMembers(this.api);
+    if (flags.json) this.printJson(members);
+    else this.print(formatMembers(members, flags));
+  }
+}

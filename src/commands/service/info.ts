@@ -1,0 +1,24 @@
+import { Args, Flags } from '@oclif/core';
+import { ListCommand, listFlags } from '../../cli/list-command.ts';
+import { readService, serviceNames } from '../../client/services.ts';
+import { formatInstances, formatUnknownService } from '../../render/services.ts';
+
+export default class ServiceInfo extends ListCommand<typeof ServiceInfo> {
+  static override summary = 'Show where the instances of a service listen';
+  static override examples = [
+    '<%= config.bin %> service info web',
+    `<%= config.bin %> service info -filter '"canary" not in Tags' web`,
+    '<%= config.bin %> service info -per-page 20 -json web',
+  ];
+  static override args = { service: Args.string({ required: true, description: 'Its whole name' }) };
+  static override flags = { ...listFlags, verbose: Flags.boolean({ summary: 'Show every field of each instance' }) };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const page = await readService(this.api, args.service, this.pageRequest);
+    this.printPage(page, (rows) => formatInstances(rows, flags));
+    if (page.rows.length > 0) return;
+    const known = await serviceNames(this.api);
+    if (!known.includes(args.service)) this.note(formatUnknownService(args.service, known));
+  }
+}

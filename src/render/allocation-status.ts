@@ -1,0 +1,128 @@
+import chalk from 'chalk';
+import { sortBy } from '../base/collections.ts';
+import { formatDuration } from '../base/time.ts';
+import { type Allocation, type AllocationHealth, groupOf } from '../model/allocation.ts';
+import type { AllocationDetails, CheckResults, Reading } from '../model/details.ts';
+import type { PlacementMetrics } from '../model/placement.ts';
+import { formatAddress } from './address.ts';
+import { formatId, formatWhen, type View } from './allocations.ts';
+import { type Cell, fields, paragraphs, printable, section, table } from './layout.ts';
+import { formatPlacementMetrics, formatScores } from './placement.ts';
+import { formatStatus } from './status.ts';
+import { causesOfFailure, describeEvent } from './task-events.ts';
+import { formatTask, formatTaskSummary, tasksOf } from './task-status.ts';
+
+export interface AllocationView extends View {
+  readonly short?: boolean;
+  readonly stats?: boolean;
+  /** The command that shows a task's standard error. */
+  readonly logsCommand: (task: string) => string;
+}
+
+export function formatAllocationStatus({ allocation, usage, checks }: AllocationDetails, view: AllocationView): string {
+  const { ID, Name, CreateTime, ModifyTime, Metrics } = allocation;
+  if (view.short) {
+    return paragraphs(
+      fields({
+        ID,
+        Name: printable(Name),
+        Created: formatWhen(CreateTime, view),
+        Modified: formatWhen(ModifyTime, view),
+      }),
+      section('Tasks', formatTaskSummary(allocation)),
+      formatFailure(allocation, view),
+    );
+  }
+  return paragraphs(
+    formatBasics(allocation, view),
+    formatAddresses(allocation),
+    checks?.value && section('Nomad Service Checks:', formatChecks(checks.value)),
+    ...tasksOf(allocation).map((task) =>
+      formatTask(allocation, task, {
+        usage: usage?.value?.Tasks?.[task.Name]?.ResourceUsage,
+        stats: view.stats ?? false,
+      }),
+    ),
+    view.verbose &&
+      section('Placement Metrics', [formatPlacementMetrics(Metrics), formatScores(Metrics)].filter(Boolean).join('\n')),
+    formatMissing('resource use', usage),
+    formatMissing('checks', checks),
+    formatFailure(allocation, view),
+  );
+}
+
+export const formatMissing = (what: string, reading: Reading<unknown> | undefined): string | false =>
+  reading?.failure !== undefined && chalk.yellow(`Could not read the ${what}: ${printable(reading.failure)}`);
+
+export const healthOf = (health: AllocationHealth | null | undefined): 'healthy' | 'unhealthy' | 'unset' =>
+  typeof health?.Healthy === 'boolean' ? (health.Healthy ? 'healthy' : 'unhealthy') : 'unset';
+
+function formatBasics(allocation: Allocation, view: View): string {
+  const optionalId = (id: string | undefined): string | undefined => (id ? formatId(id, view) : undefined);
+  return fields({
+    ID: allocation.ID,
+    'Eval ID': formatId(allocation.EvalID, view),
+    Name: printable(allocation.Name),
+    'Node ID': formatId(allocation.NodeID, view),
+    'Node Name': printable(allocation.NodeName),
+    'Job ID': printable(allocation.JobID),
+    'Job Version': allocation.Job.Version,
+    'Client Status': formatStatus(allocation.ClientStatus),
+    'Client Description': printable(allocation.ClientDescription ?? ''),
+    'Desired Status': allocation.DesiredStatus,
+    'Desired Description': printable(allocation.DesiredDescription ?? ''),
+    Created: formatWhen(allocation.CreateTime, view),
+    Modified: formatWhen(allocation.ModifyTime, view),
+    'Deployment ID': optionalId(allocation.DeploymentID),
+    'Deployment Health': allocation.DeploymentID ? formatStatus(healthOf(allocation.DeploymentStatus)) : undefined,
+    Canary: allocation.DeploymentStatus?.Canary || undefined,
+    'Replacement Alloc ID': optionalId(allocation.NextAllocation),
+    ...(view.verbose && placementFields(allocation.Metrics)),
+  });
+}
+
+const placementFields = (metrics: PlacementMetrics): Record<string, Cell> => ({
+  'Evaluated Nodes': metrics.NodesEvaluated,
+  'Filtered Nodes': metrics.NodesFiltered,
+  'Exhausted Nodes': metrics.NodesExhausted,
+  'Allocation Time': formatDuration(metrics.AllocationTime),
+  Failures: metrics.CoalescedFailures,
+});
+
+function formatAddresses(allocation: Allocation): string | false {
+  const ports = allocation.AllocatedResources.Shared.Ports ?? [];
+  if (ports.length === 0) return false;
+  const [network] = groupOf(allocation).Networks ?? [];
+  const isStatic = (label: string): boolean => network?.ReservedPorts?.some(({ Label }) => Label === label) ?? false;
+  return section(
+    `Allocation Addresses${network?.Mode ? ` (mode = "${printable(network.Mode)}")` : ''}:`,
+    table(ports, [
+      { title: 'Label', cell: ({ Label }) => `*${printable(Label)}` },
+      { title: 'Dynamic', cell: ({ Label }) => (isStatic(Label) ? 'no' : 'yes') },
+      {
+        title: 'Address',
+        cell: ({ HostIP, Value, To = 0 }) => formatAddress(HostIP, Value) + (To > 0 ? ` -> ${To}` : ''),
+      },
+    ]),
+  );
+}
+
+const formatChecks = (checks: NonNullable<CheckResults>): string =>
+  table(
+    sortBy(Object.values(checks), ({ Service, Check }) => `${Service} ${Check}`),
+    [
+      { title: 'Service', cell: ({ Service }) => printable(Service) },
+      { title: 'Task', cell: ({ Task }) => printable(Task || '(group)') },
+      { title: 'Name', cell: ({ Check }) => printable(Check) },
+      { title: 'Mode', cell: ({ Mode }) => Mode },
+      { title: 'Status', cell: ({ Status }) => formatStatus(Status) },
+    ],
+  );
+
+const formatFailure = ({ TaskStates }: Allocation, { logsCommand }: AllocationView): string =>
+  causesOfFailure(TaskStates)
+    .flatMap(({ task, event }) => [
+      `${chalk.red(`Task "${printable(task)}" failed:`)} ${describeEvent(event)}`,
+      chalk.cyan(`See its logs with: ${logsCommand(task)}`),
+    ])
+    .join('\n');

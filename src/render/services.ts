@@ -1,0 +1,49 @@
+import { didYouMean } from '../base/words.ts';
+import { shortId } from '../model/record.ts';
+import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
+import { formatAddress } from './address.ts';
+import { fields, grid, paragraphs, printable, table } from './layout.ts';
+
+const NONE = 'No service registrations found';
+
+const formatTags = (tags: readonly string[] | null): string => printable(`[${(tags ?? []).join(',')}]`);
+
+export function formatServiceList(listings: readonly ServiceListing[], { withNamespace = false } = {}): string {
+  const optional = (cell: string): string[] => (withNamespace ? [cell] : []);
+  const rows = listings.flatMap(({ Namespace, Services }) =>
+    Services.map(({ ServiceName, Tags }) => [
+      printable(ServiceName),
+      ...optional(Namespace),
+      formatTags([...(Tags ?? [])].sort()),
+    ]),
+  );
+  return rows.length > 0 ? grid([['Service Name', ...optional('Namespace'), 'Tags'], ...rows]) : NONE;
+}
+
+export function formatInstances(instances: readonly ServiceRegistration[], { verbose = false } = {}): string {
+  if (instances.length === 0) return NONE;
+  if (verbose) return paragraphs(...instances.map(formatInstance));
+  return table(instances, [
+    { title: 'Job ID', cell: ({ JobID }) => printable(JobID) },
+    { title: 'Address', cell: ({ Address, Port }) => formatAddress(Address, Port) },
+    { title: 'Tags', cell: ({ Tags }) => formatTags(Tags) },
+    { title: 'Node ID', cell: ({ NodeID }) => shortId(NodeID) },
+    { title: 'Alloc ID', cell: ({ AllocID }) => shortId(AllocID) },
+  ]);
+}
+
+export const formatUnknownService = (name: string, known: readonly string[]): string =>
+  printable(`No service is named "${name}".${didYouMean(name, known)}`);
+
+const formatInstance = (instance: ServiceRegistration): string =>
+  fields({
+    ID: printable(instance.ID),
+    'Service Name': printable(instance.ServiceName),
+    Namespace: instance.Namespace,
+    'Job ID': printable(instance.JobID),
+    'Alloc ID': instance.AllocID,
+    'Node ID': instance.NodeID,
+    Datacenter: printable(instance.Datacenter),
+    Address: formatAddress(instance.Address, instance.Port),
+    Tags: formatTags(instance.Tags),
+  });

@@ -1,0 +1,39 @@
+import { sortBy } from '../base/collections.ts';
+import { isRestarting, type TaskEvent, type TaskStates } from '../model/task-state.ts';
+import { printable } from './layout.ts';
+
+export interface EventOfTask {
+  readonly task: string;
+  readonly event: TaskEvent;
+}
+
+const FAULTS = ['Driver Failure', 'Setup Failure', 'Failed Validation', 'Failed Artifact Download', 'Task hook failed'];
+
+const isFault = ({ Type, ExitCode, Signal }: TaskEvent): boolean =>
+  FAULTS.includes(Type) || (Type === 'Terminated' && (ExitCode !== 0 || Signal !== 0));
+
+export const describeEvent = ({ DisplayMessage, Message, Type }: TaskEvent): string =>
+  printable(DisplayMessage || Message || Type);
+
+function lastEventOf(states: TaskStates | null | undefined): EventOfTask | undefined {
+  const last = Object.entries(states ?? {}).flatMap(([task, { Events }]) =>
+    (Events ?? []).slice(-1).map((event) => ({ task, event })),
+  );
+  return sortBy(last, ({ event }) => event.Time).at(-1);
+}
+
+/** For each task that failed, the event that says why. Its last event says only that it was given up. */
+export const causesOfFailure = (states: TaskStates | null | undefined): EventOfTask[] =>
+  Object.entries(states ?? {}).flatMap(([task, { Failed, Events }]) => {
+    const event = Failed ? (Events?.findLast(isFault) ?? Events?.at(-1)) : undefined;
+    return event ? [{ task, event }] : [];
+  });
+
+/** The one event that best says how an allocation is: why it failed or is restarting, or else the last. */
+export function tellingEventOf(states: TaskStates | null | undefined): EventOfTask | undefined {
+  const causesOfRestart = Object.entries(states ?? {}).flatMap(([task, state]) => {
+    const event = isRestarting(state) ? state.Events?.findLast(isFault) : undefined;
+    return event ? [{ task, event }] : [];
+  });
+  return causesOfFailure(states)[0] ?? causesOfRestart[0] ?? lastEventOf(states);
+}
