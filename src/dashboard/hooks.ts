@@ -1,0 +1,30 @@
+import { useStdout } from 'ink';
+import { useEffect, useState } from 'react';
+import type { Clock } from '../base/clock.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+
+export interface TerminalSize {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+/** Some pseudo-terminals report no size. */
+const sizeOf = ({ columns, rows }: NodeJS.WriteStream): TerminalSize => ({ columns: columns || 80, rows: rows || 24 });
+
+export function useTerminalSize(): TerminalSize {
+  const { stdout } = useStdout();
+  const [size, setSize] = useState(() => sizeOf(stdout));
+  useEffect(() => {
+    const measure = (): void => setSize(sizeOf(stdout));
+    stdout.on('resize', measure);
+    return () => void stdout.off('resize', measure);
+  }, [stdout]);
+  return size;
+}
+
+/** The time, fresh at every render, with a render at least every second. */
+export function useNow(clock: Clock): Nanos {
+  const [lastTick, setLastTick] = useState(() => clock.now());
+  useEffect(() => clock.at(lastTick + SECOND, () => setLastTick(clock.now())), [clock, lastTick]);
+  return clock.now();
+}
