@@ -14,6 +14,6 @@ export function completeJob(written: WrittenJob): Job {
   return {
     ...job,
     Update: remainderOf(written.Update || isLongRunning(job.Type) ? job.Update : undefined),
-    TaskGroups: job.TaskGroups.map((group) => withImpliedConstraints(deriveInGroup(group, job), job)),
+    TaskGroups: withImpliedConstraints(job.TaskGroups.map((group) => deriveInGroup(group, job))),
   };
 }

@@ -56,7 +56,8 @@ function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents 
       report(errorAt(source.headerRange, 'Missing required argument', `A "${source.type}" block needs "${hcl}".`));
     }
   }
-  return withOrigin(schema.expand?.(contents) ?? contents, source.headerRange, ranges);
+  const refuse = (reason: string): void => report(errorAt(source.headerRange, `Invalid ${source.type} block`, reason));
+  return withOrigin(schema.expand?.(contents, refuse) ?? contents, source.headerRange, ranges);
 }
 
 function checkNames(fields: readonly Field[], { body }: HclBlock, report: Report): void {

@@ -52,9 +52,13 @@ const diffTasks = (tasks: Pair<Task>): TaskDiff => ({ ...diffParent(task, tasks)
 /** A job, group or task. Each is listed even if unchanged, and shows only those of its own fields that changed. */
 function diffParent(block: Block, pair: Pair<Contents>): ObjectDiff {
   const [before, after] = pair;
-  const own = diffBlock(block, String((after ?? before)?.Name), pair);
-  return { ...own, Fields: orNull(own.Fields?.filter(isChanged) ?? []) };
+  return withoutContext(diffBlock(block, String((after ?? before)?.Name), pair));
 }
+
+const withoutContext = (diff: ObjectDiff): ObjectDiff => ({
+  ...diff,
+  Fields: orNull(diff.Fields?.filter(isChanged) ?? []),
+});
 
 function diffBlock(block: Block, name: string, [before, after]: Pair<Contents>): ObjectDiff {
   const fields = diffFields(flatFields(block, before, after), flatFields(block, after, before));
@@ -102,7 +106,8 @@ function diffObjects(field: Field, name: string, before: unknown, after: unknown
   if (field.holds !== 'value') {
     return pairsIn(field, before, after)
       .map((pair) => diffBlock(field.block, name, pair))
-      .filter(isChanged);
+      .filter(isChanged)
+      .map((diff) => (field.withoutContext ? withoutContext(diff) : diff));
   }
   const style = styleOf(field);
   if (style === 'object') return [diffFreeform(name, before, after)].filter(isChanged);

@@ -25,6 +25,8 @@ interface Traits {
   readonly matchBy?: readonly string[] | 'order';
   /** When a whole list is new, Nomad's diff shows only the last of the blocks that agree on this field. */
   readonly lastPer?: string;
+  /** Nomad's diff of this block leaves out the fields that did not change. */
+  readonly withoutContext?: true;
 }
 
 interface ValueTraits<Value> extends Traits {
@@ -86,13 +88,16 @@ type Shape<Table, In extends Form> = {
   readonly [Key in keyof Table as [TypeOf<Table[Key], In>] extends [never] ? never : Key]: TypeOf<Table[Key], In>;
 };
 
+/** Reports, in a sentence, why a file's block makes no sense. */
+type Refuse = (reason: string) => void;
+
 export interface Block<Table extends Fields = Fields> {
   readonly fields: Table;
   /** The fields that the job as written has, and those that the stored job has. */
   readonly written: readonly Entry[];
   readonly stored: readonly Entry[];
   /** Turns a file's shorthands into the fields that they stand for. */
-  expand?(contents: Contents): Contents;
+  expand?(contents: Contents, refuse: Refuse): Contents;
 }
 
 /** A block as its author wrote it, where unset is not zero. */
@@ -104,7 +109,7 @@ type Holding<AsWritten, AsStored> = Typed<AsWritten | null, AsWritten | null, As
 
 export const block = <Table extends Fields>(
   fields: Table,
-  expand?: (contents: Shape<Table, 'file'>) => Shape<Table, 'written'>,
+  expand?: (contents: Shape<Table, 'file'>, refuse: Refuse) => Shape<Table, 'written'>,
 ): Block<Table> => ({
   fields,
   written: Object.entries(fields).filter(([, field]) => field.until !== 'file'),

@@ -1,7 +1,7 @@
 import { type Diagnostic, errorAt, hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
 import { type Body, type ReadOptions, readDocument } from '../hcl/document.ts';
 import { decodeFile } from './decode-body.ts';
-import { block, one } from './fields.ts';
+import { block, type Contents, one } from './fields.ts';
 import { jobFromJson } from './from-json.ts';
 import { originOf } from './origins.ts';
 import type { Path } from './problem.ts';
@@ -26,8 +26,29 @@ export function readJobFile(file: SourceFile, options?: ReadOptions): JobFile {
   const diagnostics = inFileOrder(found);
   if (!draft || hasErrors(diagnostics)) return { job: undefined, diagnostics, locate: () => undefined };
   // The draft still has its shorthands and origins. Going through JSON leaves exactly what the API would read.
-  return { job: jobFromJson(JSON.parse(JSON.stringify(draft))), diagnostics, locate: (path) => originOf(draft, path) };
+  return {
+    job: jobFromJson(JSON.parse(JSON.stringify(draft))),
+    diagnostics,
+    locate: (path) => originOf(draft, whereWritten(draft, path)),
+  };
 }
+
+/** The policies that a group inherits, by their names in the group and in the job. */
+const INHERITED = new Map([
+  ['Update', 'Update'],
+  ['Migrate', 'Migrate'],
+  ['ReschedulePolicy', 'Reschedule'],
+]);
+
+/** A problem with a group's policy belongs to the job's block, if that is where the setting came from. */
+function whereWritten(draft: object, path: Path): Path {
+  const [first, , policy, ...rest] = path;
+  const inJob = first === 'TaskGroups' && INHERITED.get(String(policy));
+  return inJob && !isSet(draft, path) && isSet(draft, [inJob, ...rest]) ? [inJob, ...rest] : path;
+}
+
+const isSet = (draft: object, path: Path): boolean =>
+  (path.reduce((value: unknown, step) => (value as Contents | null | undefined)?.[step], draft) ?? null) !== null;
 
 function decodeJob(body: Body, diagnostics: Diagnostic[]): object | null {
   const top = { file: body.range.file, start: 0, end: 0 };

@@ -1,6 +1,6 @@
 // What a job asks of a node without saying so: a group that registers a service needs a node that can register it.
 
-import type { Constraint, Job, Service, Task, TaskGroup } from './types.ts';
+import type { Constraint, Service, Task, TaskGroup } from './types.ts';
 
 const semver = (attribute: string, version: string): Constraint => ({
   LTarget: `\${attr.${attribute}}`,
@@ -22,13 +22,12 @@ const needsVault = (group: TaskGroup): Constraint[] =>
     semver(clusterAttribute('vault', cluster), '0.6.1'),
   );
 
-/** Nomad asks every group for the secret providers of the whole job. */
-const needsSecretProviders = (_group: TaskGroup, job: Job): Constraint[] =>
-  distinct(
-    job.TaskGroups.flatMap(({ Tasks }) => Tasks.flatMap(({ Secrets }) => Secrets ?? [])).map(
-      ({ Provider }) => Provider,
-    ),
-  ).map((provider) => ({ LTarget: `\${attr.plugins.secrets.${provider}.version}`, RTarget: '', Operand: 'is_set' }));
+const needsSecretProviders = (tasks: readonly Task[]): Constraint[] =>
+  distinct(tasks.flatMap(({ Secrets }) => Secrets ?? []).map(({ Provider }) => Provider)).map((provider) => ({
+    LTarget: `\${attr.plugins.secrets.${provider}.version}`,
+    RTarget: '',
+    Operand: 'is_set',
+  }));
 
 const needsNuma = (group: TaskGroup): Constraint[] =>
   group.Tasks.some(({ Resources }) => Resources.NUMA && Resources.NUMA.Affinity !== 'none')
@@ -82,21 +81,6 @@ const needsIdentities = (group: TaskGroup): Constraint[] =>
     ? [semver('nomad.version', '1.7.0-a')]
     : [];
 
-/** In the order in which Nomad adds them. */
-const NEEDS: readonly ((group: TaskGroup, job: Job) => Constraint[])[] = [
-  needsPartition,
-  needsVault,
-  needsSecretProviders,
-  needsNuma,
-  needsSignals,
-  needsNomadServices,
-  needsConsul,
-  needsBridge,
-  needsTransparentProxy,
-  needsSchedule,
-  needsIdentities,
-];
-
 const same = (a: Constraint, b: Constraint): boolean =>
   a.LTarget === b.LTarget && a.Operand === b.Operand && a.RTarget === b.RTarget;
 
@@ -106,10 +90,28 @@ function constrained<Of extends TaskGroup | Task>(subject: Of, implied: readonly
   return { ...subject, Constraints: all.length > 0 ? all : null };
 }
 
-export const withImpliedConstraints = (group: TaskGroup, job: Job): TaskGroup => ({
-  ...constrained(
-    group,
-    NEEDS.flatMap((needs) => needs(group, job)),
-  ),
-  Tasks: group.Tasks.map((task) => constrained(task, [...needsPartition(task), ...needsConsul(task)])),
-});
+export function withImpliedConstraints(groups: readonly TaskGroup[]): TaskGroup[] {
+  // Nomad asks every group for the secret providers of the whole job.
+  const secretProviders = needsSecretProviders(groups.flatMap(({ Tasks }) => Tasks));
+  // In the order in which Nomad adds them.
+  const needs = [
+    needsPartition,
+    needsVault,
+    () => secretProviders,
+    needsNuma,
+    needsSignals,
+    needsNomadServices,
+    needsConsul,
+    needsBridge,
+    needsTransparentProxy,
+    needsSchedule,
+    needsIdentities,
+  ];
+  return groups.map((group) => ({
+    ...constrained(
+      group,
+      needs.flatMap((need) => need(group)),
+    ),
+    Tasks: group.Tasks.map((task) => constrained(task, [...needsPartition(task), ...needsConsul(task)])),
+  }));
+}

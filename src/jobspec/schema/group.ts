@@ -51,7 +51,7 @@ export const group = block(
       ignored: moved('stop_on_client_after'),
     }),
     MaxClientDisconnect: attr('max_client_disconnect', duration, { default: null, ignored: moved('lost_after') }),
-    Scaling: one('scaling', groupScaling),
+    Scaling: one('scaling', groupScaling, { withoutContext: true }),
     Consul: one('consul', consul, { replaces: true }),
     PreventRescheduleOnLost: attr('prevent_reschedule_on_lost', bool, { default: false, ignored: moved('replace') }),
     ...forAllTasks,

@@ -1,6 +1,5 @@
 import { API_ONLY, attr, block, label, serverOwned, shorthand, unstored } from '../fields.ts';
 import { bool, freeform, integer, natural, text, textMap } from '../kinds.ts';
-import { oneOf } from '../rules.ts';
 
 const fields = {
   /** For a group, the default is its count. */
@@ -16,12 +15,14 @@ const fields = {
   ModifyIndex: serverOwned(attr(API_ONLY, natural)),
 };
 
-export const groupScaling = block({ ...fields, Max: { ...fields.Max, required: true } }, (given) => ({
-  ...given,
-  Type: given.Type || 'horizontal',
-}));
+export const groupScaling = block({ ...fields, Max: { ...fields.Max, required: true } }, (given, refuse) => {
+  if (given.Type && given.Type !== 'horizontal') refuse('The type of a group\'s policy must be "horizontal".');
+  return { ...given, Type: 'horizontal' };
+});
 
-export const taskScaling = block(
-  { ...fields, resource: shorthand(label({ check: oneOf(['cpu', 'mem'], 'Invalid scaling policy name') })) },
-  (given) => ({ ...given, Type: given.Type || `vertical_${given.resource}` }),
-);
+export const taskScaling = block({ ...fields, resource: shorthand(label()) }, (given, refuse) => {
+  const type = `vertical_${given.resource}`;
+  if (given.resource !== 'cpu' && given.resource !== 'mem') refuse('Its name must be "cpu" or "mem".');
+  else if (given.Type && given.Type !== type) refuse(`The type of this policy must be "${type}".`);
+  return { ...given, Type: type };
+});

@@ -79,7 +79,9 @@ export const task = block(
     Actions: many('action', action, { diff: 'Action', matchBy: 'order' }),
     Schedule: one('schedule', block({ Cron: one('cron', cron) }), { diff: false }),
   },
-  (given) => {
+  (given, refuse) => {
+    const scaled = given.ScalingPolicies?.map(({ Type }) => Type) ?? [];
+    if (new Set(scaled).size < scaled.length) refuse('It may have only one "scaling" block for each resource.');
     const own = given.Identities?.find(isDefaultIdentity);
     const others = given.Identities?.filter((each) => each !== own);
     return { ...given, Identity: own ?? null, Identities: others?.length ? others : null };

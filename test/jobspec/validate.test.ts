@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { validateJob } from '../../src/jobspec/validate.ts';
+import { jobWith } from './support.ts';
+
+const messages = (parts, wanted = 'error') =>
+  validateJob(jobWith(parts)).flatMap(({ severity, message }) => (severity === wanted ? [message] : []));
+
+const TCP = 'type = "tcp"; interval = "5s"; timeout = "1s"';
+const limited = (settings) => ({ group: `reschedule { unlimited = false; ${settings} }` });
+
+test.each([
+  [{ job: 'id = "a b"' }, /^Job ID contains a space$/],
+  [{ job: 'type = "daemon"' }, /Invalid job type: "daemon"/],
+  [{ job: 'priority = 101' }, /priority must be between/],
+  [{ job: 'periodic { crons = ["@daily"] }' }, /Periodic can only be used with "batch"/],
+  [{ job: 'type = "batch"; periodic { crons = ["@daily"]; time_zone = "Mars" }' }, /Invalid time zone/],
+  [{ job: 'type = "batch"; update {}' }, /does not allow update block/],
+  [{ job: 'type = "system"', group: 'count = 2' }, /Count cannot exceed 1/],
+  [{ job: 'constraint { attribute = "${node.clas}"; value = "a" }' }, /Did you mean "node.class"/],
+  [{ job: 'constraint { attribute = "a"; regexp = "(?=a)" }' }, /failed to compile/],
+  [{ job: 'constraint { attribute = "a"; version = "new" }' }, /Version constraint is invalid/],
+  [{ job: 'spread { attribute = "a"; target "b" { percent = 101 } }' }, /greater than 100%/],
+  [{ group: 'count = 50001' }, /total count/],
+  [{ group: 'update { auto_promote = true }' }, /requires a Canary count/],
+  [{ group: 'update { healthy_deadline = "10m" }' }, /less than progress deadline/],
+  [{ group: 'restart { attempts = 200 }' }, /restart the group 200 times/],
+  [{ group: 'reschedule { attempts = 3; interval = "1h" }' }, /ambiguous/],
+  [limited('attempts = 4; interval = "4m"'), /Only 3 of 4 attempts/],
+  [limited('attempts = 7; interval = "10m"; max_delay = "2m"'), /Only 6 of 7 attempts/],
+  [{ group: 'network { port "a" {}; port "a" {} }' }, /Port label a already in use/],
+  [{ group: 'network { port "a" { static = 1 }; port "b" { static = 1 } }' }, /already reserved by a/],
+  [{ group: 'service { name = "a_b" }' }, /RFC 1123/],
+  [{ group: 'service { address = "a"; address_mode = "host" }' }, /must be "auto" if address is set/],
+  [{ group: `service { check { ${TCP} } }` }, /check requires a port/],
+  [{ group: 'service { provider = "nomad"; check { type = "grpc" } }' }, /must be one of http, tcp/],
+  [{ group: 'service { provider = "nomad" }', task: 'service {}' }, /Multiple service providers/],
+  [{ group: 'network { port "http" {} }', task: 'service { port = "htp" }' }, /Did you mean "http"/],
+  [{ group: 'task "t" { driver = "docker" }' }, /already has a task named "t"/],
+  [{ driver: '' }, /^Group "g", task "t": Missing task driver$/],
+  [{ task: 'resources { cpu = 1; cores = 1 }' }, /not both/],
+  [{ task: 'resources { memory = 9 }' }, /minimum MemoryMB value is 10/],
+  [{ task: 'kill_timeout = "20m"' }, /longer than the group's progress deadline/],
+  [{ task: 'template { data = "a"; destination = "../../a" }' }, /escapes allocation directory/],
+  [{ task: 'volume_mount { volume = "a" }' }, /undefined volume "a"/],
+])('refuses %j', (parts, message) => {
+  expect(messages(parts)).toEqual([expect.stringMatching(message)]);
+});
+
+test.each([
+  [{}],
+  [{ group: 'count = 0' }],
+  [{ group: 'service { name = "${NOMAD_META_name}"; port = 80 }' }],
+  [{ group: 'network { port "a" { static = 1 }; port "b" { static = 1; host_network = "b" } }' }],
+  [limited('attempts = 0')],
+  [limited('attempts = 6; interval = "4m"; delay_function = "fibonacci"')],
+  [{ task: 'template { data = "a"; destination = "../alloc/a" }' }],
+  [{ task: 'service { port = 80; address_mode = "driver" }' }],
+])('accepts %j', (parts) => {
+  expect(validateJob(jobWith(parts))).toEqual([]);
+});
+
+test.each([
+  [{ group: 'count = 2; update { max_parallel = 3 }' }, /simultaneous replacement/],
+  [{ task: 'resources { network {} }' }, /task network resources have been deprecated/],
+  [{ job: 'type = "batch"; periodic { cron = "@daily" }' }, /Use crons instead/],
+])('only warns of %j', (parts, message) => {
+  expect(messages(parts)).toEqual([]);
+  expect(messages(parts, 'warning')).toEqual([expect.stringMatching(message)]);
+});
