@@ -4,7 +4,7 @@ import { groupBy } from '../base/collections.ts';
 import { didYouMean, plural } from '../base/words.ts';
 import { type Diagnostic, errorAt, formatRange, type Range, span } from '../hcl/diagnostic.ts';
 import type { Attribute, Body, Block as HclBlock } from '../hcl/document.ts';
-import { type Block, type BlockField, type Contents, type Field, unsetValue, type ValueField } from './fields.ts';
+import { type Block, type BlockField, type Contents, type Entry, type Field, unsetValue, type ValueField } from './fields.ts';
 import { freeformOf, rangesIn, toExactJson } from './hcl-values.ts';
 import { withOrigin } from './origins.ts';
 import { formatPath } from './problem.ts';
@@ -14,7 +14,30 @@ type Report = (diagnostic: Diagnostic) => void;
 const isMap = ({ kind }: ValueField): boolean => kind.form === 'map' || kind.form === 'freeform';
 const mayBeArgument = (field: Field): boolean => field.holds === 'value' && (!isMap(field) || !!field.asArgument);
 const mayBeBlock = (field: Field): boolean => field.holds !== 'value' || (isMap(field) && field.asArgument !== 'only');
-const isLabel = (field: Field): field is ValueField => field.holds === 'value' && !!field.isLabel;
+
+interface Vocabulary {
+  readonly fields: readonly Entry[];
+  readonly hasLabel: boolean;
+  readonly argumentNames: string[];
+  readonly blockNames: string[];
+}
+
+const vocabularies = new WeakMap<Block, Vocabulary>();
+
+function vocabularyOf(schema: Block): Vocabulary {
+  const known = vocabularies.get(schema);
+  if (known) return known;
+  const all = Object.values(schema.fields);
+  const namesOf = (test: (field: Field) => boolean): string[] => all.filter(test).flatMap(({ hcl }) => hcl ?? []);
+  const vocabulary = {
+    fields: Object.entries(schema.fields),
+    hasLabel: all.some((field) => field.holds === 'value' && field.isLabel),
+    argumentNames: namesOf(mayBeArgument),
+    blockNames: namesOf(mayBeBlock),
+  };
+  vocabularies.set(schema, vocabulary);
+  return vocabulary;
+}
 
 const warningAt = (range: Range, summary: string, detail: string): Diagnostic => ({
   ...errorAt(range, summary, detail),
@@ -32,15 +55,15 @@ export function decodeFile(schema: Block, body: Body, report: Report): Contents 
 
 function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents {
   const { body } = source;
-  const fields = Object.entries(schema.fields);
+  const vocabulary = vocabularyOf(schema);
   const attributes = new Map(body.attributes.map((each) => [each.name, each]));
   const blocks = groupBy(body.blocks, ({ type }) => type);
-  checkNames(Object.values(schema.fields), source, report);
-  checkLabels(source, Object.values(schema.fields).find(isLabel), report);
+  checkNames(vocabulary, source, report);
+  checkLabels(source, vocabulary.hasLabel, report);
 
   const contents: Record<string, unknown> = {};
   const ranges = new Map<string, Range>();
-  for (const [key, field] of fields) {
+  for (const [key, field] of vocabulary.fields) {
     const { hcl = '' } = field;
     const attribute = mayBeArgument(field) ? attributes.get(hcl) : undefined;
     const nested = (mayBeBlock(field) && blocks.get(hcl)) || [];
@@ -60,9 +83,7 @@ function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents 
   return withOrigin(schema.expand?.(contents, refuse) ?? contents, source.headerRange, ranges);
 }
 
-function checkNames(fields: readonly Field[], { body }: HclBlock, report: Report): void {
-  const namesOf = (test: (field: Field) => boolean): string[] => fields.filter(test).flatMap(({ hcl }) => hcl ?? []);
-  const [argumentNames, blockNames] = [namesOf(mayBeArgument), namesOf(mayBeBlock)];
+function checkNames({ argumentNames, blockNames }: Vocabulary, { body }: HclBlock, report: Report): void {
   const suggest = (name: string, alike: string[]): string =>
     didYouMean(name, alike) || didYouMean(name, [...argumentNames, ...blockNames]);
   for (const { name, nameRange } of body.attributes) {
@@ -81,9 +102,9 @@ function checkNames(fields: readonly Field[], { body }: HclBlock, report: Report
   }
 }
 
-function checkLabels(source: HclBlock, label: ValueField | undefined, report: Report): void {
+function checkLabels(source: HclBlock, hasLabel: boolean, report: Report): void {
   const { type, labels, labelRanges, headerRange } = source;
-  const wanted = label ? 1 : 0;
+  const wanted = hasLabel ? 1 : 0;
   if (labels.length < wanted) {
     report(errorAt(headerRange, `Missing name for ${type}`, `It needs a name, as in: ${type} "example" { ... }`));
   } else if (labels.length > wanted) {
@@ -133,7 +154,7 @@ function decodeValue(
 }
 
 function decodeMap(field: ValueField, block: HclBlock, report: Report): unknown {
-  checkLabels(block, undefined, report);
+  checkLabels(block, false, report);
   if (field.kind.form === 'freeform') return read(field, freeformOf(block), () => block.headerRange, report);
   for (const { type, typeRange } of block.body.blocks) {
     report(

@@ -61,14 +61,14 @@ const withoutContext = (diff: ObjectDiff): ObjectDiff => ({
 });
 
 function diffBlock(block: Block, name: string, [before, after]: Pair<Contents>): ObjectDiff {
+  // A block counts as edited even if the change is to a field that is not shown.
+  if (before && after && same(block, before, after)) return { Type: 'None', Name: name, Fields: null, Objects: null };
   const fields = diffFields(flatFields(block, before, after), flatFields(block, after, before));
   const objects = block.stored.flatMap(([key, field]) =>
     field.diff === false ? [] : diffObjects(field, field.diff ?? key, before?.[key], after?.[key]),
   );
-  // A block counts as edited even if the change is to a field that is not shown.
-  const changed = !before || !after || !same(block, before, after);
   return {
-    Type: changed ? typeOfChange(!!before, !!after) : 'None',
+    Type: typeOfChange(!!before, !!after),
     Name: name,
     Fields: orNull(fields),
     Objects: orNull(sortBy(objects, ({ Name }) => ORDER.indexOf(Name))),

@@ -36,7 +36,8 @@ export function readJobJson(value: unknown): { job: WrittenJob; warnings: Proble
 
 function readBlock(block: Block, value: unknown, reading: JsonReading): Contents {
   const fields = block.written;
-  const contents = Object.fromEntries(fields.map(([key, field]) => [key, unsetValue(field)]));
+  const contents: Record<string, unknown> = {};
+  for (const [key, field] of fields) contents[key] = unsetValue(field);
   for (const [name, given] of Object.entries(isObject(value) ? value : (mismatch(reading, 'an object', value) ?? {}))) {
     if (given === null || given === undefined) continue;
     // Go matches names whatever their case, and people's JSON relies on it.
