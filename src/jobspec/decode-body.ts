@@ -4,7 +4,15 @@ import { groupBy } from '../base/collections.ts';
 import { didYouMean, plural } from '../base/words.ts';
 import { type Diagnostic, errorAt, formatRange, type Range, span } from '../hcl/diagnostic.ts';
 import type { Attribute, Body, Block as HclBlock } from '../hcl/document.ts';
-import { type Block, type BlockField, type Contents, type Entry, type Field, unsetValue, type ValueField } from './fields.ts';
+import {
+  type Block,
+  type BlockField,
+  type Contents,
+  type Entry,
+  type Field,
+  unsetValue,
+  type ValueField,
+} from './fields.ts';
 import { freeformOf, rangesIn, toExactJson } from './hcl-values.ts';
 import { withOrigin } from './origins.ts';
 import { formatPath } from './problem.ts';
