@@ -14,8 +14,8 @@ export interface DashboardProps {
   readonly clock: Clock;
 }
 
-/** Four above the rows and four below. One more stays empty, since Ink clears a full screen at every frame. */
-const OTHER_LINES = 9;
+/** Four above the rows and four below. */
+const OTHER_LINES = 8;
 const MARKER = '› ';
 const NO_MARKER = '  ';
 
@@ -72,7 +72,7 @@ export function Dashboard({ model, subject, clock }: DashboardProps): ReactEleme
   ];
   return (
     <Box flexDirection="column" width={size.columns}>
-      {lines.slice(0, Math.max(1, size.rows - 1)).map((text, at) => (
+      {lines.slice(0, size.rows).map((text, at) => (
         <Line key={at} text={text} />
       ))}
     </Box>

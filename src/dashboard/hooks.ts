@@ -8,8 +8,7 @@ export interface TerminalSize {
   readonly rows: number;
 }
 
-/** Some pseudo-terminals report no size. */
-const sizeOf = ({ columns, rows }: NodeJS.WriteStream): TerminalSize => ({ columns: columns || 80, rows: rows || 24 });
+const sizeOf = ({ columns, rows }: NodeJS.WriteStream): TerminalSize => ({ columns, rows });
 
 export function useTerminalSize(): TerminalSize {
   const { stdout } = useStdout();

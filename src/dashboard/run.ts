@@ -12,8 +12,8 @@ export async function snapshotOf(api: Api, subject: Subject): Promise<string> {
 /** A cluster that cannot be read at the start is an ordinary error. Later, it only makes the view stale. */
 export async function runDashboard(api: Api, subject: Subject, interrupted: AbortSignal): Promise<void> {
   const first = await listCluster(api, interrupted);
-  // Ink reads these as it loads. It draws nothing live in CI, and looks for React's tools in DEV.
-  for (const name of ['CI', 'CONTINUOUS_INTEGRATION', 'DEV']) delete process.env[name];
+  // With this set, Ink looks for React's developer tools as it loads.
+  delete process.env.DEV;
   const { showOnScreen } = await import('./screen.tsx');
   interrupted.throwIfAborted();
 

@@ -1,29 +1,17 @@
 import { render } from 'ink';
 import { Dashboard, type DashboardProps } from './app.tsx';
+import { Canvas } from './canvas.ts';
 
-const ENTER_ALTERNATE_SCREEN = '\x1b[?1049h\x1b[H';
-const LEAVE_ALTERNATE_SCREEN = '\x1b[?1049l\x1b[?25h';
-const CLEAR = '\x1b[2J\x1b[H';
-
-/** Takes over the terminal until the person quits or `signal` aborts, and then gives it back as it was. */
+/** Takes over the terminal until the person quits or `signal` aborts. */
 export async function showOnScreen(props: DashboardProps, signal: AbortSignal): Promise<void> {
-  const { stdout } = process;
-  const leave = (): void => void stdout.write(LEAVE_ALTERNATE_SCREEN);
-  stdout.write(ENTER_ALTERNATE_SCREEN);
-  process.once('exit', leave);
-  const ink = render(<Dashboard {...props} />, { incrementalRendering: true, patchConsole: false });
-  // A resized terminal has moved or rewrapped the lines, so Ink's memory of them is no longer true.
-  const startAfresh = (): void => {
-    ink.clear();
-    stdout.write(CLEAR);
-  };
-  stdout.prependListener('resize', startAfresh);
-  signal.addEventListener('abort', () => ink.unmount());
+  const canvas = new Canvas(process.stdout);
   try {
+    // `debug` is Ink's word for writing whole frames, with no cursor movement of its own.
+    const options = { stdout: canvas as unknown as NodeJS.WriteStream, debug: true, patchConsole: false };
+    const ink = render(<Dashboard {...props} />, options);
+    signal.addEventListener('abort', () => ink.unmount());
     await ink.waitUntilExit();
   } finally {
-    stdout.off('resize', startAfresh);
-    process.off('exit', leave);
-    leave();
+    canvas.close();
   }
 }
