@@ -40,7 +40,7 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     const { record: node, isExact } = await namedNode(this.api, args.node, flags.self);
     if (flags.monitor) return this.#monitor(await readDrainSite(this.api, node));
     const action = flags.enable ? 'Drain' : 'End the drain of';
-    if (!isExact) await confirm(`${action} node ${nodeLabel(node)} of ${this.api.endpoint.name}?`, flags);
+    if (!isExact) await confirm(`${action} ${nodeLabel(node)} of ${this.api.endpoint.name}?`, flags);
     const site = await readDrainSite(this.api, node);
     if (flags.disable) return this.#disable(site, meta);
     if (site.isStranding) this.note(this.#nowhereToGo());
@@ -64,7 +64,7 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
       return this.#sayHow(site.handle);
     }
     if (site.isStranding) await this.#offerAnotherNode();
-    await confirm(`Drain node ${nodeLabel(node)} of ${this.api.endpoint.name}?`, { yes: false });
+    await confirm(`Drain ${nodeLabel(node)} of ${this.api.endpoint.name}?`, { yes: false });
     return this.#enable(site, spec, meta);
   }
 
