@@ -9,7 +9,8 @@ export async function unlessInterrupted(work: (signal: AbortSignal) => Promise<v
     process.exitCode = 128 + constants.signals[signal];
     interruption.abort();
   };
-  for (const signal of SIGNALS) process.once(signal, interrupt);
+  // Not `once`: the library that restores the cursor ends the process if it finds itself the only listener.
+  for (const signal of SIGNALS) process.on(signal, interrupt);
   try {
     await work(interruption.signal);
   } catch (error) {

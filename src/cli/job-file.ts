@@ -14,6 +14,7 @@ import { validateJob } from '../jobspec/validate.ts';
 import type { JobSubmission } from '../model/job-requests.ts';
 import type { StringMap } from '../model/record.ts';
 import { formatDiagnostics } from '../render/diagnostics.ts';
+import { parseAssignments } from './assignments.ts';
 import { readSourceFile } from './source-file.ts';
 
 export const jobFileArgs = {
@@ -60,7 +61,7 @@ export async function loadJobFile(path: string, flags: JobFileFlags): Promise<Lo
 }
 
 async function fromHcl(source: SourceFile, flags: JobFileFlags): Promise<LoadedJob> {
-  const vars = Object.fromEntries((flags.var ?? []).map(splitAssignment));
+  const vars = parseAssignments('var', flags.var ?? []);
   const varFiles = await Promise.all((flags['var-file'] ?? []).map((path) => readSourceFile(path, 'variable file')));
   const { job, diagnostics, locate } = readJobFile(source, {
     vars,
@@ -77,12 +78,6 @@ async function fromHcl(source: SourceFile, flags: JobFileFlags): Promise<LoadedJ
     Variables: varFiles.map(({ text }) => `${text}\n`).join(''),
   };
   return { name: source.name, job, submission, warnings: diagnostics, locate };
-}
-
-function splitAssignment(assignment: string): [string, string] {
-  const equals = assignment.indexOf('=');
-  if (equals > 0) return [assignment.slice(0, equals), assignment.slice(equals + 1)];
-  throw new UserError(`-var takes name=value, not "${assignment}".`, { code: 'invalid' });
 }
 
 /** The cluster keeps these with the job, so those that the file never mentions, which may be secrets, stay here. */

@@ -2,6 +2,7 @@ import { systemClock } from '../base/system-clock.ts';
 import { indent } from '../render/layout.ts';
 import type { Stage } from '../render/progress.ts';
 import { formatTime } from '../render/units.ts';
+import { unlessInterrupted } from './interrupt.ts';
 
 /** Shows stages as they change. Every call of `show` has the same stages, in the same order. */
 export interface ProgressDisplay {
@@ -10,29 +11,21 @@ export interface ProgressDisplay {
   close(): Promise<void>;
 }
 
-/** The shell's code for a command that Ctrl-C ended. */
-export const INTERRUPTED_EXIT_CODE = 130;
-
 /** Shows each state that `follow` yields, and gives the last. Undefined if the person interrupted. */
 export async function showProgress<State>(
   follow: (signal: AbortSignal) => AsyncIterable<State>,
   stagesOf: (state: State) => readonly Stage[],
 ): Promise<State | undefined> {
-  const interrupt = new AbortController();
-  const onInterrupt = (): void => interrupt.abort();
-  process.on('SIGINT', onInterrupt);
-  const display = await openDisplay();
-  try {
-    let last: State | undefined;
-    for await (last of follow(interrupt.signal)) display.show(stagesOf(last));
-    return last;
-  } catch (error) {
-    if (interrupt.signal.aborted) return undefined;
-    throw error;
-  } finally {
-    await display.close();
-    process.off('SIGINT', onInterrupt);
-  }
+  let last: State | undefined;
+  const hasFinished = await unlessInterrupted(async (signal) => {
+    const display = await openDisplay();
+    try {
+      for await (last of follow(signal)) display.show(stagesOf(last));
+    } finally {
+      await display.close();
+    }
+  });
+  return hasFinished ? last : undefined;
 }
 
 async function openDisplay(): Promise<ProgressDisplay> {

@@ -2,8 +2,9 @@ import { UserError } from '../base/errors.ts';
 import { keyOfJob } from '../model/record.ts';
 import { outcomeOf, type Rollout, rolloutOf, type Submitted, type Trouble } from '../model/rollout.ts';
 import { isExit } from '../model/task-failure.ts';
-import { type Api, route } from './api.ts';
+import type { Api } from './api.ts';
 import { watchJob } from './job-activity.ts';
+import { readLog } from './logs.ts';
 
 /** When many tasks crash together, a few of them tell the story. */
 const MOST_LOGS_READ = 5;
@@ -38,19 +39,11 @@ const hasRecovered = ({ allocation }: Trouble, { allocations }: Rollout): boolea
 
 /** Empty if the log cannot be had: a token may lack the right, or the node may be out of reach. */
 async function readLastWords(api: Api, { allocation, task }: Trouble): Promise<string[]> {
-  const query = {
-    task,
-    type: 'stderr',
-    origin: 'end',
-    offset: TAIL_BYTES,
-    plain: true,
-    namespace: allocation.Namespace,
-  };
   const deadline = AbortSignal.timeout(TAIL_TIMEOUT_MS);
+  const options = { tail: { bytes: TAIL_BYTES }, signal: deadline };
   const chunks: Buffer[] = [];
   try {
-    for await (const chunk of api.stream(route`/v1/client/fs/logs/${allocation.ID}`, query, deadline))
-      chunks.push(chunk);
+    for await (const chunk of readLog(api, { allocation, task, stream: 'stderr' }, options)) chunks.push(chunk);
   } catch (error) {
     if (!(error instanceof UserError || deadline.aborted)) throw error;
   }

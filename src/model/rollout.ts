@@ -132,7 +132,7 @@ export function hasStarted({ ClientStatus, TaskStates }: AllocationStub, job: Jo
 
 /** Engines and programs report these only in words. A node tries again after them, in vain. */
 const MISSING = /not (be )?found|no such (file|image)|does not exist|manifest unknown|access denied|invalid reference/i;
-const PORT_TAKEN = /EADDRINUSE|address already in use|port is already allocated/i;
+const PORT_TAKEN = /EADDRINUSE|(address|port\b.*) already (in use|allocated)/i;
 
 /** Whether no retry is likely to cure it. */
 function isFinal({ allocation, task, event, lastWords }: Trouble, { job, deployment }: Rollout): boolean {

@@ -1,4 +1,4 @@
-import { sortBy } from '../base/collections.ts';
+import { sortedEntries } from '../base/collections.ts';
 import { fromTimestamp } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { isLive } from '../model/allocation.ts';
@@ -79,13 +79,10 @@ const COUNTS: readonly (keyof GroupSummary)[] = [
   'Unknown',
 ];
 
-const byName = <Value>(groups: Readonly<Record<string, Value>> | null): [string, Value][] =>
-  sortBy(Object.entries(groups ?? {}), ([name]) => name);
-
 const formatSummary = ({ Summary }: JobSummary): string =>
   grid([
     ['Task Group', ...COUNTS],
-    ...byName(Summary).map(([name, counts]) => [printable(name), ...COUNTS.map((count) => counts[count])]),
+    ...sortedEntries(Summary).map(([name, counts]) => [printable(name), ...COUNTS.map((count) => counts[count])]),
   ]);
 
 const hasFailures = ({ FailedTGAllocs }: Evaluation): boolean => Object.keys(FailedTGAllocs ?? {}).length > 0;
@@ -121,7 +118,7 @@ function formatTroubles({ Allocations }: JobReport): string {
 }
 
 export function formatDeployment({ ID, Status, StatusDescription, TaskGroups }: Deployment, view: View): string {
-  const groups = byName(TaskGroups).map(([name, group]) => ({ name, ...group }));
+  const groups = sortedEntries(TaskGroups).map(([name, group]) => ({ name, ...group }));
   type Row = DeploymentGroup & { readonly name: string };
   const ifAny = (applies: (group: Row) => unknown, column: Column<Row>): Column<Row>[] =>
     groups.some(applies) ? [column] : [];

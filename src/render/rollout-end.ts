@@ -7,6 +7,7 @@ import type { NodeStub } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
 import { isBatch, type Outcome, type Rollout, type Trouble } from '../model/rollout.ts';
 import type { ServiceRegistration } from '../model/service.ts';
+import { formatAddress } from './address.ts';
 import { grid, indent, paragraphs, printable, section } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { describeTrouble, quoteLog } from './trouble.ts';
@@ -51,7 +52,7 @@ function taskToName({ job, allocations }: Rollout): string[] {
 function formatAddresses(services: readonly ServiceRegistration[]): string {
   const rows = sortBy(services, ({ ServiceName, Port }) => `${ServiceName} ${Port}`)
     .slice(0, MOST_SERVICES_SHOWN)
-    .map((service) => [printable(service.ServiceName), printable(addressOf(service))]);
+    .map((service) => [printable(service.ServiceName), addressOf(service)]);
   const hidden = services.length - rows.length;
   return grid(rows) + (hidden > 0 ? `\n... and ${hidden} more` : '');
 }
@@ -59,8 +60,7 @@ function formatAddresses(services: readonly ServiceRegistration[]): string {
 /** A URL, which a terminal can open, if the port's label names the protocol. The label ends the registration's id. */
 function addressOf({ ID, Address, Port }: ServiceRegistration): string {
   const scheme = /-(https?)$/.exec(ID)?.[1];
-  const host = Address.includes(':') ? `[${Address}]` : Address;
-  return `${scheme ? `${scheme}://` : ''}${host}${Port ? `:${Port}` : ''}`;
+  return `${scheme ? `${scheme}://` : ''}${formatAddress(Address, Port)}`;
 }
 
 export interface FailureContext {

@@ -4,7 +4,7 @@ import { printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { reportFailure } from '../../cli/failure.ts';
 import { checkJob, jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
-import { INTERRUPTED_EXIT_CODE, showProgress } from '../../cli/progress.ts';
+import { showProgress } from '../../cli/progress.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
 import type { Api } from '../../client/api.ts';
 import { followRollout } from '../../client/follow-rollout.ts';
@@ -83,10 +83,7 @@ export default class JobRun extends ApiCommand<typeof JobRun> {
       throw error instanceof UserError ? new UserError(error.message, { ...error, next: goesOn }) : error;
     });
     const outcome = rollout && outcomeOf(rollout);
-    if (!outcome) {
-      process.exitCode = INTERRUPTED_EXIT_CODE;
-      return this.note(`\nNo longer following. ${goesOn}`);
-    }
+    if (!outcome) return this.note(`\nNo longer following. ${goesOn}`);
     this.print('');
     if (outcome.kind === 'succeeded') return this.print(formatSuccess(rollout, await servicesOf(api, job), suggest));
     const isUnplaced = outcome.kind === 'unplaced';

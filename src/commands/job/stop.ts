@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { INTERRUPTED_EXIT_CODE, showProgress } from '../../cli/progress.ts';
+import { showProgress } from '../../cli/progress.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { followShutdown, stopJob } from '../../client/stop-job.ts';
@@ -46,9 +46,7 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
         (signal) => followShutdown(this.api, job, signal),
         (shutdown) => [shutdownStage(shutdown, this.input.flags)],
       );
-      if (ended) continue;
-      process.exitCode = INTERRUPTED_EXIT_CODE;
-      return this.note('No longer waiting. The stopping goes on.');
+      if (!ended) return this.note('No longer waiting. The stopping goes on.');
     }
   }
 
