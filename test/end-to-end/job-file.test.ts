@@ -78,7 +78,7 @@ test.each([
   [['/dev/zero'], /larger than the limit of 16 MiB/],
   [['empty'], /job/],
   [['-json', 'web.hcl'], /web\.hcl is not JSON/],
-  [['-var', 'oops', 'web.hcl'], /-var takes name=value/],
+  [['-var', 'oops', 'web.hcl'], /-var takes KEY=VALUE/],
   [['-var', 'oops=1', 'web.hcl'], /oops/],
   [['-var-file', 'nowhere.vars', 'web.hcl'], /Cannot read the variable file nowhere\.vars/],
 ])('job run %j is refused', async (args, message) => {
