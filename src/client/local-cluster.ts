@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../base/errors.ts';
 import type { Home } from '../model/home.ts';
@@ -38,8 +38,8 @@ export async function bringDown(home: Home): Promise<boolean> {
     await startAgent(home);
   }
   const { Pid } = await socketApi(home).delete<AgentStatus>(AGENT);
-  // No event tells of the end of a process that is not our child. One that nobody reaps never seems to end.
-  for (const deadline = Date.now() + LONGEST_EXIT_MS; exists(Pid) && Date.now() < deadline; )
+  // No event tells of the end of a process that is not our child.
+  for (const deadline = Date.now() + LONGEST_EXIT_MS; isRunning(Pid) && Date.now() < deadline; )
     await sleep(LOOK_EVERY_MS);
   return true;
 }
@@ -59,8 +59,10 @@ export function removeState(home: Home): void {
   }
 }
 
-function exists(pid: number): boolean {
+/** Where Linux can tell, a process that has ended and only waits to be reaped does not count. */
+function isRunning(pid: number): boolean {
   try {
+    if (process.platform === 'linux') return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
     return process.kill(pid, 0);
   } catch {
     return false;
