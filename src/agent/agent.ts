@@ -118,11 +118,14 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     addNode: (choices) => fleet.add(choices),
     removeNode: (nodeId, signal) => fleet.remove(nodeId, signal),
     async shutDown() {
-      writeFileSync(home.downMarker, '');
       server.stopLoops();
-      await fleet.stopTasks();
-      // After the caller has its answer.
-      setImmediate(leave);
+      try {
+        await fleet.stopTasks();
+        writeFileSync(home.downMarker, '');
+      } finally {
+        // After the caller has its answer. If a task would not stop, the next agent takes it over.
+        setImmediate(leave);
+      }
     },
   };
   const identity = {

@@ -56,16 +56,19 @@ export class Fleet {
     runners.delete(nodeId);
     this.#starts.delete(nodeId);
     await runner?.stopTasks();
-    await runner?.close();
+    runner?.close();
   }
 
   async stopTasks(): Promise<void> {
-    await Promise.all([...this.#options.runners.values()].map((runner) => runner.stopTasks()));
+    const stops = [...this.#options.runners.values()].map((runner) => runner.stopTasks());
+    // One node's failure is told only when the others are done.
+    await Promise.allSettled(stops);
+    await Promise.all(stops);
   }
 
   /** Lets go of the tasks, which keep running. */
-  async close(): Promise<void> {
-    await Promise.all([...this.#options.runners.values()].map((runner) => runner.close()));
+  close(): void {
+    for (const runner of this.#options.runners.values()) runner.close();
   }
 
   #start(node: LocalNode): Promise<void> {
