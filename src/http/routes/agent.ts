@@ -43,7 +43,7 @@ export function agentRoutes({ name, datacenter, address }: AgentIdentity): Route
       Region: server.options.region,
       Datacenter: datacenter,
       ACL: { Enabled: true },
-      UI: { Enabled: false },
+      UI: { Enabled: false, ShowCLIHints: false },
       Version: { Version: NOMAD_VERSION },
     },
     member: member(server),
