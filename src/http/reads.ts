@@ -45,6 +45,8 @@ export interface Listing<Row> {
   readonly position: (row: Row, request: ApiRequest) => string;
   /** What the list shows of a row. A filter sees this and the whole row together. */
   readonly stub?: (row: Row, request: ApiRequest, state: State) => object;
+  /** What a filter sees of the fields that a row leaves out when they are empty. */
+  readonly defaults?: Readonly<Record<string, unknown>>;
 }
 
 /** A blocking query for a list that takes `filter`, `reverse`, `per_page` and `next_token`. */
@@ -52,7 +54,7 @@ export const readList =
   <Row extends object>(tables: readonly TableName[], listing: Listing<Row>): Route['handle'] =>
   async (request, server) => {
     const expression = request.text('filter');
-    const matches = expression ? (await import('../filter/filter.ts')).compileFilter(expression) : undefined;
+    const matches = expression ? (await import('../filter/filter.ts')).compileFilter(expression, listing) : undefined;
     const index = await whenNewer(request, server, tables, () => indexOf(server.state, tables));
     return { ...page(request, server.state, listing, matches), index };
   };

@@ -117,6 +117,14 @@ describe('a list', () => {
     expect(await pages('namespace=other')).toEqual(['']);
   });
 
+  test('is filtered on the whole record, fields that are left out for being empty included', async () => {
+    const { rig, call } = await serve();
+    await rig.run('once', { type: 'batch' });
+    const count = async (table, filter) => (await call(`/v1/${table}?${new URLSearchParams({ filter })}`)).json.length;
+    expect(await count('allocations', 'Job.Type == batch and DeploymentID is empty')).toBe(1);
+    expect(await count('evaluations', 'BlockedEval == ""')).toBe(1);
+  });
+
   test('of allocations goes by age, past the tenth index too', async () => {
     const { rig, call } = await serve();
     for (const id of ['z', 'y', 'x']) await rig.run(id);

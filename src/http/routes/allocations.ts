@@ -27,6 +27,7 @@ export const allocationRoutes: readonly Route[] = [
           .map((stored) => withJob(state, stored)),
       position: byAge,
       stub: allocationStub,
+      defaults: { DeploymentID: '', PreviousAllocation: '' },
     }),
   ),
   route(

@@ -13,6 +13,16 @@ export const evaluationRoutes: readonly Route[] = [
           .find({ namespace: request.namespaceFilter, status: request.text('status'), key: keyPrefix(request) })
           .filter(({ JobID }) => JobID === (request.text('job') ?? JobID)),
       position: byAge,
+      defaults: {
+        StatusDescription: '',
+        NodeID: '',
+        DeploymentID: '',
+        PreviousEval: '',
+        NextEval: '',
+        BlockedEval: '',
+        FailedTGAllocs: null,
+        QueuedAllocations: null,
+      },
     }),
   ),
   route(
