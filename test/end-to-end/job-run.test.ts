@@ -52,7 +52,7 @@ describe('the web example', () => {
 
   test('is updated with live progress on a terminal', async () => {
     const terminal = inTerminal(['job', 'run', '-var', 'greeting=Bye', web], cluster.options);
-    await terminal.shows(/running: 1 of 2 healthy/);
+    await terminal.wrote(/running: 1 of 2 healthy/);
     expect(await terminal.exited).toBe(0);
     expect(terminal.screen.match(/Deployment.*/g)).toEqual([expect.stringMatching(/successful: 2 of 2 healthy/)]);
     expect(await pagesIn(terminal.screen)).toEqual(Array(2).fill(expect.stringMatching(/^Bye from/)));
@@ -98,7 +98,7 @@ test.each(['service', 'batch'])('a missing binary ends the run of a %s job with 
 });
 
 test('a crash is shown at once, and ends the run when its restarts are used up', async () => {
-  const restart = 'restart {\nattempts = 1\ndelay = "700ms"\nmode = "fail"\n}';
+  const restart = 'restart {\nattempts = 1\ndelay = "1500ms"\nmode = "fail"\n}';
   const result = await cluster.cli(
     'job',
     'run',
