@@ -1,7 +1,11 @@
+import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 
 const SHARED = 'alloc';
+
+/** File systems allow 255, and a log file's name adds to this. */
+const MAX_NAME_BYTES = 200;
 
 /** Where log files are, relative to the allocation's folder. */
 export const LOGS_PATH = `${SHARED}/logs`;
@@ -12,7 +16,11 @@ const percentEncoded = (character: string): string => `%${character.charCodeAt(0
  * A name from a job as one file name. Ordinary names are unchanged, and no two names give the same file.
  * None can climb out of its folder, hide, or be taken for the folder that tasks share.
  */
-export const fileNameOf = (name: string): string => name.replace(/[/\\%:\0]|^\.|^a(?=lloc$)/g, percentEncoded) || '%';
+export function fileNameOf(name: string): string {
+  const encoded = name.replace(/[/\\%:\0]|^\.|^a(?=lloc$)/g, percentEncoded);
+  if (encoded !== '' && Buffer.byteLength(encoded) <= MAX_NAME_BYTES) return encoded;
+  return `%%${createHash('sha256').update(name).digest('hex')}`;
+}
 
 export interface AllocationFolders {
   readonly root: string;

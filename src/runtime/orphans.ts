@@ -12,7 +12,14 @@ export async function removeOrphan(
 ): Promise<void> {
   const { drivers, allocationsFolder, log } = machine;
   const logsFolder = allocationFolders(allocationsFolder, allocationId).logs;
-  const place = { allocationId, recordsFolder, logsFolder, released, announce: (message: string) => log.info(message) };
+  const place = {
+    allocationId,
+    recordsFolder,
+    logsFolder,
+    released,
+    announce: (message: string) => log.info(message),
+    mayPostpone: () => false,
+  };
   try {
     for (const record of taskRecordsIn(recordsFolder)) {
       const task = record.run && (await drivers.get(record.run.driver)?.recover(runOf(record, record.run, place)));

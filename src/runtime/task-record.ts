@@ -7,7 +7,7 @@ import { namesIn, readJson, writeJson } from './files.ts';
 import { fileNameOf } from './folders.ts';
 import type { LogLimits } from './logs/log-files.ts';
 import type { RestartDecision, RestartWindow } from './restart-policy.ts';
-import { eventAt, type Happening, notRestarting, received, restarting } from './task-events.ts';
+import { eventAt, type Happening, notRestarting, received, restarting, started } from './task-events.ts';
 
 /** As in Nomad, only the latest are kept. */
 const MAX_EVENTS = 10;
@@ -17,6 +17,7 @@ export interface RunRecord {
   readonly driver: string;
   readonly logs: LogLimits;
   readonly bootId: string;
+  readonly hasStarted?: boolean;
   /** Set before it is told to stop, or when it is found to have gone down unseen: its end is not its own doing. */
   readonly isInterrupted?: boolean;
   /** Set once it has ended. Null if it left no exit code. */
@@ -74,7 +75,7 @@ export const taskRecordsIn = (folder: string): TaskRecord[] =>
 const fileOf = (folder: string, taskName: string): string => join(folder, `${fileNameOf(taskName)}.json`);
 
 /** Where an allocation's things are, and who hears of them. */
-export interface RunPlace extends Pick<Run, 'allocationId' | 'released' | 'announce'> {
+export interface RunPlace extends Pick<Run, 'allocationId' | 'released' | 'announce' | 'mayPostpone'> {
   readonly recordsFolder: string;
   readonly logsFolder: string;
 }
@@ -110,10 +111,16 @@ export const amendingRun =
   (changes: Partial<RunRecord>): RecordChange =>
   (record) => ({ ...record, run: record.run && { ...record.run, ...changes } });
 
-export const running: RecordChange = (record, now) =>
-  withState(record, { State: 'running', StartedAt: toTimestamp(now) });
+/** A run that was postponed and is found again has not started anew. */
+export const running: RecordChange = (record, now) => {
+  if (record.run?.hasStarted) return withState(record, { State: 'running' });
+  const noted = noting(started)(amendingRun({ hasStarted: true })(record, now), now);
+  return withState(noted, { State: 'running', StartedAt: toTimestamp(now) });
+};
 
-export const endingRun: RecordChange = (record) => withState({ ...record, run: null }, { State: 'pending' });
+export const waiting: RecordChange = (record) => withState(record, { State: 'pending' });
+
+export const endingRun: RecordChange = (record, now) => waiting({ ...record, run: null }, now);
 
 export const finishing: RecordChange = (record, now) =>
   withState(record, { State: 'dead', FinishedAt: toTimestamp(now) });
@@ -126,10 +133,10 @@ export const following =
       return finishing(withState(noting(notRestarting(decision.reason))(record, now), { Failed: true }), now);
     }
     const { reason, delay, window } = decision;
-    const waiting = {
+    const delayed = {
       ...noting(restarting(reason, delay))(record, now),
       restartWindow: window,
       notBefore: now + delay,
     };
-    return withState(waiting, { Restarts: record.state.Restarts + 1, LastRestart: toTimestamp(now) });
+    return withState(delayed, { Restarts: record.state.Restarts + 1, LastRestart: toTimestamp(now) });
   };

@@ -4,7 +4,7 @@ import { type Nanos, SECOND } from '../base/time.ts';
 import { groupOf } from '../model/allocation.ts';
 import type { TaskState } from '../model/task-state.ts';
 import type { TaskUsage } from '../model/usage.ts';
-import type { Driver, Run, RunningTask, TaskExit } from './drivers/driver.ts';
+import { type Driver, DriverAway, type Run, type RunningTask, type TaskExit } from './drivers/driver.ts';
 import { taskFolders } from './folders.ts';
 import { type AllocationContext, runHooks, runPrestart, type TaskContext } from './hooks/hook.ts';
 import { TASK_HOOKS } from './hooks/order.ts';
@@ -26,6 +26,7 @@ import {
   type RunRecord,
   running,
   runOf,
+  waiting,
 } from './task-record.ts';
 import { measureTask } from './task-usage.ts';
 import { endsWithin, sleep, sleepUntil, whenAborted } from './waiting.ts';
@@ -106,6 +107,7 @@ export class TaskRunner {
         else return;
       } catch (error) {
         if (released.aborted) return;
+        if (error instanceof DriverAway) return this.#journal.update(waiting);
         machine.log.error(`Lost hold of task "${this.name}"; trying again`, error);
         await sleep(machine.clock, RETRY_DELAY_AFTER_BUG, released);
         this.#running = undefined;
@@ -129,6 +131,7 @@ export class TaskRunner {
       mkdirSync(run.folder, { recursive: true });
       this.#running = await driver.start(run, launch);
     } catch (error) {
+      if (error instanceof DriverAway) throw error;
       if (unwanted.aborted) return this.#endRun();
       const failure = asStartFailure(error);
       this.#endRun(noting(events.failedToStart(failure)), this.#verdict(failure.mayPass ? 'failed' : 'unrecoverable'));
@@ -154,7 +157,7 @@ export class TaskRunner {
     const exited = task.exited.finally(() => over.abort());
     exited.catch(() => {});
     if (this.state.State !== 'running') {
-      this.#journal.update(running, noting(events.started));
+      this.#journal.update(running);
       await this.#runHooks('poststart');
     }
     await Promise.race([exited, whenAborted(this.#around.unwanted, over.signal).then(this.#around.clearedToKill)]);
@@ -209,7 +212,7 @@ export class TaskRunner {
   }
 
   #runOf(record: RunRecord): Run {
-    const { recordsFolder, released } = this.#around;
+    const { recordsFolder, released, unwanted, isEnding } = this.#around;
     const { allocation, folders } = this.#around.context();
     const announce = (message: string): void => this.emit(events.driverMessage(message));
     return runOf(this.#journal.record, record, {
@@ -218,6 +221,7 @@ export class TaskRunner {
       logsFolder: folders.logs,
       released,
       announce,
+      mayPostpone: () => unwanted.aborted && !isEnding(),
     });
   }
 

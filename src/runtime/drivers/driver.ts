@@ -19,6 +19,13 @@ export interface Run {
   readonly released: AbortSignal;
   /** Tells the operator what the driver is waiting for. */
   announce(message: string): void;
+  /** True when the cluster is going down. A driver whose engine is not running then throws `DriverAway`. */
+  mayPostpone(): boolean;
+}
+
+/** The run is left as it is, for the next agent to recover. */
+export class DriverAway extends Error {
+  override readonly name = 'DriverAway';
 }
 
 export interface Launch {

@@ -19,6 +19,7 @@ interface DriverUnderTest {
 }
 
 const IDLE = 'while :; do sleep 0.05; done';
+const PADDING = 'x'.repeat(99);
 const QUICK_KILL = { KillTimeout: 50 * MILLISECOND };
 
 /** What every driver must do, seen through a node. */
@@ -90,16 +91,16 @@ export function driverContract({ openNode, shell, missingProgram, stopSignal, ma
 
   test('a task that ends while no agent runs keeps its exit code and its output, across rotation', async () => {
     const node = await openNode();
-    const script = `echo 1; ${AWAIT_TEST}; seq 2 200000; echo >"$NOMAD_ALLOC_DIR/done"; exit 42`;
+    const script = `echo up; ${AWAIT_TEST}; seq 12000 | sed 's/^/${PADDING}/'; echo >"$NOMAD_ALLOC_DIR/done"; exit 42`;
     const job = node.assign([shell(script, { LogConfig: { MaxFiles: 5, MaxFileSizeMB: 1 } })], BATCH);
-    await job.prints(/1/);
+    await job.prints(/up/);
     node.close();
     job.proceed();
     await expect.poll(() => job.file('alloc/done')).toBe('\n');
     await node.open();
     await job.becomes('failed');
     expect(job.event('Terminated').ExitCode).toBe(42);
-    expect((await job.log()) === numberedLines(200_000)).toBe(true);
+    expect((await job.log()) === `up\n${numberedLines(12_000).replace(/^(?=\d)/gm, PADDING)}`).toBe(true);
     expect(job.file('alloc/logs/main.stdout.0')).toHaveLength(2 ** 20);
   });
 

@@ -1,13 +1,11 @@
 import { createHash } from 'node:crypto';
-import { isAbsolute, resolve } from 'node:path';
 import type { DockerConfig } from '../../../jobspec/drivers/docker.ts';
 import type { AllocatedPort } from '../../../model/allocated-resources.ts';
 import { innerPort } from '../../environment.ts';
 import { BYTES_PER_MB, type HostFacts } from '../../host/facts.ts';
 import { StartFailure } from '../../start-failure.ts';
 import type { Launch, Run } from '../driver.ts';
-
-export const FOLDERS_IN_CONTAINER = { shared: '/alloc', local: '/local', secrets: '/secrets' } as const;
+import { binds } from './binds.ts';
 
 export const RUN_LABEL = 'nomadish.run';
 
@@ -56,7 +54,7 @@ export function containerSpec(order: ContainerOrder): object {
     ...(config.healthchecks?.disable && { Healthcheck: { Test: ['NONE'] } }),
     ExposedPorts: Object.fromEntries(Object.keys(bindings).map((port) => [port, {}])),
     HostConfig: {
-      Binds: binds(order),
+      Binds: binds(launch.folders, config),
       PortBindings: bindings,
       NetworkMode: config.network_mode,
       Dns: config.dns_servers,
@@ -88,19 +86,6 @@ function portLabelled(label: string, ports: readonly AllocatedPort[]): Allocated
   const port = ports.find(({ Label }) => Label === label);
   if (!port) throw new StartFailure('validation', `ports names "${label}", but the group's network has no such port`);
   return port;
-}
-
-/** A relative source is in the task's folder, unless a `volume_driver` makes it the name of a volume. */
-function binds({ launch: { folders }, config }: ContainerOrder): string[] {
-  const volumes = config.volumes.map((volume) => {
-    const [source, target, ...options] = volume.split(':');
-    if (!source || !target)
-      throw new StartFailure('validation', `volume "${volume}" is not of the form SOURCE:TARGET[:MODE]`);
-    const isAsWritten = isAbsolute(source) || config.volume_driver !== '';
-    return [isAsWritten ? source : resolve(folders.root, source), target, ...options].join(':');
-  });
-  const own = (['shared', 'local', 'secrets'] as const).map((name) => `${folders[name]}:${FOLDERS_IN_CONTAINER[name]}`);
-  return [...own, ...volumes];
 }
 
 /** While no agent runs, output waits in the engine's own log, so that is given room for all that ours would keep. */

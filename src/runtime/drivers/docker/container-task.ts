@@ -15,7 +15,7 @@ const LOG_RETRY_DELAY: Nanos = SECOND;
 const LAST_COPY_ATTEMPTS = 3;
 const STATS_TIMEOUT: Nanos = 5 * SECOND;
 /** The engine logs the two streams side by side, so one's entries may be a little older than the other's last. */
-const STREAM_SKEW_SECONDS = 60;
+const STREAM_SKEW_SECONDS = 10;
 
 export interface ContainerTools {
   readonly engine: Engine;

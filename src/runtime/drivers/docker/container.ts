@@ -2,9 +2,9 @@ import type { Clock } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { type Nanos, SECOND } from '../../../base/time.ts';
 import { sleep } from '../../waiting.ts';
-import type { Run } from '../driver.ts';
+import { DriverAway, type Run } from '../driver.ts';
 import { containerName } from './container-spec.ts';
-import { type Engine, EngineRefusal, isRefusal } from './engine.ts';
+import { type Engine, EngineRefusal, EngineUnreachable, isRefusal } from './engine.ts';
 
 const RETRY_DELAY: Nanos = SECOND;
 
@@ -67,7 +67,7 @@ export class Container {
   }
 
   async #insist<Reply>(ask: () => Promise<Reply>): Promise<Reply | undefined> {
-    const { released, announce } = this.#run;
+    const { released, announce, mayPostpone } = this.#run;
     for (let failures = 0; ; failures++) {
       try {
         const reply = await ask();
@@ -76,10 +76,13 @@ export class Container {
       } catch (error) {
         released.throwIfAborted();
         if (isRefusal(error, 404)) return undefined;
-        const complaint = `Waiting for Docker: ${messageOf(error)}`;
+        if (error instanceof DriverAway) throw error;
+        if (error instanceof EngineUnreachable && error.kind === 'absent' && mayPostpone()) throw new DriverAway();
         // The first failure is often only a connection that was dropped.
-        if (failures > 0 && complaint !== this.#lastComplaint) announce(complaint);
-        if (failures > 0) this.#lastComplaint = complaint;
+        if (failures > 0 && messageOf(error) !== this.#lastComplaint) {
+          this.#lastComplaint = messageOf(error);
+          announce(`${this.#lastComplaint}. Trying again.`);
+        }
       }
       await sleep(this.#clock, RETRY_DELAY, released);
     }

@@ -2,8 +2,9 @@ import { decodeDockerConfig } from '../../../jobspec/drivers/docker.ts';
 import type { HostFacts } from '../../host/facts.ts';
 import { StartFailure } from '../../start-failure.ts';
 import type { Driver, DriverHealth, Launch, Run, RunningTask } from '../driver.ts';
+import { FOLDERS_IN_CONTAINER } from './binds.ts';
 import { Container } from './container.ts';
-import { containerSpec, FOLDERS_IN_CONTAINER, RUN_LABEL } from './container-spec.ts';
+import { containerSpec, RUN_LABEL } from './container-spec.ts';
 import { ContainerTask, type ContainerTools } from './container-task.ts';
 import { EngineRefusal, EngineUnreachable, isRefusal } from './engine.ts';
 import { ensureImage } from './pull-image.ts';
@@ -77,7 +78,8 @@ async function recover(run: Run, options: DockerOptions): Promise<RunningTask | 
 }
 
 function explained(error: unknown): unknown {
-  if (error instanceof EngineUnreachable) return new StartFailure('driver', error.message, { mayPass: error.isHung });
+  if (error instanceof EngineUnreachable)
+    return new StartFailure('driver', error.message, { mayPass: error.kind === 'hung' });
   if (!(error instanceof EngineRefusal)) return error;
   const mayPass = error.status >= 500 && !LASTING_CAUSE.test(error.message);
   return new StartFailure('driver', `Docker cannot start the container: ${error.message}`, { mayPass });

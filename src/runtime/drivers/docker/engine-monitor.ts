@@ -71,7 +71,7 @@ export class EngineMonitor {
 
   async #probe(): Promise<void> {
     const findings = await this.#ask().catch((error: unknown): Findings => {
-      const isThere = !(error instanceof EngineUnreachable) || error.isHung;
+      const isThere = !(error instanceof EngineUnreachable) || error.kind === 'hung';
       return {
         health: { state: isThere ? 'unhealthy' : 'undetected', description: messageOf(error) },
         bridge: this.bridge,

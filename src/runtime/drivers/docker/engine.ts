@@ -24,12 +24,12 @@ export class EngineRefusal extends Error {
 /** There was no answer, so what was asked for may or may not have been done. */
 export class EngineUnreachable extends Error {
   override readonly name = 'EngineUnreachable';
-  /** Something listens there, and is silent. */
-  readonly isHung: boolean;
+  /** `absent`: nothing listens there. `hung`: something does, and is silent. */
+  readonly kind: 'absent' | 'hung' | 'unusable';
 
-  constructor(message: string, { isHung = false } = {}) {
+  constructor(kind: EngineUnreachable['kind'], message: string) {
     super(message);
-    this.isHung = isHung;
+    this.kind = kind;
   }
 }
 
@@ -96,10 +96,8 @@ export class Engine {
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof EngineRefusal) throw error;
-      if (!isLate) throw new EngineUnreachable(this.#explain(error));
-      throw new EngineUnreachable(`Docker at ${this.#host} did not answer within ${formatDuration(timeout)}`, {
-        isHung: true,
-      });
+      if (!isLate) throw this.#explained(error);
+      throw new EngineUnreachable('hung', `Docker at ${this.#host} did not answer within ${formatDuration(timeout)}`);
     } finally {
       cancel();
       signal.removeEventListener('abort', hangUp);
@@ -110,15 +108,18 @@ export class Engine {
   #socketPath(): string {
     if (this.#host.startsWith('unix://')) return this.#host.slice('unix://'.length);
     throw new EngineUnreachable(
+      'unusable',
       `DOCKER_HOST is ${this.#host}, but only a unix:// socket will do: containers mount this machine's folders`,
     );
   }
 
-  #explain(error: unknown): string {
-    const code = systemCodeOf(error);
-    if (code === 'ENOENT' || code === 'ECONNREFUSED') return `Docker is not running: nothing listens at ${this.#host}`;
-    if (code === 'EACCES') return `This user may not use Docker at ${this.#host}: permission denied`;
-    return `Cannot talk to Docker at ${this.#host}: ${messageOf(error)}`;
+  #explained(error: unknown): EngineUnreachable {
+    const code = systemCodeOf(error) ?? '';
+    if (['ENOENT', 'ENOTDIR', 'ECONNREFUSED'].includes(code)) {
+      return new EngineUnreachable('absent', `Docker is not running: nothing listens at ${this.#host}`);
+    }
+    const cause = code === 'EACCES' ? 'this user may not open its socket' : messageOf(error);
+    return new EngineUnreachable('unusable', `Cannot talk to Docker at ${this.#host}: ${cause}`);
   }
 }
 

@@ -16,11 +16,15 @@ interface Pull {
 }
 
 /** Without a tag, the engine would pull every tag there is. */
-export const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `${image}:latest`);
+const withTag = (image: string): string => (/[:@][^/]*$/.test(image) ? image : `${image}:latest`);
 
 /** As in Nomad, an image that is here is used, unless it is `latest` or `force_pull` is set. */
 export async function ensureImage(pull: Pull): Promise<void> {
   const { config, announce } = pull;
+  // The name becomes part of a path.
+  if (!/^\w[\w.:@/-]*$/.test(config.image) || config.image.includes('..')) {
+    throw new StartFailure('validation', `"${config.image}" is not a valid name for an image`);
+  }
   const image = withTag(config.image);
   const mayUseLocal = !config.force_pull && (await isPresent(pull, image));
   if (mayUseLocal && !image.endsWith(':latest')) return;
@@ -35,10 +39,6 @@ export async function ensureImage(pull: Pull): Promise<void> {
 }
 
 async function isPresent({ engine, signal }: Pull, image: string): Promise<boolean> {
-  // The name becomes part of a path.
-  if (!/^\w[\w.:@/-]*$/.test(image) || image.includes('..')) {
-    throw new StartFailure('validation', `"${image}" is not a valid name for an image`);
-  }
   try {
     await engine.call('GET', `/images/${image}/json`, { signal });
     return true;
@@ -60,7 +60,7 @@ async function download({ engine, config, signal }: Pull, image: string): Promis
     );
   } catch (error) {
     if (error instanceof EngineRefusal) return error.message;
-    if (error instanceof EngineUnreachable && error.isHung)
+    if (error instanceof EngineUnreachable && error.kind === 'hung')
       return `it took longer than image_pull_timeout (${formatDuration(timeout)})`;
     throw error;
   }

@@ -1,0 +1,306 @@
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { HOUR, MILLISECOND } from '../../src/base/time.ts';
+import { temporaryFolder } from '../support/temporary-folder.ts';
+import { BATCH, jobOf, NODE, restarts, shell } from './support/allocations.ts';
+import { AWAIT_TEST, isAlive, numberedLines, testNode } from './support/test-node.ts';
+
+const SERVER = 'echo $$; exec sleep 600';
+const pidOf = async (job, task = 'main') => Number((await job.prints(/\d+(?=\n$)/, { task }))[0]);
+
+async function takenPort() {
+  const listener = createServer().listen(0, '127.0.0.1');
+  await once(listener, 'listening');
+  onTestFinished(() => void listener.close());
+  return { listener, ports: [{ Label: 'http', HostIP: '127.0.0.1', Value: listener.address().port }] };
+}
+
+async function freePort() {
+  const { listener, ports } = await takenPort();
+  await once(listener.close(), 'close');
+  return ports;
+}
+
+/** Runs a short job to its end. By then the node has had its turn at all that it was given before. */
+const settle = (node) => node.assign([shell('true')], BATCH).becomes('complete');
+
+describe('restarts', () => {
+  test('a service that exits, even with 0, is restarted until its attempts are used', async () => {
+    const node = await testNode();
+    const job = node.assign([shell('echo run')], { group: { RestartPolicy: restarts(1) } });
+    await job.becomes('failed');
+    expect(job.eventTypes().slice(2)).toEqual([
+      'Started',
+      'Terminated',
+      'Restarting',
+      'Started',
+      'Terminated',
+      'Not Restarting',
+    ]);
+    expect(job.state()).toMatchObject({ State: 'dead', Failed: true, Restarts: 1 });
+    expect(await job.log()).toBe('run\nrun\n');
+    await expect.poll(() => readdirSync(join(node.folder, '.records', NODE.ID))).toEqual([]);
+  });
+
+  test('a restart delay holds across agents, and a stop cuts it short', async () => {
+    const node = await testNode();
+    const RestartPolicy = { Attempts: 1, Delay: HOUR, Interval: 2 * HOUR, Mode: 'fail' };
+    const job = node.assign([shell('echo run; exit 1')], { group: { RestartPolicy } });
+    await expect.poll(job.eventTypes).toContain('Restarting');
+    node.close();
+    await node.open();
+    await settle(node);
+    job.stop();
+    await job.becomes('complete');
+    expect(await job.log()).toBe('run\n');
+  });
+
+  test('a failed task ends its siblings, and the allocation fails only once they are gone', async () => {
+    const node = await testNode();
+    const job = node.assign([shell(`${AWAIT_TEST}; exit 1`), shell(SERVER, { Name: 'other' })]);
+    const pid = await pidOf(job, 'other');
+    let wasAliveAtFailure;
+    node.server.beforeReport = async ({ ClientStatus }) => {
+      if (ClientStatus === 'failed') wasAliveAtFailure ??= isAlive(pid);
+    };
+    job.proceed();
+    await job.becomes('failed');
+    expect(wasAliveAtFailure).toBe(false);
+    expect(job.eventTypes('other').slice(3)).toEqual(['Sibling Task Failed', 'Killing', 'Terminated', 'Killed']);
+    expect(job.state('other').Failed).toBe(false);
+  });
+
+  test('after a reboot, the signal that the shutdown sent costs no attempt', async () => {
+    const node = await testNode();
+    const job = node.assign([shell(SERVER)]);
+    const pid = await pidOf(job);
+    node.close();
+    process.kill(pid, 'SIGTERM');
+    await expect.poll(() => job.file(`../.records/${NODE.ID}/${job.id}/main.1/exit`)).toMatch(/^143/);
+    await node.open((machine) => ({ ...machine, platform: { ...machine.platform, bootId: 'another' } }));
+    await expect.poll(() => job.eventTypes().slice(3)).toEqual(['Terminated', 'Interrupted', 'Started']);
+    expect(job.state().Restarts).toBe(0);
+  });
+
+  test('a batch task that has finished is not run again with its siblings', async () => {
+    const node = await testNode();
+    const job = node.assign([shell('echo once'), shell(SERVER, { Name: 'other' })], BATCH);
+    await expect.poll(() => job.state()?.State).toBe('dead');
+    await node.runner.stopTasks();
+    node.close();
+    rmSync(join(node.folder, '.records'), { recursive: true });
+    await node.open();
+    await job.becomes('running');
+    expect(await job.log()).toBe('once\n');
+  });
+});
+
+describe('assignments', () => {
+  test('nothing starts until it may, and what is stopped first never does', async () => {
+    const node = await testNode();
+    const [later, never] = [1, 2].map(() => node.assign([shell(SERVER)], {}, { mayStart: false }));
+    await settle(node);
+    expect([later, never].map((job) => existsSync(job.folder))).toEqual([false, false]);
+    never.stop();
+    await never.becomes('complete');
+    expect(never.eventTypes()).toEqual(['Received']);
+    node.server.held.clear();
+    node.server.publish();
+    await later.becomes('running');
+  });
+
+  test('an allocation that is missing from a view is stopped only if the view is newer', async () => {
+    const node = await testNode();
+    const job = node.assign([shell(SERVER)]);
+    const pid = await pidOf(job);
+    node.server.publish(node.server.index - 1, []);
+    await settle(node);
+    expect(isAlive(pid)).toBe(true);
+    node.server.publish(++node.server.index, []);
+    await expect.poll(() => isAlive(pid)).toBe(false);
+  });
+
+  test('a view from before its end does not start an allocation again', async () => {
+    const node = await testNode();
+    const job = node.assign([shell('echo once')], BATCH);
+    const before = job.current();
+    await job.becomes('complete');
+    node.server.publish(++node.server.index, [before]);
+    await settle(node);
+    expect(await job.log()).toBe('once\n');
+  });
+
+  test('a report that cannot be written is sent again, by the next agent if need be', async () => {
+    const node = await testNode();
+    let refusals = 0;
+    node.server.beforeReport = async ({ ClientStatus }) => {
+      if (ClientStatus === 'complete' && ++refusals <= 3) throw new Error('database is locked');
+    };
+    const job = node.assign([shell('echo once')], BATCH);
+    await expect.poll(() => refusals).toBeGreaterThanOrEqual(2);
+    node.close();
+    await node.open();
+    await job.becomes('complete');
+    expect(await job.log()).toBe('once\n');
+  });
+
+  test('a port that another program holds is named, and nothing is started', async () => {
+    const node = await testNode();
+    const { ports } = await takenPort();
+    const job = node.assign([shell(SERVER)], { ports, group: { RestartPolicy: restarts(3) } });
+    await job.becomes('failed');
+    expect(job.eventTypes()).toEqual(['Received', 'Setup Failure', 'Not Restarting']);
+    expect(job.event('Setup Failure').DisplayMessage).toBe(
+      `port "http" (127.0.0.1:${ports[0].Value}) is already in use by another program on this host`,
+    );
+  });
+
+  test("no name leads out of the allocation's folder", async () => {
+    const node = await testNode();
+    const names = ['../../out', '..', 'alloc', '/abs', 'x'.repeat(300)];
+    const tasks = names.map((Name) => shell('echo $NOMAD_TASK_NAME', { Name }));
+    const job = node.assign(tasks, { job: { Type: 'batch', ID: '../x' } });
+    await job.becomes('complete');
+    expect(readdirSync(job.folder).sort()).toEqual([
+      expect.stringMatching(/^%%\w{64}$/),
+      '%2e.',
+      '%2e.%2f..%2fout',
+      '%2fabs',
+      '%61lloc',
+      'alloc',
+    ]);
+    expect(readdirSync(node.folder).sort()).toEqual(['.records', job.id]);
+    for (const task of names) expect(await job.log({ task })).toBe(`${task}\n`);
+  });
+});
+
+describe('services', () => {
+  const withServices = (Tags: string[], more = {}) => ({
+    group: { Services: [{ Name: 'web', PortLabel: 'http', Provider: 'nomad', Tags, CanaryTags: ['canary'] }], ...more },
+  });
+  const tagsOf = (job) => job.services()?.map(({ Tags }) => Tags);
+
+  test('those of the group and of its tasks are registered, interpolated', async () => {
+    const node = await testNode();
+    const ports = await freePort();
+    const Services = [
+      { Name: '${NOMAD_TASK_NAME}-db', PortLabel: '5432', Address: '${node.unique.name}', Tags: ['${A}'] },
+    ];
+    const job = node.assign([shell(SERVER, { Services, Env: { A: 'a' } })], {
+      ports,
+      ...withServices(['slot-${NOMAD_ALLOC_INDEX}', '${A}']),
+    });
+    const common = { Namespace: 'default', JobID: 'web', AllocID: job.id, NodeID: NODE.ID, Datacenter: 'dc1' };
+    await expect.poll(job.services).toEqual([
+      {
+        ...common,
+        ID: `_nomad-task-${job.id}-group-app-web-http`,
+        ServiceName: 'web',
+        Address: '127.0.0.1',
+        Port: ports[0].Value,
+        Tags: ['slot-3', '${A}'],
+      },
+      {
+        ...common,
+        ID: `_nomad-task-${job.id}-main-main-db-5432`,
+        ServiceName: 'main-db',
+        Address: 'node-1',
+        Port: 5432,
+        Tags: ['a'],
+      },
+    ]);
+
+    const reportsBefore = job.reports().length;
+    node.close();
+    await node.open();
+    await expect.poll(() => job.reports().length).toBeGreaterThan(reportsBefore);
+    expect(job.reports()[reportsBefore]).toEqual(job.reports()[reportsBefore - 1]);
+  });
+
+  test('promotion and an in-place update change the tags and leave the process', async () => {
+    const node = await testNode();
+    const job = node.assign([shell(SERVER)], withServices(['v1']), { DeploymentStatus: { Canary: true } });
+    const pid = await pidOf(job);
+    await expect.poll(() => tagsOf(job)).toEqual([['canary']]);
+    job.change({ DeploymentStatus: { Canary: false } });
+    await expect.poll(() => tagsOf(job)).toEqual([['v1']]);
+    job.change({ Job: { ...jobOf([shell(SERVER)], withServices(['v2'])), Version: 1 } });
+    await expect.poll(() => tagsOf(job)).toEqual([['v2']]);
+    expect(isAlive(pid)).toBe(true);
+    expect(job.eventTypes()).toEqual(['Received', 'Task Setup', 'Started']);
+  });
+
+  test('the signal waits for the withdrawal to be written, and then for both shutdown delays', async () => {
+    const node = await testNode();
+    const ShutdownDelay = 100 * MILLISECOND;
+    const job = node.assign(
+      [shell(SERVER, { ShutdownDelay, Services: [{ Name: 'own' }] })],
+      withServices([], { ShutdownDelay }),
+    );
+    await expect.poll(job.services).toHaveLength(2);
+    let withdrawnAt;
+    node.server.beforeReport = async ({ Services }) => {
+      if (Services.length > 0 || withdrawnAt) return;
+      await new Promise((resolve) => setTimeout(resolve, 100));
+      withdrawnAt = Date.now() * MILLISECOND;
+    };
+    job.stop();
+    await job.becomes('complete');
+    expect(job.event('Killing').Time - withdrawnAt).toBeGreaterThan(2 * ShutdownDelay - MILLISECOND);
+    expect(job.eventTypes()).toContain('Waiting for shutdown delay');
+  });
+
+  test('shutdown delays can be waived', async () => {
+    const node = await testNode();
+    const job = node.assign([shell(SERVER, { ShutdownDelay: HOUR })], { group: { ShutdownDelay: HOUR } });
+    await job.becomes('running');
+    job.change({ DesiredStatus: 'stop', DesiredTransition: { NoShutdownDelay: true } });
+    await job.becomes('complete');
+  });
+});
+
+describe('reading logs', () => {
+  test('a follower waits for the start, reads across rotation and restarts, and ends with the task', async () => {
+    const node = await testNode();
+    const task = shell('seq 200000; exit 1', { LogConfig: { MaxFiles: 10, MaxFileSizeMB: 1 } });
+    const job = node.assign([task], { group: { RestartPolicy: restarts(1) } }, { mayStart: false });
+    const following = job.log({ follow: true });
+    node.server.held.clear();
+    node.server.publish();
+    expect((await following) === numberedLines(200_000).repeat(2)).toBe(true);
+  });
+
+  test('a follower gets each line as it is written, and can leave', async () => {
+    const node = await testNode();
+    const job = node.assign([shell(`echo one; ${AWAIT_TEST}; echo two; exec sleep 600`)]);
+    const leave = new AbortController();
+    const request = { task: 'main', stream: 'stdout', origin: 'start', offsetBytes: 0, follow: true };
+    const chunks = [];
+    for await (const { data, ...place } of node.runner.readLogs(job.current(), request, leave.signal)) {
+      chunks.push({ ...place, text: String(data) });
+      if (chunks.length === 1) job.proceed();
+      else leave.abort();
+    }
+    expect(chunks).toEqual([
+      { file: 'alloc/logs/main.stdout.0', endOffset: 4, text: 'one\n' },
+      { file: 'alloc/logs/main.stdout.0', endOffset: 8, text: 'two\n' },
+    ]);
+  });
+
+  test('a link that a task leaves in its log folder is not followed', async () => {
+    const node = await testNode();
+    const job = node.assign([shell('echo mine')], BATCH);
+    await job.becomes('complete');
+    const [logs, elsewhere] = [join(job.folder, 'alloc/logs'), join(temporaryFolder(), 'logs')];
+    mkdirSync(elsewhere);
+    writeFileSync(join(elsewhere, 'main.stdout.0'), 'not mine');
+    symlinkSync(join(elsewhere, 'main.stdout.0'), join(logs, 'main.stdout.1'));
+    expect(await job.log()).toBe('mine\n');
+    rmSync(logs, { recursive: true });
+    symlinkSync(elsewhere, logs);
+    expect(await job.log()).toBe('');
+  });
+});
