@@ -254,5 +254,5 @@ export class TaskRunner {
 function asStartFailure(error: unknown): StartFailure {
   if (error instanceof StartFailure) return error;
   if (error instanceof UserError) return new StartFailure('validation', error.message);
-  return new StartFailure('driver', messageOf(error), { mayPass: true });
+  return new StartFailure('driver', `cannot start the task: ${messageOf(error)}`, { mayPass: true });
 }
