@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
 import type { AllocationDetails, CheckResults, NodeDetails, Reading } from '../model/details.ts';
+import type { Evaluation } from '../model/evaluation.ts';
 import type { Node } from '../model/node.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { type Api, route } from './api.ts';
@@ -15,12 +16,17 @@ export const readAllocation = (api: Api, { ID, Namespace }: AllocationKey): Prom
   api.get(route`/v1/allocation/${ID}`, { namespace: Namespace });
 
 export async function allocationDetails(api: Api, allocation: Allocation): Promise<AllocationDetails> {
-  if (allocation.ClientStatus !== 'running') return { allocation };
+  const { ClientStatus, FollowupEvalID, NextAllocation, Namespace: namespace } = allocation;
+  if (ClientStatus !== 'running') {
+    if (!FollowupEvalID || NextAllocation) return { allocation };
+    const path = route`/v1/evaluation/${FollowupEvalID}`;
+    return { allocation, followUp: await reading((signal) => api.get<Evaluation>(path, { namespace }, signal)) };
+  }
   const checksRoute = route`/v1/client/allocation/${allocation.ID}/checks`;
   const [usage, checks] = await Promise.all([
     reading((signal) => usageOf(api, allocation, signal)),
     hasNomadChecks(allocation)
-      ? reading((signal) => api.get<CheckResults>(checksRoute, { namespace: allocation.Namespace }, signal))
+      ? reading((signal) => api.get<CheckResults>(checksRoute, { namespace }, signal))
       : undefined,
   ]);
   return { allocation, usage, checks };

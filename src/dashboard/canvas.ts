@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream';
+import { sizeOf } from './hooks.ts';
 
 /** The alternate screen, without a cursor, and with lines that are too long cut instead of wrapped. */
 const TAKE_OVER = '\x1b[?1049h\x1b[?25l\x1b[?7l';
@@ -21,13 +22,12 @@ export class Canvas extends Writable {
     process.once('exit', this.close);
   }
 
-  /** Some pseudo-terminals report no size. */
   get columns(): number {
-    return this.#terminal.columns || 80;
+    return sizeOf(this.#terminal).columns;
   }
 
   get rows(): number {
-    return this.#terminal.rows || 24;
+    return sizeOf(this.#terminal).rows;
   }
 
   override _write(frame: string, _encoding: string, done: () => void): void {

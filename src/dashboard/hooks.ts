@@ -8,7 +8,11 @@ export interface TerminalSize {
   readonly rows: number;
 }
 
-const sizeOf = ({ columns, rows }: NodeJS.WriteStream): TerminalSize => ({ columns, rows });
+/** Some pseudo-terminals report no size. */
+export const sizeOf = ({ columns, rows }: NodeJS.WriteStream): TerminalSize => ({
+  columns: columns || 80,
+  rows: rows || 24,
+});
 
 export function useTerminalSize(): TerminalSize {
   const { stdout } = useStdout();

@@ -1,4 +1,5 @@
 import type { Allocation } from './allocation.ts';
+import type { Evaluation } from './evaluation.ts';
 import type { Node } from './node.ts';
 import type { AllocationUsage, HostUsage } from './usage.ts';
 
@@ -19,6 +20,8 @@ export type CheckResults = Readonly<Record<string, CheckResult>> | null;
 /** What `alloc status` shows. A reading is absent if there was nothing to ask. */
 export interface AllocationDetails {
   readonly allocation: Allocation;
+  /** The evaluation that will replace it. */
+  readonly followUp?: Reading<Evaluation>;
   readonly usage?: Reading<AllocationUsage>;
   readonly checks?: Reading<CheckResults>;
 }

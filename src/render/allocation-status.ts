@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { sortBy } from '../base/collections.ts';
-import { formatDuration } from '../base/time.ts';
+import { formatDuration, fromTimestamp } from '../base/time.ts';
 import { type Allocation, type AllocationHealth, groupOf } from '../model/allocation.ts';
 import type { AllocationDetails, CheckResults, Reading } from '../model/details.ts';
 import type { PlacementMetrics } from '../model/placement.ts';
@@ -11,6 +11,7 @@ import { formatPlacementMetrics, formatScores } from './placement.ts';
 import { formatStatus } from './status.ts';
 import { causesOfFailure, describeEvent } from './task-events.ts';
 import { formatTask, formatTaskSummary, tasksOf } from './task-status.ts';
+import { formatAge, formatTime } from './units.ts';
 
 export interface AllocationView extends View {
   readonly short?: boolean;
@@ -19,7 +20,8 @@ export interface AllocationView extends View {
   readonly logsCommand: (task: string) => string;
 }
 
-export function formatAllocationStatus({ allocation, usage, checks }: AllocationDetails, view: AllocationView): string {
+export function formatAllocationStatus(details: AllocationDetails, view: AllocationView): string {
+  const { allocation, usage, checks } = details;
   const { ID, Name, CreateTime, ModifyTime, Metrics } = allocation;
   if (view.short) {
     return paragraphs(
@@ -34,7 +36,7 @@ export function formatAllocationStatus({ allocation, usage, checks }: Allocation
     );
   }
   return paragraphs(
-    formatBasics(allocation, view),
+    formatBasics(details, view),
     formatAddresses(allocation),
     checks?.value && section('Nomad Service Checks:', formatChecks(checks.value)),
     ...tasksOf(allocation).map((task) =>
@@ -57,7 +59,8 @@ export const formatMissing = (what: string, reading: Reading<unknown> | undefine
 export const healthOf = (health: AllocationHealth | null | undefined): 'healthy' | 'unhealthy' | 'unset' =>
   typeof health?.Healthy === 'boolean' ? (health.Healthy ? 'healthy' : 'unhealthy') : 'unset';
 
-function formatBasics(allocation: Allocation, view: View): string {
+function formatBasics({ allocation, followUp }: AllocationDetails, view: View): string {
+  const dueAt = followUp?.value?.Status === 'pending' ? fromTimestamp(followUp.value.WaitUntil) : undefined;
   const optionalId = (id: string | undefined): string | undefined => (id ? formatId(id, view) : undefined);
   return fields({
     ID: allocation.ID,
@@ -77,6 +80,7 @@ function formatBasics(allocation: Allocation, view: View): string {
     'Deployment Health': allocation.DeploymentID ? formatStatus(healthOf(allocation.DeploymentStatus)) : undefined,
     Canary: allocation.DeploymentStatus?.Canary || undefined,
     'Replacement Alloc ID': optionalId(allocation.NextAllocation),
+    'Reschedule Eligibility': dueAt && (view.verbose ? formatTime(dueAt) : `${formatAge(dueAt - view.now)} from now`),
     ...(view.verbose && placementFields(allocation.Metrics)),
   });
 }

@@ -59,7 +59,7 @@ export class TestTerminal {
     const lineAt = (row: number) =>
       buffer
         .getLine(buffer.baseY + row)
-        ?.translateToString(true)
+        ?.translateToString(true, 0, this.#emulator.cols)
         .trimEnd();
     return Array.from({ length: this.#emulator.rows }, (_, row) => lineAt(row))
       .join('\n')

@@ -98,20 +98,10 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
   }
 
   async #enable(site: DrainSite, spec: DrainSpec, meta: StringMap): Promise<void> {
-    const { node, handle } = site;
-    const wasIneligible = node.SchedulingEligibility === 'ineligible' && !node.Drain;
-    let hasStarted = false;
-    try {
-      const hasFinished = await unlessInterrupted(async (signal) => {
-        await startDrain(this.api, node.ID, spec, meta);
-        hasStarted = true;
-        this.print(`Node "${node.ID}" drain strategy set`);
-        if (!this.input.flags.detach) await this.#watch(site, spec, signal);
-      });
-      if (!hasFinished) this.#sayItGoesOn(handle);
-    } finally {
-      if (hasStarted) this.#sayUndo('-disable', ...(wasIneligible ? ['-keep-ineligible'] : []), handle);
-    }
+    await startDrain(this.api, site.node.ID, spec, meta);
+    this.print(`Node "${site.node.ID}" drain strategy set`);
+    if (this.input.flags.detach) this.#sayUndo(site);
+    else await this.#watch(site, spec);
   }
 
   async #disable({ node, handle }: DrainSite, meta: StringMap): Promise<void> {
@@ -121,27 +111,33 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
   }
 
   async #monitor(site: DrainSite): Promise<void> {
-    const { drain } = site;
-    if (!drain) return this.print(`No drain strategy set on node ${nodeLabel(site.node)}`);
-    const hasFinished = await unlessInterrupted((signal) => this.#watch(site, drain, signal));
-    if (!hasFinished) this.#sayItGoesOn(site.handle);
-    this.#sayUndo('-disable', site.handle);
+    if (site.drain) await this.#watch(site, site.drain);
+    else this.print(`No drain strategy set on node ${nodeLabel(site.node)}`);
   }
 
-  async #watch({ node, live }: DrainSite, spec: DrainSpec, signal: AbortSignal): Promise<void> {
-    this.print(chalk.dim('Watching. Ctrl-C stops the watching, not the drain.'));
+  async #watch(site: DrainSite, spec: DrainSpec): Promise<void> {
+    const { node, live, handle } = site;
     const watch = { nodeId: node.ID, ignoresSystemJobs: spec.IgnoreSystemJobs, before: live };
-    for await (const event of watchDrain(this.api, watch, signal)) {
-      this.print(formatDrainEvent(event, node, systemClock.now()));
-      if (event.kind === 'canceled') process.exitCode = 1;
+    let isUndone = false;
+    try {
+      const hasFinished = await unlessInterrupted(async (signal) => {
+        this.print(chalk.dim('Watching. Ctrl-C stops the watching, not the drain.'));
+        for await (const event of watchDrain(this.api, watch, signal)) {
+          this.print(formatDrainEvent(event, node, systemClock.now()));
+          isUndone = event.kind === 'canceled';
+        }
+      });
+      if (!hasFinished)
+        this.print(`\nThe drain goes on. Watch it with: ${this.suggest('node drain', '-monitor', handle)}`);
+    } finally {
+      if (isUndone) process.exitCode = 1;
+      else this.#sayUndo(site);
     }
   }
 
-  #sayItGoesOn(handle: string): void {
-    this.print(`\nThe drain goes on. Watch it with: ${this.suggest('node drain', '-monitor', handle)}`);
-  }
-
-  #sayUndo(...words: readonly string[]): void {
-    this.print(chalk.cyan(`Undo it with: ${this.suggest('node drain', ...words)}`));
+  #sayUndo({ node, handle }: DrainSite): void {
+    const wasIneligible = node.SchedulingEligibility === 'ineligible' && !node.Drain;
+    const undo = this.suggest('node drain', '-disable', ...(wasIneligible ? ['-keep-ineligible'] : []), handle);
+    this.print(chalk.cyan(`Undo it with: ${undo}`));
   }
 }

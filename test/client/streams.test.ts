@@ -1,0 +1,62 @@
+import { createServer } from 'node:http';
+import { Readable } from 'node:stream';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { Api } from '../../src/client/api.ts';
+import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { followCluster, listCluster } from '../../src/client/events.ts';
+import { jsonFrames } from '../../src/client/json-stream.ts';
+import { startOfLastLines } from '../../src/client/logs.ts';
+
+const framesOf = (...chunks) => Readable.from(jsonFrames(Readable.from(chunks))).toArray();
+
+test('frames are read wherever the chunks break, braces in their strings too', async () => {
+  const frames = fc.array(fc.record({ File: fc.string({ unit: fc.constantFrom('}', '{', '"', '\\', 'é') }) }));
+  const property = fc.asyncProperty(frames, fc.nat(60), async (sent, cut) => {
+    const bytes = Buffer.from(sent.map((frame) => JSON.stringify(frame)).join(''));
+    expect(await framesOf(bytes.subarray(0, cut), bytes.subarray(cut))).toEqual(sent);
+  });
+  await fc.assert(property, { seed: 1 });
+});
+
+test('a stream that ends in anything else is an error', async () => {
+  await expect(framesOf(Buffer.from('{}no such file'))).rejects.toMatchObject({ why: '"no such file"' });
+});
+
+test('the last lines are those that tail gives', () => {
+  const property = fc.property(fc.string({ unit: fc.constantFrom('a', '\n') }), fc.nat(5), (text, count) => {
+    const lines = text.match(/.*\n|.+/g) ?? [];
+    expect(text.slice(startOfLastLines(Buffer.from(text), count))).toBe(count ? lines.slice(-count).join('') : '');
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test('events that a list already holds are dropped, and a silent stream is stale until it is listed again', async () => {
+  const indexes = { '/v1/allocations': 9, '/v1/jobs': 7, '/v1/nodes': 3 };
+  const Events = [
+    { Topic: 'Allocation', Index: 8 },
+    { Topic: 'Job', Index: 8 },
+  ];
+  const streamedFrom = [];
+  const server = createServer((request, response) => {
+    const { pathname, searchParams } = new URL(request.url, 'http://localhost');
+    if (pathname in indexes) return void response.setHeader('X-Nomad-Index', indexes[pathname]).end('[]');
+    streamedFrom.push(searchParams.get('index'));
+    response.write(`{}\n${JSON.stringify({ Events })}\n`);
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void server.close().closeAllConnections());
+
+  const api = new Api(remoteEndpoint(`http://127.0.0.1:${server.address().port}`, undefined));
+  const pace = { firstRetryMs: 1, longestRetryMs: 1, silenceMs: 1000, listAgainMs: 60_000 };
+  const updates = [];
+  for await (const update of followCluster(api, await listCluster(api), new AbortController().signal, pace)) {
+    if (updates.push(update) === 3) break;
+  }
+  expect(updates).toMatchObject([
+    { kind: 'events', events: [{ Topic: 'Job' }] },
+    { kind: 'stale', reason: expect.stringContaining('No word from') },
+    { kind: 'listed' },
+  ]);
+  expect(streamedFrom).toEqual(['3']);
+});
