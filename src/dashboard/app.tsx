@@ -2,8 +2,9 @@ import chalk from 'chalk';
 import { Box, Text, useApp, useInput } from 'ink';
 import { memo, type ReactElement, useMemo, useState, useSyncExternalStore } from 'react';
 import type { Clock } from '../base/clock.ts';
+import { MINUTE, SECOND } from '../base/time.ts';
 import { allocationColumns, rowLine, titleLine, widthsOf } from './columns.ts';
-import { useNow, useTerminalSize } from './hooks.ts';
+import { useTerminalSize, useTick } from './hooks.ts';
 import { type Actions, bindingsFor, type Cursor, placed } from './keys.ts';
 import type { ClusterModel } from './model.ts';
 import { countsLine, detailLines, emptyLines, headline, helpLine, liveRows, type Subject, staleLine } from './text.ts';
@@ -25,7 +26,7 @@ const Line = memo(({ text }: { readonly text: string }) => <Text wrap="truncate-
 export function Dashboard({ model, subject, clock }: DashboardProps): ReactElement {
   const snapshot = useSyncExternalStore(model.subscribe, model.snapshot);
   const size = useTerminalSize();
-  const now = useNow(clock);
+  const now = clock.now();
   const { exit } = useApp();
   const [showsEnded, setShowsEnded] = useState(false);
   const [chosen, setChosen] = useState<Cursor>({ id: undefined, index: 0, top: 0 });
@@ -35,6 +36,9 @@ export function Dashboard({ model, subject, clock }: DashboardProps): ReactEleme
   const counts = useMemo(() => countsLine(snapshot), [snapshot]);
   const pageRows = Math.max(1, size.rows - OTHER_LINES);
   const { index, top } = placed(chosen, rows, pageRows);
+  const inView = rows.slice(top, top + pageRows);
+  const showsSeconds = snapshot.stale || inView.some(({ allocation }) => now - allocation.CreateTime < MINUTE);
+  useTick(clock, showsSeconds ? SECOND : 15 * SECOND);
 
   const actions: Actions = {
     pageRows,
@@ -51,13 +55,11 @@ export function Dashboard({ model, subject, clock }: DashboardProps): ReactEleme
   const body = selected
     ? [
         chalk.bold(NO_MARKER + titleLine(columns)),
-        ...rows
-          .slice(top, top + pageRows)
-          .map((row) =>
-            row === selected
-              ? chalk.inverse(MARKER + rowLine(row, columns, { plain: true }))
-              : NO_MARKER + rowLine(row, columns),
-          ),
+        ...inView.map((row) =>
+          row === selected
+            ? chalk.inverse(MARKER + rowLine(row, columns, { plain: true }))
+            : NO_MARKER + rowLine(row, columns),
+        ),
       ]
     : emptyLines(snapshot, subject);
   const position = selected ? ` ${index + 1}/${rows.length} ${showsEnded ? 'in all' : 'live'} ` : '';

@@ -1,7 +1,7 @@
 import { useStdout } from 'ink';
 import { useEffect, useState } from 'react';
 import type { Clock } from '../base/clock.ts';
-import { type Nanos, SECOND } from '../base/time.ts';
+import type { Nanos } from '../base/time.ts';
 
 export interface TerminalSize {
   readonly columns: number;
@@ -25,9 +25,8 @@ export function useTerminalSize(): TerminalSize {
   return size;
 }
 
-/** The time, fresh at every render, with a render at least every second. */
-export function useNow(clock: Clock): Nanos {
+/** Renders again at this interval, for text that changes with time alone. */
+export function useTick(clock: Clock, interval: Nanos): void {
   const [lastTick, setLastTick] = useState(() => clock.now());
-  useEffect(() => clock.at(lastTick + SECOND, () => setLastTick(clock.now())), [clock, lastTick]);
-  return clock.now();
+  useEffect(() => clock.at(lastTick + interval, () => setLastTick(clock.now())), [clock, interval, lastTick]);
 }
