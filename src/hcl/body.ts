@@ -6,6 +6,8 @@ export interface Body {
   readonly attributes: readonly Attribute[];
   readonly blocks: readonly Block[];
   readonly range: Range;
+  /** There a block may stand for an argument: see `withBlocksAsArguments`. */
+  readonly syntax?: 'hcl1';
 }
 
 export interface Attribute {

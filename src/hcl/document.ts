@@ -4,6 +4,7 @@ import { Budget } from './evaluator/budget.ts';
 import { constantScope } from './evaluator/scope.ts';
 import { expandBody } from './expand.ts';
 import { functionTable } from './functions/table.ts';
+import { readHcl1 } from './hcl1/read.ts';
 import type { Host } from './host.ts';
 import { bindLocals } from './locals.ts';
 import { parseFile } from './parser/parse.ts';
@@ -19,6 +20,8 @@ export type { Host } from './host.ts';
 const DECLARATIONS = ['variable', 'variables', 'locals'];
 
 export interface ReadOptions extends VariableOptions {
+  /** `hcl2` by default. In `hcl1` nothing is evaluated, so the other options do not apply. */
+  readonly syntax?: 'hcl1' | 'hcl2';
   /** Without it, the functions that touch the machine are off. */
   readonly host?: Host;
   /** `keep` (the default) leaves a name such as `attr.cpu.arch` as the text `${attr.cpu.arch}`, for run time. */
@@ -36,13 +39,23 @@ export interface Document {
 
 /** Parses a file and evaluates all of it. Whatever is wrong with it comes back as diagnostics. */
 export function readDocument(file: SourceFile, options: ReadOptions = {}): Document {
+  if (options.syntax === 'hcl1') return documentFrom(file, (problems) => readHcl1(file, problems));
   const { body: syntax, diagnostics } = parseFile(file);
-  const empty = { attributes: [], blocks: [], range: syntax.range };
-  if (hasErrors(diagnostics)) return { body: empty, diagnostics: inFileOrder(diagnostics), isComplete: false };
-  const problems = new Problems();
-  const body = problems.withinLimits(() => evaluateFile(syntax, options, problems));
-  return { body: body ?? empty, diagnostics: inFileOrder(problems.list), isComplete: body !== undefined };
+  if (hasErrors(diagnostics)) return incomplete(file, diagnostics);
+  return documentFrom(file, (problems) => evaluateFile(syntax, options, problems));
 }
+
+function documentFrom(file: SourceFile, read: (problems: Problems) => Body): Document {
+  const problems = new Problems();
+  const body = problems.withinLimits(() => problems.recover(() => read(problems)));
+  return body ? { body, diagnostics: inFileOrder(problems.list), isComplete: true } : incomplete(file, problems.list);
+}
+
+const incomplete = (file: SourceFile, diagnostics: readonly Diagnostic[]): Document => ({
+  body: { attributes: [], blocks: [], range: { file, start: 0, end: file.text.length } },
+  diagnostics: inFileOrder(diagnostics),
+  isComplete: false,
+});
 
 function evaluateFile(syntax: BodySyntax, options: ReadOptions, problems: Problems): Body {
   const { host, unknownNames = 'keep' } = options;

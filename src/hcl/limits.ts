@@ -1,4 +1,4 @@
-import { type Diagnostic, errorAt, type Range } from './diagnostic.ts';
+import { type Diagnostic, errorAt, type Range, type SourceFile } from './diagnostic.ts';
 
 /** In characters. */
 export const MAX_FILE_LENGTH = 4 * 1024 * 1024;
@@ -32,3 +32,9 @@ export const nestedTooDeeply = (range: Range): LimitError =>
     'Nested too deeply',
     `Blocks, expressions and values may be ${MAX_NESTING} levels deep at most.`,
   );
+
+export function checkFileLength({ name, text }: SourceFile): void {
+  if (text.length <= MAX_FILE_LENGTH) return;
+  const detail = `${name} has ${text.length} characters, and the limit is ${MAX_FILE_LENGTH}.`;
+  throw new LimitError(undefined, 'File too large', detail);
+}

@@ -4,6 +4,7 @@ import { groupBy } from '../base/collections.ts';
 import { didYouMean, plural } from '../base/words.ts';
 import { type Diagnostic, errorAt, formatRange, type Range, span } from '../hcl/diagnostic.ts';
 import type { Attribute, Body, Block as HclBlock } from '../hcl/document.ts';
+import { withBlocksAsArguments } from '../hcl/hcl1/objects.ts';
 import {
   type Block,
   type BlockField,
@@ -62,11 +63,12 @@ export function decodeFile(schema: Block, body: Body, report: Report): Contents 
 }
 
 function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents {
-  const { body } = source;
   const vocabulary = vocabularyOf(schema);
+  const { argumentNames, blockNames } = vocabulary;
+  const body = withBlocksAsArguments(source.body, (name) => argumentNames.includes(name) && !blockNames.includes(name));
   const attributes = new Map(body.attributes.map((each) => [each.name, each]));
   const blocks = groupBy(body.blocks, ({ type }) => type);
-  checkNames(vocabulary, source, report);
+  checkNames(vocabulary, body, report);
   checkLabels(source, vocabulary.hasLabel, report);
 
   const contents: Record<string, unknown> = {};
@@ -91,7 +93,7 @@ function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents 
   return withOrigin(schema.expand?.(contents, refuse) ?? contents, source.headerRange, ranges);
 }
 
-function checkNames({ argumentNames, blockNames }: Vocabulary, { body }: HclBlock, report: Report): void {
+function checkNames({ argumentNames, blockNames }: Vocabulary, body: Body, report: Report): void {
   const suggest = (name: string, alike: string[]): string =>
     didYouMean(name, alike) || didYouMean(name, [...argumentNames, ...blockNames]);
   for (const { name, nameRange } of body.attributes) {

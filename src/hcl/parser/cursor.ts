@@ -1,6 +1,6 @@
 import { type Range, type SourceFile, textOf } from '../diagnostic.ts';
 import { tokenize } from '../lexer.ts';
-import { LimitError, MAX_FILE_LENGTH, MAX_NESTING, nestedTooDeeply } from '../limits.ts';
+import { checkFileLength, MAX_NESTING, nestedTooDeeply } from '../limits.ts';
 import { type HclError, problem } from '../problems.ts';
 import type { Token, TokenType } from '../token.ts';
 import { invalidToken } from './invalid-token.ts';
@@ -27,10 +27,7 @@ export class Cursor {
   private newlines: 'keep' | 'skip' = 'keep';
 
   constructor(file: SourceFile) {
-    if (file.text.length > MAX_FILE_LENGTH) {
-      const detail = `${file.name} has ${file.text.length} characters, and the limit is ${MAX_FILE_LENGTH}.`;
-      throw new LimitError(undefined, 'File too large', detail);
-    }
+    checkFileLength(file);
     this.file = file;
     this.tokens = tokenize(file);
     this.end = { file, start: file.text.length, end: file.text.length, type: 'end' };

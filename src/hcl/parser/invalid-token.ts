@@ -1,6 +1,5 @@
-import { textOf } from '../diagnostic.ts';
+import { type Range, textOf } from '../diagnostic.ts';
 import { type HclError, problem } from '../problems.ts';
-import type { Token } from '../token.ts';
 
 const ADVICE: readonly (readonly [characters: string, detail: string])[] = [
   ['“”„‘’', '"Curly quotes" are not valid here. A word processor may have put them in; use straight quotes (").'],
@@ -12,7 +11,7 @@ const ADVICE: readonly (readonly [characters: string, detail: string])[] = [
 ];
 
 /** Says why a piece of text is not HCL. */
-export function invalidToken(token: Token): HclError {
+export function invalidToken(token: Range): HclError {
   const text = textOf(token);
   if (text.startsWith('/*')) {
     return problem({ ...token, end: token.start + 2 }, 'Unterminated comment', 'There is no "*/" to end this comment.');

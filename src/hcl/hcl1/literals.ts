@@ -1,0 +1,76 @@
+import { isUtf8 } from 'node:buffer';
+import { textOf } from '../diagnostic.ts';
+import { HclNumber } from '../number.ts';
+import { problem } from '../problems.ts';
+import { endOfSequence, type Token } from './scanner.ts';
+
+const ESCAPES = new Map(
+  Object.entries({ a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v', '"': '"', '\\': '\\' }),
+);
+const BYTE_ESCAPE = /\\(?:x([\da-fA-F]{2})|([0-3][0-7]{2}))/g;
+const SPECIAL = new RegExp(
+  String.raw`\$\{|(?:${BYTE_ESCAPE.source}){1,1024}|\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.)`,
+  'gs',
+);
+
+/** Escapes are Go's, and a `${...}` is kept exactly as written. */
+export function stringOf(token: Token): string {
+  const text = textOf(token).slice(1, -1).replaceAll('\r\n', '\n');
+  let result = '';
+  let at = 0;
+  SPECIAL.lastIndex = 0;
+  for (let found = SPECIAL.exec(text); found; found = SPECIAL.exec(text)) {
+    const [written] = found;
+    if (written === '${') {
+      SPECIAL.lastIndex = endOfSequence(text, found.index);
+      continue;
+    }
+    const meant = unescaped(written);
+    if (meant === undefined) {
+      throw problem(
+        token,
+        'Invalid escape sequence',
+        `"${written}" stands for no character. Write "\\\\" for a backslash.`,
+      );
+    }
+    result += text.slice(at, found.index) + meant;
+    at = SPECIAL.lastIndex;
+  }
+  return result + text.slice(at);
+}
+
+function unescaped(written: string): string | undefined {
+  if (written.length === 2) return ESCAPES.get(written.slice(1));
+  if (/^\\u/i.test(written)) {
+    const codePoint = Number.parseInt(written.slice(2), 16);
+    return codePoint > 0x10ffff || (codePoint >= 0xd800 && codePoint <= 0xdfff)
+      ? undefined
+      : String.fromCodePoint(codePoint);
+  }
+  const bytes = Uint8Array.from(written.matchAll(BYTE_ESCAPE), ([, hex, octal = '']) =>
+    hex ? Number.parseInt(hex, 16) : Number.parseInt(octal, 8),
+  );
+  return isUtf8(bytes) ? Buffer.from(bytes).toString() : undefined;
+}
+
+/** `<<-` removes the closing marker's indent, and only if every line has it. */
+export function heredocOf(token: Token): string {
+  const [opening = '', ...lines] = textOf(token).split(/\r?\n/);
+  const closing = lines.pop() ?? '';
+  const indent = closing.slice(0, closing.length - closing.trimStart().length);
+  const unindents = opening.startsWith('<<-') && lines.every((line) => line.startsWith(indent));
+  return lines.map((line) => `${unindents ? line.slice(indent.length) : line}\n`).join('');
+}
+
+/** A whole number may be hexadecimal, and with a leading zero it is octal. */
+export function numberOf(token: Token): HclNumber {
+  const text = textOf(token);
+  const digits = text.replace(/^-/, '');
+  const isInOtherBase = /^0(?:[xX]|\d+$)/.test(digits);
+  const size = isInOtherBase ? Number(digits.replace(/^0(?=\d)/, '0o')) : undefined;
+  const value = HclNumber.parse(
+    size === undefined ? text : Number.isSafeInteger(size) ? text.replace(digits, String(size)) : '',
+  );
+  if (value) return value;
+  throw problem(token, 'Invalid number literal', 'This number is too large, or has a leading zero and is not octal.');
+}
