@@ -5,8 +5,8 @@ import { readJobJson } from '../jobspec/from-json.ts';
 import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
+import { unsupportedByServer } from '../model/unsupported-by-server.ts';
 import type { Server } from './server.ts';
-import { unsupportedByServer } from './unsupported.ts';
 
 /** What this cluster makes of a job. */
 export interface Review {

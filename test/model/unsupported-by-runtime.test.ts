@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { unsupportedByRuntime } from '../../src/runtime/unsupported.ts';
+import { unsupportedByRuntime } from '../../src/model/unsupported-by-runtime.ts';
 import { jobOf, shell } from './support/allocations.ts';
 
 test('an ordinary job has nothing unsupported', () => {
