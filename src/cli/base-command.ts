@@ -1,5 +1,6 @@
 import { Command, Flags, type Interfaces } from '@oclif/core';
 import chalk from 'chalk';
+import { mapValues } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { reportFailure } from './failure.ts';
 import { fromGoFlags } from './go-flags.ts';
@@ -22,7 +23,9 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
   protected input!: Parsed<Self>;
 
   protected override async init(): Promise<void> {
-    const { args, flags, baseFlags, strict } = this.ctor;
+    const { flags, baseFlags, strict } = this.ctor;
+    // oclif would fill a missing argument from a pipe, so `echo y | nomadish node add` would name a node "y".
+    const args = mapValues(this.ctor.args, (arg) => ({ ...arg, ignoreStdin: true }));
     try {
       this.argv = fromGoFlags(this.argv, { ...baseFlags, ...flags });
       const parsed = await this.parse({ args, flags, baseFlags, strict });

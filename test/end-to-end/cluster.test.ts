@@ -206,6 +206,12 @@ describe('nodes', () => {
     });
   });
 
+  test('never take their name from standard input', async () => {
+    const cluster = coldCluster();
+    const { stdout } = await runCli(['node', 'add'], { ...cluster.options, input: 'y\n' });
+    expect(stdout).toMatch(/^Node node2 /);
+  });
+
   test('are added through NOMAD_ADDR only if that is the local cluster', async () => {
     const cluster = coldCluster();
     const local = JSON.parse(await cluster.ok('cluster', 'env', '-json'));

@@ -9,7 +9,7 @@ export default class JobInit extends BaseCommand<typeof JobInit> {
   static override summary = 'Write a job file to start from, which runs as it is';
   static override examples = ['<%= config.bin %> job init', '<%= config.bin %> job init -short api.nomad.hcl'];
   static override args = {
-    file: Args.string({ default: 'example.nomad.hcl', description: 'The file to make', ignoreStdin: true }),
+    file: Args.string({ default: 'example.nomad.hcl', description: 'The file to make' }),
   };
   static override flags = { short: Flags.boolean({ summary: 'Leave out the comments' }) };
 

@@ -11,7 +11,7 @@ export default class JobInspect extends ApiCommand<typeof JobInspect> {
     '<%= config.bin %> job inspect -hcl -version 2 web > web.nomad.hcl',
   ];
   static override args = {
-    job: Args.string({ required: true, description: "A job's id, or the start of it", ignoreStdin: true }),
+    job: Args.string({ required: true, description: "A job's id, or the start of it" }),
   };
   static override flags = {
     hcl: Flags.boolean({ summary: 'Print the file that it was submitted from', exclusive: ['json'] }),

@@ -16,7 +16,7 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
     '<%= config.bin %> job status web',
     '<%= config.bin %> job status -evals -all-allocs web',
   ];
-  static override args = { job: Args.string({ description: "A job's id, or the start of it", ignoreStdin: true }) };
+  static override args = { job: Args.string({ description: "A job's id, or the start of it" }) };
   static override flags = {
     'all-allocs': Flags.boolean({ summary: 'Include the allocations of a purged job that had the same id' }),
     evals: Flags.boolean({ summary: "List the job's evaluations" }),

@@ -13,11 +13,7 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
   static override examples = ['<%= config.bin %> job stop web', '<%= config.bin %> job stop -purge -detach web worker'];
   static override strict = false;
   static override args = {
-    job: Args.string({
-      required: true,
-      description: "A job's id. The start of one is asked about first",
-      ignoreStdin: true,
-    }),
+    job: Args.string({ required: true, description: "A job's id. The start of one is asked about first" }),
   };
   static override flags = {
     detach: Flags.boolean({ summary: "Print the evaluation's id instead of waiting" }),
