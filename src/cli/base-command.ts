@@ -1,9 +1,9 @@
 import { Command, Flags, type Interfaces } from '@oclif/core';
 import chalk from 'chalk';
 import { mapValues } from '../base/collections.ts';
-import { UserError } from '../base/errors.ts';
 import { reportFailure } from './failure.ts';
 import { fromGoFlags } from './go-flags.ts';
+import { usageError } from './usage-error.ts';
 
 type Parsed<Self extends typeof Command> = {
   readonly args: Interfaces.InferredArgs<Self['args']>;
@@ -22,6 +22,11 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
   protected readonly failureExitCode: number = 1;
   protected input!: Parsed<Self>;
 
+  /** As it is typed, such as `job run`. */
+  protected get commandName(): string {
+    return this.id?.replaceAll(':', ' ') ?? '';
+  }
+
   protected override async init(): Promise<void> {
     const { flags, baseFlags, strict } = this.ctor;
     // oclif would fill a missing argument from a pipe, so `echo y | nomadish node add` would name a node "y".
@@ -32,7 +37,7 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
       this.input = { args: parsed.args, flags: parsed.flags, words: parsed.argv } as unknown as Parsed<Self>;
       chooseColour(parsed.flags);
     } catch (cause) {
-      throw this.#usageError(cause as Error);
+      throw usageError(this.commandName, cause as Error);
     }
   }
 
@@ -51,14 +56,6 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
   /** Says something on standard error, apart from the result. */
   protected note(text: string): void {
     process.stderr.write(`${text}\n`);
-  }
-
-  #usageError(cause: Error): UserError {
-    return new UserError(cause.message.replace(/\s*See more help with --help$/, ''), {
-      code: 'invalid',
-      next: `For help: nomadish ${this.id?.replaceAll(':', ' ')} -help`,
-      cause,
-    });
   }
 }
 

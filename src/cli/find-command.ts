@@ -14,7 +14,9 @@ export function findCommand(words: readonly string[], commandIds: readonly strin
     const choices = candidates.map((path) => path[depth] ?? '');
     if (!choices.includes(word)) {
       const parent = ['nomadish', ...words.slice(0, depth)].join(' ');
-      throw new UserError(`"${parent}" has no command "${word}".${didYouMean(word, choices)}`, {
+      const namesakes = candidates.filter((path) => path.at(-1) === word).map((path) => `"${path.join(' ')}"`);
+      const hint = namesakes.length > 0 ? ` Did you mean ${namesakes.join(' or ')}?` : didYouMean(word, choices);
+      throw new UserError(`"${parent}" has no command "${word}".${hint}`, {
         code: 'invalid',
         next: `List them with: ${parent} -help`,
       });

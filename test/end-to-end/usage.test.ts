@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { runCli } from '../support/cli.ts';
+
+test.each([
+  ['job run', 'The argument "file" is missing.\nThe job file, or - for standard input.'],
+  ['node drain -enable -disable node1', '-disable does not go with -enable.'],
+  ['node drain -deadline 1h -force', '-force does not go with -deadline.'],
+  ['node drain -keep-ineligible', '-keep-ineligible needs -disable.'],
+  ['cluster up -port 1 -port 2', '-port is given twice.'],
+  ['cluster up -nodes x', '-nodes takes a whole number, not "x".'],
+  ['cluster up -nodes 0', '-nodes takes a whole number greater than or equal to 1, not "0".'],
+  ['validate web.nomad.hcl', '"nomadish" has no command "validate". Did you mean "job validate"?'],
+])('nomadish %s says what is wrong with it', async (line, complaint) => {
+  const { code, stderr } = await runCli(line.split(' '));
+  const [said] = stderr.split(/\n.*-help\n$/);
+  expect([code, said]).toEqual([1, `Error: ${complaint}`]);
+});
