@@ -9,7 +9,7 @@ import { VERSION } from '../base/version.ts';
 import { networkGate, socketGate } from '../http/gate.ts';
 import { apiHandler } from '../http/handler.ts';
 import { hostAndPort } from '../http/routes/agent.ts';
-import type { ClusterControl } from '../http/routes/local-cluster.ts';
+import { type ClusterControl, closedWhen } from '../http/routes/local-cluster.ts';
 import { allRoutes } from '../http/routes.ts';
 import type { Home } from '../model/home.ts';
 import { unsupportedByRuntime } from '../model/unsupported-by-runtime.ts';
@@ -108,6 +108,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     firstNode: config.firstNode,
     httpAddress: () => hostAndPort(network.address),
   });
+  let isGoingDown = false;
   const control: ClusterControl = {
     status: () => ({ Pid: process.pid, Version: VERSION, Home: home.folder, Address: network.url, StartedAt }),
     environment: () => ({ NOMAD_ADDR: network.url, NOMAD_TOKEN: ownerToken }),
@@ -118,6 +119,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     addNode: (choices) => fleet.add(choices),
     removeNode: (nodeId, signal) => fleet.remove(nodeId, signal),
     async shutDown() {
+      isGoingDown = true;
       server.stopLoops();
       try {
         await fleet.stopTasks();
@@ -133,7 +135,8 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     datacenter: config.firstNode.Datacenter ?? 'dc1',
     address: () => network.address,
   };
-  const serveThrough = apiHandler(server, allRoutes(identity, control));
+  const routes = allRoutes(identity, control).map((route) => closedWhen(() => isGoingDown, route));
+  const serveThrough = apiHandler(server, routes);
   const overNetwork: RequestListener = serveThrough(networkGate(ownerToken, ['localhost']));
 
   // The port comes first, so that a taken one stops the start before any task does.

@@ -122,6 +122,26 @@ describe('stopping', () => {
     expect((await pidsOf(cluster, 'web', 2)).map(isAlive)).toEqual([false, true]);
   });
 
+  test('while it goes down it refuses changes, and a second down waits with the first', async () => {
+    const cluster = coldCluster();
+    const [signalled, released] = [`${cluster.folder}/signalled`, `${cluster.folder}/released`];
+    const script = `trap 'touch ${signalled}' INT; echo $$; until [ -e ${released} ]; do sleep 0.05; done`;
+    await cluster.submit(`job "slow" {\n group "g" {${shellTask('t', script, 'kill_timeout = "30s"')}}\n}`);
+    await pidsOf(cluster, 'slow');
+    const downs = [cluster.ok('cluster', 'down'), cluster.ok('cluster', 'down')];
+    await expect.poll(() => existsSync(signalled)).toBe(true);
+
+    for (const line of ['cluster up', 'node add', `job run ${cluster.file(job('late'))}`]) {
+      expect(await cluster.cli(...line.split(' '))).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('going down'),
+      });
+    }
+    expect(await cluster.api.get('/v1/jobs')).toMatchObject([{ ID: 'slow' }]);
+    writeFileSync(released, '');
+    for (const said of await Promise.all(downs)) expect(said).toContain('is down');
+  });
+
   test('destroy asks, finds the tasks of a killed agent, and removes only what is its own', async () => {
     const cluster = coldCluster();
     await cluster.submit(job('web'));

@@ -1,3 +1,4 @@
+import { UserError } from '../../base/errors.ts';
 import { natural, text, textMap } from '../../jobspec/kinds.ts';
 import { type AgentEnvironment, type AgentStatus, LOCAL_ROUTES } from '../../model/local-cluster.ts';
 import type { LocalNode, NodeChoices } from '../../model/local-node.ts';
@@ -40,6 +41,20 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
     return { json: null };
   }),
 ];
+
+/** Tasks can take long to stop. A change accepted meanwhile would be answered as done, and then not be carried out. */
+export function closedWhen(isGoingDown: () => boolean, open: Route): Route {
+  const isShutDown = open.method === 'DELETE' && open.path === `${LOCAL_ROUTES}/agent`;
+  if (open.method === 'GET' || isShutDown) return open;
+  const handle: Route['handle'] = (request, server) => {
+    if (!isGoingDown()) return open.handle(request, server);
+    throw new UserError('The local cluster is going down, so nothing was changed.', {
+      code: 'unavailable',
+      next: 'Wait for that with "nomadish cluster down", then start it with "nomadish cluster up".',
+    });
+  };
+  return { ...open, handle };
+}
 
 const nodeChoices = (body: JsonFields): NodeChoices => ({
   Name: body.read('Name', text) || undefined,
