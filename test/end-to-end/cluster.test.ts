@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { cleanEnvironment, EXECUTABLE, runCli } from '../support/cli.ts';
@@ -140,6 +140,18 @@ describe('stopping', () => {
     expect(await cluster.api.get('/v1/jobs')).toMatchObject([{ ID: 'slow' }]);
     writeFileSync(released, '');
     for (const said of await Promise.all(downs)) expect(said).toContain('is down');
+  });
+
+  test('destroy removes read-only folders, and empties a home that it may not remove', async () => {
+    // Without this right, root heeds a folder's mode as any other user does.
+    const under = process.getuid() === 0 ? ['setpriv', '--bounding-set=-dac_override'] : [];
+    const cluster = coldCluster({ under });
+    await cluster.submit(job('web', 'mkdir -p local/cache/a; chmod -R a-w local/cache; echo $$; exec sleep 600'));
+    await pidsOf(cluster, 'web');
+    chmodSync(cluster.folder, 0o500);
+    onTestFinished(() => chmodSync(cluster.folder, 0o700));
+    await cluster.ok('cluster', 'destroy', '-yes');
+    expect(readdirSync(cluster.home.folder)).toEqual([]);
   });
 
   test('destroy asks, finds the tasks of a killed agent, and removes only what is its own', async () => {
