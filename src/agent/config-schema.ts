@@ -4,6 +4,7 @@ import { isIP } from 'node:net';
 import { attr, block, label, many, one } from '../jobspec/fields.ts';
 import { bool, freeform, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
 import { must, oneOf } from '../jobspec/rules.ts';
+import { NODE_RULES } from '../model/local-node.ts';
 import { LOG_LEVELS } from './log.ts';
 
 const port = integerIn(1, 65535);
@@ -28,7 +29,7 @@ const reserved = block({
 const client = block({
   enabled: alwaysOn('The client'),
   nodeClass: attr('node_class', text),
-  nodePool: attr('node_pool', text),
+  nodePool: attr('node_pool', text, { check: NODE_RULES.NodePool }),
   meta: attr('meta', textMap),
   cpuMhz: attr('cpu_total_compute', natural),
   memoryMb: attr('memory_total_mb', natural),
@@ -56,9 +57,9 @@ const plugin = block({
 });
 
 export const agentFile = block({
-  name: attr('name', text),
+  name: attr('name', text, { check: NODE_RULES.Name }),
   region: attr('region', text, { ifEmpty: 'global' }),
-  datacenter: attr('datacenter', text),
+  datacenter: attr('datacenter', text, { check: NODE_RULES.Datacenter }),
   dataFolder: attr('data_dir', text),
   bindAddress: attr('bind_addr', text, {
     ifEmpty: '127.0.0.1',

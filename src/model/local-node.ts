@@ -22,3 +22,18 @@ export interface LocalNode extends NodeChoices {
 
 /** Each node takes a loopback address of its own, from 127.0.0.1 up. */
 export const MOST_LOCAL_NODES = 250;
+
+const complaintUnless = (holds: boolean, complaint: string): string | undefined => (holds ? undefined : complaint);
+
+/** What is wrong with a choice, if anything. Empty means the default. In a job, `*` and `all` stand for every node. */
+export const NODE_RULES = {
+  Name: (name: string) =>
+    complaintUnless(!/^-|\p{Cc}/u.test(name), "A node's name cannot start with a dash or hold control characters"),
+  Datacenter: (name: string) =>
+    complaintUnless(!/[*\p{Cc}]/u.test(name), "A node's datacenter cannot hold * or control characters"),
+  NodePool: (name: string) =>
+    complaintUnless(
+      name !== 'all' && /^[\w-]{0,128}$/.test(name),
+      'A node\'s pool takes up to 128 letters, digits, - and _, and cannot be "all"',
+    ),
+} as const;

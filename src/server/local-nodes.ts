@@ -1,6 +1,6 @@
 import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
-import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices } from '../model/local-node.ts';
+import { type LocalNode, MOST_LOCAL_NODES, NODE_RULES, type NodeChoices } from '../model/local-node.ts';
 import { UNSTORED } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
 import { startDrain } from './drains.ts';
@@ -13,6 +13,7 @@ export const localNodesOf = (state: State): LocalNode[] => sortBy(state.localNod
 
 export const addLocalNode = (server: Server, choices: NodeChoices): Promise<LocalNode> =>
   server.write('NodeRegistration', (tx) => {
+    assertAllowed(choices);
     assertRoomFor(localNodesOf(tx).length + 1);
     return putLocalNode(tx, choices);
   });
@@ -23,6 +24,11 @@ export const ensureLocalNodes = (server: Server, count: number): Promise<LocalNo
     assertRoomFor(count);
     return Array.from({ length: count - localNodesOf(tx).length }, () => putLocalNode(tx, {}));
   });
+
+function assertAllowed({ Name = '', Datacenter = '', NodePool = '' }: NodeChoices): void {
+  const complaint = NODE_RULES.Name(Name) ?? NODE_RULES.Datacenter(Datacenter) ?? NODE_RULES.NodePool(NodePool);
+  if (complaint) throw new UserError(`${complaint}.`, { code: 'invalid' });
+}
 
 function assertRoomFor(count: number): void {
   if (count > MOST_LOCAL_NODES)

@@ -39,6 +39,8 @@ test.each([
   ['\nbind_addr = "here"', 'agent.hcl:2,1-19: Invalid setting; bind_addr must be an IP address'],
   ['client { enabled = false }', 'The client cannot be turned off'],
   ['client { min_dynamic_port = 40000 }', 'above max_dynamic_port'],
+  ['datacenter = "*"', 'datacenter cannot hold *'],
+  ['client { node_pool = "all" }', 'cannot be "all"'],
   ['client {', 'agent.hcl:1'],
 ])('%j is refused', async (text, cause) => {
   const { config, diagnostics } = await read(text);

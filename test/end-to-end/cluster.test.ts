@@ -238,6 +238,21 @@ describe('nodes', () => {
     });
   });
 
+  test('are refused a name, datacenter or pool that would mean something else', async () => {
+    const cluster = coldCluster();
+    expect(await cluster.ok('node', 'add', 'big one')).toContain("nomadish node remove 'big one'");
+    for (const choices of [
+      { Name: '-x' },
+      { Name: 'a\nb' },
+      { Datacenter: 'dc*' },
+      { NodePool: 'all' },
+      { NodePool: 'a b' },
+    ]) {
+      await expect(cluster.api.put('/v1/nomadish/nodes', choices)).rejects.toMatchObject({ code: 'invalid' });
+    }
+    expect(await cluster.api.get('/v1/nodes')).toHaveLength(2);
+  });
+
   test('never take their name from standard input', async () => {
     const cluster = coldCluster();
     const { stdout } = await runCli(['node', 'add'], { ...cluster.options, input: 'y\n' });

@@ -40,6 +40,6 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
       MemoryMB: flags.memory,
     });
     if (flags.json) this.printJson(await this.api.get(`/v1/node/${ID}`));
-    else this.print(`Node ${Name} (${shortId(ID)}) is ready. Remove it with: nomadish node remove ${Name}`);
+    else this.print(`Node ${Name} (${shortId(ID)}) is ready. Remove it with: ${this.suggest('node remove', Name)}`);
   }
 }
