@@ -253,6 +253,10 @@ describe('nodes', () => {
     expect(await cluster.api.get('/v1/nodes')).toHaveLength(2);
   });
 
+  test('are listed by name', async () => {
+    expect(await coldCluster().ok('cluster', 'up', '-nodes', '5')).toMatch(/node1.*node2.*node3.*node4.*node5/s);
+  });
+
   test('never take their name from standard input', async () => {
     const cluster = coldCluster();
     const { stdout } = await runCli(['node', 'add'], { ...cluster.options, input: 'y\n' });

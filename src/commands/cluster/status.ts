@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
 import { currentHome } from '../../client/home.ts';
 import { agentStatus, dormancyOf, socketApi } from '../../client/local-cluster.ts';
-import type { NodeStub } from '../../model/node.ts';
+import { listNodes } from '../../client/nodes.ts';
 import { formatCluster, formatDormantCluster } from '../../render/cluster.ts';
 
 export default class ClusterStatus extends BaseCommand<typeof ClusterStatus> {
@@ -20,7 +20,7 @@ export default class ClusterStatus extends BaseCommand<typeof ClusterStatus> {
         ? this.printJson({ Status, Home: home.folder })
         : this.print(formatDormantCluster(Status, home.folder));
     }
-    const Nodes = await socketApi(home).get<NodeStub[]>('/v1/nodes');
+    const Nodes = await listNodes(socketApi(home));
     return json ? this.printJson({ Status: 'running', ...agent, Nodes }) : this.print(formatCluster(agent, Nodes));
   }
 }

@@ -3,6 +3,7 @@ import { BaseCommand } from '../../cli/base-command.ts';
 import { portFlag } from '../../cli/port-flag.ts';
 import { currentHome } from '../../client/home.ts';
 import { bringUp, socketApi } from '../../client/local-cluster.ts';
+import { listNodes } from '../../client/nodes.ts';
 import { MOST_LOCAL_NODES } from '../../model/local-node.ts';
 import { formatCluster } from '../../render/cluster.ts';
 
@@ -19,6 +20,6 @@ export default class ClusterUp extends BaseCommand<typeof ClusterUp> {
   async run(): Promise<void> {
     const home = currentHome();
     const status = await bringUp(home, this.input.flags);
-    this.print(formatCluster(status, await socketApi(home).get('/v1/nodes')));
+    this.print(formatCluster(status, await listNodes(socketApi(home))));
   }
 }
