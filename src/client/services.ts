@@ -18,7 +18,10 @@ export async function listServices(
   { filter, perPage, token = '' }: PageRequest,
 ): Promise<Page<ServiceListing>> {
   const found: Named[] = [];
-  for (const service of await allServices(api)) {
+  const services = await allServices(api);
+  // With no instance to try it on, a bad filter would pass for one that matches nothing.
+  if (filter && services.length === 0) await readService(api, 'any', { filter });
+  for (const service of services) {
     if (tokenOf(service) < token || (filter && !(await hasMatch(api, service, filter)))) continue;
     if (perPage && found.length === perPage) return { rows: byNamespace(found), nextToken: tokenOf(service) };
     found.push(service);

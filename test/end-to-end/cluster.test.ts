@@ -167,6 +167,11 @@ describe('stopping', () => {
   });
 });
 
+test('a bad filter is refused even where there is no service to try it on', async () => {
+  const { code, stderr } = await coldCluster().cli('service', 'list', '-filter', 'Tags ==');
+  expect([code, stderr]).toEqual([1, expect.stringContaining('The filter does not work')]);
+});
+
 test('a killed agent loses no line of output and no exit code', async () => {
   const cluster = coldCluster();
   const gate = (name) => `${cluster.folder}/${name}`;
