@@ -64,6 +64,12 @@ export class ApiRequest {
     return word;
   }
 
+  /** For parameters of Nomad's that would change the answer, and that we do not carry out. */
+  refuse(...names: readonly string[]): void {
+    const given = names.find((name) => this.text(name) !== undefined);
+    if (given) throw new UserError(`"${given}" is not supported by nomadish`, { code: 'unsupported' });
+  }
+
   async body(): Promise<JsonFields> {
     const chunks: Buffer[] = [];
     let bytes = 0;

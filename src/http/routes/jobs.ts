@@ -100,6 +100,7 @@ function jobDeployments(request: ApiRequest, state: State): Deployment[] {
 }
 
 function history(request: ApiRequest, state: State): object {
+  request.refuse('diff_version', 'diff_tag');
   const Versions = versionsOf(state, jobByKey(state, request.job));
   const Diffs = request.flag('diffs')
     ? Versions.slice(0, -1).map((version, age) => diffJobs(Versions[age + 1], version))

@@ -14,7 +14,10 @@ export const serviceRoutes: readonly Route[] = [
     'GET /v1/service/:id',
     'token',
     readList(['services'], {
-      rows: (request, state) => state.services.find({ name: request.id, namespace: request.namespaceFilter }),
+      rows(request, state) {
+        request.refuse('choose');
+        return state.services.find({ name: request.id, namespace: request.namespaceFilter });
+      },
       position: byNamespaceAndId,
     }),
   ),
