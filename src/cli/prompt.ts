@@ -2,17 +2,25 @@ import { UserError } from '../base/errors.ts';
 
 export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
-/** Asks on the terminal. The answer is empty if the person ends the input or interrupts. */
-export async function ask(question: string): Promise<string> {
+export const nothingChanged = (): UserError => new UserError('Nothing was changed.', { code: 'failed' });
+
+/** Asks on the terminal. Undefined if the person ends the input or interrupts. */
+export async function ask(question: string): Promise<string | undefined> {
   const { createInterface } = await import('node:readline');
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  return new Promise((resolve) => {
-    terminal.once('close', () => resolve(''));
-    terminal.question(`${question} `, (answer) => {
-      resolve(answer.trim());
-      terminal.close();
-    });
+  const answer = await new Promise<string | undefined>((resolve) => {
+    terminal.once('close', () => resolve(undefined));
+    terminal.question(`${question} `, resolve);
   });
+  terminal.close();
+  if (answer === undefined) process.stderr.write('\n');
+  return answer?.trim();
+}
+
+/** Undefined if the person ends the input or interrupts, which is more than a no: nothing further should be asked. */
+export async function agrees(question: string): Promise<boolean | undefined> {
+  const answer = await ask(`${question} [y/N]`);
+  return answer === undefined ? undefined : /^y(es)?$/i.test(answer);
 }
 
 /** Returns only if the person agrees, now or beforehand with -yes. Without a terminal the answer is no. */
@@ -25,6 +33,5 @@ export async function confirm(question: string, { yes }: { readonly yes: boolean
       next: 'Nothing was changed. Add -yes to go ahead.',
     });
   }
-  if (!/^y(es)?$/i.test(await ask(`${question} [y/N]`)))
-    throw new UserError('Nothing was changed.', { code: 'failed' });
+  if (!(await agrees(question))) throw nothingChanged();
 }

@@ -78,7 +78,8 @@ function fateOf(allocation: Allocation, { spec, isStranding }: DrainPreview): st
 
 export const NOWHERE_TO_GO = [
   'No other node accepts work, so the work on this one has nowhere to go.',
-  'What stops stays down until a node takes it. The drain waits for that, up to its deadline.',
+  'What stops stays down until a node takes it.',
+  'The drain waits for that, up to its deadline.',
 ].join('\n');
 
 export const formatDrainEvent = (event: DrainEvent, node: NodeStub, now: Nanos): string =>

@@ -42,6 +42,20 @@ test('nothing changes without a yes', async () => {
   expect(await cluster.api.get('/v1/nodes')).toMatchObject([UNTOUCHED]);
 });
 
+test('Ctrl-C at a question asks no more, and a no after a node was added does not deny the node', async () => {
+  const { cluster } = await busyCluster();
+  const interrupted = inTerminal(['node', 'drain'], cluster.options);
+  await interrupted.answer('Add a node now?', '\x03');
+  expect(await interrupted.exited).toBe(1);
+  expect(interrupted.text).toMatch(/Add a node now\?.*\n+Error: Nothing was changed\.\n$/);
+
+  const declined = inTerminal(['node', 'drain'], cluster.options);
+  await declined.answer('Add a node now?', 'y');
+  await declined.answer('Drain node1', 'n');
+  expect(await declined.exited).toBe(1);
+  expect(declined.text).toMatch(/Added node2.*was not drained\.\n$/s);
+});
+
 test('on one node it offers another, moves the work there, and can be undone', async () => {
   const { cluster, nodeNamed, placesOfWeb } = await busyCluster();
   const terminal = inTerminal(['node', 'drain'], cluster.options);

@@ -6,7 +6,7 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { chooseNode } from '../../cli/choose-node.ts';
 import { drainFlags, drainMetaOf, drainSpecOf } from '../../cli/drain-flags.ts';
 import { unlessInterrupted } from '../../cli/interrupt.ts';
-import { ask, canAsk, confirm } from '../../cli/prompt.ts';
+import { agrees, canAsk, confirm, nothingChanged } from '../../cli/prompt.ts';
 import { cancelDrain, type DrainSite, readDrainSite, startDrain, watchDrain } from '../../client/drain.ts';
 import { addNode } from '../../client/local-nodes.ts';
 import { listNodes, namedNode, runningByNode } from '../../client/nodes.ts';
@@ -64,7 +64,8 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
       return this.#sayHow(site.handle);
     }
     if (site.isStranding) await this.#offerAnotherNode();
-    await confirm(`Drain ${nodeLabel(node)} of ${this.api.endpoint.name}?`, { yes: false });
+    if (!(await agrees(`Drain ${nodeLabel(node)} of ${this.api.endpoint.name}?`)))
+      throw new UserError(`Node ${nodeLabel(node)} was not drained.`, { code: 'failed' });
     return this.#enable(site, spec, meta);
   }
 
@@ -92,7 +93,9 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
 
   async #offerAnotherNode(): Promise<void> {
     this.print(`${this.#nowhereToGo()}\n`);
-    if (!this.api.endpoint.isLocal || !/^y(es)?$/i.test(await ask('Add a node now? [y/N]'))) return;
+    const isWanted = this.api.endpoint.isLocal && (await agrees('Add a node now?'));
+    if (isWanted === undefined) throw nothingChanged();
+    if (!isWanted) return;
     const { Name } = await addNode(this.api, {});
     this.print(`Added ${Name}. Remove it with: ${this.suggest('node remove', Name)}\n`);
   }
