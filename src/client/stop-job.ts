@@ -1,3 +1,6 @@
+import { UserError } from '../base/errors.ts';
+import { printable } from '../base/words.ts';
+import type { Job } from '../jobspec/types.ts';
 import { hasEnded, isWanted } from '../model/allocation.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
 import type { JobKey } from '../model/record.ts';
@@ -13,6 +16,17 @@ export interface StopOptions {
 
 export const stopJob = (api: Api, key: JobKey, { purge, noShutdownDelay }: StopOptions): Promise<JobWriteResult> =>
   api.delete(route`/v1/job/${key.JobID}`, { namespace: key.Namespace, purge, no_shutdown_delay: noShutdownDelay });
+
+/** Stopping can take long, and a version that somebody has run in the meantime is not ours to purge. */
+export async function purgeStopped(api: Api, key: JobKey): Promise<void> {
+  const { Stop } = await api.get<Job>(route`/v1/job/${key.JobID}`, { namespace: key.Namespace });
+  if (!Stop) {
+    throw new UserError(`Job "${printable(key.JobID)}" was run again while it stopped, so it was not purged.`, {
+      code: 'conflict',
+    });
+  }
+  await stopJob(api, key, { purge: true, noShutdownDelay: false });
+}
 
 /** Yields the shutdown of a stopped job after every change, until its allocations have ended. */
 export async function* followShutdown(api: Api, key: JobKey, signal: AbortSignal): AsyncGenerator<Shutdown> {

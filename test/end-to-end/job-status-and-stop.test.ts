@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { beforeEach, expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
 import { inTerminal } from '../support/terminal.ts';
@@ -90,4 +91,20 @@ test('stop -detach prints the evaluation, and -no-shutdown-delay skips the delay
   await start('lingering', undefined, 'shutdown_delay = "1h"');
   expect(await cluster.ok('job', 'stop', '-detach', '-no-shutdown-delay', 'lingering')).toMatch(/^[\da-f-]{36}\n$/);
   await cluster.running('lingering', 0);
+});
+
+test('stop -purge spares a job that is run again while it stops', async () => {
+  const released = `${cluster.folder}/released`;
+  const { ID } = await start(
+    'revived',
+    `trap '' INT; echo up; until [ -e ${released} ]; do sleep 0.05; done`,
+    'kill_timeout = "30s"',
+  );
+  await expect.poll(() => cluster.ok('alloc', 'logs', ID)).toBe('up\n');
+  const purging = cluster.cli('job', 'stop', '-purge', 'revived');
+  await expect.poll(() => cluster.allocations('revived')).toMatchObject([{ DesiredStatus: 'stop' }]);
+  await cluster.submit(`job "revived" {\ngroup "g" {${shellTask('t', 'exec sleep 600')}}\n}`);
+  writeFileSync(released, '');
+  expect(await purging).toMatchObject({ code: 1, stderr: expect.stringContaining('was run again') });
+  await cluster.running('revived');
 });

@@ -4,7 +4,7 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { showProgress } from '../../cli/progress.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { resolveJob } from '../../client/resolve.ts';
-import { followShutdown, stopJob } from '../../client/stop-job.ts';
+import { followShutdown, purgeStopped, stopJob } from '../../client/stop-job.ts';
 import { type JobKey, keyOfJob } from '../../model/record.ts';
 import { shutdownStage } from '../../render/progress.ts';
 
@@ -33,7 +33,7 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
     }
     if (detach) return;
     await this.#waitFor(jobs);
-    if (purge) for (const job of jobs) await stopJob(this.api, job, { purge, noShutdownDelay });
+    if (purge) for (const job of jobs) await purgeStopped(this.api, job);
   }
 
   async #waitFor(jobs: readonly JobKey[]): Promise<void> {
