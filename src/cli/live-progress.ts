@@ -1,7 +1,8 @@
 import chalk from 'chalk';
 import { Listr, type ListrTask } from 'listr2';
+import { sortBy, sumBy } from '../base/collections.ts';
 import { indent, widthOf } from '../render/layout.ts';
-import type { Stage } from '../render/progress.ts';
+import type { Row, Stage } from '../render/progress.ts';
 import type { ProgressDisplay } from './progress.ts';
 
 /** What has scrolled off the screen cannot be redrawn, so the rows leave this many lines free. */
@@ -23,7 +24,7 @@ export function liveDisplay(): ProgressDisplay {
         const redraw = (): void => {
           const stage = stages[at] as Stage;
           const title = stage.state === 'upcoming' ? chalk.dim(stage.title) : stage.title;
-          task.title = `${title}\n${indent(rowsThatFit(stage))}`.trimEnd();
+          task.title = `${title}\n${indent(rowsThatFit(stage, process.stdout))}`.trimEnd();
           if (stage.state === 'done') resolve();
           else if (stage.state === 'failed') reject(new Error(stage.title));
           else if (isClosed) resolve(task.skip());
@@ -60,14 +61,17 @@ export function liveDisplay(): ProgressDisplay {
   };
 }
 
-function rowsThatFit({ rows }: Stage): string {
-  const lines = rows.flatMap(({ text }) => text.split('\n'));
-  const width = Math.max((process.stdout.columns || 80) - MARGIN, 1);
-  let room = (process.stdout.rows || 24) - SPARE_LINES;
-  const shown = lines.filter((line) => {
-    room -= Math.ceil(widthOf(line) / width) || 1;
+/** All the rows, or else those that there is room for and a count of the rest. */
+export function rowsThatFit({ rows }: Stage, screen: { readonly columns: number; readonly rows: number }): string {
+  const width = Math.max((screen.columns || 80) - MARGIN, 1);
+  const heightOf = (line: string): number => Math.ceil(widthOf(line) / width) || 1;
+  const linesOf = (some: readonly Row[]): string[] => some.flatMap(({ text }) => text.split('\n'));
+  let room = (screen.rows || 24) - SPARE_LINES;
+  const lines = linesOf(rows);
+  if (sumBy(lines, heightOf) <= room) return lines.join('\n');
+  const shown = linesOf(sortBy(rows, ({ isSettled }) => (isSettled ? 1 : 0))).filter((line) => {
+    room -= heightOf(line);
     return room >= 0;
   });
-  const hidden = lines.length - shown.length;
-  return [...shown, ...(hidden > 0 ? [chalk.dim(`... and ${hidden} more`)] : [])].join('\n');
+  return [...shown, chalk.dim(`... and ${lines.length - shown.length} more`)].join('\n');
 }

@@ -30,6 +30,8 @@ export interface Row {
   /** Stays the same while the text changes. */
   readonly key: string;
   readonly text: string;
+  /** Nothing more is expected of it, so it is the first to give way on a full screen. */
+  readonly isSettled?: boolean;
 }
 
 type Ids = Pick<View, 'verbose'>;
@@ -96,6 +98,9 @@ function troubleRow(trouble: Trouble, rank: number): Row {
 const allocationRow = (allocation: AllocationStub, view: Ids): Row => ({
   key: allocation.ID,
   text: `${formatId(allocation.ID, view)}  ${printable(`${allocation.Name} on ${allocation.NodeName}`)}: ${conditionOf(allocation)}`,
+  isSettled: isWanted(allocation)
+    ? allocation.ClientStatus === 'running' && allocation.DeploymentStatus?.Healthy === true
+    : hasEnded(allocation),
 });
 
 /** Events that say what a task that has not started is waiting for. */
