@@ -3,7 +3,7 @@ import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { plural } from '../base/words.ts';
 import { isActive } from '../model/deployment.ts';
-import type { NodeStub } from '../model/node.ts';
+import { acceptsWork, type NodeStub } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
 import { isBatch, type Outcome, type Rollout, type Trouble } from '../model/rollout.ts';
 import type { ServiceRegistration } from '../model/service.ts';
@@ -100,7 +100,9 @@ export function rolloutError(
         explainUnplaced(job, outcome.failures, nodes),
         'The job stays registered, and starts once a node fits.',
       ];
-      return failure(`Job "${job.ID}" cannot be placed.`, why, [mendOrStop]);
+      const isClusterClosed = nodes.length > 0 && !nodes.some(acceptsWork);
+      const next = isClusterClosed ? `No node accepts work. See why with: ${suggest('node status')}` : mendOrStop;
+      return failure(`Job "${job.ID}" cannot be placed.`, why, [next]);
     }
     case 'evaluation-failed':
       return failure(`The scheduler gave up on the job: ${outcome.evaluation.StatusDescription}`, [], [seeStatus]);

@@ -66,3 +66,11 @@ test('success lists addresses, and commands that can be pasted', () => {
   expect(text).toContain('  db   10.0.0.1:5432\n  web  http://[::1]:80\n');
   expect(text).toContain(`nomadish job stop -namespace 'a b'\\''s' web`);
 });
+
+test('a job is not blamed when no node accepts work', () => {
+  const seen = rollout({ evaluations: blocked({ NodesEvaluated: 0 }) });
+  const open = { Status: 'ready', SchedulingEligibility: 'eligible', Drain: false };
+  const drained = { ...open, SchedulingEligibility: 'ineligible' };
+  expect(errorOf(seen, [drained])).toMatch(/No node accepts work. See why with: nomadish node status$/);
+  expect(errorOf(seen, [drained, open])).toContain('Mend the job');
+});
