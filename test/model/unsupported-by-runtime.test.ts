@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { unsupportedByRuntime } from '../../src/model/unsupported-by-runtime.ts';
-import { jobOf, shell } from './support/allocations.ts';
+import { jobOf, shell } from '../runtime/support/allocations.ts';
 
 test('an ordinary job has nothing unsupported', () => {
   const container = { Name: 'db', Driver: 'docker', User: 'nobody', Config: { image: 'a', ports: ['db'], tty: false } };
