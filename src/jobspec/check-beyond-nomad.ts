@@ -1,24 +1,46 @@
+import { cronsOf } from './cron.ts';
 import { dockerConfig } from './drivers/docker.ts';
 import { rawExecConfig } from './drivers/raw-exec.ts';
 import { readConfig } from './drivers/settings.ts';
 import type { Kind } from './kinds.ts';
-import type { Path, Problem } from './problem.ts';
-import type { Job, Task } from './types.ts';
+import type { Problem } from './problem.ts';
+import { identity } from './schema/credentials.ts';
+import { restart } from './schema/policies.ts';
+import type { Job, Task, TaskGroup } from './types.ts';
+import { checkFields } from './validate.ts';
+import { error, type Finding, inBlock, inEach } from './validation/finding.ts';
 
 const CONFIG_OF_DRIVER = new Map<string, Kind<unknown>>([
   ['docker', dockerConfig],
   ['raw_exec', rawExecConfig],
 ]);
 
-/** What Nomad accepts, only for the task to fail on the node: a `config` that its driver cannot read. */
-export const checkBeyondNomad = (job: Job): Problem[] =>
-  job.TaskGroups.flatMap((group, groupIndex) =>
-    group.Tasks.flatMap((task, taskIndex) =>
-      checkConfig(task, ['TaskGroups', groupIndex, 'Tasks', taskIndex, 'Config']),
-    ),
-  );
+/** What Nomad accepts, only for it to fail later: above all, a `config` that its driver cannot read. */
+export const checkBeyondNomad = (job: Job): Problem[] => [
+  ...inBlock(job, 'Periodic', (periodic) => cronsOf(periodic).map(checkRanges)),
+  ...inEach(job, 'TaskGroups', (group) => [
+    ...checkServiceIdentities(group),
+    ...inEach(group, 'Tasks', (task) => [
+      ...checkConfig(task),
+      ...checkServiceIdentities(task),
+      ...(task.RestartPolicy.Mode === group.RestartPolicy.Mode
+        ? []
+        : inBlock(task, 'RestartPolicy', (policy) => checkFields(restart, policy))),
+    ]),
+  ]),
+];
 
-function checkConfig({ Name, Driver, Config }: Task, configPath: Path): Problem[] {
+function checkRanges(cron: string): Finding {
+  const backward = [...cron.matchAll(/(\d+)-(\d+)/g)].find(
+    ([, from, to]) => Number(to) > 0 && Number(from) > Number(to),
+  );
+  return backward && error(`In "${cron}", the range ${backward[0]} matches nothing, since ranges do not wrap around.`);
+}
+
+const checkServiceIdentities = (subject: TaskGroup | Task): Finding[] =>
+  inEach(subject, 'Services', (service) => inBlock(service, 'Identity', (each) => checkFields(identity, each)));
+
+function checkConfig({ Name, Driver, Config }: Task): Problem[] {
   const kind = CONFIG_OF_DRIVER.get(Driver);
   if (!kind) return [];
   // What `${...}` stands for is known only on the node, so its type cannot be judged here.
@@ -28,6 +50,6 @@ function checkConfig({ Name, Driver, Config }: Task, configPath: Path): Problem[
     .map(({ path, message }) => ({
       severity: 'error',
       message: `Task "${Name}" has an invalid ${Driver} config: ${message}`,
-      path: [...configPath, ...path],
+      path: ['Config', ...path],
     }));
 }

@@ -1,5 +1,6 @@
+import { withConnect } from './connect/inject.ts';
 import { withDefaults } from './defaults.ts';
-import { deriveInGroup, remainderOf } from './derive.ts';
+import { deriveInGroup, remainderOf, withIdentities } from './derive.ts';
 import { withImpliedConstraints } from './implied-constraints.ts';
 import { inherit, isLongRunning } from './inherit.ts';
 import { job as jobBlock } from './schema/job.ts';
@@ -14,6 +15,8 @@ export function completeJob(written: WrittenJob): Job {
   return {
     ...job,
     Update: remainderOf(written.Update || isLongRunning(job.Type) ? job.Update : undefined),
-    TaskGroups: withImpliedConstraints(job.TaskGroups.map((group) => deriveInGroup(group, job))),
+    TaskGroups: withImpliedConstraints(
+      job.TaskGroups.map((group) => withIdentities(withConnect(deriveInGroup(group, job), job))),
+    ),
   };
 }

@@ -15,9 +15,9 @@ function fill(block: Block, contents: Contents): Contents {
   return filled;
 }
 
-function fillValue({ kind, ifEmpty, default: ifUnset = kind.zero }: ValueField, given: unknown): unknown {
+function fillValue({ kind, ifEmpty, keepsEmpty, default: ifUnset = kind.zero }: ValueField, given: unknown): unknown {
   const value = given ?? ifUnset;
-  if (!isEmpty(value)) return value;
+  if (keepsEmpty || !isEmpty(value)) return value;
   return ifEmpty ?? (kind.form === 'scalar' ? value : null);
 }
 

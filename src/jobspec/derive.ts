@@ -2,7 +2,7 @@
 
 import { mapValues } from '../base/collections.ts';
 import { isDefaultIdentity } from './schema/credentials.ts';
-import type { Job, Service, Task, TaskGroup, Template, UpdateStrategy } from './types.ts';
+import type { Job, Service, Task, TaskGroup, UpdateStrategy } from './types.ts';
 
 const NO_UPDATE: UpdateStrategy = {
   Stagger: 0,
@@ -36,25 +36,10 @@ export function deriveInGroup(group: TaskGroup, job: Job): TaskGroup {
   };
 }
 
-function deriveInTask(task: Task): Task {
-  const own = task.Identities?.find(isDefaultIdentity) ?? task.Identity;
-  const others = task.Identities?.filter((each) => each !== own);
-  return {
-    ...task,
-    Identity: {
-      ...own,
-      Name: own.Name || 'default',
-      Audience: isDefaultIdentity(own) ? ['nomadproject.io'] : own.Audience,
-    },
-    Identities: others?.length ? others : null,
-    Templates: task.Templates?.map(deriveInTemplate) ?? null,
-    Vault: task.Vault && { ...task.Vault, ChangeSignal: task.Vault.ChangeSignal.toUpperCase() },
-  };
-}
-
-const deriveInTemplate = (template: Template): Template => ({
-  ...template,
-  ChangeSignal: template.ChangeSignal.toUpperCase() || (template.ChangeMode === 'signal' ? 'SIGHUP' : ''),
+const deriveInTask = (task: Task): Task => ({
+  ...task,
+  Templates: task.Templates?.map((each) => ({ ...each, ChangeSignal: each.ChangeSignal.toUpperCase() })) ?? null,
+  Vault: task.Vault && { ...task.Vault, ChangeSignal: task.Vault.ChangeSignal.toUpperCase() },
 });
 
 function deriveInService(service: Service, job: Job, group: TaskGroup, task?: Task): Service {
@@ -67,18 +52,54 @@ function deriveInService(service: Service, job: Job, group: TaskGroup, task?: Ta
   };
   const name = (service.Name || base).replace(/\$\{(JOB|TASKGROUP|TASK|BASE)\}/g, (whole, key) => names[key] ?? whole);
   const taskName = service.TaskName || (task?.Name ?? '');
-  const identityName = `consul-service_${[task?.Name, name, service.PortLabel].filter((part) => part !== undefined).join('-')}`;
   return {
     ...service,
     Name: name,
     TaskName: taskName,
     Namespace: service.Provider === 'nomad' ? job.Namespace : service.Namespace,
-    Identity: service.Identity && { ...service.Identity, Name: identityName, ServiceName: name },
+    Weights: service.Weights && {
+      Passing: Math.max(service.Weights.Passing, 1),
+      Warning: Math.max(service.Weights.Warning, 1),
+    },
     Checks:
       service.Checks?.map((check) => ({
         ...check,
         Name: check.Name || `service: ${JSON.stringify(name)} check`,
         TaskName: task ? task.Name : check.TaskName,
+        SuccessBeforePassing: Math.max(check.SuccessBeforePassing, 0),
+        FailuresBeforeCritical: Math.max(check.FailuresBeforeCritical, 0),
+        FailuresBeforeWarning: Math.max(check.FailuresBeforeWarning, 0),
       })) ?? null,
   };
+}
+
+/** Comes after Connect, which can add tasks and change what an identity is named after. */
+export const withIdentities = (group: TaskGroup): TaskGroup => ({
+  ...group,
+  Services: group.Services?.map(withServiceIdentity) ?? null,
+  Tasks: group.Tasks.map(withTaskIdentities),
+});
+
+function withTaskIdentities(task: Task): Task {
+  const own = task.Identities?.find(isDefaultIdentity) ?? task.Identity;
+  const others = task.Identities?.filter((each) => each !== own);
+  return {
+    ...task,
+    Identity: {
+      ...own,
+      Name: own.Name || 'default',
+      ChangeSignal: own.ChangeSignal.toUpperCase(),
+      Audience: isDefaultIdentity(own) ? ['nomadproject.io'] : own.Audience,
+    },
+    Identities: others?.length
+      ? others.map((each) => ({ ...each, ChangeSignal: each.ChangeSignal.toUpperCase() }))
+      : null,
+    Services: task.Services?.map(withServiceIdentity) ?? null,
+  };
+}
+
+function withServiceIdentity(service: Service): Service {
+  const { Identity, Name, TaskName, PortLabel } = service;
+  const name = `consul-service_${TaskName && `${TaskName}-`}${Name}-${PortLabel}`;
+  return { ...service, Identity: Identity && { ...Identity, Name: name, ServiceName: Name } };
 }

@@ -49,7 +49,7 @@ export function diffSet(name: string, before: readonly unknown[], after: readonl
 
 export function diffFreeform(name: string, before: unknown, after: unknown): ObjectDiff {
   const fields = diffFields(flatten('', before, asGoFloat), flatten('', after, asGoFloat));
-  const type = fields.some(isChanged) ? typeOfChange(!!before, !!after) : 'None';
+  const type = fields.some(isChanged) || !before !== !after ? typeOfChange(!!before, !!after) : 'None';
   return { Type: type, Name: name, Fields: orNull(fields), Objects: null };
 }
 
@@ -59,3 +59,15 @@ function asGoFloat(value: unknown): string {
     return String(value);
   return value.toExponential().replace(/(?<=e[+-])\d$/, '0$&');
 }
+
+const TYPE_ORDER: readonly DiffType[] = ['Edited', 'Added', 'Deleted', 'None'];
+
+const contentsOf = ({ Fields }: ObjectDiff): string =>
+  (Fields ?? []).flatMap(({ Name, Old, New }) => [Name, Old, New]).join('\0');
+
+/** The order of objects that have one name: by the kind of change, the smaller first, and then by their fields. */
+export const compareNamesakes = (a: ObjectDiff, b: ObjectDiff): number =>
+  TYPE_ORDER.indexOf(a.Type) - TYPE_ORDER.indexOf(b.Type) ||
+  (a.Fields?.length ?? 0) - (b.Fields?.length ?? 0) ||
+  (a.Objects?.length ?? 0) - (b.Objects?.length ?? 0) ||
+  compare(contentsOf(a), contentsOf(b));

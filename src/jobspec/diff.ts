@@ -1,6 +1,8 @@
-import { groupBy, sortBy } from '../base/collections.ts';
+import { groupBy, mapValues, sortBy } from '../base/collections.ts';
+import { formatDuration } from '../base/time.ts';
 import { same } from './compare.ts';
 import {
+  compareNamesakes,
   diffFields,
   diffFreeform,
   diffSet,
@@ -18,8 +20,10 @@ import {
   type Contents,
   type DiffStyle,
   type Field,
+  type Key,
   type ValueField,
 } from './fields.ts';
+import { isEmpty } from './kinds.ts';
 import { group } from './schema/group.ts';
 import { job } from './schema/job.ts';
 import { task } from './schema/task.ts';
@@ -28,12 +32,17 @@ import type { Job, Task, TaskGroup } from './types.ts';
 type Pair<Of> = readonly [before: Of | undefined, after: Of | undefined];
 
 /** The order in which Nomad lists a block's parts. Those that are not named here come first. */
-const ORDER =
-  `Datacenters Constraint Affinity Config Resources RestartPolicy Migrate ReschedulePolicy EphemeralDisk LogConfig
-  DispatchPayload Artifact Secret Vault Consul Update Disconnect Network Scaling Service Volume Template ChangeScript
-  CanaryTags Tags Check ConsulConnect Identity Weights Action VolumeMount Periodic ParameterizedJob Multiregion UI MetaOptional MetaRequired`.split(
-    /\s+/,
-  );
+const ORDER = [
+  ['Datacenters', 'Constraint', 'Affinity', 'Config', 'Resources', 'RestartPolicy', 'Migrate', 'ReschedulePolicy'],
+  ['EphemeralDisk', 'LogConfig', 'Consul', 'Update', 'Disconnect', 'Network', 'Scaling', 'Service', 'Volume'],
+  ['Template', 'ChangeScript', 'CanaryTags', 'Tags', 'Check', 'ConsulConnect', 'Identity', 'Weights', 'VolumeMount'],
+  ['Periodic', 'ParameterizedJob', 'Multiregion', 'UI', 'MetaOptional', 'MetaRequired'],
+  ['Static Port', 'Dynamic Port', 'DNS', 'CNIConfig', 'SidecarService', 'SidecarTask', 'Gateway'],
+].flat();
+const ORDER_IN_TASK = [
+  ['Constraint', 'Affinity', 'Config', 'Resources', 'LogConfig', 'DispatchPayload', 'Artifact', 'Service', 'Vault'],
+  ['Secret', 'Consul', 'Template', 'Identity', 'Action', 'VolumeMount'],
+].flat();
 
 /** The `Diff` of Nomad's plan, with unchanged fields for context, and as yet without annotations. */
 export function diffJobs(before: Job | undefined, after: Job): JobDiff {
@@ -60,9 +69,16 @@ const withoutContext = (diff: ObjectDiff): ObjectDiff => ({
   Fields: orNull(diff.Fields?.filter(isChanged) ?? []),
 });
 
+const inContextOf =
+  (field: Field) =>
+  (diff: ObjectDiff): ObjectDiff =>
+    field.withoutContext ? withoutContext(diff) : diff;
+
+const unchanged = (Name: string): ObjectDiff => ({ Type: 'None', Name, Fields: null, Objects: null });
+
 function diffBlock(block: Block, name: string, [before, after]: Pair<Contents>): ObjectDiff {
   // A block counts as edited even if the change is to a field that is not shown.
-  if (before && after && same(block, before, after)) return { Type: 'None', Name: name, Fields: null, Objects: null };
+  if (before && after && same(block, before, after)) return unchanged(name);
   const fields = diffFields(flatFields(block, before, after), flatFields(block, after, before));
   const objects = block.stored.flatMap(([key, field]) =>
     field.diff === false ? [] : diffObjects(field, field.diff ?? key, before?.[key], after?.[key]),
@@ -71,7 +87,7 @@ function diffBlock(block: Block, name: string, [before, after]: Pair<Contents>):
     Type: typeOfChange(!!before, !!after),
     Name: name,
     Fields: orNull(fields),
-    Objects: orNull(sortBy(objects, ({ Name }) => ORDER.indexOf(Name))),
+    Objects: orNull(sortBy(objects, ({ Name }) => (block === task ? ORDER_IN_TASK : ORDER).indexOf(Name))),
   };
 }
 
@@ -95,6 +111,8 @@ function flatFields(block: Block, contents: Contents | undefined, other: Content
         return flatten(name, value ?? 'nil');
       case 'if both exist':
         return other ? flatten(name, value) : [];
+      case 'duration if both exist':
+        return other ? flatten(name, value, (each) => formatDuration(each as number)) : [];
       default:
         return [];
     }
@@ -102,18 +120,28 @@ function flatFields(block: Block, contents: Contents | undefined, other: Content
 }
 
 function diffObjects(field: Field, name: string, before: unknown, after: unknown): ObjectDiff[] {
-  if (!before && !after) return [];
-  if (field.holds !== 'value') {
-    return pairsIn(field, before, after)
-      .map((pair) => diffBlock(field.block, name, pair))
-      .filter(isChanged)
-      .map((diff) => (field.withoutContext ? withoutContext(diff) : diff));
-  }
+  if (!before && !after) return field.listedIfUnchanged ? [unchanged(name)] : [];
+  if (field.holds !== 'value') return diffBlocks(field, name, before, after);
   const style = styleOf(field);
-  if (style === 'object') return [diffFreeform(name, before, after)].filter(isChanged);
+  if (style === 'object') return [diffFreeform(name, before, after)].filter(isChanged).map(inContextOf(field));
   if (style !== 'set' && style !== 'set in context') return [];
   const set = diffSet(name, (before ?? []) as unknown[], (after ?? []) as unknown[]);
   return style === 'set in context' || isChanged(set) ? [set] : [];
+}
+
+function diffBlocks(field: BlockField, name: string, before: unknown, after: unknown): ObjectDiff[] {
+  const { asText } = field;
+  if (field.unlistedIfBlank && [before, after].every((each) => Object.values(each ?? {}).every(isEmpty))) return [];
+  if (asText) {
+    const [was, is] = [before, after].map((value) => value && mapValues(value as Record<string, Contents>, asText));
+    return [diffFreeform(name, was, is)].filter(isChanged);
+  }
+  return pairsIn(field, before, after)
+    .map((pair) => diffBlock(field.block, name, pair))
+    .filter((diff) => field.listedIfUnchanged || isChanged(diff))
+    .filter((diff) => !field.unlistedIfUnseen || diff.Fields?.some(isChanged))
+    .map(inContextOf(field))
+    .sort(compareNamesakes);
 }
 
 function pairsIn(field: BlockField, before: unknown, after: unknown): Pair<Contents>[] {
@@ -121,10 +149,20 @@ function pairsIn(field: BlockField, before: unknown, after: unknown): Pair<Conte
   if (field.holds === 'block') return [[was?.[0], is?.[0]]];
   const { matchBy = [], lastPer } = field;
   if (lastPer && !before)
-    return [...new Map(is?.map((each) => [each[lastPer], each])).values()].map((each) => [undefined, each]);
-  const keys = matchBy === 'order' ? [() => ''] : matchBy.map((key) => (contents: Contents) => contents[key]);
+    return [...new Map(is?.map((each) => [valueAt(lastPer)(each), each])).values()].map((each) => [undefined, each]);
+  if (matchBy.length === 0) return pairUp(distinct(was), distinct(is), [(contents) => JSON.stringify(contents)]);
+  const keys = matchBy === 'order' ? [() => ''] : matchBy.map(valueAt);
   return pairUp(was, is, [(contents) => JSON.stringify(contents), ...keys]);
 }
+
+const valueAt =
+  (key: Key) =>
+  (contents: Contents): string =>
+    JSON.stringify([key].flat().map((name) => contents[name]));
+
+const distinct = (blocks: readonly Contents[] = []): Contents[] => [
+  ...new Map(blocks.map((each) => [JSON.stringify(each), each])).values(),
+];
 
 /** Pairs items that have the same key, trying each way to make a key in turn. The rest are paired with nothing. */
 function pairUp<Of>(

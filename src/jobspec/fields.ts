@@ -8,11 +8,22 @@ export type Rule<Value> = (value: Value) => string | undefined;
 
 /**
  * How a diff shows a value. Among its block's fields: as `Name` or `Name[key]`; as just `key`; as a list joined by
- * commas; as `nil` if unset; or only if the block is edited, not added. As an object of its own: by key; by member if
+ * commas; as `nil` if unset; or only if the block is edited, not added, perhaps as `5s`. As an object of its own: by key; by member if
  * it changed; or by member even if it did not.
  */
 export type DiffStyle =
-  'fields' | 'bare fields' | 'joined' | 'nil if unset' | 'if both exist' | 'object' | 'set' | 'set in context';
+  | 'fields'
+  | 'bare fields'
+  | 'joined'
+  | 'nil if unset'
+  | 'if both exist'
+  | 'duration if both exist'
+  | 'object'
+  | 'set'
+  | 'set in context';
+
+/** A field, or several taken together. */
+export type Key = string | readonly string[];
 
 interface Traits {
   /** A change to this field, or to anything in it, replaces the allocation. Other changes are made in place. */
@@ -22,11 +33,21 @@ interface Traits {
   /** Its name in a diff, where that is not its name in JSON; `false` where Nomad's diff leaves it out. */
   readonly diff?: string | false;
   /** In a diff, blocks that agree on one of these fields are one block, edited. Else a changed block goes and comes. */
-  readonly matchBy?: readonly string[] | 'order';
+  readonly matchBy?: readonly Key[] | 'order';
   /** When a whole list is new, Nomad's diff shows only the last of the blocks that agree on this field. */
-  readonly lastPer?: string;
+  readonly lastPer?: Key;
   /** Nomad's diff of this block leaves out the fields that did not change. */
   readonly withoutContext?: true;
+  /** Nomad's diff names this block even if it did not change, or is absent. */
+  readonly listedIfUnchanged?: true;
+  /** Nomad's diff takes this block for absent if all of its fields are blank. */
+  readonly unlistedIfBlank?: true;
+  /** Nomad's diff leaves this block out if the only change is to a field that it does not show. */
+  readonly unlistedIfUnseen?: true;
+  /** Nomad's diff shows each block of this map as one field, with this text. */
+  readonly asText?: (contents: Contents) => string;
+  /** Nomad does not check its fields here: they are checked where they end up, or by `checkBeyondNomad`. */
+  readonly checkedElsewhere?: true;
 }
 
 interface ValueTraits<Value> extends Traits {
@@ -36,6 +57,8 @@ interface ValueTraits<Value> extends Traits {
   readonly eager?: true;
   /** For a field whose zero means unset: what it is then. */
   readonly ifEmpty?: Value;
+  /** An empty map is stored as such, and not as null. */
+  readonly keepsEmpty?: true;
   /** A file writes a map as a block, unless this allows or demands `name = { ... }`. */
   readonly asArgument?: 'too' | 'only';
   /** Where Nomad's diff does not show it in the way of its kind. See diff.ts. */

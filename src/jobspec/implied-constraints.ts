@@ -2,7 +2,7 @@
 
 import type { Constraint, Service, Task, TaskGroup } from './types.ts';
 
-const semver = (attribute: string, version: string): Constraint => ({
+export const semver = (attribute: string, version: string): Constraint => ({
   LTarget: `\${attr.${attribute}}`,
   RTarget: `>= ${version}`,
   Operand: 'semver',
@@ -71,7 +71,7 @@ const needsTransparentProxy = (group: TaskGroup): Constraint[] =>
     : [];
 
 const needsSchedule = (group: TaskGroup): Constraint[] =>
-  group.Tasks.some(({ Schedule }) => Schedule) ? [semver('nomad.version', '1.8.0-dev')] : [];
+  group.Tasks.some(({ Schedule }) => Schedule?.Cron) ? [semver('nomad.version', '1.8.0-dev')] : [];
 
 const needsPartition = ({ Consul }: TaskGroup | Task): Constraint[] =>
   Consul?.Partition ? [{ LTarget: '${attr.consul.partition}', RTarget: Consul.Partition, Operand: '=' }] : [];
@@ -84,9 +84,15 @@ const needsIdentities = (group: TaskGroup): Constraint[] =>
 const same = (a: Constraint, b: Constraint): boolean =>
   a.LTarget === b.LTarget && a.Operand === b.Operand && a.RTarget === b.RTarget;
 
+/** Whoever constrains the version of Consul, Vault or a CNI plugin is taken to know best. */
+const makesNeedless = (given: Constraint, implied: Constraint): boolean =>
+  /^\$\{attr\.((consul|vault)\..*version|plugins\.cni\.)/.test(implied.LTarget)
+    ? given.LTarget === implied.LTarget
+    : same(given, implied);
+
 function constrained<Of extends TaskGroup | Task>(subject: Of, implied: readonly Constraint[]): Of {
   const all = [...(subject.Constraints ?? [])];
-  for (const constraint of implied) if (!all.some((each) => same(each, constraint))) all.push(constraint);
+  for (const constraint of implied) if (!all.some((each) => makesNeedless(each, constraint))) all.push(constraint);
   return { ...subject, Constraints: all.length > 0 ? all : null };
 }
 

@@ -35,6 +35,7 @@ export const inherit = (job: WrittenJob): WrittenJob => ({
   ...job,
   ID: job.ID ?? job.Name,
   Name: job.Name ?? job.ID,
+  UI: job.UI && { ...job.UI, Links: job.UI.Links?.map((link) => ({ ...link, Url: link.Url ?? link.URL })) ?? null },
   TaskGroups: job.TaskGroups?.map((group) => inheritInGroup(group, job)) ?? null,
 });
 
@@ -65,6 +66,10 @@ function inheritInTask(task: WrittenTask, group: WrittenGroup): WrittenTask {
     ...task,
     Resources: withCpu(task.Resources),
     RestartPolicy: overlay(group.RestartPolicy, task.RestartPolicy),
+    Templates:
+      task.Templates?.map((each) =>
+        each.ChangeMode === 'signal' ? { ...each, ChangeSignal: each.ChangeSignal ?? 'SIGHUP' } : each,
+      ) ?? null,
     Artifacts: task.Artifacts?.map(withDestination) ?? null,
     Services: task.Services?.map(inheritInService) ?? null,
   };

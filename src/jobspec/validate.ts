@@ -1,3 +1,4 @@
+import { isProxyOf } from './connect/roles.ts';
 import { type Block, blocksIn, type Contents } from './fields.ts';
 import type { Path, Problem } from './problem.ts';
 import { job as jobBlock } from './schema/job.ts';
@@ -11,18 +12,29 @@ export type { Problem } from './problem.ts';
 export const validateJob = (job: Job): Problem[] =>
   under([], [...checkFields(jobBlock, job), ...checkJob(job)]).map((problem) => ({
     ...problem,
+    path: pathAsWritten(job, problem.path),
     message: `${describePlace(job, problem.path)}${problem.message}`,
   }));
 
 export const checkFields = (block: Block, contents: Contents): Finding[] =>
   block.stored.flatMap(([key, field]): Finding[] => {
     const value = contents[key];
+    if (field.checkedElsewhere) return [];
     if (field.holds !== 'value') {
       return blocksIn(field, value).flatMap(([steps, each]) => under([key, ...steps], checkFields(field.block, each)));
     }
     const complaint = value === null ? undefined : field.check?.(value);
     return complaint ? [error(complaint, key)] : [];
   });
+
+/** Nobody wrote a proxy's task, so what is wrong with it comes from its service's `sidecar_task`. */
+function pathAsWritten(job: Job, path: Path): Path {
+  const [groups, groupIndex, tasks, taskIndex, ...rest] = path;
+  const group = groups === 'TaskGroups' && tasks === 'Tasks' ? job.TaskGroups[Number(groupIndex)] : undefined;
+  const task = group?.Tasks[Number(taskIndex)];
+  const index = (task && group?.Services?.findIndex((service) => isProxyOf(service, task))) ?? -1;
+  return index < 0 ? path : [...path.slice(0, 2), 'Services', index, 'Connect', 'SidecarTask', ...rest];
+}
 
 const NOUNS = new Map([
   ['TaskGroups', 'group'],

@@ -5,7 +5,6 @@ type Features<Part> = Readonly<Record<string, (part: Part) => unknown>>;
 const OF_JOB: Features<Job> = {
   periodic: (job) => job.Periodic,
   parameterized: (job) => job.ParameterizedJob,
-  multiregion: (job) => job.Multiregion,
   affinity: (job) => job.Affinities,
   spread: (job) => job.Spreads,
 };

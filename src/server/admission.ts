@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { plural } from '../base/words.ts';
 import { completeJob } from '../jobspec/complete.ts';
+import { enterpriseOnly } from '../jobspec/enterprise.ts';
 import { readJobJson } from '../jobspec/from-json.ts';
 import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
@@ -24,7 +25,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
   const completed = completeJob(written);
   // As in Nomad, the default region stands for whichever one the job is sent to.
   const job = completed.Region === 'global' ? { ...completed, Region: region } : completed;
-  const problems = [...warnings, ...validateJob(job)];
+  const problems = [...warnings, ...validateJob(job), ...enterpriseOnly(job)];
   const said = (wanted: string): string[] =>
     problems.filter(({ severity }) => severity === wanted).map(({ message }) => message);
   return {

@@ -1,6 +1,8 @@
 import { UserError } from '../base/errors.ts';
+import { toTimestamp } from '../base/time.ts';
 import { annotateDiff } from '../jobspec/annotate.ts';
 import { sameSpecification } from '../jobspec/compare.ts';
+import { nextLaunch } from '../jobspec/cron.ts';
 import { diffJobs } from '../jobspec/diff.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { Evaluation } from '../model/evaluation.ts';
@@ -138,13 +140,14 @@ export function planJob(
       ? current
       : asNextVersion(review.job, current, { index: server.index + 1, now });
   const { annotations, failures } = schedule({ ...view, job }, { evaluationId: id, now, seed: id });
+  const launch = job.Periodic ? nextLaunch(job.Periodic, now) : undefined;
   return {
     JobModifyIndex: current?.JobModifyIndex ?? 0,
     Diff: withDiff ? annotateDiff(diffJobs(current, job), annotations.DesiredTGUpdates, current, job) : null,
     Annotations: annotations,
     FailedTGAllocs: Object.keys(failures).length > 0 ? failures : null,
     CreatedEvals: null,
-    NextPeriodicLaunch: null,
+    NextPeriodicLaunch: launch === undefined ? null : toTimestamp(launch),
     Warnings: warningsText(review),
     Index: current?.JobModifyIndex ?? 0,
   };

@@ -10,12 +10,11 @@ import { diffLines, fixture, stored, withoutBlanks, written } from './support.ts
 
 const linesOf = (name) => fixture(name).trimEnd().split('\n');
 
-/** Also hides that Nomad spells a link's `URL` as `Url` once stored. */
 const withoutBookkeeping = (job) =>
   JSON.parse(
     JSON.stringify(withoutBlanks(job), (key, value) =>
       /^(ID|Status|SubmitTime|\w+Index)$/.test(key) ? undefined : value,
-    ).replace('"Url"', '"URL"'),
+    ),
   );
 
 describe.each(['service', 'batch'])('a %s job with every field set', (name) => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { checkBeyondNomad } from '../../src/jobspec/check-beyond-nomad.ts';
 import { validateJob } from '../../src/jobspec/validate.ts';
 import { jobWith } from './support.ts';
 
@@ -41,7 +42,19 @@ test.each([
   [{ task: 'resources { memory = 9 }' }, /minimum MemoryMB value is 10/],
   [{ task: 'kill_timeout = "20m"' }, /longer than the group's progress deadline/],
   [{ task: 'template { data = "a"; destination = "../../a" }' }, /escapes allocation directory/],
-  [{ task: 'volume_mount { volume = "a" }' }, /undefined volume "a"/],
+  [{ task: 'volume_mount { volume = "a"; destination = "/a" }' }, /undefined volume "a"/],
+  [{ job: 'type = "batch"; periodic { cron = "0 25 * * *" }' }, /Invalid cron spec "0 25 \* \* \*": "25" is not/],
+  [{ group: 'network { hostname = "a..b" }' }, /not a valid DNS name/],
+  [{ group: `service { port = 80; check { ${TCP.replace('tcp', 'http')}; path = "/%zz" } }` }, /valid http path/],
+  [
+    { group: 'volume "v" { type = "host"; source = "v"; access_mode = "multi-node-multi-writer" }' },
+    /cannot be mounted/,
+  ],
+  [{ job: 'type = "system"', group: 'volume "v" { type = "host"; source = "v"; per_alloc = true }' }, /per_alloc/],
+  [{ task: 'artifact { source = "a"; options { checksum = "md5:abcd" } }' }, /must be 32 hexadecimal digits/],
+  [{ task: 'artifact { source = "a"; options { checksum = "abcd" } }' }, /"type:value"/],
+  [{ task: 'secret "a" { provider = "vault"; path = "p" }' }, /but no vault block/],
+  [{ task: 'csi_plugin { id = "a"; type = "node"; mount_dir = "/local" }' }, /must not be inside mount_dir/],
 ])('refuses %j', (parts, message) => {
   expect(messages(parts)).toEqual([expect.stringMatching(message)]);
 });
@@ -55,6 +68,10 @@ test.each([
   [limited('attempts = 6; interval = "4m"; delay_function = "fibonacci"')],
   [{ task: 'template { data = "a"; destination = "../alloc/a" }' }],
   [{ task: 'service { port = 80; address_mode = "driver" }' }],
+  [{ job: 'type = "sysbatch"', group: 'count = 2' }],
+  [{ job: 'type = "system"', task: 'kill_timeout = "11m"' }],
+  [{ job: 'periodic { enabled = false; crons = ["never"] }' }],
+  [{ task: 'artifact { source = "a"; options { checksum = "sha256:${meta.sum}" } }' }],
 ])('accepts %j', (parts) => {
   expect(validateJob(jobWith(parts))).toEqual([]);
 });
@@ -63,7 +80,20 @@ test.each([
   [{ group: 'count = 2; update { max_parallel = 3 }' }, /simultaneous replacement/],
   [{ task: 'resources { network {} }' }, /task network resources have been deprecated/],
   [{ job: 'type = "batch"; periodic { cron = "@daily" }' }, /Use crons instead/],
+  [{ task: 'identity { name = "a"; aud = ["a", "b"]; ttl = "1h" }' }, /multiple audiences/],
+  [{ task: 'identity { name = "vault_default"; aud = ["a"]; ttl = "1h" }' }, /no vault block/],
 ])('only warns of %j', (parts, message) => {
   expect(messages(parts)).toEqual([]);
   expect(messages(parts, 'warning')).toEqual([expect.stringMatching(message)]);
+});
+
+test.each([
+  [{ job: 'type = "batch"; periodic { crons = ["0 22-2 * * *"] }' }, /22-2 matches nothing/],
+  [{ task: 'restart { mode = "again" }' }, /Unsupported restart mode/],
+  [{ group: 'service { identity { aud = ["a"]; change_mode = "reload" } }' }, /invalid change_mode/],
+])('Nomad accepts %j, which cannot work', (parts, message) => {
+  expect(messages(parts)).toEqual([]);
+  expect(checkBeyondNomad(jobWith({ ...parts, driver: 'java' }))).toMatchObject([
+    { message: expect.stringMatching(message) },
+  ]);
 });

@@ -32,35 +32,41 @@ const upstream = block({
   LocalBindAddress: attr('local_bind_address', text),
   LocalBindSocketPath: attr('local_bind_socket_path', text),
   LocalBindSocketMode: attr('local_bind_socket_mode', text),
-  MeshGateway: one('mesh_gateway', block({ Mode: attr('mode', text) }), { always: true }),
-  Config: attr('config', freeform),
+  MeshGateway: one('mesh_gateway', block({ Mode: attr('mode', text) }), { always: true, unlistedIfBlank: true }),
+  Config: attr('config', freeform, { diff: false }),
 });
 
 const transparentProxy = block({
   UID: attr('uid', text),
   OutboundPort: attr('outbound_port', portNumber),
-  ExcludeInboundPorts: attr('exclude_inbound_ports', textList),
-  ExcludeOutboundPorts: attr('exclude_outbound_ports', listOf(portNumber)),
-  ExcludeOutboundCIDRs: attr('exclude_outbound_cidrs', textList),
-  ExcludeUIDs: attr('exclude_uids', textList),
+  ExcludeInboundPorts: attr('exclude_inbound_ports', textList, { diffAs: 'set' }),
+  ExcludeOutboundPorts: attr('exclude_outbound_ports', listOf(portNumber), { diffAs: 'set' }),
+  ExcludeOutboundCIDRs: attr('exclude_outbound_cidrs', textList, { diffAs: 'set' }),
+  ExcludeUIDs: attr('exclude_uids', textList, { diffAs: 'set' }),
   NoDNS: attr('no_dns', bool),
 });
 
-const proxy = block({
+const DESTINATION = ['DestinationName', 'Datacenter'];
+
+export const sidecarProxy = block({
   LocalServiceAddress: attr('local_service_address', text),
   LocalServicePort: attr('local_service_port', integer),
   Expose: one('expose', expose),
   /** An older name of `Expose`. */
   ExposeConfig: unstored(one(API_ONLY, expose)),
-  Upstreams: many('upstreams', upstream, { diff: 'ConsulUpstreams' }),
-  TransparentProxy: one('transparent_proxy', transparentProxy),
+  Upstreams: many('upstreams', upstream, {
+    diff: 'ConsulUpstreams',
+    matchBy: [DESTINATION],
+    lastPer: DESTINATION,
+  }),
+  TransparentProxy: one('transparent_proxy', transparentProxy, { listedIfUnchanged: true }),
   Config: attr('config', freeform),
 });
 
 const sidecarService = block({
-  Tags: attr('tags', textList),
+  Tags: attr('tags', textList, { diff: false }),
   Port: attr('port', text, { replaces: true }),
-  Proxy: one('proxy', proxy, { replaces: true, diff: 'ConsulProxy' }),
+  Proxy: one('proxy', sidecarProxy, { replaces: true, diff: 'ConsulProxy' }),
   DisableDefaultTCPCheck: attr('disable_default_tcp_check', bool),
   Meta: attr('meta', textMap),
 });
@@ -73,17 +79,17 @@ const sidecarTask = block({
   Env: attr('env', textMap),
   Resources: one('resources', resources, { always: true }),
   Meta: attr('meta', textMap),
-  KillTimeout: attr('kill_timeout', duration, { default: 5 * SECOND }),
+  KillTimeout: attr('kill_timeout', duration, { default: 5 * SECOND, diff: false }),
   LogConfig: one('logs', logs, { always: true }),
-  ShutdownDelay: attr('shutdown_delay', duration, { default: 0 }),
+  ShutdownDelay: attr('shutdown_delay', duration, { default: 0, diff: false }),
   KillSignal: attr('kill_signal', text),
-  VolumeMounts: many('volume_mount', volumeMount, { diff: 'VolumeMount' }),
-  Identities: many('identity', identity, { diff: 'Identity' }),
+  VolumeMounts: many('volume_mount', volumeMount, { diff: 'VolumeMount', matchBy: ['Volume'] }),
+  Identities: many('identity', identity, { diff: 'Identity', matchBy: ['Name'] }),
 });
 
 export const connect = block({
   Native: attr('native', bool, { replaces: true }),
   Gateway: one('gateway', gateway, { replaces: true }),
   SidecarService: one('sidecar_service', sidecarService),
-  SidecarTask: one('sidecar_task', sidecarTask, { replaces: true }),
+  SidecarTask: one('sidecar_task', sidecarTask, { replaces: true, checkedElsewhere: true, withoutContext: true }),
 });

@@ -25,6 +25,7 @@ export const vault = block({
   DisableFile: attr('disable_file', bool, { default: false, eager: true }),
   ChangeMode: attr('change_mode', text, {
     default: 'restart',
+    ifEmpty: 'restart',
     eager: true,
     check: oneOf(['noop', 'restart', 'signal'], 'Unknown change mode'),
   }),

@@ -1,18 +1,23 @@
-import { attr, block, byLabel, label, many, one } from '../fields.ts';
+import { attr, block, byLabel, label, many, one, unstored } from '../fields.ts';
 import { bool, duration, freeform, integer, integerIn, text, textList, textMap } from '../kinds.ts';
+import { oneOf } from '../rules.ts';
 
 const bindAddress = block({
-  Name: label(),
+  Name: unstored(label()),
   Address: attr('address', text),
   Port: attr('port', integer),
 });
 
-const proxy = block({
-  ConnectTimeout: attr('connect_timeout', duration, { default: null }),
+export const gatewayProxy = block({
+  ConnectTimeout: attr('connect_timeout', duration, { default: null, diffAs: 'duration if both exist' }),
   EnvoyGatewayBindTaggedAddresses: attr('envoy_gateway_bind_tagged_addresses', bool),
-  EnvoyGatewayBindAddresses: byLabel('envoy_gateway_bind_addresses', bindAddress),
+  EnvoyGatewayBindAddresses: byLabel('envoy_gateway_bind_addresses', bindAddress, {
+    asText: ({ Address, Port }) => `${Address}:${Port}`,
+  }),
   EnvoyGatewayNoDefaultBind: attr('envoy_gateway_no_default_bind', bool),
-  EnvoyDNSDiscoveryType: attr('envoy_dns_discovery_type', text),
+  EnvoyDNSDiscoveryType: attr('envoy_dns_discovery_type', text, {
+    check: oneOf(['STRICT_DNS', 'LOGICAL_DNS', ''], 'Invalid Envoy DNS discovery type'),
+  }),
   Config: attr('config', freeform),
 });
 
@@ -50,13 +55,16 @@ const ingressService = block({
 
 const listener = block({
   Port: attr('port', integer),
-  Protocol: attr('protocol', text, { ifEmpty: 'tcp' }),
-  Services: many('service', ingressService, { diff: 'ConsulIngressService' }),
+  Protocol: attr('protocol', text, {
+    ifEmpty: 'tcp',
+    check: oneOf(['tcp', 'http', 'http2', 'grpc'], 'Invalid Consul Ingress Listener protocol'),
+  }),
+  Services: many('service', ingressService, { diff: 'ConsulIngressService', matchBy: ['Name'] }),
 });
 
 const ingress = block({
   TLS: one('tls', tls),
-  Listeners: many('listener', listener, { diff: 'Listener' }),
+  Listeners: many('listener', listener, { diff: 'Listener', matchBy: [['Port', 'Protocol']] }),
 });
 
 const linkedService = block({
@@ -68,8 +76,11 @@ const linkedService = block({
 });
 
 export const gateway = block({
-  Proxy: one('proxy', proxy),
+  Proxy: one('proxy', gatewayProxy),
   Ingress: one('ingress', ingress),
-  Terminating: one('terminating', block({ Services: many('service', linkedService, { diff: 'Service' }) })),
+  Terminating: one(
+    'terminating',
+    block({ Services: many('service', linkedService, { diff: 'Service', matchBy: ['Name'] }) }),
+  ),
   Mesh: one('mesh', block({})),
 });

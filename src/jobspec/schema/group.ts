@@ -40,7 +40,7 @@ export const group = block(
     Disconnect: one('disconnect', disconnect),
     ReschedulePolicy: one('reschedule', reschedule),
     EphemeralDisk: one('ephemeral_disk', ephemeralDisk, { always: true, replaces: true }),
-    Update: one('update', update),
+    Update: one('update', update, { unlistedIfUnseen: true }),
     Migrate: one('migrate', migrate),
     Networks: many('network', network, { diff: 'Network' }),
     Meta: attr('meta', textMap, { asArgument: 'too' }),

@@ -9,7 +9,12 @@ import { task } from './task.ts';
 
 const JOB_TYPES = ['service', 'batch', 'system', 'sysbatch'] as const;
 
-const link = block({ Label: attr('label', text), URL: attr('url', text, { diff: 'Url' }) });
+const link = block({
+  Label: attr('label', text),
+  URL: unstored(attr('url', text)),
+  /** How `URL` is spelt once stored. */
+  Url: attr(API_ONLY, text, { default: '' }),
+});
 const ui = block({
   Description: attr('description', text),
   Links: many('link', link, { diff: 'Link', matchBy: 'order' }),

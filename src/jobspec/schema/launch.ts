@@ -1,27 +1,15 @@
 import { API_ONLY, attr, block, label, many, one } from '../fields.ts';
 import { bool, integer, text, textList, textMap, word } from '../kinds.ts';
-import { must, oneOf } from '../rules.ts';
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return timeZone === 'UTC' || timeZone === 'Local' || !!new Intl.DateTimeFormat('en', { timeZone });
-  } catch {
-    return false;
-  }
-}
+import { oneOf } from '../rules.ts';
 
 export const periodic = block(
   {
     Enabled: attr('enabled', bool, { default: true }),
     Spec: attr('cron', text, { default: '' }),
-    Specs: attr('crons', textList),
+    Specs: attr('crons', textList, { diffAs: 'set' }),
     SpecType: attr(API_ONLY, text, { default: 'cron', check: oneOf(['cron'], 'Unknown periodic specification type') }),
     ProhibitOverlap: attr('prohibit_overlap', bool, { default: false }),
-    TimeZone: attr('time_zone', text, {
-      default: 'UTC',
-      ifEmpty: 'UTC',
-      check: must(isTimeZone, (name) => `Invalid time zone ${JSON.stringify(name)}`),
-    }),
+    TimeZone: attr('time_zone', text, { default: 'UTC', ifEmpty: 'UTC' }),
   },
   (given) => ({ ...given, SpecType: given.Spec !== null || given.Specs !== null ? 'cron' : null }),
 );

@@ -34,7 +34,7 @@ export const network = block(
     DynamicPorts: many(API_ONLY, dynamicPort, { replaces: true, diff: 'Dynamic Port' }),
     Hostname: attr('hostname', text, { replaces: true }),
     MBits: attr('mbits', integer, { default: 0, replaces: true, diff: false }),
-    CNI: one('cni', cni, { replaces: true, diff: 'CNIConfig' }),
+    CNI: one('cni', cni, { replaces: true, diff: 'CNIConfig', unlistedIfBlank: true }),
     reserved_ports: shorthand(many('reserved_ports', port, { ignored: 'Write a "port" block with "static" instead.' })),
     ports: shorthand(many('port', port)),
   },

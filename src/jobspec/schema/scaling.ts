@@ -5,7 +5,7 @@ const fields = {
   /** For a group, the default is its count. */
   Min: attr('min', integer, { default: 0 }),
   Max: attr('max', integer, { default: -1 }),
-  Policy: attr('policy', freeform),
+  Policy: attr('policy', freeform, { keepsEmpty: true, withoutContext: true }),
   Enabled: attr('enabled', bool, { default: true }),
   Type: attr('type', text, { ifEmpty: 'horizontal', diff: false }),
   ID: serverOwned(attr(API_ONLY, text)),

@@ -81,15 +81,13 @@ export const service = block({
   TaggedAddresses: attr('tagged_addresses', textMap),
   TaskName: attr('task', text),
   OnUpdate: onUpdate,
-  Identity: one('identity', identity),
+  Identity: one('identity', identity, { checkedElsewhere: true }),
   Weights: one('weights', weights),
   Provider: attr('provider', word<'consul' | 'nomad'>(), {
     ifEmpty: 'consul',
     check: oneOf(['consul', 'nomad'], 'Invalid service provider'),
   }),
   Cluster: attr('cluster', text, { ifEmpty: 'default' }),
-  Kind: attr('kind', text, {
-    check: oneOf(['api-gateway', 'ingress-gateway', 'terminating-gateway', 'mesh-gateway', ''], 'Invalid service kind'),
-  }),
+  Kind: attr('kind', text),
   Namespace: attr(API_ONLY, text, { default: 'default' }),
 });

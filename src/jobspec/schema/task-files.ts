@@ -25,8 +25,8 @@ const changeScript = block({
 });
 
 const wait = block({
-  Min: attr('min', duration, { default: null }),
-  Max: attr('max', duration, { default: null }),
+  Min: attr('min', duration, { default: null, diffAs: 'nil if unset' }),
+  Max: attr('max', duration, { default: null, diffAs: 'nil if unset' }),
 });
 
 export const template = block({

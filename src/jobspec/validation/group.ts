@@ -1,9 +1,11 @@
-import type { Job, TaskGroup, Volume } from '../types.ts';
+import type { Job, TaskGroup } from '../types.ts';
+import { checkConnect } from './connect.ts';
 import { error, type Finding, inBlock, inEach, quote, repeats, under, warning } from './finding.ts';
 import { checkNetworks } from './network.ts';
 import { checkPlacement, checkSpread } from './placement.ts';
 import { checkDisconnect, checkMigrate, checkReschedule, checkRestart, checkUpdate } from './policies.ts';
 import { checkServices } from './service.ts';
+import { checkVolume } from './storage.ts';
 import { checkTask } from './task.ts';
 
 export function checkGroup(group: TaskGroup, job: Job): Finding[] {
@@ -11,9 +13,7 @@ export function checkGroup(group: TaskGroup, job: Job): Finding[] {
   const providers = [group, ...group.Tasks].flatMap(({ Services }) => Services ?? []).map(({ Provider }) => Provider);
   return [
     group.Name.includes('\0') && error('Task group name contains null character'),
-    group.Tasks.length === 0 &&
-      !group.Services?.some(({ Connect }) => Connect?.Gateway) &&
-      error('Missing tasks for task group'),
+    group.Tasks.length === 0 && error('Missing tasks for task group'),
     group.Tasks.filter(({ Leader }) => Leader).length > 1 && error('Only one task may be marked as leader'),
     (group.ShutdownDelay ?? 0) < 0 && error('ShutdownDelay must be a positive value', 'ShutdownDelay'),
     new Set(providers).size > 1 &&
@@ -24,13 +24,14 @@ export function checkGroup(group: TaskGroup, job: Job): Finding[] {
     ...checkAgainstType(group, job),
     ...checkNetworks(group),
     ...checkServices(group),
+    ...checkConnect(group),
     ...checkScaling(group),
     ...Object.entries(group.Volumes ?? {}).flatMap(([name, volume]) =>
-      under(['Volumes', name], checkVolume(volume, group)),
+      under(['Volumes', name], checkVolume(volume, group, job)),
     ),
     ...inEach(group, 'Tasks', (task) => [
       isRepeatedTask(task.Name) && error(`The group already has a task named ${quote(task.Name)}`),
-      ...checkTask(task, group),
+      ...checkTask(task, group, job),
     ]),
   ];
 }
@@ -58,7 +59,7 @@ function checkAgainstType(group: TaskGroup, { Type: type }: Job): Finding[] {
   return [
     isBatch && group.Update && error(`Job type ${quote(type)} does not allow update block`, 'Update'),
     type !== 'service' && group.Migrate && error(`Job type ${quote(type)} does not allow migrate block`, 'Migrate'),
-    isOnEveryNode &&
+    type === 'system' &&
       group.Count > 1 &&
       error(`Count cannot exceed 1 with ${type} scheduler; got ${group.Count}`, 'Count'),
     isOnEveryNode &&
@@ -86,20 +87,3 @@ const checkScaling = (group: TaskGroup): Finding[] =>
     group.Count < Min && error('Task group count must not be less than minimum count in scaling policy', 'Min'),
     group.Count > Max && error('Task group count must not be greater than maximum count in scaling policy', 'Max'),
   ]);
-
-const checkVolume = (volume: Volume, { Update, Count }: TaskGroup): Finding[] => [
-  volume.PerAlloc &&
-    (Update?.Canary ?? 0) > 0 &&
-    error('volume cannot be per_alloc when canaries are in use', 'PerAlloc'),
-  volume.Type === 'host' && volume.MountOptions && error('host volumes cannot have mount options', 'MountOptions'),
-  volume.Type === 'csi' && volume.AttachmentMode === '' && error('CSI volumes must have an attachment mode'),
-  volume.AccessMode.endsWith('reader-only') &&
-    !volume.ReadOnly &&
-    error(`${volume.AccessMode} volumes must be read-only`, 'AccessMode'),
-  volume.Type === 'csi' &&
-    volume.AccessMode.startsWith('single-node') &&
-    Count > 1 &&
-    !volume.PerAlloc &&
-    error(`volume with ${volume.AccessMode} access mode allows only one reader or writer`, 'AccessMode'),
-  volume.Type === 'csi' && volume.AccessMode === '' && error('CSI volumes must have an access mode'),
-];

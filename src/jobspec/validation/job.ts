@@ -1,6 +1,9 @@
 import { sumBy } from '../../base/collections.ts';
-import type { Job } from '../types.ts';
-import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
+import { UserError } from '../../base/errors.ts';
+import { cronsOf, parseCron } from '../cron.ts';
+import { isTimeZone } from '../time-zone.ts';
+import type { Job, Periodic } from '../types.ts';
+import { error, type Finding, inBlock, inEach, quote, repeats, under, warning } from './finding.ts';
 import { checkGroup, checkPreferences } from './group.ts';
 import { checkPlacement, checkSpread } from './placement.ts';
 
@@ -20,6 +23,7 @@ export function checkJob(job: Job): Finding[] {
     ...checkPreferences(job, job.Type),
     ...inEach(job, 'Spreads', checkSpread),
     ...checkLaunch(job),
+    checkPromotion(job),
     ...inEach(job, 'TaskGroups', (group) => [
       isRepeatedGroup(group.Name) && error(`The job already has a group named ${quote(group.Name)}`),
       ...checkGroup(group, job),
@@ -30,11 +34,11 @@ export function checkJob(job: Job): Finding[] {
 function checkLaunch(job: Job): Finding[] {
   const isBatch = job.Type === 'batch' || job.Type === 'sysbatch';
   return [
-    ...inBlock(job, 'Periodic', ({ Enabled, Spec, Specs }) => [
-      Enabled && !isBatch && error('Periodic can only be used with "batch" or "sysbatch" scheduler'),
-      Enabled && Spec !== '' && Specs && error('Only cron or crons may be used'),
-      Enabled && Spec === '' && !Specs && error('Must specify a spec: cron or crons'),
-      Spec !== '' && warning('cron is deprecated and may be removed in a future release. Use crons instead', 'Spec'),
+    ...inBlock(job, 'Periodic', (periodic) => [
+      periodic.Enabled && !isBatch && error('Periodic can only be used with "batch" or "sysbatch" scheduler'),
+      ...(periodic.Enabled ? checkPeriodic(periodic) : []),
+      periodic.Spec !== '' &&
+        warning('cron is deprecated and may be removed in a future release. Use crons instead', 'Spec'),
     ]),
     ...inBlock(job, 'ParameterizedJob', ({ MetaRequired, MetaOptional }) => {
       const optional = new Set(MetaOptional);
@@ -45,4 +49,30 @@ function checkLaunch(job: Job): Finding[] {
       ];
     }),
   ];
+}
+
+const checkPeriodic = (periodic: Periodic): Finding[] => [
+  periodic.Spec !== '' && periodic.Specs && error('Only cron or crons may be used'),
+  periodic.Spec === '' && !periodic.Specs && error('Must specify a spec: cron or crons'),
+  !isTimeZone(periodic.TimeZone) && error(`Invalid time zone ${quote(periodic.TimeZone)}`, 'TimeZone'),
+  ...under([periodic.Spec ? 'Spec' : 'Specs'], cronsOf(periodic).map(checkCron)),
+];
+
+function checkCron(expression: string): Finding {
+  try {
+    parseCron(expression);
+    return false;
+  } catch (cause) {
+    if (!(cause instanceof UserError)) throw cause;
+    return error(`Invalid cron spec ${quote(expression)}: ${cause.message}`);
+  }
+}
+
+function checkPromotion({ TaskGroups }: Job): Finding {
+  const promotes = TaskGroups.flatMap(({ Update }) => (Update?.Canary ? [Update.AutoPromote] : []));
+  return (
+    promotes.includes(true) &&
+    promotes.includes(false) &&
+    warning('auto_promote must be true for all groups to enable automatic promotion')
+  );
 }

@@ -6,9 +6,24 @@ const HIGHEST_PORT = 65535;
 export const portsOf = (networks: readonly Network[] | null): Port[] =>
   (networks ?? []).flatMap(({ ReservedPorts, DynamicPorts }) => [...(ReservedPorts ?? []), ...(DynamicPorts ?? [])]);
 
-/** A label, and a static port of a host network, may be used once in a group, its tasks' own networks included. */
+const inPorts = (network: Network, check: (port: Port) => Finding[]): Finding[] => [
+  ...inEach(network, 'ReservedPorts', check),
+  ...inEach(network, 'DynamicPorts', check),
+];
+
+/** Only lengths count, since any character may stand in a name, and `${...}` is yet to be filled in. */
+const isDnsName = (name: string): boolean =>
+  name === '' ||
+  (name.length <= 254 &&
+    name
+      .replace(/\.$/, '')
+      .split('.')
+      .every((part) => part !== '' && part.length <= 63));
+
+/** A static port of a host network may be used once in a group, its tasks' own networks included. */
 export function checkNetworks(group: TaskGroup): Finding[] {
   const isRepeatedLabel = repeats();
+  const groupLabels = new Set(portsOf(group.Networks).map(({ Label }) => Label));
   const labelOfStatic = new Map<string, string>();
 
   const checkStatic = ({ Label, Value, HostNetwork, IgnoreCollision }: Port): Finding => {
@@ -29,19 +44,25 @@ export function checkNetworks(group: TaskGroup): Finding[] {
       !['', 'host'].includes(network.Mode) &&
       error(`Port ${quote(port.Label)} collision may not be ignored on non-host network mode ${quote(network.Mode)}`),
   ];
-  const checkPorts = (network: Network): Finding[] => [
-    ...inEach(network, 'ReservedPorts', (port) => checkPort(port, network)),
-    ...inEach(network, 'DynamicPorts', (port) => checkPort(port, network)),
+  const checkTaskPort = (port: Port): Finding[] => [
+    groupLabels.has(port.Label) && error(`Port label ${port.Label} already in use`),
+    checkStatic(port),
   ];
 
   return [
     ...inEach(group, 'Networks', (network) => [
-      ...checkPorts(network),
+      ...inPorts(network, (port) => checkPort(port, network)),
+      !isDnsName(network.Hostname) && error('Hostname is not a valid DNS name', 'Hostname'),
+      Object.entries(network.CNI?.Args ?? {})
+        .flat()
+        .some((text) => text.includes(';')) && error(`invalid ';' character in CNI args`, 'CNI', 'Args'),
       network.MBits > 0 &&
         warning('mbits has been deprecated as of Nomad 0.12.0. Please remove mbits from the network block', 'MBits'),
     ]),
     ...inEach(group, 'Tasks', (task) =>
-      inBlock(task, 'Resources', (resources) => inEach(resources, 'Networks', checkPorts)),
+      inBlock(task, 'Resources', (resources) =>
+        inEach(resources, 'Networks', (network) => inPorts(network, checkTaskPort)),
+      ),
     ),
   ];
 }

@@ -61,7 +61,8 @@ function checkComparison(comparison: Constraint, noun: string, operators: readon
 const NODE_ATTRIBUTES = ['node.unique.id', 'node.unique.name', 'node.datacenter', 'node.class', 'node.pool'];
 
 function checkAttribute({ LTarget: attribute }: Constraint): Finding {
-  if (!attribute.startsWith('${')) return false;
+  if (!attribute.startsWith('$')) return false;
+  if (!attribute.startsWith('${')) return error(`attribute ${quote(attribute)} is missing an opening brace`, 'LTarget');
   if (!attribute.endsWith('}')) return error(`attribute ${quote(attribute)} is missing a closing brace`, 'LTarget');
   const name = attribute.slice(2, -1);
   const isKnown = /^(attr|meta|device)\./.test(name) || NODE_ATTRIBUTES.includes(name);

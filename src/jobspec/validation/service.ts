@@ -1,10 +1,15 @@
 import { formatDuration, SECOND } from '../../base/time.ts';
 import { didYouMean } from '../../base/words.ts';
-import type { Check, Connect, Service, Task, TaskGroup } from '../types.ts';
-import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
+import type { Check, Service, Task, TaskGroup } from '../types.ts';
+import { identityWarnings } from './credentials.ts';
+import { error, type Finding, inBlock, inEach, quote, repeats } from './finding.ts';
 import { portsOf } from './network.ts';
 
 const CHECK_TYPES = { consul: ['http', 'tcp', 'grpc', 'script'], nomad: ['http', 'tcp'] };
+
+const SERVICE_KINDS = ['api-gateway', 'ingress-gateway', 'terminating-gateway', 'mesh-gateway'];
+
+const HTTP_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE'];
 
 /** What only Consul's checks can do. */
 const CONSUL_ONLY = {
@@ -37,21 +42,17 @@ function checkService(service: Service): Finding[] {
     Address !== '' &&
       AddressMode !== 'auto' &&
       error('Service address_mode must be "auto" if address is set', 'AddressMode'),
+    Provider === 'consul' &&
+      service.Kind !== '' &&
+      !SERVICE_KINDS.includes(service.Kind) &&
+      error(`Invalid service kind: ${quote(service.Kind)} (must be one of: ${SERVICE_KINDS.join(', ')})`, 'Kind'),
     Provider === 'nomad' && Connect && error('Service with provider nomad cannot include Connect blocks', 'Connect'),
-    Identity?.TTL === 0 && warning('identities without an expiration are insecure', 'Identity'),
+    Identity && Provider === 'nomad' && error('Service with provider nomad cannot have an identity', 'Identity'),
+    ...inBlock(service, 'Identity', identityWarnings),
     Identity && !Identity.Audience && error('Service identity must provide at least one target aud value', 'Identity'),
-    ...inBlock(service, 'Connect', checkConnect),
     ...inEach(service, 'Checks', (check) => checkCheck(check, service)),
   ];
 }
-
-const checkConnect = ({ Native, SidecarService, Gateway }: Connect): Finding[] => [
-  [Native, SidecarService, Gateway].filter(Boolean).length !== 1 &&
-    error('Consul Connect must be exclusively native, make use of a sidecar, or represent a Gateway'),
-  Gateway &&
-    [Gateway.Ingress, Gateway.Terminating, Gateway.Mesh].filter(Boolean).length !== 1 &&
-    error('One Consul Gateway Configuration must be set', 'Gateway'),
-];
 
 function checkInTask(service: Service, task: Task, labels: readonly string[]): Finding[] {
   const isRepeatedCheck = repeats();
@@ -76,7 +77,7 @@ function checkInTask(service: Service, task: Task, labels: readonly string[]): F
       checkMode(check),
       isRepeatedCheck(check.Name) && error('check is duplicate'),
       check.Expose && error('only the check of a group service can be exposed', 'Expose'),
-      checkPort(check.PortLabel, check.AddressMode),
+      check.Type !== 'script' && checkPort(check.PortLabel, check.AddressMode),
       check.PortLabel === '' &&
         check.Type !== 'script' &&
         check.AddressMode !== 'driver' &&
@@ -97,9 +98,6 @@ function checkInGroup(service: Service, group: TaskGroup): Finding[] {
       check.Type === 'script' &&
         check.TaskName === '' &&
         error('a script check, or its service, must specify task parameter'),
-      check.Expose &&
-        !service.Connect?.SidecarService &&
-        error('an exposed check requires a Connect sidecar_service', 'Expose'),
       check.TaskName !== '' &&
         !group.Tasks.some(({ Name }) => Name === check.TaskName) &&
         error(`refers to non-existent task ${check.TaskName}`, 'TaskName'),
@@ -118,9 +116,7 @@ function checkCheck(check: Check, service: Service): Finding[] {
       !service.PortLabel &&
       error('check requires a port but neither check nor service have a port'),
     type === 'http' && check.Path === '' && error('http type must have http path'),
-    type === 'http' &&
-      /^[a-z][a-z\d+.-]*:/i.test(check.Path) &&
-      error('http type must have relative http path', 'Path'),
+    type === 'http' && checkPath(check.Path),
     type === 'script' && check.Command === '' && error('script type must have a valid script path'),
     type === 'script' &&
       Math.max(check.SuccessBeforePassing, check.FailuresBeforeCritical, check.FailuresBeforeWarning) > 0 &&
@@ -130,6 +126,12 @@ function checkCheck(check: Check, service: Service): Finding[] {
     ...checkRestartAgainstUpdate(check),
     ...(service.Provider === 'nomad' ? checkNomadCheck(check) : []),
   ];
+}
+
+function checkPath(path: string): Finding {
+  if (/^[^/?#]*:/.test(path)) return error('http type must have relative http path', 'Path');
+  const isValid = !/\p{Cc}/u.test(path) && !/%(?![\da-f]{2})/i.test(path.replace(/\?[^#]*/, ''));
+  return !isValid && error('http type must have valid http path', 'Path');
 }
 
 function checkPeriod(name: string, period: number, key: string): Finding {
@@ -150,6 +152,9 @@ const checkNomadCheck = (check: Check): Finding[] => [
     ([key, name]) =>
       check[key as keyof typeof CONSUL_ONLY] && error(`${name} may only be set for Consul service checks`, key),
   ),
+  check.Type === 'http' &&
+    !HTTP_METHODS.includes(check.Method.toUpperCase() || 'GET') &&
+    error(`method type ${quote(check.Method)} not supported in Nomad http check`, 'Method'),
   check.OnUpdate === 'ignore_warnings' &&
     error('on_update may only be set to ignore_warnings for Consul service checks', 'OnUpdate'),
   check.CheckRestart?.IgnoreWarnings &&

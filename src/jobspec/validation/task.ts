@@ -1,56 +1,53 @@
 import { formatDuration } from '../../base/time.ts';
 import { didYouMean } from '../../base/words.ts';
-import { isDefaultIdentity } from '../schema/credentials.ts';
-import type { Identity, Resources, Task, TaskGroup, Template } from '../types.ts';
+import type { Job, Resources, Task, TaskGroup, Template } from '../types.ts';
+import { checkCredentials } from './credentials.ts';
 import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
 import { checkPlacement } from './placement.ts';
 import { checkServices } from './service.ts';
+import { checkChecksum, checkCsiPlugin } from './storage.ts';
 
-export function checkTask(task: Task, group: TaskGroup): Finding[] {
-  const [isRepeatedDestination, isRepeatedAction, isRepeatedSecret] = [repeats(), repeats(), repeats()];
+export function checkTask(task: Task, group: TaskGroup, job: Job): Finding[] {
+  const [isRepeatedDestination, isRepeatedAction] = [repeats(), repeats()];
   const volumes = Object.keys(group.Volumes ?? {});
   return [
     /[/\\\0]/.test(task.Name) && error('Task name cannot include slashes or null characters'),
     task.Name === 'alloc' && error('Task cannot be named "alloc"'),
-    ...checkPlacement(task),
-    ...inEach(task, 'Constraints', ({ Operand }) => [
-      Operand.startsWith('distinct_') && error(`Constraint has disallowed Operand at task level: ${Operand}`),
-    ]),
+    ...checkPlacementWithinGroup(task),
     ...inBlock(task, 'Resources', checkResources),
-    ...inBlock(task, 'Resources', (resources) => inEach(resources, 'Devices', checkPlacement)),
+    ...inBlock(task, 'Resources', (resources) => inEach(resources, 'Devices', checkPlacementWithinGroup)),
     ...checkServices(group, task),
-    ...checkAgainstGroup(task, group),
+    ...checkAgainstGroup(task, group, job),
     ...inEach(task, 'Templates', (template) => [
       ...checkTemplate(template),
       isRepeatedDestination(template.DestPath) &&
         error(`Template has the same destination as another: ${template.DestPath}`, 'DestPath'),
     ]),
-    ...inEach(task, 'VolumeMounts', ({ Volume }) => [
+    ...inEach(task, 'VolumeMounts', ({ Volume, Destination }) => [
+      Destination === '' && error('Volume Mount must have a destination'),
       !volumes.includes(Volume) &&
         error(`Volume Mount references undefined volume ${quote(Volume)}.${didYouMean(Volume, volumes)}`, 'Volume'),
     ]),
     ...inEach(task, 'Actions', ({ Name }) => [
       isRepeatedAction(Name) && error(`Action ${Name} defined multiple times`),
     ]),
-    ...inEach(task, 'Secrets', ({ Name }) => [
-      isRepeatedSecret(Name) && error(`Duplicate secret ${quote(Name)} found`),
-    ]),
-    ...inBlock(task, 'Identity', (identity) => [
-      ...checkIdentity(identity),
-      identity.TTL > 0 && error('ttl for default identity not yet supported', 'TTL'),
-    ]),
-    ...inEach(task, 'Identities', (identity) => [
-      ...checkIdentity(identity),
-      isDefaultIdentity(identity) && error('Duplicate default identities found'),
-      !identity.Audience && warning('identities without an audience are insecure'),
-      identity.TTL === 0 && warning('identities without an expiration are insecure'),
-    ]),
+    ...checkCredentials(task),
+    ...inEach(task, 'Artifacts', checkChecksum),
+    ...inBlock(task, 'CSIPluginConfig', checkCsiPlugin),
   ];
 }
+
+const checkPlacementWithinGroup = (subject: Pick<Task, 'Constraints' | 'Affinities'>): Finding[] => [
+  ...checkPlacement(subject),
+  ...inEach(subject, 'Constraints', ({ Operand }) => [
+    Operand.startsWith('distinct_') && error(`Constraint has disallowed Operand at task level: ${Operand}`),
+  ]),
+];
 
 function checkAgainstGroup(
   { KillTimeout, LogConfig, Consul }: Task,
   { Update, EphemeralDisk, Consul: shared }: TaskGroup,
+  { Type }: Job,
 ): Finding[] {
   const logsMb = LogConfig.MaxFiles * LogConfig.MaxFileSizeMB;
   const deadline = Update?.ProgressDeadline ?? 0;
@@ -64,7 +61,8 @@ function checkAgainstGroup(
       shared?.Partition &&
       Consul.Partition !== shared.Partition &&
       error(`consul.partition ${quote(Consul.Partition)} must match the group's, ${quote(shared.Partition)}`, 'Consul'),
-    deadline > 0 &&
+    Type !== 'system' &&
+      deadline > 0 &&
       KillTimeout > deadline &&
       error(
         `Task has a kill timeout (${formatDuration(KillTimeout)}) longer than the group's progress deadline (${formatDuration(deadline)})`,
@@ -108,15 +106,3 @@ function checkTemplate(template: Template): Finding[] {
       warning('VaultGrace has been deprecated as of Nomad 0.11 and is ignored', 'VaultGrace'),
   ];
 }
-
-const checkIdentity = ({ Name, Audience, File, Filepath, ChangeMode, ChangeSignal }: Identity): Finding[] => [
-  !/^[\w-]{1,128}$/.test(Name) && error(`invalid identity name ${quote(Name)}`, 'Name'),
-  Filepath !== '' && !File && error('file parameter must be true in order to specify filepath', 'Filepath'),
-  ChangeMode === 'signal' &&
-    ChangeSignal === '' &&
-    error('change_signal must be specified when using change_mode="signal"'),
-  ChangeMode !== 'signal' &&
-    ChangeSignal !== '' &&
-    error('can only use change_signal with change_mode="signal"', 'ChangeSignal'),
-  Audience?.includes('') && error('an empty string is an invalid audience', 'Audience'),
-];
