@@ -7,19 +7,32 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const { version, dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const commands = readdirSync(join(root, 'src/commands'), { recursive: true }).filter((path) => path.endsWith('.ts'));
 
+const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+
+/** What our own code loads with `require` gets a file of its own, which package.json names `#libraries/...`. */
+const requiredLibraries = new Set();
+const separateRequired = {
+  name: 'separate-required',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[a-z][\w.-]*$/ }, ({ kind, importer, path }) => {
+      if (kind !== 'require-call' || !importer.startsWith(join(root, 'src'))) return undefined;
+      requiredLibraries.add(path);
+      return { path: `#libraries/${path}`, external: true };
+    });
+  },
+};
+
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 await build({
-  absWorkingDir: root,
+  ...common,
+  plugins: [separateRequired],
   // One entry for each command, so that a run loads only the code that it uses.
   entryPoints: ['src/cli/main.ts', ...commands.map((path) => `src/commands/${path}`)],
   outbase: 'src',
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
   splitting: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20',
   // Native modules cannot be bundled. oclif asks for the TypeScript tools only when it runs from source.
   external: [...Object.keys(dependencies), 'typescript', 'ts-node', 'tsx', 'react-devtools-core'],
   define: { 'process.env.NODE_ENV': '"production"', BUILD_VERSION: JSON.stringify(version) },
@@ -27,5 +40,13 @@ await build({
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
-  logLevel: 'warning',
 });
+await Promise.all(
+  [...requiredLibraries].map((name) =>
+    build({
+      ...common,
+      stdin: { contents: `module.exports = require('${name}');`, resolveDir: root },
+      outfile: `dist/libraries/${name}.cjs`,
+    }),
+  ),
+);

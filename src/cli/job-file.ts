@@ -1,5 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { Args, Flags, type Interfaces } from '@oclif/core';
 import { messageOf, UserError } from '../base/errors.ts';
 import { plural, printable } from '../base/words.ts';
@@ -15,6 +13,7 @@ import type { JobSubmission } from '../model/job-requests.ts';
 import type { StringMap } from '../model/record.ts';
 import { formatDiagnostics } from '../render/diagnostics.ts';
 import { parseAssignments } from './assignments.ts';
+import { machineHost } from './machine-host.ts';
 import { readSourceFile } from './source-file.ts';
 
 export const jobFileArgs = {
@@ -68,7 +67,7 @@ async function fromHcl(source: SourceFile, flags: JobFileFlags): Promise<LoadedJ
     varFiles,
     env: process.env,
     strict: flags['hcl2-strict'],
-    host: { readFile: (path) => readFileSync(path), uuid: randomUUID },
+    host: machineHost(),
   });
   if (!job || hasErrors(diagnostics)) throw refusal(source, diagnostics);
   const submission = {

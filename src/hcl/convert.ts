@@ -10,6 +10,7 @@ import {
   isSequence,
   kindOf,
   list,
+  type Mapping,
   mapping,
   object,
   type Sequence,
@@ -54,11 +55,14 @@ export function convert(value: Value, type: Type): Value {
     case 'list':
     case 'set': {
       if (!isSequence(value)) throw mismatch(describeType(type), value);
+      if (value.items.length === 0) return { kind: type.kind, items: [], element: elementOfEmpty(value, type.element) };
       const items = value.items.map((item, index) => convertPart(`element ${index}`, item, type.element));
       return (type.kind === 'set' ? set : list)(toOneType(items));
     }
     case 'map': {
       if (!isMapping(value)) throw mismatch(describeType(type), value);
+      if (value.entries.size === 0)
+        return { kind: 'map', entries: value.entries, element: elementOfEmpty(value, type.element) };
       const items = toOneType(
         [...value.entries].map(([key, entry]) => convertPart(`element "${key}"`, entry, type.element)),
       );
@@ -73,6 +77,9 @@ export function convert(value: Value, type: Type): Value {
       return toObject(value, type.attributes);
   }
 }
+
+const elementOfEmpty = ({ element }: Sequence | Mapping, wanted: Type): Type =>
+  (wanted.kind === 'any' && element) || wanted;
 
 function convertPart(place: string, value: Value, type: Type): Value {
   try {
@@ -113,10 +120,10 @@ export function toOneType(values: readonly Value[]): readonly Value[] {
 
 /** `convert` for a type that was unified from the value's own, so that nothing beneath needs unifying again. */
 function reshape(value: Value, type: Type): Value {
-  if (isSequence(value) && (type.kind === 'list' || type.kind === 'set')) {
+  if (isSequence(value) && value.items.length > 0 && (type.kind === 'list' || type.kind === 'set')) {
     return (type.kind === 'set' ? set : list)(value.items.map((item) => reshape(item, type.element)));
   }
-  if (isMapping(value) && type.kind === 'map') {
+  if (isMapping(value) && value.entries.size > 0 && type.kind === 'map') {
     return mapping(
       'map',
       [...value.entries].map(([key, entry]) => [key, reshape(entry, type.element)]),

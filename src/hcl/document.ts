@@ -5,6 +5,7 @@ import { constantScope } from './evaluator/scope.ts';
 import { expandBody } from './expand.ts';
 import { functionTable } from './functions/table.ts';
 import { readHcl1 } from './hcl1/read.ts';
+import { crlfHeredocWarning, withHints } from './hints.ts';
 import type { Host } from './host.ts';
 import { bindLocals } from './locals.ts';
 import { parseFile } from './parser/parse.ts';
@@ -41,7 +42,7 @@ export interface Document {
 export function readDocument(file: SourceFile, options: ReadOptions = {}): Document {
   if (options.syntax === 'hcl1') return documentFrom(file, (problems) => readHcl1(file, problems));
   const { body: syntax, diagnostics } = parseFile(file);
-  if (hasErrors(diagnostics)) return incomplete(file, diagnostics);
+  if (hasErrors(diagnostics)) return incomplete(file, withHints(file, inFileOrder(diagnostics)));
   return documentFrom(file, (problems) => evaluateFile(syntax, options, problems));
 }
 
@@ -58,6 +59,8 @@ const incomplete = (file: SourceFile, diagnostics: readonly Diagnostic[]): Docum
 });
 
 function evaluateFile(syntax: BodySyntax, options: ReadOptions, problems: Problems): Body {
+  const warning = crlfHeredocWarning(syntax.range.file);
+  if (warning) problems.add(warning);
   const { host, unknownNames = 'keep' } = options;
   const base = { ...constantScope(new Budget(syntax.range.end)), functions: functionTable(host), unknownNames };
   const scope = bindLocals(blocksOf(syntax, 'locals'), bindVariables(syntax, options, base, problems), problems);

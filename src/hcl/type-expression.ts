@@ -1,3 +1,4 @@
+import { compare } from '../base/collections.ts';
 import { didYouMean } from '../base/words.ts';
 import { problem } from './problems.ts';
 import type { Expression, ExpressionOf } from './syntax.ts';
@@ -63,5 +64,5 @@ function readConstructor({ name, nameRange, args, range }: ExpressionOf<'call'>,
     if (key.kind !== 'literal' || typeof key.value !== 'string') throw problem(key.range, INVALID, detail);
     return [key.value, readType(value, use)];
   });
-  return { kind, attributes: new Map(attributes) };
+  return { kind, attributes: new Map(attributes.sort(([a], [b]) => compare(a, b))) };
 }

@@ -8,8 +8,11 @@ export type Type =
 
 export const ANY: Type = { kind: 'any' };
 
-/** Null has no type of its own here, and nor have the items of an empty list: both are `any`. */
+/** Null has no type of its own here: it is `any`. */
 export function typeOf(value: Value): Type {
+  if ((isSequence(value) || isMapping(value)) && value.element && value.kind !== 'tuple' && value.kind !== 'object') {
+    return { kind: value.kind, element: value.element };
+  }
   if (isSequence(value)) {
     const elements = value.items.map(typeOf);
     return value.kind === 'tuple' ? { kind: 'tuple', elements } : { kind: value.kind, element: unify(elements) ?? ANY };

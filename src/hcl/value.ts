@@ -1,5 +1,6 @@
 import { compare } from '../base/collections.ts';
 import { HclNumber } from './number.ts';
+import type { Type } from './type.ts';
 
 /** Strings, bools and null are JavaScript's own. */
 export type Value = null | string | boolean | HclNumber | Sequence | Mapping;
@@ -8,12 +9,16 @@ export type Value = null | string | boolean | HclNumber | Sequence | Mapping;
 export interface Sequence {
   readonly kind: 'tuple' | 'list' | 'set';
   readonly items: readonly Value[];
+  /** The type that an empty list or set was given. Any other shows it in its items. */
+  readonly element?: Type;
 }
 
 /** `{...}` makes an object; a map's values have one type. Entries are in the order of their keys, as HCL has them. */
 export interface Mapping {
   readonly kind: 'object' | 'map';
   readonly entries: ReadonlyMap<string, Value>;
+  /** The type that an empty map was given. */
+  readonly element?: Type;
 }
 
 export type Kind = 'null' | 'string' | 'bool' | 'number' | Sequence['kind'] | Mapping['kind'];
@@ -23,6 +28,12 @@ export type Json = null | string | boolean | number | Json[] | { [key: string]: 
 export const tuple = (items: readonly Value[]): Sequence => ({ kind: 'tuple', items });
 
 export const list = (items: readonly Value[]): Sequence => ({ kind: 'list', items });
+
+export const stringList = (items: readonly string[]): Sequence => ({
+  kind: 'list',
+  items,
+  element: { kind: 'string' },
+});
 
 /** Of two entries with one key, the later wins. */
 export const mapping = (kind: Mapping['kind'], entries: Iterable<readonly [string, Value]>): Mapping => ({

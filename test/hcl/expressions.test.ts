@@ -88,7 +88,6 @@ describe('templates', () => {
     ['"%{ for i, v in ["x", "y"] }${i}${v}%{ endfor }"', '0x1y'],
     ['<<E\n  a\\n "b"\n NOT E\n  E', '  a\\n "b"\n NOT E\n'],
     ['<<E\nE', ''],
-    ['<<E\r\na\r\nE\r', 'a\r\n'],
     ['<<-E\n    a\n\n  \n     ${"b"}\n   E', 'a\n\n  \n b\n'],
     ['<<-E\n  a\n${"b"}\n  E', '  a\nb\n'],
     ['<<E\n%{ for x in [1, 2] ~}\n  ${x}\n  %{~ endfor ~}\n\n z\nE', '  1\n  2\n\n z\n'],

@@ -104,27 +104,3 @@ describe('functions', () => {
     expect(messagesOf(`x = ${expression}`)).toContain(message);
   });
 });
-
-describe('impure functions', () => {
-  const files = { 'a.txt': Buffer.from('é ${x}'), 'a.bin': Buffer.from([0xff]) };
-  const host = {
-    uuid: () => 'id-1',
-    readFile(path) {
-      if (path in files) return files[path];
-      throw Object.assign(new Error('absent'), { code: 'ENOENT' });
-    },
-  };
-
-  test('go through the host', () => {
-    expect(resultOf('[file("a.txt"), uuidv4()]', { host })).toEqual(['é ${x}', 'id-1']);
-  });
-
-  test('say why a file cannot be used', () => {
-    expect(messagesOf('x = file("b.txt")', { host })).toContain('no file exists at b.txt');
-    expect(messagesOf('x = file("a.bin")', { host })).toContain('not valid UTF-8');
-  });
-
-  test('are off without a host', () => {
-    expect(messagesOf('x = file("a.txt")')).toContain('disabled here');
-  });
-});

@@ -105,7 +105,7 @@ describe('syntax errors', () => {
     ['a = "b\\d"', 'Invalid escape sequence', '\\d'],
     ['a = "b\nc = 1', 'Invalid multi-line string', '"b'],
     ['a {\n b = <<E\nc\n}', 'Unterminated template string', '<<E'],
-    ['a = <<E\n${B:-5}\nE', 'Extra characters after interpolation expression', ':'],
+    ['a = <<E\n${B:-5}\nE', 'Invalid interpolation', '${B:-5}'],
     ['a = "%{ if b }"', 'Unexpected end of template', '%{ if b }'],
     ['a = "%{ if b }%{ endfor }"', 'Unexpected endfor directive', '%{ endfor }'],
     ['a = "%{http_code}"', 'Invalid template control keyword', 'http_code'],

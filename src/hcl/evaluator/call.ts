@@ -31,9 +31,12 @@ export function evaluateCall(call: ExpressionOf<'call'>, scope: Scope): Value {
   } else {
     const args = evaluateArguments(call, scope);
     if (!definition.onlyLooksUp) for (const argument of args) scope.budget.spendOn(argument.value, range);
-    scope.budget.spend(definition.steps ?? STEPS_PER_CALL, range);
     const inputs = readArguments(definition, args, call);
-    result = explaining(() => definition.run(inputs), failed);
+    const spend = (steps: number): void => scope.budget.spend(steps, range);
+    result = explaining(() => {
+      spend(definition.steps?.(inputs) ?? STEPS_PER_CALL);
+      return definition.run(inputs, spend);
+    }, failed);
   }
   scope.budget.spendOn(result, range);
   return typeof result === 'string' ? result.normalize() : result;

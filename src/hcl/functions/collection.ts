@@ -10,6 +10,7 @@ import {
   type Mapping,
   mapping,
   type Sequence,
+  stringList,
   tuple,
   type Value,
 } from '../value.ts';
@@ -42,7 +43,7 @@ export const collectionFunctions: FunctionFamily = {
     ),
   ),
   compact: fixed([sequence('list')], ({ items }) =>
-    list(items.filter((item) => item !== null && item !== '').map(requireString)),
+    stringList(items.filter((item) => item !== null && item !== '').map(requireString)),
   ),
   concat: variadic([ordered('seqs')], ordered('seqs'), (first, rest) => concat([first, ...rest])),
   contains: fixed([sequence('list'), anything('value')], ({ items }, value) =>
@@ -60,7 +61,7 @@ export const collectionFunctions: FunctionFamily = {
   ),
   range: variadic([number('params')], number('params'), range),
   slice: fixed([ordered('list'), integer('start_index'), integer('end_index')], slice),
-  sort: fixed([strings('list')], (items) => list(items.toSorted(compare))),
+  sort: fixed([strings('list')], (items) => stringList(items.toSorted(compare))),
   values: fixed([map('mapping')], (value) => sequenceFor(value)([...value.entries.values()])),
   zipmap: fixed([strings('keys'), ordered('values')], zip),
 };
@@ -85,8 +86,8 @@ function chunk(source: Sequence, size: number): Value {
 
 function concat(sequences: readonly Sequence[]): Value {
   const items = sequences.flatMap((each) => each.items);
-  const isList = sequences.every(({ kind }) => kind === 'list') && unify(sequences.map(typeOf));
-  return isList ? list(toOneType(items)) : tuple(items);
+  const listType = sequences.every(({ kind }) => kind === 'list') && unify(sequences.map(typeOf));
+  return listType ? convert(tuple(items), listType) : tuple(items);
 }
 
 function element({ items }: Sequence, position: number): Value {
@@ -112,9 +113,10 @@ function length(collection: Value): Value {
   throw new ValueError(`collection must be a list, a map or a tuple (${advice})`);
 }
 
-function lookup({ kind, entries }: Mapping, key: string, fallback: Value): Value {
+function lookup({ kind, entries, element }: Mapping, key: string, fallback: Value): Value {
   const entry = entries.get(key);
   if (entry !== undefined) return entry;
+  if (element) return convert(fallback, element);
   const [sample] = entries.values();
   const hasSimpleElements = kind === 'map' && sample !== undefined && !isSequence(sample) && !isMapping(sample);
   return hasSimpleElements ? convert(fallback, typeOf(sample)) : fallback;

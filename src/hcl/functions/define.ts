@@ -7,6 +7,9 @@ export interface Parameter<Input> {
   read(value: Value): Input;
 }
 
+/** Charges steps to the reading's budget, and throws once that is spent. */
+export type Spend = (steps: number) => void;
+
 export interface ValueFunction {
   readonly parameters: readonly Parameter<unknown>[];
   /** Reads any further arguments. */
@@ -14,9 +17,9 @@ export interface ValueFunction {
   /** Its cost does not grow with its arguments, so a loop may call it on a large collection. */
   readonly onlyLooksUp?: boolean;
   /** What a call costs of the budget, beyond the size of its arguments and result, if that is more than usual. */
-  readonly steps?: number;
+  steps?(inputs: readonly unknown[]): number;
   /** Takes what the parameters have read. Throws `ValueError`. */
-  run(inputs: readonly unknown[]): Value;
+  run(inputs: readonly unknown[], spend: Spend): Value;
 }
 
 /** Decides for itself whether and how its arguments are evaluated, as `try` does. */
@@ -34,6 +37,12 @@ export const fixed = <Inputs extends unknown[]>(
   parameters: readonly [...ParametersFor<Inputs>],
   run: (...inputs: NoInfer<Inputs>) => Value,
 ): ValueFunction => ({ parameters, run: (inputs) => run(...(inputs as Inputs)) });
+
+/** For a function whose cost shows only as it works. */
+export const metered = <Inputs extends unknown[]>(
+  parameters: readonly [...ParametersFor<Inputs>],
+  run: (...inputs: NoInfer<[...Inputs, Spend]>) => Value,
+): ValueFunction => ({ parameters, run: (inputs, spend) => run(...(inputs as Inputs), spend) });
 
 /** The further arguments come as one array, since there may be more than a JavaScript call can take. */
 export const variadic = <Inputs extends unknown[], Rest>(

@@ -1,8 +1,18 @@
 import { type Matcher, RE2JS, RE2JSException } from 're2js';
 import { ValueError } from '../value-error.ts';
+import type { Spend } from './define.ts';
 import { checkLength } from './parameters.ts';
 
+const MAX_PATTERN_LENGTH = 4096;
+const STEPS_PER_CALL = 300;
+const STEPS_PER_MATCH = 4;
+/** At worst a search tries every instruction of the pattern on every character that is left. */
+const TRIES_PER_STEP = 32;
+const UNBOUNDED_REPETITION = /[*+]|,\}/;
+
 function compile(pattern: string): RE2JS {
+  if (pattern.length > MAX_PATTERN_LENGTH)
+    throw new ValueError(`the pattern may have ${MAX_PATTERN_LENGTH} characters at most`);
   try {
     return RE2JS.compile(pattern);
   } catch (error) {
@@ -11,13 +21,18 @@ function compile(pattern: string): RE2JS {
 }
 
 /** With Go's rules: `$1`, `${1}` and `$name` stand for groups, an unknown group is empty, and `$$` is a dollar. */
-export function regexReplace(text: string, pattern: string, replacement: string): string {
+export function regexReplace(text: string, pattern: string, replacement: string, spend: Spend): string {
   const regex = compile(pattern);
+  const searchSteps = (from: number): number => ((text.length - from) * regex.programSize()) / TRIES_PER_STEP;
+  // Such a pattern may look far beyond the match that it settles for, and so pays for each search in full.
+  const mayLookAhead = UNBOUNDED_REPETITION.test(pattern) && (pattern.match(/[*+?|{]/g)?.length ?? 0) > 1;
+  spend(STEPS_PER_CALL + regex.programSize() * 4 + searchSteps(0));
   const matcher = regex.matcher(text);
   const groups = new Map(Object.entries(regex.namedGroups()));
   let result = '';
   let copiedTo: number | undefined;
   while (matcher.find()) {
+    spend(STEPS_PER_MATCH + replacement.length / 4 + (mayLookAhead ? searchSteps(matcher.end()) : 0));
     // Go ignores an empty match that touches the one before.
     if (matcher.end() === copiedTo) continue;
     result += text.slice(copiedTo, matcher.start()) + fillIn(replacement, matcher, groups);

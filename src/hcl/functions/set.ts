@@ -1,5 +1,6 @@
-import { identityOf, set, toOneType } from '../convert.ts';
+import { convert, identityOf, set, toOneType } from '../convert.ts';
 import { MAX_GENERATED_ITEMS } from '../limits.ts';
+import { ANY } from '../type.ts';
 import { list, type Sequence, tuple, type Value } from '../value.ts';
 import { ValueError } from '../value-error.ts';
 import { type FunctionFamily, variadic } from './define.ts';
@@ -14,7 +15,9 @@ export const setFunctions: FunctionFamily = {
 };
 
 const ofOneType = (sequences: readonly Sequence[]): (readonly Value[])[] =>
-  toOneType(sequences.map(({ items }) => list(toOneType(items)))).map((each) => requireSequence(each).items);
+  toOneType(sequences.map((each) => convert(each, { kind: 'list', element: ANY }))).map(
+    (each) => requireSequence(each).items,
+  );
 
 function intersect(a: readonly Value[], b: readonly Value[]): Value[] {
   const members = new Set(b.map(identityOf));

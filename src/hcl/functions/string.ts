@@ -2,12 +2,11 @@ import { HclNumber } from '../number.ts';
 import { list } from '../value.ts';
 import { ValueError } from '../value-error.ts';
 import { charactersOf } from './characters.ts';
-import { type FunctionFamily, fixed, variadic } from './define.ts';
+import { type FunctionFamily, fixed, metered, variadic } from './define.ts';
 import { format, formatList } from './format.ts';
 import { checkLength, integer, nullable, string, strings } from './parameters.ts';
 import { regexReplace } from './regex.ts';
 
-const STEPS_PER_REGEX = 300;
 const str = string('str');
 
 const reverseText = (text: string): string => charactersOf(text).reverse().join('');
@@ -21,7 +20,7 @@ export const stringFunctions: FunctionFamily = {
     join([first, ...rest].flat(), separator),
   ),
   lower: fixed([str], (text) => changeCase(text, (letter) => letter.toLowerCase())),
-  regex_replace: { ...fixed([str, string('pattern'), string('replace')], regexReplace), steps: STEPS_PER_REGEX },
+  regex_replace: metered([str, string('pattern'), string('replace')], regexReplace),
   replace: fixed([str, string('substr'), string('replace')], (text, old, replacement) =>
     join(old === '' ? ['', ...text, ''] : text.split(old), replacement),
   ),

@@ -1,11 +1,12 @@
 import { didYouMean } from '../../base/words.ts';
 import { type Range, textOf } from '../diagnostic.ts';
-import { problem } from '../problems.ts';
+import { attempt, HclError, problem } from '../problems.ts';
 import type { Expression, Loop } from '../syntax.ts';
 import type { Token } from '../token.ts';
 import { parseLoop } from './collection.ts';
 import type { Cursor } from './cursor.ts';
 import { parseExpression } from './expression.ts';
+import { curlyQuoteAtEndOf } from './invalid-token.ts';
 import { heredocText, quotedText } from './text.ts';
 
 type Sequence =
@@ -38,7 +39,7 @@ export function parsePieces(cursor: Cursor): Piece[] {
     }
     const previous = pieces.at(-1);
     if (textOf(token).endsWith('~') && previous?.kind === 'text') previous.text = previous.text.trimEnd();
-    const sequence = token.type === 'open-directive' ? parseDirective(cursor) : parseInterpolation(cursor);
+    const sequence = token.type === 'open-directive' ? parseDirective(cursor) : parseInterpolation(cursor, token);
     stripsNext = textOf(closeSequence(cursor, token)).startsWith('~');
     pieces.push({ ...sequence, range: cursor.rangeFrom(token) });
   }
@@ -53,6 +54,8 @@ function unterminated(cursor: Cursor, open: Token): Error {
     return problem({ ...open, end: open.start + opening.length }, 'Unterminated template string', detail);
   }
   const range = cursor.rangeFrom(open);
+  const curly = curlyQuoteAtEndOf(range);
+  if (curly) return curly;
   if (cursor.sees('end'))
     return problem(range, 'Unterminated template string', 'No closing marker was found for the string.');
   const detail =
@@ -61,10 +64,23 @@ function unterminated(cursor: Cursor, open: Token): Error {
   return problem(range, 'Invalid multi-line string', detail);
 }
 
-const parseInterpolation = (cursor: Cursor): Sequence => ({
-  kind: 'interpolation',
-  expression: parseExpression(cursor),
-});
+/** `${X:-y}`, `${X%.*}`, `${#X}`, `${@}` and the like. The parser gets here only if it is not HCL. */
+const SHELL_EXPANSION = /^\$\{(?:[#!]\w|[@*#?$!]|\w+(?:[:#%/^,=?+@]|\[[@*]\]))[^}\n]*\}/;
+const LONGEST_SHELL_EXPANSION = 200;
+
+function parseInterpolation(cursor: Cursor, open: Token): Sequence {
+  const expression = attempt(() => parseExpression(cursor));
+  if (expression instanceof HclError || !cursor.sees('close-sequence')) {
+    const [written] =
+      SHELL_EXPANSION.exec(open.file.text.slice(open.start, open.start + LONGEST_SHELL_EXPANSION)) ?? [];
+    if (written) {
+      const detail = `HCL evaluates what is inside "\${...}", and this looks like shell syntax. To pass it on as it is, write $${written}.`;
+      throw problem({ ...open, end: open.start + written.length }, 'Invalid interpolation', detail);
+    }
+  }
+  if (expression instanceof HclError) throw expression;
+  return { kind: 'interpolation', expression };
+}
 
 function parseDirective(cursor: Cursor): Sequence {
   const advice = 'For a literal "%{", write "%%{".';

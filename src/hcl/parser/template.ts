@@ -2,6 +2,7 @@ import { formatRange, type Range, span } from '../diagnostic.ts';
 import { problem } from '../problems.ts';
 import type { Expression } from '../syntax.ts';
 import type { Cursor } from './cursor.ts';
+import { curlyQuoteAtEndOf } from './invalid-token.ts';
 import { type Piece, parsePieces } from './template-pieces.ts';
 import { quotedText } from './text.ts';
 
@@ -28,6 +29,8 @@ export function parseTemplate(cursor: Cursor): Expression {
 export function parseLabel(cursor: Cursor): string {
   cursor.next();
   const text = cursor.take('text');
+  const curly = text && !cursor.sees('close-quote') && curlyQuoteAtEndOf(text);
+  if (curly) throw curly;
   const detail =
     cursor.sees('open-interpolation') || cursor.sees('open-directive')
       ? 'Template sequences are not allowed in this string. To include a literal "${" or "%{", double its first character.'

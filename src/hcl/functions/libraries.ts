@@ -1,0 +1,7 @@
+// Libraries that few files need. Evaluation is synchronous, so they are loaded on first use with `require` and not with
+// `import()`. The build keeps each in a file of its own.
+
+export const bcryptLibrary = (): typeof import('bcryptjs') => require('bcryptjs');
+export const addressLibrary = (): typeof import('ipaddr.js') => require('ipaddr.js');
+export const globLibrary = (): typeof import('picomatch') => require('picomatch');
+export const yamlLibrary = (): typeof import('yaml') => require('yaml');

@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { attributesOf, bodyOf, messagesOf, read } from './reading.ts';
+
+test.each([
+  ['a = "${X:-y}"', 'write $${X:-y}.'],
+  ['a = <<E\n${#list[@]}\nE\n', 'write $${#list[@]}.'],
+  ['count = {{ count }}', 'unrendered Jinja or Levant'],
+  ['{% if x %}\na = 1\n{% endif %}', 'unrendered Jinja or Levant'],
+  ['count = [[ .web.count ]]', 'unrendered Jinja or Levant'],
+  ['a = "[[ env "A" ]]"', 'unrendered Jinja or Levant'],
+  ['a = “x”', 'typographic (curly) quote, U+201C'],
+  ['a = ["x”]\n', 'typographic (curly) quote, U+201D'],
+  ['job "x” {\n}', 'typographic (curly) quote, U+201D'],
+  ['a\u00a0= 1', 'no-break space'],
+  ['a = \u200b1', 'invisible'],
+  ['a = –1', 'typographic dash'],
+  ['a ＝ 1', 'only looks like "="'],
+])('%j is explained', (text, hint) => {
+  expect(messagesOf(text)).toContain(hint);
+});
+
+test.each(['a = "{{ key }}" ?', 'a = [["x"]] ?'])('%j is not taken for a template or an old file', (text) => {
+  expect(messagesOf(text)).not.toMatch(/Jinja|HCL1|^$/);
+});
+
+test('a BOM, CRLF, tabs and no final newline change nothing', () => {
+  expect(attributesOf(bodyOf('\uFEFFa\t= [ # é\r\n\t"ü",\r\n]\r\nb = 1'))).toEqual({ a: ['ü'], b: 1 });
+});
+
+test('a heredoc keeps CRLF, with a warning', () => {
+  const { body, diagnostics } = read('a = <<E\r\nx\r\nE\r\n');
+  expect(attributesOf(body)).toEqual({ a: 'x\r\n' });
+  expect(diagnostics).toMatchObject([{ severity: 'warning', summary: 'Heredocs keep their CRLF line endings' }]);
+});
