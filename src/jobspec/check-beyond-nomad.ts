@@ -7,7 +7,7 @@ import type { Problem } from './problem.ts';
 import { identity } from './schema/credentials.ts';
 import { restart } from './schema/policies.ts';
 import type { Job, Task, TaskGroup } from './types.ts';
-import { checkFields } from './validate.ts';
+import { checkFields, pathAsWritten } from './validate.ts';
 import { error, type Finding, inBlock, inEach } from './validation/finding.ts';
 
 const CONFIG_OF_DRIVER = new Map<string, Kind<unknown>>([
@@ -16,7 +16,10 @@ const CONFIG_OF_DRIVER = new Map<string, Kind<unknown>>([
 ]);
 
 /** What Nomad accepts, only for it to fail later: above all, a `config` that its driver cannot read. */
-export const checkBeyondNomad = (job: Job): Problem[] => [
+export const checkBeyondNomad = (job: Job): Problem[] =>
+  checkJob(job).map((problem) => ({ ...problem, path: pathAsWritten(job, problem.path) }));
+
+const checkJob = (job: Job): Problem[] => [
   ...inBlock(job, 'Periodic', (periodic) => cronsOf(periodic).map(checkRanges)),
   ...inEach(job, 'TaskGroups', (group) => [
     ...checkServiceIdentities(group),

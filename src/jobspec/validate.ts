@@ -28,7 +28,7 @@ export const checkFields = (block: Block, contents: Contents): Finding[] =>
   });
 
 /** Nobody wrote a proxy's task, so what is wrong with it comes from its service's `sidecar_task`. */
-function pathAsWritten(job: Job, path: Path): Path {
+export function pathAsWritten(job: Job, path: Path): Path {
   const [groups, groupIndex, tasks, taskIndex, ...rest] = path;
   const group = groups === 'TaskGroups' && tasks === 'Tasks' ? job.TaskGroups[Number(groupIndex)] : undefined;
   const task = group?.Tasks[Number(taskIndex)];

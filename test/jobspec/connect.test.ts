@@ -1,6 +1,7 @@
 // The expected tasks, ports and labels are what Nomad 1.11.3 made of the same jobs.
 
 import { describe, expect, test } from 'vitest';
+import { checkBeyondNomad } from '../../src/jobspec/check-beyond-nomad.ts';
 import { completeJob } from '../../src/jobspec/complete.ts';
 import { diffJobs } from '../../src/jobspec/diff.ts';
 import { jobFromJson } from '../../src/jobspec/from-json.ts';
@@ -124,8 +125,11 @@ test.each([
 });
 
 test("a fault of the proxy's task is shown in the sidecar_task that caused it", () => {
-  const text = jobText(meshed(`${SIDECAR}; sidecar_task { resources { memory = 5 } }`));
+  const text = jobText(
+    meshed(`${SIDECAR}; sidecar_task { resources { memory = 5 }; config { imag = 1 } }`, { driver: 'java' }),
+  );
   const { job, locate } = read(text);
-  const places = validateJob(completeJob(job)).map(({ path }) => locate(path));
-  expect(places.map(({ start, end }) => text.slice(start, end))).toEqual(['memory = 5']);
+  const problems = [validateJob, checkBeyondNomad].flatMap((check) => check(completeJob(job)));
+  const places = problems.map(({ path }) => locate(path));
+  expect(places.map(({ start, end }) => text.slice(start, end))).toEqual(['memory = 5', 'imag = 1']);
 });

@@ -7,6 +7,7 @@ const messages = (parts, wanted = 'error') =>
   validateJob(jobWith(parts)).flatMap(({ severity, message }) => (severity === wanted ? [message] : []));
 
 const TCP = 'type = "tcp"; interval = "5s"; timeout = "1s"';
+const CSI = 'type = "csi"; source = "v"; attachment_mode = "file-system"';
 const limited = (settings) => ({ group: `reschedule { unlimited = false; ${settings} }` });
 
 test.each([
@@ -55,6 +56,7 @@ test.each([
   [{ task: 'artifact { source = "a"; options { checksum = "abcd" } }' }, /"type:value"/],
   [{ task: 'secret "a" { provider = "vault"; path = "p" }' }, /but no vault block/],
   [{ task: 'csi_plugin { id = "a"; type = "node"; mount_dir = "/local" }' }, /must not be inside mount_dir/],
+  [{ group: 'service { name = "a" }; service { name = "a"; task = "t" }' }, /service is duplicate/],
 ])('refuses %j', (parts, message) => {
   expect(messages(parts)).toEqual([expect.stringMatching(message)]);
 });
@@ -72,6 +74,7 @@ test.each([
   [{ job: 'type = "system"', task: 'kill_timeout = "11m"' }],
   [{ job: 'periodic { enabled = false; crons = ["never"] }' }],
   [{ task: 'artifact { source = "a"; options { checksum = "sha256:${meta.sum}" } }' }],
+  [{ group: `count = 2; volume "v" { ${CSI}; access_mode = "multi-node-single-writer"; read_only = true }` }],
 ])('accepts %j', (parts) => {
   expect(validateJob(jobWith(parts))).toEqual([]);
 });

@@ -107,3 +107,17 @@ test.each([
   });
   expect(rig.server.index).toBe(index);
 });
+
+test('the plan of a periodic job gives its next launch', async () => {
+  const { server } = await serverRig();
+  const job = writtenJob('report', { type: 'batch', job: { Periodic: { Specs: ['0 3 1 1 * 2099'] } } });
+  expect(planJob(server, job, { withDiff: false }).NextPeriodicLaunch).toBe('2099-01-01T03:00:00.000Z');
+});
+
+test('a job that needs Nomad Enterprise cannot even be planned', async () => {
+  const { server } = await serverRig();
+  const job = writtenJob('web', { job: { Multiregion: { Regions: [{ Name: 'west' }] } } });
+  expect(() => planJob(server, job, { withDiff: false })).toThrow(
+    expect.objectContaining({ why: expect.stringContaining('"multiregion" block requires Nomad Enterprise') }),
+  );
+});

@@ -59,12 +59,14 @@ const listener = block({
     ifEmpty: 'tcp',
     check: oneOf(['tcp', 'http', 'http2', 'grpc'], 'Invalid Consul Ingress Listener protocol'),
   }),
-  Services: many('service', ingressService, { diff: 'ConsulIngressService', matchBy: ['Name'] }),
+  Services: many('service', ingressService, { diff: 'ConsulIngressService', matchBy: ['Name'], lastPer: 'Name' }),
 });
+
+const ENDPOINT = ['Port', 'Protocol'];
 
 const ingress = block({
   TLS: one('tls', tls),
-  Listeners: many('listener', listener, { diff: 'Listener', matchBy: [['Port', 'Protocol']] }),
+  Listeners: many('listener', listener, { diff: 'Listener', matchBy: [ENDPOINT], lastPer: ENDPOINT }),
 });
 
 const linkedService = block({
@@ -80,7 +82,7 @@ export const gateway = block({
   Ingress: one('ingress', ingress),
   Terminating: one(
     'terminating',
-    block({ Services: many('service', linkedService, { diff: 'Service', matchBy: ['Name'] }) }),
+    block({ Services: many('service', linkedService, { diff: 'Service', matchBy: ['Name'], lastPer: 'Name' }) }),
   ),
   Mesh: one('mesh', block({})),
 });

@@ -22,7 +22,7 @@ const isDnsName = (name: string): boolean =>
 
 /** A static port of a host network may be used once in a group, its tasks' own networks included. */
 export function checkNetworks(group: TaskGroup): Finding[] {
-  const isRepeatedLabel = repeats();
+  const [isRepeatedLabel, isRepeatedArgument] = [repeats(), repeats()];
   const groupLabels = new Set(portsOf(group.Networks).map(({ Label }) => Label));
   const labelOfStatic = new Map<string, string>();
 
@@ -56,6 +56,9 @@ export function checkNetworks(group: TaskGroup): Finding[] {
       Object.entries(network.CNI?.Args ?? {})
         .flat()
         .some((text) => text.includes(';')) && error(`invalid ';' character in CNI args`, 'CNI', 'Args'),
+      ...Object.keys(network.CNI?.Args ?? {}).map(
+        (key) => isRepeatedArgument(key) && error(`duplicate CNI arg ${quote(key)}`, 'CNI', 'Args'),
+      ),
       network.MBits > 0 &&
         warning('mbits has been deprecated as of Nomad 0.12.0. Please remove mbits from the network block', 'MBits'),
     ]),

@@ -77,7 +77,7 @@ interface Placed {
 export const checkPlacement = (subject: Placed): Finding[] => [
   ...inEach(subject, 'Constraints', (each) => [
     ...checkComparison(each, 'constraint', CONSTRAINT_OPERATORS),
-    checkAttribute(each),
+    each.Operand !== 'distinct_hosts' && checkAttribute(each),
   ]),
   ...inEach(subject, 'Affinities', (each) => checkComparison(each, 'affinity', AFFINITY_OPERATORS)),
 ];

@@ -28,7 +28,7 @@ export function checkServices(group: TaskGroup, task?: Task): Finding[] {
   const isRepeated = repeats();
   const labels = [...portsOf(group.Networks), ...portsOf(task?.Resources.Networks ?? null)].map(({ Label }) => Label);
   return inEach(task ?? group, 'Services', (service) => [
-    isRepeated(JSON.stringify([service.Name, service.PortLabel, service.TaskName])) && error('service is duplicate'),
+    isRepeated(JSON.stringify([service.Name, service.PortLabel])) && error('service is duplicate'),
     ...checkService(service),
     ...(task ? checkInTask(service, task, labels) : checkInGroup(service, group)),
   ]);

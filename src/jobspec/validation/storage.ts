@@ -9,7 +9,6 @@ const HOST_ACCESS_MODES = [
   'single-node-single-writer',
   'single-node-multi-writer',
 ];
-const CSI_MODES_FOR_ONE = ['single-node-reader-only', 'single-node-writer', 'multi-node-single-writer'];
 
 export const checkVolume = (volume: Volume, { Update, Count }: TaskGroup, { Type }: Job): Finding[] => [
   ...(volume.PerAlloc
@@ -32,11 +31,19 @@ const checkHostVolume = ({ MountOptions, AccessMode }: Volume): Finding[] => [
     error(`host volumes cannot be mounted with ${AccessMode} access mode`, 'AccessMode'),
 ];
 
-const checkCsiVolume = ({ AccessMode, AttachmentMode, MountOptions, PerAlloc }: Volume, count: number): Finding[] => [
+const isForOne = (mode: string, isReadOnly: boolean): boolean =>
+  mode === 'single-node-reader-only' ||
+  mode === 'single-node-writer' ||
+  (mode === 'multi-node-single-writer' && !isReadOnly);
+
+const checkCsiVolume = (
+  { AccessMode, AttachmentMode, MountOptions, PerAlloc, ReadOnly }: Volume,
+  count: number,
+): Finding[] => [
   AttachmentMode === '' && error('CSI volumes must have an attachment mode'),
   AccessMode === '' && error('CSI volumes must have an access mode'),
   AttachmentMode === 'block-device' && MountOptions && error('block devices cannot have mount options', 'MountOptions'),
-  CSI_MODES_FOR_ONE.includes(AccessMode) &&
+  isForOne(AccessMode, ReadOnly) &&
     count > 1 &&
     !PerAlloc &&
     error(`volume with ${AccessMode} access mode allows only one reader or writer`, 'AccessMode'),
