@@ -17,7 +17,7 @@ const SYMBOLS_BY_FIRST_CHARACTER = groupBy(SYMBOLS, (symbol) => symbol.charAt(0)
 /** Never fails: what cannot be read becomes an `invalid` token, for the parser to explain. The last token is `end`. */
 export const tokenize = (file: SourceFile): Token[] => new Lexer(file).run();
 
-class Lexer {
+export class Lexer {
   private readonly file: SourceFile;
   private readonly text: string;
   private readonly tokens: Token[] = [];
@@ -31,19 +31,25 @@ class Lexer {
   }
 
   run(): Token[] {
-    while (this.at < this.text.length) {
+    this.tokenAt(Number.POSITIVE_INFINITY);
+    this.emit('end', this.at);
+    return this.tokens;
+  }
+
+  /** Reads no further than it must, so that a file can be refused early. Undefined at the end of the text. */
+  tokenAt(index: number): Token | undefined {
+    while (this.tokens.length <= index && this.at < this.text.length) {
       const context = this.contexts.at(-1);
       if (context === 'quote') this.quoted();
       else if (typeof context === 'object') this.heredoc(context.marker);
       else this.code(context);
     }
-    this.emit('end', this.at);
-    return this.tokens;
+    return this.tokens[index];
   }
 
   private code(context: Context | undefined): void {
     const character = this.text.charAt(this.at);
-    if (character === ' ' || character === '\t') this.at++;
+    if (character === ' ' || character === '\t') this.skipBlanks();
     else if (character === '"') this.open('quote', 'open-quote', this.at + 1);
     else if (character === '{') this.open('brace', '{', this.at + 1);
     else if (character === '}') this.close(context === 'sequence' ? 'close-sequence' : '}', this.at + 1);
@@ -53,6 +59,10 @@ class Lexer {
     else if (!(this.match(NAME, 'name') || this.match(NUMBER, 'number') || this.comment() || this.openHeredoc())) {
       this.symbol(character);
     }
+  }
+
+  private skipBlanks(): void {
+    while (this.text[this.at] === ' ' || this.text[this.at] === '\t') this.at++;
   }
 
   private comment(): boolean {

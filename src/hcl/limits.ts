@@ -33,6 +33,13 @@ export const nestedTooDeeply = (range: Range): LimitError =>
     `Blocks, expressions and values may be ${MAX_NESTING} levels deep at most.`,
   );
 
+export const chainTooLong = (range: Range): LimitError =>
+  new LimitError(
+    range,
+    'Nested too deeply',
+    `A chain of operations or local values may be ${MAX_EVALUATION_DEPTH} long at most.`,
+  );
+
 export function checkFileLength({ name, text }: SourceFile): void {
   if (text.length <= MAX_FILE_LENGTH) return;
   const detail = `${name} has ${text.length} characters, and the limit is ${MAX_FILE_LENGTH}.`;

@@ -11,11 +11,11 @@ test('fmt checks, then saves what parses and leaves the rest', async () => {
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text, { mode: 0o700 });
   const contents = () => Object.keys(files).map((name) => readFileSync(join(cwd, name), 'utf8'));
 
-  expect(await runCli(['fmt', '-check', 'web.hcl'], { cwd })).toMatchObject({ exitCode: 1, stdout: 'web.hcl' });
+  expect(await runCli(['fmt', '-check', 'web.hcl'], { cwd })).toMatchObject({ code: 1, stdout: 'web.hcl\n' });
   expect(contents()).toEqual(Object.values(files));
 
-  const { exitCode, stdout, stderr } = await runCli(['fmt', '-recursive'], { cwd });
-  expect([exitCode, stdout]).toEqual([1, 'sub/b.nomad\nweb.hcl']);
+  const { code, stdout, stderr } = await runCli(['fmt', '-recursive'], { cwd });
+  expect([code, stdout]).toEqual([1, 'sub/b.nomad\nweb.hcl\n']);
   expect(stderr).toContain('broken.hcl:1');
   expect(contents()).toEqual(['a=[', 'a=1', 'a = 1', 'a = 1']);
   expect(statSync(join(cwd, 'web.hcl')).mode & 0o777).toBe(0o700);
@@ -23,5 +23,5 @@ test('fmt checks, then saves what parses and leaves the rest', async () => {
 });
 
 test('fmt - formats standard input', async () => {
-  expect(await runCli(['fmt', '-'], { input: 'a=1' })).toMatchObject({ exitCode: 0, stdout: 'a = 1' });
+  expect(await runCli(['fmt', '-'], { input: 'a=1' })).toMatchObject({ code: 0, stdout: 'a = 1' });
 });

@@ -1,5 +1,5 @@
 import type { Range } from '../diagnostic.ts';
-import { LimitError, MAX_EVALUATION_DEPTH, MAX_NESTING, MAX_STEPS, nestedTooDeeply } from '../limits.ts';
+import { chainTooLong, LimitError, MAX_EVALUATION_DEPTH, MAX_NESTING, MAX_STEPS, nestedTooDeeply } from '../limits.ts';
 import { isMapping, isSequence, type Value } from '../value.ts';
 
 const CHARACTERS_PER_STEP = 16;
@@ -37,9 +37,7 @@ export class Budget {
 
   enter(range: Range): void {
     this.spend(1, range);
-    if (++this.depth <= MAX_EVALUATION_DEPTH) return;
-    const detail = `A chain of operations or local values may be ${MAX_EVALUATION_DEPTH} long at most.`;
-    throw new LimitError(range, 'Nested too deeply', detail);
+    if (++this.depth > MAX_EVALUATION_DEPTH) throw chainTooLong(range);
   }
 
   leave(): void {

@@ -1,5 +1,5 @@
 import { type Range, type SourceFile, textOf } from '../diagnostic.ts';
-import { tokenize } from '../lexer.ts';
+import { Lexer } from '../lexer.ts';
 import { checkFileLength, MAX_NESTING, nestedTooDeeply } from '../limits.ts';
 import { type HclError, problem } from '../problems.ts';
 import type { Token, TokenType } from '../token.ts';
@@ -19,7 +19,7 @@ const CLOSING = new Set(Object.values(CLOSERS));
 /** The parser's place in a file's tokens. It passes over comments, and over newlines where they mean nothing. */
 export class Cursor {
   readonly file: SourceFile;
-  private readonly tokens: readonly Token[];
+  private readonly lexer: Lexer;
   private readonly end: Token;
   private index = 0;
   private lastEnd = 0;
@@ -29,7 +29,7 @@ export class Cursor {
   constructor(file: SourceFile) {
     checkFileLength(file);
     this.file = file;
-    this.tokens = tokenize(file);
+    this.lexer = new Lexer(file);
     this.end = { file, start: file.text.length, end: file.text.length, type: 'end' };
   }
 
@@ -39,7 +39,7 @@ export class Cursor {
 
   peek(): Token {
     for (; ; this.index++) {
-      const token = this.tokens[this.index] ?? this.end;
+      const token = this.lexer.tokenAt(this.index) ?? this.end;
       if (token.type !== 'comment' && (token.type !== 'newline' || this.newlines === 'keep')) return token;
     }
   }

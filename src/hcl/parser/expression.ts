@@ -1,4 +1,5 @@
 import { span, textOf } from '../diagnostic.ts';
+import { chainTooLong, MAX_EVALUATION_DEPTH } from '../limits.ts';
 import { HclNumber } from '../number.ts';
 import { problem } from '../problems.ts';
 import type { Expression } from '../syntax.ts';
@@ -47,9 +48,10 @@ export function parseExpression(cursor: Cursor): Expression {
 /** Takes the operators that bind more tightly than `precedence`. */
 function parseOperation(cursor: Cursor, precedence: number): Expression {
   let left = parseOperand(cursor);
-  for (;;) {
+  for (let length = 1; ; length++) {
     const operator = cursor.peek().type;
     if (!isBinaryOperator(operator) || PRECEDENCE[operator] <= precedence) return left;
+    if (length > MAX_EVALUATION_DEPTH) throw chainTooLong(cursor.peek());
     cursor.next();
     const right = parseOperation(cursor, PRECEDENCE[operator]);
     left = { kind: 'binary', operator, left, right, range: span(left.range, right.range) };
