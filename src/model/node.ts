@@ -142,6 +142,9 @@ export interface NodeStub
   readonly ReservedResources?: ReservedResources;
 }
 
+/** The server hears nothing from it. */
+export const isAbsent = ({ Status }: Pick<Node, 'Status'>): boolean => Status === 'down' || Status === 'disconnected';
+
 export const acceptsWork = (node: Pick<Node, 'Status' | 'SchedulingEligibility' | 'Drain'>): boolean =>
   node.Status === 'ready' && node.SchedulingEligibility === 'eligible' && !node.Drain;
 

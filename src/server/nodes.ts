@@ -1,7 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../base/errors.ts';
 import { SECOND, toTimestamp } from '../base/time.ts';
-import { acceptsWork, type Eligibility, type Node, type NodeEvent, type NodeFingerprint } from '../model/node.ts';
+import {
+  acceptsWork,
+  type Eligibility,
+  isAbsent,
+  type Node,
+  type NodeEvent,
+  type NodeFingerprint,
+} from '../model/node.ts';
 import { keyOfJob, UNSTORED } from '../model/record.ts';
 import { requestEvaluations } from './evaluations.ts';
 import { nodeById } from './lookups.ts';
@@ -24,8 +31,15 @@ export const registerNode = (server: Server, fingerprint: NodeFingerprint, HTTPA
   server.write('NodeRegistration', (tx) => {
     const known = tx.nodes.get(fingerprint.ID);
     const node: Node = { ...(known ?? newNode(tx, fingerprint)), ...fingerprint, HTTPAddr, Status: 'ready' };
-    if (!isDeepStrictEqual(known, node)) putNode(tx, node);
+    if (known && isAbsent(known)) welcomeBack(tx, node);
+    else if (!isDeepStrictEqual(known, node)) putNode(tx, node);
   });
+
+function welcomeBack(tx: Transaction, node: Node): void {
+  const news = { Subsystem: 'Cluster', Message: 'Node reregistered by heartbeat' };
+  putNode(tx, withEvent(tx, { ...node, StatusUpdatedAt: Math.floor(tx.now / SECOND) }, news));
+  requestEvaluations(tx, tx.allocations.find({ node: node.ID, ended: false }), 'node-update', { NodeID: node.ID });
+}
 
 function newNode(tx: Transaction, fingerprint: NodeFingerprint): Node {
   const node: Node = {

@@ -25,7 +25,7 @@ export class FakeNode {
     for (const { allocation, mayStart } of assignments.assigned) {
       if (!isWanted(allocation)) {
         if (!this.behaviour.lingers?.(allocation)) this.report(allocation, 'complete');
-      } else if (allocation.ClientStatus === 'pending' && mayStart) {
+      } else if (['pending', 'unknown'].includes(allocation.ClientStatus) && mayStart) {
         this.report(allocation, this.behaviour.crashes?.(allocation) ? 'failed' : 'running');
       }
     }

@@ -1,10 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import { parseDuration } from '../../src/base/time.ts';
+import type { NodeFingerprint } from '../../src/model/node.ts';
 import { seededChance } from '../../src/scheduler/chance.ts';
 import { withJob } from '../../src/server/allocations.ts';
 import { watchAssignments } from '../../src/server/assignments.ts';
 import { registerJob } from '../../src/server/jobs.ts';
+import { markNodeDown } from '../../src/server/node-absence.ts';
 import { registerNode } from '../../src/server/nodes.ts';
 import { reportTaker } from '../../src/server/reports.ts';
 import { Server } from '../../src/server/server.ts';
@@ -27,7 +29,8 @@ export class ServerRig {
   store: Store;
   server: Server;
   #chance = seededChance('rig');
-  #unwatch: (() => void)[] = [];
+  #unwatch = new Map<string, () => void>();
+  #fingerprints = new Map<string, NodeFingerprint>();
 
   constructor() {
     this.#boot();
@@ -52,8 +55,20 @@ export class ServerRig {
       NodeResources,
       ReservedResources,
     };
-    await registerNode(this.server, fingerprint, '127.0.0.1:4646');
-    this.#connect(ID);
+    this.#fingerprints.set(ID, fingerprint);
+    await this.startNode(ID);
+  }
+
+  /** The node falls silent, and is not among `nodes` until it is started again. */
+  async stopNode(id: string) {
+    this.#disconnect(id);
+    this.nodes.delete(id);
+    await this.settled(markNodeDown(this.server, id));
+  }
+
+  async startNode(id: string) {
+    await registerNode(this.server, this.#fingerprints.get(id), '127.0.0.1:4646');
+    this.#connect(id);
     await this.settle();
   }
 
@@ -124,13 +139,19 @@ export class ServerRig {
 
   #halt() {
     this.server.stopLoops();
-    for (const unwatch of this.#unwatch.splice(0)) unwatch();
+    for (const id of this.nodes.keys()) this.#disconnect(id);
+  }
+
+  #disconnect(id: string) {
+    this.#unwatch.get(id)?.();
+    this.#unwatch.delete(id);
   }
 
   #connect(id: string) {
+    this.#disconnect(id);
     const node = new FakeNode(reportTaker(this.server), this.clock.now, this.behaviour);
     this.nodes.set(id, node);
-    this.#unwatch.push(watchAssignments(this.server, id, node.apply));
+    this.#unwatch.set(id, watchAssignments(this.server, id, node.apply));
   }
 }
 
