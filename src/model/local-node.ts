@@ -1,3 +1,4 @@
+import type { DynamicMeta } from './node-meta.ts';
 import type { StringMap } from './record.ts';
 
 /** What an operator may choose for a node of the local cluster. What is left out is measured, or has a default. */
@@ -18,6 +19,7 @@ export interface LocalNode extends NodeChoices {
   readonly Name: string;
   /** Counts from 1. It picks the node's own loopback address, where the OS has more than one. */
   readonly Ordinal: number;
+  readonly DynamicMeta?: DynamicMeta;
 }
 
 /** Each node takes a loopback address of its own, from 127.0.0.1 up. */

@@ -1,6 +1,7 @@
 import { toTimestamp } from '../base/time.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { DriverInfo, NodeFingerprint, NodeResources } from '../model/node.ts';
+import { nodeMeta } from '../model/node-meta.ts';
 import type { StringMap } from '../model/record.ts';
 import type { DriverHealth } from './drivers/driver.ts';
 import { addressOfNode, type HostAddress } from './host/address.ts';
@@ -20,7 +21,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
     Datacenter: settings.Datacenter || 'dc1',
     NodeClass: settings.NodeClass ?? '',
     NodePool: settings.NodePool || 'default',
-    Meta: settings.Meta ?? {},
+    Meta: nodeMeta(settings.Meta, settings.DynamicMeta).Meta,
     Attributes: {
       ...facts.attributes,
       ...Object.assign({}, ...healths.map(([name, health]) => driverAttributes(name, health, '1'))),

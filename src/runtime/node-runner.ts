@@ -6,6 +6,7 @@ import { type Allocation, groupOf, hasEnded } from '../model/allocation.ts';
 import type { Assignment, Assignments } from '../model/assignment.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { LogChunk, LogRequest } from '../model/logs.ts';
+import type { DynamicMeta, NodeMeta } from '../model/node-meta.ts';
 import { shortId } from '../model/record.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { AllocationRunner } from './allocation-runner.ts';
@@ -61,6 +62,14 @@ export class NodeRunner {
       for (const runner of this.#runners.values()) void runner.refresh();
     });
     this.#stopWatching = this.#server.watchAssignments(this.#registration.fingerprint.ID, (view) => this.#apply(view));
+  }
+
+  meta(): NodeMeta {
+    return this.#registration.meta;
+  }
+
+  setDynamicMeta(meta: DynamicMeta): Promise<void> {
+    return this.#registration.setDynamicMeta(meta);
   }
 
   hostUsage(): Promise<HostUsage> {

@@ -1,5 +1,6 @@
 import type { LocalNode } from '../model/local-node.ts';
 import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
+import { type DynamicMeta, type NodeMeta, nodeMeta } from '../model/node-meta.ts';
 import { fingerprintNode } from './fingerprint.ts';
 import type { Machine } from './machine.ts';
 import { Reporter } from './reporter.ts';
@@ -13,10 +14,11 @@ const MAX_UNTOLD_EVENTS = 20;
 /** Keeps what the server knows of a node true, as drivers and the address come and go. */
 export class Registration {
   readonly #machine: Machine;
-  readonly #settings: LocalNode;
   readonly #server: ServerLink;
   readonly #untold: News[];
+  #settings: LocalNode;
   #fingerprint: NodeFingerprint;
+  #announceChange = async (): Promise<void> => {};
 
   constructor(machine: Machine, settings: LocalNode, server: ServerLink) {
     this.#machine = machine;
@@ -31,6 +33,15 @@ export class Registration {
     return this.#fingerprint;
   }
 
+  get meta(): NodeMeta {
+    return nodeMeta(this.#settings.Meta, this.#settings.DynamicMeta);
+  }
+
+  setDynamicMeta(DynamicMeta: DynamicMeta): Promise<void> {
+    this.#settings = { ...this.#settings, DynamicMeta };
+    return this.#announceChange();
+  }
+
   /** Rejects if the node cannot be registered. Later changes are retried, until `released` aborts. */
   async open(released: AbortSignal, onChange: () => void): Promise<void> {
     const { clock, log } = this.#machine;
@@ -41,11 +52,12 @@ export class Registration {
       log,
       released,
     });
-    const stopListening = this.#machine.onChange(() => {
+    this.#announceChange = () => {
       this.#measureAgain();
       onChange();
-      void reporter.report();
-    });
+      return reporter.report();
+    };
+    const stopListening = this.#machine.onChange(() => void this.#announceChange());
     released.addEventListener('abort', stopListening);
     await this.#send();
   }

@@ -1,9 +1,10 @@
 import { UserError } from '../../base/errors.ts';
-import { bool, duration, text, textMap } from '../../jobspec/kinds.ts';
+import { bool, duration, type Kind, mapOf, text, textMap } from '../../jobspec/kinds.ts';
 import { withJob } from '../../server/allocations.ts';
 import { cancelDrain, startDrain } from '../../server/drains.ts';
 import { localNodesOf } from '../../server/local-nodes.ts';
 import { nodeAccess, nodeById } from '../../server/lookups.ts';
+import { applyNodeMeta } from '../../server/node-meta.ts';
 import { setEligibility } from '../../server/nodes.ts';
 import type { Server } from '../../server/server.ts';
 import { keyPrefix, readList, readRecord, readView } from '../reads.ts';
@@ -33,13 +34,28 @@ export const nodeRoutes: readonly Route[] = [
       state.allocations.find({ node: id }).map((stored) => wholeAllocation(withJob(state, stored))),
     ),
   ),
-  route('GET /v1/client/stats', 'token', async (request, server) => {
-    const nodeId = request.text('node_id') ?? localNodesOf(server.state)[0]?.ID ?? '';
-    return { json: await nodeAccess(server, nodeId).hostUsage() };
-  }),
+  route('GET /v1/client/stats', 'token', async (request, server) => ({
+    json: await nodeAccess(server, addressedNode(request, server)).hostUsage(),
+  })),
+  route('GET /v1/client/metadata', 'token', (request, server) => ({
+    json: nodeAccess(server, addressedNode(request, server)).meta(),
+  })),
+  route('PUT /v1/client/metadata', 'token', applyMeta),
   route('PUT /v1/node/:id/drain', 'token', drain),
   route('PUT /v1/node/:id/eligibility', 'token', eligibility),
 ];
+
+/** The routes under /v1/client are for the first node, unless they name another. */
+const addressedNode = (request: ApiRequest, { state }: Server): string =>
+  request.text('node_id') ?? localNodesOf(state)[0]?.ID ?? '';
+
+const textOrNull: Kind<string | null> = { ...text, zero: null };
+
+async function applyMeta(request: ApiRequest, server: Server): Promise<Reply> {
+  const body = await request.body();
+  const nodeId = body.read('NodeID', text) || addressedNode(request, server);
+  return { json: await applyNodeMeta(server, nodeId, body.read('Meta', mapOf(textOrNull)) ?? {}) };
+}
 
 async function drain(request: ApiRequest, server: Server): Promise<Reply> {
   const body = await request.body();
