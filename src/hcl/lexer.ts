@@ -12,6 +12,8 @@ const OPEN_HEREDOC = /<<-?([\p{ID_Start}_][\p{ID_Continue}-]*)\r?\n/uy;
 const OPEN_SEQUENCE = /[$%]\{~?/y;
 const QUOTED_TEXT_STOP = /\\[^\r\n]|\$\$\{|%%\{|([$%]\{|"|\r?\n|$)/g;
 const HEREDOC_TEXT_STOP = /\$\$\{|%%\{|([$%]\{|\n|$)/g;
+/** The commonest of those that start nothing else, so that no pattern need be tried. */
+const PLAIN_SYMBOLS = '=,[]().';
 const SYMBOLS_BY_FIRST_CHARACTER = groupBy(SYMBOLS, (symbol) => symbol.charAt(0));
 
 /** Never fails: what cannot be read becomes an `invalid` token, for the parser to explain. The last token is `end`. */
@@ -55,7 +57,8 @@ export class Lexer {
     else if (character === '}') this.close(context === 'sequence' ? 'close-sequence' : '}', this.at + 1);
     else if (context === 'sequence' && this.sees('~}')) this.close('close-sequence', this.at + 2);
     else if (character === '\n') this.emit('newline', this.at + 1);
-    else if (this.sees('\r\n')) this.emit('newline', this.at + 2);
+    else if (character === '\r' && this.sees('\r\n')) this.emit('newline', this.at + 2);
+    else if (PLAIN_SYMBOLS.includes(character)) this.symbol(character);
     else if (!(this.match(NAME, 'name') || this.match(NUMBER, 'number') || this.comment() || this.openHeredoc())) {
       this.symbol(character);
     }

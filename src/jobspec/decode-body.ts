@@ -24,8 +24,13 @@ const isMap = ({ kind }: ValueField): boolean => kind.form === 'map' || kind.for
 const mayBeArgument = (field: Field): boolean => field.holds === 'value' && (!isMap(field) || !!field.asArgument);
 const mayBeBlock = (field: Field): boolean => field.holds !== 'value' || (isMap(field) && field.asArgument !== 'only');
 
+const unsaidValue = (field: Field): unknown =>
+  field.holds === 'value' && field.eager ? field.default : unsetValue(field);
+
 interface Vocabulary {
   readonly fields: readonly Entry[];
+  /** What an empty block gives. Copying this is far quicker than adding the fields one by one. */
+  readonly unsaid: Contents;
   readonly hasLabel: boolean;
   readonly argumentNames: string[];
   readonly blockNames: string[];
@@ -40,6 +45,7 @@ function vocabularyOf(schema: Block): Vocabulary {
   const namesOf = (test: (field: Field) => boolean): string[] => all.filter(test).flatMap(({ hcl }) => hcl ?? []);
   const vocabulary = {
     fields: Object.entries(schema.fields),
+    unsaid: { ...Object.fromEntries(Object.entries(schema.fields).map(([key, field]) => [key, unsaidValue(field)])) },
     hasLabel: all.some((field) => field.holds === 'value' && field.isLabel),
     argumentNames: namesOf(mayBeArgument),
     blockNames: namesOf(mayBeBlock),
@@ -71,10 +77,12 @@ function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents 
   checkNames(vocabulary, body, report);
   checkLabels(source, vocabulary.hasLabel, report);
 
-  const contents: Record<string, unknown> = {};
+  const contents: Record<string, unknown> = { ...vocabulary.unsaid };
   const ranges = new Map<string, Range>();
   for (const [key, field] of vocabulary.fields) {
     const { hcl = '' } = field;
+    const isExpected = field.holds === 'value' && (field.isLabel || field.required);
+    if (!isExpected && !attributes.has(hcl) && !blocks.has(hcl)) continue;
     const attribute = mayBeArgument(field) ? attributes.get(hcl) : undefined;
     const nested = (mayBeBlock(field) && blocks.get(hcl)) || [];
     const range = attribute ? span(attribute.nameRange, attribute.valueRange) : nested[0]?.headerRange;
@@ -82,9 +90,7 @@ function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents 
     if (range && field.ignored) report(warningAt(range, `"${hcl}" has no effect here`, field.ignored));
     if (field.holds !== 'value') contents[key] = decodeBlocks(field, nested, report);
     else if (field.isLabel) contents[key] = source.labels[0] ?? '';
-    else
-      contents[key] =
-        decodeValue(field, attribute, nested, report) ?? (field.eager ? field.default : unsetValue(field));
+    else contents[key] = decodeValue(field, attribute, nested, report) ?? unsaidValue(field);
     if (!range && field.holds === 'value' && field.required) {
       report(errorAt(source.headerRange, 'Missing required argument', `A "${source.type}" block needs "${hcl}".`));
     }

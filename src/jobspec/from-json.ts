@@ -1,6 +1,6 @@
 import { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/words.ts';
-import { type Block, type Contents, type Field, unsetValue } from './fields.ts';
+import { type Block, type Contents, type Entry, type Field, unsetValue } from './fields.ts';
 import { inside, isEmpty, isObject, listOf, mapOf, mismatch, type Reading } from './kinds.ts';
 import { formatPath, type Path, type Problem } from './problem.ts';
 import { job } from './schema/job.ts';
@@ -34,24 +34,46 @@ export function readJobJson(value: unknown): { job: WrittenJob; warnings: Proble
   });
 }
 
+interface Layout {
+  /** Copying this is far quicker than adding the fields one by one. */
+  readonly unset: Contents;
+  /** Go matches names whatever their case, and people's JSON relies on it. So each is here in lower case too. */
+  readonly byName: ReadonlyMap<string, Entry>;
+}
+
+const layouts = new WeakMap<Block, Layout>();
+
+function layoutOf(block: Block): Layout {
+  const known = layouts.get(block);
+  if (known) return known;
+  const { written } = block;
+  const layout = {
+    unset: { ...Object.fromEntries(written.map(([key, field]) => [key, unsetValue(field)])) },
+    byName: new Map(
+      written.flatMap((entry) => [entry[0].toLowerCase(), entry[0]].map((name) => [name, entry] as const)),
+    ),
+  };
+  layouts.set(block, layout);
+  return layout;
+}
+
 function readBlock(block: Block, value: unknown, reading: JsonReading): Contents {
-  const fields = block.written;
-  const contents: Record<string, unknown> = {};
-  for (const [key, field] of fields) contents[key] = unsetValue(field);
-  for (const [name, given] of Object.entries(isObject(value) ? value : (mismatch(reading, 'an object', value) ?? {}))) {
-    if (given === null || given === undefined) continue;
-    // Go matches names whatever their case, and people's JSON relies on it.
-    const match =
-      fields.find(([key]) => key === name) ?? fields.find(([key]) => key.toLowerCase() === name.toLowerCase());
+  const { unset, byName } = layoutOf(block);
+  const contents: Record<string, unknown> = { ...unset };
+  const written: Contents = isObject(value) ? value : (mismatch(reading, 'an object', value) ?? {});
+  for (const name of Object.keys(written)) {
+    const given = written[name];
+    if (given === null || given === undefined || given === unset[name]) continue;
+    const [key, field] = byName.get(name) ?? byName.get(name.toLowerCase()) ?? [];
     const at = inside(reading, name);
-    if (match) contents[match[0]] = readField(match[1], given, at);
-    if (isEmpty(given)) continue;
-    if (!match)
+    if (key && field) contents[key] = readField(field, given, at);
+    if ((field && !field.ignored) || isEmpty(given)) continue;
+    if (field) reading.warn(at.path, `has no effect. ${field.ignored}`);
+    else
       reading.warn(
         at.path,
-        `is not part of the job specification and has no effect.${didYouMean(name, Object.keys(contents))}`,
+        `is not part of the job specification and has no effect.${didYouMean(name, Object.keys(unset))}`,
       );
-    else if (match[1].ignored) reading.warn(at.path, `has no effect. ${match[1].ignored}`);
   }
   return contents;
 }
@@ -61,7 +83,7 @@ function readField(field: Field, value: unknown, reading: JsonReading): unknown 
   if (field.holds === 'block') return readBlock(field.block, value, reading);
   return (field.holds === 'list' ? listOf : mapOf)<Contents>({
     form: 'map',
-    zero: readBlock(field.block, {}, reading),
+    zero: { ...layoutOf(field.block).unset },
     read: (each, { path }) => readBlock(field.block, each, { ...reading, path }),
   }).read(value, reading);
 }
