@@ -36,3 +36,13 @@ export interface Deployment extends Indexed, JobKey {
 
 export const isActive = ({ Status }: Pick<Deployment, 'Status'>): boolean =>
   Status !== 'successful' && Status !== 'failed' && Status !== 'cancelled';
+
+/** The answer to steering a deployment. `EvalID` is empty if there was nothing to schedule. */
+export interface DeploymentWriteResult {
+  readonly EvalID: string;
+  readonly EvalCreateIndex: number;
+  readonly DeploymentModifyIndex: number;
+  /** The version that the job went back to. */
+  readonly RevertedJobVersion: number | null;
+  readonly Index: number;
+}

@@ -16,8 +16,6 @@ const OF_GROUP: Features<TaskGroup> = {
   disconnect: (group) => group.Disconnect,
   cores: (group) => group.Tasks.some((task) => task.Resources.Cores),
   device: (group) => group.Tasks.some((task) => task.Resources.Devices),
-  'canary without auto_promote': ({ Update }) => Update?.Canary && !Update.AutoPromote,
-  'health_check = "manual"': ({ Update }) => Update?.HealthCheck === 'manual',
 };
 
 const usedBy = <Part>(part: Part, features: Features<Part>): string[] =>

@@ -32,12 +32,12 @@ export interface DeploymentProgress {
 }
 
 /** One group of a deployment, with its allocations. */
-interface Front {
+export interface Front {
   readonly state: DeploymentGroup;
   readonly allocations: readonly Allocation[];
 }
 
-type Outcome = Pick<Deployment, 'Status' | 'StatusDescription'> & { readonly revertTo?: Job };
+export type Outcome = Pick<Deployment, 'Status' | 'StatusDescription'> & { readonly revertTo?: Job };
 
 /** Brings a deployment up to date with its allocations and the time. A second call on the result changes nothing. */
 export function advanceDeployment(view: DeploymentView, now: Nanos): DeploymentProgress {
@@ -90,7 +90,7 @@ function judgeGroup(
 }
 
 /** Only what still runs counts as healthy, so that an allocation and its replacement never count twice. */
-function recount(state: DeploymentGroup, allocations: readonly Allocation[], startedAt: Nanos): DeploymentGroup {
+export function recount(state: DeploymentGroup, allocations: readonly Allocation[], startedAt: Nanos): DeploymentGroup {
   const healthy = allocations.filter((each) => isLive(each) && isHealthy(each));
   const canaries = new Set([...(state.PlacedCanaries ?? []), ...allocations.filter(isCanary).map(({ ID }) => ID)]);
   const counted = {
@@ -110,21 +110,23 @@ function recount(state: DeploymentGroup, allocations: readonly Allocation[], sta
 }
 
 /** Moves the progress deadline on, and never back. */
-function withProgressAt(state: DeploymentGroup, time: Nanos): DeploymentGroup {
+export function withProgressAt(state: DeploymentGroup, time: Nanos): DeploymentGroup {
   if (state.ProgressDeadline === 0) return state;
   const deadline = Math.max(time + state.ProgressDeadline, fromTimestamp(state.RequireProgressBy) ?? 0);
   return { ...state, RequireProgressBy: toTimestamp(deadline) };
 }
 
-const hasHealthyCanaries = ({ state, allocations }: Front): boolean =>
-  allocations.filter((each) => isCanary(each) && isLive(each) && isHealthy(each)).length >= state.DesiredCanaries;
+export const healthyCanaries = ({ allocations }: Front): number =>
+  allocations.filter((each) => isCanary(each) && isLive(each) && isHealthy(each)).length;
+
+export const hasHealthyCanaries = (front: Front): boolean => healthyCanaries(front) >= front.state.DesiredCanaries;
 
 function mayAutoPromote(fronts: readonly Front[]): boolean {
   const waiting = fronts.filter(({ state }) => awaitsPromotion(state));
   return waiting.length > 0 && waiting.every((front) => front.state.AutoPromote && hasHealthyCanaries(front));
 }
 
-function promote(front: Front, now: Nanos): Front {
+export function promote(front: Front, now: Nanos): Front {
   if (!awaitsPromotion(front.state)) return front;
   return {
     state: withProgressAt({ ...front.state, Promoted: true }, now),
@@ -165,7 +167,7 @@ function outcomeOf(fronts: readonly Front[], job: Job, stableJob: Job | undefine
   return { Status: 'running', StatusDescription: describeRunning(fronts.map(({ state }) => state)) };
 }
 
-function failure(cause: string, culprits: readonly Front[], job: Job, stableJob: Job | undefined): Outcome {
+export function failure(cause: string, culprits: readonly Front[], job: Job, stableJob: Job | undefined): Outcome {
   const failed = (sequel: string): Outcome => ({ Status: 'failed', StatusDescription: cause + sequel });
   if (!culprits.some(({ state }) => state.AutoRevert)) return failed('');
   if (!stableJob) return failed(' - no stable job version to auto revert to');

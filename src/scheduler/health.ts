@@ -46,7 +46,7 @@ export function judgeHealth(allocations: readonly Allocation[], rule: HealthRule
   return { judged, wakeAt: earliest(waits) };
 }
 
-const withVerdict = (allocation: Allocation, Healthy: boolean, now: Nanos): Allocation => ({
+export const withVerdict = (allocation: Allocation, Healthy: boolean, now: Nanos): Allocation => ({
   ...allocation,
   DeploymentStatus: { Healthy, Canary: isCanary(allocation), Timestamp: toTimestamp(now), ModifyIndex: 0 },
   ModifyTime: now,

@@ -19,6 +19,8 @@ export type Cause =
   | 'AllocationUpdated'
   | 'AllocationUpdateDesiredStatus'
   | 'DeploymentStatusUpdate'
+  | 'DeploymentPromotion'
+  | 'DeploymentAllocHealth'
   | 'NodeRegistration'
   | 'NodeDeregistration'
   | 'NodeEligibility'
