@@ -1,28 +1,33 @@
 import { Args, Flags, type Interfaces } from '@oclif/core';
-import { messageOf, UserError } from '../base/errors.ts';
+import { UserError } from '../base/errors.ts';
 import { plural, printable } from '../base/words.ts';
-import { type Diagnostic, hasErrors, type Range, type SourceFile } from '../hcl/diagnostic.ts';
-import { checkBeyondNomad } from '../jobspec/check-beyond-nomad.ts';
-import { completeJob } from '../jobspec/complete.ts';
-import { readJobFile } from '../jobspec/from-hcl.ts';
-import { readJobJson } from '../jobspec/from-json.ts';
-import { formatPath, type Path, type Problem } from '../jobspec/problem.ts';
+import { type Diagnostic, hasErrors, type SourceFile } from '../hcl/diagnostic.ts';
+import { type JobFile, readJobFile } from '../jobspec/from-hcl.ts';
+import { readJsonJobFile } from '../jobspec/from-json-file.ts';
 import type { WrittenJob } from '../jobspec/types.ts';
-import { validateJob } from '../jobspec/validate.ts';
 import type { JobSubmission } from '../model/job-requests.ts';
 import type { StringMap } from '../model/record.ts';
-import { formatDiagnostics } from '../render/diagnostics.ts';
+import { formatDiagnostics, withoutRepeats } from '../render/diagnostics.ts';
 import { parseAssignments } from './assignments.ts';
+import { type Checks, checkJobFile } from './job-checks.ts';
 import { machineHost } from './machine-host.ts';
-import { readSourceFile } from './source-file.ts';
+import { readSourceFile, STANDARD_INPUT } from './source-file.ts';
 
 export const jobFileArgs = {
-  file: Args.string({ required: true, description: 'The job file, or - for standard input', ignoreStdin: true }),
+  file: Args.string({
+    required: true,
+    description: 'The job file, its HTTP(S) URL, or - for standard input',
+    ignoreStdin: true,
+  }),
 };
 
 const repeatable = { multiple: true, multipleNonGreedy: true } as const;
 
 export const jobFileFlags = {
+  hcl1: Flags.boolean({
+    summary: 'Read the file as HCL1, the syntax before Nomad 1.0',
+    exclusive: ['json', 'var', 'var-file'],
+  }),
   'hcl2-strict': Flags.boolean({
     summary: 'Refuse a variable file that sets an undeclared variable (the default)',
     default: true,
@@ -30,7 +35,7 @@ export const jobFileFlags = {
   }),
   json: Flags.boolean({ summary: "Read the file as the API's JSON", exclusive: ['var', 'var-file'] }),
   var: Flags.string({ ...repeatable, summary: 'Set a variable, as NOMAD_VAR_name does', helpValue: 'name=value' }),
-  'var-file': Flags.string({ ...repeatable, summary: 'Set variables from a file', helpValue: 'path' }),
+  'var-file': Flags.string({ ...repeatable, summary: 'Set variables from a file, a URL or -', helpValue: 'path' }),
 };
 
 type JobFileFlags = Interfaces.InferredFlags<typeof jobFileFlags>;
@@ -38,45 +43,64 @@ type JobFileFlags = Interfaces.InferredFlags<typeof jobFileFlags>;
 /** The words with which another command reads the same job. */
 export const jobFileWords = (path: string, flags: JobFileFlags): string[] => [
   ...(flags.json ? ['-json'] : []),
+  ...(flags.hcl1 ? ['-hcl1'] : []),
   ...(flags['hcl2-strict'] ? [] : ['-hcl2-strict=false']),
   ...(flags['var-file'] ?? []).flatMap((file) => ['-var-file', file]),
   ...(flags.var ?? []).flatMap((assignment) => ['-var', assignment]),
   path,
 ];
 
-/** A job that has been read, though it may not be valid. */
 export interface LoadedJob {
-  readonly name: string;
   readonly job: WrittenJob;
   readonly submission: JobSubmission;
   readonly warnings: readonly Diagnostic[];
-  /** Where a part of the job was written, if that is known. */
-  readonly locate: (path: Path) => Range | undefined;
 }
 
-export async function loadJobFile(path: string, flags: JobFileFlags): Promise<LoadedJob> {
+interface Reading {
+  readonly file: JobFile;
+  readonly submission: JobSubmission;
+}
+
+/** Throws, with every problem at once, if the job has errors. Without `checks` it is only read, and may not be valid. */
+export async function loadJobFile(path: string, flags: JobFileFlags, checks?: Checks): Promise<LoadedJob> {
+  if ([path, ...(flags['var-file'] ?? [])].filter((each) => each === STANDARD_INPUT).length > 1) {
+    throw new UserError('Only one file can come from standard input.', { code: 'invalid' });
+  }
   const source = await readSourceFile(path, 'job file');
-  return flags.json ? fromJson(source) : fromHcl(source, flags);
+  const { file, submission } = flags.json || flags.hcl1 ? readPlain(source, flags) : await readHcl2(source, flags);
+  const diagnostics = withoutRepeats([...file.diagnostics, ...(checks ? checkJobFile(file, checks) : [])]);
+  if (file.job && !hasErrors(diagnostics)) return { job: file.job, submission, warnings: diagnostics };
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  throw new UserError(`The job in ${printable(source.name)} has ${plural(errors.length, 'error')}.`, {
+    code: 'invalid',
+    why: `\n${formatDiagnostics(diagnostics)}`,
+    next: file.job ? undefined : otherSyntax(source, flags),
+  });
 }
 
-async function fromHcl(source: SourceFile, flags: JobFileFlags): Promise<LoadedJob> {
+/** The syntaxes that have no variables. */
+const readPlain = (source: SourceFile, { json }: JobFileFlags): Reading => ({
+  file: json ? readJsonJobFile(source) : readJobFile(source, { syntax: 'hcl1' }),
+  submission: { Source: source.text, Format: json ? 'json' : 'hcl1', VariableFlags: null, Variables: '' },
+});
+
+async function readHcl2(source: SourceFile, flags: JobFileFlags): Promise<Reading> {
   const vars = parseAssignments('var', flags.var ?? []);
   const varFiles = await Promise.all((flags['var-file'] ?? []).map((path) => readSourceFile(path, 'variable file')));
-  const { job, diagnostics, locate } = readJobFile(source, {
+  const file = readJobFile(source, {
     vars,
     varFiles,
     env: process.env,
     strict: flags['hcl2-strict'],
     host: machineHost(),
   });
-  if (!job || hasErrors(diagnostics)) throw refusal(source, diagnostics);
   const submission = {
     Source: source.text,
     Format: 'hcl2',
     VariableFlags: { ...variablesOfEnvironment(source), ...vars },
     Variables: varFiles.map(({ text }) => `${text}\n`).join(''),
   };
-  return { name: source.name, job, submission, warnings: diagnostics, locate };
+  return { file, submission };
 }
 
 /** The cluster keeps these with the job, so those that the file never mentions, which may be secrets, stay here. */
@@ -90,62 +114,7 @@ const variablesOfEnvironment = ({ text }: SourceFile): StringMap => {
   );
 };
 
-function fromJson(source: SourceFile): LoadedJob {
-  const value = parseJson(source);
-  const isWrapped = typeof value === 'object' && value !== null && 'Job' in value;
-  const { job, warnings } = readJobJson(isWrapped ? value.Job : value);
-  return {
-    name: source.name,
-    job,
-    submission: { Source: source.text, Format: 'json', VariableFlags: null, Variables: '' },
-    warnings: warnings.map(({ severity, message }) => ({ severity, summary: message, detail: '' })),
-    locate: () => undefined,
-  };
-}
-
-function parseJson({ name, text }: SourceFile): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (cause) {
-    throw new UserError(`${name} is not JSON.`, {
-      code: 'invalid',
-      why: printable(messageOf(cause)),
-      next: 'For a job file in HCL, leave out -json.',
-      cause,
-    });
-  }
-}
-
-export interface Checks {
-  /** How to treat a mistake that Nomad would accept. */
-  readonly beyondNomad: Problem['severity'];
-  /** Whether to include the warnings that a cluster would answer with. */
-  readonly withNomadWarnings?: boolean;
-}
-
-/** Throws if the job has errors. Gives its warnings. */
-export function checkJob(file: LoadedJob, { beyondNomad, withNomadWarnings }: Checks): Diagnostic[] {
-  const job = completeJob(file.job);
-  const problems = [
-    ...validateJob(job).filter(({ severity }) => severity === 'error' || withNomadWarnings),
-    ...checkBeyondNomad(job).map((problem) =>
-      problem.severity === 'error' ? { ...problem, severity: beyondNomad } : problem,
-    ),
-  ];
-  const diagnostics = [...file.warnings, ...problems.map((problem) => pointInto(file, problem))];
-  if (hasErrors(diagnostics)) throw refusal(file, diagnostics);
-  return diagnostics;
-}
-
-function pointInto({ locate }: LoadedJob, { severity, message, path }: Problem): Diagnostic {
-  const range = locate(path);
-  return { severity, summary: message, detail: range || path.length === 0 ? '' : `At ${formatPath(path)}`, range };
-}
-
-function refusal({ name }: { readonly name: string }, diagnostics: readonly Diagnostic[]): UserError {
-  const errors = diagnostics.filter(({ severity }) => severity === 'error');
-  return new UserError(`The job in ${name} has ${plural(errors.length, 'error')}.`, {
-    code: 'invalid',
-    why: `\n${formatDiagnostics(diagnostics)}`,
-  });
+function otherSyntax({ text }: SourceFile, { json }: JobFileFlags): string | undefined {
+  if (json) return /^\s*job\s/m.test(text) ? '\nFor a job file in HCL, leave out -json.' : undefined;
+  return /^\s*\{/.test(text) && /"TaskGroups"/i.test(text) ? "\nFor a job in the API's JSON, add -json." : undefined;
 }

@@ -1,7 +1,10 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
+import { printable } from '../base/words.ts';
 import type { SourceFile } from '../hcl/diagnostic.ts';
 import { formatBytes, MEBIBYTE } from '../render/units.ts';
+import { download, isUrl, nameOfUrl } from './download.ts';
+import { decodeText } from './text-encoding.ts';
 
 export const STANDARD_INPUT = '-';
 
@@ -9,39 +12,44 @@ const LARGEST_FILE_BYTES = 16 * MEBIBYTE;
 
 const REASONS: Readonly<Record<string, string>> = {
   ENOENT: 'There is no such file.',
+  ENOTDIR: 'There is no such file.',
   EISDIR: 'It is a folder.',
   EACCES: 'You are not allowed to read it.',
 };
 
-/** Reads a text file, or standard input. `role` says what it is for, such as `job file`. */
+/** Reads a text file, standard input or an HTTP(S) URL. `role` says what it is for, such as `job file`. */
 export async function readSourceFile(path: string, role: string): Promise<SourceFile> {
-  const name = path === STANDARD_INPUT ? '<stdin>' : path;
+  const name = path === STANDARD_INPUT ? '<stdin>' : isUrl(path) ? nameOfUrl(path) : path;
   try {
-    return { name, text: decode(await readAll(path === STANDARD_INPUT ? process.stdin : createReadStream(path))) };
+    const file = decodeText(name, await readAll(open(path)));
+    if (/^\s*<(!doctype html|html)/i.test(file.text))
+      throw new Error('It is a web page. Use the address of the raw file.');
+    return file;
   } catch (cause) {
     const why = REASONS[systemCodeOf(cause) ?? ''] ?? messageOf(cause);
-    throw new UserError(`Cannot read the ${role} ${name}.`, { code: 'invalid', why, cause });
+    throw new UserError(`Cannot read the ${role} ${printable(name)}.`, { code: 'invalid', why, cause });
   }
 }
 
-async function readAll(stream: AsyncIterable<Buffer>): Promise<Buffer> {
-  const chunks: Buffer[] = [];
+function open(path: string): AsyncIterable<Uint8Array> {
+  if (path === STANDARD_INPUT) return process.stdin;
+  if (isUrl(path)) return download(path);
+  assertWithinLimit(statSync(path).size);
+  return createReadStream(path);
+}
+
+/** A pipe, a device or a download has no size that can be trusted, so they are counted as they come. */
+async function readAll(stream: AsyncIterable<Uint8Array>): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of stream) {
     bytes += chunk.length;
-    if (bytes > LARGEST_FILE_BYTES)
-      throw new Error(`It is larger than the limit of ${formatBytes(LARGEST_FILE_BYTES)}.`);
+    assertWithinLimit(bytes);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
 }
 
-/** UTF-8, or the UTF-16 that PowerShell writes. A byte order mark is dropped. */
-function decode(bytes: Buffer): string {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new Error(`It is not valid ${encoding.toUpperCase()} text.`, { cause });
-  }
+function assertWithinLimit(bytes: number): void {
+  if (bytes > LARGEST_FILE_BYTES) throw new Error(`It is larger than the limit of ${formatBytes(LARGEST_FILE_BYTES)}.`);
 }

@@ -32,11 +32,15 @@ export async function readJob(api: Api, { ID, Namespace }: JobName, version?: nu
   const query = { namespace: Namespace };
   if (version === undefined) return api.get(route`/v1/job/${ID}`, query);
   const { Versions } = await api.get<{ Versions: Job[] }>(route`/v1/job/${ID}/versions`, query);
-  const found = Versions.find(({ Version }) => Version === version);
+  return versionAmong(Versions, version);
+}
+
+export function versionAmong(versions: readonly Job[], version: number): Job {
+  const found = versions.find(({ Version }) => Version === version);
   if (found) return found;
   throw new UserError(`The job has no version ${version}.`, {
     code: 'not-found',
-    why: `These are kept: ${Versions.map(({ Version }) => Version).join(', ')}`,
+    why: `These are kept: ${versions.map(({ Version }) => Version).join(', ')}`,
   });
 }
 

@@ -13,11 +13,17 @@ export const apiForJob = ({ endpoint, scope }: Api, job: WrittenJob): Api =>
 export const planJob = (api: Api, job: WrittenJob, { diff }: { readonly diff: boolean }): Promise<JobPlanResult> =>
   api.put(route`/v1/job/${job.ID ?? ''}/plan`, { Job: job, Diff: diff });
 
-/** Whether the plan would start or stop anything. An update in place does neither. */
-export const startsOrStops = ({ Annotations }: JobPlanResult): boolean =>
-  Object.values(Annotations?.DesiredTGUpdates ?? {}).some(
-    ({ Place, Stop, Migrate, DestructiveUpdate, Canary }) => Place + Stop + Migrate + DestructiveUpdate + Canary > 0,
-  );
+/** The job that a plan was made against, unless it is new, has changed since, or is not the token's to read. */
+export async function plannedAgainst(api: Api, { ID }: WrittenJob, plan: JobPlanResult): Promise<Job | undefined> {
+  if (plan.JobModifyIndex === 0) return undefined;
+  try {
+    const job = await api.get<Job>(route`/v1/job/${ID ?? ''}`);
+    return job.JobModifyIndex === plan.JobModifyIndex ? job : undefined;
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
 
 /** The placements that a dry run finds no waiting would bring about, if there are any. */
 export async function hopelessPlacements(api: Api, job: WrittenJob): Promise<PlacementFailures | undefined> {
@@ -31,12 +37,24 @@ export interface Registration {
   readonly submission: JobSubmission;
   /** Refuse unless the job's modify index is this. Zero: unless the job is new. */
   readonly checkIndex: number | undefined;
+  /** Keep the counts, or the tasks' resources, that the job has now. */
+  readonly preserveCounts?: boolean;
+  readonly preserveResources?: boolean;
+  readonly evaluationPriority?: number;
 }
 
-export async function registerJob(api: Api, { job, submission, checkIndex }: Registration): Promise<JobWriteResult> {
+export async function registerJob(api: Api, registration: Registration): Promise<JobWriteResult> {
+  const { job, submission, checkIndex, preserveCounts, preserveResources, evaluationPriority } = registration;
   const guard = checkIndex === undefined ? {} : { EnforceIndex: true, JobModifyIndex: checkIndex };
   try {
-    return await api.put('/v1/jobs', { Job: job, Submission: submission, ...guard });
+    return await api.put('/v1/jobs', {
+      Job: job,
+      Submission: submission,
+      PreserveCounts: preserveCounts,
+      PreserveResources: preserveResources,
+      EvalPriority: evaluationPriority,
+      ...guard,
+    });
   } catch (error) {
     // Nomad answers a failed guard with status 500, so only its words tell it from other failures.
     const conflict = error instanceof UserError && /Enforcing job modify index.*/.exec(error.message);

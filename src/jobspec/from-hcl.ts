@@ -2,7 +2,7 @@ import { type Diagnostic, errorAt, hasErrors, inFileOrder, type Range, type Sour
 import { type Body, type ReadOptions, readDocument } from '../hcl/document.ts';
 import { decodeFile } from './decode-body.ts';
 import { block, type Contents, one } from './fields.ts';
-import { jobFromJson } from './from-json.ts';
+import { decodeJobJson, jobFromJson } from './from-json.ts';
 import { originOf } from './origins.ts';
 import type { Path } from './problem.ts';
 import { job } from './schema/job.ts';
@@ -15,6 +15,8 @@ export interface JobFile {
   readonly diagnostics: readonly Diagnostic[];
   /** Where a `Problem`'s path was written. For what the file left to a default, that is the block around it. */
   locate(path: Path): Range | undefined;
+  /** Of a file with errors whose syntax is sound: the job without what could not be read, and the file's blocks. */
+  readonly remains?: { readonly job: WrittenJob; readonly body: Body };
 }
 
 const jobFile = block({ Job: one('job', job) });
@@ -24,13 +26,12 @@ export function readJobFile(file: SourceFile, options?: ReadOptions): JobFile {
   const found = [...document.diagnostics];
   const draft = document.isComplete ? decodeJob(document.body, found) : null;
   const diagnostics = inFileOrder(found);
-  if (!draft || hasErrors(diagnostics)) return { job: undefined, diagnostics, locate: () => undefined };
+  if (!draft) return { job: undefined, diagnostics, locate: () => undefined };
+  const locate = (path: Path): Range | undefined => originOf(draft, whereWritten(draft, path));
   // The draft still has its shorthands and origins. Going through JSON leaves exactly what the API would read.
-  return {
-    job: jobFromJson(JSON.parse(JSON.stringify(draft))),
-    diagnostics,
-    locate: (path) => originOf(draft, whereWritten(draft, path)),
-  };
+  const json: unknown = JSON.parse(JSON.stringify(draft));
+  if (!hasErrors(diagnostics)) return { job: jobFromJson(json), diagnostics, locate };
+  return { job: undefined, diagnostics, locate, remains: { job: decodeJobJson(json).job, body: document.body } };
 }
 
 /** The policies that a group inherits, by their names in the group and in the job. */

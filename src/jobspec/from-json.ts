@@ -17,21 +17,27 @@ export const jobFromJson = (value: unknown): WrittenJob => readJobJson(value).jo
 
 /** As `jobFromJson`, with a warning for each field that has no effect. Nomad accepts those, so they cannot be errors. */
 export function readJobJson(value: unknown): { job: WrittenJob; warnings: Problem[] } {
-  const complaints: string[] = [];
-  const warnings: Problem[] = [];
-  const nameOf = (path: Path): string => formatPath(['Job', ...path]);
-  const contents = readBlock(job, value, {
-    syntax: 'json',
-    path: [],
-    report: (path, complaint) => complaints.push(`${nameOf(path)} ${complaint}.`),
-    warn: (path, complaint) => warnings.push({ severity: 'warning', message: `${nameOf(path)} ${complaint}`, path }),
-  });
-  const [first, ...more] = complaints;
-  if (first === undefined) return { job: contents as WrittenJob, warnings };
+  const { job, problems } = decodeJobJson(value);
+  const [first, ...more] = problems.filter(({ severity }) => severity === 'error').map(({ message }) => `${message}.`);
+  if (first === undefined) return { job, warnings: problems };
   throw new UserError(`Invalid job: ${first}`, {
     code: 'invalid',
     why: more.slice(0, MOST_COMPLAINTS).join('\n') || undefined,
   });
+}
+
+/** Never throws: a value of the wrong type is a problem, and counts as zero. */
+export function decodeJobJson(value: unknown): { job: WrittenJob; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const noteAs = (severity: Problem['severity']) => (path: Path, complaint: string) =>
+    void problems.push({ severity, message: `${formatPath(['Job', ...path])} ${complaint}`, path });
+  const contents = readBlock(job, value, {
+    syntax: 'json',
+    path: [],
+    report: noteAs('error'),
+    warn: noteAs('warning'),
+  });
+  return { job: contents as WrittenJob, problems };
 }
 
 interface Layout {

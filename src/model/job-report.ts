@@ -1,3 +1,5 @@
+import type { JobDiff } from '../jobspec/diff-types.ts';
+import type { Job } from '../jobspec/types.ts';
 import type { AllocationStub } from './allocation.ts';
 import type { Deployment } from './deployment.ts';
 import type { Evaluation } from './evaluation.ts';
@@ -9,4 +11,11 @@ export interface JobReport {
   readonly Evaluations: readonly Evaluation[];
   readonly LatestDeployment: Deployment | null;
   readonly Summary: JobSummary;
+}
+
+/** One entry of a job's history. */
+export interface JobVersion {
+  readonly job: Job;
+  /** From the version that it is compared with, if there is one. */
+  readonly diff: JobDiff | undefined;
 }

@@ -1,8 +1,8 @@
-import chalk from 'chalk';
-import { sumBy } from '../base/collections.ts';
+import chalk, { type ChalkInstance } from 'chalk';
 import { fromTimestamp, type Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
 import type { JobPlanResult } from '../model/job-requests.ts';
+import { totalsOf, verdictOn } from '../model/plan-outcome.ts';
 import { formatJobDiff } from './diff.ts';
 import { indent, paragraphs, printableLines, section } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
@@ -11,14 +11,15 @@ import { formatAge, formatTime } from './units.ts';
 
 export interface PlanView {
   readonly now: Nanos;
+  readonly showDiff: boolean;
   readonly verbose: boolean;
   /** The flags and the file with which `job run` submits this same job. */
   readonly runArguments: readonly string[];
 }
 
-export function formatPlan(plan: JobPlanResult, view: PlanView): string {
+export async function formatPlan(plan: JobPlanResult, view: PlanView): Promise<string> {
   return paragraphs(
-    plan.Diff && formatJobDiff(plan.Diff, view),
+    view.showDiff && plan.Diff && (await formatJobDiff(plan.Diff, view)),
     section('Scheduler dry-run:', dryRun(plan, view.now)),
     formatJobWarnings(plan.Warnings),
     section(
@@ -26,16 +27,33 @@ export function formatPlan(plan: JobPlanResult, view: PlanView): string {
       'To run this plan, and refuse if someone has changed the job since:',
     ),
     chalk.cyan(shellCommand('job', 'run', '-check-index', String(plan.JobModifyIndex), ...view.runArguments)),
+    `${chalk.bold('Plan:')} ${summary(plan)}`,
   );
+}
+
+function summary(plan: JobPlanResult): string {
+  if (verdictOn(plan) === 'unchanged') return 'no changes.';
+  const { create, canary, replace, update, migrate, stop, unplaced } = totalsOf(plan);
+  const part = (count: number, what: string, colour: ChalkInstance): string =>
+    (count > 0 ? colour : String)(`${count} ${what}`);
+  const parts = [
+    part(create + canary, `to create${canary > 0 ? ` (${canary} as canary)` : ''}`, chalk.green),
+    part(replace, 'to replace', chalk.yellow),
+    part(update, 'to update in place', chalk.cyan),
+    ...(migrate > 0 ? [part(migrate, 'to migrate', chalk.blue)] : []),
+    part(stop, 'to stop', chalk.red),
+  ];
+  return `${parts.join(', ')}${unplaced > 0 ? `; ${chalk.red.bold(`${unplaced} cannot be placed`)}` : ''}.`;
 }
 
 /** What the cluster said of a job that it accepts. Empty if it said nothing. */
 export const formatJobWarnings = (warnings: string | undefined): string =>
   warnings?.trim() ? section('Job Warnings:', chalk.yellow(printableLines(warnings.trim()))) : '';
 
-function dryRun({ FailedTGAllocs, Annotations, NextPeriodicLaunch }: JobPlanResult, now: Nanos): string {
+function dryRun(plan: JobPlanResult, now: Nanos): string {
+  const { FailedTGAllocs, NextPeriodicLaunch } = plan;
   const failures = formatPlacementFailures(FailedTGAllocs ?? {});
-  const preempted = sumBy(Object.values(Annotations?.DesiredTGUpdates ?? {}), ({ Preemptions }) => Preemptions);
+  const { preempted } = totalsOf(plan);
   const launch = fromTimestamp(NextPeriodicLaunch);
   return [
     failures

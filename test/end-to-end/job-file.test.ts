@@ -76,14 +76,62 @@ test.each([
   [['.'], /It is a folder/],
   [['binary'], /not valid UTF-8/],
   [['/dev/zero'], /larger than the limit of 16 MiB/],
+  [['-var-file', '-', '-'], /Only one file can come from standard input/],
+  [['-hcl1', '-var', 'a=1', 'web.hcl'], /cannot also be provided/],
   [['empty'], /job/],
-  [['-json', 'web.hcl'], /web\.hcl is not JSON/],
+  [['-json', 'web.hcl'], /not JSON.*leave out -json/s],
   [['-var', 'oops', 'web.hcl'], /-var takes KEY=VALUE/],
   [['-var', 'oops=1', 'web.hcl'], /oops/],
   [['-var-file', 'nowhere.vars', 'web.hcl'], /Cannot read the variable file nowhere\.vars/],
 ])('job run %j is refused', async (args, message) => {
   const { job } = withFiles({ 'web.hcl': jobWith(), empty: '', binary: Buffer.from([0xc3, 0x28]) });
   expect(await job(['run', ...args])).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+});
+
+const errorsIn = ({ stderr }) => stderr.match(/(?<=^\S+:)\d+(?=,\S+ error)/gm).map(Number);
+
+test('reading and validation problems come together, without those that only echo another', async () => {
+  const text = `job "web" {
+    priority = 500
+    group "app" {
+      cont = 2
+      update { healthy_deadline = "soon" }
+      task "t" { drivr = "docker" }
+      task "u" {
+        driver = "raw_exec"
+        config {
+          command = "true"
+          argz    = []
+        }
+      }
+    }
+  }`;
+  expect(errorsIn(await withFiles().job(['validate', '-'], { input: text }))).toEqual([2, 4, 5, 6, 11]);
+});
+
+test('problems in JSON are pointed at too', async () => {
+  const { job } = withFiles();
+  const validate = (input) => job(['validate', '-json', '-'], { input });
+  const group = (count) => `{"Name": "g",\n"count": ${count},\n"Tasks": [{"Name": "t", "Driver": "exec"}]}`;
+  const wrapped = (count) => `{"Job": {"ID": "a", "Datacenters": ["a,]", "b"],\n"TaskGroups": [${group(count)}]}}`;
+  expect(errorsIn(await validate(wrapped('"two"')))).toEqual([3]);
+  expect(errorsIn(await validate(wrapped(-1)))).toEqual([3]);
+  expect(errorsIn(await validate('{"ID": "a",\n}'))).toEqual([2]);
+  expect((await job(['validate', '-'], { input: wrapped(1) })).stderr).toContain('add -json');
+});
+
+test('-hcl1 evaluates nothing', async () => {
+  const { job } = withFiles({ 'my old job.nomad': 'job "a" { meta { "A" = "${1 + 1}" } }' });
+  expect(JSON.parse((await job(['run', '-output', '-hcl1', 'my old job.nomad'])).stdout).Job.Meta).toEqual({
+    A: '${1 + 1}',
+  });
+});
+
+test('job validate warns of what the local cluster would refuse, unless the job is for another', async () => {
+  const { job } = withFiles({ 'web.hcl': 'job "a" {\n task "t" { driver = "qemu" }\n}' });
+  expect(await job(['validate', 'web.hcl'])).toMatchObject({ code: 0, stderr: expect.stringMatching(/refuse.*qemu/s) });
+  const env = { NOMAD_ADDR: 'http://127.0.0.1:1' };
+  expect(await job(['validate', 'web.hcl'], { env })).toMatchObject({ code: 0, stderr: '' });
 });
 
 test('job init never overwrites', async () => {

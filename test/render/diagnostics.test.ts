@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { errorAt } from '../../src/hcl/diagnostic.ts';
 import { formatDiagnostics } from '../../src/render/diagnostics.ts';
+import { widthOf } from '../../src/render/layout.ts';
 
 function about(text, marked, summary = 'Wrong', detail = '') {
   const start = text.indexOf(marked);
@@ -44,7 +45,17 @@ test('a very long line is cut around the problem', () => {
   expect(underline.indexOf('^')).toBe(line.indexOf('oops'));
 });
 
-test('a flood of problems is cut short, and says so', () => {
-  const many = Array(53).fill({ severity: 'warning', summary: 'Odd', detail: '' });
-  expect(formatDiagnostics(many)).toBe(`${'warning: Odd\n\n'.repeat(50)}... and 3 more problems.`);
+test('an excerpt fits the terminal, in whole characters', () => {
+  const text = `${'😀'.repeat(500)}oops${'日'.repeat(500)}`;
+  const [, line, underline] = formatDiagnostics([about(text, 'oops')], 60).split('\n');
+  expect(widthOf(line)).toBeLessThanOrEqual(60);
+  expect(line.isWellFormed()).toBe(true);
+  expect(underline.indexOf('^^^^')).toBe(widthOf(line.slice(0, line.indexOf('oops'))));
+});
+
+test('in a flood, errors keep their excerpts, the rest get a line each, and repeats go', () => {
+  const warnings = Array.from({ length: 1002 }, (_, at) => ({ severity: 'warning', summary: `Odd ${at}`, detail: '' }));
+  const text = formatDiagnostics([...warnings, ...warnings, about('a = oops', 'oops')]);
+  expect(text).toContain('1 | a = oops');
+  expect(text).toMatch(/Odd 997\nwarning: Odd 998\n\n\.\.\. and 3 more problems\.$/);
 });

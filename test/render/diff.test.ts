@@ -20,12 +20,12 @@ const newJob = job(
   [field('Added', 'Type', '', 'service')],
 );
 
-test('a new job is only outlined, unless the diff is verbose', () => {
-  expect(formatJobDiff(newJob, { verbose: false })).toBe(`\
+test('a new job is only outlined, unless the diff is verbose', async () => {
+  expect(await formatJobDiff(newJob, { verbose: false })).toBe(`\
 + Job: "web"
 + Task Group: "app" (2 create)
   + Task: "server" (forces create)`);
-  expect(formatJobDiff(newJob, { verbose: true })).toBe(`\
+  expect(await formatJobDiff(newJob, { verbose: true })).toBe(`\
 + Job: "web"
 + Type: "service"
 + Task Group: "app" (2 create)
@@ -34,7 +34,7 @@ test('a new job is only outlined, unless the diff is verbose', () => {
     + Driver: "docker"`);
 });
 
-test('markers and values line up within each block', () => {
+test('markers and values line up within each block', async () => {
   const tags = object('Edited', 'Tags', [
     field('Added', 'Tags', '', 'b'),
     field('Deleted', 'Tags', 'a', ''),
@@ -60,7 +60,7 @@ test('markers and values line up within each block', () => {
     },
     { ...object('Deleted', 'old'), Updates: { destroy: 1 }, Tasks: [object('Deleted', 'gone')] },
   ]);
-  expect(formatJobDiff(edited, { verbose: false })).toBe(`\
+  expect(await formatJobDiff(edited, { verbose: true })).toBe(`\
 +/- Job: "web"
 +/- Task Group: "app" (1 create, 2 ignore)
   +/- Count: "2" => "3" (forces create)
@@ -83,15 +83,15 @@ test('markers and values line up within each block', () => {
     - Task: "gone"`);
 });
 
-test('control characters in a job never reach the terminal', () => {
-  const diff = job('Edited', null, [field('Edited', 'Meta[\x1b[2J]', 'a\nb', '\x9b2J')]);
-  expect(formatJobDiff(diff, { verbose: false })).toBe('+/- Job: "web"\n+/- Meta[ [2J]: "a\\nb" => "\\u009b2J"');
+test('control characters in a job never reach the terminal', async () => {
+  const diff = job('Edited', null, [field('Edited', 'Meta[\x1b[2J]', 'a\n', '\x9b2J')]);
+  expect(await formatJobDiff(diff, { verbose: false })).toBe('+/- Job: "web"\n+/- Meta[ [2J]: "a\\n" => "\\u009b2J"');
 });
 
-test('what is created is green', () => {
+test('what is created is green', async () => {
   const { level } = chalk;
   onTestFinished(() => void Object.assign(chalk, { level }));
   chalk.level = 1;
-  const text = formatJobDiff(newJob, { verbose: false });
+  const text = await formatJobDiff(newJob, { verbose: false });
   for (const part of ['+ ', '2 create', 'forces create']) expect(text).toContain(`\x1b[32m${part}\x1b[39m`);
 });

@@ -2,6 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { readJob, readSubmission } from '../../client/job-report.ts';
 import { resolveJob } from '../../client/resolve.ts';
+import { formatSubmittedVariables } from '../../render/job-history.ts';
 import { printableLines } from '../../render/layout.ts';
 
 export default class JobInspect extends ApiCommand<typeof JobInspect> {
@@ -17,6 +18,10 @@ export default class JobInspect extends ApiCommand<typeof JobInspect> {
     hcl: Flags.boolean({ summary: 'Print the file that it was submitted from', exclusive: ['json'] }),
     json: Flags.boolean({ summary: 'Print the job alone, not wrapped in {"Job": ...}' }),
     version: Flags.integer({ summary: 'The version to print (default: the current one)', min: 0 }),
+    'with-vars': Flags.boolean({
+      summary: 'Also give, on standard error, the variables that it was submitted with',
+      dependsOn: ['hcl'],
+    }),
   };
 
   async run(): Promise<void> {
@@ -24,7 +29,9 @@ export default class JobInspect extends ApiCommand<typeof JobInspect> {
     const { record } = await resolveJob(this.api, args.job);
     const job = await readJob(this.api, record, flags.version);
     if (!flags.hcl) return this.printJson(flags.json ? job : { Job: job });
-    const { Source } = await readSubmission(this.api, job);
+    const submission = await readSubmission(this.api, job);
+    const { Source } = submission;
     process.stdout.write(process.stdout.isTTY ? printableLines(Source) : Source);
+    if (flags['with-vars']) this.note(`\n${formatSubmittedVariables(submission)}`);
   }
 }

@@ -1,11 +1,15 @@
 import { Flags } from '@oclif/core';
 import { systemClock } from '../../base/system-clock.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { checkJob, jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
+import { jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
-import { apiForJob, planJob, startsOrStops } from '../../client/submit-job.ts';
+import { apiForJob, planJob, plannedAgainst } from '../../client/submit-job.ts';
+import { explainDiff } from '../../jobspec/diff-explain.ts';
+import { startsOrStops, verdictOn } from '../../model/plan-outcome.ts';
 import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { formatPlan } from '../../render/plan.ts';
+
+const DETAILED_EXIT_CODES = { unchanged: 0, changed: 2, unplaced: 3 };
 
 export default class JobPlan extends ApiCommand<typeof JobPlan> {
   static override summary = 'Show what running a job file would change, and change nothing';
@@ -19,20 +23,29 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
   static override flags = {
     ...jobFileFlags,
     diff: Flags.boolean({ summary: 'Show the diff (the default)', default: true, allowNo: true }),
-    verbose: Flags.boolean({ summary: 'Also spell out what is wholly new or gone' }),
+    'detailed-exitcode': Flags.boolean({
+      summary: 'Exit with 0 for no change, 2 for changes, and 3 if something cannot be placed',
+    }),
+    'json-output': Flags.boolean({ summary: "Print the cluster's answer as JSON" }),
+    verbose: Flags.boolean({ summary: 'Also show unchanged fields, and spell out what is wholly new or gone' }),
   };
 
   protected override readonly failureExitCode = 255;
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    const file = await loadJobFile(args.file, flags);
-    const warnings = checkJob(file, { beyondNomad: 'warning' });
+    const { job, warnings } = await loadJobFile(args.file, flags, { beyondNomad: 'warning' });
     if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
 
-    const plan = await planJob(apiForJob(this.api, file.job), file.job, flags);
+    const api = apiForJob(this.api, job);
+    // Even when it is not shown, only the diff tells whether a job that runs nothing has changed.
+    const answer = await planJob(api, job, { diff: true });
+    const before = await plannedAgainst(api, job, answer);
+    const plan = { ...answer, Diff: answer.Diff && explainDiff(answer.Diff, before, job) };
     const runArguments = [...targetFlags(flags), ...jobFileWords(args.file, flags)];
-    this.print(formatPlan(plan, { now: systemClock.now(), verbose: flags.verbose, runArguments }));
-    process.exitCode = startsOrStops(plan) ? 1 : 0;
+    const view = { now: systemClock.now(), showDiff: flags.diff, verbose: flags.verbose, runArguments };
+    if (flags['json-output']) this.printJson(flags.diff ? answer : { ...answer, Diff: null });
+    else this.print(await formatPlan(plan, view));
+    process.exitCode = flags['detailed-exitcode'] ? DETAILED_EXIT_CODES[verdictOn(plan)] : Number(startsOrStops(plan));
   }
 }

@@ -3,12 +3,14 @@ import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { reportFailure } from '../../cli/failure.ts';
-import { checkJob, jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
+import type { Checks } from '../../cli/job-checks.ts';
+import { jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
 import { showProgress } from '../../cli/progress.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
 import type { Api } from '../../client/api.ts';
 import { followRollout } from '../../client/follow-rollout.ts';
 import { servicesOf, visibleNodes } from '../../client/job-report.ts';
+import { isLocalCluster } from '../../client/local-address.ts';
 import { apiForJob, hopelessPlacements, registerJob, submittedVersion } from '../../client/submit-job.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import { outcomeOf, type Submitted } from '../../model/rollout.ts';
@@ -38,7 +40,10 @@ export default class JobRun extends ApiCommand<typeof JobRun> {
       min: 0,
     }),
     detach: Flags.boolean({ summary: "Print the evaluation's id instead of following the job" }),
+    'eval-priority': Flags.integer({ summary: "The priority of the evaluation (default: the job's)", min: 1 }),
     output: Flags.boolean({ summary: 'Print the JSON that would be submitted, and submit nothing' }),
+    'preserve-counts': Flags.boolean({ summary: 'Keep the counts that the groups have now' }),
+    'preserve-resources': Flags.boolean({ summary: 'Keep the resources that the tasks have now' }),
     verbose: Flags.boolean({ summary: 'Show whole ids' }),
   };
 
@@ -46,11 +51,10 @@ export default class JobRun extends ApiCommand<typeof JobRun> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    const file = await loadJobFile(args.file, flags);
-    const { job, submission } = file;
-    const warnings = flags.output
-      ? file.warnings
-      : checkJob(file, { beyondNomad: flags.address ? 'warning' : 'error' });
+    const checks: Checks | undefined = flags.output
+      ? undefined
+      : { beyondNomad: (await isLocalCluster(flags.address)) ? 'error' : 'warning' };
+    const { job, submission, warnings } = await loadJobFile(args.file, flags, checks);
     if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
     if (flags.output) return this.printJson({ Job: job });
 
@@ -58,7 +62,14 @@ export default class JobRun extends ApiCommand<typeof JobRun> {
     const refusal = api.endpoint.isLocal && !flags.detach && (await this.#refusalOf(api, job));
     if (refusal) return reportFailure(refusal, UNPLACED_EXIT_CODE);
 
-    const result = await registerJob(api, { job, submission, checkIndex: flags['check-index'] });
+    const result = await registerJob(api, {
+      job,
+      submission,
+      checkIndex: flags['check-index'],
+      preserveCounts: flags['preserve-counts'],
+      preserveResources: flags['preserve-resources'],
+      evaluationPriority: flags['eval-priority'],
+    });
     if (result.Warnings) this.note(`${formatJobWarnings(result.Warnings)}\n`);
     if (result.EvalID && !flags.detach) return this.#follow(api, await submittedVersion(api, job, result));
     this.print('Job registration successful');

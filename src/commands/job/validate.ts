@@ -1,10 +1,13 @@
 import chalk from 'chalk';
-import { BaseCommand } from '../../cli/base-command.ts';
-import { checkJob, jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
+import { isLocalCluster } from '../../client/local-address.ts';
 import { formatDiagnostics } from '../../render/diagnostics.ts';
 
-export default class JobValidate extends BaseCommand<typeof JobValidate> {
+export default class JobValidate extends ApiCommand<typeof JobValidate> {
   static override summary = 'Check a job file for mistakes, without any cluster';
+  static override description =
+    'Unless NOMAD_ADDR names another cluster, it also warns of what the local one would refuse to run.';
   static override examples = [
     '<%= config.bin %> job validate web.nomad.hcl',
     '<%= config.bin %> job validate -var-file production.vars web.nomad.hcl',
@@ -14,7 +17,11 @@ export default class JobValidate extends BaseCommand<typeof JobValidate> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    const warnings = checkJob(await loadJobFile(args.file, flags), { beyondNomad: 'error', withNomadWarnings: true });
+    const { warnings } = await loadJobFile(args.file, flags, {
+      beyondNomad: 'error',
+      withNomadWarnings: true,
+      withLocalLimits: await isLocalCluster(flags.address),
+    });
     if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
     this.print(chalk.green('Job validation successful'));
   }

@@ -56,6 +56,9 @@ export const jobRoutes: readonly Route[] = [
   ),
 
   route('PUT /v1/jobs', 'token', register),
+  route('PUT /v1/jobs/parse', 'token', async (request) => ({
+    json: (await import('../parse-job.ts')).parseJob(await request.body()),
+  })),
   route('PUT /v1/job/:id', 'token', register),
   route('PUT /v1/job/:id/plan', 'token', async (request, server) => {
     const body = await request.body();
@@ -102,10 +105,18 @@ function jobDeployments(request: ApiRequest, state: State): Deployment[] {
 function history(request: ApiRequest, state: State): object {
   request.refuse('diff_version', 'diff_tag');
   const Versions = versionsOf(state, jobByKey(state, request.job));
-  const Diffs = request.flag('diffs')
-    ? Versions.slice(0, -1).map((version, age) => diffJobs(Versions[age + 1], version))
-    : [];
+  const reference = request.flag('diffs') ? referenceVersion(request, Versions) : undefined;
+  const compared = request.flag('diffs') ? Versions.slice(0, reference ? undefined : -1) : [];
+  const Diffs = compared.map((version, age) => diffJobs(reference ?? Versions[age + 1], version));
   return { Versions, Diffs: Diffs.length > 0 ? Diffs : null };
+}
+
+/** The one version to compare all with, if the request names one. */
+function referenceVersion(request: ApiRequest, versions: readonly Job[]): Job | undefined {
+  const [number, tag] = [request.count('diff_version'), request.text('diff_tag')];
+  if (number === undefined && tag === undefined) return undefined;
+  const version = versions.find(({ Version, VersionTag }) => (tag ? VersionTag?.Name === tag : Version === number));
+  return found(tag ? `tag "${tag}"` : `version ${number}`, version);
 }
 
 function submission(request: ApiRequest, state: State): JobSubmission {

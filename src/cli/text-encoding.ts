@@ -1,0 +1,48 @@
+import { errorAt, type SourceFile } from '../hcl/diagnostic.ts';
+import { formatDiagnostics } from '../render/diagnostics.ts';
+
+type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
+const SAMPLE_BYTES = 1024;
+const SAVE_AS = 'Save the file as UTF-8.';
+
+/** Reads UTF-8, or the UTF-16 that PowerShell writes. A byte order mark is dropped. Throws the reason if it is neither. */
+export function decodeText(name: string, bytes: Buffer): SourceFile {
+  if (/^(fffe0000|0000feff)/.test(bytes.toString('hex', 0, 4))) throw new Error(`It is UTF-32 text. ${SAVE_AS}`);
+  const encoding = encodingOf(bytes);
+  const decoder = new TextDecoder(encoding, { ignoreBOM: true });
+  const text = decoder.decode(bytes);
+  if (text.slice(0, SAMPLE_BYTES).includes('\0')) throw new Error('It is a binary file, not text.');
+  if (/\r./.test(text) && !text.includes('\n'))
+    throw new Error('Its lines end in a carriage return alone. Save it with LF or CRLF.');
+  const file = { name, text: text.replace(/^\uFEFF/, '') };
+  const flaw = firstFlaw(bytes, text, encoding);
+  if (!flaw) return file;
+  const start = flaw.index - (text.length - file.text.length);
+  const detail = `The byte 0x${bytes.toString('hex', flaw.offset, flaw.offset + 1).toUpperCase()} starts no character. The file may be in an older encoding, such as Windows-1252. ${SAVE_AS}`;
+  const problem = errorAt({ file, start, end: start + 1 }, `This is not valid ${encoding.toUpperCase()} text`, detail);
+  throw new Error(formatDiagnostics([problem]));
+}
+
+/** Without a mark, UTF-16 shows in the zero beside each ASCII character. */
+function encodingOf(bytes: Buffer): Encoding {
+  const mark = bytes.toString('hex', 0, 2);
+  if (mark === 'fffe' || mark === 'feff') return mark === 'fffe' ? 'utf-16le' : 'utf-16be';
+  const sample = bytes.subarray(0, SAMPLE_BYTES);
+  const zerosAt = (parity: number): number => sample.filter((byte, at) => byte === 0 && at % 2 === parity).length;
+  const [even, odd] = [zerosAt(0), zerosAt(1)];
+  if (Math.max(even, odd) * 8 <= sample.length || Math.min(even, odd) * 4 > Math.max(even, odd)) return 'utf-8';
+  return odd > even ? 'utf-16le' : 'utf-16be';
+}
+
+/** The first replacement character that the decoder made up, as against one that the file really has. */
+function firstFlaw(bytes: Buffer, text: string, encoding: Encoding): { index: number; offset: number } | undefined {
+  const genuine = { 'utf-8': 'efbfbd', 'utf-16le': 'fdff', 'utf-16be': 'fffd' }[encoding];
+  let [offset, counted] = [0, 0];
+  for (const { index } of text.matchAll(/\uFFFD/g)) {
+    offset += Buffer.byteLength(text.slice(counted, index), encoding === 'utf-8' ? 'utf8' : 'utf16le');
+    counted = index;
+    if (bytes.toString('hex', offset, offset + genuine.length / 2) !== genuine) return { index, offset };
+  }
+  return undefined;
+}

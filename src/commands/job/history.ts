@@ -1,0 +1,49 @@
+import { Args, Flags } from '@oclif/core';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { readHistory } from '../../client/job-history.ts';
+import { resolveJob } from '../../client/resolve.ts';
+import { formatHistory } from '../../render/job-history.ts';
+
+export default class JobHistory extends ApiCommand<typeof JobHistory> {
+  static override summary = 'List the versions of a job, and what changed in each';
+  static override examples = [
+    '<%= config.bin %> job history -p web',
+    '<%= config.bin %> job history -p -version 5 -diff-version 2 web',
+  ];
+  static override args = {
+    job: Args.string({ required: true, description: "A job's id, or the start of it", ignoreStdin: true }),
+  };
+  static override flags = {
+    patch: Flags.boolean({ char: 'p', summary: 'Show how each version differs from the one before it' }),
+    'diff-tag': Flags.string({
+      summary: 'With -p, compare with the version that has this tag instead',
+      dependsOn: ['patch'],
+      exclusive: ['diff-version'],
+    }),
+    'diff-version': Flags.integer({
+      summary: 'With -p, compare with this version instead',
+      dependsOn: ['patch'],
+      min: 0,
+    }),
+    full: Flags.boolean({ summary: 'Also print each version whole' }),
+    json: Flags.boolean({ summary: 'Print the versions as JSON', exclusive: ['patch', 'full'] }),
+    verbose: Flags.boolean({
+      summary: 'With -p, also show unchanged fields, and spell out what is wholly new or gone',
+    }),
+    version: Flags.integer({ summary: 'Show only this version', min: 0 }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const { record } = await resolveJob(this.api, args.job);
+    const versions = await readHistory(this.api, record, {
+      version: flags.version,
+      withDiffs: flags.patch,
+      diffVersion: flags['diff-version'],
+      diffTag: flags['diff-tag'],
+    });
+    if (!flags.json) return this.print(await formatHistory(versions, flags));
+    const jobs = versions.map(({ job }) => job);
+    this.printJson(flags.version === undefined ? jobs : jobs[0]);
+  }
+}

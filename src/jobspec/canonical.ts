@@ -1,0 +1,48 @@
+import { mapValues } from '../base/collections.ts';
+import { type Block, type Contents, type Field, unsetValue } from './fields.ts';
+import { inherit, isLongRunning } from './inherit.ts';
+import { isEmpty } from './kinds.ts';
+import { job as jobBlock } from './schema/job.ts';
+import type { WrittenJob } from './types.ts';
+
+/** Wherever they occur, these get their defaults only when the job is submitted. */
+const LEFT_TO_SERVER = new Set([
+  ...['Datacenters', 'SubmitTime', 'DispatchIdempotencyToken', 'Payload', 'PreventRescheduleOnLost', 'Identity'],
+  ...['DiskMB', 'IOPS', 'MemoryMaxMB', 'SecretsMB', 'MBits', 'HostNetwork', 'MeshGateway'],
+]);
+
+/**
+ * What Nomad's API calls canonical: still the job as written, but with its defaults and what its blocks inherit.
+ * Unlike `completeJob`, it adds nothing that is the server's to decide, such as constraints and sidecar tasks.
+ */
+export function canonicalJob(written: WrittenJob): WrittenJob {
+  const job = fill(jobBlock, inherit(written)) as WrittenJob;
+  return {
+    ...job,
+    NodePool: written.NodePool ?? '',
+    // A job that no server has seen has none of the statuses.
+    Status: written.Status ?? ('' as WrittenJob['Status']),
+    Update: written.Update || isLongRunning(job.Type ?? 'service') ? job.Update : null,
+    Migrate: written.Migrate,
+    Reschedule: written.Reschedule,
+  };
+}
+
+const fill = (block: Block, contents: Contents): Contents =>
+  Object.fromEntries(
+    block.written.map(([key, field]) => {
+      const given = contents[key] ?? null;
+      return [key, LEFT_TO_SERVER.has(key) && !given ? (given ?? unsetValue(field)) : fillField(field, given)];
+    }),
+  );
+
+function fillField(field: Field, given: unknown): unknown {
+  if (field.holds === 'value') {
+    const value = given ?? field.default ?? unsetValue(field);
+    return isEmpty(value) ? (field.ifEmpty ?? value) : value;
+  }
+  if (field.holds === 'block') return given || field.always ? fill(field.block, (given ?? {}) as Contents) : null;
+  if (given === null) return null;
+  const fillOne = (each: Contents): Contents => fill(field.block, each);
+  return Array.isArray(given) ? given.map(fillOne) : mapValues(given as Record<string, Contents>, fillOne);
+}
