@@ -9,12 +9,7 @@ import type { WrittenJob } from '../jobspec/types.ts';
 import type { JsonFields } from './json-fields.ts';
 
 /** The caller may be anywhere, so the agent's files are not theirs to read. Nor is its environment, which is not passed. */
-const WITHOUT_FILES: Host = {
-  readFile() {
-    throw new Error('filesystem function disabled');
-  },
-  uuid: randomUUID,
-};
+const WITHOUT_FILES: Host = { uuid: randomUUID };
 
 /** Answers `/v1/jobs/parse`. It holds the whole HCL reader, so it is loaded only when called. */
 export function parseJob(body: JsonFields): WrittenJob {

@@ -1,4 +1,7 @@
 import { sumBy } from '../base/collections.ts';
+import { mustReplace } from '../jobspec/compare.ts';
+import { isLongRunning } from '../jobspec/inherit.ts';
+import type { Job } from '../jobspec/types.ts';
 import type { JobPlanResult } from './job-requests.ts';
 import type { DesiredUpdates } from './placement.ts';
 
@@ -20,6 +23,14 @@ export function totalsOf({ Annotations, FailedTGAllocs }: JobPlanResult): PlanTo
     preempted: total('Preemptions'),
     unplaced: sumBy(Object.values(FailedTGAllocs ?? {}), ({ CoalescedFailures }) => CoalescedFailures + 1),
   };
+}
+
+/** A plan covers the first step of a rollout. It counts as ignored the allocations that wait for their turn. */
+export function replacedLater({ Diff, Annotations }: JobPlanResult, before: Job, after: Job): number {
+  if (Diff?.Type !== 'Edited' || !isLongRunning(after.Type)) return 0;
+  return sumBy(Object.entries(Annotations?.DesiredTGUpdates ?? {}), ([group, { Ignore }]) =>
+    mustReplace(before, after, group) ? Ignore : 0,
+  );
 }
 
 /** Whether the plan would start or stop anything. An update in place does neither. */

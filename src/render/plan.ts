@@ -13,6 +13,8 @@ export interface PlanView {
   readonly now: Nanos;
   readonly showDiff: boolean;
   readonly verbose: boolean;
+  /** How many allocations the rollout would replace after the step that was planned. */
+  readonly later: number;
   /** The flags and the file with which `job run` submits this same job. */
   readonly runArguments: readonly string[];
 }
@@ -27,18 +29,18 @@ export async function formatPlan(plan: JobPlanResult, view: PlanView): Promise<s
       'To run this plan, and refuse if someone has changed the job since:',
     ),
     chalk.cyan(shellCommand('job', 'run', '-check-index', String(plan.JobModifyIndex), ...view.runArguments)),
-    `${chalk.bold('Plan:')} ${summary(plan)}`,
+    `${chalk.bold('Plan:')} ${summary(plan, view.later)}`,
   );
 }
 
-function summary(plan: JobPlanResult): string {
+function summary(plan: JobPlanResult, later: number): string {
   if (verdictOn(plan) === 'unchanged') return 'no changes.';
   const { create, canary, replace, update, migrate, stop, unplaced } = totalsOf(plan);
   const part = (count: number, what: string, colour: ChalkInstance): string =>
     (count > 0 ? colour : String)(`${count} ${what}`);
   const parts = [
     part(create + canary, `to create${canary > 0 ? ` (${canary} as canary)` : ''}`, chalk.green),
-    part(replace, 'to replace', chalk.yellow),
+    part(replace + later, `to replace${later > 0 ? ` (${later} later in the rollout)` : ''}`, chalk.yellow),
     part(update, 'to update in place', chalk.cyan),
     ...(migrate > 0 ? [part(migrate, 'to migrate', chalk.blue)] : []),
     part(stop, 'to stop', chalk.red),

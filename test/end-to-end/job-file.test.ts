@@ -77,7 +77,7 @@ test.each([
   [['binary'], /not valid UTF-8/],
   [['/dev/zero'], /larger than the limit of 16 MiB/],
   [['-var-file', '-', '-'], /Only one file can come from standard input/],
-  [['-hcl1', '-var', 'a=1', 'web.hcl'], /cannot also be provided/],
+  [['-hcl1', '-var', 'a=1', 'web.hcl'], /-var does not go with -hcl1/],
   [['empty'], /job/],
   [['-json', 'web.hcl'], /not JSON.*leave out -json/s],
   [['-var', 'oops', 'web.hcl'], /-var takes KEY=VALUE/],

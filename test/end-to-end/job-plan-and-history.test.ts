@@ -28,7 +28,7 @@ test('a plan ends with a sum, and -detailed-exitcode tells its outcomes apart', 
   ]);
   expect(await plan({ count: 2, more: 'env { A = 1 }' })).toEqual([
     2,
-    'Plan: 1 to create, 1 to replace, 0 to update in place, 0 to stop.',
+    'Plan: 1 to create, 1 to replace (1 later in the rollout), 0 to update in place, 0 to stop.',
   ]);
   expect(await plan({ head: 'datacenters = ["nowhere"]' })).toEqual([3, expect.stringContaining('1 cannot be placed')]);
   const json = await cluster.cli('job', 'plan', '-json-output', cluster.file(jobText('planned', { count: 3 })));

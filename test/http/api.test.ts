@@ -164,7 +164,6 @@ test.each([
   ['GET /v1/allocation/nope', undefined, 404, 'alloc not found'],
   ['GET /v1/job/%zz', undefined, 400, 'not a valid path'],
   ['GET /v1/service/web?choose=1|key', undefined, 501, '"choose" is not supported'],
-  ['GET /v1/job/web/versions?diff_version=0', undefined, 501, '"diff_version" is not supported'],
   ['GET /v1/quotas', undefined, 501, 'not supported by nomadish'],
   ['PUT /v1/jobs', '{"Job":', 400, 'not JSON'],
   ['PUT /v1/jobs', '[]', 400, 'must be an object'],

@@ -4,8 +4,9 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
 import { apiForJob, planJob, plannedAgainst } from '../../client/submit-job.ts';
+import { completeJob } from '../../jobspec/complete.ts';
 import { explainDiff } from '../../jobspec/diff-explain.ts';
-import { startsOrStops, verdictOn } from '../../model/plan-outcome.ts';
+import { replacedLater, startsOrStops, verdictOn } from '../../model/plan-outcome.ts';
 import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { formatPlan } from '../../render/plan.ts';
 
@@ -43,7 +44,8 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
     const before = await plannedAgainst(api, job, answer);
     const plan = { ...answer, Diff: answer.Diff && explainDiff(answer.Diff, before, job) };
     const runArguments = [...targetFlags(flags), ...jobFileWords(args.file, flags)];
-    const view = { now: systemClock.now(), showDiff: flags.diff, verbose: flags.verbose, runArguments };
+    const later = before ? replacedLater(plan, before, completeJob(job)) : 0;
+    const view = { now: systemClock.now(), later, showDiff: flags.diff, verbose: flags.verbose, runArguments };
     if (flags['json-output']) this.printJson(flags.diff ? answer : { ...answer, Diff: null });
     else this.print(await formatPlan(plan, view));
     process.exitCode = flags['detailed-exitcode'] ? DETAILED_EXIT_CODES[verdictOn(plan)] : Number(startsOrStops(plan));

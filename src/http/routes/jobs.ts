@@ -103,7 +103,6 @@ function jobDeployments(request: ApiRequest, state: State): Deployment[] {
 }
 
 function history(request: ApiRequest, state: State): object {
-  request.refuse('diff_version', 'diff_tag');
   const Versions = versionsOf(state, jobByKey(state, request.job));
   const reference = request.flag('diffs') ? referenceVersion(request, Versions) : undefined;
   const compared = request.flag('diffs') ? Versions.slice(0, reference ? undefined : -1) : [];
