@@ -40,6 +40,7 @@ const NO_TRANSITION = {
 export const allocationStub = (allocation: Allocation, request: ApiRequest): AllocationStub => ({
   ...pick(allocation, 'ID', 'Name', 'Namespace', 'JobID', 'TaskGroup', 'EvalID', 'NodeID', 'NodeName'),
   ...pick(allocation, 'DesiredStatus', 'ClientStatus', 'CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'),
+  ...pick(allocation, 'Stuck', 'Waiting'),
   JobType: allocation.Job.Type,
   JobVersion: allocation.Job.Version,
   DesiredDescription: allocation.DesiredDescription ?? '',

@@ -3,6 +3,7 @@ import type { Job, TaskGroup } from '../jobspec/types.ts';
 import type { AllocatedResources } from './allocated-resources.ts';
 import type { PlacementMetrics } from './placement.ts';
 import type { Indexed, JobKey } from './record.ts';
+import type { Stuck, Wait } from './stuck.ts';
 import type { TaskStates } from './task-state.ts';
 
 /** What the server wants. */
@@ -56,6 +57,10 @@ export interface AllocationRecord extends Indexed, JobKey {
   readonly ClientStatus: ClientStatus;
   readonly ClientDescription?: string;
   readonly TaskStates?: TaskStates;
+  /** Read it with `stuckOf`. */
+  readonly Stuck?: Stuck;
+  /** Read it with `waitOf`: it stays on one that was stopped while it waited, and so never started. */
+  readonly Waiting?: Wait;
   readonly DeploymentID?: string;
   readonly DeploymentStatus?: AllocationHealth;
   readonly PreviousAllocation?: string;
@@ -93,6 +98,8 @@ export interface AllocationStub extends Indexed, JobKey {
   readonly ClientStatus: ClientStatus;
   readonly ClientDescription: string;
   readonly TaskStates: TaskStates | null;
+  readonly Stuck?: Stuck;
+  readonly Waiting?: Wait;
   readonly DeploymentStatus: AllocationHealth | null;
   readonly NextAllocation: string;
   readonly RescheduleTracker: RescheduleTracker | null;

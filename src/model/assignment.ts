@@ -1,10 +1,11 @@
 import type { Allocation, ClientStatus } from './allocation.ts';
 import type { ServiceInstance } from './service.ts';
+import type { Stuck } from './stuck.ts';
 import type { TaskStates } from './task-state.ts';
 
 export interface Assignment {
   readonly allocation: Allocation;
-  /** False while an allocation that it replaces, or whose port it takes over, has yet to end. */
+  /** False while it waits for what another allocation has yet to let go of. */
   readonly mayStart: boolean;
 }
 
@@ -20,5 +21,6 @@ export interface AllocationReport {
   readonly ClientStatus: ClientStatus;
   readonly ClientDescription: string;
   readonly TaskStates: TaskStates;
+  readonly Stuck?: Stuck;
   readonly Services: readonly ServiceInstance[];
 }

@@ -4,6 +4,7 @@ import type { Job } from '../jobspec/types.ts';
 import { type Allocation, allocationIndex, hasEnded, isLive } from '../model/allocation.ts';
 import type { Node } from '../model/node.ts';
 import type { JobKey } from '../model/record.ts';
+import { isStuck } from '../model/stuck.ts';
 import { earliest, hasVerdict, isCanary, type Judgement, judgeHealth } from './health.ts';
 import { runsToCompletion } from './job-kinds.ts';
 
@@ -31,7 +32,8 @@ export interface DrainProgress {
 export function advanceDrains({ nodes, allocations, jobOf }: DrainView, now: Nanos): DrainProgress {
   const unended = allocations.filter((each) => !hasEnded(each));
   const byNode = groupBy(unended, ({ NodeID }) => NodeID);
-  const isOver = (node: Node): boolean => now >= deadlineOf(node) || (byNode.get(node.ID) ?? []).every(stopsLast);
+  const isOver = (node: Node): boolean =>
+    now >= deadlineOf(node) || (byNode.get(node.ID) ?? []).every((each) => stopsLast(each) || isStuck(each));
   const over = nodes.filter(isOver);
   const ongoing = nodes.filter((node) => !isOver(node));
 

@@ -1,5 +1,6 @@
 import { groupOf } from '../model/allocation.ts';
 import type { PlacementMetrics } from '../model/placement.ts';
+import { isStuck } from '../model/stuck.ts';
 import { annotate } from './annotate.ts';
 import { seededChance } from './chance.ts';
 import { Draft } from './draft.ts';
@@ -36,7 +37,11 @@ export function schedule(view: JobView, occasion: Occasion): Plan {
       failures.set(name, new Refusals(survey.unsuitable).metrics(survey, []));
     }
     if (placements.length === 0) continue;
-    occupancy ??= occupancyOf(view, surveyor, new Set(stops.map(({ allocation }) => allocation.ID)));
+    occupancy ??= occupancyOf(
+      view,
+      surveyor,
+      new Set(stops.flatMap(({ allocation }) => (isStuck(allocation) ? [] : allocation.ID))),
+    );
     const placer = new GroupPlacer(surveyor, occupancy, chance);
     for (const placement of placements) placer.place(placement, name, (site) => draft.create(placement, name, site));
     const failure = placer.failure();

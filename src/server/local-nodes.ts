@@ -2,6 +2,7 @@ import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { type LocalNode, MOST_LOCAL_NODES, NODE_RULES, type NodeChoices } from '../model/local-node.ts';
 import { UNSTORED } from '../model/record.ts';
+import { isStuck } from '../model/stuck.ts';
 import type { State } from '../state/tables.ts';
 import { startDrain } from './drains.ts';
 import { requestEvaluations } from './evaluations.ts';
@@ -47,19 +48,20 @@ function putLocalNode(tx: Transaction, choices: NodeChoices): LocalNode {
 const firstFrom = (number: number, isFree: (number: number) => boolean): number =>
   isFree(number) ? number : firstFrom(number + 1, isFree);
 
-/** Forces the node's work off it, waits until that has ended, and then forgets the node. */
+/** Forces the node's work off it, waits until that has ended or is stuck, and then forgets the node. */
 export async function removeLocalNode(server: Server, nodeId: string, signal: AbortSignal): Promise<void> {
   const { state } = server;
   assertNotLast(state, nodeId);
   await startDrain(server, nodeId, { Deadline: -1, IgnoreSystemJobs: false });
-  await server.until([state.allocations], () => !state.allocations.has({ node: nodeId, ended: false }), signal);
+  const isVacant = (): boolean => state.allocations.find({ node: nodeId, ended: false }).every(isStuck);
+  await server.until([state.allocations], isVacant, signal);
   signal.throwIfAborted();
   await server.write('NodeDeregistration', (tx) => {
     assertNotLast(tx, nodeId);
     const local = tx.localNodes.get(nodeId);
     if (local) tx.localNodes.delete(local);
     tx.nodes.delete(nodeById(tx, nodeId));
-    // Only if somebody made the node eligible again in the meantime.
+    // What is stuck is now lost, and so is what came because somebody made the node eligible again in the meantime.
     requestEvaluations(tx, tx.allocations.find({ node: nodeId, ended: false }), 'node-update', { NodeID: nodeId });
   });
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { hasEnded, isWanted } from '../model/allocation.ts';
 import type { AllocationReport } from '../model/assignment.ts';
 import { UNSTORED } from '../model/record.ts';
+import { describeStuck, describeWait, waitOf } from '../model/stuck.ts';
 import type { StoredAllocation } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { requestEvaluations } from './evaluations.ts';
@@ -34,13 +35,21 @@ function applyReports(tx: Transaction, reports: Iterable<AllocationReport>): voi
     const known = tx.allocations.get(report.ID);
     // An ending is final: what it held may be somebody else's by now.
     if (!known || hasEnded(known)) continue;
-    const { ClientStatus, ClientDescription, TaskStates } = report;
-    const allocation = { ...known, ClientStatus, ClientDescription, TaskStates };
+    const allocation = asReported(known, report);
     if (!isDeepStrictEqual(known, allocation)) tx.allocations.put({ ...allocation, ModifyTime: tx.now });
     replaceServices(tx, report);
     if (endedUnasked(tx, allocation)) toReplace.push(allocation);
   }
   requestEvaluations(tx, toReplace, 'alloc-failure');
+}
+
+/** What is stuck stays so until it has ended. */
+function asReported({ Stuck: before, ...known }: StoredAllocation, report: AllocationReport): StoredAllocation {
+  const { ClientStatus, TaskStates } = report;
+  const Stuck = hasEnded(report) ? undefined : (report.Stuck ?? before);
+  const wait = waitOf({ ...known, ClientStatus });
+  const ClientDescription = Stuck ? describeStuck(Stuck) : wait ? describeWait(wait) : report.ClientDescription;
+  return { ...known, ClientStatus, ClientDescription, TaskStates, ...(Stuck && { Stuck }) };
 }
 
 const endedUnasked = (tx: Transaction, allocation: StoredAllocation): boolean =>

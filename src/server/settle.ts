@@ -1,11 +1,13 @@
 import { hasEnded } from '../model/allocation.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
+import { settleHandovers } from './handovers.ts';
 import { recountSummaries } from './job-summaries.ts';
 import type { Transaction } from './transaction.ts';
 
 /** Brings up to date whatever follows from a write's changes, so that no use case has to remember to. */
 export function settle(tx: Transaction): void {
   withdrawServices(tx);
+  settleHandovers(tx);
   wakeBlockedEvaluations(tx);
   recountSummaries(tx);
   restateJobs(tx);

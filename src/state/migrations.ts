@@ -21,13 +21,14 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE allocations (
     key TEXT PRIMARY KEY, namespace TEXT NOT NULL, job TEXT NOT NULL, job_version TEXT NOT NULL, node TEXT NOT NULL,
     evaluation TEXT NOT NULL, deployment TEXT NOT NULL, wanted INTEGER NOT NULL, ended INTEGER NOT NULL,
-    body TEXT NOT NULL
+    waiting INTEGER NOT NULL, body TEXT NOT NULL
   ) STRICT;
   CREATE INDEX allocations_by_job ON allocations (job, ended, wanted, key);
   CREATE INDEX allocations_by_job_version ON allocations (job_version);
   CREATE INDEX allocations_by_node ON allocations (node, ended, key);
   CREATE INDEX allocations_by_evaluation ON allocations (evaluation);
   CREATE INDEX allocations_by_deployment ON allocations (deployment, key);
+  CREATE INDEX allocations_by_waiting ON allocations (waiting, key);
   CREATE INDEX allocations_by_ending ON allocations (ended, wanted, key);
 
   CREATE TABLE evaluations (

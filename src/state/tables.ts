@@ -10,6 +10,7 @@ import type { LocalNode } from '../model/local-node.ts';
 import type { Node } from '../model/node.ts';
 import { type Indexed, jobKey, keyOfJob } from '../model/record.ts';
 import type { ServiceRegistration } from '../model/service.ts';
+import { waitOf } from '../model/stuck.ts';
 import { type Journal, type ReadableTable, Table, type TableSpec } from './table.ts';
 
 /** Names one version of one job for good: version numbers start again after a purge, but indexes never do. */
@@ -72,6 +73,7 @@ export function openTables(database: Database.Database, journal: Journal) {
         deployment: ({ DeploymentID }) => DeploymentID ?? '',
         wanted: isWanted,
         ended: hasEnded,
+        waiting: (allocation) => waitOf(allocation) !== undefined,
       },
       isHot: (allocation) => !hasEnded(allocation),
     }),

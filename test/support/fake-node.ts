@@ -8,6 +8,8 @@ export interface Behaviour {
   crashes?: (allocation: Allocation) => boolean;
   /** Allocations that go on running when they are told to stop. */
   lingers?: (allocation: Allocation) => boolean;
+  /** Allocations that are reported stuck, at once, when they are told to stop. `report(it, 'complete')` ends one. */
+  sticks?: (allocation: Allocation) => boolean;
 }
 
 /** A node that runs nothing, and reports at once that it has done as it was told. */
@@ -24,14 +26,20 @@ export class FakeNode {
     this.assignments = assignments;
     for (const { allocation, mayStart } of assignments.assigned) {
       if (!isWanted(allocation)) {
-        if (!this.behaviour.lingers?.(allocation)) this.report(allocation, 'complete');
+        if (allocation.ClientStatus === 'running' && this.behaviour.sticks?.(allocation)) this.reportStuck(allocation);
+        else if (!this.behaviour.lingers?.(allocation)) this.report(allocation, 'complete');
       } else if (['pending', 'unknown'].includes(allocation.ClientStatus) && mayStart) {
         this.report(allocation, this.behaviour.crashes?.(allocation) ? 'failed' : 'running');
       }
     }
   };
 
-  report(allocation: Allocation, ClientStatus: Allocation['ClientStatus']) {
+  reportStuck(allocation: Allocation) {
+    const Stuck = allocation.Stuck ?? { Since: this.now(), Reason: 'its process will not die' };
+    return this.report(allocation, 'running', { Stuck, Services: [] });
+  }
+
+  report(allocation: Allocation, ClientStatus: Allocation['ClientStatus'], more = {}) {
     const { ID, Namespace, JobID, NodeID } = allocation;
     const { Tasks, Services } = groupOf(allocation);
     const [ended, time] = [hasEnded({ ClientStatus }), toTimestamp(this.now())];
@@ -66,6 +74,7 @@ export class FakeNode {
         ServiceName: Name,
         Tags: Tags ?? [],
       })),
+      ...more,
     };
     // A report to a server that has just been restarted is lost, and the next assignments bring it about again.
     return this.send(report).catch(() => {});

@@ -3,6 +3,7 @@ import type { AllocatedResources } from '../../model/allocated-resources.ts';
 import { type Allocation, groupOf, hasEnded, isLive } from '../../model/allocation.ts';
 import type { Node } from '../../model/node.ts';
 import type { PlacementMetrics } from '../../model/placement.ts';
+import { isStuck } from '../../model/stuck.ts';
 import type { Chance } from '../chance.ts';
 import type { JobView } from '../plan.ts';
 import type { Placement } from '../reconcile/changes.ts';
@@ -52,7 +53,7 @@ export class GroupPlacer {
   place(placement: Placement, groupName: string, create: (site: Site) => Allocation): Allocation | undefined {
     const { job, previous, stopsPrevious } = placement;
     const survey = this.#surveyor.survey(job, groupOf({ Job: job, TaskGroup: groupName }));
-    const yielding = previous && stopsPrevious && isLive(previous) ? previous : undefined;
+    const yielding = previous && stopsPrevious && isLive(previous) && !isStuck(previous) ? previous : undefined;
     if (yielding) this.#count(yielding, -1);
     const { node, metrics } = placement.node ? this.#check(survey, placement.node) : this.#choose(survey, placement);
     if (!node) {

@@ -11,6 +11,7 @@ export const STOPPED = {
   drained: 'alloc not needed as node is tainted',
   lost: 'alloc is lost since its node is down',
   rescheduled: 'alloc was rescheduled because it failed',
+  stranded: 'alloc was moved because it could not start on its node',
 } as const;
 
 export type StopReason = keyof typeof STOPPED;

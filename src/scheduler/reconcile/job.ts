@@ -9,7 +9,8 @@ import type { JobView, Occasion } from '../plan.ts';
 import type { GroupChanges, Terrain } from './changes.ts';
 import { reconcileCountedGroup } from './counted-group.ts';
 import { cancelled, isDeploymentOf, startDeployment, withGoals } from './rollout.ts';
-import { dismiss } from './situation.ts';
+import { dismiss, type Situation } from './situation.ts';
+import { pastTheStuck } from './stuck.ts';
 import { reconcileSystemGroup } from './system-group.ts';
 
 export interface JobChanges {
@@ -37,7 +38,8 @@ export function reconcile(view: JobView, terrain: Terrain, occasion: Occasion, c
   if (!job) return { groups: strays, deployments: superseded, activeDeployment: undefined };
 
   const members = byGroup(view.allocations.filter(belongs));
-  const reconcileGroup = runsOnEveryNode(job) ? reconcileSystemGroup : reconcileCountedGroup;
+  const reconcileGroup = (situation: Situation): GroupChanges =>
+    runsOnEveryNode(job) ? reconcileSystemGroup(situation) : pastTheStuck(reconcileCountedGroup(situation), situation);
   const groups = job.TaskGroups.map((group) => {
     const allocations = members.get(group.Name) ?? [];
     const isObsolete = obsolescence(job, group.Name);

@@ -28,7 +28,7 @@ export function mend(holder: Allocation, version: Job, situation: Situation): Ch
   return [reschedule(holder, replacement, situation)];
 }
 
-function reschedule(failed: Allocation, replacement: Placement, { deployment, occasion }: Situation): Change {
+export function reschedule(failed: Allocation, replacement: Placement, { deployment, occasion }: Situation): Change {
   const isForced = failed.DesiredTransition?.ForceReschedule;
   const isFrozen = isHalted(deployment) && failed.DeploymentID === deployment?.ID;
   const history = failed.RescheduleTracker?.Events ?? [];

@@ -1,0 +1,57 @@
+// Allocations that will not stop, and those that wait for them. Nomad's JSON has no such fields.
+
+import type { Nanos } from '../base/time.ts';
+import { type AllocationRecord, hasEnded, isLive } from './allocation.ts';
+import { shortId } from './record.ts';
+
+/** A node has tried to stop an allocation for longer than that should take, and goes on trying. */
+export interface Stuck {
+  readonly Since: Nanos;
+  readonly Reason: string;
+}
+
+/** An allocation that is on its way out, and still has something that another needs. */
+interface Blocker {
+  readonly AllocID: string;
+  readonly IsStuck: boolean;
+}
+
+/** Why an allocation that has been placed may not start. */
+export type Wait =
+  | (Blocker & { readonly For: 'predecessor' | 'disk' })
+  | (Blocker & { readonly For: 'port'; readonly Address: string })
+  | (Blocker & { readonly For: 'capacity'; readonly Resource: string })
+  | { readonly For: 'driver'; readonly Driver: string; readonly Reason: string };
+
+type Standing = Pick<AllocationRecord, 'DesiredStatus' | 'ClientStatus' | 'Stuck' | 'Waiting'>;
+
+export const stuckOf = (allocation: Pick<Standing, 'ClientStatus' | 'Stuck'>): Stuck | undefined =>
+  hasEnded(allocation) ? undefined : allocation.Stuck;
+
+export const isStuck = (allocation: Pick<Standing, 'ClientStatus' | 'Stuck'>): boolean =>
+  stuckOf(allocation) !== undefined;
+
+export const waitOf = (allocation: Standing): Wait | undefined => (isLive(allocation) ? allocation.Waiting : undefined);
+
+/** Whether it waits for something that may never come where it is, and that another node could offer. */
+export function isStranded(allocation: Standing): boolean {
+  const wait = waitOf(allocation);
+  return wait !== undefined && (wait.For === 'driver' || (wait.IsStuck && wait.For !== 'disk'));
+}
+
+export const describeStuck = ({ Reason }: Stuck): string => `Stuck: ${Reason}`;
+
+export function describeWait(wait: Wait): string {
+  if (wait.For === 'driver') return `Waiting for a healthy ${wait.Driver} driver: ${wait.Reason}`;
+  const blocker = `${wait.IsStuck ? 'stuck ' : ''}allocation ${shortId(wait.AllocID)}`;
+  switch (wait.For) {
+    case 'predecessor':
+      return `Waiting for ${blocker} to stop`;
+    case 'disk':
+      return `Waiting for the ephemeral disk of ${blocker}`;
+    case 'port':
+      return `Waiting for port ${wait.Address}, which ${blocker} holds`;
+    case 'capacity':
+      return `Waiting for the ${wait.Resource} that ${blocker} holds`;
+  }
+}

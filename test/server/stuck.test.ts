@@ -1,0 +1,137 @@
+import { describe, expect, test } from 'vitest';
+import { isLive } from '../../src/model/allocation.ts';
+import { startDrain } from '../../src/server/drains.ts';
+import { registerNode } from '../../src/server/nodes.ts';
+import { serverRig } from '../support/server-rig.ts';
+
+const RELEASE_2 = { release: '2' };
+
+/** One running copy of `web` on node `a`, which will not stop until the test says what becomes of it. */
+async function withStubbornCopy(options = {}, node = {}) {
+  const rig = await serverRig({ a: node });
+  await rig.run('web', options);
+  await rig.wait('15s');
+  const [old] = rig.allocations('web');
+  rig.behaviour.lingers = ({ ID }) => ID === old.ID;
+  return {
+    rig,
+    old,
+    short: old.ID.slice(0, 8),
+    stick: () => rig.settled(rig.nodes.get('a').reportStuck(old)),
+    end: () => rig.settled(rig.nodes.get('a').report(old, 'complete')),
+    current: (job = 'web') => rig.allocations(job).find(isLive),
+    stored: () => rig.state.allocations.get(old.ID),
+  };
+}
+
+function setDriver(rig, name: string, Healthy: boolean) {
+  const node = rig.state.nodes.get(name);
+  const raw_exec = { ...node.Drivers.raw_exec, Healthy, HealthDescription: Healthy ? 'Healthy' : 'No answer' };
+  return rig.settled(registerNode(rig.server, { ...node, Drivers: { raw_exec } }, node.HTTPAddr));
+}
+
+describe('count means working copies', () => {
+  test('a replacement waits for its predecessor until that is stuck, and then the rollout goes on', async () => {
+    const { rig, short, stick, end, current, stored } = await withStubbornCopy();
+    await rig.run('web', RELEASE_2);
+    expect(current()).toMatchObject({ ClientDescription: `Waiting for allocation ${short} to stop` });
+    await stick();
+    await rig.restart();
+    expect(stored()).toMatchObject({ Stuck: {}, ClientDescription: 'Stuck: its process will not die' });
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v1 running on a']);
+    await rig.wait('15s');
+    expect(rig.deployment('web').Status).toBe('successful');
+    await end();
+    expect([stored().ClientStatus, stored().Stuck]).toEqual(['complete', undefined]);
+  });
+
+  test('a replacement on a node whose driver is unhealthy moves, but not before its predecessor is stuck', async () => {
+    const { rig, stick } = await withStubbornCopy();
+    await rig.run('web', RELEASE_2);
+    await rig.addNode('b');
+    await setDriver(rig, 'a', false);
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v1 pending on a']);
+    await stick();
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v1 running on b']);
+    await rig.wait('15s');
+    expect(rig.deployment('web').Status).toBe('successful');
+  });
+
+  test('with nowhere to go it says so, and starts when the driver recovers', async () => {
+    const { rig, stick, current } = await withStubbornCopy();
+    await rig.run('web', RELEASE_2);
+    await setDriver(rig, 'a', false);
+    await stick();
+    const { ID, ClientDescription } = current();
+    expect(ClientDescription).toBe('Waiting for a healthy raw_exec driver: No answer');
+    await setDriver(rig, 'a', true);
+    expect(current()).toMatchObject({ ID, ClientStatus: 'running' });
+    expect(rig.evaluations('web').filter(({ Status }) => Status === 'blocked')).toEqual([]);
+  });
+
+  test.each([
+    ['memory', { memoryMb: 6000 }, 'Waiting for the memory that stuck allocation ID holds'],
+    ['port', { ports: { http: 8080 } }, 'Waiting for port 127.0.0.1:8080, which stuck allocation ID holds'],
+  ])('its %s stays reserved, and the replacement moves as soon as another node fits', async (_, options, why) => {
+    const { rig, short, stick, current } = await withStubbornCopy(options);
+    await rig.run('web', { ...options, ...RELEASE_2 });
+    await stick();
+    await rig.run('other', options);
+    expect(current()).toMatchObject({ ClientStatus: 'pending', ClientDescription: why.replace('ID', short) });
+    expect(rig.allocations('other')).toEqual([]);
+    await rig.run('other', { count: 0 });
+    await rig.addNode('b', { address: '127.0.0.2' });
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v1 running on b']);
+  });
+
+  test.each([
+    ['sticky', { Sticky: true }],
+    ['migrating', { Migrate: true }],
+  ])('a replacement waits for a %s disk, and says so', async (_, EphemeralDisk) => {
+    const { rig, short, stick, end, current } = await withStubbornCopy({ group: { EphemeralDisk } });
+    await rig.addNode('b');
+    await rig.run('web', { group: { EphemeralDisk }, ...RELEASE_2 });
+    await stick();
+    expect(current().ClientDescription).toBe(`Waiting for the ephemeral disk of stuck allocation ${short}`);
+    await end();
+    expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a']);
+  });
+
+  test('what a plan hands to another group is not used until it is free', async () => {
+    const { rig, end, current } = await withStubbornCopy({ memoryMb: 6000 });
+    await rig.run('web', { memoryMb: 6000, group: { Name: 'renamed' } });
+    expect(current().Waiting).toMatchObject({ For: 'capacity', Resource: 'memory', IsStuck: false });
+    await end();
+    expect(rig.unended('web')).toEqual(['web.renamed[0] v1 running on a']);
+  });
+
+  test('a second update does not jump the queue', async () => {
+    const { rig, old, current } = await withStubbornCopy();
+    await rig.run('web', RELEASE_2);
+    await rig.run('web', { release: '3' });
+    expect(current()).toMatchObject({ Job: { Version: 2 }, Waiting: { For: 'predecessor', AllocID: old.ID } });
+  });
+
+  test('one that gets stuck while it fails is rescheduled by its policy, beside what it holds', async () => {
+    const { rig, stick } = await withStubbornCopy({ memoryMb: 6000 });
+    await stick();
+    await rig.wait('1m');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
+    await rig.addNode('b');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v0 running on b']);
+  });
+
+  test('a drain goes on past it', async () => {
+    const rig = await serverRig();
+    await rig.run('web', { count: 2 });
+    await rig.wait('15s');
+    await rig.addNode('b');
+    rig.behaviour.sticks = () => true;
+    await startDrain(rig.server, 'a', { Deadline: 0, IgnoreSystemJobs: false });
+    await rig.wait('1m');
+    expect(rig.state.nodes.get('a').LastDrain.Status).toBe('complete');
+    expect(rig.allocations('web').filter(isLive)).toMatchObject(
+      Array(2).fill({ NodeID: 'b', ClientStatus: 'running' }),
+    );
+  });
+});
