@@ -24,6 +24,7 @@ import type { AgentConfig } from './config.ts';
 import { Fleet } from './fleet.ts';
 import { listenOnSocket } from './listeners.ts';
 import { NetworkListener } from './network-listener.ts';
+import { startSweeper } from './sweeper.ts';
 
 export interface Agent {
   /** Ends the agent and leaves the tasks running. */
@@ -146,6 +147,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   await fleet.ensure(1);
   server.startLoops();
   defer(() => server.stopLoops());
+  defer(startSweeper(server, allocationsFolder, config.sweeping));
 
   // The socket comes last: whoever can connect to it finds the cluster ready.
   rmSync(home.downMarker, { force: true });

@@ -1,9 +1,11 @@
 // The agent's configuration file. Its words are those of Nomad's, so that a file written for one serves the other.
 
 import { isIP } from 'node:net';
+import { MINUTE } from '../base/time.ts';
 import { attr, block, label, many, one } from '../jobspec/fields.ts';
-import { bool, freeform, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
+import { bool, duration, freeform, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
 import { must, oneOf } from '../jobspec/rules.ts';
+import { DEFAULT_RETENTION } from '../model/collection.ts';
 import { NODE_RULES } from '../model/local-node.ts';
 import { LOG_LEVELS } from './log.ts';
 
@@ -40,7 +42,16 @@ const client = block({
   servers: attr('servers', textList, { ignored: ONE_MACHINE }),
 });
 
+const positive = must((length: number) => length > 0, 'A threshold or interval must be longer than zero');
+const threshold = (name: string) => attr(name, duration, { default: DEFAULT_RETENTION, check: positive });
+
 const server = block({
+  jobs: threshold('job_gc_threshold'),
+  evaluations: threshold('eval_gc_threshold'),
+  batchEvaluations: threshold('batch_eval_gc_threshold'),
+  deployments: threshold('deployment_gc_threshold'),
+  nodes: threshold('node_gc_threshold'),
+  sweepInterval: attr('job_gc_interval', duration, { default: 5 * MINUTE, check: positive }),
   enabled: alwaysOn('The server'),
   bootstrapExpect: attr('bootstrap_expect', natural, { ignored: ONE_MACHINE }),
 });
@@ -71,7 +82,7 @@ export const agentFile = block({
   }),
   ports: one('ports', ports, { always: true }),
   client: one('client', client, { always: true }),
-  server: one('server', server),
+  server: one('server', server, { always: true }),
   acl: one('acl', block({ enabled: alwaysOn('The check of tokens') })),
   plugins: many('plugin', plugin),
   advertise: attr('advertise', freeform, { ignored: ONE_MACHINE }),

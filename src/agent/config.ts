@@ -8,6 +8,7 @@ import type { NodeChoices } from '../model/local-node.ts';
 import type { MachineOptions } from '../runtime/machine.ts';
 import { agentFile } from './config-schema.ts';
 import type { LogLevel } from './log.ts';
+import type { Sweeping } from './sweeper.ts';
 
 export interface AgentConfig {
   readonly region: string;
@@ -16,6 +17,7 @@ export interface AgentConfig {
   /** Undefined leaves the choice to the agent. */
   readonly httpPort: number | undefined;
   readonly logLevel: LogLevel;
+  readonly sweeping: Sweeping;
   readonly firstNode: NodeChoices;
   readonly machine: Pick<MachineOptions, 'networkInterface' | 'reserved' | 'dynamicPorts'>;
 }
@@ -50,7 +52,7 @@ export async function readConfig(file: SourceFile | undefined): Promise<ConfigFi
   return { config: hasErrors(found) ? undefined : configOf(settings), diagnostics: inFileOrder(found) };
 }
 
-function configOf({ client, ...file }: Stored<typeof agentFile>): AgentConfig {
+function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentConfig {
   const firstNode = {
     Name: file.name,
     Datacenter: file.datacenter,
@@ -66,6 +68,7 @@ function configOf({ client, ...file }: Stored<typeof agentFile>): AgentConfig {
     bindAddress: file.bindAddress,
     httpPort: file.ports.http ?? undefined,
     logLevel: file.logLevel.toLowerCase() as LogLevel,
+    sweeping: { retention: server, interval: server.sweepInterval },
     firstNode: Object.fromEntries(Object.entries(firstNode).filter(([, value]) => value)),
     machine: {
       networkInterface: client.networkInterface || undefined,

@@ -1,9 +1,9 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, rmdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../base/errors.ts';
 import type { Home } from '../model/home.ts';
 import { type AgentStatus, type Dormancy, LOCAL_ROUTES } from '../model/local-cluster.ts';
+import { removeTree } from '../system/remove-tree.ts';
 import { Api } from './api.ts';
 import { socketEndpoint } from './endpoint.ts';
 import { isListening, startAgent } from './start-agent.ts';
@@ -46,9 +46,9 @@ export async function bringDown(home: Home): Promise<boolean> {
 }
 
 /** Removes what nomadish made. Anything else in the folder, the configuration included, stays. */
-export function removeState(home: Home): void {
+export async function removeState(home: Home): Promise<void> {
   try {
-    for (const folder of [home.allocationsFolder, home.privateFolder]) removeTree(folder);
+    for (const folder of [home.allocationsFolder, home.privateFolder]) await removeTree(folder);
   } catch (cause) {
     throw new UserError(`Cannot remove all of ${home.folder}.`, {
       code: 'failed',
@@ -62,22 +62,6 @@ export function removeState(home: Home): void {
   } catch {
     // It holds other files, or is a mount point, or was made for the owner in a folder that is not theirs.
   }
-}
-
-function removeTree(folder: string): void {
-  try {
-    rmSync(folder, { recursive: true, force: true });
-  } catch {
-    // Tasks leave read-only folders, as Go's module cache does, and nothing can be removed from those.
-    makeWritable(folder);
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
-
-function makeWritable(folder: string): void {
-  chmodSync(folder, 0o700);
-  for (const entry of readdirSync(folder, { withFileTypes: true }))
-    if (entry.isDirectory()) makeWritable(join(folder, entry.name));
 }
 
 /** Where Linux can tell, a process that has ended and only waits to be reaped does not count. */

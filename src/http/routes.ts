@@ -5,12 +5,16 @@ import { deploymentRoutes } from './routes/deployments.ts';
 import { evaluationRoutes } from './routes/evaluations.ts';
 import { eventRoutes } from './routes/events.ts';
 import { jobRoutes } from './routes/jobs.ts';
+import { launchRoutes } from './routes/launches.ts';
 import { type ClusterControl, localClusterRoutes } from './routes/local-cluster.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { serviceRoutes } from './routes/services.ts';
+import { systemRoutes } from './routes/system.ts';
 
 export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Route[] => [
   ...jobRoutes,
+  ...launchRoutes,
+  ...systemRoutes,
   ...allocationRoutes,
   ...evaluationRoutes,
   ...deploymentRoutes,

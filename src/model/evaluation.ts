@@ -7,6 +7,7 @@ export type EvaluationStatus = 'pending' | 'blocked' | 'complete' | 'failed' | '
 export type EvaluationTrigger =
   | 'job-register'
   | 'job-deregister'
+  | 'periodic-job'
   | 'node-update'
   | 'node-drain'
   | 'alloc-failure'

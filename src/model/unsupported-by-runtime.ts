@@ -63,7 +63,6 @@ const ofTask = (task: Task): Features[] => [
     action: task.Actions,
     artifact: task.Artifacts,
     csi_plugin: task.CSIPluginConfig,
-    dispatch_payload: task.DispatchPayload,
     identity: task.Identity.Env || task.Identity.File || task.Identities,
     leader: task.Leader,
     lifecycle: task.Lifecycle,

@@ -3,8 +3,6 @@ import type { Job, TaskGroup } from '../jobspec/types.ts';
 type Features<Part> = Readonly<Record<string, (part: Part) => unknown>>;
 
 const OF_JOB: Features<Job> = {
-  periodic: (job) => job.Periodic,
-  parameterized: (job) => job.ParameterizedJob,
   affinity: (job) => job.Affinities,
   spread: (job) => job.Spreads,
 };

@@ -6,6 +6,7 @@ import type { Deployment, DeploymentGroup } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { JobReport } from '../model/job-report.ts';
 import type { GroupSummary, JobStub, JobSummary } from '../model/job-summary.ts';
+import { awaitsDispatch } from '../model/launch.ts';
 import { shortId } from '../model/record.ts';
 import { inOrderOfName, troublesOf } from '../model/rollout.ts';
 import { formatAllocations, formatId, type View } from './allocations.ts';
@@ -46,13 +47,8 @@ export const formatJobHeader = (job: Job): string =>
     'Node Pool': job.NodePool,
     Status: statusOf(job),
     Periodic: Boolean(job.Periodic),
-    Parameterized: isParameterized(job),
+    Parameterized: awaitsDispatch(job),
   });
-
-const isParameterized = (job: Job): boolean => Boolean(job.ParameterizedJob) && !job.Dispatched;
-
-/** Such a job runs nothing itself: it launches other jobs. */
-export const launchesJobs = (job: Job): boolean => Boolean(job.Periodic) || isParameterized(job);
 
 export interface JobView extends View {
   readonly withEvaluations: boolean;

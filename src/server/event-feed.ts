@@ -51,7 +51,8 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
   ): ClusterEvent[] =>
     changes.in(table).flatMap(({ before, after }) => {
       const record = after ?? before;
-      if (!record) return [];
+      // As in Nomad, the collection of a job's history is not news.
+      if (!record || (!after && ['Allocation', 'Evaluation', 'Deployment'].includes(topic))) return [];
       return {
         Topic: topic,
         Type: topic === 'Service' ? `Service${after ? 'Registration' : 'Deregistration'}` : changes.cause,

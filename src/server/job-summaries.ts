@@ -63,6 +63,23 @@ export function recountSummaries(tx: Transaction): void {
   }
 }
 
+const CHILD_COUNTED_AS = { pending: 'Pending', running: 'Running', dead: 'Dead' } as const;
+
+/** A child that is purged or collected stays counted, as dead. */
+export function recountChildren(tx: Transaction): void {
+  for (const { before, after } of tx.changes.in(tx.jobs)) {
+    const child = after ?? before;
+    const status = after?.Status ?? 'dead';
+    if (!child?.ParentID || before?.Status === status) continue;
+    const summary = tx.summaries.get(jobKey({ Namespace: child.Namespace, JobID: child.ParentID }));
+    if (!summary?.Children || child.CreateIndex < summary.CreateIndex) continue;
+    const Children = { ...summary.Children };
+    if (before) Children[CHILD_COUNTED_AS[before.Status]]--;
+    Children[CHILD_COUNTED_AS[status]]++;
+    tx.summaries.put({ ...summary, Children });
+  }
+}
+
 function putIfChanged(tx: Transaction, summary: JobSummary, Summary: JobSummary['Summary']): void {
   if (!isDeepStrictEqual(summary.Summary, Summary)) tx.summaries.put({ ...summary, Summary });
 }

@@ -5,8 +5,9 @@ import { sameSpecification } from '../jobspec/compare.ts';
 import { nextLaunch } from '../jobspec/cron.ts';
 import { diffJobs } from '../jobspec/diff.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { Evaluation } from '../model/evaluation.ts';
+import type { EvaluationTrigger } from '../model/evaluation.ts';
 import type { JobPlanResult, JobSubmission, JobValidationResult, JobWriteResult } from '../model/job-requests.ts';
+import { awaitsDispatch, launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { schedule } from '../scheduler/schedule.ts';
 import { assertRunnable, assertValid, bullets, reviewJob, warningsText } from './admission.ts';
@@ -39,13 +40,11 @@ export async function registerJob(server: Server, registration: Registration): P
   return server.write('JobRegistered', (tx) => {
     const current = tx.jobs.get(jobKey(key));
     if (registration.checkIndex !== undefined) assertUnchangedSince(registration.checkIndex, current);
-    if (current) assertSameType(current, review.job);
-    const wanted = current ? preserving(registration, current, review.job) : review.job;
+    const submitted = withLineageOf(current, review.job);
+    if (current) assertSameType(current, submitted);
+    const wanted = current ? preserving(registration, current, submitted) : submitted;
     const job = current && sameSpecification(current, wanted) ? current : putVersion(tx, wanted, registration.source);
-    const evaluation = requestEvaluation(tx, key, 'job-register', {
-      Priority: registration.evaluationPriority ?? job.Priority,
-    });
-    return { ...resultOf(evaluation), Warnings: warningsText(review) };
+    return { ...evaluated(tx, job, 'job-register', registration.evaluationPriority), Warnings: warningsText(review) };
   });
 }
 
@@ -60,9 +59,19 @@ function assertUnchangedSince(checkIndex: number, current: Job | undefined): voi
   throw new UserError(`Enforcing job modify index ${checkIndex}: ${found}`, { code: 'conflict' });
 }
 
+/** Only the server makes a job the child of another. */
+const withLineageOf = (current: Job | undefined, job: Job): Job => ({
+  ...job,
+  ParentID: current?.ParentID ?? '',
+  Dispatched: current?.Dispatched ?? false,
+});
+
+const typeOf = (job: Job): string =>
+  [job.Type, job.Periodic && 'periodic', awaitsDispatch(job) && 'parameterized'].filter(Boolean).join('/');
+
 function assertSameType(current: Job, next: Job): void {
-  if (current.Type === next.Type) return;
-  throw new UserError(`Job "${next.ID}" cannot change its type from "${current.Type}" to "${next.Type}".`, {
+  if (typeOf(current) === typeOf(next)) return;
+  throw new UserError(`Job "${next.ID}" cannot change its type from "${typeOf(current)}" to "${typeOf(next)}".`, {
     code: 'invalid',
     next: `Remove the old job first: nomadish job stop -purge ${next.ID}`,
   });
@@ -92,12 +101,7 @@ export const stopJob = (server: Server, key: JobKey, options: StopOptions = {}):
     if (options.noShutdownDelay) skipShutdownDelays(tx, key);
     if (options.purge) purge(tx, job);
     else if (!job.Stop) putVersionLike(tx, job, { Stop: true });
-    return resultOf(
-      requestEvaluation(tx, key, 'job-deregister', {
-        Type: job.Type,
-        Priority: options.evaluationPriority ?? job.Priority,
-      }),
-    );
+    return evaluated(tx, job, 'job-deregister', options.evaluationPriority);
   });
 
 function skipShutdownDelays(tx: Transaction, job: JobKey): void {
@@ -109,19 +113,21 @@ function skipShutdownDelays(tx: Transaction, job: JobKey): void {
   }
 }
 
-function purge(tx: Transaction, job: Job): void {
+export function purge(tx: Transaction, job: Job): void {
   const summary = tx.summaries.get(jobKey(keyOfJob(job)));
   if (summary) tx.summaries.delete(summary);
   tx.jobs.delete(job);
   dropUnusedVersions(tx, job, []);
 }
 
-const resultOf = ({ ID, CreateIndex, JobModifyIndex }: Evaluation): JobWriteResult => ({
-  EvalID: ID,
-  EvalCreateIndex: CreateIndex,
-  JobModifyIndex: JobModifyIndex ?? CreateIndex,
-  Index: CreateIndex,
-});
+/** Has the scheduler look at a job that was just written, unless the job only launches others. */
+function evaluated(tx: Transaction, job: Job, trigger: EvaluationTrigger, Priority = job.Priority): JobWriteResult {
+  const key = keyOfJob(job);
+  const JobModifyIndex = tx.jobs.get(jobKey(key))?.JobModifyIndex ?? tx.index;
+  if (launchesJobs(job)) return { EvalID: '', EvalCreateIndex: 0, JobModifyIndex, Index: JobModifyIndex };
+  const { ID } = requestEvaluation(tx, key, trigger, { Type: job.Type, Priority });
+  return { EvalID: ID, EvalCreateIndex: tx.index, JobModifyIndex, Index: tx.index };
+}
 
 /** What registering the job would do. It runs the same scheduler on the same view, and keeps nothing. */
 export function planJob(

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../base/errors.ts';
 import { SECOND, toTimestamp } from '../base/time.ts';
+import { launchesJobs } from '../model/launch.ts';
 import {
   acceptsWork,
   type Eligibility,
@@ -94,8 +95,11 @@ export function withEvent(tx: Transaction, node: Node, news: NodeNews): Node {
 /** Stores a node, and has the jobs that run on every node look at it if it takes work. */
 export function putNode(tx: Transaction, node: Node): NodeUpdateResult {
   tx.nodes.put(node);
+  // A child that has done its work is not run again on a node that comes later.
   const everywhere = acceptsWork(node) ? ['system', 'sysbatch'].flatMap((type) => tx.jobs.find({ type })) : [];
-  const jobs = everywhere.filter(({ Stop }) => !Stop).map(keyOfJob);
+  const jobs = everywhere
+    .filter((job) => !job.Stop && !launchesJobs(job) && !(job.ParentID && job.Status === 'dead'))
+    .map(keyOfJob);
   const ids = requestEvaluations(tx, jobs, 'node-update', { NodeID: node.ID }).map(({ ID }) => ID);
   return {
     NodeModifyIndex: tx.index,

@@ -8,6 +8,7 @@ import { EventFeed } from './event-feed.ts';
 import { deploymentLoop } from './loops/deployments.ts';
 import { drainLoop } from './loops/drains.ts';
 import { evaluationLoop } from './loops/evaluations.ts';
+import { launchLoop } from './loops/launches.ts';
 import { LoopRunner } from './loops/runner.ts';
 import type { NodeAccess } from './node-access.ts';
 import { settle } from './settle.ts';
@@ -25,7 +26,7 @@ export interface ServerOptions {
   readonly nodeAccess: (nodeId: string) => NodeAccess | undefined;
 }
 
-const LOOPS = [evaluationLoop, deploymentLoop, drainLoop];
+const LOOPS = [evaluationLoop, deploymentLoop, drainLoop, launchLoop];
 
 /** The control plane: the state, the one way to write to it, and the loops. Use cases are functions that take it. */
 export class Server {

@@ -1,7 +1,10 @@
+import type { Job } from '../jobspec/types.ts';
 import { hasEnded } from '../model/allocation.ts';
+import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { settleHandovers } from './handovers.ts';
-import { recountSummaries } from './job-summaries.ts';
+import { recountChildren, recountSummaries } from './job-summaries.ts';
+import { rescheduleLaunches } from './periodic.ts';
 import type { Transaction } from './transaction.ts';
 
 /** Brings up to date whatever follows from a write's changes, so that no use case has to remember to. */
@@ -11,6 +14,8 @@ export function settle(tx: Transaction): void {
   wakeBlockedEvaluations(tx);
   recountSummaries(tx);
   restateJobs(tx);
+  recountChildren(tx);
+  rescheduleLaunches(tx);
 }
 
 /** A registration never outlives its allocation, whether or not the node was there to withdraw it. */
@@ -40,12 +45,13 @@ function restateJobs(tx: Transaction): void {
   for (const key of new Set(touched.map(jobKey))) {
     const job = tx.jobs.get(key);
     if (!job) continue;
-    const Status = job.Stop ? 'dead' : statusOfWantedJob(tx, key, job.Type);
+    const Status = job.Stop ? 'dead' : statusOfWantedJob(tx, key, job);
     if (Status !== job.Status) tx.jobs.put({ ...job, Status });
   }
 }
 
-function statusOfWantedJob(tx: Transaction, job: string, type: string): 'pending' | 'running' | 'dead' {
-  if (type === 'system' || tx.allocations.has({ job, ended: false, wanted: true })) return 'running';
+function statusOfWantedJob(tx: Transaction, job: string, specification: Job): 'pending' | 'running' | 'dead' {
+  if (specification.Type === 'system' || launchesJobs(specification)) return 'running';
+  if (tx.allocations.has({ job, ended: false, wanted: true })) return 'running';
   return ['pending', 'blocked'].some((status) => tx.evaluations.has({ job, status })) ? 'pending' : 'dead';
 }

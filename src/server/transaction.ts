@@ -15,6 +15,8 @@ export interface Transaction extends Tables {
 export type Cause =
   | 'JobRegistered'
   | 'JobDeregistered'
+  | 'JobBatchDeregistered'
+  | 'EvaluationUpdated'
   | 'PlanResult'
   | 'AllocationUpdated'
   | 'AllocationUpdateDesiredStatus'

@@ -11,8 +11,15 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE local_nodes (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
   CREATE TABLE nodes (key TEXT PRIMARY KEY, draining INTEGER NOT NULL, body TEXT NOT NULL) STRICT;
 
-  CREATE TABLE jobs (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, type TEXT NOT NULL, body TEXT NOT NULL) STRICT;
-  CREATE INDEX jobs_by_type ON jobs (type);
+  CREATE TABLE jobs (
+    key TEXT PRIMARY KEY, namespace TEXT NOT NULL, type TEXT NOT NULL, parent TEXT NOT NULL,
+    dispatch_token TEXT NOT NULL, dead INTEGER NOT NULL, changed_ms INTEGER NOT NULL, body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX jobs_by_type ON jobs (type, dead);
+  CREATE INDEX jobs_by_parent ON jobs (parent, dead);
+  CREATE INDEX jobs_by_dispatch_token ON jobs (parent, dispatch_token);
+  CREATE INDEX jobs_by_age ON jobs (dead, changed_ms);
+  CREATE TABLE launches (key TEXT PRIMARY KEY, due_ms INTEGER NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE TABLE job_summaries (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
   CREATE TABLE job_versions (key TEXT PRIMARY KEY, job TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE INDEX job_versions_by_job ON job_versions (job);
@@ -21,7 +28,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE allocations (
     key TEXT PRIMARY KEY, namespace TEXT NOT NULL, job TEXT NOT NULL, job_version TEXT NOT NULL, node TEXT NOT NULL,
     evaluation TEXT NOT NULL, deployment TEXT NOT NULL, wanted INTEGER NOT NULL, ended INTEGER NOT NULL,
-    waiting INTEGER NOT NULL, body TEXT NOT NULL
+    waiting INTEGER NOT NULL, changed_ms INTEGER NOT NULL, body TEXT NOT NULL
   ) STRICT;
   CREATE INDEX allocations_by_job ON allocations (job, ended, wanted, key);
   CREATE INDEX allocations_by_job_version ON allocations (job_version);
@@ -30,20 +37,22 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX allocations_by_deployment ON allocations (deployment, key);
   CREATE INDEX allocations_by_waiting ON allocations (waiting, key);
   CREATE INDEX allocations_by_ending ON allocations (ended, wanted, key);
+  CREATE INDEX allocations_by_age ON allocations (changed_ms);
 
   CREATE TABLE evaluations (
     key TEXT PRIMARY KEY, namespace TEXT NOT NULL, job TEXT NOT NULL, status TEXT NOT NULL, due_ms INTEGER NOT NULL,
-    priority INTEGER NOT NULL, create_index INTEGER NOT NULL, body TEXT NOT NULL
+    priority INTEGER NOT NULL, create_index INTEGER NOT NULL, changed_ms INTEGER NOT NULL, body TEXT NOT NULL
   ) STRICT;
   CREATE INDEX evaluations_by_job ON evaluations (job, status);
   CREATE INDEX evaluations_in_turn ON evaluations (status, priority DESC, create_index);
+  CREATE INDEX evaluations_by_age ON evaluations (changed_ms);
 
   CREATE TABLE deployments (
     key TEXT PRIMARY KEY, namespace TEXT NOT NULL, job TEXT NOT NULL, active INTEGER NOT NULL,
-    create_index INTEGER NOT NULL, body TEXT NOT NULL
+    create_index INTEGER NOT NULL, changed_ms INTEGER NOT NULL, body TEXT NOT NULL
   ) STRICT;
   CREATE INDEX deployments_by_job ON deployments (job, create_index);
-  CREATE INDEX deployments_by_activity ON deployments (active);
+  CREATE INDEX deployments_by_activity ON deployments (active, changed_ms);
 
   CREATE TABLE services (
     key TEXT PRIMARY KEY, namespace TEXT NOT NULL, name TEXT NOT NULL, job TEXT NOT NULL, allocation TEXT NOT NULL,

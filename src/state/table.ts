@@ -29,6 +29,8 @@ export interface ReadableTable<Row, Column extends string = never> {
   get(key: string): Row | undefined;
   find(where?: Where<Column>, order?: Order<Column>): Row[];
   has(where: Where<Column>): boolean;
+  /** The values that a text column has among the records that match. No record is parsed. */
+  distinct(column: Column | 'key', where: Where<Column>): string[];
 }
 
 /** How a table learns which write it is part of, and tells that write what it did. */
@@ -77,6 +79,11 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
   has(where: Where<Column>): boolean {
     const { sql, values } = conditions(where);
     return this.#prepared(`SELECT 1 FROM ${this.name} WHERE ${sql} LIMIT 1`).get(...values) !== undefined;
+  }
+
+  distinct(column: Column | 'key', where: Where<Column>): string[] {
+    const { sql, values } = conditions(where);
+    return this.#prepared(`SELECT DISTINCT +${column} FROM ${this.name} WHERE ${sql}`).all(...values) as string[];
   }
 
   /** Adds or replaces a record, and returns it with its indexes filled in. */

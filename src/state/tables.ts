@@ -1,11 +1,12 @@
 import type Database from 'better-sqlite3';
-import { fromTimestamp, MILLISECOND } from '../base/time.ts';
+import { fromTimestamp, MILLISECOND, type Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type AllocationRecord, hasEnded, isWanted } from '../model/allocation.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
 import { type Evaluation, isOpen } from '../model/evaluation.ts';
 import type { JobSubmission } from '../model/job-requests.ts';
 import type { JobSummary } from '../model/job-summary.ts';
+import type { Launch } from '../model/launch.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { Node } from '../model/node.ts';
 import { type Indexed, jobKey, keyOfJob } from '../model/record.ts';
@@ -32,6 +33,8 @@ export const versionKey = ({ JobModifyIndex }: VersionReference): string => Stri
 const byId = ({ ID }: { readonly ID: string }): string => ID;
 const namespace = ({ Namespace }: { readonly Namespace: string }): string => Namespace;
 const createIndex = ({ CreateIndex }: Indexed): number => CreateIndex;
+const inMs = (time: Nanos): number => Math.round(time / MILLISECOND);
+const changedMs = ({ ModifyTime }: { readonly ModifyTime: Nanos }): number => inMs(ModifyTime);
 const ownKey = (job: Job): string => jobKey(keyOfJob(job));
 
 /** The columns here are those of migrations.ts. The return type is inferred, so that a table is declared once. */
@@ -49,9 +52,17 @@ export function openTables(database: Database.Database, journal: Journal) {
     jobs: tableOf<Job>()({
       name: 'jobs',
       key: ownKey,
-      columns: { namespace, type: ({ Type }) => Type },
+      columns: {
+        namespace,
+        type: ({ Type }) => Type,
+        parent: ({ Namespace, ParentID }) => (ParentID ? jobKey({ Namespace, JobID: ParentID }) : ''),
+        dispatch_token: ({ DispatchIdempotencyToken }) => DispatchIdempotencyToken,
+        dead: ({ Status }) => Status === 'dead',
+        changed_ms: ({ SubmitTime }) => inMs(SubmitTime),
+      },
       isHot: ({ Status }) => Status !== 'dead',
     }),
+    launches: tableOf<Launch>()({ name: 'launches', key: jobKey, columns: { due_ms: ({ At }) => inMs(At) } }),
     summaries: tableOf<JobSummary>()({ name: 'job_summaries', key: jobKey, columns: {} }),
     versions: tableOf<Job>()({ name: 'job_versions', key: versionKey, columns: { job: ownKey } }),
     submissions: tableOf<StoredSubmission>()({
@@ -74,6 +85,7 @@ export function openTables(database: Database.Database, journal: Journal) {
         wanted: isWanted,
         ended: hasEnded,
         waiting: (allocation) => waitOf(allocation) !== undefined,
+        changed_ms: changedMs,
       },
       isHot: (allocation) => !hasEnded(allocation),
     }),
@@ -85,9 +97,10 @@ export function openTables(database: Database.Database, journal: Journal) {
         namespace,
         job: jobKey,
         status: ({ Status }) => Status,
-        due_ms: ({ WaitUntil }) => Math.round((fromTimestamp(WaitUntil) ?? 0) / MILLISECOND),
+        due_ms: ({ WaitUntil }) => inMs(fromTimestamp(WaitUntil) ?? 0),
         priority: ({ Priority }) => Priority,
         create_index: createIndex,
+        changed_ms: changedMs,
       },
       isHot: isOpen,
     }),
@@ -95,7 +108,7 @@ export function openTables(database: Database.Database, journal: Journal) {
     deployments: tableOf<Deployment>()({
       name: 'deployments',
       key: byId,
-      columns: { namespace, job: jobKey, active: isActive, create_index: createIndex },
+      columns: { namespace, job: jobKey, active: isActive, create_index: createIndex, changed_ms: changedMs },
       isHot: isActive,
     }),
 

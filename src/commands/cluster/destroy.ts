@@ -15,7 +15,7 @@ export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
     if (!existsSync(home.privateFolder)) return this.print(`There is no local cluster in ${home.folder}.`);
     await confirm(`Delete the local cluster in ${home.folder}, with all its jobs, logs and data?`, this.input.flags);
     await bringDown(home);
-    removeState(home);
+    await removeState(home);
     this.print('The local cluster is gone.');
   }
 }

@@ -5,8 +5,9 @@ import { childrenOf, readJob, readJobReport } from '../../client/job-report.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import type { JobReport } from '../../model/job-report.ts';
 import type { JobStub } from '../../model/job-summary.ts';
+import { launchesJobs } from '../../model/launch.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
-import { formatJobHeader, formatJobReport, formatLaunches, jobColumns, launchesJobs } from '../../render/jobs.ts';
+import { formatJobHeader, formatJobReport, formatLaunches, jobColumns } from '../../render/jobs.ts';
 import { paragraphs, table } from '../../render/layout.ts';
 
 export default class JobStatus extends ApiCommand<typeof JobStatus> {

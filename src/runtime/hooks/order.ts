@@ -1,3 +1,4 @@
+import { dispatchPayloadHook } from './dispatch-payload.ts';
 import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 import { logFilesHook } from './log-files.ts';
@@ -14,4 +15,10 @@ export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
   groupShutdownDelayHook,
 ];
 
-export const TASK_HOOKS: readonly TaskHook[] = [taskFoldersHook, logFilesHook, taskServicesHook, taskShutdownDelayHook];
+export const TASK_HOOKS: readonly TaskHook[] = [
+  taskFoldersHook,
+  dispatchPayloadHook,
+  logFilesHook,
+  taskServicesHook,
+  taskShutdownDelayHook,
+];

@@ -1,6 +1,7 @@
-import { messageOf } from '../../base/errors.ts';
+import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import { fromTimestamp, MILLISECOND, toTimestamp } from '../../base/time.ts';
 import type { Evaluation } from '../../model/evaluation.ts';
+import { launchesJobs } from '../../model/launch.ts';
 import { jobKey } from '../../model/record.ts';
 import type { Plan } from '../../scheduler/plan.ts';
 import { schedule } from '../../scheduler/schedule.ts';
@@ -22,25 +23,35 @@ export const evaluationLoop: Loop = {
   pass(tx, server) {
     const due = { status: 'pending', due_ms: { atMost: Math.round(tx.now / MILLISECOND) } };
     const [next] = tx.evaluations.find(due, { by: ['priority DESC', 'create_index'], limit: 1 });
-    if (next) return void evaluate(tx, next, server);
+    try {
+      if (next) return void evaluate(tx, next);
+    } catch (error) {
+      // A store that cannot be written to is not this evaluation's fault, and it keeps its turn.
+      if (next && !systemCodeOf(error)?.startsWith('SQLITE_')) failAlone(server, next, error);
+      throw error;
+    }
     const [delayed] = tx.evaluations.find({ status: 'pending' }, { by: ['due_ms'], limit: 1 });
     return fromTimestamp(delayed?.WaitUntil);
   },
 };
 
-function evaluate(tx: Transaction, evaluation: Evaluation, server: Server): void {
-  let plan: Plan;
-  try {
-    // A blocked evaluation runs more than once, and must not pick the same ids again.
-    const seed = `${evaluation.ID}/${tx.index}`;
-    plan = schedule(jobView(tx, evaluation), { evaluationId: evaluation.ID, now: tx.now, seed });
-  } catch (error) {
-    server.options.log.error(`Evaluation ${evaluation.ID} of job ${evaluation.JobID} failed`, error);
-    closeEvaluation(tx, evaluation, 'failed', `the scheduler failed: ${messageOf(error)}`);
+function evaluate(tx: Transaction, evaluation: Evaluation): void {
+  const view = jobView(tx, evaluation);
+  if (view.job && launchesJobs(view.job)) {
+    closeEvaluation(tx, evaluation, 'complete', 'the job only launches others');
     return;
   }
+  // A blocked evaluation runs more than once, and must not pick the same ids again.
+  const seed = `${evaluation.ID}/${tx.index}`;
+  const plan = schedule(view, { evaluationId: evaluation.ID, now: tx.now, seed });
   commitPlan(tx, evaluation, plan);
   recordOutcome(tx, evaluation, plan);
+}
+
+/** The write that threw is undone whole, so the failure is recorded in another. The rest of the queue then goes on. */
+function failAlone(server: Server, evaluation: Evaluation, error: unknown): void {
+  const why = `the scheduler failed: ${messageOf(error)}`;
+  server.write('EvaluationUpdated', (tx) => closeEvaluation(tx, evaluation, 'failed', why)).catch(() => {});
 }
 
 function commitPlan(tx: Transaction, evaluation: Evaluation, plan: Plan): void {

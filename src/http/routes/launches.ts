@@ -1,0 +1,31 @@
+import { UserError } from '../../base/errors.ts';
+import { natural, text, textMap } from '../../jobspec/kinds.ts';
+import { dispatchJob } from '../../server/dispatch.ts';
+import { forceLaunch } from '../../server/periodic.ts';
+import { type Route, route, written } from '../route.ts';
+
+export const launchRoutes: readonly Route[] = [
+  route('PUT /v1/job/:id/periodic/force', 'token', async ({ job }, server) => written(await forceLaunch(server, job))),
+  route('PUT /v1/job/:id/dispatch', 'token', async (request, server) => {
+    const body = await request.body();
+    if ((body.read('JobID', text) || request.id) !== request.id)
+      throw new UserError('Job ID does not match', { code: 'invalid' });
+    return written(
+      await dispatchJob(server, request.job, {
+        meta: body.read('Meta', textMap) ?? {},
+        payload: fromBase64(body.read('Payload', text)),
+        idempotencyToken: request.text('idempotency_token'),
+        idPrefix: body.read('IdPrefixTemplate', text),
+        priority: body.read('Priority', natural) || undefined,
+      }),
+    );
+  }),
+];
+
+/** Node skips what it cannot decode, which would hand the task a payload that nobody sent. */
+function fromBase64(encoded: string): Buffer {
+  const bytes = Buffer.from(encoded, 'base64');
+  if (bytes.toString('base64') !== encoded.replace(/[\r\n]/g, ''))
+    throw new UserError('Payload must be base64.', { code: 'invalid' });
+  return bytes;
+}
