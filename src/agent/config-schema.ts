@@ -64,7 +64,10 @@ const ports = block({
 
 const plugin = block({
   name: label({ check: oneOf(['raw_exec', 'docker'], 'Unknown plugin') }),
-  config: one('config', block({ enabled: alwaysOn('A driver') })),
+  config: one(
+    'config',
+    block({ enabled: alwaysOn('A driver'), endpoint: attr('endpoint', text, { check: NODE_RULES.DockerHost }) }),
+  ),
 });
 
 export const agentFile = block({

@@ -19,7 +19,7 @@ export interface AgentConfig {
   readonly logLevel: LogLevel;
   readonly sweeping: Sweeping;
   readonly firstNode: NodeChoices;
-  readonly machine: Pick<MachineOptions, 'networkInterface' | 'reserved' | 'dynamicPorts'>;
+  readonly machine: Pick<MachineOptions, 'dockerHost' | 'networkInterface' | 'reserved' | 'dynamicPorts'>;
 }
 
 export interface ConfigFile {
@@ -46,6 +46,12 @@ export async function readConfig(file: SourceFile | undefined): Promise<ConfigFi
       ...checkFields(agentFile, settings),
       minDynamicPort > maxDynamicPort &&
         error('min_dynamic_port is above max_dynamic_port', 'client', 'minDynamicPort'),
+      ...(settings.plugins ?? []).map(
+        ({ name, config }, at) =>
+          name !== 'docker' &&
+          Boolean(config?.endpoint) &&
+          error(`The ${name} plugin has no endpoint`, 'plugins', at, 'config', 'endpoint'),
+      ),
     ],
   );
   found.push(...problems.map(({ path, message }) => errorAt(originOf(draft, path), 'Invalid setting', `${message}.`)));
@@ -71,6 +77,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
     sweeping: { retention: server, interval: server.sweepInterval },
     firstNode: Object.fromEntries(Object.entries(firstNode).filter(([, value]) => value)),
     machine: {
+      dockerHost: file.plugins?.findLast(({ config }) => config?.endpoint)?.config?.endpoint,
       networkInterface: client.networkInterface || undefined,
       reserved: client.reserved,
       dynamicPorts: { min: client.minDynamicPort, max: client.maxDynamicPort },

@@ -24,6 +24,8 @@ export class Fleet {
   readonly #options: FleetOptions;
   readonly #link: ServerLink;
   readonly #starts = new Map<string, Promise<void>>();
+  /** Removed nodes that are still trying to end what is stuck. */
+  readonly #retiring = new Set<NodeRunner>();
 
   constructor(options: FleetOptions) {
     const { server, httpAddress } = options;
@@ -55,12 +57,16 @@ export class Fleet {
     const runner = runners.get(nodeId);
     runners.delete(nodeId);
     this.#starts.delete(nodeId);
-    await runner?.stopTasks();
-    runner?.close();
+    if (!runner) return;
+    this.#retiring.add(runner);
+    void runner.retire().then(() => {
+      this.#retiring.delete(runner);
+      runner.close();
+    });
   }
 
   async stopTasks(): Promise<void> {
-    const stops = [...this.#options.runners.values()].map((runner) => runner.stopTasks());
+    const stops = [...this.#options.runners.values(), ...this.#retiring].map((runner) => runner.stopTasks());
     // One node's failure is told only when the others are done.
     await Promise.allSettled(stops);
     await Promise.all(stops);
@@ -68,7 +74,7 @@ export class Fleet {
 
   /** Lets go of the tasks, which keep running. */
   close(): void {
-    for (const runner of this.#options.runners.values()) runner.close();
+    for (const runner of [...this.#options.runners.values(), ...this.#retiring]) runner.close();
   }
 
   #start(node: LocalNode): Promise<void> {

@@ -11,6 +11,8 @@ export interface NodeChoices {
   /** In MHz. */
   readonly CPU?: number;
   readonly MemoryMB?: number;
+  /** Its own Docker engine, as in `DOCKER_HOST`. */
+  readonly DockerHost?: string;
 }
 
 /** One node of the local cluster, as it is kept between runs of the agent. */
@@ -37,5 +39,10 @@ export const NODE_RULES = {
     complaintUnless(
       name !== 'all' && /^[\w-]{0,128}$/.test(name),
       'A node\'s pool takes up to 128 letters, digits, - and _, and cannot be "all"',
+    ),
+  DockerHost: (endpoint: string) =>
+    complaintUnless(
+      /^(unix:\/\/\/\P{Cc}+)?$/u.test(endpoint),
+      "A Docker endpoint must be unix:// and an absolute path, since containers mount this machine's folders",
     ),
 } as const;

@@ -4,6 +4,7 @@ import { type Allocation, groupOf, isWanted } from '../model/allocation.ts';
 import type { AllocationReport, Assignment } from '../model/assignment.ts';
 import type { NodeFingerprint } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
+import type { Stuck } from '../model/stuck.ts';
 import type { AllocationUsage } from '../model/usage.ts';
 import { clientStatusOf } from './client-status.ts';
 import { allocationFolders } from './folders.ts';
@@ -13,7 +14,8 @@ import type { Machine } from './machine.ts';
 import { Reporter } from './reporter.ts';
 import { ServiceCatalog } from './service-catalog.ts';
 import { StartFailure } from './start-failure.ts';
-import { siblingFailed } from './task-events.ts';
+import { STUCK_GRACE, timeToStop, whyStuck } from './stopping.ts';
+import { siblingFailed, stuck } from './task-events.ts';
 import { TaskRunner } from './task-runner.ts';
 import { totalUsage } from './task-usage.ts';
 import { Bell, endsWithin, sharedController, sleep } from './waiting.ts';
@@ -46,12 +48,14 @@ export class AllocationRunner {
   #isEnding = false;
   #isPrepared = false;
   #prekill: Promise<void> | undefined;
+  #stuck: Stuck | undefined;
 
   constructor(assignment: Assignment, around: AllocationSurroundings) {
     const { machine, recordsFolder } = around;
     const released = this.#released.signal;
     this.#assignment = assignment;
     this.#around = around;
+    this.#stuck = assignment.allocation.Stuck;
     this.#reporter = new Reporter({
       subject: `allocation ${shortId(this.allocation.ID)}`,
       send: () => around.report(this.#report()),
@@ -70,7 +74,7 @@ export class AllocationRunner {
       onChange: () => this.#changed(),
     };
     this.#tasks = groupOf(this.allocation).Tasks.map(({ Name }) => new TaskRunner(Name, surroundings));
-    if (!isWanted(this.allocation)) this.stop();
+    if (!isWanted(this.allocation) || this.#stuck) this.stop();
     this.done = this.#run().catch((error) => {
       if (!released.aborted) machine.log.error(`Cannot run allocation ${this.allocation.ID}`, error);
     });
@@ -101,6 +105,7 @@ export class AllocationRunner {
 
   /** Ends it for good. */
   stop(): void {
+    if (!this.#isEnding) void this.#noticeIfStuck(timeToStop(this.allocation), this.#tasksOver.signal);
     this.#isEnding = true;
     this.suspend();
   }
@@ -162,6 +167,20 @@ export class AllocationRunner {
     this.stop();
   }
 
+  /** Unless `done` aborts in time. The tasks' runners go on trying, so this only tells of it. */
+  async #noticeIfStuck(allowed: Nanos, done: AbortSignal): Promise<void> {
+    const { clock, drivers } = this.#around.machine;
+    await sleep(clock, allowed + STUCK_GRACE, done);
+    const left = this.#tasks.filter((task) => task.mayBeRunning);
+    if (done.aborted || this.#released.signal.aborted || this.#stuck) return;
+    for (const task of left) {
+      const driver = groupOf(this.allocation).Tasks.find(({ Name }) => Name === task.name)?.Driver ?? '';
+      const Reason = whyStuck(task.name, drivers.get(driver));
+      this.#stuck ??= { Since: clock.now(), Reason };
+      task.emit(stuck(Reason));
+    }
+  }
+
   #runPrekillOnce(): Promise<void> {
     if (this.#released.signal.aborted) return Promise.resolve();
     this.#prekill ??= runHooks(ALLOCATION_HOOKS, 'prekill', this.#context(), this.#around.machine.log);
@@ -182,7 +201,8 @@ export class AllocationRunner {
       ID: this.allocation.ID,
       ...clientStatusOf(this.#tasks.map((task) => task.state)),
       TaskStates: Object.fromEntries(this.#tasks.map((task) => [task.name, task.state])),
-      Services: this.#catalog.instances,
+      Services: this.#stuck ? [] : this.#catalog.instances,
+      ...(this.#stuck && !this.#haveAllEnded() && { Stuck: this.#stuck }),
     };
   }
 

@@ -1,18 +1,18 @@
 import type { Clock } from '../base/clock.ts';
+import { remember } from '../base/collections.ts';
 import type { Log } from '../base/log.ts';
 import type { Capacity } from '../model/allocated-resources.ts';
-import { dockerDriver } from './drivers/docker/docker-driver.ts';
-import { Engine } from './drivers/docker/engine.ts';
-import { EngineMonitor } from './drivers/docker/engine-monitor.ts';
+import { DEFAULT_HOST } from './drivers/docker/engine.ts';
 import type { Driver } from './drivers/driver.ts';
 import { rawExecDriver } from './drivers/raw-exec/raw-exec-driver.ts';
+import { type EngineSite, openEngineSite } from './engine-site.ts';
 import { makeFolder } from './folders.ts';
-import { addressOfInterface, defaultAddress, type HostAddress } from './host/address.ts';
+import { addressOfInterface, type Bridge, type HostAddress } from './host/address.ts';
 import { type HostFacts, measureHost } from './host/facts.ts';
 import { linuxPlatform } from './host/linux.ts';
 import type { Platform } from './host/platform.ts';
 import { posixPlatform } from './host/posix.ts';
-import { turnstile } from './waiting.ts';
+import { sharedController, turnstile } from './waiting.ts';
 
 /** What each node keeps back from jobs. */
 export interface Reserved extends Capacity {
@@ -29,6 +29,8 @@ export interface MachineOptions {
   readonly allocationsFolder: string;
   /** Marks this cluster's containers. */
   readonly clusterId: string;
+  /** For nodes that name no engine of their own. It comes before the environment's `DOCKER_HOST`. */
+  readonly dockerHost?: string | undefined;
   readonly networkInterface?: string | undefined;
   readonly reserved?: Partial<Reserved> | undefined;
   readonly dynamicPorts?: Partial<PortRange> | undefined;
@@ -48,6 +50,8 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   address(): HostAddress;
   /** Calls back when the address or a driver's health has changed. Returns a way to stop. */
   onChange(listener: () => void): () => void;
+  /** The same machine, with the Docker driver and the address that this endpoint gives. */
+  withEngineAt(endpoint: string): Promise<Machine>;
   /** To be awaited before work that blocks for a millisecond or more. */
   takeTurn(): Promise<void>;
   /** Close its nodes first. */
@@ -63,26 +67,22 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   const platform = process.platform === 'linux' ? linuxPlatform() : posixPlatform();
   const facts = measureHost(platform, allocationsFolder);
   const takeTurn = turnstile();
-  const engine = new Engine(environment.DOCKER_HOST, clock);
-  const monitor = new EngineMonitor(engine, clock);
-  const listeners = new Set<() => void>();
+  const rawExec = rawExecDriver({ platform, environment, clock, log, takeTurn });
+  const closed = sharedController();
+  const sites = new Map<string, Promise<EngineSite>>();
+  let chosen: HostAddress | undefined;
+  const chosenAddress = (bridge: Bridge | undefined): HostAddress | undefined => {
+    if (networkInterface) chosen ??= addressOfInterface(networkInterface, bridge);
+    return chosen;
+  };
 
-  let address: HostAddress;
-  try {
-    await monitor.open();
-    address = networkInterface
-      ? addressOfInterface(networkInterface, monitor.bridge)
-      : await defaultAddress(monitor.bridge);
-  } catch (error) {
-    monitor.close();
-    throw error;
+  async function withEngineAt(endpoint: string): Promise<Machine> {
+    const tools = { clusterId, facts, clock, log, chosenAddress, closed: closed.signal };
+    const { driver, address, onChange } = await remember(sites, endpoint, () => openEngineSite(endpoint, tools));
+    return { ...shared, drivers: new Map(Object.entries({ raw_exec: rawExec, docker: driver })), address, onChange };
   }
-  monitor.onChange(async () => {
-    if (!networkInterface) address = await defaultAddress(monitor.bridge);
-    for (const listener of listeners) listener();
-  });
 
-  return {
+  const shared = {
     allocationsFolder,
     clock,
     log,
@@ -95,16 +95,14 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
       ports: reserved?.ports ?? '',
     },
     dynamicPorts: { min: dynamicPorts?.min ?? 20_000, max: dynamicPorts?.max ?? 32_000 },
-    drivers: new Map([
-      ['raw_exec', rawExecDriver({ platform, environment, clock, log, takeTurn })],
-      ['docker', dockerDriver({ engine, health: () => monitor.health, clusterId, facts, clock, log })],
-    ]),
-    address: () => address,
-    onChange(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
+    withEngineAt,
     takeTurn,
-    close: () => monitor.close(),
+    close: () => closed.abort(),
   };
+  try {
+    return await withEngineAt(options.dockerHost || environment.DOCKER_HOST || DEFAULT_HOST);
+  } catch (error) {
+    closed.abort();
+    throw error;
+  }
 }

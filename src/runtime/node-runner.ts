@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
-import { type Allocation, groupOf, hasEnded } from '../model/allocation.ts';
+import { type Allocation, hasEnded } from '../model/allocation.ts';
 import type { Assignment, Assignments } from '../model/assignment.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { LogChunk, LogRequest } from '../model/logs.ts';
@@ -18,6 +18,7 @@ import type { Machine } from './machine.ts';
 import { removeOrphan } from './orphans.ts';
 import { Registration } from './registration.ts';
 import type { ServerLink } from './server-link.ts';
+import { timeToStop } from './stopping.ts';
 import { totalUsage } from './task-usage.ts';
 import { endsWithin, sharedController } from './waiting.ts';
 
@@ -26,7 +27,8 @@ const STOP_GRACE: Nanos = 15 * SECOND;
 
 /** Resolves once the node is registered. It then takes over its running tasks, and runs what it is assigned. */
 export async function startNode(machine: Machine, settings: LocalNode, server: ServerLink): Promise<NodeRunner> {
-  const node = new NodeRunner(machine, settings, server);
+  const site = settings.DockerHost ? await machine.withEngineAt(settings.DockerHost) : machine;
+  const node = new NodeRunner(site, settings, server);
   try {
     await node.open();
   } catch (error) {
@@ -44,6 +46,8 @@ export class NodeRunner {
   /** One that has ended stays until a view leaves it out, so that a view from before its end cannot start it again. */
   readonly #runners = new Map<string, AllocationRunner>();
   readonly #released = sharedController();
+  /** Aborts when the server is to hear no more of the node itself. */
+  readonly #unlisted = new AbortController();
   /** Emits an allocation's id when its tasks may have changed. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #orphanRemoval: Promise<unknown> | undefined;
@@ -58,7 +62,7 @@ export class NodeRunner {
   }
 
   async open(): Promise<void> {
-    await this.#registration.open(this.#released.signal, () => {
+    await this.#registration.open(this.#unlisted.signal, () => {
       for (const runner of this.#runners.values()) void runner.refresh();
     });
     this.#stopWatching = this.#server.watchAssignments(this.#registration.fingerprint.ID, (view) => this.#apply(view));
@@ -107,7 +111,7 @@ export class NodeRunner {
     const stop = async (runner: AllocationRunner): Promise<void> => {
       const { allocation, done } = runner;
       runner.suspend();
-      if (!(await endsWithin(clock, longestStop(allocation), done)))
+      if (!(await endsWithin(clock, timeToStop(allocation) + STOP_GRACE, done)))
         stuck.push(`${allocation.Name} (${shortId(allocation.ID)})`);
     };
     await Promise.all([
@@ -121,9 +125,19 @@ export class NodeRunner {
     });
   }
 
+  /** For a node that the server has forgotten. Resolves once its last task is gone, however long that takes. */
+  async retire(): Promise<void> {
+    this.#stopWatching();
+    this.#unlisted.abort();
+    const runners = [...this.#runners.values()];
+    for (const runner of runners) runner.stop();
+    await Promise.all([...runners.map(({ done }) => done), this.#orphanRemoval]);
+  }
+
   /** Lets go. Tasks run on, and nothing here keeps the process alive. */
   close(): void {
     this.#stopWatching();
+    this.#unlisted.abort();
     this.#released.abort();
     for (const runner of this.#runners.values()) runner.release();
     this.#wakeLogReaders();
@@ -175,9 +189,4 @@ export class NodeRunner {
   #wakeLogReaders(): void {
     for (const id of this.#changes.eventNames()) this.#changes.emit(id);
   }
-}
-
-function longestStop(allocation: Allocation): Nanos {
-  const { ShutdownDelay, Tasks } = groupOf(allocation);
-  return (ShutdownDelay ?? 0) + Math.max(...Tasks.map((task) => task.ShutdownDelay + task.KillTimeout)) + STOP_GRACE;
 }

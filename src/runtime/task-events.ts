@@ -114,6 +114,13 @@ export const waitingForShutdownDelay = (delay: Nanos): Happening => ({
   DisplayMessage: `Waiting for shutdown_delay of ${formatDuration(delay)} before killing the task.`,
 });
 
+export const stuck = (reason: string): Happening => ({
+  Type: 'Stuck',
+  DisplayMessage: `Still trying to remove it: ${reason}`,
+  KillError: reason,
+  Details: { kill_error: reason },
+});
+
 export const killing = (timeout: Nanos): Happening => ({
   Type: 'Killing',
   DisplayMessage: `Sent interrupt. Waiting ${formatDuration(timeout)} before force killing`,

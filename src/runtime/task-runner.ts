@@ -12,6 +12,7 @@ import { environmentUnder, killSignalOf, logLimitsOf, prepareLaunch } from './la
 import type { Machine } from './machine.ts';
 import { decideRestart, type Outcome } from './restart-policy.ts';
 import { StartFailure } from './start-failure.ts';
+import { killTask } from './stopping.ts';
 import * as events from './task-events.ts';
 import { TaskJournal } from './task-journal.ts';
 import {
@@ -29,7 +30,7 @@ import {
   waiting,
 } from './task-record.ts';
 import { measureTask } from './task-usage.ts';
-import { endsWithin, sleep, sleepUntil, whenAborted } from './waiting.ts';
+import { sleep, sleepUntil, whenAborted } from './waiting.ts';
 
 const RETRY_DELAY_AFTER_BUG: Nanos = 5 * SECOND;
 const LOST: TaskExit = { code: -1, signal: 0, message: 'The task is gone and left no exit code' };
@@ -169,9 +170,8 @@ export class TaskRunner {
   async #kill(running: RunningTask): Promise<void> {
     const { task } = this.#context();
     this.#journal.update(amendingRun({ isInterrupted: true }), noting(events.killing(task.KillTimeout)));
-    await running.signal(killSignalOf(task) ?? this.#driver(task.Driver).stopSignal);
-    if (!(await endsWithin(this.#around.machine.clock, task.KillTimeout, running.exited)))
-      await running.signal('SIGKILL');
+    const signal = killSignalOf(task) ?? this.#driver(task.Driver).stopSignal;
+    await killTask(running, signal, task.KillTimeout, this.#around.machine.clock);
   }
 
   #noteExit({ bootId }: RunRecord, exit: TaskExit | undefined): void {

@@ -26,8 +26,12 @@ export const ensureLocalNodes = (server: Server, count: number): Promise<LocalNo
     return Array.from({ length: count - localNodesOf(tx).length }, () => putLocalNode(tx, {}));
   });
 
-function assertAllowed({ Name = '', Datacenter = '', NodePool = '' }: NodeChoices): void {
-  const complaint = NODE_RULES.Name(Name) ?? NODE_RULES.Datacenter(Datacenter) ?? NODE_RULES.NodePool(NodePool);
+function assertAllowed({ Name = '', Datacenter = '', NodePool = '', DockerHost = '' }: NodeChoices): void {
+  const complaint =
+    NODE_RULES.Name(Name) ??
+    NODE_RULES.Datacenter(Datacenter) ??
+    NODE_RULES.NodePool(NodePool) ??
+    NODE_RULES.DockerHost(DockerHost);
   if (complaint) throw new UserError(`${complaint}.`, { code: 'invalid' });
 }
 

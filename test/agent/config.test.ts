@@ -27,7 +27,11 @@ test("a file in Nomad's words is read, with a warning for what means nothing her
     }
     plugin "raw_exec" {
       config { enabled = true }
+    }
+    plugin "docker" {
+      config { endpoint = "unix:///run/other.sock" }
     }`);
+  expect(config.machine.dockerHost).toBe('unix:///run/other.sock');
   expect(config).toMatchObject({ logLevel: 'warn', httpPort: 5646, machine: { reserved: { ports: '22,8000-8010' } } });
   expect(config.firstNode).toEqual({ Datacenter: 'east', MemoryMB: 2048, Meta: { rack: 'r1' } });
   expect(diagnostics).toMatchObject([{ severity: 'warning', summary: '"bootstrap_expect" has no effect here' }]);
@@ -37,6 +41,8 @@ test.each([
   ['datacentre = "east"', 'Did you mean "datacenter"?'],
   ['ports { http = 70000 }', 'from 1 to 65535'],
   ['\nbind_addr = "here"', 'agent.hcl:2,1-19: Invalid setting; bind_addr must be an IP address'],
+  ['plugin "docker" {\nconfig { endpoint = "other.sock" }\n}', 'must be unix:// and an absolute path'],
+  ['plugin "raw_exec" {\nconfig { endpoint = "unix:///a" }\n}', 'The raw_exec plugin has no endpoint'],
   ['client { enabled = false }', 'The client cannot be turned off'],
   ['client { min_dynamic_port = 40000 }', 'above max_dynamic_port'],
   ['datacenter = "*"', 'datacenter cannot hold *'],

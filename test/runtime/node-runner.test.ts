@@ -112,7 +112,7 @@ describe('assignments', () => {
     await later.becomes('running');
   });
 
-  test('an allocation that is missing from a view is stopped only if the view is newer', async () => {
+  test('a node applies only views newer than the last it saw: what an older one lacks is never stopped', async () => {
     const node = await testNode();
     const job = node.assign([shell(SERVER)]);
     const pid = await pidOf(job);

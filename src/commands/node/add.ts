@@ -25,6 +25,10 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
     }),
     cpu: Flags.integer({ min: 1, helpValue: 'MHZ', summary: 'The CPU that it offers' }),
     memory: Flags.integer({ min: 1, helpValue: 'MB', summary: 'The memory that it offers' }),
+    'docker-host': Flags.string({
+      helpValue: 'unix:///PATH',
+      summary: "Its own Docker engine (default: the agent's)",
+    }),
     json: Flags.boolean({ summary: 'Print the node as JSON' }),
   };
 
@@ -38,6 +42,7 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
       Meta: flags.meta && parseAssignments('meta', flags.meta),
       CPU: flags.cpu,
       MemoryMB: flags.memory,
+      DockerHost: flags['docker-host'],
     });
     if (flags.json) this.printJson(await this.api.get(`/v1/node/${ID}`));
     else this.print(`Node ${Name} (${shortId(ID)}) is ready. Remove it with: ${this.suggest('node remove', Name)}`);

@@ -64,4 +64,5 @@ const nodeChoices = (body: JsonFields): NodeChoices => ({
   Meta: body.read('Meta', textMap) ?? undefined,
   CPU: body.read('CPU', natural) || undefined,
   MemoryMB: body.read('MemoryMB', natural) || undefined,
+  DockerHost: body.read('DockerHost', text) || undefined,
 });

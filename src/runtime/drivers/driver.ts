@@ -61,11 +61,11 @@ export interface UsageSample {
 export interface RunningTask {
   /** Resolves with undefined if the task is gone and left no exit code. Rejects once the run is released. */
   readonly exited: Promise<TaskExit | undefined>;
-  /** Signals the task's first process, if it is still there. */
-  signal(name: NodeJS.Signals): Promise<void>;
+  /** Signals the task's first process, if it is still there. It need not go on trying once `abandoned` aborts. */
+  signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void>;
   /** Undefined if the task has ended. */
   sample(): Promise<UsageSample | undefined>;
-  /** Kills whatever is left of it, and resolves once that is gone and its last output is in the log. */
+  /** Kills whatever is left of it, and resolves once that is gone and its last output is in the log. It keeps trying. */
   destroy(): Promise<void>;
 }
 

@@ -3,7 +3,7 @@ import { type Allocation, groupOf } from '../../model/allocation.ts';
 import { waitingForShutdownDelay } from '../task-events.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 
-const unlessWaived = ({ DesiredTransition }: Allocation, delay: Nanos | null): Nanos =>
+export const unlessWaived = ({ DesiredTransition }: Allocation, delay: Nanos | null): Nanos =>
   DesiredTransition?.NoShutdownDelay ? 0 : (delay ?? 0);
 
 export const groupShutdownDelayHook: AllocationHook = {

@@ -43,8 +43,8 @@ export class ContainerTask implements RunningTask {
     this.#following = this.#followLogs();
   }
 
-  signal(name: NodeJS.Signals): Promise<void> {
-    return this.#container.signal(name);
+  signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void> {
+    return this.#container.signal(name, abandoned);
   }
 
   async sample(): Promise<UsageSample | undefined> {

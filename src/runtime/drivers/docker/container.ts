@@ -6,7 +6,8 @@ import { DriverAway, type Run } from '../driver.ts';
 import { containerName } from './container-spec.ts';
 import { type Engine, EngineRefusal, EngineUnreachable, isRefusal } from './engine.ts';
 
-const RETRY_DELAY: Nanos = SECOND;
+const FIRST_RETRY_DELAY: Nanos = SECOND / 2;
+const LONGEST_RETRY_DELAY: Nanos = 5 * SECOND;
 
 export interface Inspection {
   readonly Config: { readonly Labels: Readonly<Record<string, string>> | null };
@@ -48,15 +49,16 @@ export class Container {
     );
   }
 
-  signal(name: NodeJS.Signals): Promise<void> {
+  signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void> {
+    const signal = abandoned ? AbortSignal.any([this.#run.released, abandoned]) : this.#run.released;
     return this.#insist(async () => {
       try {
-        await this.#engine.call('POST', `${this.path}/kill`, { query: { signal: name }, signal: this.#run.released });
+        await this.#engine.call('POST', `${this.path}/kill`, { query: { signal: name }, signal });
       } catch (error) {
         // Engines refuse in different ways to signal a container that has stopped.
         if (!(error instanceof EngineRefusal) || (await this.inspect())?.State.Running) throw error;
       }
-    });
+    }, signal);
   }
 
   /** Its anonymous volumes go with it. */
@@ -66,15 +68,15 @@ export class Container {
     );
   }
 
-  async #insist<Reply>(ask: () => Promise<Reply>): Promise<Reply | undefined> {
-    const { released, announce, mayPostpone } = this.#run;
+  async #insist<Reply>(ask: () => Promise<Reply>, givenUp = this.#run.released): Promise<Reply | undefined> {
+    const { announce, mayPostpone } = this.#run;
     for (let failures = 0; ; failures++) {
       try {
         const reply = await ask();
         this.#lastComplaint = undefined;
         return reply;
       } catch (error) {
-        released.throwIfAborted();
+        givenUp.throwIfAborted();
         if (isRefusal(error, 404)) return undefined;
         if (error instanceof DriverAway) throw error;
         if (error instanceof EngineUnreachable && error.kind === 'absent' && mayPostpone()) throw new DriverAway();
@@ -84,7 +86,7 @@ export class Container {
           announce(`${this.#lastComplaint}. Trying again.`);
         }
       }
-      await sleep(this.#clock, RETRY_DELAY, released);
+      await sleep(this.#clock, Math.min(FIRST_RETRY_DELAY * 2 ** failures, LONGEST_RETRY_DELAY), givenUp);
     }
   }
 }

@@ -7,7 +7,7 @@ import type { Clock } from '../../../base/clock.ts';
 import { messageOf, systemCodeOf } from '../../../base/errors.ts';
 import { formatDuration, type Nanos, SECOND } from '../../../base/time.ts';
 
-const DEFAULT_HOST = 'unix:///var/run/docker.sock';
+export const DEFAULT_HOST = 'unix:///var/run/docker.sock';
 const DEFAULT_TIMEOUT: Nanos = 120 * SECOND;
 
 /** The engine answered, and said no. */
@@ -51,8 +51,8 @@ export class Engine {
   readonly #host: string;
   readonly #clock: Clock;
 
-  constructor(dockerHost: string | undefined, clock: Clock) {
-    this.#host = dockerHost || DEFAULT_HOST;
+  constructor(dockerHost: string, clock: Clock) {
+    this.#host = dockerHost;
     this.#clock = clock;
   }
 

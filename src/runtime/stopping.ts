@@ -1,0 +1,49 @@
+import type { Clock } from '../base/clock.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+import { type Allocation, groupOf } from '../model/allocation.ts';
+import type { Driver, RunningTask } from './drivers/driver.ts';
+import { unlessWaived } from './hooks/shutdown-delay.ts';
+import { endsWithin } from './waiting.ts';
+
+/**
+ * How long past its own delays and timeouts a stop may take before it counts as stuck.
+ * A probe takes up to 8 s to find an engine frozen, and its verdict is needed for the reason and for the replacement.
+ */
+export const STUCK_GRACE: Nanos = 10 * SECOND;
+
+/** Time counts from when a signal is sent, but the driver may never say that it was. */
+const LONGEST_DELIVERY: Nanos = 5 * SECOND;
+const FIRST_KILL_PATIENCE: Nanos = 2 * SECOND;
+const LONGEST_KILL_PATIENCE: Nanos = 30 * SECOND;
+
+/** The longest that an allocation's own settings let it take to stop. */
+export function timeToStop(allocation: Allocation): Nanos {
+  const { ShutdownDelay, Tasks } = groupOf(allocation);
+  const ofTasks = Tasks.map((task) => unlessWaived(allocation, task.ShutdownDelay) + task.KillTimeout);
+  return unlessWaived(allocation, ShutdownDelay) + Math.max(...ofTasks);
+}
+
+/** Sends `signal`, then SIGKILL after `timeout` and ever less often, until the task has exited. */
+export async function killTask(task: RunningTask, signal: NodeJS.Signals, timeout: Nanos, clock: Clock): Promise<void> {
+  const exitsAfter = async (name: NodeJS.Signals, patience: Nanos): Promise<boolean> => {
+    const attempt = new AbortController();
+    const sent = task.signal(name, attempt.signal);
+    const exited = Promise.race([task.exited, sent.then(() => task.exited)]);
+    try {
+      await endsWithin(clock, LONGEST_DELIVERY, Promise.race([sent, exited]));
+      return await endsWithin(clock, patience, exited);
+    } finally {
+      attempt.abort();
+    }
+  };
+  if (await exitsAfter(signal, timeout)) return;
+  let patience = FIRST_KILL_PATIENCE;
+  while (!(await exitsAfter('SIGKILL', patience))) patience = Math.min(2 * patience, LONGEST_KILL_PATIENCE);
+}
+
+export function whyStuck(taskName: string, driver: Driver | undefined): string {
+  const health = driver?.health();
+  return health && health.state !== 'healthy'
+    ? `task "${taskName}" cannot be stopped: ${health.description}`
+    : `task "${taskName}" is still there after SIGKILL`;
+}
