@@ -40,6 +40,13 @@ export interface RescheduleTracker {
   readonly LastReschedule?: string;
 }
 
+/** A change of `ClientStatus` that came of a node's silence or its return. */
+export interface AllocationState {
+  readonly Field: 0;
+  readonly Value: ClientStatus;
+  readonly Time: Timestamp;
+}
+
 /** An allocation apart from its job. As in Nomad's JSON, a field that is empty is left out. */
 export interface AllocationRecord extends Indexed, JobKey {
   readonly ID: string;
@@ -57,6 +64,8 @@ export interface AllocationRecord extends Indexed, JobKey {
   readonly ClientStatus: ClientStatus;
   readonly ClientDescription?: string;
   readonly TaskStates?: TaskStates;
+  /** Oldest first. */
+  readonly AllocStates?: readonly AllocationState[];
   /** Read it with `stuckOf`. */
   readonly Stuck?: Stuck;
   /** Read it with `waitOf`: it stays on one that was stopped while it waited, and so never started. */
@@ -118,8 +127,14 @@ export const hasEnded = ({ ClientStatus }: Pick<Statuses, 'ClientStatus'>): bool
 
 export const isWanted = ({ DesiredStatus }: Pick<Statuses, 'DesiredStatus'>): boolean => DesiredStatus === 'run';
 
-/** Wanted, and not ended. */
-export const isLive = (allocation: Statuses): boolean => isWanted(allocation) && !hasEnded(allocation);
+/** Its node is disconnected, so it may or may not be running. It keeps its ports and capacity. */
+export const isUnknown = ({ ClientStatus }: Pick<Statuses, 'ClientStatus'>): boolean => ClientStatus === 'unknown';
+
+/** Wanted, and not known to have ended. */
+export const mayBeLive = (allocation: Statuses): boolean => isWanted(allocation) && !hasEnded(allocation);
+
+/** Wanted, and neither ended nor `unknown`. */
+export const isLive = (allocation: Statuses): boolean => mayBeLive(allocation) && !isUnknown(allocation);
 
 export const allocationName = (jobId: string, group: string, index: number): string => `${jobId}.${group}[${index}]`;
 

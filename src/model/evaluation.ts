@@ -12,6 +12,8 @@ export type EvaluationTrigger =
   | 'node-drain'
   | 'alloc-failure'
   | 'alloc-reschedule'
+  | 'max-disconnect-timeout'
+  | 'reconnect'
   | 'deployment-watcher'
   | 'queued-allocs';
 

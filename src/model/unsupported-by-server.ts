@@ -11,7 +11,6 @@ const OF_GROUP: Features<TaskGroup> = {
   affinity: (group) => group.Affinities ?? group.Tasks.some((task) => task.Affinities),
   spread: (group) => group.Spreads,
   scaling: (group) => group.Scaling,
-  disconnect: (group) => group.Disconnect,
   cores: (group) => group.Tasks.some((task) => task.Resources.Cores),
   device: (group) => group.Tasks.some((task) => task.Resources.Devices),
 };

@@ -1,6 +1,7 @@
 import { remember } from '../base/collections.ts';
 import { isLive } from '../model/allocation.ts';
 import type { DesiredUpdates, PlanAnnotations } from '../model/placement.ts';
+import type { Transition } from './reconcile/absence.ts';
 import type { Change, GroupChanges } from './reconcile/changes.ts';
 
 type Heading = keyof DesiredUpdates;
@@ -20,12 +21,17 @@ const NONE: DesiredUpdates = {
   Reconnect: 0,
 };
 
+const TRANSITION_HEADINGS = { disconnect: 'Disconnect', reconnect: 'Reconnect', stop: 'Stop' } as const;
+
 /** Counts what is meant to change in each group, whether or not there turns out to be room for it. */
-export function annotate(groups: readonly GroupChanges[]): PlanAnnotations {
+export function annotate(groups: readonly GroupChanges[], transitions: readonly Transition[]): PlanAnnotations {
   const counts = new Map<string, Record<Heading, number>>();
   for (const { name, changes } of groups) {
     const updates = remember(counts, name, () => ({ ...NONE }));
     for (const heading of changes.flatMap(headingsOf)) updates[heading]++;
+  }
+  for (const { kind, allocation } of transitions) {
+    remember(counts, allocation.TaskGroup, () => ({ ...NONE }))[TRANSITION_HEADINGS[kind]]++;
   }
   return { DesiredTGUpdates: Object.fromEntries(counts), PreemptedAllocs: null };
 }

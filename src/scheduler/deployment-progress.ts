@@ -3,7 +3,7 @@ import { groupBy, mapValues } from '../base/collections.ts';
 import { fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
 import { sameSpecification } from '../jobspec/compare.ts';
 import type { Job } from '../jobspec/types.ts';
-import { type Allocation, isLive, isWanted } from '../model/allocation.ts';
+import { type Allocation, isLive, isWanted, mayBeLive } from '../model/allocation.ts';
 import { type Deployment, type DeploymentGroup, isActive } from '../model/deployment.ts';
 import { earliest, isCanary, isHealthy, isUnhealthy, judgeHealth } from './health.ts';
 import { awaitsPromotion, describeRunning, isDeploymentOf } from './reconcile/rollout.ts';
@@ -131,7 +131,7 @@ export function promote(front: Front, now: Nanos): Front {
   return {
     state: withProgressAt({ ...front.state, Promoted: true }, now),
     allocations: front.allocations.map((each) =>
-      each.DeploymentStatus?.Canary && isLive(each)
+      each.DeploymentStatus?.Canary && mayBeLive(each)
         ? { ...each, DeploymentStatus: { ...each.DeploymentStatus, Canary: false }, ModifyTime: now }
         : each,
     ),

@@ -7,6 +7,7 @@ import { keyOfJob, UNSTORED } from '../model/record.ts';
 import type { Chance } from './chance.ts';
 import type { Site } from './placement/placer.ts';
 import type { FollowUp, Occasion, Plan } from './plan.ts';
+import type { Transition } from './reconcile/absence.ts';
 import { type Delay, type Placement, STOPPED, type StopReason } from './reconcile/changes.ts';
 
 /** Retries that fall due this close together share one evaluation. */
@@ -30,6 +31,16 @@ export class Draft {
     this.#deployment = deployment;
   }
 
+  /** These come first: every other change starts from an allocation as they leave it. */
+  transit(transitions: readonly Transition[]): void {
+    for (const { allocation } of transitions)
+      this.#changed.set(allocation.ID, { ...allocation, ModifyTime: this.#occasion.now });
+    const followUps = transitions.flatMap(({ followUp }) => followUp ?? []);
+    for (const followUp of new Map(followUps.map((each) => [`${each.trigger} ${each.at}`, each])).values()) {
+      this.#followUps.push({ evaluationId: this.#chance.id(), ...followUp });
+    }
+  }
+
   stop(allocation: Allocation, reason: StopReason): void {
     const isLost = reason === 'lost';
     this.#edit(allocation, {
@@ -43,6 +54,7 @@ export class Draft {
   updateInPlace(allocation: Allocation, job: Job): void {
     const { DeploymentID, DeploymentStatus, ...rest } = allocation;
     const membership = this.#membership(job, allocation.TaskGroup);
+    this.#changed.delete(allocation.ID);
     this.#edit(rest, { Job: job, EvalID: this.#occasion.evaluationId, ...membership });
   }
 
@@ -50,7 +62,11 @@ export class Draft {
     const unattended = delays.filter(({ allocation }) => !allocation.FollowupEvalID);
     for (const batch of groupBy(unattended, ({ until }) => Math.floor(until / FOLLOW_UP_WINDOW)).values()) {
       const evaluationId = this.#chance.id();
-      this.#followUps.push({ evaluationId, at: batch.reduce((last, { until }) => Math.max(last, until), 0) });
+      this.#followUps.push({
+        evaluationId,
+        trigger: 'alloc-reschedule',
+        at: batch.reduce((last, { until }) => Math.max(last, until), 0),
+      });
       for (const { allocation } of batch) this.#edit(allocation, { FollowupEvalID: evaluationId });
     }
   }

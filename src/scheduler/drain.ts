@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections.ts';
 import { fromTimestamp, type Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
-import { type Allocation, allocationIndex, hasEnded, isLive } from '../model/allocation.ts';
+import { type Allocation, allocationIndex, hasEnded, isLive, mayBeLive } from '../model/allocation.ts';
 import type { Node } from '../model/node.ts';
 import type { JobKey } from '../model/record.ts';
 import { isStuck } from '../model/stuck.ts';
@@ -66,7 +66,7 @@ function deadlineOf({ DrainStrategy }: Node): Nanos {
 /** Other work may depend on it, as on a log shipper. */
 const stopsLast = ({ Job }: Allocation): boolean => Job.Type === 'system';
 
-const isStaying = (allocation: Allocation): boolean => isLive(allocation) && !allocation.DesiredTransition?.Migrate;
+const isStaying = (allocation: Allocation): boolean => mayBeLive(allocation) && !allocation.DesiredTransition?.Migrate;
 
 const groupKey = ({ Namespace, JobID, TaskGroup }: Allocation): string => JSON.stringify([Namespace, JobID, TaskGroup]);
 

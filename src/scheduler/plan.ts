@@ -34,6 +34,7 @@ export interface Occasion {
 /** A time at which the job must be looked at again, such as the end of a reschedule delay. */
 export interface FollowUp {
   readonly evaluationId: string;
+  readonly trigger: 'alloc-reschedule' | 'alloc-failure' | 'max-disconnect-timeout';
   readonly at: Nanos;
 }
 

@@ -1,6 +1,7 @@
 import { fromTimestamp, type Nanos } from '../base/time.ts';
 import type { ReschedulePolicy } from '../jobspec/types.ts';
 import { type Allocation, groupOf, type RescheduleEvent, type RescheduleTracker } from '../model/allocation.ts';
+import { timeOfBecoming } from '../model/disconnect.ts';
 
 /** How much history an unlimited policy keeps: enough for its delay function and for avoiding recent nodes. */
 const EVENTS_KEPT = 5;
@@ -12,11 +13,11 @@ export interface Retry {
   readonly history: readonly RescheduleEvent[];
 }
 
-/** When a failed allocation is to be replaced. Undefined if its policy allows no further attempt. */
+/** When a failed or `unknown` allocation is to be replaced. Undefined if its policy allows no further attempt. */
 export function nextRetry(allocation: Allocation): Retry | undefined {
   const policy = groupOf(allocation).ReschedulePolicy;
   if (!policy) return undefined;
-  const failedAt = failureTime(allocation);
+  const failedAt = timeOfBecoming(allocation, 'unknown') ?? failureTime(allocation);
   const events = allocation.RescheduleTracker?.Events ?? [];
   const history = policy.Unlimited
     ? events.slice(-EVENTS_KEPT)

@@ -9,11 +9,14 @@ import { Refusals } from './placement/metrics.ts';
 import { GroupPlacer, occupancyOf } from './placement/placer.ts';
 import { Surveyor } from './placement/survey.ts';
 import type { JobView, Occasion, Plan } from './plan.ts';
+import { absenceTransitions, afterTransitions } from './reconcile/absence.ts';
 import type { Change } from './reconcile/changes.ts';
 import { reconcile } from './reconcile/job.ts';
 
 /** What must be stored for a job to be as it is written. The same arguments always give the same plan. */
-export function schedule(view: JobView, occasion: Occasion): Plan {
+export function schedule(stored: JobView, occasion: Occasion): Plan {
+  const transitions = absenceTransitions(stored, occasion.now);
+  const view = { ...stored, allocations: afterTransitions(stored.allocations, transitions) };
   const { job } = view;
   const chance = seededChance(occasion.seed);
   const surveyor = new Surveyor(view);
@@ -21,6 +24,7 @@ export function schedule(view: JobView, occasion: Occasion): Plan {
   const changes = groups.flatMap((group) => group.changes);
 
   const draft = new Draft(occasion, chance, activeDeployment);
+  draft.transit(transitions);
   const stops = ofKind('stop', changes);
   for (const { allocation, reason } of stops) draft.stop(allocation, reason);
   if (job) for (const { allocation } of ofKind('update', changes)) draft.updateInPlace(allocation, job);
@@ -53,7 +57,7 @@ export function schedule(view: JobView, occasion: Occasion): Plan {
   return {
     ...draft.records(),
     deployments,
-    annotations: annotate(groups),
+    annotations: annotate(groups, transitions),
     failures: Object.fromEntries(failures),
     queued: Object.fromEntries(queued),
   };

@@ -1,6 +1,10 @@
 import { SECOND } from '../base/time.ts';
-import { isAbsent } from '../model/node.ts';
-import { requestEvaluations } from './evaluations.ts';
+import { isUnknown, isWanted } from '../model/allocation.ts';
+import { lostAfter } from '../model/disconnect.ts';
+import { isAbsent, type Node, type NodeStatus } from '../model/node.ts';
+import { jobKey } from '../model/record.ts';
+import { withJob } from './allocations.ts';
+import { closeEvaluation, requestEvaluations } from './evaluations.ts';
 import { nodeById } from './lookups.ts';
 import { withEvent } from './nodes.ts';
 import type { Server } from './server.ts';
@@ -15,6 +19,42 @@ export function putNodeDown(tx: Transaction, nodeId: string): void {
   if (isAbsent(node)) return;
   const allocations = tx.allocations.find({ node: nodeId, ended: false });
   const news = { Subsystem: 'Cluster', Message: 'Node heartbeat missed' };
-  tx.nodes.put(withEvent(tx, { ...node, Status: 'down', StatusUpdatedAt: Math.floor(tx.now / SECOND) }, news));
+  tx.nodes.put(withEvent(tx, withStatus(tx, node, isAwaited(tx, nodeId) ? 'disconnected' : 'down'), news));
   requestEvaluations(tx, allocations, 'node-update', { NodeID: nodeId });
 }
+
+/** Once nothing is `unknown`, a job has no timeout to wait for, and a node that is still silent is down. */
+export function settleAbsences(tx: Transaction): void {
+  const resolved = tx.changes
+    .in(tx.allocations)
+    .flatMap(({ before, after }) =>
+      before &&
+      after &&
+      before.ClientStatus !== after.ClientStatus &&
+      (isUnknown(before) || after.ClientStatus === 'lost')
+        ? after
+        : [],
+    );
+  for (const job of new Set(resolved.map(jobKey))) {
+    if (tx.allocations.find({ job, ended: false }).some(isUnknown)) continue;
+    for (const evaluation of tx.evaluations.find({ job, status: 'pending' })) {
+      if (evaluation.TriggeredBy === 'max-disconnect-timeout')
+        closeEvaluation(tx, evaluation, 'canceled', 'allocs reconnected');
+    }
+  }
+  for (const id of new Set(resolved.map(({ NodeID }) => NodeID))) {
+    const node = tx.nodes.get(id);
+    if (node?.Status === 'disconnected' && !isAwaited(tx, id)) tx.nodes.put(withStatus(tx, node, 'down'));
+  }
+}
+
+const isAwaited = (tx: Transaction, node: string): boolean =>
+  tx.allocations
+    .find({ node, ended: false })
+    .some((each) => isUnknown(each) || (isWanted(each) && lostAfter(withJob(tx, each)) > 0));
+
+const withStatus = (tx: Transaction, node: Node, Status: NodeStatus): Node => ({
+  ...node,
+  Status,
+  StatusUpdatedAt: Math.floor(tx.now / SECOND),
+});

@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { hasEnded, isWanted } from '../model/allocation.ts';
+import type { Nanos } from '../base/time.ts';
+import { hasEnded, isUnknown, isWanted, mayBeLive } from '../model/allocation.ts';
 import type { AllocationReport } from '../model/assignment.ts';
+import { statusOnReturn, withState } from '../model/disconnect.ts';
+import { isAbsent } from '../model/node.ts';
 import { UNSTORED } from '../model/record.ts';
 import { describeStuck, describeWait, waitOf } from '../model/stuck.ts';
 import type { StoredAllocation } from '../state/tables.ts';
@@ -31,16 +34,30 @@ export function reportTaker(server: Server): (report: AllocationReport) => Promi
 
 function applyReports(tx: Transaction, reports: Iterable<AllocationReport>): void {
   const toReplace: StoredAllocation[] = [];
+  const returned: StoredAllocation[] = [];
   for (const report of reports) {
     const known = tx.allocations.get(report.ID);
     // An ending is final: what it held may be somebody else's by now.
     if (!known || hasEnded(known)) continue;
-    const allocation = asReported(known, report);
+    // It was on its way when the node fell silent.
+    if (isUnknown(known) && isAbsent(tx.nodes.get(known.NodeID) ?? { Status: 'down' })) continue;
+    const reported = asReported(known, report);
+    const allocation = isUnknown(known) ? onReturn(known, reported, tx.now) : reported;
+    if (isUnknown(allocation)) returned.push(allocation);
     if (!isDeepStrictEqual(known, allocation)) tx.allocations.put({ ...allocation, ModifyTime: tx.now });
     replaceServices(tx, report);
     if (endedUnasked(tx, allocation)) toReplace.push(allocation);
   }
   requestEvaluations(tx, toReplace, 'alloc-failure');
+  requestEvaluations(tx, returned, 'reconnect');
+}
+
+/** If it is still wanted, it stays `unknown` until the scheduler chooses between it and its replacement. */
+function onReturn(known: StoredAllocation, reported: StoredAllocation, now: Nanos): StoredAllocation {
+  const { ClientStatus } = reported;
+  const { FollowupEvalID, ...noted } =
+    statusOnReturn(known) === ClientStatus ? reported : withState(reported, ClientStatus, now);
+  return mayBeLive(reported) ? { ...noted, ClientStatus: 'unknown' } : noted;
 }
 
 /** What is stuck stays so until it has ended. */

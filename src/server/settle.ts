@@ -4,11 +4,13 @@ import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { settleHandovers } from './handovers.ts';
 import { recountChildren, recountSummaries } from './job-summaries.ts';
+import { settleAbsences } from './node-absence.ts';
 import { rescheduleLaunches } from './periodic.ts';
 import type { Transaction } from './transaction.ts';
 
 /** Brings up to date whatever follows from a write's changes, so that no use case has to remember to. */
 export function settle(tx: Transaction): void {
+  settleAbsences(tx);
   withdrawServices(tx);
   settleHandovers(tx);
   wakeBlockedEvaluations(tx);

@@ -32,6 +32,16 @@ const jobOptions = fc.record({
     [['${meta.rack}', 'distinct_property', '2']],
     [['${meta.rack}', '=', 'r1']],
   ),
+  group: fc.record({
+    Disconnect: fc.oneof(fc.constant(undefined), fc.constant({ StopOnClientAfter: 20 * SECOND }), {
+      weight: 4,
+      arbitrary: fc.record({
+        LostAfter: fc.constantFrom(20 * SECOND, 3600 * SECOND, 3600 * SECOND),
+        Replace: fc.constantFrom(true, true, false),
+        Reconcile: fc.constantFrom('best_score', 'keep_original', 'keep_replacement', 'longest_running'),
+      }),
+    }),
+  }),
   update: fc.record({
     MaxParallel: fc.nat(2),
     Canary: fc.constantFrom(0, 0, 1, 3),
@@ -77,6 +87,7 @@ const history = fc.array(
     { weight: 2, arbitrary: call(end, fc.nat(20), fc.constantFrom('complete', 'failed')) },
     call(stall, fc.constantFrom(5, 25)),
     call(setNode, nodeId, fc.constant({ Status: 'down' })),
+    { weight: 2, arbitrary: call(setNode, nodeId, fc.constant({ Status: 'disconnected' })) },
     call(drain, nodeId, fc.record({ deadlineSeconds: fc.constantFrom(-1, 30, 3600) })),
     fc.oneof(call(stop, jobId), call(purge, jobId)),
   ),
@@ -110,6 +121,27 @@ test('whatever came before, a job that fits reaches its count once faults stop',
       expect(deployment?.Status).toBe('successful');
     }),
     SETTINGS,
+  );
+});
+
+test('allocations that come back with their nodes never share a name with their replacements', {
+  timeout: 60_000,
+}, () => {
+  const outage = fc.oneof(
+    { weight: 4, arbitrary: call(setNode, nodeId, fc.constant({ Status: 'disconnected' })) },
+    { weight: 3, arbitrary: call(reopen, nodeId) },
+    { weight: 6, arbitrary: call(elapse, fc.constantFrom(0, 10, 45, 45)) },
+    call(submit, fc.constantFrom('web', 'sum', 'agent'), jobOptions),
+    call(end, fc.nat(20), fc.constantFrom('complete', 'failed')),
+    call(drain, nodeId, fc.record({ deadlineSeconds: fc.constantFrom(-1, 30) })),
+  );
+  fc.assert(
+    fc.property(jobOptions, fc.array(outage, { maxLength: 25, size: 'max' }), (options, actions) => {
+      const start = [submit('web', options), submit('sum', options), elapse(60)];
+      const world = play([...start, ...actions, ...Object.keys(NODES).map(reopen), elapse(0)]);
+      expect(world.unended().filter(({ ClientStatus }) => ClientStatus !== 'running')).toEqual([]);
+    }),
+    { ...SETTINGS, numRuns: 60 },
   );
 });
 

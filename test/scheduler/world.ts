@@ -1,8 +1,17 @@
 import { MILLISECOND, SECOND, toTimestamp } from '../../src/base/time.ts';
 import { sameSpecification } from '../../src/jobspec/compare.ts';
 import type { Job } from '../../src/jobspec/types.ts';
-import { type Allocation, groupOf, hasEnded, isLive, isWanted } from '../../src/model/allocation.ts';
+import {
+  type Allocation,
+  groupOf,
+  hasEnded,
+  isLive,
+  isUnknown,
+  isWanted,
+  mayBeLive,
+} from '../../src/model/allocation.ts';
 import { type Deployment, isActive } from '../../src/model/deployment.ts';
+import { withState } from '../../src/model/disconnect.ts';
 import type { Node } from '../../src/model/node.ts';
 import { advanceDeployment } from '../../src/scheduler/deployment-progress.ts';
 import { advanceDrains } from '../../src/scheduler/drain.ts';
@@ -88,7 +97,11 @@ export class World {
       ...{ Restarts: 0, LastRestart: null, Paused: '', Events: null },
     };
     const TaskStates = Object.fromEntries(groupOf(allocation).Tasks.map(({ Name }) => [Name, state]));
-    this.#store({ ...allocation, ClientStatus, TaskStates });
+    const reported = { ...allocation, ClientStatus, TaskStates };
+    if (isUnknown(allocation)) {
+      const noted = { ...withState(reported, ClientStatus, this.now), FollowupEvalID: undefined };
+      this.changeAllocation(mayBeLive(noted) ? { ...noted, ClientStatus: 'unknown' } : noted);
+    } else this.#store(reported);
     if (ClientStatus === 'failed') this.#due.add(allocation.JobID);
     if (ClientStatus !== 'running') for (const id of this.#blocked.keys()) this.#due.add(id);
   }
@@ -96,7 +109,10 @@ export class World {
   /** The nodes do as they are told, until there is nothing more to do. A task of the release `broken` fails. */
   obey() {
     for (;;) {
-      const behind = this.unended().filter((each) => !isWanted(each) || each.ClientStatus === 'pending');
+      const behind = this.unended().filter(
+        (each) =>
+          this.nodes.get(each.NodeID)?.Status === 'ready' && (!isWanted(each) || each.ClientStatus !== 'running'),
+      );
       if (behind.length === 0) return;
       for (const each of behind) {
         const isBroken = groupOf(each).Tasks[0]?.Env?.RELEASE === 'broken';
@@ -171,8 +187,10 @@ export class World {
     for (const each of plan.deployments) this.#storeDeployment(each);
     for (const each of plan.changed) {
       const before = this.allocations.get(each.ID) as Allocation;
-      if (each.ClientStatus !== before.ClientStatus) this.log.push(`lost ${label(each)}`);
-      else if (isLive(before) && !isLive(each)) this.log.push(`stop ${label(each)}`);
+      if (each.ClientStatus !== before.ClientStatus && (isUnknown(each) || hasEnded(each)))
+        this.log.push(`${each.ClientStatus} ${label(each)}`);
+      else if (mayBeLive(before) && !mayBeLive(each)) this.log.push(`stop ${label(each)}`);
+      else if (isUnknown(before) && isLive(each)) this.log.push(`reconnect ${label(each)}`);
       else if (each.Job !== before.Job) this.log.push(`update ${label(each)}`);
     }
     for (const each of plan.created) {

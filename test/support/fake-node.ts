@@ -8,6 +8,8 @@ export interface Behaviour {
   crashes?: (allocation: Allocation) => boolean;
   /** Allocations that go on running when they are told to stop. */
   lingers?: (allocation: Allocation) => boolean;
+  /** Allocations whose tasks did not have to start again when their node came back. */
+  ranOn?: (allocation: Allocation) => boolean;
   /** Allocations that are reported stuck, at once, when they are told to stop. `report(it, 'complete')` ends one. */
   sticks?: (allocation: Allocation) => boolean;
 }
@@ -67,7 +69,12 @@ export class FakeNode {
       ID,
       ClientStatus,
       ClientDescription: '',
-      TaskStates: Object.fromEntries(Tasks.map(({ Name }) => [Name, state])),
+      TaskStates: Object.fromEntries(
+        Tasks.map(({ Name }) => [
+          Name,
+          (this.behaviour.ranOn?.(allocation) && !ended && allocation.TaskStates?.[Name]) || state,
+        ]),
+      ),
       Services: (Services ?? []).map(({ Name, Tags }) => ({
         ...instance,
         ID: `${ID}-${Name}`,

@@ -1,6 +1,6 @@
 import { remember } from '../../base/collections.ts';
 import type { AllocatedResources } from '../../model/allocated-resources.ts';
-import { type Allocation, groupOf, hasEnded, isLive } from '../../model/allocation.ts';
+import { type Allocation, groupOf, hasEnded, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
 import type { Node } from '../../model/node.ts';
 import type { PlacementMetrics } from '../../model/placement.ts';
 import { isStuck } from '../../model/stuck.ts';
@@ -28,7 +28,11 @@ export function occupancyOf(view: JobView, surveyor: Surveyor, stopping: Readonl
   const own = new Set(view.allocations.map(({ ID }) => ID));
   const staying = view.allocations.filter((each) => !hasEnded(each) && !stopping.has(each.ID));
   const others = [...view.occupants()].filter(({ ID }) => !own.has(ID));
-  return { ledger: new Ledger([...others, ...staying]), census: new Census(surveyor.nodes, staying.filter(isLive)) };
+  // One that is `unknown` must not keep its own replacement out of its rack.
+  const givesWay = (each: Allocation): boolean =>
+    isUnknown(each) && surveyor.isSilent(each.NodeID) && Boolean(groupOf(each).Disconnect?.Replace);
+  const counted = staying.filter((each) => isWanted(each) && !givesWay(each));
+  return { ledger: new Ledger([...others, ...staying]), census: new Census(surveyor.nodes, counted) };
 }
 
 /** Places one group's allocations one by one. Each sees those before it, so nothing is promised twice. */

@@ -1,7 +1,7 @@
 import { compare, remember } from '../../base/collections.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { type Allocation, hasEnded, isLive } from '../../model/allocation.ts';
-import { acceptsWork, type Node } from '../../model/node.ts';
+import { type Allocation, hasEnded, isLive, isUnknown } from '../../model/allocation.ts';
+import { acceptsWork, isAbsent, type Node } from '../../model/node.ts';
 import type { JobView } from '../plan.ts';
 import type { Terrain } from '../reconcile/changes.ts';
 import { Census } from './census.ts';
@@ -58,7 +58,12 @@ export class Surveyor implements Terrain {
   }
 
   isLost(allocation: Allocation): boolean {
-    return !hasEnded(allocation) && (this.nodes.get(allocation.NodeID)?.Status ?? 'down') === 'down';
+    return !hasEnded(allocation) && !isUnknown(allocation) && this.isSilent(allocation.NodeID);
+  }
+
+  isSilent(nodeId: string): boolean {
+    const node = this.nodes.get(nodeId);
+    return node === undefined || isAbsent(node);
   }
 
   acceptsWork(nodeId: string): boolean {

@@ -10,6 +10,7 @@ export const STOPPED = {
   migrated: 'alloc is being migrated',
   drained: 'alloc not needed as node is tainted',
   lost: 'alloc is lost since its node is down',
+  reconnected: 'alloc not needed since a disconnected node is back',
   rescheduled: 'alloc was rescheduled because it failed',
   stranded: 'alloc was moved because it could not start on its node',
 } as const;
@@ -76,6 +77,8 @@ export interface GroupChanges {
 /** What the reconciler needs to know of nodes. Choosing among them is not its business. */
 export interface Terrain {
   isLost(allocation: Allocation): boolean;
+  /** Down, disconnected or gone. */
+  isSilent(nodeId: string): boolean;
   /** Those that take new work and suit the group, whether or not they have room. */
   nodesFor(job: Job, group: TaskGroup): readonly Node[];
   acceptsWork(nodeId: string): boolean;

@@ -17,6 +17,7 @@ import {
   type Situation,
   unseat,
 } from './situation.ts';
+import { isOnStandby } from './unknown.ts';
 
 /** A group has one slot for each index below its count. A slot has one holder at most, so names are unique. */
 interface Seating {
@@ -76,7 +77,8 @@ function seat({ job, group, allocations, deployment, terrain }: Situation): Seat
   for (const allocation of allocations.toSorted(byClaim(terrain))) {
     const index = allocationIndex(allocation);
     if (!holdsSlot(allocation, job)) {
-      dismissals.push(...dismiss(allocation, terrain));
+      const hasSlot = isCanary(allocation) ? isOnTrial(allocation) : index < group.Count;
+      if (!(hasSlot && isOnStandby(allocation))) dismissals.push(...dismiss(allocation, terrain));
       if (!isCanary(allocation)) former.push(allocation);
     } else if (isCanary(allocation)) {
       if (isOnTrial(allocation)) canaries.push(allocation);

@@ -6,6 +6,7 @@ import { type Deployment, isActive } from '../../model/deployment.ts';
 import type { Chance } from '../chance.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
 import type { JobView, Occasion } from '../plan.ts';
+import { withoutEarlyReplacements } from './absence.ts';
 import type { GroupChanges, Terrain } from './changes.ts';
 import { reconcileCountedGroup } from './counted-group.ts';
 import { cancelled, isDeploymentOf, startDeployment, withGoals } from './rollout.ts';
@@ -43,7 +44,8 @@ export function reconcile(view: JobView, terrain: Terrain, occasion: Occasion, c
   const groups = job.TaskGroups.map((group) => {
     const allocations = members.get(group.Name) ?? [];
     const isObsolete = obsolescence(job, group.Name);
-    return reconcileGroup({ job, group, allocations, deployment, terrain, occasion, isObsolete });
+    const changes = reconcileGroup({ job, group, allocations, deployment, terrain, occasion, isObsolete });
+    return withoutEarlyReplacements(changes, allocations, occasion.now);
   });
 
   const goals = new Map(groups.flatMap(({ name, goal }) => (goal ? [[name, goal] as const] : [])));

@@ -1,13 +1,14 @@
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, isLive, isWanted } from '../../model/allocation.ts';
+import { type Allocation, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
 import { isCanary } from '../health.ts';
 import { nextRetry, trackerAfter } from '../reschedule.ts';
 import { type Change, keep, type Placement, stop } from './changes.ts';
 import { isHalted } from './rollout.ts';
 import type { Situation } from './situation.ts';
+import { tendUnknown } from './unknown.ts';
 
 /**
- * What becomes of a slot whose holder is lost, is asked to move, or has ended.
+ * What becomes of a slot whose holder is lost or `unknown`, is asked to move, or has ended.
  * `version` is the version of the job that a replacement would run.
  */
 export function mend(holder: Allocation, version: Job, situation: Situation): Change[] {
@@ -18,6 +19,8 @@ export function mend(holder: Allocation, version: Job, situation: Situation): Ch
     previous: holder,
     isCanary: isCanary(holder),
   };
+  if (isUnknown(holder) && isWanted(holder))
+    return tendUnknown(holder, replacement, reschedule(holder, replacement, situation), situation);
   const isReplaced = !holder.DesiredTransition?.MigrateDisablePlacement;
   const isLost = situation.terrain.isLost(holder);
   if (isLost || isLive(holder))

@@ -1,5 +1,5 @@
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { type Allocation, hasEnded, isLive, isWanted } from '../../model/allocation.ts';
+import { type Allocation, hasEnded, isLive, isUnknown, isWanted, mayBeLive } from '../../model/allocation.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { isHealthy } from '../health.ts';
 import { runsToCompletion } from '../job-kinds.ts';
@@ -30,6 +30,7 @@ export const isSteady = (allocation: Allocation, terrain: Terrain): boolean =>
 export function holdsSlot(allocation: Allocation, job: Job): boolean {
   if (isLive(allocation)) return true;
   if (allocation.NextAllocation) return false;
+  if (isUnknown(allocation) && isWanted(allocation)) return true;
   if (!runsToCompletion(job)) return isWanted(allocation) && allocation.ClientStatus === 'failed';
   // Each version of a batch job runs once.
   const wasCutShort = Boolean(allocation.DesiredTransition?.MigrateDisablePlacement);
@@ -48,7 +49,7 @@ export const byClaim =
 /** What it takes to be rid of an allocation, which is nothing if that is under way or done. */
 export function dismiss(allocation: Allocation, terrain: Terrain): Stop[] {
   if (terrain.isLost(allocation)) return [stop(allocation, 'lost')];
-  return isLive(allocation) ? [stop(allocation, 'notNeeded')] : [];
+  return mayBeLive(allocation) ? [stop(allocation, 'notNeeded')] : [];
 }
 
 /** Takes a slot from its holder. One that has failed is stopped too, so that it never claims the slot again. */
@@ -67,5 +68,9 @@ export function predecessorAmong(former: readonly Allocation[] = []): Allocation
     (latest, each) => (latest && latest.CreateIndex > each.CreateIndex ? latest : each),
     undefined,
   );
-  return last?.NextAllocation ? undefined : last;
+  if (!last?.NextAllocation) return last;
+  // A replacement that gave way to the original on reconnection is followed by one that is older than itself.
+  const older = former.filter((each) => each.CreateIndex < last.CreateIndex);
+  const original = older.find(({ ID }) => ID === last.NextAllocation);
+  return original && predecessorAmong(older.filter((each) => each.CreateIndex <= original.CreateIndex));
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
-import { type Allocation, allocationName, hasEnded, isLive } from '../../model/allocation.ts';
+import { type Allocation, allocationName, hasEnded, isLive, mayBeLive } from '../../model/allocation.ts';
 import { isActive } from '../../model/deployment.ts';
 import type { Node } from '../../model/node.ts';
 import { isCanary } from '../health.ts';
@@ -63,7 +63,7 @@ function reconcileNode(allocations: readonly Allocation[], target: Node | undefi
       const change = refresh(allocation, situation);
       return change ? [change] : place(allocation, 'updated');
     }
-    if (isLive(allocation)) {
+    if (mayBeLive(allocation) && allocation.DesiredTransition?.Migrate) {
       const isReplaced = !allocation.DesiredTransition?.MigrateDisablePlacement;
       return [stop(allocation, 'drained'), ...(isReplaced ? place(allocation) : [])];
     }

@@ -57,12 +57,12 @@ function failAlone(server: Server, evaluation: Evaluation, error: unknown): void
 function commitPlan(tx: Transaction, evaluation: Evaluation, plan: Plan): void {
   for (const deployment of plan.deployments) tx.deployments.put(deployment);
   for (const allocation of [...plan.changed, ...plan.created]) putWish(tx, allocation);
-  for (const { evaluationId, at } of plan.followUps) {
-    requestEvaluation(tx, evaluation, 'alloc-reschedule', {
+  for (const { evaluationId, trigger, at } of plan.followUps) {
+    requestEvaluation(tx, evaluation, trigger, {
       ID: evaluationId,
       PreviousEval: evaluation.ID,
       WaitUntil: toTimestamp(at),
-      StatusDescription: 'created for delayed rescheduling',
+      StatusDescription: `created for delayed ${trigger === 'max-disconnect-timeout' ? 'disconnect timeout' : 'rescheduling'}`,
     });
   }
   const summary = tx.summaries.get(jobKey(evaluation));
