@@ -4,6 +4,7 @@ import { allocationRoutes } from './routes/allocations.ts';
 import { deploymentRoutes } from './routes/deployments.ts';
 import { evaluationRoutes } from './routes/evaluations.ts';
 import { eventRoutes } from './routes/events.ts';
+import { jobSteeringRoutes } from './routes/job-steering.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { launchRoutes } from './routes/launches.ts';
 import { type ClusterControl, localClusterRoutes } from './routes/local-cluster.ts';
@@ -13,6 +14,7 @@ import { systemRoutes } from './routes/system.ts';
 
 export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Route[] => [
   ...jobRoutes,
+  ...jobSteeringRoutes,
   ...launchRoutes,
   ...systemRoutes,
   ...allocationRoutes,

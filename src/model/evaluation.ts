@@ -10,6 +10,8 @@ export type EvaluationTrigger =
   | 'periodic-job'
   | 'node-update'
   | 'node-drain'
+  | 'job-scaling'
+  | 'alloc-stop'
   | 'alloc-failure'
   | 'alloc-reschedule'
   | 'max-disconnect-timeout'
@@ -32,6 +34,8 @@ export interface Evaluation extends Indexed, JobKey {
   readonly PreviousEval?: string;
   readonly NextEval?: string;
   readonly BlockedEval?: string;
+  /** Present with `?related=true`. */
+  readonly RelatedEvals?: readonly Evaluation[];
   readonly FailedTGAllocs?: PlacementFailures;
   readonly QueuedAllocations?: Readonly<Record<string, number>>;
   readonly PlanAnnotations?: PlanAnnotations;
@@ -41,3 +45,15 @@ export interface Evaluation extends Indexed, JobKey {
 }
 
 export const isOpen = ({ Status }: Pick<Evaluation, 'Status'>): boolean => Status === 'pending' || Status === 'blocked';
+
+/** Those that led to an evaluation or followed from it, nearest first. */
+export function relatedTo(evaluation: Evaluation, byId: (id: string) => Evaluation | undefined): Evaluation[] {
+  const chain = new Map([[evaluation.ID, evaluation]]);
+  for (const { PreviousEval, NextEval, BlockedEval } of chain.values()) {
+    for (const id of [PreviousEval, NextEval, BlockedEval]) {
+      const related = id && !chain.has(id) ? byId(id) : undefined;
+      if (related) chain.set(related.ID, related);
+    }
+  }
+  return [...chain.values()].slice(1);
+}

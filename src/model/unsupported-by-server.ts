@@ -10,7 +10,6 @@ const OF_JOB: Features<Job> = {
 const OF_GROUP: Features<TaskGroup> = {
   affinity: (group) => group.Affinities ?? group.Tasks.some((task) => task.Affinities),
   spread: (group) => group.Spreads,
-  scaling: (group) => group.Scaling,
   cores: (group) => group.Tasks.some((task) => task.Resources.Cores),
   device: (group) => group.Tasks.some((task) => task.Resources.Devices),
 };

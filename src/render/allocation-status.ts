@@ -4,6 +4,7 @@ import { formatDuration, fromTimestamp } from '../base/time.ts';
 import { type Allocation, type AllocationHealth, groupOf } from '../model/allocation.ts';
 import type { AllocationDetails, CheckResults, Reading } from '../model/details.ts';
 import type { PlacementMetrics } from '../model/placement.ts';
+import { attemptsOf } from '../scheduler/reschedule.ts';
 import { formatAddress } from './address.ts';
 import { formatId, formatWhen, type View } from './allocations.ts';
 import { type Cell, fields, paragraphs, printable, section, table } from './layout.ts';
@@ -61,6 +62,7 @@ export const healthOf = (health: AllocationHealth | null | undefined): 'healthy'
 
 function formatBasics({ allocation, followUp }: AllocationDetails, view: View): string {
   const dueAt = followUp?.value?.Status === 'pending' ? fromTimestamp(followUp.value.WaitUntil) : undefined;
+  const attempts = attemptsOf(allocation, view.now);
   const optionalId = (id: string | undefined): string | undefined => (id ? formatId(id, view) : undefined);
   return fields({
     ID: allocation.ID,
@@ -79,6 +81,7 @@ function formatBasics({ allocation, followUp }: AllocationDetails, view: View): 
     'Deployment ID': optionalId(allocation.DeploymentID),
     'Deployment Health': allocation.DeploymentID ? formatStatus(healthOf(allocation.DeploymentStatus)) : undefined,
     Canary: allocation.DeploymentStatus?.Canary || undefined,
+    'Reschedule Attempts': attempts?.used ? `${attempts.used}/${attempts.allowed}` : undefined,
     'Replacement Alloc ID': optionalId(allocation.NextAllocation),
     'Reschedule Eligibility': dueAt && (view.verbose ? formatTime(dueAt) : `${formatAge(dueAt - view.now)} from now`),
     ...(view.verbose && placementFields(allocation.Metrics)),

@@ -7,7 +7,7 @@ import { type Allocation, isLive, isWanted, mayBeLive } from '../model/allocatio
 import { type Deployment, type DeploymentGroup, isActive } from '../model/deployment.ts';
 import { earliest, isCanary, isHealthy, isUnhealthy, judgeHealth } from './health.ts';
 import { awaitsPromotion, describeRunning, isDeploymentOf } from './reconcile/rollout.ts';
-import { nextRetry } from './reschedule.ts';
+import { retryTime } from './reschedule.ts';
 
 export interface DeploymentView {
   readonly deployment: Deployment;
@@ -156,7 +156,9 @@ function deadlineOf(front: Front): Nanos | undefined {
 
 /** An unhealthy allocation is given until the progress deadline, unless there is none or it cannot be retried. */
 const isHopeless = ({ state, allocations }: Front): boolean =>
-  allocations.some((each) => isUnhealthy(each) && isWanted(each) && (state.ProgressDeadline === 0 || !nextRetry(each)));
+  allocations.some(
+    (each) => isUnhealthy(each) && isWanted(each) && (state.ProgressDeadline === 0 || retryTime(each) === undefined),
+  );
 
 function outcomeOf(fronts: readonly Front[], job: Job, stableJob: Job | undefined, now: Nanos): Outcome {
   if (fronts.every(isDone)) return { Status: 'successful', StatusDescription: 'Deployment completed successfully' };

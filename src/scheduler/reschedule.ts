@@ -1,39 +1,66 @@
 import { fromTimestamp, type Nanos } from '../base/time.ts';
 import type { ReschedulePolicy } from '../jobspec/types.ts';
-import { type Allocation, groupOf, type RescheduleEvent, type RescheduleTracker } from '../model/allocation.ts';
+import {
+  type Allocation,
+  groupOf,
+  hasEnded,
+  type RescheduleEvent,
+  type RescheduleTracker,
+} from '../model/allocation.ts';
 import { timeOfBecoming } from '../model/disconnect.ts';
 
 /** How much history an unlimited policy keeps: enough for its delay function and for avoiding recent nodes. */
 const EVENTS_KEPT = 5;
 
-export interface Retry {
-  readonly at: Nanos;
-  readonly delay: Nanos;
-  /** The earlier attempts that still matter. */
-  readonly history: readonly RescheduleEvent[];
+export interface Attempts {
+  readonly used: number;
+  readonly allowed: number;
 }
 
 /** When a failed or `unknown` allocation is to be replaced. Undefined if its policy allows no further attempt. */
-export function nextRetry(allocation: Allocation): Retry | undefined {
-  const policy = groupOf(allocation).ReschedulePolicy;
-  if (!policy) return undefined;
-  const failedAt = timeOfBecoming(allocation, 'unknown') ?? failureTime(allocation);
-  const events = allocation.RescheduleTracker?.Events ?? [];
-  const history = policy.Unlimited
-    ? events.slice(-EVENTS_KEPT)
-    : events.filter(({ RescheduleTime }) => failedAt - RescheduleTime < policy.Interval);
-  if (!policy.Unlimited && history.length >= policy.Attempts) return undefined;
-  const delay = nextDelay(policy, events, failedAt);
-  return { at: failedAt + delay, delay, history };
+export function retryTime(allocation: Allocation): Nanos | undefined {
+  const failedAt = failureTime(allocation);
+  return hasAttemptLeft(allocation, failedAt) ? failedAt + delayAfter(allocation) : undefined;
 }
 
-/** The history that the replacement of `failed` carries. */
-export const trackerAfter = (failed: Allocation, { history, delay }: Retry, now: Nanos): RescheduleTracker => ({
-  Events: [...history, { RescheduleTime: now, PrevAllocID: failed.ID, PrevNodeID: failed.NodeID, Delay: delay }],
+export function hasAttemptLeft(allocation: Allocation, time: Nanos): boolean {
+  const policy = groupOf(allocation).ReschedulePolicy;
+  return Boolean(policy && (policy.Unlimited || historyAt(allocation, time).length < policy.Attempts));
+}
+
+/** Those that count against an allocation now, or did when it ended. Undefined if there is no limit. */
+export function attemptsOf(allocation: Allocation, now: Nanos): Attempts | undefined {
+  const policy = groupOf(allocation).ReschedulePolicy;
+  if (!policy || policy.Unlimited) return undefined;
+  const time = hasEnded(allocation) ? failureTime(allocation) : now;
+  return { used: historyAt(allocation, time).length, allowed: policy.Attempts };
+}
+
+/** The history that the replacement of `failed` carries. One that did not wait records the delay all the same. */
+export const trackerAfter = (failed: Allocation, now: Nanos): RescheduleTracker => ({
+  Events: [
+    ...historyAt(failed, now),
+    { RescheduleTime: now, PrevAllocID: failed.ID, PrevNodeID: failed.NodeID, Delay: delayAfter(failed) },
+  ],
   LastReschedule: 'ok',
 });
 
-function failureTime({ TaskStates, ModifyTime }: Allocation): Nanos {
+/** The earlier attempts that still matter. */
+function historyAt(allocation: Allocation, time: Nanos): readonly RescheduleEvent[] {
+  const policy = groupOf(allocation).ReschedulePolicy;
+  const events = allocation.RescheduleTracker?.Events ?? [];
+  if (!policy || policy.Unlimited) return events.slice(-EVENTS_KEPT);
+  return events.filter(({ RescheduleTime }) => time - RescheduleTime < policy.Interval);
+}
+
+function delayAfter(failed: Allocation): Nanos {
+  const policy = groupOf(failed).ReschedulePolicy;
+  return policy ? nextDelay(policy, failed.RescheduleTracker?.Events ?? [], failureTime(failed)) : 0;
+}
+
+const failureTime = (allocation: Allocation): Nanos => timeOfBecoming(allocation, 'unknown') ?? endTime(allocation);
+
+function endTime({ TaskStates, ModifyTime }: Allocation): Nanos {
   const ends = Object.values(TaskStates ?? {}).flatMap(({ FinishedAt }) => fromTimestamp(FinishedAt) ?? []);
   return ends.length > 0 ? Math.max(...ends) : ModifyTime;
 }

@@ -43,7 +43,7 @@ function* missingFromSite({ state, options }: Server, { ID, Region, Namespace, N
   if (!pools.includes(NodePool)) yield `job "${ID}" is in nonexistent node pool "${NodePool}"`;
 }
 
-export function assertValid({ job, errors }: Review): void {
+export function assertValid({ job, errors }: Pick<Review, 'job' | 'errors'>): void {
   if (errors.length > 0)
     throw new UserError(`Job "${job.ID}" is not valid.`, { code: 'invalid', why: bullets(errors) });
 }

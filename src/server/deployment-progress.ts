@@ -6,7 +6,7 @@ import type { SteerableView, Steering } from '../scheduler/deployment-steering.t
 import { putAllocation, putWish, withJob } from './allocations.ts';
 import { currentDeployment } from './deployments.ts';
 import { requestEvaluation } from './evaluations.ts';
-import { markStable, putVersionLike, versionsOf } from './job-versions.ts';
+import { putStability, putVersionLike, versionsOf } from './job-versions.ts';
 import type { Transaction } from './transaction.ts';
 
 /** Undefined if the job has moved on: the evaluation that came with that change is about to cancel the deployment. */
@@ -33,7 +33,7 @@ export function putProgress(
     (wasPromoted ? putWish : putAllocation)(tx, allocation);
   }
   if (next.deployment !== deployment) tx.deployments.put({ ...next.deployment, ModifyTime: tx.now });
-  if (next.deployment.Status === 'successful') markStable(tx, job);
+  if (next.deployment.Status === 'successful') putStability(tx, job, true);
   if (next.revertTo) putVersionLike(tx, next.revertTo);
   if (!next.needsEvaluation && !next.revertTo) return undefined;
   return requestEvaluation(tx, deployment, 'deployment-watcher', { DeploymentID: deployment.ID });

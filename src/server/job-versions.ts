@@ -47,10 +47,12 @@ export function versionsOf(state: State, job: Job): Job[] {
   return all.filter((version, age) => age < VERSIONS_KEPT || version === stable);
 }
 
-export function markStable(tx: Transaction, job: Job): void {
+/** A failed rollout goes back to the latest version that is stable. */
+export function putStability(tx: Transaction, job: Job, Stable: boolean): void {
+  const current = tx.jobs.get(jobKey(keyOfJob(job)));
   const version = tx.versions.get(versionKey(job));
-  tx.jobs.put({ ...job, Stable: true });
-  if (version) tx.versions.put({ ...version, Stable: true });
+  if (current?.JobModifyIndex === job.JobModifyIndex) tx.jobs.put({ ...current, Stable });
+  if (version) tx.versions.put({ ...version, Stable });
 }
 
 /** An allocation holds no copy of its job, so a version stays for as long as one refers to it. */

@@ -48,7 +48,7 @@ export async function registerJob(server: Server, registration: Registration): P
   });
 }
 
-function assertUnchangedSince(checkIndex: number, current: Job | undefined): void {
+export function assertUnchangedSince(checkIndex: number, current: Job | undefined): void {
   if (checkIndex === (current?.JobModifyIndex ?? 0)) return;
   const found = !current
     ? 'job does not exist'
@@ -116,12 +116,19 @@ function skipShutdownDelays(tx: Transaction, job: JobKey): void {
 export function purge(tx: Transaction, job: Job): void {
   const summary = tx.summaries.get(jobKey(keyOfJob(job)));
   if (summary) tx.summaries.delete(summary);
+  const scalings = tx.scalingLogs.get(jobKey(keyOfJob(job)));
+  if (scalings) tx.scalingLogs.delete(scalings);
   tx.jobs.delete(job);
   dropUnusedVersions(tx, job, []);
 }
 
 /** Has the scheduler look at a job that was just written, unless the job only launches others. */
-function evaluated(tx: Transaction, job: Job, trigger: EvaluationTrigger, Priority = job.Priority): JobWriteResult {
+export function evaluated(
+  tx: Transaction,
+  job: Job,
+  trigger: EvaluationTrigger,
+  Priority = job.Priority,
+): JobWriteResult {
   const key = keyOfJob(job);
   const JobModifyIndex = tx.jobs.get(jobKey(key))?.JobModifyIndex ?? tx.index;
   if (launchesJobs(job)) return { EvalID: '', EvalCreateIndex: 0, JobModifyIndex, Index: JobModifyIndex };

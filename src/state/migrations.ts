@@ -21,6 +21,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX jobs_by_age ON jobs (dead, changed_ms);
   CREATE TABLE launches (key TEXT PRIMARY KEY, due_ms INTEGER NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE TABLE job_summaries (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
+  CREATE TABLE scaling_logs (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
   CREATE TABLE job_versions (key TEXT PRIMARY KEY, job TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE INDEX job_versions_by_job ON job_versions (job);
   CREATE TABLE job_submissions (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;

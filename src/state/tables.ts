@@ -10,6 +10,7 @@ import type { Launch } from '../model/launch.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { Node } from '../model/node.ts';
 import { type Indexed, jobKey, keyOfJob } from '../model/record.ts';
+import type { ScalingLog } from '../model/scaling.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { waitOf } from '../model/stuck.ts';
 import { type Journal, type ReadableTable, Table, type TableSpec } from './table.ts';
@@ -64,6 +65,7 @@ export function openTables(database: Database.Database, journal: Journal) {
     }),
     launches: tableOf<Launch>()({ name: 'launches', key: jobKey, columns: { due_ms: ({ At }) => inMs(At) } }),
     summaries: tableOf<JobSummary>()({ name: 'job_summaries', key: jobKey, columns: {} }),
+    scalingLogs: tableOf<ScalingLog>()({ name: 'scaling_logs', key: jobKey, columns: {}, isHot: () => false }),
     versions: tableOf<Job>()({ name: 'job_versions', key: versionKey, columns: { job: ownKey } }),
     submissions: tableOf<StoredSubmission>()({
       name: 'job_submissions',

@@ -2,12 +2,13 @@ import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
 import { type Allocation, type AllocationStub, groupOf } from '../../model/allocation.ts';
 import type { LogChunk, LogFrame, LogRequest } from '../../model/logs.ts';
+import { stopAllocation } from '../../server/allocation-steering.ts';
 import { withJob } from '../../server/allocations.ts';
 import { allocationById, nodeAccess } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { byAge, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type Reply, type Route, route } from '../route.ts';
+import { type Reply, type Route, route, written } from '../route.ts';
 import { allocationStub, wholeAllocation } from '../views.ts';
 
 type State = Server['state'];
@@ -34,6 +35,9 @@ export const allocationRoutes: readonly Route[] = [
     'GET /v1/allocation/:id',
     'token',
     readRecord('allocations', ({ id }, state) => allocationById(state, id), wholeAllocation),
+  ),
+  route('PUT /v1/allocation/:id/stop', 'token', async (request, server) =>
+    written(await stopAllocation(server, request.id, { noShutdownDelay: request.flag('no_shutdown_delay') })),
   ),
   route('GET /v1/client/allocation/:id/stats', 'token', async ({ id }, server) => {
     const allocation = allocationById(server.state, id);

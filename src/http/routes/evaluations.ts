@@ -1,3 +1,4 @@
+import { relatedTo } from '../../model/evaluation.ts';
 import { evaluationById } from '../../server/lookups.ts';
 import { byAge, keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import { type Route, route } from '../route.ts';
@@ -28,7 +29,11 @@ export const evaluationRoutes: readonly Route[] = [
   route(
     'GET /v1/evaluation/:id',
     'token',
-    readRecord('evaluations', ({ id }, state) => evaluationById(state, id)),
+    readRecord('evaluations', (request, state) => {
+      const evaluation = evaluationById(state, request.id);
+      if (!request.flag('related')) return evaluation;
+      return { ...evaluation, RelatedEvals: relatedTo(evaluation, (id) => state.evaluations.get(id)) };
+    }),
   ),
   route(
     'GET /v1/evaluation/:id/allocations',

@@ -1,7 +1,7 @@
 import type { Job } from '../../jobspec/types.ts';
 import { type Allocation, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
 import { isCanary } from '../health.ts';
-import { nextRetry, trackerAfter } from '../reschedule.ts';
+import { retryTime, trackerAfter } from '../reschedule.ts';
 import { type Change, keep, type Placement, stop } from './changes.ts';
 import { isHalted } from './rollout.ts';
 import type { Situation } from './situation.ts';
@@ -18,6 +18,7 @@ export function mend(holder: Allocation, version: Job, situation: Situation): Ch
     name: holder.Name,
     previous: holder,
     isCanary: isCanary(holder),
+    ...(holder.DesiredTransition?.Reschedule && { tracker: trackerAfter(holder, situation.occasion.now) }),
   };
   if (isUnknown(holder) && isWanted(holder))
     return tendUnknown(holder, replacement, reschedule(holder, replacement, situation), situation);
@@ -34,12 +35,11 @@ export function mend(holder: Allocation, version: Job, situation: Situation): Ch
 export function reschedule(failed: Allocation, replacement: Placement, { deployment, occasion }: Situation): Change {
   const isForced = failed.DesiredTransition?.ForceReschedule;
   const isFrozen = isHalted(deployment) && failed.DeploymentID === deployment?.ID;
-  const history = failed.RescheduleTracker?.Events ?? [];
-  const retry = isForced ? { at: occasion.now, delay: 0, history } : isFrozen ? undefined : nextRetry(failed);
-  if (!retry) return keep(failed);
+  const until = isForced ? occasion.now : isFrozen ? undefined : retryTime(failed);
+  if (until === undefined) return keep(failed);
   // The follow-up is the only one there will be, so it must do the work even if its timer ran a little early.
-  if (occasion.now < retry.at && failed.FollowupEvalID !== occasion.evaluationId) {
-    return { kind: 'delay', allocation: failed, until: retry.at };
+  if (occasion.now < until && failed.FollowupEvalID !== occasion.evaluationId) {
+    return { kind: 'delay', allocation: failed, until };
   }
-  return { ...replacement, stopsPrevious: 'rescheduled', tracker: trackerAfter(failed, retry, occasion.now) };
+  return { ...replacement, stopsPrevious: 'rescheduled', tracker: trackerAfter(failed, occasion.now) };
 }

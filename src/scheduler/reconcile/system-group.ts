@@ -65,7 +65,10 @@ function reconcileNode(allocations: readonly Allocation[], target: Node | undefi
     }
     if (mayBeLive(allocation) && allocation.DesiredTransition?.Migrate) {
       const isReplaced = !allocation.DesiredTransition?.MigrateDisablePlacement;
-      return [stop(allocation, 'drained'), ...(isReplaced ? place(allocation) : [])];
+      return [
+        stop(allocation, terrain.acceptsWork(allocation.NodeID) ? 'migrated' : 'drained'),
+        ...(isReplaced ? place(allocation) : []),
+      ];
     }
     if (!target || !deservesRetry(allocation, target, situation)) return [keep(allocation)];
     return place(allocation, isCurrent(allocation, job) ? 'rescheduled' : 'updated');

@@ -1,0 +1,62 @@
+import { UserError } from '../../base/errors.ts';
+import { bool, freeform, natural, text } from '../../jobspec/kinds.ts';
+import { evaluateJob } from '../../server/allocation-steering.ts';
+import { revertJob, setJobStability } from '../../server/job-history.ts';
+import { type ScalingRequest, scaleJob, scaleStatus } from '../../server/scaling.ts';
+import type { JsonFields } from '../json-fields.ts';
+import { readView } from '../reads.ts';
+import type { ApiRequest } from '../request.ts';
+import { type Route, route, written } from '../route.ts';
+
+export const jobSteeringRoutes: readonly Route[] = [
+  route(
+    'GET /v1/job/:id/scale',
+    'token',
+    readView(['jobs', 'allocations', 'scalingLogs'], ({ job }, state) => scaleStatus(state, job)),
+  ),
+  route('PUT /v1/job/:id/scale', 'token', async (request, server) =>
+    written(await scaleJob(server, request.job, scalingRequest(await bodyOf(request)))),
+  ),
+  route('PUT /v1/job/:id/revert', 'token', async (request, server) => {
+    const body = await bodyOf(request);
+    const reversion = { version: versionIn(body), priorVersion: optionalCount(body, 'EnforcePriorVersion') };
+    return written(await revertJob(server, request.job, reversion));
+  }),
+  route('PUT /v1/job/:id/stable', 'token', async (request, server) => {
+    const body = await bodyOf(request);
+    return written(await setJobStability(server, request.job, versionIn(body), body.read('Stable', bool)));
+  }),
+  route('PUT /v1/job/:id/evaluate', 'token', async (request, server) => {
+    const forceReschedule = (await bodyOf(request)).object('EvalOptions')?.read('ForceReschedule', bool);
+    return written(await evaluateJob(server, request.job, { forceReschedule }));
+  }),
+];
+
+async function bodyOf(request: ApiRequest): Promise<JsonFields> {
+  const body = await request.body();
+  if ((body.read('JobID', text) || request.id) === request.id) return body;
+  throw new UserError('Job ID does not match', { code: 'invalid' });
+}
+
+const optionalCount = (body: JsonFields, name: string): number | undefined =>
+  body.raw(name) === undefined ? undefined : body.read(name, natural);
+
+/** Taking an absent version for version 0 would put the oldest one into service. */
+function versionIn(body: JsonFields): number {
+  const version = optionalCount(body, 'JobVersion');
+  if (version === undefined) throw new UserError('JobVersion must be specified', { code: 'invalid' });
+  return version;
+}
+
+function scalingRequest(body: JsonFields): ScalingRequest {
+  const group = body.object('Target')?.read('Group', text);
+  if (!group) throw new UserError('Target.Group must name the group to scale', { code: 'invalid' });
+  return {
+    group,
+    count: optionalCount(body, 'Count'),
+    message: body.read('Message', text),
+    isError: body.read('Error', bool),
+    meta: body.read('Meta', freeform),
+    checkIndex: optionalCount(body, 'JobModifyIndex') || undefined,
+  };
+}

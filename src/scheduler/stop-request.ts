@@ -1,0 +1,14 @@
+import type { Nanos } from '../base/time.ts';
+import type { Allocation, DesiredTransition } from '../model/allocation.ts';
+import { runsOnEveryNode } from './job-kinds.ts';
+import { hasAttemptLeft } from './reschedule.ts';
+
+/**
+ * What to ask of the scheduler when a person stops a live allocation. A service's is always replaced. Batch work may
+ * not be safe to repeat, so it spends one of its reschedule attempts. A system job's would come back in the same place.
+ */
+export function stopRequest(allocation: Allocation, now: Nanos): DesiredTransition {
+  if (allocation.Job.Type === 'service') return { Migrate: true };
+  const isReplaced = !runsOnEveryNode(allocation.Job) && hasAttemptLeft(allocation, now);
+  return { Migrate: true, ...(isReplaced ? { Reschedule: true } : { MigrateDisablePlacement: true }) };
+}

@@ -1,0 +1,53 @@
+import { UserError } from '../base/errors.ts';
+import { type Allocation, type DesiredTransition, isLive } from '../model/allocation.ts';
+import type { JobWriteResult } from '../model/job-requests.ts';
+import { launchesJobs } from '../model/launch.ts';
+import { type JobKey, jobKey } from '../model/record.ts';
+import { stopRequest } from '../scheduler/stop-request.ts';
+import { putWish, withJob } from './allocations.ts';
+import { requestEvaluation } from './evaluations.ts';
+import { evaluated } from './jobs.ts';
+import { allocationById, jobByKey } from './lookups.ts';
+import type { Server } from './server.ts';
+import type { Transaction } from './transaction.ts';
+
+export const stopAllocation = (
+  server: Server,
+  id: string,
+  { noShutdownDelay }: { readonly noShutdownDelay?: boolean } = {},
+): Promise<Pick<JobWriteResult, 'EvalID' | 'Index'>> =>
+  server.write('AllocationUpdateDesiredStatus', (tx) => {
+    const allocation = allocationById(tx, id);
+    if (isLive(allocation)) {
+      request(tx, allocation, {
+        ...stopRequest(allocation, tx.now),
+        ...(noShutdownDelay && { NoShutdownDelay: true }),
+      });
+    }
+    return { EvalID: requestEvaluation(tx, allocation, 'alloc-stop').ID, Index: tx.index };
+  });
+
+/** With `forceReschedule`, failed allocations are replaced now, whatever their delay and their attempts. */
+export const evaluateJob = (
+  server: Server,
+  key: JobKey,
+  { forceReschedule }: { readonly forceReschedule?: boolean } = {},
+): Promise<JobWriteResult> =>
+  server.write('AllocationUpdateDesiredStatus', (tx) => {
+    const job = jobByKey(tx, key);
+    if (launchesJobs(job)) {
+      const [kind, command] = job.Periodic ? ['periodic', 'periodic force'] : ['parameterized', 'dispatch'];
+      throw new UserError(`can't evaluate ${kind} job`, {
+        code: 'invalid',
+        next: `It runs nothing itself. Launch it with: nomadish job ${command} ${job.ID}`,
+      });
+    }
+    const ended = forceReschedule ? tx.allocations.find({ job: jobKey(key), ended: true, wanted: true }) : [];
+    for (const failed of ended.filter((each) => each.ClientStatus === 'failed' && !each.NextAllocation)) {
+      request(tx, withJob(tx, failed), { ForceReschedule: true });
+    }
+    return evaluated(tx, job, 'job-register');
+  });
+
+const request = (tx: Transaction, allocation: Allocation, transition: DesiredTransition): void =>
+  putWish(tx, { ...allocation, DesiredTransition: { ...allocation.DesiredTransition, ...transition } });
