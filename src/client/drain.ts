@@ -2,6 +2,7 @@ import { type Allocation, hasEnded, isLive } from '../model/allocation.ts';
 import { DRAIN_STAGES, type DrainEvent, type DrainStage, drainStageOf, isSystem } from '../model/drain-progress.ts';
 import { acceptsWork, type DrainSpec, type Node, type NodeStub } from '../model/node.ts';
 import type { StringMap } from '../model/record.ts';
+import { isStuck } from '../model/stuck.ts';
 import { type Api, route } from './api.ts';
 import { allocationsOn, handleOf, listNodes, readNode } from './nodes.ts';
 
@@ -48,7 +49,7 @@ export interface DrainWatch {
   readonly before: readonly Allocation[];
 }
 
-/** Tells what happens, until the drain is cancelled or all that it stops has stopped. */
+/** Tells what happens, until the drain is cancelled or all that it stops has stopped or is stuck. */
 export async function* watchDrain(api: Api, watch: DrainWatch, signal: AbortSignal): AsyncGenerator<DrainEvent> {
   const stages = new Map(watch.before.map((each) => [each.ID, drainStageOf(each)]));
   let ignoresSystemJobs = watch.ignoresSystemJobs;
@@ -56,15 +57,21 @@ export async function* watchDrain(api: Api, watch: DrainWatch, signal: AbortSign
   for await (const { node, allocations } of watchNode(api, watch.nodeId, signal)) {
     ignoresSystemJobs = node.DrainStrategy?.IgnoreSystemJobs ?? ignoresSystemJobs;
     // What is placed after the drain, on a node that is eligible again, is none of its business.
-    const concerned = allocations.filter((each) => stages.has(each.ID) || (node.DrainStrategy && !hasEnded(each)));
+    const concerned = allocations.filter(
+      (each) => stages.has(each.ID) || isStuck(each) || (node.DrainStrategy && !hasEnded(each)),
+    );
     yield* advance(stages, concerned);
     if (node.DrainStrategy) continue;
     if (node.LastDrain?.Status === 'canceled') return yield { kind: 'canceled' };
     if (!isComplete) yield { kind: 'complete' };
     isComplete = true;
-    const left = concerned.filter((each) => !hasEnded(each));
+    const left = concerned.filter((each) => !hasEnded(each) && !isStuck(each));
     if (left.every((each) => ignoresSystemJobs && isSystem(each))) {
-      return yield { kind: 'stopped', systemAllocationsLeft: left.length };
+      return yield {
+        kind: 'stopped',
+        systemAllocationsLeft: left.length,
+        stuckAllocations: concerned.filter(isStuck).length,
+      };
     }
   }
 }

@@ -1,6 +1,8 @@
 import { UserError } from '../base/errors.ts';
+import type { AllocationStub } from '../model/allocation.ts';
 import { LOCAL_ROUTES } from '../model/local-cluster.ts';
 import type { LocalNode, NodeChoices } from '../model/local-node.ts';
+import { ALL_NAMESPACES } from '../model/record.ts';
 import { Api, route } from './api.ts';
 import { socketEndpoint } from './endpoint.ts';
 import { currentHome } from './home.ts';
@@ -23,6 +25,9 @@ export async function asOwner(api: Api): Promise<Api> {
 export const addNode = async (api: Api, choices: NodeChoices): Promise<LocalNode> =>
   (await asOwner(api)).put(`${LOCAL_ROUTES}/nodes`, choices);
 
-/** Resolves once the node's work has stopped and the node is gone. */
-export const removeNode = async (api: Api, nodeId: string): Promise<void> =>
-  (await asOwner(api)).delete(LOCAL_ROUTES + route`/node/${nodeId}`);
+/** Resolves once the node is gone and its work has stopped, but for the stuck allocations that it gives. */
+export async function removeNode(api: Api, nodeId: string): Promise<AllocationStub[]> {
+  await (await asOwner(api)).delete(LOCAL_ROUTES + route`/node/${nodeId}`);
+  const query = { namespace: ALL_NAMESPACES, filter: `NodeID == "${nodeId}"`, task_states: false };
+  return (await api.get<AllocationStub[]>('/v1/allocations', query)).filter(({ Stuck }) => Stuck);
+}

@@ -5,6 +5,7 @@ import { hasEnded, isWanted } from '../model/allocation.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
 import type { JobKey } from '../model/record.ts';
 import { inOrderOfName, isDue, isLeaving, type Shutdown } from '../model/rollout.ts';
+import { isStuck } from '../model/stuck.ts';
 import { type Api, route } from './api.ts';
 import { watchJob } from './job-activity.ts';
 
@@ -28,12 +29,12 @@ export async function purgeStopped(api: Api, key: JobKey): Promise<void> {
   await stopJob(api, key, { purge: true, noShutdownDelay: false });
 }
 
-/** Yields the shutdown of a stopped job after every change, until its allocations have ended. */
+/** Yields the shutdown of a stopped job after every change, until its allocations have ended or are stuck. */
 export async function* followShutdown(api: Api, key: JobKey, signal: AbortSignal): AsyncGenerator<Shutdown> {
   const seenAlive = new Set<string>();
   for await (const { evaluations, allocations } of watchJob(api, key, signal)) {
     for (const allocation of allocations) if (!hasEnded(allocation)) seenAlive.add(allocation.ID);
-    const isOver = !evaluations.some(isDue) && !allocations.some(isLeaving);
+    const isOver = !evaluations.some(isDue) && allocations.filter(isLeaving).every(isStuck);
     const concerned = allocations.filter((each) => seenAlive.has(each.ID) && !isWanted(each));
     yield { jobId: key.JobID, allocations: inOrderOfName(concerned), isOver };
     if (isOver) return;

@@ -3,9 +3,11 @@ import { sumBy } from '../base/collections.ts';
 import { MINUTE, type Nanos } from '../base/time.ts';
 import { hasEnded, isWanted } from '../model/allocation.ts';
 import { shortId } from '../model/record.ts';
+import { isStuck } from '../model/stuck.ts';
 import { healthOf } from '../render/allocation-status.ts';
 import { type Column, printable, widthOf } from '../render/layout.ts';
 import { formatStatus } from '../render/status.ts';
+import { describeHoldUp, shownStatus } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { formatAge } from '../render/units.ts';
 import type { Row } from './model.ts';
@@ -24,7 +26,7 @@ const nameOf = ({ allocation }: Row): string => printable(allocation.Name);
 const nodeOf = ({ allocation }: Row): string => printable(allocation.NodeName);
 
 const statusOf = ({ allocation }: Row): string =>
-  isWanted(allocation) || hasEnded(allocation) ? allocation.ClientStatus : 'stopping';
+  isWanted(allocation) || hasEnded(allocation) || isStuck(allocation) ? shownStatus(allocation) : 'stopping';
 
 function healthCell({ allocation }: Row): string {
   const health = healthOf(allocation.DeploymentStatus);
@@ -34,7 +36,7 @@ function healthCell({ allocation }: Row): string {
 
 function eventCell({ allocation }: Row): string {
   const last = tellingEventOf(allocation.TaskStates);
-  return last ? describeEvent(last.event) : '-';
+  return describeHoldUp(allocation) ?? (last ? describeEvent(last.event) : '-');
 }
 
 /** Seconds count for the first minute only, so that a quiet cluster is a still picture. */

@@ -5,13 +5,14 @@ import { type AllocationRecord, type AllocationStub, hasEnded, isWanted } from '
 import type { ClusterEvent } from '../model/event.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
+import { isStuck } from '../model/stuck.ts';
 import { isRestarting } from '../model/task-state.ts';
 
 type Shared = 'ID' | 'Name' | 'Namespace' | 'JobID' | 'NodeName' | 'DesiredStatus' | 'ClientStatus' | 'CreateTime';
 
 /** What a row of the list and the record in an event have in common. */
 export type WatchedAllocation = Pick<AllocationRecord, Shared> &
-  Partial<Pick<AllocationStub, 'TaskStates' | 'DeploymentStatus' | 'NextAllocation'>>;
+  Partial<Pick<AllocationStub, 'TaskStates' | 'DeploymentStatus' | 'NextAllocation' | 'Stuck' | 'Waiting'>>;
 type WatchedJob = Pick<JobStub, 'ID' | 'Namespace' | 'Stop'>;
 type WatchedNode = Pick<NodeStub, 'ID' | 'Status' | 'SchedulingEligibility' | 'Drain'>;
 
@@ -117,6 +118,7 @@ function standingOf(allocation: WatchedAllocation, job: WatchedJob | undefined):
     const isWantedBack = job && !job.Stop && !NextAllocation && (isWanted(allocation) || ClientStatus === 'lost');
     return ClientStatus !== 'complete' && isWantedBack ? 'failing' : 'ended';
   }
+  if (isStuck(allocation)) return 'failing';
   const hasRestartingTask = Object.values(TaskStates ?? {}).some(isRestarting);
   if (ClientStatus === 'unknown' || DeploymentStatus?.Healthy === false || hasRestartingTask) return 'failing';
   return ClientStatus === 'running' ? 'running' : 'pending';

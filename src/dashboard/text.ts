@@ -6,6 +6,7 @@ import { acceptsWork } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
 import { paragraphs, printable, table } from '../render/layout.ts';
 import type { Suggest } from '../render/shell.ts';
+import { describeHoldUp } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { formatAge } from '../render/units.ts';
 import { allocationColumns, widthsOf } from './columns.ts';
@@ -46,6 +47,8 @@ export const staleLine = ({ stale }: Snapshot, now: Nanos): string =>
 export function detailLines({ allocation, standing }: Row, { suggest }: Subject): [string, string] {
   const latest = tellingEventOf(allocation.TaskStates);
   const id = shortId(allocation.ID);
+  const holdUp = describeHoldUp(allocation);
+  if (holdUp) return [holdUp, chalk.cyan(suggest('alloc status', id))];
   const hasLogsToRead = latest && (standing === 'failing' || allocation.ClientStatus === 'failed');
   return [
     latest

@@ -1,7 +1,8 @@
 import { type Allocation, hasEnded, isWanted } from './allocation.ts';
+import { isStuck } from './stuck.ts';
 
 /** How far a drain has taken an allocation, in order. */
-export const DRAIN_STAGES = ['waiting', 'marked', 'draining', 'ended'] as const;
+export const DRAIN_STAGES = ['waiting', 'marked', 'draining', 'stuck', 'ended'] as const;
 export type DrainStage = (typeof DRAIN_STAGES)[number];
 
 export type DrainEvent =
@@ -9,10 +10,11 @@ export type DrainEvent =
   /** The server has no more to ask of the node. Allocations may still be stopping. */
   | { readonly kind: 'complete' }
   | { readonly kind: 'canceled' }
-  | { readonly kind: 'stopped'; readonly systemAllocationsLeft: number };
+  | { readonly kind: 'stopped'; readonly systemAllocationsLeft: number; readonly stuckAllocations: number };
 
 export function drainStageOf(allocation: Allocation): DrainStage {
   if (hasEnded(allocation)) return 'ended';
+  if (isStuck(allocation)) return 'stuck';
   if (!isWanted(allocation)) return 'draining';
   return allocation.DesiredTransition?.Migrate ? 'marked' : 'waiting';
 }

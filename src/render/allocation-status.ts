@@ -10,6 +10,7 @@ import { formatId, formatWhen, type View } from './allocations.ts';
 import { type Cell, fields, paragraphs, printable, section, table } from './layout.ts';
 import { formatPlacementMetrics, formatScores } from './placement.ts';
 import { formatStatus } from './status.ts';
+import { describeHoldUp, shownStatus } from './stuck.ts';
 import { causesOfFailure, describeEvent } from './task-events.ts';
 import { formatTask, formatTaskSummary, tasksOf } from './task-status.ts';
 import { formatAge, formatTime } from './units.ts';
@@ -33,6 +34,7 @@ export function formatAllocationStatus(details: AllocationDetails, view: Allocat
         Modified: formatWhen(ModifyTime, view),
       }),
       section('Tasks', formatTaskSummary(allocation)),
+      describeHoldUp(allocation),
       formatFailure(allocation, view),
     );
   }
@@ -72,7 +74,7 @@ function formatBasics({ allocation, followUp }: AllocationDetails, view: View): 
     'Node Name': printable(allocation.NodeName),
     'Job ID': printable(allocation.JobID),
     'Job Version': allocation.Job.Version,
-    'Client Status': formatStatus(allocation.ClientStatus),
+    'Client Status': formatStatus(shownStatus(allocation)),
     'Client Description': printable(allocation.ClientDescription ?? ''),
     'Desired Status': allocation.DesiredStatus,
     'Desired Description': printable(allocation.DesiredDescription ?? ''),

@@ -3,6 +3,7 @@ import type { AllocationStub } from '../model/allocation.ts';
 import { shortId } from '../model/record.ts';
 import { type Column, printable, table } from './layout.ts';
 import { formatStatus } from './status.ts';
+import { shownStatus } from './stuck.ts';
 import { formatAgo, formatTime } from './units.ts';
 
 export interface View {
@@ -26,6 +27,7 @@ export type AllocationRow = Pick<
   | 'JobVersion'
   | 'DesiredStatus'
   | 'ClientStatus'
+  | 'Stuck'
   | 'CreateTime'
   | 'ModifyTime'
 >;
@@ -40,7 +42,7 @@ export function allocationColumns(view: View): Column<AllocationRow>[] {
     { title: 'Task Group', cell: ({ TaskGroup }) => printable(TaskGroup) },
     { title: 'Version', cell: ({ JobVersion }) => JobVersion },
     { title: 'Desired', cell: ({ DesiredStatus }) => DesiredStatus },
-    { title: 'Status', cell: ({ ClientStatus }) => formatStatus(ClientStatus) },
+    { title: 'Status', cell: (allocation) => formatStatus(shownStatus(allocation)) },
     { title: 'Created', cell: ({ CreateTime }) => formatWhen(CreateTime, view) },
     { title: 'Modified', cell: ({ ModifyTime }) => formatWhen(ModifyTime, view) },
   ];

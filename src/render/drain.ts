@@ -88,11 +88,12 @@ export const formatDrainEvent = (event: DrainEvent, node: NodeStub, now: Nanos):
 function describe(event: DrainEvent, node: NodeStub): string {
   switch (event.kind) {
     case 'allocation': {
-      const { ID, Name, ClientStatus } = event.allocation;
+      const { ID, Name, ClientStatus, Stuck } = event.allocation;
       const said = {
         waiting: 'waiting',
         marked: 'marked for migration',
         draining: 'draining',
+        stuck: chalk.red(`is stuck: ${printable(Stuck?.Reason ?? '')}`),
         ended: `is ${ClientStatus}`,
       };
       return `Alloc "${shortId(ID)}" ${printable(Name)} ${said[event.stage]}`;
@@ -102,8 +103,11 @@ function describe(event: DrainEvent, node: NodeStub): string {
     case 'canceled':
       return `The drain of node ${nodeLabel(node)} was cancelled`;
     case 'stopped': {
-      const left = event.systemAllocationsLeft;
-      const exception = left > 0 ? `, apart from ${plural(left, 'system allocation')}` : '';
+      const left = [
+        event.systemAllocationsLeft > 0 && plural(event.systemAllocationsLeft, 'system allocation'),
+        event.stuckAllocations > 0 && plural(event.stuckAllocations, 'stuck allocation'),
+      ].filter(Boolean);
+      const exception = left.length > 0 ? `, apart from ${left.join(' and ')}` : '';
       return `All allocations on node ${nodeLabel(node)} have stopped${exception}`;
     }
   }

@@ -13,6 +13,7 @@ import { formatAllocations, formatId, type View } from './allocations.ts';
 import { type Column, fields, grid, paragraphs, printable, section, table } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
+import { formatHoldUps } from './stuck.ts';
 import { describeTrouble } from './trouble.ts';
 import { formatTime } from './units.ts';
 
@@ -60,6 +61,7 @@ export function formatJobReport(report: JobReport, view: JobView): string {
     view.withEvaluations && section('Evaluations', formatEvaluations(report.Evaluations, view)),
     formatUnplaced(report.Evaluations),
     formatTroubles(report),
+    formatHoldUps(report.Allocations),
     report.LatestDeployment && section('Latest Deployment', formatDeployment(report.LatestDeployment, view)),
     section('Allocations', formatAllocations(report.Allocations, view)),
   );

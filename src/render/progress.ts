@@ -12,10 +12,12 @@ import {
   type Shutdown,
   type Trouble,
 } from '../model/rollout.ts';
+import { isStuck } from '../model/stuck.ts';
 import { formatId, type View } from './allocations.ts';
 import { printable } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
+import { describeHoldUp } from './stuck.ts';
 import { describeTrouble, quoteLog } from './trouble.ts';
 
 /** One part of a long action. A terminal redraws it; a pipe gets a line whenever the title or a row changes. */
@@ -108,6 +110,8 @@ const WAITS = ['Driver', 'Downloading Artifacts', 'Template', 'Restarting'];
 
 function conditionOf(allocation: AllocationStub): string {
   const { ClientStatus, DeploymentStatus, TaskStates } = allocation;
+  const holdUp = describeHoldUp(allocation);
+  if (holdUp) return isStuck(allocation) ? chalk.red(holdUp) : `${formatStatus(ClientStatus)} (${holdUp})`;
   if (!isWanted(allocation)) return hasEnded(allocation) ? 'stopped' : 'stopping';
   if (ClientStatus === 'running' && typeof DeploymentStatus?.Healthy === 'boolean') {
     return formatStatus(DeploymentStatus.Healthy ? 'healthy' : 'unhealthy');
@@ -118,9 +122,11 @@ function conditionOf(allocation: AllocationStub): string {
 }
 
 export function shutdownStage({ jobId, allocations, isOver }: Shutdown, view: Ids): Stage {
+  const state = !isOver ? 'active' : allocations.some(isStuck) ? 'failed' : 'done';
+  const verb = { active: 'Stopping', failed: 'Could not stop all of', done: 'Stopped' }[state];
   return {
-    state: isOver ? 'done' : 'active',
-    title: `${isOver ? 'Stopped' : 'Stopping'} job "${printable(jobId)}"`,
+    state,
+    title: `${verb} job "${printable(jobId)}"`,
     rows: allocations.map((each) => allocationRow(each, view)),
   };
 }

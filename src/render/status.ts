@@ -15,6 +15,7 @@ const COLOURS: Readonly<Record<string, 'green' | 'yellow' | 'red'>> = {
   failed: 'red',
   failure: 'red',
   lost: 'red',
+  stuck: 'red',
   unhealthy: 'red',
 };
 

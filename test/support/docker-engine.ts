@@ -137,10 +137,10 @@ export class TestEngine {
 }
 
 /**
- * Tests that share one engine, which runs by the time that they do.
+ * Tests that share `count` engines, which run by the time that they do.
  * Where none can be started they are skipped, and say so. In CI that is a failure.
  */
-export function describeWithEngine(title: string, define: (engine: TestEngine) => void) {
+export function describeWithEngine(title: string, define: (...engines: TestEngine[]) => void, count = 1) {
   const why = obstacle();
   if (why) {
     test(title, ({ skip }) => {
@@ -151,9 +151,9 @@ export function describeWithEngine(title: string, define: (engine: TestEngine) =
     return;
   }
   describe(title, () => {
-    const engine = new TestEngine();
-    beforeAll(() => engine.create());
-    afterAll(() => engine.destroy());
-    define(engine);
+    const engines = Array.from({ length: count }, () => new TestEngine());
+    beforeAll(async () => void (await Promise.all(engines.map((engine) => engine.create()))));
+    afterAll(async () => void (await Promise.all(engines.map((engine) => engine.destroy()))));
+    define(...engines);
   });
 }

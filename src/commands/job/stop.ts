@@ -5,8 +5,11 @@ import { showProgress } from '../../cli/progress.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { followShutdown, purgeStopped, stopJob } from '../../client/stop-job.ts';
-import { type JobKey, keyOfJob } from '../../model/record.ts';
+import type { AllocationStub } from '../../model/allocation.ts';
+import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
+import { isStuck } from '../../model/stuck.ts';
 import { shutdownStage } from '../../render/progress.ts';
+import { stuckStopError } from '../../render/stuck.ts';
 
 export default class JobStop extends ApiCommand<typeof JobStop> {
   static override summary = 'Stop jobs, and wait until their allocations have ended';
@@ -32,18 +35,27 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
       if (detach && EvalID) this.print(EvalID);
     }
     if (detach) return;
-    await this.#waitFor(jobs);
-    if (purge) for (const job of jobs) await purgeStopped(this.api, job);
+    const stuck = await this.#waitFor(jobs);
+    const gone = jobs.filter((job) => !stuck.some((each) => jobKey(each) === jobKey(job)));
+    if (purge) for (const job of gone) await purgeStopped(this.api, job);
+    if (stuck.length > 0) throw stuckStopError(stuck, purge, this.suggest);
   }
 
-  async #waitFor(jobs: readonly JobKey[]): Promise<void> {
+  /** Gives the allocations that are stuck. */
+  async #waitFor(jobs: readonly JobKey[]): Promise<AllocationStub[]> {
+    const stuck: AllocationStub[] = [];
     for (const job of jobs) {
       const ended = await showProgress(
         (signal) => followShutdown(this.api, job, signal),
         (shutdown) => [shutdownStage(shutdown, this.input.flags)],
       );
-      if (!ended) return this.note('No longer waiting. The stopping goes on.');
+      if (!ended) {
+        this.note('No longer waiting. The stopping goes on.');
+        break;
+      }
+      stuck.push(...ended.allocations.filter(isStuck));
     }
+    return stuck;
   }
 
   /** Every name is settled before anything is stopped, so a wrong one changes nothing. */

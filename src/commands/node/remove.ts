@@ -7,6 +7,7 @@ import { asOwner, removeNode } from '../../client/local-nodes.ts';
 import { resolveNode } from '../../client/resolve.ts';
 import { type Allocation, hasEnded } from '../../model/allocation.ts';
 import { shortId } from '../../model/record.ts';
+import { formatAbandoned } from '../../render/stuck.ts';
 
 export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
   static override summary = 'Remove a node from the local cluster';
@@ -27,7 +28,8 @@ export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
     if (running.length > 0)
       await confirm(`Remove node ${name} and stop its ${plural(running.length, 'allocation')}?`, flags);
     else if (!isExact) await confirm(`Remove node ${name}?`, flags);
-    await removeNode(api, node.ID);
+    const stuck = await removeNode(api, node.ID);
     this.print(`Node ${name} is removed.`);
+    if (stuck.length > 0) this.note(formatAbandoned(stuck));
   }
 }

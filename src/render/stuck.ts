@@ -1,0 +1,58 @@
+import chalk from 'chalk';
+import { UserError } from '../base/errors.ts';
+import { plural } from '../base/words.ts';
+import type { AllocationStub } from '../model/allocation.ts';
+import { shortId } from '../model/record.ts';
+import { inOrderOfName } from '../model/rollout.ts';
+import { describeStuck, describeWait, isStuck, stuckOf, waitOf } from '../model/stuck.ts';
+import { printable, section } from './layout.ts';
+import type { Suggest } from './shell.ts';
+
+const MOST_SHOWN = 10;
+
+type Standing = Pick<AllocationStub, 'DesiredStatus' | 'ClientStatus' | 'Stuck' | 'Waiting'>;
+
+/** Nomad's clients know no such status, so over the API a stuck allocation keeps the one that it had. */
+export const shownStatus = (allocation: Pick<Standing, 'ClientStatus' | 'Stuck'>): string =>
+  isStuck(allocation) ? 'stuck' : allocation.ClientStatus;
+
+/** Why an allocation cannot stop or may not start, if that is so. */
+export function describeHoldUp(allocation: Standing): string | undefined {
+  const [stuck, wait] = [stuckOf(allocation), waitOf(allocation)];
+  if (stuck) return printable(describeStuck(stuck));
+  return wait && printable(describeWait(wait));
+}
+
+function holdUpLines(allocations: readonly AllocationStub[]): string {
+  const lines = allocations.slice(0, MOST_SHOWN).map((each) => {
+    const subject = printable(`${each.Name} on ${each.NodeName}`);
+    return `${shortId(each.ID)}  ${subject}: ${describeHoldUp(each) ?? printable(each.Stuck?.Reason ?? '')}`;
+  });
+  const hidden = allocations.length - lines.length;
+  return [...lines, ...(hidden > 0 ? [`... and ${hidden} more`] : [])].join('\n');
+}
+
+export function formatHoldUps(allocations: readonly AllocationStub[]): string {
+  const held = [allocations.filter(isStuck), allocations.filter(waitOf)].flatMap(inOrderOfName);
+  return held.length > 0 ? section('Held Up', holdUpLines(held)) : '';
+}
+
+export function stuckStopError(stuck: readonly AllocationStub[], isPurgeLeft: boolean, suggest: Suggest): UserError {
+  const jobs = [...new Set(stuck.map(({ JobID }) => JobID))];
+  return new UserError(`${plural(stuck.length, 'allocation')} cannot be stopped.`, {
+    code: 'failed',
+    why: `${holdUpLines(stuck)}\nRemoval is retried until it works. Until then, ports and resources stay reserved.`,
+    next: [
+      ...jobs.map((job) => `See how it stands with: ${suggest('job status', job)}`),
+      ...(isPurgeLeft ? [`To purge all the same: ${suggest('job stop', '-purge', '-detach', ...jobs)}`] : []),
+    ].join('\n'),
+  });
+}
+
+/** For those that were stuck on a node when it was removed. */
+export const formatAbandoned = (allocations: readonly AllocationStub[]): string =>
+  [
+    chalk.yellow(`${plural(allocations.length, 'allocation')} could not be stopped, and may still run:`),
+    holdUpLines(allocations),
+    'Nothing is reserved for that any more. Removal is retried for as long as this agent runs.',
+  ].join('\n');
