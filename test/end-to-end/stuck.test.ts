@@ -35,12 +35,11 @@ function define(frozen, sound) {
     const [[old], [left]] = await Promise.all(['web', 'left', 'idle'].map((name) => cluster.running(name)));
     expect([old.NodeName, left.NodeName]).toEqual(['cold', 'doomed']);
 
-    // The update is placed beside the old copy before any probe can notice, and must move from there.
+    // Bin-packing puts the update beside the old copy before any probe can notice, and it must move from there.
+    await cluster.ok('node', 'eligibility', '-enable', 'node1');
     frozen.freeze();
     const updating = cluster.cli('job', 'run', cluster.file(job('web', 2)));
     const [stopping, removing] = [cluster.cli('job', 'stop', 'idle'), cluster.cli('node', 'remove', '-yes', 'doomed')];
-    await expect.poll(() => cluster.allocations('web')).toHaveLength(2);
-    await cluster.ok('node', 'eligibility', '-enable', 'node1');
 
     const said = (code: number) => ({ code, text: expect.stringMatching(NO_ANSWER) });
     expect(await Promise.all([updating, stopping, removing])).toMatchObject([said(0), said(1), said(0)]);
