@@ -8,12 +8,12 @@ export interface StoreLimits {
   /** How long a write waits while another program has the database locked. */
   readonly lockedOutMs: number;
   readonly waitingWrites: number;
+  /** A commit holds the event loop, so a long queue is taken in several. */
+  readonly longestBatchMs: number;
 }
 
-const DEFAULT_LIMITS: StoreLimits = { lockedOutMs: 5000, waitingWrites: 20_000 };
+const DEFAULT_LIMITS: StoreLimits = { lockedOutMs: 5000, waitingWrites: 20_000, longestBatchMs: 20 };
 const RETRY_LOCK_MS = 20;
-/** A commit holds the event loop, so a long queue is taken in several. */
-const LONGEST_BATCH_MS = 20;
 
 interface Write {
   readonly cause: string;
@@ -135,7 +135,7 @@ export class Store {
     const batch: Performed[] = [];
     try {
       let { index } = this;
-      const endsAtMs = performance.now() + LONGEST_BATCH_MS;
+      const endsAtMs = performance.now() + this.#limits.longestBatchMs;
       do {
         const performed = this.#perform(this.#waiting.shift() as Write, index + 1);
         if (performed) batch.push(performed);

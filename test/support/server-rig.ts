@@ -19,10 +19,19 @@ import { buildNode, type NodeOptions } from './nodes.ts';
 
 export const keyOf = (JobID: string) => ({ Namespace: 'default', JobID });
 
+/** What a rig may have in place of its own. */
+export interface RigParts {
+  /** Of the database, which is otherwise in memory. */
+  file?: string;
+  store?: (database) => Store;
+  /** Called whenever a node connects. */
+  node?: (id: string, send: (report) => Promise<void>) => Pick<FakeNode, 'apply'>;
+}
+
 /** The real server, store and scheduler, with a fake clock and fake nodes. */
 export class ServerRig {
   clock = new FakeClock();
-  database = openDatabase(':memory:');
+  database;
   behaviour: Behaviour = {};
   nodes = new Map<string, FakeNode>();
   logged: string[] = [];
@@ -31,8 +40,11 @@ export class ServerRig {
   #chance = seededChance('rig');
   #unwatch = new Map<string, () => void>();
   #fingerprints = new Map<string, NodeFingerprint>();
+  #parts: RigParts;
 
-  constructor() {
+  constructor(parts: RigParts = {}) {
+    this.#parts = parts;
+    this.database = openDatabase(parts.file ?? ':memory:');
     this.#boot();
   }
 
@@ -124,7 +136,7 @@ export class ServerRig {
 
   #boot() {
     const note = (message, error?) => void this.logged.push(`${message} ${error?.stack ?? ''}`);
-    this.store = new Store(this.database);
+    this.store = this.#parts.store?.(this.database) ?? new Store(this.database);
     this.server = new Server({
       store: this.store,
       clock: this.clock,
@@ -149,15 +161,16 @@ export class ServerRig {
 
   #connect(id: string) {
     this.#disconnect(id);
-    const node = new FakeNode(reportTaker(this.server), this.clock.now, this.behaviour);
+    const send = reportTaker(this.server);
+    const node = this.#parts.node?.(id, send) ?? new FakeNode(send, this.clock.now, this.behaviour);
     this.nodes.set(id, node);
     this.#unwatch.set(id, watchAssignments(this.server, id, node.apply));
   }
 }
 
 /** A rig for one test, which also fails if the server logged any trouble. */
-export async function serverRig(nodes: Record<string, NodeOptions> = { a: {} }) {
-  const rig = new ServerRig();
+export async function serverRig(nodes: Record<string, NodeOptions> = { a: {} }, parts: RigParts = {}) {
+  const rig = new ServerRig(parts);
   onTestFinished(() => {
     rig.close();
     expect(rig.logged).toEqual([]);
