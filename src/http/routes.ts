@@ -9,6 +9,7 @@ import { jobRoutes } from './routes/jobs.ts';
 import { launchRoutes } from './routes/launches.ts';
 import { type ClusterControl, localClusterRoutes } from './routes/local-cluster.ts';
 import { nodeRoutes } from './routes/nodes.ts';
+import { operatorRoutes } from './routes/operator.ts';
 import { serviceRoutes } from './routes/services.ts';
 import { systemRoutes } from './routes/system.ts';
 
@@ -21,6 +22,7 @@ export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Rou
   ...evaluationRoutes,
   ...deploymentRoutes,
   ...nodeRoutes,
+  ...operatorRoutes,
   ...serviceRoutes,
   ...eventRoutes,
   ...agentRoutes(identity),

@@ -56,6 +56,9 @@ function phaseOf(lifecycle: Lifecycle | null | undefined): Phase {
   return lifecycle?.Hook === 'poststop' ? 'after' : 'main';
 }
 
+export const coresHeldBy = ({ Tasks }: AllocatedResources): number[] =>
+  Object.values(Tasks).flatMap(({ Cpu }) => Cpu.ReservedCores ?? []);
+
 /** Every port that an allocation holds, whether its group or one of its tasks asked for it. */
 export function portsHeldBy({ Tasks, Shared }: AllocatedResources): AllocatedPort[] {
   const ofTasks = Object.values(Tasks)

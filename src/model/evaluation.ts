@@ -17,6 +17,7 @@ export type EvaluationTrigger =
   | 'max-disconnect-timeout'
   | 'reconnect'
   | 'deployment-watcher'
+  | 'preemption'
   | 'queued-allocs';
 
 /** A request that the scheduler look at one job, and then the record of what it found. Empty fields are left out. */

@@ -1,5 +1,6 @@
 import type { Nanos } from '../base/time.ts';
 import type { Resources } from '../jobspec/types.ts';
+import type { JobKey } from './record.ts';
 
 type Counts = Readonly<Record<string, number>>;
 
@@ -50,7 +51,17 @@ export interface DesiredUpdates {
   readonly Reconnect: number;
 }
 
+/** An allocation of another job that a plan evicts. */
+export interface PreemptedAllocation extends JobKey {
+  readonly ID: string;
+  readonly Name: string;
+  readonly JobType: string;
+  readonly TaskGroup: string;
+  readonly NodeID: string;
+  readonly NodeName: string;
+}
+
 export interface PlanAnnotations {
   readonly DesiredTGUpdates: Readonly<Record<string, DesiredUpdates>> | null;
-  readonly PreemptedAllocs: null;
+  readonly PreemptedAllocs: readonly PreemptedAllocation[] | null;
 }

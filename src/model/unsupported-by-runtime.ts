@@ -66,7 +66,6 @@ const ofTask = (task: Task): Features[] => [
     identity: task.Identity.Env || task.Identity.File || task.Identities,
     leader: task.Leader,
     lifecycle: task.Lifecycle,
-    'resources cores': task.Resources.Cores,
     'resources device': task.Resources.Devices,
     'resources network': task.Resources.Networks,
     'resources numa': task.Resources.NUMA,

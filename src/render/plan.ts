@@ -2,9 +2,10 @@ import chalk, { type ChalkInstance } from 'chalk';
 import { fromTimestamp, type Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
 import type { JobPlanResult } from '../model/job-requests.ts';
+import type { PreemptedAllocation } from '../model/placement.ts';
 import { totalsOf, verdictOn } from '../model/plan-outcome.ts';
 import { formatJobDiff } from './diff.ts';
-import { indent, paragraphs, printableLines, section } from './layout.ts';
+import { type Column, indent, paragraphs, printable, printableLines, section, table } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { shellCommand } from './shell.ts';
 import { formatAge, formatTime } from './units.ts';
@@ -23,6 +24,7 @@ export async function formatPlan(plan: JobPlanResult, view: PlanView): Promise<s
   return paragraphs(
     view.showDiff && plan.Diff && (await formatJobDiff(plan.Diff, view)),
     section('Scheduler dry-run:', dryRun(plan, view.now)),
+    formatPreemptions(plan.Annotations?.PreemptedAllocs ?? []),
     formatJobWarnings(plan.Warnings),
     section(
       `Job Modify Index: ${plan.JobModifyIndex}`,
@@ -47,6 +49,16 @@ function summary(plan: JobPlanResult, later: number): string {
   ];
   return `${parts.join(', ')}${unplaced > 0 ? `; ${chalk.red.bold(`${unplaced} cannot be placed`)}` : ''}.`;
 }
+
+const PREEMPTION_COLUMNS: readonly Column<PreemptedAllocation>[] = [
+  { title: 'Alloc ID', cell: ({ ID }) => ID },
+  { title: 'Job ID', cell: ({ JobID }) => printable(JobID) },
+  { title: 'Task Group', cell: ({ TaskGroup }) => printable(TaskGroup) },
+  { title: 'Node', cell: ({ NodeName }) => printable(NodeName) },
+];
+
+const formatPreemptions = (victims: readonly PreemptedAllocation[]): string =>
+  victims.length > 0 ? section('Preemptions:', table(victims, PREEMPTION_COLUMNS)) : '';
 
 /** What the cluster said of a job that it accepts. Empty if it said nothing. */
 export const formatJobWarnings = (warnings: string | undefined): string =>

@@ -109,6 +109,7 @@ function ofAllocation(allocation: Allocation, node: NodeFingerprint): StringMap 
 
 function ofTask({ allocation, task, folders }: TaskSetting): StringMap {
   const resources = allocation.AllocatedResources.Tasks[task.Name];
+  const memoryMaxMb = resources?.Memory.MemoryMaxMB ?? 0;
   return {
     NOMAD_TASK_NAME: task.Name,
     NOMAD_ALLOC_DIR: folders.shared,
@@ -118,7 +119,8 @@ function ofTask({ allocation, task, folders }: TaskSetting): StringMap {
       NOMAD_CPU_LIMIT: String(resources.Cpu.CpuShares),
       NOMAD_MEMORY_LIMIT: String(resources.Memory.MemoryMB),
     }),
-    ...(resources?.Memory.MemoryMaxMB && { NOMAD_MEMORY_MAX_LIMIT: String(resources.Memory.MemoryMaxMB) }),
+    ...(resources?.Cpu.ReservedCores && { NOMAD_CPU_CORES: resources.Cpu.ReservedCores.join(',') }),
+    ...(memoryMaxMb > 0 && { NOMAD_MEMORY_MAX_LIMIT: String(memoryMaxMb) }),
   };
 }
 

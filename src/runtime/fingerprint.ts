@@ -34,8 +34,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
       healths.map(([name, health]) => [name, driverInfo(name, health, toTimestamp(clock.now()))]),
     ),
     NodeResources: {
-      // No core can be set aside for one task, so none is offered.
-      Cpu: { CpuShares: cpuMhz, TotalCpuCores: facts.cores, ReservableCpuCores: null },
+      Cpu: { CpuShares: cpuMhz, TotalCpuCores: facts.cores, ReservableCpuCores: facts.coreIds },
       Memory: { MemoryMB: memoryMb },
       Disk: { DiskMB: facts.freeDiskMb },
       ...networksOf(address),

@@ -1,6 +1,7 @@
 import { remember } from '../base/collections.ts';
 import { isLive } from '../model/allocation.ts';
-import type { DesiredUpdates, PlanAnnotations } from '../model/placement.ts';
+import type { DesiredUpdates, PlanAnnotations, PreemptedAllocation } from '../model/placement.ts';
+import type { Preemption } from './draft.ts';
 import type { Transition } from './reconcile/absence.ts';
 import type { Change, GroupChanges } from './reconcile/changes.ts';
 
@@ -24,7 +25,11 @@ const NONE: DesiredUpdates = {
 const TRANSITION_HEADINGS = { disconnect: 'Disconnect', reconnect: 'Reconnect', stop: 'Stop' } as const;
 
 /** Counts what is meant to change in each group, whether or not there turns out to be room for it. */
-export function annotate(groups: readonly GroupChanges[], transitions: readonly Transition[]): PlanAnnotations {
+export function annotate(
+  groups: readonly GroupChanges[],
+  transitions: readonly Transition[],
+  preemptions: readonly Preemption[],
+): PlanAnnotations {
   const counts = new Map<string, Record<Heading, number>>();
   for (const { name, changes } of groups) {
     const updates = remember(counts, name, () => ({ ...NONE }));
@@ -33,7 +38,16 @@ export function annotate(groups: readonly GroupChanges[], transitions: readonly 
   for (const { kind, allocation } of transitions) {
     remember(counts, allocation.TaskGroup, () => ({ ...NONE }))[TRANSITION_HEADINGS[kind]]++;
   }
-  return { DesiredTGUpdates: Object.fromEntries(counts), PreemptedAllocs: null };
+  for (const { by } of preemptions) remember(counts, by.TaskGroup, () => ({ ...NONE })).Preemptions++;
+  return {
+    DesiredTGUpdates: Object.fromEntries(counts),
+    PreemptedAllocs: preemptions.length > 0 ? preemptions.map(preemptedStub) : null,
+  };
+}
+
+function preemptedStub({ victim }: Preemption): PreemptedAllocation {
+  const { ID, Name, Namespace, JobID, TaskGroup, NodeID, NodeName, Job } = victim;
+  return { ID, Name, Namespace, JobID, JobType: Job.Type, TaskGroup, NodeID, NodeName };
 }
 
 function headingsOf(change: Change): Heading[] {

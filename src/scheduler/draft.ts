@@ -15,6 +15,11 @@ const FOLLOW_UP_WINDOW = SECOND;
 
 const UNPROVEN_CANARY: AllocationHealth = { Healthy: null, Canary: true, Timestamp: null, ModifyIndex: 0 };
 
+export interface Preemption {
+  readonly victim: Allocation;
+  readonly by: Allocation;
+}
+
 /** Turns changes into the records of a plan. */
 export class Draft {
   readonly #occasion: Occasion;
@@ -22,6 +27,7 @@ export class Draft {
   readonly #deployment: Deployment | undefined;
   readonly #created: Allocation[] = [];
   readonly #changed = new Map<string, Allocation>();
+  readonly #evictions = new Map<string, Preemption>();
   readonly #followUps: FollowUp[] = [];
 
   /** `deployment` is the one that allocations of the current version join. */
@@ -71,7 +77,7 @@ export class Draft {
     }
   }
 
-  create(placement: Placement, groupName: string, { node, resources, metrics }: Site): Allocation {
+  create(placement: Placement, groupName: string, { node, resources, metrics, victims }: Site): Allocation {
     const { job, name, isCanary, previous, stopsPrevious, tracker } = placement;
     const { evaluationId, now } = this.#occasion;
     const allocation: Allocation = {
@@ -91,6 +97,7 @@ export class Draft {
       ...(isCanary && { DeploymentStatus: UNPROVEN_CANARY }),
       ...(previous && { PreviousAllocation: previous.ID }),
       ...(tracker && { RescheduleTracker: tracker }),
+      ...(victims.length > 0 && { PreemptedAllocations: victims.map(({ ID }) => ID) }),
       ...UNSTORED,
       AllocModifyIndex: 0,
       CreateTime: now,
@@ -99,11 +106,29 @@ export class Draft {
     this.#created.push(allocation);
     if (previous) this.#edit(previous, { NextAllocation: allocation.ID });
     if (previous && stopsPrevious) this.stop(previous, stopsPrevious);
+    for (const victim of victims) this.#evict(victim, allocation);
     return allocation;
+  }
+
+  hasEvicted({ ID }: Allocation): boolean {
+    return this.#evictions.has(ID);
+  }
+
+  evictions(): Preemption[] {
+    return [...this.#evictions.values()];
   }
 
   records(): Pick<Plan, 'created' | 'changed' | 'followUps'> {
     return { created: this.#created, changed: [...this.#changed.values()], followUps: this.#followUps };
+  }
+
+  #evict(victim: Allocation, by: Allocation): void {
+    this.#evictions.set(victim.ID, { victim, by });
+    this.#edit(victim, {
+      DesiredStatus: 'evict',
+      DesiredDescription: `Preempted by alloc ID ${by.ID}`,
+      PreemptedByAllocation: by.ID,
+    });
   }
 
   #membership(job: Job, groupName: string): Pick<Allocation, 'DeploymentID'> {

@@ -1,7 +1,7 @@
 // A plan hands on what it stops at once, but the old allocation lets go only when it has ended.
 
 import { groupBy, remember, sumBy } from '../base/collections.ts';
-import { capacityHeldBy, portsHeldBy } from '../model/allocated-resources.ts';
+import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../model/allocated-resources.ts';
 import { type Allocation, type AllocationRecord, groupOf, isWanted } from '../model/allocation.ts';
 import { capacityOf, type Node } from '../model/node.ts';
 import { isStuck, type Wait } from '../model/stuck.ts';
@@ -52,6 +52,7 @@ export class Handover {
       this.#driverWait(allocation) ??
       this.#portWait(allocation) ??
       this.#capacityWait(allocation) ??
+      this.#victimWait(allocation) ??
       (previous && needsDiskOf(previous, allocation) ? { For: 'disk', ...blocker(previous) } : undefined);
     const { NodeID } = allocation;
     if (!wait && this.#leavingByNode.has(NodeID))
@@ -102,6 +103,12 @@ export class Handover {
     return undefined;
   }
 
+  /** One that is stuck holds it back only by what it still has. */
+  #victimWait({ PreemptedAllocations = [] }: Allocation): Wait | undefined {
+    const victim = PreemptedAllocations.map((id) => this.#leaving.get(id)).find((each) => each && !isStuck(each));
+    return victim && { For: 'predecessor', ...blocker(victim) };
+  }
+
   #workingOn(nodeId: string): number[] {
     const mayRun = (each: AllocationRecord): boolean => isWanted(each) && !this.#undecided.has(each.ID);
     return remember(this.#working, nodeId, () => plus([], this.#view.allocationsOn(nodeId).filter(mayRun)));
@@ -124,8 +131,7 @@ function needsDiskOf(previous: AllocationRecord, allocation: Allocation): boolea
   return Migrate || (Sticky && previous.NodeID === allocation.NodeID);
 }
 
-const coresOf = ({ AllocatedResources }: AllocationRecord): number[] =>
-  Object.values(AllocatedResources.Tasks).flatMap(({ Cpu }) => Cpu.ReservedCores ?? []);
+const coresOf = ({ AllocatedResources }: AllocationRecord): number[] => coresHeldBy(AllocatedResources);
 
 const addressesOf = ({ AllocatedResources }: AllocationRecord): string[] =>
   portsHeldBy(AllocatedResources).flatMap(({ HostIP, Value, IgnoreCollision }) =>

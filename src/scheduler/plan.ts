@@ -4,6 +4,7 @@ import type { Allocation, AllocationRecord } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Node } from '../model/node.ts';
 import type { PlacementFailures, PlanAnnotations } from '../model/placement.ts';
+import type { SchedulerConfig } from '../model/scheduler-config.ts';
 
 /** An allocation of any job that has not ended, and so holds capacity and ports. */
 export type Occupant = Pick<
@@ -22,6 +23,10 @@ export interface JobView {
   readonly nodes: readonly Node[];
   /** A function, because only a plan that places something needs them. */
   readonly occupants: () => Iterable<Occupant>;
+  /** Those of any job that have not ended on one node. Without this, nothing is preempted. */
+  readonly allocationsOn?: (nodeId: string) => readonly Allocation[];
+  /** Left out, it is Nomad's default. */
+  readonly config?: SchedulerConfig;
 }
 
 /** One run of the scheduler. Every id and port that it picks follows from `seed`. */
@@ -41,7 +46,7 @@ export interface FollowUp {
 /** Whole records, ready to store. The server only adds indexes. */
 export interface Plan {
   readonly created: readonly Allocation[];
-  /** Stopped, updated in place, or linked to a replacement or follow-up. Each appears once. */
+  /** Stopped, evicted, updated in place, or linked to a replacement or follow-up. Each appears once. */
   readonly changed: readonly Allocation[];
   /** Created or changed, oldest first. */
   readonly deployments: readonly Deployment[];

@@ -1,4 +1,4 @@
-import { groupOf } from '../model/allocation.ts';
+import { type Allocation, groupOf } from '../model/allocation.ts';
 import type { PlacementMetrics } from '../model/placement.ts';
 import { isStuck } from '../model/stuck.ts';
 import { annotate } from './annotate.ts';
@@ -32,6 +32,8 @@ export function schedule(stored: JobView, occasion: Occasion): Plan {
 
   const failures = new Map<string, PlacementMetrics>();
   const queued = new Map<string, number>();
+  const residents = (nodeId: string): Allocation[] =>
+    (view.allocationsOn?.(nodeId) ?? []).filter((each) => !draft.hasEvicted(each));
   let occupancy: Occupancy | undefined;
   for (const { name, changes: ofGroup, suitsNoNode } of groups) {
     const placements = ofKind('place', ofGroup);
@@ -46,7 +48,7 @@ export function schedule(stored: JobView, occasion: Occasion): Plan {
       surveyor,
       new Set(stops.flatMap(({ allocation }) => (isStuck(allocation) ? [] : allocation.ID))),
     );
-    const placer = new GroupPlacer(surveyor, occupancy, chance);
+    const placer = new GroupPlacer(surveyor, occupancy, chance, residents);
     for (const placement of placements) placer.place(placement, name, (site) => draft.create(placement, name, site));
     const failure = placer.failure();
     if (!failure) continue;
@@ -57,7 +59,7 @@ export function schedule(stored: JobView, occasion: Occasion): Plan {
   return {
     ...draft.records(),
     deployments,
-    annotations: annotate(groups, transitions),
+    annotations: annotate(groups, transitions, draft.evictions()),
     failures: Object.fromEntries(failures),
     queued: Object.fromEntries(queued),
   };

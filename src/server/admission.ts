@@ -7,6 +7,7 @@ import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { unsupportedByServer } from '../model/unsupported-by-server.ts';
+import { oversubscriptionWarnings } from './scheduler-config.ts';
 import type { Server } from './server.ts';
 
 /** What this cluster makes of a job. */
@@ -31,7 +32,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
   return {
     job,
     errors: [...said('error'), ...missingFromSite(server, job)],
-    warnings: said('warning'),
+    warnings: [...said('warning'), ...oversubscriptionWarnings(server.state, job)],
     unsupported: [...unsupportedByServer(job), ...unsupportedByNodes(job)],
   };
 }

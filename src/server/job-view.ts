@@ -4,6 +4,7 @@ import type { JobView } from '../scheduler/plan.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { latestDeployment } from './deployments.ts';
+import { schedulerConfigOf } from './scheduler-config.ts';
 
 export const jobView = (state: State, job: JobKey): JobView => ({
   job: state.jobs.get(jobKey(job)),
@@ -11,4 +12,6 @@ export const jobView = (state: State, job: JobKey): JobView => ({
   deployment: latestDeployment(state, job),
   nodes: state.nodes.find(),
   occupants: () => state.allocations.find({ ended: false }),
+  allocationsOn: (node) => state.allocations.find({ node, ended: false }).map((each) => withJob(state, each)),
+  config: schedulerConfigOf(state),
 });

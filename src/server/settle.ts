@@ -28,7 +28,7 @@ function withdrawServices(tx: Transaction): void {
 }
 
 function wakeBlockedEvaluations(tx: Transaction): void {
-  const mayHaveRoom = tx.changes.touches(tx.nodes) || justEnded(tx).length > 0;
+  const mayHaveRoom = tx.changes.touches(tx.nodes) || tx.changes.touches(tx.settings) || justEnded(tx).length > 0;
   if (!mayHaveRoom) return;
   for (const blocked of tx.evaluations.find({ status: 'blocked' }))
     tx.evaluations.put({ ...blocked, Status: 'pending' });

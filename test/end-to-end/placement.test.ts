@@ -24,3 +24,20 @@ test('dynamic meta wakes a blocked job, hides static keys, and outlasts the agen
   });
   await expect(cluster.api.put('/v1/client/metadata', { Meta: { 'a b': '1' } })).rejects.toThrow('cannot be a key');
 });
+
+test.runIf(process.platform === 'linux')('a task is pinned to its core, and told of its memory_max', async () => {
+  await cluster.ok('operator', 'scheduler', 'set-config', '-memory-oversubscription=true');
+  await cluster.ok('operator', 'scheduler', 'set-config', '-preempt-system-scheduler=false');
+  expect(await cluster.ok('operator', 'scheduler', 'get-config')).toMatch(
+    /Memory Oversubscription += true.*Preemption System Scheduler += false/s,
+  );
+  const script = 'echo $NOMAD_MEMORY_MAX_LIMIT $NOMAD_CPU_CORES $(grep Cpus_allowed_list /proc/self/status)';
+  const task = shellTask('t', script).replace(/cpu += 10/, 'cores = 1\nmemory_max = 64');
+  await cluster.submit(`job "pinned" {
+    type = "batch"
+    group "g" { ${task} }
+  }`);
+  await expect
+    .poll(async () => (await cluster.cli('alloc', 'logs', 'pinned')).stdout)
+    .toMatch(/^64 (\d+) Cpus_allowed_list: \1$/m);
+});

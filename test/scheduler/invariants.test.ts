@@ -3,10 +3,24 @@
 
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { mapValues } from '../../src/base/collections.ts';
 import { SECOND } from '../../src/base/time.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';
 import { buildJob, type JobOptions } from '../support/jobs.ts';
-import { type Action, drain, elapse, perform, purge, reopen, run, setNode, stall, stop, worldAfter } from './story.ts';
+import {
+  type Action,
+  drain,
+  elapse,
+  letAllPreempt,
+  perform,
+  purge,
+  reopen,
+  run,
+  setNode,
+  stall,
+  stop,
+  worldAfter,
+} from './story.ts';
 
 const SETTINGS = { seed: 20_260_101, numRuns: 150 };
 const NODES = {
@@ -158,4 +172,41 @@ test('the same input gives the same plan, and is left as it was', { timeout: 60_
     }),
     { ...SETTINGS, numRuns: 50 },
   );
+});
+
+const rivalry = fc.array(
+  fc.oneof(
+    {
+      weight: 3,
+      arbitrary: call(
+        submitRival,
+        jobId,
+        jobOptions,
+        fc.record({ Priority: fc.constantFrom(20, 45, 50, 80), Cores: fc.nat(2), isSpread: fc.boolean() }),
+      ),
+    },
+    call(elapse, fc.constantFrom(0, 10)),
+    call(stop, jobId),
+  ),
+  { maxLength: 15, size: 'max' },
+);
+
+function submitRival(id, options, { Priority, Cores, isSpread }) {
+  const Spreads = isSpread && !TYPES[id].startsWith('sys') ? [{ Attribute: '${meta.rack}' }] : undefined;
+  const task = { Resources: { Cores, MemoryMB: options.memoryMb } };
+  return submit(id, { ...options, task, job: { Priority, Spreads } });
+}
+
+test('jobs that evict each other never overcommit a node or share a core', { timeout: 60_000 }, () => {
+  const nodes = mapValues(NODES, (node) => ({ ...node, cores: [0, 1, 2] }));
+  let evictions = 0;
+  fc.assert(
+    fc.property(rivalry, (actions) => {
+      const world = worldAfter(nodes, [letAllPreempt]);
+      for (const action of actions) perform(world, action);
+      evictions += world.log.filter((line) => line.startsWith('evict')).length;
+    }),
+    { ...SETTINGS, numRuns: 100 },
+  );
+  expect(evictions).toBeGreaterThan(20);
 });

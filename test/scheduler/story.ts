@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { sumBy } from '../../src/base/collections.ts';
+import { mapValues, sumBy } from '../../src/base/collections.ts';
 import { SECOND, toTimestamp } from '../../src/base/time.ts';
-import { capacityHeldBy, portsHeldBy } from '../../src/model/allocated-resources.ts';
+import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../../src/model/allocated-resources.ts';
 import type { Allocation } from '../../src/model/allocation.ts';
 import type { DeploymentStatus } from '../../src/model/deployment.ts';
 import { capacityOf, type Node } from '../../src/model/node.ts';
@@ -66,6 +66,14 @@ const invariants: Observer = {
     }
     const ports = live.flatMap((each) => portsHeldBy(each.AllocatedResources)).filter((each) => !each.IgnoreCollision);
     expect(duplicatesIn(ports.map(({ HostIP, Value }) => `${HostIP}:${Value}`)), 'ports').toEqual([]);
+    const cores = live.flatMap((each) => coresHeldBy(each.AllocatedResources).map((core) => `${each.NodeID}/${core}`));
+    expect(duplicatesIn(cores), 'cores').toEqual([]);
+    for (const { ID, PreemptedAllocations = [], Job } of plan.created) {
+      for (const victim of PreemptedAllocations.map((id) => world.allocations.get(id))) {
+        expect(victim).toMatchObject({ DesiredStatus: 'evict', PreemptedByAllocation: ID });
+        expect(victim?.Job.Priority).toBeLessThanOrEqual(Job.Priority - 10);
+      }
+    }
     const own = live.filter(({ JobID }) => JobID === view.job?.ID);
     const slotOf = (each: Allocation) =>
       each.Name + (each.Job.Type.startsWith('sys') ? each.NodeID : Boolean(each.DeploymentStatus?.Canary));
@@ -93,6 +101,10 @@ export const run =
   (id: string, options?: JobOptions): Action =>
   (world) =>
     world.register(buildJob(id, options));
+
+export const letAllPreempt: Action = (world) => {
+  world.config = { ...world.config, PreemptionConfig: mapValues(world.config.PreemptionConfig, () => true) };
+};
 
 export const stop =
   (id: string): Action =>

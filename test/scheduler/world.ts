@@ -13,6 +13,7 @@ import {
 import { type Deployment, isActive } from '../../src/model/deployment.ts';
 import { withState } from '../../src/model/disconnect.ts';
 import type { Node } from '../../src/model/node.ts';
+import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduler-config.ts';
 import { advanceDeployment } from '../../src/scheduler/deployment-progress.ts';
 import { advanceDrains } from '../../src/scheduler/drain.ts';
 import type { JobView, Plan } from '../../src/scheduler/plan.ts';
@@ -34,6 +35,7 @@ export interface Observer {
 export class World {
   now = START;
   log: string[] = [];
+  config = DEFAULT_SCHEDULER_CONFIG;
   readonly nodes = new Map<string, Node>();
   readonly allocations = new Map<string, Allocation>();
   readonly deployments = new Map<string, Deployment>();
@@ -159,6 +161,8 @@ export class World {
       deployment: [...this.deployments.values()].findLast(({ JobID }) => JobID === jobId),
       nodes: [...this.nodes.values()],
       occupants: () => occupants,
+      allocationsOn: (nodeId) => occupants.filter(({ NodeID }) => NodeID === nodeId),
+      config: this.config,
     };
   }
 
@@ -189,7 +193,7 @@ export class World {
       const before = this.allocations.get(each.ID) as Allocation;
       if (each.ClientStatus !== before.ClientStatus && (isUnknown(each) || hasEnded(each)))
         this.log.push(`${each.ClientStatus} ${label(each)}`);
-      else if (mayBeLive(before) && !mayBeLive(each)) this.log.push(`stop ${label(each)}`);
+      else if (mayBeLive(before) && !mayBeLive(each)) this.log.push(`${each.DesiredStatus} ${label(each)}`);
       else if (isUnknown(before) && isLive(each)) this.log.push(`reconnect ${label(each)}`);
       else if (each.Job !== before.Job) this.log.push(`update ${label(each)}`);
     }
@@ -201,6 +205,7 @@ export class World {
       this.#followUps.push({ jobId, at });
       this.log.push(`retry ${jobId} in ${(at - this.now) / SECOND}s`);
     }
+    for (const { JobID } of plan.annotations.PreemptedAllocs ?? []) this.#due.add(JobID);
     this.#noteFailures(jobId, plan);
     this.#observer.planned?.(plan, view, this);
   }

@@ -4,6 +4,8 @@ export interface NodeOptions extends Partial<Node> {
   cpuMhz?: number;
   memoryMb?: number;
   diskMb?: number;
+  /** The ids of those that it offers. */
+  cores?: number[];
   /** Nodes share 127.0.0.1 unless told otherwise, as local nodes do. */
   address?: string;
   /** Further addresses, by the name of their host network. */
@@ -20,6 +22,7 @@ export function buildNode(name: string, options: NodeOptions = {}): Node {
     cpuMhz = 10_000,
     memoryMb = 10_000,
     diskMb = 100_000,
+    cores = null,
     address = '127.0.0.1',
     hostNetworks,
     dynamicPorts: [MinDynamicPort, MaxDynamicPort] = [20_000, 32_000],
@@ -45,7 +48,7 @@ export function buildNode(name: string, options: NodeOptions = {}): Node {
       raw_exec: { Detected: true, Healthy: true, HealthDescription: 'Healthy', Attributes: null, UpdateTime: EPOCH },
     },
     NodeResources: {
-      Cpu: { CpuShares: cpuMhz, TotalCpuCores: 4, ReservableCpuCores: null },
+      Cpu: { CpuShares: cpuMhz, TotalCpuCores: 4, ReservableCpuCores: cores },
       Memory: { MemoryMB: memoryMb },
       Disk: { DiskMB: diskMb },
       Networks: [{ Mode: 'host', IP: address }],

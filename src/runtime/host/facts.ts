@@ -1,5 +1,6 @@
 import { realpathSync, statfsSync } from 'node:fs';
 import os from 'node:os';
+import { numbersIn } from '../../base/ranges.ts';
 import { NOMAD_VERSION, VERSION } from '../../base/version.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { Platform } from './platform.ts';
@@ -15,6 +16,7 @@ const GO_ARCHITECTURES: StringMap = { x64: 'amd64', ia32: '386' };
 /** What is measured of the machine, once for all local nodes. */
 export interface HostFacts {
   readonly cores: number;
+  readonly coreIds: readonly number[];
   readonly coreMhz: number;
   readonly memoryMb: number;
   readonly freeDiskMb: number;
@@ -30,12 +32,14 @@ export function measureHost(platform: Platform, allocationsFolder: string): Host
   const volume = platform.volumeOf(realpathSync(allocationsFolder));
   return {
     cores,
+    coreIds: platform.allowedCores() ?? numbersIn(`0-${cores - 1}`),
     coreMhz: measuredMhz || ASSUMED_CORE_MHZ,
     memoryMb: Math.floor(Math.min(os.totalmem(), process.constrainedMemory() || Infinity) / BYTES_PER_MB),
     freeDiskMb: Math.floor((disk.bavail * disk.bsize) / BYTES_PER_MB),
     attributes: {
       'cpu.arch': GO_ARCHITECTURES[process.arch] ?? process.arch,
       'cpu.numcores': String(cores),
+      'cpu.reservablecores': String(cores),
       ...(cpu && { 'cpu.modelname': cpu.model }),
       ...(measuredMhz && { 'cpu.frequency': String(measuredMhz) }),
       'kernel.arch': os.machine(),

@@ -1,5 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { numbersIn } from '../../base/ranges.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { Platform, ProcessEntry, Volume } from './platform.ts';
 
@@ -27,6 +29,7 @@ export function linuxPlatform(): Platform {
     },
     environmentOf: (pid) => read(`/proc/${pid}/environ`).split('\0'),
     attributes,
+    allowedCores,
     volumeOf,
   };
 }
@@ -77,6 +80,12 @@ function attributes(): StringMap {
     'os.cgroups.version': existsSync('/sys/fs/cgroup/cgroup.controllers') ? '2' : '1',
     ...(mhz > 0 && { 'cpu.frequency': String(mhz) }),
   };
+}
+
+function allowedCores(): number[] | undefined {
+  const list = /^Cpus_allowed_list:(.+)/m.exec(read('/proc/self/status'))?.[1];
+  // The list may take in cores that are not online.
+  return list ? numbersIn(list).slice(0, availableParallelism()) : undefined;
 }
 
 function volumeOf(path: string): Volume | undefined {

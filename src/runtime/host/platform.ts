@@ -35,6 +35,8 @@ export interface Platform {
   environmentOf(pid: number): readonly string[];
   /** The node attributes that Node.js cannot supply. */
   attributes(): StringMap;
+  /** The ids of the cores that the agent may run on, if the system tells. */
+  allowedCores(): readonly number[] | undefined;
   volumeOf(path: string): Volume | undefined;
 }
 

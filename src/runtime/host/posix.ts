@@ -18,6 +18,7 @@ export function posixPlatform(): Platform {
     processes: async () => parseTable((await promisify(execFile)('ps', ['-A', ...COLUMNS], PS_OPTIONS)).stdout),
     environmentOf: () => [],
     attributes: () => ({}),
+    allowedCores: () => undefined,
     volumeOf: () => undefined,
   };
 }

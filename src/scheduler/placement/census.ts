@@ -35,12 +35,17 @@ export class Census {
   }
 
   withProperty(scope: Scope, target: string, value: string): number {
+    return this.byProperty(scope, target).of(value);
+  }
+
+  /** How many there are for each value of the target. Undefined counts those on nodes that lack it. */
+  byProperty(scope: Scope, target: string): Omit<Tally<string | undefined>, 'add'> {
     const { byNode, byProperty } = this.#population(scope);
     return remember(byProperty, target, () => {
       const tally = new Tally<string | undefined>();
       for (const [node, count] of byNode.entries()) tally.add(resolveTarget(target, node), count);
       return tally;
-    }).of(value);
+    });
   }
 
   #population(scope: Scope): Population {

@@ -1,6 +1,8 @@
-import type { Constraint, Job, Network, Port, TaskGroup } from '../../jobspec/types.ts';
+import { sumBy } from '../../base/collections.ts';
+import type { Constraint, Job, Network, Port, Spread, TaskGroup } from '../../jobspec/types.ts';
 import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocated-resources.ts';
 import type { Node } from '../../model/node.ts';
+import { DEFAULT_SCHEDULER_CONFIG, type SchedulerConfig } from '../../model/scheduler-config.ts';
 import { matcherFor } from './constraints.ts';
 
 /** Whose allocations are counted: those of one group, or (undefined) of the whole job. */
@@ -17,26 +19,33 @@ export interface PortRequest {
 export interface Demand {
   readonly job: Job;
   readonly group: TaskGroup;
+  readonly config: SchedulerConfig;
   /** Those that depend on the node alone. */
   readonly constraints: readonly { readonly constraint: Constraint; readonly isMetBy: (node: Node) => boolean }[];
   readonly distinctHosts: readonly Scope[];
   readonly distinctProperties: readonly { readonly scope: Scope; readonly target: string; readonly limit: number }[];
-  /** All but its networks, which depend on the node. */
+  readonly affinities: readonly { readonly weight: number; readonly isMetBy: (node: Node) => boolean }[];
+  readonly spreads: readonly Spread[];
+  /** All but its networks and cores, which depend on the node. */
   readonly resources: AllocatedResources;
+  /** Without the MHz of its cores: see `capacityWantedOn`. */
   readonly capacity: Capacity;
+  readonly coreCount: number;
   /** Static ones first, so that a dynamic one never takes their place. */
   readonly ports: readonly PortRequest[];
 }
 
-export function demandOf(job: Job, group: TaskGroup): Demand {
-  const scoped = [job, group, ...group.Tasks].flatMap((owner) =>
+export function demandOf(job: Job, group: TaskGroup, config = DEFAULT_SCHEDULER_CONFIG): Demand {
+  const owners = [job, group, ...group.Tasks];
+  const scoped = owners.flatMap((owner) =>
     (owner.Constraints ?? []).map((constraint) => ({ constraint, scope: owner === job ? undefined : group.Name })),
   );
   const having = (operator: string): typeof scoped => scoped.filter((each) => each.constraint.Operand === operator);
-  const resources = resourcesOf(group);
+  const resources = resourcesOf(group, config);
   return {
     job,
     group,
+    config,
     constraints: scoped
       .filter(({ constraint }) => !['distinct_hosts', 'distinct_property'].includes(constraint.Operand))
       .map(({ constraint }) => ({ constraint, isMetBy: matcherFor(constraint) })),
@@ -48,19 +57,24 @@ export function demandOf(job: Job, group: TaskGroup): Demand {
       target: constraint.LTarget,
       limit: Number(constraint.RTarget || 1),
     })),
+    affinities: owners
+      .flatMap(({ Affinities }) => Affinities ?? [])
+      .map((affinity) => ({ weight: affinity.Weight, isMetBy: matcherFor(affinity) })),
+    spreads: [...(job.Spreads ?? []), ...(group.Spreads ?? [])],
     resources,
     capacity: capacityHeldBy(resources),
+    coreCount: sumBy(group.Tasks, ({ Resources }) => Resources.Cores),
     ports: portsOf(group),
   };
 }
 
-const resourcesOf = ({ Tasks, EphemeralDisk }: TaskGroup): AllocatedResources => ({
+const resourcesOf = ({ Tasks, EphemeralDisk }: TaskGroup, config: SchedulerConfig): AllocatedResources => ({
   Tasks: Object.fromEntries(
     Tasks.map(({ Name, Resources: { CPU, MemoryMB, MemoryMaxMB } }) => [
       Name,
       {
         Cpu: { CpuShares: CPU, ReservedCores: null },
-        Memory: { MemoryMB, MemoryMaxMB },
+        Memory: { MemoryMB, MemoryMaxMB: config.MemoryOversubscriptionEnabled ? MemoryMaxMB : 0 },
         Networks: null,
         Devices: null,
       },

@@ -1,6 +1,8 @@
+import { plural } from '../../base/words.ts';
 import { capacityOf, type Node } from '../../model/node.ts';
 import type { Census } from './census.ts';
 import { matchesGlob, resolveTarget } from './constraints.ts';
+import { capacityWantedOn, freeCoresOn } from './cores.ts';
 import type { Demand } from './demand.ts';
 import type { Ledger } from './ledger.ts';
 import { addressesOf, hostNetworkOf, offerPorts } from './ports.ts';
@@ -90,14 +92,19 @@ const hasPorts: Filter<Occupancy> = (demand, node, { ledger }) => {
   return 'refusal' in offer ? [offer.refusal] : [];
 };
 
+const hasCores: Filter<Occupancy> = ({ coreCount }, node, { ledger }) => {
+  const free = coreCount > 0 ? freeCoresOn(node, ledger).length : 0;
+  return free < coreCount ? [exhausted('cores', plural(coreCount, 'core'), `${free} free`)] : [];
+};
+
 const DIMENSIONS = [
   { name: 'cpu', key: 'cpuMhz', unit: 'MHz' },
   { name: 'memory', key: 'memoryMb', unit: 'MiB' },
   { name: 'disk', key: 'diskMb', unit: 'MiB' },
 ] as const;
 
-const hasCapacity: Filter<Occupancy> = ({ capacity: wanted }, node, { ledger }) => {
-  const [total, used] = [capacityOf(node), ledger.usedOn(node.ID)];
+const hasCapacity: Filter<Occupancy> = (demand, node, { ledger }) => {
+  const [wanted, total, used] = [capacityWantedOn(demand, node), capacityOf(node), ledger.usedOn(node.ID)];
   return DIMENSIONS.filter(({ key }) => used[key] + wanted[key] > total[key]).map(({ name, key, unit }) =>
     exhausted(name, `${wanted[key]} ${unit}`, `${Math.max(0, total[key] - used[key])} ${unit} free`),
   );
@@ -120,7 +127,7 @@ export const NODE_FILTERS: readonly Filter[] = [
 export const NEIGHBOUR_FILTERS = [isDistinctHost, hasDistinctProperties] as const;
 
 /** These are asked again whenever a node is about to be used. */
-export const OCCUPANCY_FILTERS: readonly Filter<Occupancy>[] = [...NEIGHBOUR_FILTERS, hasPorts, hasCapacity];
+export const OCCUPANCY_FILTERS: readonly Filter<Occupancy>[] = [...NEIGHBOUR_FILTERS, hasPorts, hasCores, hasCapacity];
 
 export function firstRefusal<Known>(
   filters: readonly Filter<Known>[],

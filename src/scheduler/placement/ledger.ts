@@ -1,17 +1,21 @@
 import { remember } from '../../base/collections.ts';
-import { type Capacity, capacityHeldBy, portsHeldBy } from '../../model/allocated-resources.ts';
+import { type Capacity, capacityHeldBy, coresHeldBy, portsHeldBy } from '../../model/allocated-resources.ts';
+import type { Node } from '../../model/node.ts';
 import type { Occupant } from '../plan.ts';
 import { Tally } from './tally.ts';
 
 const NOTHING: Capacity = { cpuMhz: 0, memoryMb: 0, diskMb: 0 };
 
-/** What is taken in the cluster: capacity by node, and ports by address, since local nodes may share one. */
+/** What is taken in the cluster: capacity by node, ports by address and cores by machine, as local nodes share those. */
 export class Ledger {
   readonly #used = new Map<string, Capacity>();
   /** Counted, since an allocation that is stopping shares its static ports with the one that waits for them. */
   readonly #ports = new Map<string, Tally<number>>();
+  readonly #cores = new Tally<string>();
+  readonly #nodes: ReadonlyMap<string, Node>;
 
-  constructor(occupants: Iterable<Occupant>) {
+  constructor(nodes: ReadonlyMap<string, Node>, occupants: Iterable<Occupant>) {
+    this.#nodes = nodes;
     for (const occupant of occupants) this.count(occupant, 1);
   }
 
@@ -26,6 +30,7 @@ export class Ledger {
     for (const { HostIP, Value } of portsHeldBy(AllocatedResources)) {
       remember(this.#ports, HostIP, () => new Tally()).add(Value, change);
     }
+    for (const core of coresHeldBy(AllocatedResources)) this.#cores.add(this.#coreKey(NodeID, core), change);
   }
 
   usedOn(nodeId: string): Capacity {
@@ -34,5 +39,14 @@ export class Ledger {
 
   isPortTaken(address: string, port: number): boolean {
     return (this.#ports.get(address)?.of(port) ?? 0) > 0;
+  }
+
+  isCoreTaken(nodeId: string, core: number): boolean {
+    return this.#cores.of(this.#coreKey(nodeId, core)) > 0;
+  }
+
+  #coreKey(nodeId: string, core: number): string {
+    const isLocal = this.#nodes.get(nodeId)?.Attributes['nomadish.version'] !== undefined;
+    return `${isLocal ? 'local' : nodeId}/${core}`;
   }
 }

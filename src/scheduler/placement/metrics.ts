@@ -59,9 +59,14 @@ export class Refusals {
 export function failureMetrics(metrics: PlacementMetrics, { group }: Demand, count: number): PlacementMetrics {
   const shortOf = (dimension: string, amount: number): number =>
     metrics.DimensionExhausted?.[dimension] ? amount * count : 0;
-  const shortfalls = group.Tasks.map(({ Name, Resources: { CPU, MemoryMB } }): [string, Resources] => [
+  const shortfalls = group.Tasks.map(({ Name, Resources: { CPU, Cores, MemoryMB } }): [string, Resources] => [
     Name,
-    { ...NO_RESOURCES, CPU: shortOf('cpu', CPU), MemoryMB: shortOf('memory', MemoryMB) },
+    {
+      ...NO_RESOURCES,
+      CPU: shortOf('cpu', CPU),
+      Cores: shortOf('cores', Cores),
+      MemoryMB: shortOf('memory', MemoryMB),
+    },
   ]);
   return {
     ...metrics,

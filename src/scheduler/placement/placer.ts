@@ -3,15 +3,19 @@ import type { AllocatedResources } from '../../model/allocated-resources.ts';
 import { type Allocation, groupOf, hasEnded, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
 import type { Node } from '../../model/node.ts';
 import type { PlacementMetrics } from '../../model/placement.ts';
+import { mayPreempt } from '../../model/scheduler-config.ts';
 import { isStuck } from '../../model/stuck.ts';
 import type { Chance } from '../chance.ts';
 import type { JobView } from '../plan.ts';
 import type { Placement } from '../reconcile/changes.ts';
 import { Census } from './census.ts';
+import { resourcesWithCores } from './cores.ts';
+import type { Demand } from './demand.ts';
 import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy } from './filters.ts';
 import { Ledger } from './ledger.ts';
 import { failureMetrics, Refusals } from './metrics.ts';
 import { offerPorts, resourcesWith } from './ports.ts';
+import { Preemptor } from './preemption.ts';
 import { type Choice, Ranking } from './ranking.ts';
 import { scoreNode } from './scorers.ts';
 import type { Survey, Surveyor } from './survey.ts';
@@ -21,7 +25,14 @@ export interface Site {
   readonly node: Node;
   readonly resources: AllocatedResources;
   readonly metrics: PlacementMetrics;
+  /** Those of other jobs that must leave for it. */
+  readonly victims: readonly Allocation[];
 }
+
+type Outcome = Choice & Partial<Pick<Site, 'victims'>>;
+
+/** What runs on a node and could be evicted, as of the plan so far. */
+type Residents = (nodeId: string) => readonly Allocation[];
 
 /** The cluster once the allocations in `stopping` have gone. Those that earlier plans stopped still hold their share. */
 export function occupancyOf(view: JobView, surveyor: Surveyor, stopping: ReadonlySet<string>): Occupancy {
@@ -32,7 +43,7 @@ export function occupancyOf(view: JobView, surveyor: Surveyor, stopping: Readonl
   const givesWay = (each: Allocation): boolean =>
     isUnknown(each) && surveyor.isSilent(each.NodeID) && Boolean(groupOf(each).Disconnect?.Replace);
   const counted = staying.filter((each) => isWanted(each) && !givesWay(each));
-  return { ledger: new Ledger([...others, ...staying]), census: new Census(surveyor.nodes, counted) };
+  return { ledger: new Ledger(surveyor.nodes, [...others, ...staying]), census: new Census(surveyor.nodes, counted) };
 }
 
 /** Places one group's allocations one by one. Each sees those before it, so nothing is promised twice. */
@@ -40,17 +51,20 @@ export class GroupPlacer {
   readonly #surveyor: Surveyor;
   readonly #occupancy: Occupancy;
   readonly #chance: Chance;
+  readonly #residents: Residents;
   /** One for each version of the group that is being placed. */
   readonly #rankings = new Map<Survey, Ranking>();
+  readonly #preemptors = new Map<Survey, Preemptor>();
   /** Of the nodes that placements were bound to. */
   readonly #boundRefusals = new Refusals();
   #firstFailure: { readonly survey: Survey; readonly metrics: () => PlacementMetrics } | undefined;
   #failureCount = 0;
 
-  constructor(surveyor: Surveyor, occupancy: Occupancy, chance: Chance) {
+  constructor(surveyor: Surveyor, occupancy: Occupancy, chance: Chance, residents: Residents) {
     this.#surveyor = surveyor;
     this.#occupancy = occupancy;
     this.#chance = chance;
+    this.#residents = residents;
   }
 
   /** Returns what `create` makes of the site, or undefined if there is none. */
@@ -59,7 +73,7 @@ export class GroupPlacer {
     const survey = this.#surveyor.survey(job, groupOf({ Job: job, TaskGroup: groupName }));
     const yielding = previous && stopsPrevious && isLive(previous) && !isStuck(previous) ? previous : undefined;
     if (yielding) this.#count(yielding, -1);
-    const { node, metrics } = placement.node ? this.#check(survey, placement.node) : this.#choose(survey, placement);
+    const { node, metrics, victims = [] } = this.#find(survey, placement);
     if (!node) {
       if (yielding) this.#count(yielding, 1);
       this.#failureCount++;
@@ -69,9 +83,8 @@ export class GroupPlacer {
       };
       return undefined;
     }
-    const offer = offerPorts(survey.demand, node, this.#occupancy.ledger, this.#chance);
-    if ('refusal' in offer) throw new Error(`node ${node.Name} was chosen despite ${offer.refusal.reason}`);
-    const allocation = create({ node, metrics, resources: resourcesWith(survey.demand, node, offer.grants) });
+    for (const victim of victims) this.#occupancy.ledger.count(victim, -1);
+    const allocation = create({ node, metrics, victims, resources: this.#resourcesOn(node, survey.demand) });
     this.#count(allocation, 1);
     return allocation;
   }
@@ -86,6 +99,31 @@ export class GroupPlacer {
     this.#occupancy.ledger.count(allocation, change);
     this.#occupancy.census.count(allocation, change);
     for (const ranking of this.#rankings.values()) ranking.review(allocation.NodeID);
+    for (const preemptor of this.#preemptors.values()) preemptor.review(allocation.NodeID);
+  }
+
+  #resourcesOn(node: Node, demand: Demand): AllocatedResources {
+    const { ledger } = this.#occupancy;
+    const offer = offerPorts(demand, node, ledger, this.#chance);
+    if ('refusal' in offer) throw new Error(`node ${node.Name} was chosen despite ${offer.refusal.reason}`);
+    return resourcesWith(
+      { group: demand.group, resources: resourcesWithCores(demand, node, ledger) },
+      node,
+      offer.grants,
+    );
+  }
+
+  /** Eviction is the last resort: any node with room comes first. */
+  #find(survey: Survey, placement: Placement): Outcome {
+    const { demand } = survey;
+    const choice = placement.node ? this.#check(survey, placement.node) : this.#choose(survey, placement);
+    if (choice.node || !mayPreempt(demand.config, demand.job.Type)) return choice;
+    const preemptor = remember(this.#preemptors, survey, () => new Preemptor(demand, this.#occupancy, this.#residents));
+    const eviction = preemptor.choose(placement.node ? [placement.node] : survey.suitable);
+    if (!eviction) return choice;
+    const { node, victims, score } = eviction;
+    this.#boundRefusals.set(node, undefined);
+    return { node, victims, metrics: { ...choice.metrics, ScoreMetaData: [score] } };
   }
 
   #choose(survey: Survey, { previous, tracker }: Placement): Choice {

@@ -1,4 +1,5 @@
 import { mapValues } from '../../base/collections.ts';
+import { parseRanges } from '../../base/ranges.ts';
 import type { Network, Port } from '../../jobspec/types.ts';
 import type { AllocatedPort, AllocatedResources } from '../../model/allocated-resources.ts';
 import type { Node, NodeAddress } from '../../model/node.ts';
@@ -77,19 +78,9 @@ function search(
   return undefined;
 }
 
-/** Reads a list such as `22,8000-8010`. */
-const parseRanges = (list: string): (readonly [number, number])[] =>
-  list
-    .split(',')
-    .filter((range) => range.trim() !== '')
-    .map((range) => {
-      const [from, to = from] = range.split('-');
-      return [Number(from), Number(to)];
-    });
-
 /** A group's resources, with its networks as they are on `node`. */
 export function resourcesWith(
-  { group, resources }: Demand,
+  { group, resources }: Pick<Demand, 'group' | 'resources'>,
   node: Node,
   grants: readonly PortGrant[],
 ): AllocatedResources {

@@ -1,8 +1,10 @@
 import type { Node } from '../../model/node.ts';
 import type { NodeScore, PlacementMetrics } from '../../model/placement.ts';
 import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy } from './filters.ts';
+import { type Entry, Leaderboard } from './leaderboard.ts';
 import { Refusals } from './metrics.ts';
-import { type ScoreContext, scoreNode } from './scorers.ts';
+import { rateNode, type ScoreContext, scoreNode, withSpread } from './scorers.ts';
+import { type SpreadValues, spreadScorer, spreadValuesOf } from './spread.ts';
 import type { Survey } from './survey.ts';
 
 const SCORES_SHOWN = 5;
@@ -11,8 +13,9 @@ const NOWHERE: ReadonlySet<string> = new Set();
 interface Candidate {
   readonly node: Node;
   readonly seniority: number;
+  readonly spreadValues: SpreadValues;
   /** Undefined while it is out of the running. */
-  score: NodeScore | undefined;
+  entry?: Entry;
 }
 
 /** A node, or why there is none. */
@@ -22,15 +25,14 @@ export interface Choice {
 }
 
 /**
- * The nodes that suit one group, kept in order of score. A placement alters one node's score, so only that node is
+ * The nodes that suit one group, kept in order of score. A placement alters one node's rating, so only that node is
  * looked at again. It may also take a port or a property that other nodes counted on: so the best is checked before use.
  */
 export class Ranking {
   readonly #survey: Survey;
   readonly #candidates: ReadonlyMap<string, Candidate>;
   readonly #refusals: Refusals;
-  /** The best last. */
-  readonly #running: Candidate[] = [];
+  readonly #board = new Leaderboard();
   #context: ScoreContext;
 
   constructor(survey: Survey, occupancy: Occupancy) {
@@ -38,7 +40,10 @@ export class Ranking {
     this.#context = { ...occupancy, failedOn: NOWHERE };
     this.#refusals = new Refusals(survey.unsuitable);
     this.#candidates = new Map(
-      survey.suitable.map((node, seniority) => [node.ID, { node, seniority, score: undefined }]),
+      survey.suitable.map((node, seniority) => [
+        node.ID,
+        { node, seniority, spreadValues: spreadValuesOf(survey.demand, node) },
+      ]),
     );
     this.reviewAll();
   }
@@ -47,31 +52,26 @@ export class Ranking {
   review(nodeId: string): void {
     const candidate = this.#candidates.get(nodeId);
     if (!candidate) return;
-    if (candidate.score) this.#running.splice(this.#position(candidate), 1);
-    this.#assess(candidate);
-    if (candidate.score) this.#running.splice(this.#position(candidate), 0, candidate);
+    if (candidate.entry) this.#board.remove(candidate.entry);
+    const refusal = firstRefusal(OCCUPANCY_FILTERS, this.#survey.demand, candidate.node, this.#context);
+    this.#refusals.set(candidate.node, refusal);
+    candidate.entry = refusal ? undefined : this.#entryOf(candidate);
+    if (candidate.entry) this.#board.add(candidate.entry);
   }
 
   reviewAll(): void {
-    this.#running.length = 0;
-    for (const candidate of this.#candidates.values()) {
-      this.#assess(candidate);
-      if (candidate.score) this.#running.push(candidate);
-    }
-    this.#running.sort(byMerit);
+    for (const nodeId of this.#candidates.keys()) this.review(nodeId);
   }
 
   /** `preferredId` wins if it has room, whatever its score. */
   choose(failedOn: ReadonlySet<string>, preferredId: string | undefined): Choice {
     this.#penalise(failedOn, failedOn);
     if (preferredId) this.review(preferredId);
-    const preferred = preferredId ? this.#candidates.get(preferredId) : undefined;
-    const winner = preferred?.score ? preferred : this.#best();
-    const shown = preferred?.score ? [preferred] : this.#running.slice(-SCORES_SHOWN).reverse();
-    const scores = shown.flatMap(({ score }) => score ?? []);
+    const preferred = preferredId ? this.#candidates.get(preferredId)?.entry : undefined;
+    const scores = preferred ? [scoreNode(this.#survey.demand, preferred.node, this.#context)] : this.#bestScores();
     const metrics = this.#refusals.metrics(this.#survey, scores);
     this.#penalise(NOWHERE, failedOn);
-    return { node: winner?.node, metrics };
+    return { node: scores[0] && this.#candidates.get(scores[0].NodeID)?.node, metrics };
   }
 
   #penalise(failedOn: ReadonlySet<string>, affected: ReadonlySet<string>): void {
@@ -80,32 +80,20 @@ export class Ranking {
     for (const nodeId of affected) this.review(nodeId);
   }
 
-  #best(): Candidate | undefined {
-    for (let best = this.#running.at(-1); best; best = this.#running.at(-1)) {
-      this.review(best.node.ID);
-      if (best === this.#running.at(-1)) return best;
-    }
-    return undefined;
-  }
-
-  #assess(candidate: Candidate): void {
+  #bestScores(): NodeScore[] {
     const { demand } = this.#survey;
-    const refusal = firstRefusal(OCCUPANCY_FILTERS, demand, candidate.node, this.#context);
-    this.#refusals.set(candidate.node, refusal);
-    candidate.score = refusal ? undefined : scoreNode(demand, candidate.node, this.#context);
+    const spreadOf = spreadScorer(demand, this.#context.census);
+    for (;;) {
+      const leaders = this.#board.leaders(SCORES_SHOWN, spreadOf);
+      const best = leaders[0]?.entry.node;
+      if (best && firstRefusal(OCCUPANCY_FILTERS, demand, best, this.#context)) this.review(best.ID);
+      else return leaders.map(({ entry, spread }) => withSpread(entry.rating, spread));
+    }
   }
 
-  /** Where a candidate is, or belongs. */
-  #position(candidate: Candidate): number {
-    let [low, high] = [0, this.#running.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (byMerit(this.#running[middle] ?? candidate, candidate) < 0) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+  #entryOf({ node, seniority, spreadValues }: Candidate): Entry {
+    const rating = rateNode(this.#survey.demand, node, this.#context);
+    const heat = spreadValues.length === 0 ? '' : JSON.stringify([rating.opinions, spreadValues]);
+    return { node, seniority, rating, heat, spreadValues };
   }
 }
-
-const byMerit = (a: Candidate, b: Candidate): number =>
-  (a.score?.NormScore ?? 0) - (b.score?.NormScore ?? 0) || b.seniority - a.seniority;

@@ -1,7 +1,10 @@
+import { sumBy } from '../../base/collections.ts';
 import { capacityOf, type Node } from '../../model/node.ts';
 import type { NodeScore } from '../../model/placement.ts';
+import { capacityWantedOn } from './cores.ts';
 import type { Demand } from './demand.ts';
 import type { Occupancy } from './filters.ts';
+import { spreadScorer, spreadValuesOf } from './spread.ts';
 
 export interface ScoreContext extends Occupancy {
   /** The ids of nodes on which this allocation's forerunners failed. */
@@ -15,13 +18,14 @@ interface Scorer {
   readonly score: (demand: Demand, node: Node, context: ScoreContext) => number | undefined;
 }
 
-/** Prefers the node that would be fullest: 0 for one left empty, 1 for one left with no CPU and no memory. */
+/** 0 for a node left empty, 1 for one left with no CPU and no memory. The `spread` algorithm turns that round. */
 const binPack: Scorer = {
   name: 'binpack',
-  score({ capacity }, node, { ledger }) {
-    const [total, used] = [capacityOf(node), ledger.usedOn(node.ID)];
+  score(demand, node, { ledger }) {
+    const [capacity, total, used] = [capacityWantedOn(demand, node), capacityOf(node), ledger.usedOn(node.ID)];
     const slack = (key: 'cpuMhz' | 'memoryMb'): number => 10 ** (1 - (used[key] + capacity[key]) / (total[key] || 1));
-    return Math.min(1, Math.max(0, (20 - slack('cpuMhz') - slack('memoryMb')) / 18));
+    const fullness = Math.min(1, Math.max(0, (20 - slack('cpuMhz') - slack('memoryMb')) / 18));
+    return demand.config.SchedulerAlgorithm === 'spread' ? 1 - fullness : fullness;
   },
 };
 
@@ -38,10 +42,25 @@ const reschedulePenalty: Scorer = {
   score: (_demand, node, { failedOn }) => (failedOn.has(node.ID) ? -1 : undefined),
 };
 
-const SCORERS: readonly Scorer[] = [binPack, jobAntiAffinity, reschedulePenalty];
+/** The weights of the affinities that the node meets, as a part of all weights. */
+const nodeAffinity: Scorer = {
+  name: 'node-affinity',
+  score({ affinities }, node) {
+    const met = sumBy(affinities, ({ weight, isMetBy }) => (isMetBy(node) ? weight : 0));
+    return met === 0 ? undefined : met / sumBy(affinities, ({ weight }) => Math.abs(weight));
+  },
+};
 
-/** The mean over the scorers that have an opinion. */
-export function scoreNode(demand: Demand, node: Node, context: ScoreContext): NodeScore {
+const SCORERS: readonly Scorer[] = [binPack, jobAntiAffinity, reschedulePenalty, nodeAffinity];
+
+/** A node's score apart from `spread`, which is the one part that placements on other nodes can change. */
+export interface Rating {
+  /** The mean over the scorers that have an opinion. */
+  readonly score: NodeScore;
+  readonly opinions: number;
+}
+
+export function rateNode(demand: Demand, node: Node, context: ScoreContext): Rating {
   const Scores: Record<string, number> = {};
   let sum = 0;
   let opinions = 0;
@@ -51,5 +70,19 @@ export function scoreNode(demand: Demand, node: Node, context: ScoreContext): No
     sum += value ?? 0;
     if (value !== undefined) opinions++;
   }
-  return { NodeID: node.ID, NormScore: sum / opinions, Scores };
+  return { score: { NodeID: node.ID, NormScore: sum / opinions, Scores }, opinions };
 }
+
+/** A spread score of zero is no opinion. */
+export const meanWithSpread = ({ score, opinions }: Rating, spread: number): number =>
+  spread === 0 ? score.NormScore : (score.NormScore * opinions + spread) / (opinions + 1);
+
+export function withSpread(rating: Rating, spread: number): NodeScore {
+  if (spread === 0) return rating.score;
+  const { NodeID, Scores } = rating.score;
+  return { NodeID, NormScore: meanWithSpread(rating, spread), Scores: { 'allocation-spread': spread, ...Scores } };
+}
+
+/** One node's whole score, with each part by name. */
+export const scoreNode = (demand: Demand, node: Node, context: ScoreContext): NodeScore =>
+  withSpread(rateNode(demand, node, context), spreadScorer(demand, context.census)(spreadValuesOf(demand, node)));

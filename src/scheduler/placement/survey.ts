@@ -50,7 +50,7 @@ export class Surveyor implements Terrain {
   }
 
   survey(job: Job, group: TaskGroup): Survey {
-    return remember(this.#surveys, group, () => survey(demandOf(job, group), this.#view.nodes));
+    return remember(this.#surveys, group, () => survey(demandOf(job, group, this.#view.config), this.#view.nodes));
   }
 
   nodesFor(job: Job, group: TaskGroup): readonly Node[] {

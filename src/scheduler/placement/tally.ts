@@ -1,9 +1,15 @@
 /** Counts by key. A count that returns to zero is forgotten. */
 export class Tally<Key> {
   readonly #counts = new Map<Key, number>();
+  #total = 0;
+
+  get total(): number {
+    return this.#total;
+  }
 
   add(key: Key, amount: number): void {
     const count = this.of(key) + amount;
+    this.#total += amount;
     if (count === 0) this.#counts.delete(key);
     else this.#counts.set(key, count);
   }

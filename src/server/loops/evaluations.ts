@@ -7,9 +7,10 @@ import type { Plan } from '../../scheduler/plan.ts';
 import { schedule } from '../../scheduler/schedule.ts';
 import { putWish } from '../allocations.ts';
 import { currentDeployment } from '../deployments.ts';
-import { closeEvaluation, requestEvaluation } from '../evaluations.ts';
+import { closeEvaluation, requestEvaluation, requestEvaluations } from '../evaluations.ts';
 import { putQueued } from '../job-summaries.ts';
 import { jobView } from '../job-view.ts';
+import { schedulerConfigOf } from '../scheduler-config.ts';
 import type { Server } from '../server.ts';
 import type { Transaction } from '../transaction.ts';
 import type { Loop } from './runner.ts';
@@ -18,9 +19,10 @@ import type { Loop } from './runner.ts';
 export const evaluationLoop: Loop = {
   name: 'evaluation',
   cause: 'PlanResult',
-  wakesOn: ['evaluations'],
+  wakesOn: ['evaluations', 'settings'],
 
   pass(tx, server) {
+    if (schedulerConfigOf(tx).PauseEvalBroker) return undefined;
     const due = { status: 'pending', due_ms: { atMost: Math.round(tx.now / MILLISECOND) } };
     const [next] = tx.evaluations.find(due, { by: ['priority DESC', 'create_index'], limit: 1 });
     try {
@@ -57,6 +59,7 @@ function failAlone(server: Server, evaluation: Evaluation, error: unknown): void
 function commitPlan(tx: Transaction, evaluation: Evaluation, plan: Plan): void {
   for (const deployment of plan.deployments) tx.deployments.put(deployment);
   for (const allocation of [...plan.changed, ...plan.created]) putWish(tx, allocation);
+  requestEvaluations(tx, plan.annotations.PreemptedAllocs ?? [], 'preemption');
   for (const { evaluationId, trigger, at } of plan.followUps) {
     requestEvaluation(tx, evaluation, trigger, {
       ID: evaluationId,

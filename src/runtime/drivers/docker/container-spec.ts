@@ -109,7 +109,7 @@ function limits({ launch: { resources }, config, facts }: ContainerOrder): objec
       CpuPeriod: config.cpu_cfs_period,
       CpuQuota: Math.max(MIN_CPU_QUOTA_MICROSECONDS, quota),
     }),
-    CpusetCpus: config.cpuset_cpus,
+    CpusetCpus: config.cpuset_cpus || (resources.Cpu.ReservedCores ?? []).join(','),
     PidsLimit: config.pids_limit || null,
     ShmSize: config.shm_size,
   };

@@ -18,8 +18,10 @@ const onPath = (name: string, searchPath: string): string[] =>
     .filter(isAbsolute)
     .map((folder) => resolve(folder, name));
 
-export const isOnPath = (name: string, searchPath: string): boolean =>
-  onPath(name, searchPath).some((path) => isFile(path, constants.X_OK));
+export const findOnPath = (name: string, searchPath: string): string | undefined =>
+  onPath(name, searchPath).find((path) => isFile(path, constants.X_OK));
+
+export const isOnPath = (name: string, searchPath: string): boolean => findOnPath(name, searchPath) !== undefined;
 
 /** Looks where Nomad does: in the task's `local/`, in its folder, and then on the PATH. */
 export function findProgram(command: string, { local, root }: TaskFolders, searchPath: string): string {

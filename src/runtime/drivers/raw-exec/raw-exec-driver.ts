@@ -7,7 +7,7 @@ import { processTableReader } from '../../host/process-table.ts';
 import { StartFailure } from '../../start-failure.ts';
 import { Bell } from '../../waiting.ts';
 import type { Driver, DriverHealth, Launch, Run } from '../driver.ts';
-import { findProgram, isOnPath } from './find-program.ts';
+import { findOnPath, findProgram, isOnPath } from './find-program.ts';
 import { MARKER_VARIABLE, markerOf, type ProcessTools, WrappedTask } from './wrapped-task.ts';
 import { CLAIM_FILE, type Claim, type Command, startWrapped } from './wrapper.ts';
 
@@ -39,7 +39,7 @@ export function rawExecDriver({ environment, takeTurn, ...options }: RawExecOpti
     foldersSeenByTask: (folders) => folders,
     health: () => health,
     async start(run, launch) {
-      const command = commandOf(run, launch);
+      const command = pinned(commandOf(run, launch), launch.resources.Cpu.ReservedCores, run, searchPath);
       await takeTurn();
       launch.unwanted.throwIfAborted();
       const bell = new Bell();
@@ -68,4 +68,13 @@ function commandOf(run: Run, { config, environment, folders }: Launch): Command 
     environment: { ...environment, [MARKER_VARIABLE]: markerOf(run) },
     workingFolder,
   };
+}
+
+/** `taskset` becomes the program that it starts, so the task keeps its pid. */
+function pinned(command: Command, cores: readonly number[] | null, run: Run, searchPath: string): Command {
+  if (!cores) return command;
+  const taskset = findOnPath('taskset', searchPath);
+  if (taskset) return { ...command, program: taskset, args: ['-c', cores.join(','), command.program, ...command.args] };
+  run.announce('The task is not pinned to its cores, since this machine has no taskset');
+  return command;
 }

@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduler-config.ts';
+import { checkJob, planJob } from '../../src/server/jobs.ts';
+import { putSchedulerConfig } from '../../src/server/scheduler-config.ts';
+import { writtenJob } from '../support/jobs.ts';
+import { serverRig } from '../support/server-rig.ts';
+
+const configure = (rig, settings, checkIndex?) =>
+  rig.settled(putSchedulerConfig(rig.server, { ...DEFAULT_SCHEDULER_CONFIG, ...settings }, checkIndex));
+
+test('a plan names its victims, which end before the newcomer starts and are then placed elsewhere', async () => {
+  const rig = await serverRig({ a: { memoryMb: 1000 } });
+  await rig.run('low', { memoryMb: 900, job: { Priority: 20 } });
+  await rig.addNode('b', { Datacenter: 'dc2' });
+  const [victim] = rig.allocations('low');
+  const agent = { type: 'system', memoryMb: 500, job: { Datacenters: ['dc1'] } };
+  expect(planJob(rig.server, writtenJob('agent', agent), { withDiff: false }).Annotations).toMatchObject({
+    DesiredTGUpdates: { app: { Place: 1, Preemptions: 1 } },
+    PreemptedAllocs: [{ ID: victim.ID, JobID: 'low' }],
+  });
+
+  const seen = new Set();
+  rig.server.subscribe((changes) => {
+    for (const { after } of changes.in(rig.state.allocations))
+      if (after.JobID === 'agent' || after.ID === victim.ID)
+        seen.add(`${after.JobID} ${after.Waiting ? 'waits' : after.ClientStatus}`);
+  });
+  await rig.run('agent', agent);
+  expect([...seen].slice(0, 3)).toEqual(['low running', 'agent waits', 'low complete']);
+  expect(rig.allocations('agent')).toMatchObject([{ ClientStatus: 'running', PreemptedAllocations: [victim.ID] }]);
+  expect(rig.unended('low')).toEqual(['low.app[0] v0 running on b']);
+  expect(rig.evaluations('low').map(({ TriggeredBy }) => TriggeredBy)).toContain('preemption');
+});
+
+test('turning preemption on wakes a blocked job', async () => {
+  const rig = await serverRig({ a: { memoryMb: 1000 } });
+  await rig.run('low', { memoryMb: 900, job: { Priority: 20 } });
+  await rig.run('web', { memoryMb: 500 });
+  expect(rig.unended('web')).toEqual([]);
+  await configure(rig, { PreemptionConfig: { ServiceSchedulerEnabled: true } });
+  expect([...rig.unended('web'), ...rig.unended('low')]).toEqual(['web.app[0] v0 running on a']);
+});
+
+test('paused evaluations wait, across a restart, and a stale index changes nothing', async () => {
+  const rig = await serverRig();
+  const { Index } = await configure(rig, { PauseEvalBroker: true });
+  await rig.run('web');
+  await rig.restart();
+  expect(await configure(rig, {}, Index - 1)).toMatchObject({ Updated: false });
+  expect(rig.unended('web')).toEqual([]);
+  await configure(rig, {}, Index);
+  expect(rig.unended('web')).toHaveLength(1);
+});
+
+test('memory_max draws a warning until oversubscription is on', async () => {
+  const rig = await serverRig();
+  const job = writtenJob('web', { task: { Resources: { MemoryMB: 100, MemoryMaxMB: 200 } } });
+  expect(checkJob(rig.server, job).Warnings).toContain('Task "app.main" memory_max value will be ignored');
+  await configure(rig, { MemoryOversubscriptionEnabled: true });
+  expect(checkJob(rig.server, job).Warnings).toBe('');
+});
