@@ -18,13 +18,24 @@ const REASONS: Readonly<Record<string, string>> = {
 };
 
 /** Reads a text file, standard input or an HTTP(S) URL. `role` says what it is for, such as `job file`. */
-export async function readSourceFile(path: string, role: string): Promise<SourceFile> {
-  const name = path === STANDARD_INPUT ? '<stdin>' : isUrl(path) ? nameOfUrl(path) : path;
-  try {
-    const file = decodeText(name, await readAll(open(path)));
+export const readSourceFile = (path: string, role: string): Promise<SourceFile> =>
+  readAs(path, role, (bytes, name) => {
+    const file = decodeText(name, bytes);
     if (/^\s*<(!doctype html|html)/i.test(file.text))
       throw new Error('It is a web page. Use the address of the raw file.');
     return file;
+  });
+
+export const readBinaryFile = (path: string, role: string): Promise<Buffer> => readAs(path, role, (bytes) => bytes);
+
+async function readAs<Result>(
+  path: string,
+  role: string,
+  interpret: (bytes: Buffer, name: string) => Result,
+): Promise<Result> {
+  const name = path === STANDARD_INPUT ? '<stdin>' : isUrl(path) ? nameOfUrl(path) : path;
+  try {
+    return interpret(await readAll(open(path)), name);
   } catch (cause) {
     const why = REASONS[systemCodeOf(cause) ?? ''] ?? messageOf(cause);
     throw new UserError(`Cannot read the ${role} ${printable(name)}.`, { code: 'invalid', why, cause });

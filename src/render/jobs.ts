@@ -36,7 +36,7 @@ export function jobColumns({ withNamespace }: { readonly withNamespace: boolean 
   ];
 }
 
-export const formatJobHeader = (job: Job): string =>
+export const formatJobHeader = (job: Job, nextLaunch: string | undefined): string =>
   fields({
     ID: printable(job.ID),
     Name: printable(job.Name),
@@ -49,6 +49,7 @@ export const formatJobHeader = (job: Job): string =>
     Status: statusOf(job),
     Periodic: Boolean(job.Periodic),
     Parameterized: awaitsDispatch(job),
+    'Next Periodic Launch': nextLaunch,
   });
 
 export interface JobView extends View {

@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import type { UserError } from '../../base/errors.ts';
+import { systemClock } from '../../base/system-clock.ts';
 import { reportFailure } from '../../cli/failure.ts';
 import type { Checks } from '../../cli/job-checks.ts';
 import { jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
@@ -8,8 +9,10 @@ import type { Api } from '../../client/api.ts';
 import { visibleNodes } from '../../client/job-report.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
 import { apiForJob, hopelessPlacements, registerJob, submittedVersion } from '../../client/submit-job.ts';
+import { completeJob } from '../../jobspec/complete.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import { formatDiagnostics } from '../../render/diagnostics.ts';
+import { formatLauncherAdvice } from '../../render/launches.ts';
 import { formatJobWarnings } from '../../render/plan.ts';
 import { refusalToSubmit } from '../../render/unplaced.ts';
 
@@ -63,6 +66,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
     if (result.EvalID && !flags.detach) return this.follow(api, await submittedVersion(api, job, result));
     this.print('Job registration successful');
     if (result.EvalID) this.print(`Evaluation ID: ${result.EvalID}`);
+    else this.print(formatLauncherAdvice(completeJob(job), systemClock.now(), this.suggest.bind(this)));
   }
 
   /** On one machine no other node will turn up, so a job that none can take is better not submitted. */

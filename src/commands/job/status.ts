@@ -46,10 +46,15 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
   async #describe(stub: JobStub): Promise<string> {
     const { short, verbose, evals, 'all-allocs': allAllocations } = this.input.flags;
     const job = await readJob(this.api, stub);
-    if (short) return formatJobHeader(job);
+    // Only a periodic job needs the cron reader.
+    const nextLaunch = job.Periodic
+      ? (await import('../../render/launches.ts')).formatNextLaunch(job, systemClock.now())
+      : undefined;
+    const header = formatJobHeader(job, nextLaunch);
+    if (short) return header;
     const report = await readJobReport(this.api, job, allAllocations);
     return paragraphs(
-      formatJobHeader(job),
+      header,
       launchesJobs(job)
         ? formatLaunches(job, report.Summary, await childrenOf(this.api, job))
         : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose }),

@@ -1,0 +1,59 @@
+import { Args, Flags } from '@oclif/core';
+import { printable } from '../../base/words.ts';
+import { parseAssignments } from '../../cli/assignments.ts';
+import { RolloutCommand, rolloutFlags } from '../../cli/rollout-command.ts';
+import { readBinaryFile } from '../../cli/source-file.ts';
+import { dispatchJob, launchedChild } from '../../client/launches.ts';
+import { resolveJob } from '../../client/resolve.ts';
+import { keyOfJob } from '../../model/record.ts';
+import { formatId } from '../../render/allocations.ts';
+import { fields } from '../../render/layout.ts';
+
+export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
+  static override summary = 'Launch a child of a parameterized job, and follow it until it has started';
+  static override examples = [
+    '<%= config.bin %> job dispatch -meta who=world greet',
+    'tar c site | <%= config.bin %> job dispatch -idempotency-token release-7 publish -',
+  ];
+  static override args = {
+    job: Args.string({ required: true, description: "A job's id, or the start of it" }),
+    payload: Args.string({ description: 'A file of up to 16 KiB for the job, or - for standard input' }),
+  };
+  static override flags = {
+    ...rolloutFlags,
+    meta: Flags.string({
+      multiple: true,
+      multipleNonGreedy: true,
+      helpValue: 'KEY=VALUE',
+      summary: 'A parameter that the job asks for or allows',
+    }),
+    'idempotency-token': Flags.string({ summary: 'Launch nothing if a child with this token exists' }),
+    'id-prefix-template': Flags.string({ summary: "Text to put in the child's id" }),
+    priority: Flags.integer({ min: 1, summary: "The child's priority (default: the job's)" }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const request = {
+      meta: parseAssignments('meta', flags.meta ?? []),
+      payload: args.payload === undefined ? undefined : await readBinaryFile(args.payload, 'payload'),
+      idempotencyToken: flags['idempotency-token'],
+      idPrefix: flags['id-prefix-template'],
+      priority: flags.priority,
+    };
+    const parent = keyOfJob((await resolveJob(this.api, args.job)).record);
+    const result = await dispatchJob(this.api, parent, request);
+    const { DispatchedJobID, EvalID } = result;
+    this.print(
+      fields({
+        'Dispatched Job ID': printable(DispatchedJobID),
+        'Evaluation ID': EvalID ? formatId(EvalID, flags) : undefined,
+      }),
+    );
+    if (!EvalID)
+      return this.note('Nothing starts now: the token was used before, or the child waits for its schedule.');
+    if (flags.detach) return;
+    this.print('');
+    await this.follow(this.api, await launchedChild(this.api, parent, result));
+  }
+}

@@ -1,0 +1,22 @@
+import { Args } from '@oclif/core';
+import { RolloutCommand, rolloutFlags } from '../../../cli/rollout-command.ts';
+import { forceLaunch, launchedChild } from '../../../client/launches.ts';
+import { resolveJob } from '../../../client/resolve.ts';
+import { keyOfJob } from '../../../model/record.ts';
+
+export default class JobPeriodicForce extends RolloutCommand<typeof JobPeriodicForce> {
+  static override summary = 'Launch a periodic job now, and follow the child until it has started';
+  static override description =
+    'It launches even if prohibit_overlap would not let it. The schedule goes on as before.';
+  static override examples = ['<%= config.bin %> job periodic force backup'];
+  static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
+  static override flags = rolloutFlags;
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const parent = keyOfJob((await resolveJob(this.api, args.job)).record);
+    const result = await forceLaunch(this.api, parent);
+    if (flags.detach) this.print(`Force periodic successful\nEvaluation ID: ${result.EvalID}`);
+    else await this.follow(this.api, await launchedChild(this.api, parent, result));
+  }
+}
