@@ -118,6 +118,9 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
       await fleet.ensure(nodes);
     },
     addNode: (choices) => fleet.add(choices),
+    nodes: () => fleet.nodes(),
+    stopNode: (nodeId, choices) => fleet.stop(nodeId, choices),
+    startNode: (nodeId) => fleet.start(nodeId),
     removeNode: (nodeId, signal) => fleet.remove(nodeId, signal),
     async shutDown() {
       isGoingDown = true;

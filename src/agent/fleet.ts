@@ -1,13 +1,28 @@
-import { remember } from '../base/collections.ts';
-import type { LocalNode, NodeChoices } from '../model/local-node.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+import type { LocalNode, NodeChoices, StopChoices } from '../model/local-node.ts';
 import type { Machine } from '../runtime/machine.ts';
 import { type NodeRunner, startNode } from '../runtime/node-runner.ts';
 import type { ServerLink } from '../runtime/server-link.ts';
+import { killTasksOf } from '../runtime/stopped-node.ts';
+import { endsWithin } from '../runtime/waiting.ts';
 import { watchAssignments } from '../server/assignments.ts';
-import { addLocalNode, ensureLocalNodes, localNodesOf, removeLocalNode } from '../server/local-nodes.ts';
+import {
+  addLocalNode,
+  ensureLocalNodes,
+  forgetStop,
+  localNodeById,
+  localNodesOf,
+  recordStop,
+  removeLocalNode,
+} from '../server/local-nodes.ts';
+import { stopsWhenCutOff } from '../server/node-absence.ts';
 import { recordNodeEvent, registerNode } from '../server/nodes.ts';
 import { reportTaker } from '../server/reports.ts';
 import type { Server } from '../server/server.ts';
+import { Turns } from './turns.ts';
+
+/** Tasks die before their node is missed, so that their ports are free, unless that takes longer than this. */
+const HEAD_START_OF_KILL: Nanos = 2 * SECOND;
 
 export interface FleetOptions {
   readonly server: Server;
@@ -23,7 +38,10 @@ export interface FleetOptions {
 export class Fleet {
   readonly #options: FleetOptions;
   readonly #link: ServerLink;
-  readonly #starts = new Map<string, Promise<void>>();
+  /** By node id. */
+  readonly #turns = new Turns();
+  /** For each node that is cut off, ways to cancel the timers of `stop_on_client_after`. */
+  readonly #timers = new Map<string, (() => void)[]>();
   /** Removed nodes that are still trying to end what is stuck. */
   readonly #retiring = new Set<NodeRunner>();
 
@@ -38,35 +56,74 @@ export class Fleet {
     };
   }
 
-  /** Resolves once there are at least `count` nodes, and all are ready. */
+  /** Resolves once there are at least `count` nodes, and all are ready but those that were stopped. */
   async ensure(count: number): Promise<void> {
     const { server } = this.#options;
     await ensureLocalNodes(server, count);
-    await Promise.all(localNodesOf(server.state).map((node) => this.#start(node)));
+    await Promise.all(localNodesOf(server.state).map(({ ID }) => this.#turns.take(ID, () => this.#resume(ID))));
+  }
+
+  nodes(): LocalNode[] {
+    return localNodesOf(this.#options.server.state).map((node) => this.#configured(node));
   }
 
   async add(choices: NodeChoices): Promise<LocalNode> {
     const node = await addLocalNode(this.#options.server, choices);
-    await this.#start(node);
+    await this.#turns.take(node.ID, () => this.#resume(node.ID));
     return node;
   }
 
+  stop(nodeId: string, choices: StopChoices): Promise<LocalNode> {
+    const { server, machine } = this.#options;
+    return this.#turns.take(nodeId, async () => {
+      const node = localNodeById(server.state, nodeId);
+      this.#takeRunner(nodeId)?.close();
+      const killed = choices.KeepsTasks ? Promise.resolve() : this.#killTasks(node);
+      await endsWithin(machine.clock, HEAD_START_OF_KILL, Promise.allSettled([killed]));
+      const [stopped] = await Promise.allSettled([recordStop(server, nodeId, choices), killed]);
+      if (stopped.status === 'rejected') {
+        // The server still counts on the node.
+        await this.#resume(nodeId);
+        throw stopped.reason;
+      }
+      this.#setTimers(stopped.value);
+      await killed;
+      return stopped.value;
+    });
+  }
+
+  start(nodeId: string): Promise<void> {
+    return this.#turns.take(nodeId, async () => {
+      await forgetStop(this.#options.server, nodeId);
+      this.#cancelTimers(nodeId);
+      await this.#resume(nodeId);
+    });
+  }
+
   async remove(nodeId: string, signal: AbortSignal): Promise<void> {
-    const { server, runners } = this.#options;
+    const { server } = this.#options;
+    const node = localNodeById(server.state, nodeId);
     await removeLocalNode(server, nodeId, signal);
-    const runner = runners.get(nodeId);
-    runners.delete(nodeId);
-    this.#starts.delete(nodeId);
-    if (!runner) return;
-    this.#retiring.add(runner);
-    void runner.retire().then(() => {
-      this.#retiring.delete(runner);
-      runner.close();
+    await this.#turns.take(nodeId, async () => {
+      this.#cancelTimers(nodeId);
+      const runner = this.#takeRunner(nodeId);
+      if (!runner) return this.#killTasks(node);
+      this.#retiring.add(runner);
+      void runner.retire().then(() => {
+        this.#retiring.delete(runner);
+        runner.close();
+      });
     });
   }
 
   async stopTasks(): Promise<void> {
-    const stops = [...this.#options.runners.values(), ...this.#retiring].map((runner) => runner.stopTasks());
+    const { server, runners } = this.#options;
+    const stops = [
+      ...localNodesOf(server.state).map((node) =>
+        this.#turns.take(node.ID, () => runners.get(node.ID)?.stopTasks() ?? this.#killTasks(node)),
+      ),
+      ...[...this.#retiring].map((runner) => runner.stopTasks()),
+    ];
     // One node's failure is told only when the others are done.
     await Promise.allSettled(stops);
     await Promise.all(stops);
@@ -74,14 +131,53 @@ export class Fleet {
 
   /** Lets go of the tasks, which keep running. */
   close(): void {
+    for (const nodeId of this.#timers.keys()) this.#cancelTimers(nodeId);
     for (const runner of [...this.#options.runners.values(), ...this.#retiring]) runner.close();
   }
 
-  #start(node: LocalNode): Promise<void> {
-    const { machine, runners, firstNode } = this.#options;
-    const configured = node.Ordinal === 1 ? firstNode : { Datacenter: node.Datacenter ?? firstNode.Datacenter };
-    return remember(this.#starts, node.ID, async () => {
-      runners.set(node.ID, await startNode(machine, { ...node, ...configured }, this.#link));
-    });
+  /** Makes a node be as the store has it. */
+  async #resume(nodeId: string): Promise<void> {
+    const { server, machine, runners } = this.#options;
+    const node = server.state.localNodes.get(nodeId);
+    if (!node || runners.has(nodeId)) return;
+    if (node.Stopped) this.#setTimers(node);
+    else runners.set(nodeId, await startNode(machine, this.#configured(node), this.#link));
+  }
+
+  #configured(node: LocalNode): LocalNode {
+    const { firstNode } = this.#options;
+    return { ...node, ...(node.Ordinal === 1 ? firstNode : { Datacenter: node.Datacenter ?? firstNode.Datacenter }) };
+  }
+
+  #takeRunner(nodeId: string): NodeRunner | undefined {
+    const { runners } = this.#options;
+    const runner = runners.get(nodeId);
+    runners.delete(nodeId);
+    return runner;
+  }
+
+  #killTasks(node: LocalNode, allocationIds?: readonly string[]): Promise<void> {
+    return killTasksOf(this.#options.machine, this.#configured(node), allocationIds);
+  }
+
+  #setTimers(node: LocalNode): void {
+    const { server, machine, runners } = this.#options;
+    const { ID, Name, Stopped } = node;
+    this.#cancelTimers(ID);
+    if (!Stopped?.KeepsTasks) return;
+    const kill = (allocationIds: readonly string[]): void =>
+      void this.#turns
+        .take(ID, async () => (runners.has(ID) ? undefined : this.#killTasks(node, allocationIds)))
+        .catch((error) => machine.log.error(`Cannot carry out stop_on_client_after on ${Name}`, error));
+    const stops = [...stopsWhenCutOff(server.state, ID)];
+    this.#timers.set(
+      ID,
+      stops.map(([delay, ids]) => machine.clock.at(Stopped.Since + delay, () => kill(ids))),
+    );
+  }
+
+  #cancelTimers(nodeId: string): void {
+    for (const cancel of this.#timers.get(nodeId) ?? []) cancel();
+    this.#timers.delete(nodeId);
   }
 }

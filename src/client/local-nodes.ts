@@ -1,12 +1,13 @@
 import { UserError } from '../base/errors.ts';
 import type { AllocationStub } from '../model/allocation.ts';
 import { LOCAL_ROUTES } from '../model/local-cluster.ts';
-import type { LocalNode, NodeChoices } from '../model/local-node.ts';
+import type { LocalNode, NodeChoices, StopChoices } from '../model/local-node.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import { Api, route } from './api.ts';
 import { socketEndpoint } from './endpoint.ts';
 import { currentHome } from './home.ts';
 import { agentStatus } from './local-cluster.ts';
+import { type Match, resolveNode } from './resolve.ts';
 
 /** The owner's socket of the cluster that `api` talks to. NOMAD_ADDR may name the local cluster, but no other. */
 export async function asOwner(api: Api): Promise<Api> {
@@ -31,3 +32,22 @@ export async function removeNode(api: Api, nodeId: string): Promise<AllocationSt
   const query = { namespace: ALL_NAMESPACES, filter: `NodeID == "${nodeId}"`, task_states: false };
   return (await api.get<AllocationStub[]>('/v1/allocations', query)).filter(({ Stuck }) => Stuck);
 }
+
+/** Also finds by name a node that the server does not list, since it was collected or has never managed to start. */
+export async function resolveLocalNode(owner: Api, wanted: string): Promise<Match<LocalNode>> {
+  const nodes = await owner.get<LocalNode[]>(`${LOCAL_ROUTES}/nodes`);
+  const named = nodes.find(({ ID, Name }) => ID === wanted || Name === wanted);
+  if (named) return { record: named, isExact: true };
+  const { record: listed, isExact } = await resolveNode(owner, wanted);
+  const record = nodes.find(({ ID }) => ID === listed.ID);
+  if (!record) throw new UserError(`Node ${listed.Name} has just been removed.`, { code: 'not-found' });
+  return { record, isExact };
+}
+
+/** Resolves once the server has missed the node, and the tasks that are not kept are dead. */
+export const stopNode = (owner: Api, nodeId: string, choices: StopChoices): Promise<LocalNode> =>
+  owner.put(LOCAL_ROUTES + route`/node/${nodeId}/stop`, choices);
+
+/** Resolves once the node is ready. */
+export const startNode = (owner: Api, nodeId: string): Promise<void> =>
+  owner.put(LOCAL_ROUTES + route`/node/${nodeId}/start`, {});

@@ -1,3 +1,4 @@
+import type { Nanos } from '../base/time.ts';
 import type { DynamicMeta } from './node-meta.ts';
 import type { StringMap } from './record.ts';
 
@@ -15,6 +16,11 @@ export interface NodeChoices {
   readonly DockerHost?: string;
 }
 
+export interface StopChoices {
+  /** As in a network partition, rather than a power failure. */
+  readonly KeepsTasks: boolean;
+}
+
 /** One node of the local cluster, as it is kept between runs of the agent. */
 export interface LocalNode extends NodeChoices {
   readonly ID: string;
@@ -22,6 +28,8 @@ export interface LocalNode extends NodeChoices {
   /** Counts from 1. It picks the node's own loopback address, where the OS has more than one. */
   readonly Ordinal: number;
   readonly DynamicMeta?: DynamicMeta;
+  /** Set from `node stop` until `node start`. */
+  readonly Stopped?: StopChoices & { readonly Since: Nanos };
 }
 
 /** Each node takes a loopback address of its own, from 127.0.0.1 up. */

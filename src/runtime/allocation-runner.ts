@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { type Nanos, SECOND } from '../base/time.ts';
-import { type Allocation, groupOf, isWanted } from '../model/allocation.ts';
+import { type Allocation, groupOf, isUnknown, isWanted } from '../model/allocation.ts';
 import type { AllocationReport, Assignment } from '../model/assignment.ts';
 import type { NodeFingerprint } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
@@ -15,7 +15,7 @@ import { Reporter } from './reporter.ts';
 import { ServiceCatalog } from './service-catalog.ts';
 import { StartFailure } from './start-failure.ts';
 import { STUCK_GRACE, timeToStop, whyStuck } from './stopping.ts';
-import { siblingFailed, stuck } from './task-events.ts';
+import { reconnected, siblingFailed, stuck } from './task-events.ts';
 import { TaskRunner } from './task-runner.ts';
 import { totalUsage } from './task-usage.ts';
 import { Bell, endsWithin, sharedController, sleep } from './waiting.ts';
@@ -74,6 +74,7 @@ export class AllocationRunner {
       onChange: () => this.#changed(),
     };
     this.#tasks = groupOf(this.allocation).Tasks.map(({ Name }) => new TaskRunner(Name, surroundings));
+    if (isUnknown(this.allocation)) for (const task of this.#tasks) task.emit(reconnected);
     if (!isWanted(this.allocation) || this.#stuck) this.stop();
     this.done = this.#run().catch((error) => {
       if (!released.aborted) machine.log.error(`Cannot run allocation ${this.allocation.ID}`, error);

@@ -27,8 +27,7 @@ const STOP_GRACE: Nanos = 15 * SECOND;
 
 /** Resolves once the node is registered. It then takes over its running tasks, and runs what it is assigned. */
 export async function startNode(machine: Machine, settings: LocalNode, server: ServerLink): Promise<NodeRunner> {
-  const site = settings.DockerHost ? await machine.withEngineAt(settings.DockerHost) : machine;
-  const node = new NodeRunner(site, settings, server);
+  const node = new NodeRunner(await machineOf(machine, settings), settings, server);
   try {
     await node.open();
   } catch (error) {
@@ -37,6 +36,9 @@ export async function startNode(machine: Machine, settings: LocalNode, server: S
   }
   return node;
 }
+
+export const machineOf = async (host: Machine, { DockerHost }: LocalNode): Promise<Machine> =>
+  DockerHost ? host.withEngineAt(DockerHost) : host;
 
 export class NodeRunner {
   readonly #machine: Machine;

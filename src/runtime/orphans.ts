@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { allocationFolders } from './folders.ts';
 import type { Machine } from './machine.ts';
-import { runOf, taskRecordsIn } from './task-record.ts';
+import { type RunPlace, runOf, taskRecordsIn } from './task-record.ts';
 
 /** Kills what is left of an allocation that the server gave up while no agent ran. Its folder and logs stay. */
 export async function removeOrphan(
@@ -10,16 +10,8 @@ export async function removeOrphan(
   recordsFolder: string,
   released: AbortSignal,
 ): Promise<void> {
-  const { drivers, allocationsFolder, log } = machine;
-  const logsFolder = allocationFolders(allocationsFolder, allocationId).logs;
-  const place = {
-    allocationId,
-    recordsFolder,
-    logsFolder,
-    released,
-    announce: (message: string) => log.info(message),
-    mayPostpone: () => false,
-  };
+  const { drivers, log } = machine;
+  const place = unattendedPlace(machine, allocationId, recordsFolder, released);
   try {
     for (const record of taskRecordsIn(recordsFolder)) {
       const task = record.run && (await drivers.get(record.run.driver)?.recover(runOf(record, record.run, place)));
@@ -30,3 +22,18 @@ export async function removeOrphan(
     if (!released.aborted) log.error(`Cannot remove what is left of allocation ${allocationId}`, error);
   }
 }
+
+/** For reaching the tasks of an allocation that has no runner. */
+export const unattendedPlace = (
+  { allocationsFolder, log }: Machine,
+  allocationId: string,
+  recordsFolder: string,
+  released: AbortSignal,
+): RunPlace => ({
+  allocationId,
+  recordsFolder,
+  logsFolder: allocationFolders(allocationsFolder, allocationId).logs,
+  released,
+  announce: (message) => log.info(message),
+  mayPostpone: () => false,
+});

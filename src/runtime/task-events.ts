@@ -127,3 +127,5 @@ export const killing = (timeout: Nanos): Happening => ({
   KillTimeout: timeout,
   Details: { kill_timeout: formatDuration(timeout) },
 });
+
+export const reconnected: Happening = { Type: 'Reconnected', DisplayMessage: 'Client reconnected' };

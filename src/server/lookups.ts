@@ -32,5 +32,6 @@ export function nodeAccess(server: Server, nodeId: string): NodeAccess {
   const node = server.state.nodes.get(nodeId);
   throw new UserError(`Node ${node?.Name ?? nodeId} ${node ? 'is not running' : 'is not in the cluster'}.`, {
     code: node ? 'unavailable' : 'not-found',
+    next: node && `Start it with: nomadish node start ${node.Name}`,
   });
 }

@@ -1,8 +1,10 @@
-import { SECOND } from '../base/time.ts';
-import { isUnknown, isWanted } from '../model/allocation.ts';
-import { lostAfter } from '../model/disconnect.ts';
+import { groupBy } from '../base/collections.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+import { hasEnded, isUnknown, isWanted } from '../model/allocation.ts';
+import { lostAfter, stopOnClientAfter } from '../model/disconnect.ts';
 import { isAbsent, type Node, type NodeStatus } from '../model/node.ts';
 import { jobKey } from '../model/record.ts';
+import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { closeEvaluation, requestEvaluations } from './evaluations.ts';
 import { nodeById } from './lookups.ts';
@@ -21,6 +23,16 @@ export function putNodeDown(tx: Transaction, nodeId: string): void {
   const news = { Subsystem: 'Cluster', Message: 'Node heartbeat missed' };
   tx.nodes.put(withEvent(tx, withStatus(tx, node, isAwaited(tx, nodeId) ? 'disconnected' : 'down'), news));
   requestEvaluations(tx, allocations, 'node-update', { NodeID: nodeId });
+}
+
+/** The ids of the allocations that a node which is cut off stops by itself, by how long it waits to do so. */
+export function stopsWhenCutOff(state: State, node: string): Map<Nanos, string[]> {
+  const allocations = state.allocations
+    .find({ node })
+    .filter((each) => !hasEnded(each) || each.ClientStatus === 'lost');
+  const byDelay = groupBy(allocations, (each) => stopOnClientAfter(withJob(state, each)));
+  byDelay.delete(0);
+  return new Map([...byDelay].map(([delay, due]) => [delay, due.map(({ ID }) => ID)]));
 }
 
 /** Once nothing is `unknown`, a job has no timeout to wait for, and a node that is still silent is down. */

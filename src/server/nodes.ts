@@ -11,6 +11,7 @@ import {
   type NodeFingerprint,
 } from '../model/node.ts';
 import { keyOfJob, UNSTORED } from '../model/record.ts';
+import { newsOfOldAddresses } from './address-change.ts';
 import { requestEvaluations } from './evaluations.ts';
 import { nodeById } from './lookups.ts';
 import type { Server } from './server.ts';
@@ -31,7 +32,9 @@ export interface NodeUpdateResult {
 export const registerNode = (server: Server, fingerprint: NodeFingerprint, HTTPAddr: string): Promise<void> =>
   server.write('NodeRegistration', (tx) => {
     const known = tx.nodes.get(fingerprint.ID);
-    const node: Node = { ...(known ?? newNode(tx, fingerprint)), ...fingerprint, HTTPAddr, Status: 'ready' };
+    const ready: Node = { ...(known ?? newNode(tx, fingerprint)), ...fingerprint, HTTPAddr, Status: 'ready' };
+    const news = known ? newsOfOldAddresses(tx, known, fingerprint) : [];
+    const node = news.reduce((told, each) => withEvent(tx, told, each), ready);
     if (known && isAbsent(known)) welcomeBack(tx, node);
     else if (!isDeepStrictEqual(known, node)) putNode(tx, node);
   });

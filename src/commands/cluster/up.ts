@@ -10,7 +10,7 @@ import { formatCluster } from '../../render/cluster.ts';
 export default class ClusterUp extends BaseCommand<typeof ClusterUp> {
   static override summary = 'Start the local cluster, and the jobs that it had';
   static override description =
-    'Returns when every node is ready. On a running cluster it only adds nodes or moves the port.';
+    'Returns when every node is ready, but those that "node stop" took down. On a running cluster it only adds nodes or moves the port.';
   static override examples = ['<%= config.bin %> cluster up', '<%= config.bin %> cluster up -nodes 3 -port 5646'];
   static override flags = {
     nodes: Flags.integer({ min: 1, max: MOST_LOCAL_NODES, summary: 'Have at least this many nodes' }),

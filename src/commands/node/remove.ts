@@ -3,8 +3,7 @@ import { plural } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { route } from '../../client/api.ts';
-import { asOwner, removeNode } from '../../client/local-nodes.ts';
-import { resolveNode } from '../../client/resolve.ts';
+import { asOwner, removeNode, resolveLocalNode } from '../../client/local-nodes.ts';
 import { type Allocation, hasEnded } from '../../model/allocation.ts';
 import { shortId } from '../../model/record.ts';
 import { formatAbandoned } from '../../render/stuck.ts';
@@ -20,7 +19,7 @@ export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const api = await asOwner(this.api);
-    const { record: node, isExact } = await resolveNode(api, args.node);
+    const { record: node, isExact } = await resolveLocalNode(api, args.node);
     const running = (await api.get<Allocation[]>(route`/v1/node/${node.ID}/allocations`)).filter(
       (each) => !hasEnded(each),
     );

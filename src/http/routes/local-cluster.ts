@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
-import { natural, text, textMap } from '../../jobspec/kinds.ts';
+import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
 import { type AgentEnvironment, type AgentStatus, LOCAL_ROUTES } from '../../model/local-cluster.ts';
-import type { LocalNode, NodeChoices } from '../../model/local-node.ts';
+import type { LocalNode, NodeChoices, StopChoices } from '../../model/local-node.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { type Route, route } from '../route.ts';
 
@@ -11,7 +11,10 @@ export interface ClusterControl {
   environment(): AgentEnvironment;
   /** Makes sure of at least this many nodes, and moves the TCP listener to this port. */
   provide(wanted: { readonly nodes?: number; readonly port?: number }): Promise<void>;
+  nodes(): LocalNode[];
   addNode(choices: NodeChoices): Promise<LocalNode>;
+  stopNode(nodeId: string, choices: StopChoices): Promise<LocalNode>;
+  startNode(nodeId: string): Promise<void>;
   removeNode(nodeId: string, signal: AbortSignal): Promise<void>;
   /** Resolves once every task has stopped. The agent then ends. */
   shutDown(): Promise<void>;
@@ -33,9 +36,17 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
     await control.shutDown();
     return { json };
   }),
+  route(`GET ${LOCAL_ROUTES}/nodes`, 'socket', () => ({ json: control.nodes() })),
   route(`PUT ${LOCAL_ROUTES}/nodes`, 'socket', async (request) => ({
     json: await control.addNode(nodeChoices(await request.body())),
   })),
+  route(`PUT ${LOCAL_ROUTES}/node/:id/stop`, 'socket', async (request) => ({
+    json: await control.stopNode(request.id, { KeepsTasks: (await request.body()).read('KeepsTasks', bool) ?? false }),
+  })),
+  route(`PUT ${LOCAL_ROUTES}/node/:id/start`, 'socket', async ({ id }) => {
+    await control.startNode(id);
+    return { json: null };
+  }),
   route(`DELETE ${LOCAL_ROUTES}/node/:id`, 'socket', async ({ id, signal }) => {
     await control.removeNode(id, signal);
     return { json: null };
