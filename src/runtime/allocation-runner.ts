@@ -72,6 +72,7 @@ export class AllocationRunner {
       isEnding: () => this.#isEnding,
       context: () => this.#context(),
       onChange: () => this.#changed(),
+      onStuck: (task: TaskRunner) => this.#declareStuck(task),
     };
     this.#tasks = groupOf(this.allocation).Tasks.map(({ Name }) => new TaskRunner(Name, surroundings));
     if (isUnknown(this.allocation)) for (const task of this.#tasks) task.emit(reconnected);
@@ -106,7 +107,7 @@ export class AllocationRunner {
 
   /** Ends it for good. */
   stop(): void {
-    if (!this.#isEnding) void this.#noticeIfStuck(timeToStop(this.allocation), this.#tasksOver.signal);
+    if (!this.#isEnding) void this.#watchStop();
     this.#isEnding = true;
     this.suspend();
   }
@@ -164,22 +165,26 @@ export class AllocationRunner {
   #stopIfAnyFailed(): void {
     const failed = this.#tasks.find((task) => task.state.Failed);
     if (!failed || this.#isEnding) return;
-    for (const task of this.#tasks) if (task.state.State !== 'dead') task.emit(siblingFailed(failed.name));
+    for (const task of this.#tasks)
+      if (task !== failed && task.state.State !== 'dead') task.emit(siblingFailed(failed.name));
     this.stop();
   }
 
-  /** Unless `done` aborts in time. The tasks' runners go on trying, so this only tells of it. */
-  async #noticeIfStuck(allowed: Nanos, done: AbortSignal): Promise<void> {
+  async #watchStop(): Promise<void> {
+    const over = this.#tasksOver.signal;
+    await sleep(this.#around.machine.clock, timeToStop(this.allocation) + STUCK_GRACE, over);
+    if (over.aborted || this.#stuck) return;
+    for (const task of this.#tasks) if (task.mayBeRunning) this.#declareStuck(task);
+  }
+
+  /** The task's runner goes on trying, so this only tells of it. */
+  #declareStuck(task: TaskRunner): void {
     const { clock, drivers } = this.#around.machine;
-    await sleep(clock, allowed + STUCK_GRACE, done);
-    const left = this.#tasks.filter((task) => task.mayBeRunning);
-    if (done.aborted || this.#released.signal.aborted || this.#stuck) return;
-    for (const task of left) {
-      const driver = groupOf(this.allocation).Tasks.find(({ Name }) => Name === task.name)?.Driver ?? '';
-      const Reason = whyStuck(task.name, drivers.get(driver));
-      this.#stuck ??= { Since: clock.now(), Reason };
-      task.emit(stuck(Reason));
-    }
+    const driver = groupOf(this.allocation).Tasks.find(({ Name }) => Name === task.name)?.Driver ?? '';
+    const Reason = whyStuck(task.name, drivers.get(driver));
+    this.#stuck ??= { Since: clock.now(), Reason };
+    task.emit(stuck(Reason));
+    this.#stopIfAnyFailed();
   }
 
   #runPrekillOnce(): Promise<void> {

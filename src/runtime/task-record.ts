@@ -125,6 +125,8 @@ export const endingRun: RecordChange = (record, now) => waiting({ ...record, run
 export const finishing: RecordChange = (record, now) =>
   withState(record, { State: 'dead', FinishedAt: toTimestamp(now) });
 
+export const failing: RecordChange = (record) => withState(record, { Failed: true });
+
 export const following =
   (decision: RestartDecision): RecordChange =>
   (record, now) => {

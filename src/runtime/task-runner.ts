@@ -12,13 +12,14 @@ import { environmentUnder, killSignalOf, logLimitsOf, prepareLaunch } from './la
 import type { Machine } from './machine.ts';
 import { decideRestart, type Outcome } from './restart-policy.ts';
 import { StartFailure } from './start-failure.ts';
-import { killTask } from './stopping.ts';
+import { killTask, STUCK_GRACE } from './stopping.ts';
 import * as events from './task-events.ts';
 import { TaskJournal } from './task-journal.ts';
 import {
   amendingRun,
   beginningRun,
   endingRun,
+  failing,
   finishing,
   following,
   loadTaskRecord,
@@ -30,7 +31,7 @@ import {
   waiting,
 } from './task-record.ts';
 import { measureTask } from './task-usage.ts';
-import { sleep, sleepUntil, whenAborted } from './waiting.ts';
+import { endsWithin, sleep, sleepUntil, whenAborted } from './waiting.ts';
 
 const RETRY_DELAY_AFTER_BUG: Nanos = 5 * SECOND;
 const LOST: TaskExit = { code: -1, signal: 0, message: 'The task is gone and left no exit code' };
@@ -48,6 +49,8 @@ export interface TaskSurroundings {
   isEnding(): boolean;
   context(): AllocationContext;
   onChange(): void;
+  /** The task has failed, because it cannot be got out of the way of its next start. */
+  onStuck(task: TaskRunner): void;
 }
 
 /** Sees one task through its starts, restarts and stop. Each step follows from the record alone. */
@@ -148,7 +151,7 @@ export class TaskRunner {
       this.#noteExit(record, task && ((await this.#supervise(task)) ?? LOST));
     }
     await this.#runHooks('exited');
-    await task?.destroy();
+    if (task) await this.#orStuck(0, task.destroy());
     this.#running = undefined;
     this.#endRun(...this.#aftermath());
   }
@@ -171,7 +174,18 @@ export class TaskRunner {
     const { task } = this.#context();
     this.#journal.update(amendingRun({ isInterrupted: true }), noting(events.killing(task.KillTimeout)));
     const signal = killSignalOf(task) ?? this.#driver(task.Driver).stopSignal;
-    await killTask(running, signal, task.KillTimeout, this.#around.machine.clock);
+    await this.#orStuck(task.KillTimeout, killTask(running, signal, task.KillTimeout, this.#around.machine.clock));
+  }
+
+  /** An allocation that is stopping keeps its own watch, and work that has succeeded must not be done again. */
+  async #orStuck(allowed: Nanos, removal: Promise<void>): Promise<void> {
+    const { machine, unwanted, onStuck } = this.#around;
+    if ((await endsWithin(machine.clock, allowed + STUCK_GRACE, removal)) || unwanted.aborted) return removal;
+    const { exit, isInterrupted } = this.#journal.record.run ?? {};
+    if (exit && !isInterrupted && this.#outcomeOf(exit) === 'succeeded') return removal;
+    this.#journal.update(failing);
+    onStuck(this);
+    return removal;
   }
 
   #noteExit({ bootId }: RunRecord, exit: TaskExit | undefined): void {

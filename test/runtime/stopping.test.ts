@@ -3,7 +3,7 @@ import { systemClock } from '../../src/base/system-clock.ts';
 import { SECOND } from '../../src/base/time.ts';
 import { killTask } from '../../src/runtime/stopping.ts';
 import { FakeClock } from '../support/fake-clock.ts';
-import { shell } from './support/allocations.ts';
+import { restarts, shell } from './support/allocations.ts';
 import { isAlive, testNode } from './support/test-node.ts';
 
 const never = () => new Promise(() => {});
@@ -33,8 +33,13 @@ function leapingClock() {
   };
 }
 
-/** The real `raw_exec`, except that while it is jammed a request to signal a task never returns. */
-function jammable(jam: { isOn: boolean }) {
+class Jam {
+  isOn = true;
+  lasts = async () => void (await expect.poll(() => this.isOn).toBe(false));
+}
+
+/** The real `raw_exec`, except that while it is jammed a signal is never answered, and nothing is removed. */
+function jammable(jam: Jam) {
   return (machine) => {
     const real = machine.drivers.get('raw_exec');
     const wrap = (task) =>
@@ -42,7 +47,7 @@ function jammable(jam: { isOn: boolean }) {
         exited: task.exited,
         signal: (name) => (jam.isOn ? never() : task.signal(name)),
         sample: () => task.sample(),
-        destroy: () => task.destroy(),
+        destroy: () => jam.lasts().then(() => task.destroy()),
       };
     const driver = {
       ...real,
@@ -54,7 +59,7 @@ function jammable(jam: { isOn: boolean }) {
 }
 
 test('with a driver that never returns from stop, an allocation is stuck in time, stays so, and ends at last', async () => {
-  const [clock, jam] = [leapingClock(), { isOn: true }];
+  const [clock, jam] = [leapingClock(), new Jam()];
   const node = await testNode({ clock });
   node.close();
   await node.open(jammable(jam));
@@ -79,6 +84,19 @@ test('with a driver that never returns from stop, an allocation is stuck in time
   await expect.poll(() => clock.leap(30) ?? job.current().ClientStatus).toBe('complete');
   expect([isAlive(pid), job.reports().at(-1).Stuck]).toEqual([false, undefined]);
   expect(job.eventTypes().filter((type) => type === 'Stuck')).toHaveLength(1);
+});
+
+test('a task that cannot be cleared away for its restart is stuck, and fails its allocation', async () => {
+  const [clock, jam] = [leapingClock(), new Jam()];
+  const node = await testNode({ clock });
+  node.close();
+  await node.open(jammable(jam));
+  const job = node.assign([shell('exit 3')], { group: { RestartPolicy: restarts(5) } });
+  await expect.poll(() => job.eventTypes()).toContain('Terminated');
+  await expect.poll(() => clock.leap(10) ?? job.current().Stuck).toBeDefined();
+  jam.isOn = false;
+  await job.becomes('failed');
+  expect(job.eventTypes().slice(-2)).toEqual(['Terminated', 'Stuck']);
 });
 
 test('a task that will not die is killed again, ever less often', async () => {
