@@ -43,7 +43,7 @@ export interface Listing<Row> {
   readonly rows: Read<readonly Row[]>;
   /** Orders the rows, and is the token of the page that begins with this one. */
   readonly position: (row: Row, request: ApiRequest) => string;
-  /** What the list shows of a row. A filter sees this and the whole row together. */
+  /** What the list shows of a row. A filter sees the whole row, as in Nomad, and whatever this adds to it. */
   readonly stub?: (row: Row, request: ApiRequest, state: State) => object;
   /** What a filter sees of the fields that a row leaves out when they are empty. */
   readonly defaults?: Readonly<Record<string, unknown>>;
@@ -88,7 +88,7 @@ function page<Row extends object>(
   for (const { row, rank } of isReversed ? ranked.reverse() : ranked) {
     if (start !== undefined && (isReversed ? rank > start : rank < start)) continue;
     const shown = stub(row, request, state);
-    if (matches && !matches({ ...row, ...shown })) continue;
+    if (matches && !matches({ ...shown, ...row })) continue;
     if (size && json.length === size) return { json, nextToken: position(row, request) };
     json.push(shown);
   }

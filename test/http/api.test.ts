@@ -122,6 +122,7 @@ describe('a list', () => {
     await rig.run('once', { type: 'batch' });
     const count = async (table, filter) => (await call(`/v1/${table}?${new URLSearchParams({ filter })}`)).json.length;
     expect(await count('allocations', 'Job.Type == batch and DeploymentID is empty')).toBe(1);
+    expect(await count('jobs', 'Periodic is nil')).toBe(1);
     expect(await count('evaluations', 'BlockedEval == ""')).toBe(1);
   });
 

@@ -94,6 +94,14 @@ test('a failed rollout stays halted, and a used-up reschedule policy stays used 
   expect(rig.allocations('web').filter(({ Job }) => Job.Version === 1)).toHaveLength(1);
 });
 
+test('a stopped job is not kept for the retry that it had coming', async () => {
+  const rig = await serverRig();
+  rig.behaviour.crashes = () => true;
+  await rig.run('web');
+  await rig.settled(stopJob(rig.server, keyOf('web')));
+  expect((await collect(rig)).Jobs).toBe(1);
+});
+
 test('what a purged job left goes once it has ended, and not before', async () => {
   const rig = await serverRig();
   await rig.run('web');

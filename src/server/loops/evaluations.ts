@@ -2,7 +2,7 @@ import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import { fromTimestamp, MILLISECOND, toTimestamp } from '../../base/time.ts';
 import type { Evaluation } from '../../model/evaluation.ts';
 import { launchesJobs } from '../../model/launch.ts';
-import { jobKey } from '../../model/record.ts';
+import { type JobKey, jobKey } from '../../model/record.ts';
 import type { Plan } from '../../scheduler/plan.ts';
 import { schedule } from '../../scheduler/schedule.ts';
 import { putWish } from '../allocations.ts';
@@ -48,6 +48,14 @@ function evaluate(tx: Transaction, evaluation: Evaluation): void {
   const plan = schedule(view, { evaluationId: evaluation.ID, now: tx.now, seed });
   commitPlan(tx, evaluation, plan);
   recordOutcome(tx, evaluation, plan);
+  if (!view.job || view.job.Stop) cancelRetries(tx, evaluation);
+}
+
+/** A retry can be an hour away, and would keep the history of a stopped job from being collected until then. */
+function cancelRetries(tx: Transaction, job: JobKey): void {
+  for (const waiting of tx.evaluations.find({ job: jobKey(job), status: 'pending' })) {
+    if (waiting.TriggeredBy === 'alloc-reschedule') closeEvaluation(tx, waiting, 'canceled', 'the job was stopped');
+  }
 }
 
 /** The write that threw is undone whole, so the failure is recorded in another. The rest of the queue then goes on. */
