@@ -10,7 +10,7 @@ import type { NodeStub } from '../model/node.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { type Api, route } from './api.ts';
 
-type JobName = Pick<Job, 'ID' | 'Namespace'>;
+export type JobName = Pick<Job, 'ID' | 'Namespace'>;
 
 /** `allAllocations` includes those of a purged job that had the same id. */
 export async function readJobReport(api: Api, { ID, Namespace }: JobName, allAllocations: boolean): Promise<JobReport> {
@@ -24,7 +24,7 @@ export async function readJobReport(api: Api, { ID, Namespace }: JobName, allAll
   return { Allocations: newestFirst(Allocations), Evaluations: newestFirst(Evaluations), LatestDeployment, Summary };
 }
 
-const newestFirst = <Row extends { readonly CreateIndex: number }>(rows: readonly Row[] | null): Row[] =>
+export const newestFirst = <Row extends { readonly CreateIndex: number }>(rows: readonly Row[] | null): Row[] =>
   (rows ?? []).toSorted((a, b) => b.CreateIndex - a.CreateIndex);
 
 /** The current version, or the one asked for. */

@@ -2,6 +2,8 @@ import { groupBy, sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { didYouMean, plural, printable } from '../base/words.ts';
 import { type AllocationStub, isLive } from '../model/allocation.ts';
+import type { Deployment } from '../model/deployment.ts';
+import type { Evaluation } from '../model/evaluation.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
 import { ALL_NAMESPACES, shortId } from '../model/record.ts';
@@ -45,7 +47,8 @@ export async function resolveNode(api: Api, wanted: string): Promise<Match<NodeS
 export async function resolveAllocation(api: Api, wanted: string): Promise<Match<AllocationStub>> {
   const ofJobs = isWholeId(wanted) ? [] : await allocationsOfJobsNamedIn(api, wanted);
   const named = ofJobs.filter(({ JobID, TaskGroup, Name }) => [JobID, `${JobID}.${TaskGroup}`, Name].includes(wanted));
-  const candidates = named.length > 0 ? currentOf(named) : await allocationsWithIdPrefix(api, wanted);
+  const candidates =
+    named.length > 0 ? currentOf(named) : await listedWithIdPrefix<AllocationStub>(api, '/v1/allocations', wanted);
   const describe = ({ ID, Name, ClientStatus, NodeName }: AllocationStub): string =>
     `${shortId(ID)}  ${Name} (${ClientStatus} on ${NodeName})`;
   const record = onlyOne(candidates, { noun: 'allocation', wanted, describe });
@@ -55,6 +58,38 @@ export async function resolveAllocation(api: Api, wanted: string): Promise<Match
   if (jobIds.includes(wanted)) throw noAllocations(wanted);
   const names = [...jobIds, ...ofJobs.map(({ Name }) => Name)];
   throw unknown('allocation', wanted, names, "List a job's allocations with: nomadish job status JOB");
+}
+
+/** The latest deployment of the job with this id, or else the only deployment whose id begins so. */
+export async function resolveDeployment(api: Api, wanted: string): Promise<Deployment> {
+  const jobs = isWholeId(wanted) ? [] : await jobsNamedIn(api, wanted);
+  if (jobs.some(({ ID }) => ID === wanted)) return latestDeploymentOf(api, (await resolveJob(api, wanted)).record);
+  const describe = ({ ID, JobID, JobVersion, Status }: Deployment): string =>
+    `${shortId(ID)}  ${JobID}, version ${JobVersion} (${Status})`;
+  const candidates = await listedWithIdPrefix<Deployment>(api, '/v1/deployments', wanted);
+  const deployment = onlyOne(candidates, { noun: 'deployment', wanted, describe });
+  if (deployment) return deployment;
+  const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
+  throw unknown('deployment or job', wanted, jobIds, 'List the deployments with: nomadish deployment list');
+}
+
+export async function latestDeploymentOf(api: Api, { ID, Namespace }: JobStub): Promise<Deployment> {
+  const deployment = await api.get<Deployment | null>(route`/v1/job/${ID}/deployment`, { namespace: Namespace });
+  if (deployment) return deployment;
+  throw new UserError(`Job "${printable(ID)}" has no deployment.`, {
+    code: 'not-found',
+    why: 'Batch jobs have none, nor do groups whose update block sets max_parallel = 0.',
+  });
+}
+
+/** The only evaluation whose id begins so. */
+export async function resolveEvaluation(api: Api, wanted: string): Promise<Evaluation> {
+  const describe = ({ ID, JobID, TriggeredBy, Status }: Evaluation): string =>
+    `${shortId(ID)}  ${TriggeredBy} of ${JobID} (${Status})`;
+  const candidates = await listedWithIdPrefix<Evaluation>(api, '/v1/evaluations', wanted);
+  const evaluation = onlyOne(candidates, { noun: 'evaluation', wanted, describe });
+  if (evaluation) return evaluation;
+  throw unknown('evaluation', wanted, [], "List a job's evaluations with: nomadish eval list -job JOB");
 }
 
 /** Those that a name means: the live ones, or else the last to have borne each name. */
@@ -67,8 +102,9 @@ export function currentOf(allocations: readonly AllocationStub[]): AllocationStu
   );
 }
 
-export const allocationsOf = (api: Api, { ID, Namespace }: JobStub): Promise<AllocationStub[]> =>
-  api.get(route`/v1/job/${ID}/allocations`, { namespace: Namespace });
+/** `all` includes those of a purged job that had the same id. */
+export const allocationsOf = (api: Api, { ID, Namespace }: JobStub, all?: boolean): Promise<AllocationStub[]> =>
+  api.get(route`/v1/job/${ID}/allocations`, { namespace: Namespace, all });
 
 export const noAllocations = (jobId: string): UserError =>
   new UserError(`Job "${printable(jobId)}" has no allocations.`, {
@@ -76,23 +112,30 @@ export const noAllocations = (jobId: string): UserError =>
     next: `See why with: nomadish job status ${printable(jobId)}`,
   });
 
-/** Ids of jobs and names of groups may both hold dots, so a name can begin with the id of more than one job. */
 async function allocationsOfJobsNamedIn(api: Api, name: string): Promise<AllocationStub[]> {
+  return (await Promise.all((await jobsNamedIn(api, name)).map((job) => allocationsOf(api, job)))).flat();
+}
+
+/** Ids of jobs and names of groups may both hold dots, so a name can begin with the id of more than one job. */
+async function jobsNamedIn(api: Api, name: string): Promise<JobStub[]> {
   const jobs = await api.get<JobStub[]>('/v1/jobs', { prefix: name.split('.')[0] }).catch((error: unknown) => {
-    // A token may read allocations without the right to list jobs. Ids still work for it.
+    // A token may read a job's records without the right to list jobs. Ids still work for it.
     if (error instanceof UserError && error.code === 'forbidden' && isIdPrefix(name)) return [];
     throw error;
   });
-  const named = jobs.filter(({ ID }) => name === ID || name.startsWith(`${ID}.`));
-  return (await Promise.all(named.map((job) => allocationsOf(api, job)))).flat();
+  return jobs.filter(({ ID }) => name === ID || name.startsWith(`${ID}.`));
 }
 
-async function allocationsWithIdPrefix(api: Api, prefix: string): Promise<AllocationStub[]> {
+async function listedWithIdPrefix<Row extends { readonly ID: string }>(
+  api: Api,
+  list: string,
+  prefix: string,
+): Promise<Row[]> {
   if (!isIdPrefix(prefix)) return [];
   // Nomad looks ids up by whole bytes, and refuses an odd number of digits.
   const isOdd = prefix.replaceAll('-', '').length % 2 === 1;
   const wholeBytes = isOdd ? prefix.slice(0, -1) : prefix;
-  return withIdPrefix(await api.get<AllocationStub[]>('/v1/allocations', { prefix: wholeBytes.toLowerCase() }), prefix);
+  return withIdPrefix((await api.get<Row[] | null>(list, { prefix: wholeBytes.toLowerCase() })) ?? [], prefix);
 }
 
 const ID_SHAPE = 'xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx';

@@ -7,7 +7,7 @@ import type { Submitted } from '../model/rollout.ts';
 import { Api, route } from './api.ts';
 
 /** A namespace or region in the job wins over the one in flags and environment. */
-export const apiForJob = ({ endpoint, scope }: Api, job: WrittenJob): Api =>
+export const apiForJob = ({ endpoint, scope }: Api, job: Partial<Pick<WrittenJob, 'Namespace' | 'Region'>>): Api =>
   new Api(endpoint, { namespace: job.Namespace || scope.namespace, region: job.Region || scope.region });
 
 export const planJob = (api: Api, job: WrittenJob, { diff }: { readonly diff: boolean }): Promise<JobPlanResult> =>
@@ -69,7 +69,11 @@ export async function registerJob(api: Api, registration: Registration): Promise
 }
 
 /** The version that a registration made, or found unchanged, even if someone has submitted another since. */
-export async function submittedVersion(api: Api, { ID }: WrittenJob, result: JobWriteResult): Promise<Submitted> {
+export async function submittedVersion(
+  api: Api,
+  { ID }: Pick<WrittenJob, 'ID'>,
+  result: JobWriteResult,
+): Promise<Submitted> {
   const current = await api.get<Job>(route`/v1/job/${ID ?? ''}`);
   const isOurs = ({ JobModifyIndex }: Job): boolean => JobModifyIndex <= result.JobModifyIndex;
   if (isOurs(current)) return { job: current, evalId: result.EvalID };

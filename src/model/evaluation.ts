@@ -47,6 +47,8 @@ export interface Evaluation extends Indexed, JobKey {
 
 export const isOpen = ({ Status }: Pick<Evaluation, 'Status'>): boolean => Status === 'pending' || Status === 'blocked';
 
+export const hasFailures = ({ FailedTGAllocs }: Evaluation): boolean => Object.keys(FailedTGAllocs ?? {}).length > 0;
+
 /** Those that led to an evaluation or followed from it, nearest first. */
 export function relatedTo(evaluation: Evaluation, byId: (id: string) => Evaluation | undefined): Evaluation[] {
   const chain = new Map([[evaluation.ID, evaluation]]);

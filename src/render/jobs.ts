@@ -1,15 +1,15 @@
 import { sortedEntries } from '../base/collections.ts';
-import { fromTimestamp } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { isLive } from '../model/allocation.ts';
-import type { Deployment, DeploymentGroup } from '../model/deployment.ts';
-import type { Evaluation } from '../model/evaluation.ts';
+import { type Evaluation, hasFailures } from '../model/evaluation.ts';
 import type { JobReport } from '../model/job-report.ts';
 import type { GroupSummary, JobStub, JobSummary } from '../model/job-summary.ts';
 import { awaitsDispatch } from '../model/launch.ts';
 import { shortId } from '../model/record.ts';
 import { inOrderOfName, troublesOf } from '../model/rollout.ts';
-import { formatAllocations, formatId, type View } from './allocations.ts';
+import { formatAllocations, type View } from './allocations.ts';
+import { formatLatestDeployment } from './deployments.ts';
+import { formatJobEvaluations } from './evaluations.ts';
 import { type Column, fields, grid, paragraphs, printable, section, table } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
@@ -59,11 +59,11 @@ export interface JobView extends View {
 export function formatJobReport(report: JobReport, view: JobView): string {
   return paragraphs(
     section('Summary', formatSummary(report.Summary)),
-    view.withEvaluations && section('Evaluations', formatEvaluations(report.Evaluations, view)),
+    view.withEvaluations && section('Evaluations', formatJobEvaluations(report.Evaluations, view)),
     formatUnplaced(report.Evaluations),
     formatTroubles(report),
     formatHoldUps(report.Allocations),
-    report.LatestDeployment && section('Latest Deployment', formatDeployment(report.LatestDeployment, view)),
+    report.LatestDeployment && section('Latest Deployment', formatLatestDeployment(report.LatestDeployment, view)),
     section('Allocations', formatAllocations(report.Allocations, view)),
   );
 }
@@ -84,20 +84,6 @@ const formatSummary = ({ Summary }: JobSummary): string =>
     ...sortedEntries(Summary).map(([name, counts]) => [printable(name), ...COUNTS.map((count) => counts[count])]),
   ]);
 
-const hasFailures = ({ FailedTGAllocs }: Evaluation): boolean => Object.keys(FailedTGAllocs ?? {}).length > 0;
-
-const formatEvaluations = (evaluations: readonly Evaluation[], view: View): string =>
-  table(evaluations, [
-    { title: 'ID', cell: ({ ID }) => formatId(ID, view) },
-    { title: 'Priority', cell: ({ Priority }) => Priority },
-    { title: 'Triggered By', cell: ({ TriggeredBy }) => TriggeredBy },
-    { title: 'Status', cell: ({ Status }) => Status },
-    {
-      title: 'Placement Failures',
-      cell: (each) => (each.Status === 'blocked' ? 'N/A - In Progress' : hasFailures(each)),
-    },
-  ]);
-
 function formatUnplaced(newestFirst: readonly Evaluation[]): string {
   const isWaiting = newestFirst.some(({ Status }) => Status === 'blocked');
   const failures = (isWaiting ? newestFirst.find(hasFailures) : newestFirst[0])?.FailedTGAllocs;
@@ -114,33 +100,6 @@ function formatTroubles({ Allocations }: JobReport): string {
     .slice(0, MOST_TROUBLES_SHOWN)
     .map((trouble) => `${shortId(trouble.allocation.ID)}  ${describeTrouble(trouble)}`);
   return lines.length > 0 ? section('Task Failures', lines.join('\n')) : '';
-}
-
-export function formatDeployment({ ID, Status, StatusDescription, TaskGroups }: Deployment, view: View): string {
-  const groups = sortedEntries(TaskGroups).map(([name, group]) => ({ name, ...group }));
-  type Row = DeploymentGroup & { readonly name: string };
-  const ifAny = (applies: (group: Row) => unknown, column: Column<Row>): Column<Row>[] =>
-    groups.some(applies) ? [column] : [];
-  const hasCanaries = ({ DesiredCanaries }: Row): boolean => DesiredCanaries > 0;
-  const deadline = ({ RequireProgressBy }: Row): string => {
-    const time = fromTimestamp(RequireProgressBy);
-    return time ? formatTime(time) : 'N/A';
-  };
-  const progress = table(groups, [
-    { title: 'Task Group', cell: ({ name }) => printable(name) },
-    ...ifAny(({ AutoRevert }) => AutoRevert, { title: 'Auto Revert', cell: ({ AutoRevert }) => AutoRevert }),
-    ...ifAny(hasCanaries, { title: 'Promoted', cell: (group) => (hasCanaries(group) ? group.Promoted : 'N/A') }),
-    { title: 'Desired', cell: ({ DesiredTotal }) => DesiredTotal },
-    ...ifAny(hasCanaries, { title: 'Canaries', cell: ({ DesiredCanaries }) => DesiredCanaries }),
-    { title: 'Placed', cell: ({ PlacedAllocs }) => PlacedAllocs },
-    { title: 'Healthy', cell: ({ HealthyAllocs }) => HealthyAllocs },
-    { title: 'Unhealthy', cell: ({ UnhealthyAllocs }) => UnhealthyAllocs },
-    ...ifAny(({ ProgressDeadline }) => ProgressDeadline, { title: 'Progress Deadline', cell: deadline }),
-  ]);
-  return paragraphs(
-    fields({ ID: formatId(ID, view), Status: formatStatus(Status), Description: printable(StatusDescription) }),
-    groups.length > 0 && section('Deployed', progress),
-  );
 }
 
 /** The body of the status of a periodic or parameterized job. */

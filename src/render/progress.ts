@@ -97,7 +97,7 @@ function troubleRow(trouble: Trouble, rank: number): Row {
   };
 }
 
-const allocationRow = (allocation: AllocationStub, view: Ids): Row => ({
+export const allocationRow = (allocation: AllocationStub, view: Ids): Row => ({
   key: allocation.ID,
   text: `${formatId(allocation.ID, view)}  ${printable(`${allocation.Name} on ${allocation.NodeName}`)}: ${conditionOf(allocation)}`,
   isSettled: isWanted(allocation)

@@ -9,6 +9,7 @@ const COLOURS: Readonly<Record<string, 'green' | 'yellow' | 'red'>> = {
   disconnected: 'yellow',
   ineligible: 'yellow',
   initializing: 'yellow',
+  paused: 'yellow',
   pending: 'yellow',
   unknown: 'yellow',
   down: 'red',

@@ -1,0 +1,117 @@
+import { Args, type Command, Flags } from '@oclif/core';
+import { UserError } from '../base/errors.ts';
+import { printable } from '../base/words.ts';
+import { promoteDeployment, submittedIn } from '../client/deployments.ts';
+import { followEvaluation, type Requested } from '../client/evaluations.ts';
+import type { JobName } from '../client/job-report.ts';
+import { resolveJob } from '../client/resolve.ts';
+import { apiForJob, submittedVersion } from '../client/submit-job.ts';
+import { type Deployment, isActive } from '../model/deployment.ts';
+import { hasFailures } from '../model/evaluation.ts';
+import type { EvaluationProgress } from '../model/evaluation-progress.ts';
+import type { JobWriteResult } from '../model/job-requests.ts';
+import type { JobStub } from '../model/job-summary.ts';
+import { formatId } from '../render/allocations.ts';
+import { evaluationStage } from '../render/evaluations.ts';
+import { formatPlacementFailures } from '../render/placement.ts';
+import { reportFailure } from './failure.ts';
+import { showProgress } from './progress.ts';
+import { confirm } from './prompt.ts';
+import { RolloutCommand, UNPLACED_EXIT_CODE } from './rollout-command.ts';
+
+export const jobArg = Args.string({ required: true, description: "A job's id. The start of one is asked about first" });
+
+export const deploymentArg = Args.string({
+  required: true,
+  description: "A deployment's id or the start of it, or a job's id for its latest deployment",
+});
+
+export const yesFlag = Flags.boolean({ summary: 'Do not ask' });
+
+export const groupFlag = Flags.string({
+  summary: 'Promote only this group; may be repeated',
+  multiple: true,
+  multipleNonGreedy: true,
+});
+
+interface SteeringFlags {
+  readonly detach?: boolean;
+  readonly verbose?: boolean;
+  readonly yes?: boolean;
+}
+
+/** A command that changes the course of a job which is already there, and follows what comes of that. */
+export abstract class SteeringCommand<Self extends typeof Command> extends RolloutCommand<Self> {
+  get #flags(): SteeringFlags {
+    return this.input.flags as SteeringFlags;
+  }
+
+  protected async chooseJob(word: string, verb: string): Promise<JobStub> {
+    const { record, isExact } = await resolveJob(this.api, word);
+    const question = `"${word}" is only the start of a job's id. ${verb} job "${record.ID}" on ${this.api.endpoint.name}?`;
+    if (!isExact) await confirm(printable(question), { yes: this.#flags.yes ?? false });
+    return record;
+  }
+
+  protected report({ ID, JobID }: Deployment, done: string): void {
+    this.print(`Deployment "${formatId(ID, this.#flags)}" of job "${printable(JobID)}" ${done}`);
+  }
+
+  protected async promote(deployment: Deployment, groups: readonly string[] | undefined): Promise<void> {
+    const { EvalID } = await promoteDeployment(this.api, deployment, groups);
+    this.report(deployment, groups ? `promoted in ${printable(groups.join(', '))}` : 'promoted');
+    await this.followDeployment(deployment, EvalID);
+  }
+
+  protected async followDeployment(deployment: Deployment, evalId?: string): Promise<void> {
+    if (this.#flags.detach) return this.printEvaluationId(evalId);
+    const api = apiForJob(this.api, { Namespace: deployment.Namespace });
+    await this.follow(api, await submittedIn(api, deployment, evalId));
+  }
+
+  /** Follows the version that a write made. */
+  protected async followVersion({ ID, Namespace }: JobName, result: JobWriteResult): Promise<void> {
+    if (this.#flags.detach || !result.EvalID) return this.printEvaluationId(result.EvalID);
+    const api = apiForJob(this.api, { Namespace });
+    await this.follow(api, await submittedVersion(api, { ID }, result));
+  }
+
+  /** Follows an evaluation, and then the deployment that it is part of, if that is under way. */
+  protected async followEvaluation(requested: Requested): Promise<void> {
+    const progress = await this.watchEvaluation(requested);
+    if (progress?.deployment && isActive(progress.deployment) && progress.evaluation.Status !== 'failed') {
+      return this.followDeployment(progress.deployment, requested.evalId);
+    }
+    if (progress) this.reportShortfall(progress);
+  }
+
+  /** Undefined if the person interrupted. */
+  protected async watchEvaluation(requested: Requested): Promise<EvaluationProgress | undefined> {
+    const progress = await showProgress(
+      (signal) => followEvaluation(this.api, requested, signal),
+      (latest) => [evaluationStage(latest, this.#flags)],
+    );
+    if (!progress) this.note('\nNo longer following. The evaluation goes on.');
+    return progress;
+  }
+
+  /** Fails the command if the evaluation failed, or could not place everything. */
+  protected reportShortfall({ evaluation }: EvaluationProgress): void {
+    const { Status, StatusDescription, JobID, FailedTGAllocs = {} } = evaluation;
+    const next = `See where it stands with: ${this.suggest('job status', JobID)}`;
+    if (Status === 'failed') {
+      throw new UserError(printable(`The scheduler gave up on the job: ${StatusDescription}`), {
+        code: 'failed',
+        next,
+      });
+    }
+    if (!hasFailures(evaluation)) return;
+    const why = formatPlacementFailures(FailedTGAllocs);
+    const message = `Not all of job "${printable(JobID)}" could be placed.`;
+    reportFailure(new UserError(message, { code: 'failed', why, next }), UNPLACED_EXIT_CODE);
+  }
+
+  protected printEvaluationId(evalId: string | undefined): void {
+    if (evalId) this.print(`Evaluation ID: ${evalId}`);
+  }
+}

@@ -1,0 +1,48 @@
+import { Args, Flags } from '@oclif/core';
+import { UserError } from '../../base/errors.ts';
+import { printable } from '../../base/words.ts';
+import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
+import { newestFirst } from '../../client/job-report.ts';
+import { readPage } from '../../client/pages.ts';
+import { resolveDeployment } from '../../client/resolve.ts';
+import { type Deployment, isActive } from '../../model/deployment.ts';
+import { formatDeployment, formatDeployments } from '../../render/deployments.ts';
+
+export default class DeploymentStatus extends SteeringCommand<typeof DeploymentStatus> {
+  static override summary = 'Show how a deployment is doing';
+  static override examples = [
+    '<%= config.bin %> deployment status web',
+    '<%= config.bin %> deployment status -monitor 8ba85cef',
+  ];
+  static override args = {
+    deployment: Args.string({ description: `${deploymentArg.description}. Without it, list all` }),
+  };
+  static override flags = {
+    json: Flags.boolean({ summary: 'Print JSON', exclusive: ['monitor'] }),
+    monitor: Flags.boolean({ summary: 'Follow it to its end, and exit with 1 unless it succeeds' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    wait: Flags.string({ summary: "Nomad's polling interval. Changes are shown as they happen, so it has no effect" }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    if (args.deployment === undefined) return this.#list();
+    const deployment = await resolveDeployment(this.api, args.deployment);
+    if (flags.json) return this.printJson(deployment);
+    if (flags.monitor && isActive(deployment)) return this.followDeployment(deployment);
+    this.print(formatDeployment(deployment, flags));
+    if (flags.monitor && deployment.Status !== 'successful') {
+      throw new UserError(printable(`The deployment did not succeed: ${deployment.StatusDescription}`), {
+        code: 'failed',
+      });
+    }
+  }
+
+  async #list(): Promise<void> {
+    const { flags } = this.input;
+    if (flags.monitor) throw new UserError('Name the deployment to follow, or its job.', { code: 'invalid' });
+    const deployments = newestFirst((await readPage<Deployment>(this.api, '/v1/deployments', {})).rows);
+    if (flags.json) this.printJson(deployments);
+    else this.print(formatDeployments(deployments, flags));
+  }
+}

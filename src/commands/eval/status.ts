@@ -1,0 +1,30 @@
+import { Args, Flags } from '@oclif/core';
+import { systemClock } from '../../base/system-clock.ts';
+import { SteeringCommand } from '../../cli/steering-command.ts';
+import { placedBy, readEvaluation } from '../../client/evaluations.ts';
+import { resolveEvaluation } from '../../client/resolve.ts';
+import { formatEvaluation } from '../../render/evaluations.ts';
+
+export default class EvalStatus extends SteeringCommand<typeof EvalStatus> {
+  static override summary = 'Show what an evaluation placed, and why it could not place the rest';
+  static override examples = [
+    '<%= config.bin %> eval status 8ba85cef',
+    '<%= config.bin %> eval status -monitor 8ba85cef',
+  ];
+  static override args = { evaluation: Args.string({ required: true, description: 'An id, or the start of one' }) };
+  static override flags = {
+    json: Flags.boolean({ summary: 'Print JSON', exclusive: ['monitor'] }),
+    monitor: Flags.boolean({ summary: 'Follow it and its deployment, and exit with 2 if something cannot be placed' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids, exact times and every count' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const listed = await resolveEvaluation(this.api, args.evaluation);
+    if (flags.monitor) return this.followEvaluation({ job: listed, evalId: listed.ID });
+    const evaluation = await readEvaluation(this.api, listed);
+    if (flags.json) return this.printJson(evaluation);
+    const view = { now: systemClock.now(), verbose: flags.verbose };
+    this.print(formatEvaluation(evaluation, await placedBy(this.api, evaluation), view));
+  }
+}

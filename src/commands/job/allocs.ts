@@ -1,0 +1,25 @@
+import { Args, Flags } from '@oclif/core';
+import { systemClock } from '../../base/system-clock.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { newestFirst } from '../../client/job-report.ts';
+import { allocationsOf, resolveJob } from '../../client/resolve.ts';
+import { formatAllocations } from '../../render/allocations.ts';
+
+export default class JobAllocs extends ApiCommand<typeof JobAllocs> {
+  static override summary = "List a job's allocations, newest first";
+  static override examples = ['<%= config.bin %> job allocs web', '<%= config.bin %> job allocs -json web'];
+  static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
+  static override flags = {
+    all: Flags.boolean({ summary: 'Include those of a purged job that had the same id' }),
+    json: Flags.boolean({ summary: 'Print JSON' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids and exact times' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const { record } = await resolveJob(this.api, args.job);
+    const allocations = newestFirst(await allocationsOf(this.api, record, flags.all));
+    if (flags.json) this.printJson(allocations);
+    else this.print(formatAllocations(allocations, { now: systemClock.now(), verbose: flags.verbose }));
+  }
+}

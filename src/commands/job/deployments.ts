@@ -1,0 +1,25 @@
+import { Args, Flags } from '@oclif/core';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { deploymentsOf } from '../../client/deployments.ts';
+import { resolveJob } from '../../client/resolve.ts';
+import { formatDeployment, formatDeployments } from '../../render/deployments.ts';
+
+export default class JobDeployments extends ApiCommand<typeof JobDeployments> {
+  static override summary = "List a job's deployments, newest first";
+  static override examples = ['<%= config.bin %> job deployments web', '<%= config.bin %> job deployments -latest web'];
+  static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
+  static override flags = {
+    all: Flags.boolean({ summary: 'Include those of a purged job that had the same id' }),
+    json: Flags.boolean({ summary: 'Print JSON' }),
+    latest: Flags.boolean({ summary: 'Show only the latest, in full' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const deployments = await deploymentsOf(this.api, (await resolveJob(this.api, args.job)).record, flags.all);
+    const [latest = null] = deployments;
+    if (flags.json) return this.printJson(flags.latest ? latest : deployments);
+    this.print(flags.latest && latest ? formatDeployment(latest, flags) : formatDeployments(deployments, flags));
+  }
+}
