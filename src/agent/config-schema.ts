@@ -7,6 +7,7 @@ import { bool, duration, freeform, integerIn, natural, text, textList, textMap, 
 import { must, oneOf } from '../jobspec/rules.ts';
 import { DEFAULT_RETENTION } from '../model/collection.ts';
 import { NODE_RULES } from '../model/local-node.ts';
+import { isCidr } from '../runtime/host/networks.ts';
 import { LOG_LEVELS } from './log.ts';
 
 const port = integerIn(1, 65535);
@@ -16,16 +17,24 @@ const ONE_MACHINE = 'nomadish is one agent on one machine.';
 const alwaysOn = (what: string) =>
   attr('enabled', bool, { default: true, check: must((isOn) => isOn, `${what} cannot be turned off`) });
 
+const reservedPorts = attr('reserved_ports', text, {
+  check: must((ranges) => PORT_RANGES.test(ranges), 'reserved_ports must be ports and ranges, such as "22,8000-8010"'),
+});
+
+const hostNetwork = block({
+  Name: label(),
+  CIDR: attr('cidr', text, {
+    check: must((cidr) => cidr === '' || isCidr(cidr), 'cidr must be a block of addresses, such as "10.0.0.0/8"'),
+  }),
+  Interface: attr('interface', text),
+  ReservedPorts: reservedPorts,
+});
+
 const reserved = block({
   cpuMhz: attr('cpu', natural),
   memoryMb: attr('memory', natural),
   diskMb: attr('disk', natural),
-  ports: attr('reserved_ports', text, {
-    check: must(
-      (ranges) => PORT_RANGES.test(ranges),
-      'reserved_ports must be ports and ranges, such as "22,8000-8010"',
-    ),
-  }),
+  ports: reservedPorts,
 });
 
 const client = block({
@@ -36,6 +45,7 @@ const client = block({
   cpuMhz: attr('cpu_total_compute', natural),
   memoryMb: attr('memory_total_mb', natural),
   networkInterface: attr('network_interface', text),
+  hostNetworks: many('host_network', hostNetwork),
   minDynamicPort: attr('min_dynamic_port', port, { default: 20_000 }),
   maxDynamicPort: attr('max_dynamic_port', port, { default: 32_000 }),
   reserved: one('reserved', reserved, { always: true }),

@@ -19,7 +19,10 @@ export interface AgentConfig {
   readonly logLevel: LogLevel;
   readonly sweeping: Sweeping;
   readonly firstNode: NodeChoices;
-  readonly machine: Pick<MachineOptions, 'dockerHost' | 'networkInterface' | 'reserved' | 'dynamicPorts'>;
+  readonly machine: Pick<
+    MachineOptions,
+    'dockerHost' | 'networkInterface' | 'hostNetworks' | 'reserved' | 'dynamicPorts'
+  >;
 }
 
 export interface ConfigFile {
@@ -46,6 +49,11 @@ export async function readConfig(file: SourceFile | undefined): Promise<ConfigFi
       ...checkFields(agentFile, settings),
       minDynamicPort > maxDynamicPort &&
         error('min_dynamic_port is above max_dynamic_port', 'client', 'minDynamicPort'),
+      ...(settings.client.hostNetworks ?? []).map(
+        ({ Name, CIDR, Interface }, at) =>
+          !(CIDR || Interface) &&
+          error(`host_network "${Name}" needs a cidr or an interface`, 'client', 'hostNetworks', at),
+      ),
       ...(settings.plugins ?? []).map(
         ({ name, config }, at) =>
           name !== 'docker' &&
@@ -79,6 +87,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
     machine: {
       dockerHost: file.plugins?.findLast(({ config }) => config?.endpoint)?.config?.endpoint,
       networkInterface: client.networkInterface || undefined,
+      hostNetworks: client.hostNetworks ?? [],
       reserved: client.reserved,
       dynamicPorts: { min: client.minDynamicPort, max: client.maxDynamicPort },
     },

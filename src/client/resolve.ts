@@ -6,6 +6,7 @@ import type { Deployment } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
+import type { NodePool } from '../model/node-pool.ts';
 import { ALL_NAMESPACES, shortId } from '../model/record.ts';
 import { type Api, route } from './api.ts';
 
@@ -38,6 +39,17 @@ export async function resolveNode(api: Api, wanted: string): Promise<Match<NodeS
   if (record) return { record, isExact: exact.length > 0 };
   const names = nodes.map(({ Name }) => Name);
   throw unknown('node', wanted, names, 'List the nodes with: nomadish node status');
+}
+
+/** The node pool with this name, or else the only one whose name begins so. */
+export async function resolveNodePool(api: Api, wanted: string): Promise<Match<NodePool>> {
+  const pools = await api.get<NodePool[]>('/v1/node/pools');
+  const exact = pools.filter(({ Name }) => Name === wanted);
+  const begun = pools.filter(({ Name }) => wanted && Name.startsWith(wanted));
+  const record = onlyOne(exact.length > 0 ? exact : begun, { noun: 'node pool', wanted, describe: ({ Name }) => Name });
+  if (record) return { record, isExact: exact.length > 0 };
+  const names = pools.map(({ Name }) => Name);
+  throw unknown('node pool', wanted, names, 'List the pools with: nomadish node pool list');
 }
 
 /**

@@ -8,6 +8,7 @@ import { jobSteeringRoutes } from './routes/job-steering.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { launchRoutes } from './routes/launches.ts';
 import { type ClusterControl, localClusterRoutes } from './routes/local-cluster.ts';
+import { nodePoolRoutes } from './routes/node-pools.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { operatorRoutes } from './routes/operator.ts';
 import { serviceRoutes } from './routes/services.ts';
@@ -22,6 +23,7 @@ export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Rou
   ...evaluationRoutes,
   ...deploymentRoutes,
   ...nodeRoutes,
+  ...nodePoolRoutes,
   ...operatorRoutes,
   ...serviceRoutes,
   ...eventRoutes,

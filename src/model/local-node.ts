@@ -1,5 +1,6 @@
 import type { Nanos } from '../base/time.ts';
 import type { DynamicMeta } from './node-meta.ts';
+import { ALL_NODES_POOL, isPoolName } from './node-pool.ts';
 import type { StringMap } from './record.ts';
 
 /** What an operator may choose for a node of the local cluster. What is left out is measured, or has a default. */
@@ -45,7 +46,7 @@ export const NODE_RULES = {
     complaintUnless(!/[*\p{Cc}]/u.test(name), "A node's datacenter cannot hold * or control characters"),
   NodePool: (name: string) =>
     complaintUnless(
-      name !== 'all' && /^[\w-]{0,128}$/.test(name),
+      name === '' || (name !== ALL_NODES_POOL && isPoolName(name)),
       'A node\'s pool takes up to 128 letters, digits, - and _, and cannot be "all"',
     ),
   DockerHost: (endpoint: string) =>

@@ -57,6 +57,16 @@ export interface ReservedResources {
   readonly Networks: { readonly ReservedHostPorts: string };
 }
 
+/** A name for some of a node's addresses, which a job's ports can ask for. */
+export interface HostNetwork {
+  readonly Name: string;
+  /** If set, only addresses in this block. */
+  readonly CIDR: string;
+  /** If set, only addresses of this interface. */
+  readonly Interface: string;
+  readonly ReservedPorts: string;
+}
+
 /** What a node says of itself. */
 export interface NodeFingerprint {
   readonly ID: string;
@@ -67,6 +77,7 @@ export interface NodeFingerprint {
   readonly Meta: StringMap;
   readonly Attributes: StringMap;
   readonly Drivers: Readonly<Record<string, DriverInfo>>;
+  readonly HostNetworks?: Readonly<Record<string, HostNetwork>> | null;
   readonly NodeResources: NodeResources;
   readonly ReservedResources: ReservedResources;
 }

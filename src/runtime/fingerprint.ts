@@ -6,6 +6,7 @@ import type { StringMap } from '../model/record.ts';
 import type { DriverHealth } from './drivers/driver.ts';
 import { addressOfNode, type HostAddress } from './host/address.ts';
 import { BYTES_PER_MB } from './host/facts.ts';
+import { machineAddresses, nodeNetworks } from './host/networks.ts';
 import type { Machine } from './machine.ts';
 
 /** What a node says of itself now: what was measured, unless its operator chose otherwise. */
@@ -33,11 +34,12 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
     Drivers: Object.fromEntries(
       healths.map(([name, health]) => [name, driverInfo(name, health, toTimestamp(clock.now()))]),
     ),
+    HostNetworks: Object.fromEntries(machine.hostNetworks.map((network) => [network.Name, network])),
     NodeResources: {
       Cpu: { CpuShares: cpuMhz, TotalCpuCores: facts.cores, ReservableCpuCores: facts.coreIds },
       Memory: { MemoryMB: memoryMb },
       Disk: { DiskMB: facts.freeDiskMb },
-      ...networksOf(address),
+      ...networksOf(address, machine),
       MinDynamicPort: machine.dynamicPorts.min,
       MaxDynamicPort: machine.dynamicPorts.max,
       Devices: null,
@@ -66,17 +68,10 @@ const driverInfo = (name: string, health: DriverHealth, UpdateTime: string): Dri
   UpdateTime,
 });
 
-function networksOf({ ip, device, mac }: HostAddress): Pick<NodeResources, 'Networks' | 'NodeNetworks'> {
-  const isV6 = ip.includes(':');
-  const address = {
-    Address: ip,
-    Alias: 'default',
-    Family: isV6 ? 'ipv6' : 'ipv4',
-    Gateway: '',
-    ReservedPorts: '',
-  } as const;
+function networksOf(own: HostAddress, { hostNetworks }: Machine): Pick<NodeResources, 'Networks' | 'NodeNetworks'> {
+  const { ip, device } = own;
   return {
-    Networks: [{ Mode: 'host', Device: device, IP: ip, CIDR: `${ip}/${isV6 ? 128 : 32}` }],
-    NodeNetworks: [{ Mode: 'host', Device: device, MacAddress: mac, Speed: 0, Addresses: [address] }],
+    Networks: [{ Mode: 'host', Device: device, IP: ip, CIDR: `${ip}/${ip.includes(':') ? 128 : 32}` }],
+    NodeNetworks: nodeNetworks(own, hostNetworks.length > 0 ? machineAddresses() : [], hostNetworks),
   };
 }

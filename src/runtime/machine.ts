@@ -2,6 +2,7 @@ import type { Clock } from '../base/clock.ts';
 import { remember } from '../base/collections.ts';
 import type { Log } from '../base/log.ts';
 import type { Capacity } from '../model/allocated-resources.ts';
+import type { HostNetwork } from '../model/node.ts';
 import { DEFAULT_HOST } from './drivers/docker/engine.ts';
 import type { Driver } from './drivers/driver.ts';
 import { rawExecDriver } from './drivers/raw-exec/raw-exec-driver.ts';
@@ -32,6 +33,7 @@ export interface MachineOptions {
   /** For nodes that name no engine of their own. It comes before the environment's `DOCKER_HOST`. */
   readonly dockerHost?: string | undefined;
   readonly networkInterface?: string | undefined;
+  readonly hostNetworks?: readonly HostNetwork[] | undefined;
   readonly reserved?: Partial<Reserved> | undefined;
   readonly dynamicPorts?: Partial<PortRange> | undefined;
   /** The agent's own. */
@@ -44,6 +46,7 @@ export interface MachineOptions {
 export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clock' | 'log'> {
   readonly platform: Platform;
   readonly facts: HostFacts;
+  readonly hostNetworks: readonly HostNetwork[];
   readonly reserved: Reserved;
   readonly dynamicPorts: PortRange;
   readonly drivers: ReadonlyMap<string, Driver>;
@@ -88,6 +91,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     log,
     platform,
     facts,
+    hostNetworks: options.hostNetworks ?? [],
     reserved: {
       cpuMhz: reserved?.cpuMhz ?? 0,
       memoryMb: reserved?.memoryMb ?? 0,

@@ -26,7 +26,9 @@ export class Registration {
     this.#server = server;
     this.#fingerprint = fingerprintNode(machine, settings);
     const { shortcoming } = machine.address();
-    this.#untold = shortcoming ? [networkNews(shortcoming)] : [];
+    // As one event, which the server then knows for a repeat at the next start.
+    const troubles = [shortcoming, emptyNetworksOf(this.#fingerprint)].filter(Boolean).join(' ');
+    this.#untold = troubles ? [networkNews(troubles)] : [];
   }
 
   get fingerprint(): NodeFingerprint {
@@ -91,5 +93,11 @@ export class Registration {
 }
 
 const ipOf = (node: NodeFingerprint): string | undefined => node.Attributes['unique.network.ip-address'];
+
+function emptyNetworksOf({ HostNetworks, NodeResources }: NodeFingerprint): string | undefined {
+  const addresses = (NodeResources.NodeNetworks ?? []).flatMap(({ Addresses }) => Addresses ?? []);
+  const empty = Object.keys(HostNetworks ?? {}).filter((name) => !addresses.some(({ Alias }) => Alias === name));
+  return empty.length > 0 ? `No address of this machine is in host_network "${empty.join('", "')}".` : undefined;
+}
 
 const networkNews = (Message: string): News => ({ Subsystem: 'Network', Message, Details: null });

@@ -7,6 +7,7 @@ import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { unsupportedByServer } from '../model/unsupported-by-server.ts';
+import { nodePoolNamed } from './node-pools.ts';
 import { oversubscriptionWarnings } from './scheduler-config.ts';
 import type { Server } from './server.ts';
 
@@ -40,8 +41,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
 function* missingFromSite({ state, options }: Server, { ID, Region, Namespace, NodePool }: Job): Generator<string> {
   if (Region !== options.region) yield `job "${ID}" is for region "${Region}", and this cluster is "${options.region}"`;
   if (Namespace !== DEFAULT_NAMESPACE) yield `job "${ID}" is in nonexistent namespace "${Namespace}"`;
-  const pools = ['all', 'default', ...state.nodes.find().map((node) => node.NodePool)];
-  if (!pools.includes(NodePool)) yield `job "${ID}" is in nonexistent node pool "${NodePool}"`;
+  if (!nodePoolNamed(state, NodePool)) yield `job "${ID}" is in nonexistent node pool "${NodePool}"`;
 }
 
 export function assertValid({ job, errors }: Pick<Review, 'job' | 'errors'>): void {

@@ -14,6 +14,7 @@ import { keyOfJob, UNSTORED } from '../model/record.ts';
 import { newsOfOldAddresses } from './address-change.ts';
 import { requestEvaluations } from './evaluations.ts';
 import { nodeById } from './lookups.ts';
+import { ensureNodePool } from './node-pools.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -31,6 +32,7 @@ export interface NodeUpdateResult {
 /** Makes a node ready. What an operator has set, such as a drain, outlasts the node's restarts. */
 export const registerNode = (server: Server, fingerprint: NodeFingerprint, HTTPAddr: string): Promise<void> =>
   server.write('NodeRegistration', (tx) => {
+    ensureNodePool(tx, fingerprint.NodePool);
     const known = tx.nodes.get(fingerprint.ID);
     const ready: Node = { ...(known ?? newNode(tx, fingerprint)), ...fingerprint, HTTPAddr, Status: 'ready' };
     const news = known ? newsOfOldAddresses(tx, known, fingerprint) : [];

@@ -25,6 +25,8 @@ export type Cause =
   | 'DeploymentAllocHealth'
   | 'NodeRegistration'
   | 'NodeDeregistration'
+  | 'NodePoolUpserted'
+  | 'NodePoolDeleted'
   | 'NodeEligibility'
   | 'NodeDrain'
   | 'NodeStreamEvent'

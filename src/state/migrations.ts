@@ -9,6 +9,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE table_indexes (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
   CREATE TABLE settings (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
   CREATE TABLE local_nodes (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
+  CREATE TABLE node_pools (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
   CREATE TABLE nodes (key TEXT PRIMARY KEY, draining INTEGER NOT NULL, body TEXT NOT NULL) STRICT;
 
   CREATE TABLE jobs (

@@ -9,6 +9,7 @@ import type { JobSummary } from '../model/job-summary.ts';
 import type { Launch } from '../model/launch.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { Node } from '../model/node.ts';
+import type { NodePool } from '../model/node-pool.ts';
 import { type Indexed, jobKey, keyOfJob } from '../model/record.ts';
 import type { ScalingLog } from '../model/scaling.ts';
 import type { ServiceRegistration } from '../model/service.ts';
@@ -48,6 +49,7 @@ export function openTables(database: Database.Database, journal: Journal) {
   return {
     settings: tableOf<Setting>()({ name: 'settings', key: ({ Name }) => Name, columns: {} }),
     localNodes: tableOf<LocalNode & Indexed>()({ name: 'local_nodes', key: byId, columns: {} }),
+    nodePools: tableOf<NodePool>()({ name: 'node_pools', key: ({ Name }) => Name, columns: {} }),
     nodes: tableOf<Node>()({ name: 'nodes', key: byId, columns: { draining: ({ Drain }) => Drain } }),
 
     jobs: tableOf<Job>()({

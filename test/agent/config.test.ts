@@ -47,6 +47,8 @@ test.each([
   ['client { min_dynamic_port = 40000 }', 'above max_dynamic_port'],
   ['datacenter = "*"', 'datacenter cannot hold *'],
   ['client { node_pool = "all" }', 'cannot be "all"'],
+  ['client {\nhost_network "lan" { cidr = "10.0.0.0/33" }\n}', 'cidr must be a block of addresses'],
+  ['client {\nhost_network "lan" {}\n}', 'needs a cidr or an interface'],
   ['client {', 'agent.hcl:1'],
 ])('%j is refused', async (text, cause) => {
   const { config, diagnostics } = await read(text);

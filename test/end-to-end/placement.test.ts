@@ -1,5 +1,6 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { shellTask, useCluster } from '../support/cluster.ts';
+import { coldCluster, shellTask, useCluster } from '../support/cluster.ts';
 
 const cluster = useCluster();
 
@@ -40,4 +41,46 @@ test.runIf(process.platform === 'linux')('a task is pinned to its core, and told
   await expect
     .poll(async () => (await cluster.cli('alloc', 'logs', 'pinned')).stdout)
     .toMatch(/^64 (\d+) Cpus_allowed_list: \1$/m);
+});
+
+test('a pool is made from the starter file, shown, and kept while a node is in it', async () => {
+  await cluster.ok('node', 'pool', 'init');
+  await cluster.ok('node', 'pool', 'apply', 'pool.nomad.hcl');
+  await cluster.api.put('/v1/nomadish/nodes', { Name: 'pooled', NodePool: 'example' });
+  expect(await cluster.ok('node', 'pool', 'info', 'ex')).toContain('team = platform');
+  expect(await cluster.ok('node', 'pool', 'nodes', 'example')).toMatch(/^ID.*\n.* pooled .*\n?$/);
+  expect(await cluster.cli('node', 'pool', 'delete', 'example')).toMatchObject({
+    code: 1,
+    text: expect.stringContaining('It has node pooled.'),
+  });
+});
+
+test('a port is taken from its host network, and a network with no address is told of', async () => {
+  const own = coldCluster();
+  mkdirSync(own.home.folder, { mode: 0o700 });
+  writeFileSync(
+    own.home.configFile,
+    `client {
+      min_dynamic_port = 23450
+      max_dynamic_port = 23452
+      host_network "inner" {
+        cidr           = "127.0.0.1/32"
+        reserved_ports = "23450,23452"
+      }
+      host_network "absent" { interface = "no-such-device" }
+    }`,
+  );
+  await own.submit(`job "web" {
+    group "g" {
+      network {
+        port "http" { host_network = "inner" }
+      }
+      ${shellTask('t', 'exec sleep 600')}
+    }
+  }`);
+  const [{ ID, NodeID }] = await own.running('web');
+  const { AllocatedResources } = await own.api.get(`/v1/allocation/${ID}`);
+  expect(AllocatedResources.Shared.Ports).toMatchObject([{ HostIP: '127.0.0.1', Value: 23_451 }]);
+  const { Events } = await own.api.get(`/v1/node/${NodeID}`);
+  expect(Events.at(-1).Message).toContain('No address of this machine is in host_network "absent".');
 });

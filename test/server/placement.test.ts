@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { plainPool } from '../../src/model/node-pool.ts';
 import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduler-config.ts';
-import { checkJob, planJob } from '../../src/server/jobs.ts';
+import { checkJob, planJob, stopJob } from '../../src/server/jobs.ts';
+import { deleteNodePool, nodePoolsOf, putNodePool } from '../../src/server/node-pools.ts';
 import { putSchedulerConfig } from '../../src/server/scheduler-config.ts';
 import { writtenJob } from '../support/jobs.ts';
-import { serverRig } from '../support/server-rig.ts';
+import { keyOf, serverRig } from '../support/server-rig.ts';
 
 const configure = (rig, settings, checkIndex?) =>
   rig.settled(putSchedulerConfig(rig.server, { ...DEFAULT_SCHEDULER_CONFIG, ...settings }, checkIndex));
@@ -58,4 +60,20 @@ test('memory_max draws a warning until oversubscription is on', async () => {
   expect(checkJob(rig.server, job).Warnings).toContain('Task "app.main" memory_max value will be ignored');
   await configure(rig, { MemoryOversubscriptionEnabled: true });
   expect(checkJob(rig.server, job).Warnings).toBe('');
+});
+
+test('a pool comes from a node or an operator, and stays while it is in use', async () => {
+  const rig = await serverRig({ a: {}, b: { NodePool: 'gpu' } });
+  await expect(rig.run('web', { job: { NodePool: 'spare' } })).rejects.toThrow('not valid');
+  await putNodePool(rig.server, plainPool('spare'));
+  await rig.run('web', { job: { NodePool: 'spare' } });
+  expect(nodePoolsOf(rig.state).map(({ Name }) => Name)).toEqual(['all', 'default', 'gpu', 'spare']);
+
+  await expect(deleteNodePool(rig.server, 'gpu')).rejects.toMatchObject({ why: 'It has node b.' });
+  await expect(deleteNodePool(rig.server, 'spare')).rejects.toMatchObject({ why: 'It has job web.' });
+  await expect(putNodePool(rig.server, plainPool('default'))).rejects.toThrow('built in');
+  await expect(putNodePool(rig.server, plainPool('a b'))).rejects.toThrow('not valid');
+  await rig.settled(stopJob(rig.server, keyOf('web')));
+  await deleteNodePool(rig.server, 'spare');
+  expect(nodePoolsOf(rig.state)).toHaveLength(3);
 });

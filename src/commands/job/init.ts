@@ -1,7 +1,6 @@
-import { writeFile } from 'node:fs/promises';
 import { Args, Flags } from '@oclif/core';
-import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
 import { BaseCommand } from '../../cli/base-command.ts';
+import { writeNewFile } from '../../cli/new-file.ts';
 import { starterJob } from '../../cli/starter-job.ts';
 import { shellCommand } from '../../render/shell.ts';
 
@@ -15,14 +14,7 @@ export default class JobInit extends BaseCommand<typeof JobInit> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    await writeFile(args.file, starterJob({ withComments: !flags.short }), { flag: 'wx' }).catch((cause: unknown) => {
-      throw systemCodeOf(cause) === 'EEXIST'
-        ? new UserError(`${args.file} already exists, and was left as it is.`, {
-            code: 'conflict',
-            next: 'Name another file: nomadish job init FILE',
-          })
-        : new UserError(`Cannot write ${args.file}.`, { code: 'failed', why: messageOf(cause), cause });
-    });
+    await writeNewFile(args.file, starterJob({ withComments: !flags.short }), this.commandName);
     this.print(`Example job file written to ${args.file}\nRun it with: ${shellCommand('job', 'run', args.file)}`);
   }
 }

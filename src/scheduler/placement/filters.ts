@@ -1,5 +1,6 @@
 import { plural } from '../../base/words.ts';
 import { capacityOf, type Node } from '../../model/node.ts';
+import { ALL_NODES_POOL } from '../../model/node-pool.ts';
 import type { Census } from './census.ts';
 import { matchesGlob, resolveTarget } from './constraints.ts';
 import { capacityWantedOn, freeCoresOn } from './cores.ts';
@@ -20,7 +21,9 @@ export type Filter<Known = unknown> = (demand: Demand, node: Node, known: Known)
 const listed = (names: readonly string[]): string | undefined => names.join(', ') || undefined;
 
 const inPool: Filter = ({ job }, node) =>
-  job.NodePool === 'all' || job.NodePool === node.NodePool ? [] : [filtered('node pool', job.NodePool, node.NodePool)];
+  job.NodePool === ALL_NODES_POOL || job.NodePool === node.NodePool
+    ? []
+    : [filtered('node pool', job.NodePool, node.NodePool)];
 
 const inDatacenter: Filter = ({ job: { Datacenters } }, { Datacenter }) =>
   Datacenters?.some((pattern) => matchesGlob(pattern, Datacenter))

@@ -1,0 +1,18 @@
+import { Args, Flags } from '@oclif/core';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { resolveNodePool } from '../../../client/resolve.ts';
+import { formatNodePool } from '../../../render/node-pools.ts';
+
+export default class NodePoolInfo extends ApiCommand<typeof NodePoolInfo> {
+  static override summary = 'Show a node pool';
+  static override examples = ['<%= config.bin %> node pool info default'];
+  static override args = { pool: Args.string({ required: true, description: 'A name, or the start of one' }) };
+  static override flags = { json: Flags.boolean({ summary: 'Print JSON' }) };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const { record: pool } = await resolveNodePool(this.api, args.pool);
+    if (flags.json) this.printJson(pool);
+    else this.print(formatNodePool(pool));
+  }
+}

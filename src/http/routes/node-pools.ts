@@ -1,0 +1,68 @@
+import { UserError } from '../../base/errors.ts';
+import { duration, freeform, text, textMap } from '../../jobspec/kinds.ts';
+import { ALL_NODES_POOL } from '../../model/node-pool.ts';
+import { keyOfJob } from '../../model/record.ts';
+import { found, summaryOf } from '../../server/lookups.ts';
+import { deleteNodePool, nodePoolNamed, nodePoolsOf, putNodePool } from '../../server/node-pools.ts';
+import type { Server } from '../../server/server.ts';
+import { byNamespaceAndId, readList, readRecord } from '../reads.ts';
+import type { ApiRequest } from '../request.ts';
+import { type Reply, type Route, route } from '../route.ts';
+import { jobStub, nodeStub } from '../views.ts';
+
+export const nodePoolRoutes: readonly Route[] = [
+  route(
+    'GET /v1/node/pools',
+    'token',
+    readList(['nodePools'], {
+      rows: (request, state) => nodePoolsOf(state).filter(({ Name }) => Name.startsWith(request.text('prefix') ?? '')),
+      position: ({ Name }) => Name,
+    }),
+  ),
+  route(
+    'GET /v1/node/pool/:id',
+    'token',
+    readRecord('nodePools', ({ id }, state) => found('node pool', nodePoolNamed(state, id))),
+  ),
+  route(
+    'GET /v1/node/pool/:id/nodes',
+    'token',
+    readList(['nodes'], {
+      rows: ({ id }, state) => state.nodes.find().filter(({ NodePool }) => id === ALL_NODES_POOL || id === NodePool),
+      position: ({ ID }) => ID,
+      stub: nodeStub,
+    }),
+  ),
+  route(
+    'GET /v1/node/pool/:id/jobs',
+    'token',
+    readList(['jobs', 'summaries'], {
+      rows: ({ id, namespaceFilter: namespace }, state) =>
+        state.jobs.find({ namespace }).filter(({ NodePool }) => id === NodePool),
+      position: byNamespaceAndId,
+      stub: (job, request, state) => jobStub(job, summaryOf(state, keyOfJob(job)), request),
+    }),
+  ),
+  route('PUT /v1/node/pools', 'token', apply),
+  route('PUT /v1/node/pool/:id', 'token', apply),
+  route('DELETE /v1/node/pool/:id', 'token', async ({ id }, server) => ({
+    json: null,
+    index: await deleteNodePool(server, id),
+  })),
+];
+
+async function apply(request: ApiRequest, server: Server): Promise<Reply> {
+  const body = await request.body();
+  const Name = body.read('Name', text);
+  if (request.id && request.id !== Name)
+    throw new UserError(`The path names the node pool "${request.id}", and the body "${Name}".`, { code: 'invalid' });
+  const index = await putNodePool(server, {
+    Name,
+    Description: body.read('Description', text),
+    Meta: body.read('Meta', textMap),
+    // Nomad's clients write "" for none.
+    NodeIdentityTTL: body.raw('NodeIdentityTTL') ? body.read('NodeIdentityTTL', duration) : 0,
+    SchedulerConfiguration: body.read('SchedulerConfiguration', freeform),
+  });
+  return { json: null, index };
+}
