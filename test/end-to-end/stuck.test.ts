@@ -39,10 +39,14 @@ function define(frozen, sound) {
     await cluster.ok('node', 'eligibility', '-enable', 'node1');
     frozen.freeze();
     const updating = cluster.cli('job', 'run', cluster.file(job('web', 2)));
-    const [stopping, removing] = [cluster.cli('job', 'stop', 'idle'), cluster.cli('node', 'remove', '-yes', 'doomed')];
+    const [stopping, removing] = [
+      cluster.cli('job', 'stop', '-purge', 'idle'),
+      cluster.cli('node', 'remove', '-yes', 'doomed'),
+    ];
 
     const said = (code: number) => ({ code, text: expect.stringMatching(NO_ANSWER) });
     expect(await Promise.all([updating, stopping, removing])).toMatchObject([said(0), said(1), said(0)]);
+    expect((await stopping).stderr).toContain('To purge all the same: nomadish job stop -purge -detach idle');
     const allocations = await cluster.allocations('web');
     const { Stuck, TaskStates } = allocations.find(({ ID }) => ID === old.ID);
     const killing = TaskStates.main.Events.find(({ Type }) => Type === 'Killing');

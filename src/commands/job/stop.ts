@@ -38,7 +38,7 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
     const stuck = await this.#waitFor(jobs);
     const gone = jobs.filter((job) => !stuck.some((each) => jobKey(each) === jobKey(job)));
     if (purge) for (const job of gone) await purgeStopped(this.api, job);
-    if (stuck.length > 0) throw stuckStopError(stuck, purge, this.suggest);
+    if (stuck.length > 0) throw stuckStopError(stuck, purge, (...words) => this.suggest(...words));
   }
 
   /** Gives the allocations that are stuck. */
