@@ -38,6 +38,15 @@ job "web" {
       provider = "nomad"
       port     = "http"
       tags     = ["http", "instance-${NOMAD_ALLOC_INDEX}"]
+
+      # A rollout or a drain counts a server as up only while it answers this.
+      check {
+        name     = "page"
+        type     = "http"
+        path     = "/"
+        interval = "10s"
+        timeout  = "2s"
+      }
     }
 
     task "server" {

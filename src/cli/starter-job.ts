@@ -22,6 +22,15 @@ job "example" {
       name     = "example"
       provider = "nomad"
       port     = "http"
+
+      # An allocation counts as up only while it answers this: nomadish alloc checks example
+      check {
+        name     = "page"
+        type     = "http"
+        path     = "/"
+        interval = "10s"
+        timeout  = "2s"
+      }
     }
 
     task "server" {

@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
-import type { AllocationDetails, CheckResults, NodeDetails, Reading } from '../model/details.ts';
+import { type CheckResults, declaredIn } from '../model/check.ts';
+import type { AllocationDetails, NodeDetails, Reading } from '../model/details.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { Node } from '../model/node.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
@@ -15,6 +16,9 @@ type AllocationKey = Pick<Allocation, 'ID' | 'Namespace'>;
 export const readAllocation = (api: Api, { ID, Namespace }: AllocationKey): Promise<Allocation> =>
   api.get(route`/v1/allocation/${ID}`, { namespace: Namespace });
 
+export const readChecks = (api: Api, { ID, Namespace }: AllocationKey, signal?: AbortSignal): Promise<CheckResults> =>
+  api.get(route`/v1/client/allocation/${ID}/checks`, { namespace: Namespace }, signal);
+
 export async function allocationDetails(api: Api, allocation: Allocation): Promise<AllocationDetails> {
   const { ClientStatus, FollowupEvalID, NextAllocation, Namespace: namespace } = allocation;
   if (ClientStatus !== 'running') {
@@ -22,12 +26,9 @@ export async function allocationDetails(api: Api, allocation: Allocation): Promi
     const path = route`/v1/evaluation/${FollowupEvalID}`;
     return { allocation, followUp: await reading((signal) => api.get<Evaluation>(path, { namespace }, signal)) };
   }
-  const checksRoute = route`/v1/client/allocation/${allocation.ID}/checks`;
   const [usage, checks] = await Promise.all([
     reading((signal) => usageOf(api, allocation, signal)),
-    hasNomadChecks(allocation)
-      ? reading((signal) => api.get<CheckResults>(checksRoute, { namespace }, signal))
-      : undefined,
+    declaredIn(groupOf(allocation)).length > 0 ? reading((signal) => readChecks(api, allocation, signal)) : undefined,
   ]);
   return { allocation, usage, checks };
 }
@@ -56,12 +57,6 @@ async function usagesOf(api: Api, running: readonly Allocation[], signal: AbortS
     usages.push(...(await Promise.all(some.map((allocation) => usageOf(api, allocation, signal)))));
   }
   return usages;
-}
-
-function hasNomadChecks(allocation: Allocation): boolean {
-  const group = groupOf(allocation);
-  const services = [group, ...group.Tasks].flatMap(({ Services }) => Services ?? []);
-  return services.some(({ Provider, Checks }) => Provider === 'nomad' && Checks?.length);
 }
 
 async function reading<Value>(read: (signal: AbortSignal) => Promise<Value>): Promise<Reading<Value>> {

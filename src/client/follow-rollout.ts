@@ -3,6 +3,7 @@ import { keyOfJob } from '../model/record.ts';
 import { outcomeOf, type Rollout, rolloutOf, type Submitted, type Trouble } from '../model/rollout.ts';
 import { isExit } from '../model/task-failure.ts';
 import type { Api } from './api.ts';
+import { checkFollower, isJudgedByChecks } from './failing-checks.ts';
 import { watchJob } from './job-activity.ts';
 import { readLog } from './logs.ts';
 
@@ -23,12 +24,16 @@ export async function* followRollout(api: Api, submitted: Submitted, signal: Abo
     return { ...trouble, lastWords };
   };
   let latestTroubles: readonly Trouble[] = [];
-  for await (const activity of watchJob(api, keyOfJob(submitted.job), signal)) {
+  const failingChecksOf = checkFollower(api, signal);
+  // On Nomad, a check's result wakes no blocking query.
+  const wait = submitted.job.TaskGroups.some(isJudgedByChecks) ? '1s' : undefined;
+  for await (const activity of watchJob(api, keyOfJob(submitted.job), signal, wait)) {
     const seen = rolloutOf(submitted, activity);
     const troubles = await Promise.all(seen.troubles.map(withLastWords));
     latestTroubles = troubles.length > 0 ? troubles : latestTroubles.filter((each) => !hasRecovered(each, seen));
     // A revert stops the allocations that made the deployment fail, and their trouble is still its cause.
-    const rollout = { ...seen, troubles: seen.deployment?.Status === 'failed' ? latestTroubles : troubles };
+    const causes = seen.deployment?.Status === 'failed' ? latestTroubles : troubles;
+    const rollout = { ...seen, troubles: causes, failingChecks: await failingChecksOf(seen) };
     yield rollout;
     if (outcomeOf(rollout)) return;
   }

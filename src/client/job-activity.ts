@@ -9,8 +9,13 @@ import { type Api, type Query, route } from './api.ts';
 /** On a busy cluster a blocking query may never block, so changes are gathered for at least this long. */
 const GATHER_MS = 40;
 
-/** Yields what the cluster has done for a job, now and after every change, until `signal` aborts. */
-export async function* watchJob(api: Api, key: JobKey, signal: AbortSignal): AsyncGenerator<JobActivity, never> {
+/** Yields what the cluster has done for a job: now, after every change, and after `wait` without one. */
+export async function* watchJob(
+  api: Api,
+  key: JobKey,
+  signal: AbortSignal,
+  wait?: string,
+): AsyncGenerator<JobActivity, never> {
   const query = { namespace: key.Namespace };
   for (;;) {
     const seen = new Map<string, number>();
@@ -25,7 +30,7 @@ export async function* watchJob(api: Api, key: JobKey, signal: AbortSignal): Asy
     const deployments = await read<Deployment>('deployments');
     const allocations = await read<AllocationStub>('allocations');
     yield { evaluations, deployments, allocations };
-    await Promise.all([firstChange(api, seen, query, signal), sleep(GATHER_MS, undefined, { signal })]);
+    await Promise.all([firstChange(api, seen, { ...query, wait }, signal), sleep(GATHER_MS, undefined, { signal })]);
   }
 }
 

@@ -4,6 +4,7 @@ import { mapValues, sumBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { AllocatedResources, AllocatedTaskResources } from '../model/allocated-resources.ts';
 import type { Allocation, AllocationStub } from '../model/allocation.ts';
+import { withoutChecks } from '../model/check.ts';
 import type { JobStub, JobSummary } from '../model/job-summary.ts';
 import type { Node, NodeStub } from '../model/node.ts';
 import type { ApiRequest } from './request.ts';
@@ -58,7 +59,7 @@ export const allocationStub = (allocation: Allocation, request: ApiRequest): All
 
 /** Nomad's clients still read the older layout of an allocation's resources, so it is worked out for them. */
 export const wholeAllocation = (allocation: Allocation): object => ({
-  ...allocation,
+  ...withoutChecks(allocation),
   ...olderResources(allocation.AllocatedResources),
 });
 

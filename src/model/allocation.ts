@@ -1,6 +1,7 @@
 import type { Nanos, Timestamp } from '../base/time.ts';
 import type { Job, TaskGroup } from '../jobspec/types.ts';
 import type { AllocatedResources } from './allocated-resources.ts';
+import type { CheckStates } from './check.ts';
 import type { PlacementMetrics } from './placement.ts';
 import type { Indexed, JobKey } from './record.ts';
 import type { Stuck, Wait } from './stuck.ts';
@@ -70,6 +71,8 @@ export interface AllocationRecord extends Indexed, JobKey {
   readonly Stuck?: Stuck;
   /** Read it with `waitOf`: it stays on one that was stopped while it waited, and so never started. */
   readonly Waiting?: Wait;
+  /** Not Nomad's, and left out of what the API shows. */
+  readonly Checks?: CheckStates;
   readonly DeploymentID?: string;
   readonly DeploymentStatus?: AllocationHealth;
   readonly PreviousAllocation?: string;

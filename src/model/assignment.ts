@@ -1,4 +1,5 @@
 import type { Allocation, ClientStatus } from './allocation.ts';
+import type { CheckStates } from './check.ts';
 import type { ServiceInstance } from './service.ts';
 import type { Stuck } from './stuck.ts';
 import type { TaskStates } from './task-state.ts';
@@ -23,4 +24,6 @@ export interface AllocationReport {
   readonly TaskStates: TaskStates;
   readonly Stuck?: Stuck;
   readonly Services: readonly ServiceInstance[];
+  /** Absent if it runs none. */
+  readonly Checks?: CheckStates;
 }

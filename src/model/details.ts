@@ -1,4 +1,5 @@
 import type { Allocation } from './allocation.ts';
+import type { CheckResults } from './check.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { Node } from './node.ts';
 import type { AllocationUsage, HostUsage } from './usage.ts';
@@ -6,16 +7,6 @@ import type { AllocationUsage, HostUsage } from './usage.ts';
 /** Something that only a node can tell. A status is worth showing without it, so a failure is a value. */
 export type Reading<Value> =
   { readonly value: Value; readonly failure?: undefined } | { readonly value?: undefined; readonly failure: string };
-
-export interface CheckResult {
-  readonly Service: string;
-  readonly Task?: string;
-  readonly Check: string;
-  readonly Mode: string;
-  readonly Status: string;
-}
-
-export type CheckResults = Readonly<Record<string, CheckResult>> | null;
 
 /** What `alloc status` shows. A reading is absent if there was nothing to ask. */
 export interface AllocationDetails {

@@ -1,6 +1,7 @@
 import { sortBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type AllocationStub, hasEnded, isWanted } from './allocation.ts';
+import type { CheckResult } from './check.ts';
 import { type Deployment, isActive } from './deployment.ts';
 import type { Evaluation } from './evaluation.ts';
 import { isHopeless } from './obstacle.ts';
@@ -29,6 +30,12 @@ export interface Trouble {
   readonly lastWords: readonly string[];
 }
 
+/** A check that keeps an allocation from being healthy. */
+export interface FailingCheck {
+  readonly allocation: AllocationStub;
+  readonly result: CheckResult;
+}
+
 /** How far a submitted job has got. */
 export interface Rollout extends Submitted {
   /** False until the scheduler has looked at the job. */
@@ -41,6 +48,8 @@ export interface Rollout extends Submitted {
   readonly leaving: readonly AllocationStub[];
   readonly unplaced: PlacementFailures | undefined;
   readonly troubles: readonly Trouble[];
+  /** Only the nodes can tell, so whoever follows the rollout fills it in. */
+  readonly failingChecks: readonly FailingCheck[];
   /** Someone has stopped the job since. */
   readonly isWithdrawn: boolean;
 }
@@ -71,6 +80,7 @@ export function rolloutOf({ job, evalId }: Submitted, activity: JobActivity): Ro
     leaving: inOrderOfName(activity.allocations.filter(isLeaving)),
     unplaced: unplacedOf(since, evaluations),
     troubles: allocations.flatMap(troublesOf),
+    failingChecks: [],
     isWithdrawn: evaluation !== undefined && since.some(({ TriggeredBy }) => TriggeredBy === 'job-deregister'),
   };
 }

@@ -28,6 +28,41 @@ export interface TaskEvent {
   readonly VaultError: string;
 }
 
+/** An event before it is given its time. */
+export type Happening = Pick<TaskEvent, 'Type' | 'DisplayMessage'> & Partial<Omit<TaskEvent, 'Time'>>;
+
+export const eventAt = (Time: Nanos, happening: Happening): TaskEvent => ({
+  Details: {},
+  FailsTask: false,
+  DiskLimit: 0,
+  DownloadError: '',
+  DriverError: '',
+  DriverMessage: '',
+  ExitCode: 0,
+  FailedSibling: '',
+  GenericSource: '',
+  KillError: '',
+  KillReason: '',
+  KillTimeout: 0,
+  Message: '',
+  RestartReason: '',
+  SetupError: '',
+  Signal: 0,
+  StartDelay: 0,
+  TaskSignal: '',
+  TaskSignalReason: '',
+  ValidationError: '',
+  VaultError: '',
+  ...happening,
+  Time,
+});
+
+/** As in Nomad, only the latest are kept. */
+export const MAX_EVENTS = 10;
+
+/** The one event that the server adds, since it is the judge of health. */
+export const ALLOC_UNHEALTHY = 'Alloc Unhealthy';
+
 export interface TaskState {
   readonly State: 'pending' | 'running' | 'dead';
   readonly Failed: boolean;

@@ -1,4 +1,4 @@
-import type { Job, Network, Service, Task, TaskGroup } from '../jobspec/types.ts';
+import type { Check, Job, Network, Service, Task, TaskGroup } from '../jobspec/types.ts';
 
 /** The `config` keys that each driver carries out. */
 const DRIVER_KEYS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
@@ -51,10 +51,17 @@ const ofNetwork = ({ Mode, DNS, Hostname, CNI }: Network): Features => ({
 });
 
 const ofService = ({ Checks, Connect, AddressMode, Identity }: Service): Features => ({
-  'service check': Checks,
+  ...Object.assign({}, ...(Checks ?? []).map(ofCheck)),
   'service connect': Connect,
   'service identity': Identity,
   [`service address_mode "${AddressMode}"`]: AddressMode !== 'auto' && AddressMode !== 'host',
+});
+
+/** Only what is used is named, so that one check cannot hide another's. */
+const ofCheck = ({ Type, Expose, AddressMode }: Check): Features => ({
+  ...(!['http', 'tcp'].includes(Type.toLowerCase()) && { [`check type "${Type}"`]: true }),
+  ...(Expose && { 'check expose': true }),
+  ...(!['', 'host'].includes(AddressMode) && { [`check address_mode "${AddressMode}"`]: true }),
 });
 
 const ofTask = (task: Task): Features[] => [

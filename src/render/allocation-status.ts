@@ -1,12 +1,12 @@
 import chalk from 'chalk';
-import { sortBy } from '../base/collections.ts';
 import { formatDuration, fromTimestamp } from '../base/time.ts';
 import { type Allocation, type AllocationHealth, groupOf } from '../model/allocation.ts';
-import type { AllocationDetails, CheckResults, Reading } from '../model/details.ts';
+import type { AllocationDetails, Reading } from '../model/details.ts';
 import type { PlacementMetrics } from '../model/placement.ts';
 import { attemptsOf } from '../scheduler/reschedule.ts';
 import { formatAddress } from './address.ts';
 import { formatId, formatWhen, type View } from './allocations.ts';
+import { formatCheckTable } from './checks.ts';
 import { type Cell, fields, paragraphs, printable, section, table } from './layout.ts';
 import { formatPlacementMetrics, formatScores } from './placement.ts';
 import { formatStatus } from './status.ts';
@@ -41,7 +41,7 @@ export function formatAllocationStatus(details: AllocationDetails, view: Allocat
   return paragraphs(
     formatBasics(details, view),
     formatAddresses(allocation),
-    checks?.value && section('Nomad Service Checks:', formatChecks(checks.value)),
+    formatCheckTable(checks?.value ?? null),
     ...tasksOf(allocation).map((task) =>
       formatTask(allocation, task, {
         usage: usage?.value?.Tasks?.[task.Name]?.ResourceUsage,
@@ -115,18 +115,6 @@ function formatAddresses(allocation: Allocation): string | false {
     ]),
   );
 }
-
-const formatChecks = (checks: NonNullable<CheckResults>): string =>
-  table(
-    sortBy(Object.values(checks), ({ Service, Check }) => `${Service} ${Check}`),
-    [
-      { title: 'Service', cell: ({ Service }) => printable(Service) },
-      { title: 'Task', cell: ({ Task }) => printable(Task || '(group)') },
-      { title: 'Name', cell: ({ Check }) => printable(Check) },
-      { title: 'Mode', cell: ({ Mode }) => Mode },
-      { title: 'Status', cell: ({ Status }) => formatStatus(Status) },
-    ],
-  );
 
 const formatFailure = ({ TaskStates }: Allocation, { logsCommand }: AllocationView): string =>
   causesOfFailure(TaskStates)

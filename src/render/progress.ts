@@ -5,6 +5,7 @@ import { type AllocationStub, hasEnded, isWanted } from '../model/allocation.ts'
 import { isActive } from '../model/deployment.ts';
 import {
   awaitsPromotion,
+  type FailingCheck,
   hasStarted,
   type Outcome,
   outcomeOf,
@@ -14,6 +15,7 @@ import {
 } from '../model/rollout.ts';
 import { isStuck } from '../model/stuck.ts';
 import { formatId, type View } from './allocations.ts';
+import { describeFailingCheck } from './checks.ts';
 import { printable } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
@@ -62,7 +64,8 @@ function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: Ids
   }
   const rows = [...allocations, ...leaving].map((each) => allocationRow(each, view));
   const title = startingTitle(outcome ? { ...rollout, unplaced: undefined } : rollout, view);
-  if (!outcome) return { state: 'active', title, rows: [...waitRows(rollout), ...troubles.map(troubleRow), ...rows] };
+  const hindrances = [...waitRows(rollout), ...troubles.map(troubleRow), ...rollout.failingChecks.map(checkRow)];
+  if (!outcome) return { state: 'active', title, rows: [...hindrances, ...rows] };
   if (outcome.kind !== 'succeeded') return { state: 'failed', title, rows };
   return { state: 'done', title, rows: [...troubles.map(troubleRow), ...rows] };
 }
@@ -96,6 +99,11 @@ function troubleRow(trouble: Trouble, rank: number): Row {
     text: [chalk.red(describeTrouble(trouble)), ...quoted].join('\n'),
   };
 }
+
+const checkRow = (failing: FailingCheck): Row => ({
+  key: `${failing.allocation.ID}/${failing.result.ID}`,
+  text: describeFailingCheck(failing, chalk.red).join('\n'),
+});
 
 export const allocationRow = (allocation: AllocationStub, view: Ids): Row => ({
   key: allocation.ID,

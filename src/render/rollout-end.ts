@@ -8,6 +8,7 @@ import { shortId } from '../model/record.ts';
 import { isBatch, type Outcome, type Rollout, type Trouble } from '../model/rollout.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { formatAddress } from './address.ts';
+import { describeFailingCheck } from './checks.ts';
 import { grid, indent, paragraphs, printable, section } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { describeTrouble, quoteLog } from './trouble.ts';
@@ -80,7 +81,7 @@ export function rolloutError(
     new UserError(printable(message), { code: 'failed', why: why.join('\n'), next: next.join('\n') });
   const seeStatus = `See where it stands with: ${suggest('job status', job.ID)}`;
   const mendOrStop = `Mend the job and run it again, or stop it with: ${suggest('job stop', job.ID)}`;
-  const seeMore = ({ allocation }: Trouble): string =>
+  const seeMore = ({ allocation }: Pick<Trouble, 'allocation'>): string =>
     `See more with: ${suggest('alloc status', shortId(allocation.ID))}`;
   switch (outcome.kind) {
     case 'task-failed': {
@@ -91,9 +92,14 @@ export function rolloutError(
     case 'deployment-ended': {
       const { Status, StatusDescription } = outcome.deployment;
       const [trouble] = rollout.troubles;
-      const why = trouble ? [describeTrouble(trouble), ...quoteLog(trouble.lastWords)] : [];
+      const [check] = rollout.failingChecks;
+      const why = [
+        ...(trouble ? [describeTrouble(trouble), ...quoteLog(trouble.lastWords)] : []),
+        ...(check ? describeFailingCheck(check) : []),
+      ];
+      const culprit = trouble ?? check;
       const message = `The deployment ${Status === 'failed' ? 'failed' : 'was cancelled'}: ${StatusDescription}`;
-      return failure(message, why, [trouble ? seeMore(trouble) : seeStatus]);
+      return failure(message, why, [culprit ? seeMore(culprit) : seeStatus]);
     }
     case 'unplaced': {
       const why = [

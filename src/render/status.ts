@@ -12,6 +12,7 @@ const COLOURS: Readonly<Record<string, 'green' | 'yellow' | 'red'>> = {
   paused: 'yellow',
   pending: 'yellow',
   unknown: 'yellow',
+  warning: 'yellow',
   down: 'red',
   failed: 'red',
   failure: 'red',

@@ -1,11 +1,15 @@
 import { rmSync } from 'node:fs';
+import { messageOf } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import { type Allocation, groupOf, isUnknown, isWanted } from '../model/allocation.ts';
 import type { AllocationReport, Assignment } from '../model/assignment.ts';
 import type { NodeFingerprint } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
+import type { RestartRequest } from '../model/restart.ts';
 import type { Stuck } from '../model/stuck.ts';
 import type { AllocationUsage } from '../model/usage.ts';
+import { AllocationChecks } from './checks/allocation-checks.ts';
+import type { ResolvedCheck } from './checks/resolve-checks.ts';
 import { clientStatusOf } from './client-status.ts';
 import { allocationFolders } from './folders.ts';
 import { type AllocationContext, runHooks, runPrestart } from './hooks/hook.ts';
@@ -16,6 +20,7 @@ import { ServiceCatalog } from './service-catalog.ts';
 import { StartFailure } from './start-failure.ts';
 import { STUCK_GRACE, timeToStop, whyStuck } from './stopping.ts';
 import { reconnected, siblingFailed, stuck } from './task-events.ts';
+import { notMeantToRun, type Restart, restartAskedFor, restartForCheck } from './task-restart.ts';
 import { TaskRunner } from './task-runner.ts';
 import { totalUsage } from './task-usage.ts';
 import { Bell, endsWithin, sharedController, sleep } from './waiting.ts';
@@ -36,6 +41,7 @@ export interface AllocationSurroundings {
 export class AllocationRunner {
   /** Resolves when nothing of it runs and the server knows, or when it is released. */
   readonly done: Promise<void>;
+  readonly checks: AllocationChecks;
   readonly #around: AllocationSurroundings;
   readonly #tasks: readonly TaskRunner[] = [];
   readonly #catalog = new ServiceCatalog(() => this.#changed());
@@ -44,6 +50,7 @@ export class AllocationRunner {
   readonly #unwanted = sharedController();
   readonly #tasksOver = new AbortController();
   readonly #assigned = new Bell();
+  readonly #taskRuns = new Set<Promise<void>>();
   #assignment: Assignment;
   #isEnding = false;
   #isPrepared = false;
@@ -62,6 +69,11 @@ export class AllocationRunner {
       clock: machine.clock,
       log: machine.log,
       released,
+    });
+    this.checks = new AllocationChecks(this.allocation.Checks, {
+      clock: machine.clock,
+      onChange: () => this.#changed(),
+      onLimit: (check) => this.#restartUnhealthy(check),
     });
     const surroundings = {
       machine,
@@ -105,6 +117,13 @@ export class AllocationRunner {
     await Promise.all(this.#tasks.map((task) => task.notify('updated')));
   }
 
+  /** Resolves when the tasks' present runs are over, and the server knows. */
+  async restart(request: RestartRequest): Promise<void> {
+    if (this.#unwanted.signal.aborted || this.#haveAllEnded()) throw notMeantToRun();
+    await this.#restart(restartAskedFor(this.#tasks, request));
+    await this.#context().reported();
+  }
+
   /** Ends it for good. */
   stop(): void {
     if (!this.#isEnding) void this.#watchStop();
@@ -121,6 +140,7 @@ export class AllocationRunner {
   /** Lets go, and leaves its tasks running. */
   release(): void {
     this.#released.abort();
+    this.checks.close();
     this.#tasksOver.abort();
     this.suspend();
   }
@@ -139,13 +159,39 @@ export class AllocationRunner {
     await machine.takeTurn();
     this.#released.signal.throwIfAborted();
     await this.#prepare();
-    await Promise.all(this.#tasks.map((task) => task.run().then(() => this.#stopIfAnyFailed())));
+    for (const task of this.#tasks) this.#launch(task);
+    // A finished task that is restarted joins the set meanwhile.
+    for (const run of this.#taskRuns) await run.then(() => this.#taskRuns.delete(run));
     this.#tasksOver.abort();
     this.#released.signal.throwIfAborted();
     await runHooks(ALLOCATION_HOOKS, 'exited', this.#context(), machine.log);
     await this.#reporter.report();
     this.#released.signal.throwIfAborted();
     if (this.#haveAllEnded()) rmSync(recordsFolder, { recursive: true, force: true });
+  }
+
+  #launch(task: TaskRunner): void {
+    const run = task.run().then(() => this.#stopIfAnyFailed());
+    // It is awaited only when its turn comes.
+    run.catch(() => {});
+    this.#taskRuns.add(run);
+  }
+
+  async #restart({ tasks, ...order }: Restart<TaskRunner>): Promise<void> {
+    const restart = async (task: TaskRunner): Promise<void> => {
+      const needsLaunch = task.state.State === 'dead' && this.#taskRuns.size > 0;
+      const over = task.restart(order);
+      if (needsLaunch) this.#launch(task);
+      await over;
+    };
+    await Promise.all(tasks.map(restart));
+  }
+
+  #restartUnhealthy(check: ResolvedCheck): void {
+    if (this.#unwanted.signal.aborted) return;
+    this.#restart(restartForCheck(this.#tasks, check)).catch((error) =>
+      this.#around.machine.log.warn(`Cannot restart allocation ${this.allocation.ID}: ${messageOf(error)}`),
+    );
   }
 
   async #prepare(): Promise<void> {
@@ -209,6 +255,7 @@ export class AllocationRunner {
       TaskStates: Object.fromEntries(this.#tasks.map((task) => [task.name, task.state])),
       Services: this.#stuck ? [] : this.#catalog.instances,
       ...(this.#stuck && !this.#haveAllEnded() && { Stuck: this.#stuck }),
+      Checks: this.checks.states,
     };
   }
 
@@ -227,6 +274,7 @@ export class AllocationRunner {
       node: this.#around.node(),
       folders: allocationFolders(allocationsFolder, this.allocation.ID),
       catalog: this.#catalog,
+      checks: this.checks,
       isTakenOver: this.#isTakenOver(),
       reported: async () => void (await endsWithin(clock, LONGEST_WAIT_FOR_REPORT, this.#reporter.report())),
       pause: (duration) => sleep(clock, duration, this.#tasksOver.signal),

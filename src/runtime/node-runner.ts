@@ -4,10 +4,12 @@ import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import { type Allocation, hasEnded } from '../model/allocation.ts';
 import type { Assignment, Assignments } from '../model/assignment.ts';
+import type { CheckResults } from '../model/check.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { LogChunk, LogRequest } from '../model/logs.ts';
 import type { DynamicMeta, NodeMeta } from '../model/node-meta.ts';
 import { shortId } from '../model/record.ts';
+import type { RestartRequest } from '../model/restart.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { AllocationRunner } from './allocation-runner.ts';
 import { namesIn } from './files.ts';
@@ -19,6 +21,7 @@ import { removeOrphan } from './orphans.ts';
 import { Registration } from './registration.ts';
 import type { ServerLink } from './server-link.ts';
 import { timeToStop } from './stopping.ts';
+import { notMeantToRun } from './task-restart.ts';
 import { totalUsage } from './task-usage.ts';
 import { endsWithin, sharedController } from './waiting.ts';
 
@@ -84,6 +87,21 @@ export class NodeRunner {
 
   async allocationUsage({ ID }: Allocation): Promise<AllocationUsage> {
     return this.#runners.get(ID)?.usage() ?? totalUsage({}, this.#machine.clock.now());
+  }
+
+  allocationChecks({ ID }: Allocation): CheckResults {
+    return this.#runners.get(ID)?.checks.results ?? null;
+  }
+
+  async restartTasks(allocation: Allocation, request: RestartRequest): Promise<void> {
+    const runner = this.#runners.get(allocation.ID);
+    if (!runner) throw notMeantToRun();
+    if (await endsWithin(this.#machine.clock, timeToStop(allocation) + STOP_GRACE, runner.restart(request))) return;
+    throw new UserError(`A task of ${allocation.Name} has not stopped. It restarts once it has.`, {
+      code: 'unavailable',
+      why: 'Its process will not die, or the Docker engine does not answer.',
+      next: `Replace it with: nomadish alloc stop ${shortId(allocation.ID)}`,
+    });
   }
 
   readLogs(allocation: Allocation, request: LogRequest, signal: AbortSignal): AsyncIterable<LogChunk> {

@@ -1,38 +1,11 @@
 // Nomad's task events, with the fields and wording that its clients expect.
 
 import { formatDuration, MILLISECOND, type Nanos } from '../base/time.ts';
-import type { TaskEvent } from '../model/task-state.ts';
+import type { Happening } from '../model/task-state.ts';
 import type { TaskExit } from './drivers/driver.ts';
 import type { StartFailure } from './start-failure.ts';
 
-/** An event before it is given its time. */
-export type Happening = Pick<TaskEvent, 'Type' | 'DisplayMessage'> & Partial<Omit<TaskEvent, 'Time'>>;
-
-export const eventAt = (Time: Nanos, happening: Happening): TaskEvent => ({
-  Details: {},
-  FailsTask: false,
-  DiskLimit: 0,
-  DownloadError: '',
-  DriverError: '',
-  DriverMessage: '',
-  ExitCode: 0,
-  FailedSibling: '',
-  GenericSource: '',
-  KillError: '',
-  KillReason: '',
-  KillTimeout: 0,
-  Message: '',
-  RestartReason: '',
-  SetupError: '',
-  Signal: 0,
-  StartDelay: 0,
-  TaskSignal: '',
-  TaskSignalReason: '',
-  ValidationError: '',
-  VaultError: '',
-  ...happening,
-  Time,
-});
+export type { Happening };
 
 export const received: Happening = { Type: 'Received', DisplayMessage: 'Task received by client' };
 export const started: Happening = { Type: 'Started', DisplayMessage: 'Task started by client' };
@@ -87,6 +60,13 @@ export const restarting = (reason: string, delay: Nanos): Happening => ({
   RestartReason: reason,
   StartDelay: delay,
   Details: { restart_reason: reason, start_delay: String(delay) },
+});
+
+export const restartSignaled = (reason: string): Happening => ({
+  Type: 'Restart Signaled',
+  DisplayMessage: reason,
+  RestartReason: reason,
+  Details: { restart_reason: reason },
 });
 
 export const notRestarting = (reason: string): Happening => ({

@@ -14,6 +14,7 @@ interface JournalOptions {
 /** Holds a task's record. Once the agent has let go, any change throws, which ends whatever was under way. */
 export class TaskJournal {
   readonly #options: JournalOptions;
+  readonly #watchers = new Set<() => void>();
   #record: TaskRecord;
 
   constructor(record: TaskRecord, options: JournalOptions) {
@@ -43,6 +44,20 @@ export class TaskJournal {
     this.#adopt(record);
   }
 
+  /** Resolves once the record is as wanted. Once `forget` aborts it never will. */
+  until(isAsWanted: (record: TaskRecord) => boolean, forget?: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const look = (): void => {
+        if (!isAsWanted(this.#record)) return;
+        this.#watchers.delete(look);
+        resolve();
+      };
+      this.#watchers.add(look);
+      forget?.addEventListener('abort', () => this.#watchers.delete(look));
+      look();
+    });
+  }
+
   #changed(changes: readonly RecordChange[]): TaskRecord {
     this.#options.released.throwIfAborted();
     const now = this.#options.clock.now();
@@ -52,6 +67,7 @@ export class TaskJournal {
   #adopt(record: TaskRecord): void {
     const isNews = record.state !== this.#record.state;
     this.#record = record;
+    for (const look of this.#watchers) look();
     if (isNews) this.#options.onChange();
   }
 }

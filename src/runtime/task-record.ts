@@ -1,16 +1,19 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Nanos, toTimestamp } from '../base/time.ts';
-import type { TaskState } from '../model/task-state.ts';
+import { eventAt, MAX_EVENTS, type TaskState } from '../model/task-state.ts';
 import type { Run, TaskExit } from './drivers/driver.ts';
 import { namesIn, readJson, writeJson } from './files.ts';
 import { fileNameOf } from './folders.ts';
 import type { LogLimits } from './logs/log-files.ts';
 import type { RestartDecision, RestartWindow } from './restart-policy.ts';
-import { eventAt, type Happening, notRestarting, received, restarting, started } from './task-events.ts';
+import { type Happening, notRestarting, received, restarting, started } from './task-events.ts';
 
-/** As in Nomad, only the latest are kept. */
-const MAX_EVENTS = 10;
+export interface RestartOrder {
+  readonly reason: string;
+  /** Whether it counts as a failure, under the task's `restart` block. */
+  readonly usesAttempt: boolean;
+}
 
 /** A start that was decided on, from before the driver is asked until nothing is left of it. */
 export interface RunRecord {
@@ -20,6 +23,8 @@ export interface RunRecord {
   readonly hasStarted?: boolean;
   /** Set before it is told to stop, or when it is found to have gone down unseen: its end is not its own doing. */
   readonly isInterrupted?: boolean;
+  /** Set when it is to be stopped and started again. */
+  readonly restart?: RestartOrder;
   /** Set once it has ended. Null if it left no exit code. */
   readonly exit?: TaskExit | null;
 }
@@ -48,7 +53,7 @@ const PENDING: TaskState = {
   Events: null,
 };
 
-/** The file is ahead of the server, unless a power failure took it. A task that is known to have ended stays so. */
+/** The file is ahead of the server, unless a power failure took it. Only a restart undoes a reported ending. */
 export function loadTaskRecord(
   folder: string,
   taskName: string,
@@ -56,7 +61,7 @@ export function loadTaskRecord(
   now: Nanos,
 ): TaskRecord {
   const saved = readJson<TaskRecord>(fileOf(folder, taskName));
-  if (saved && reported?.State !== 'dead') return saved;
+  if (saved && (reported?.State !== 'dead' || saved.state.Restarts > reported.Restarts)) return saved;
   const blank = { taskName, restartWindow: { openedAt: now, attempts: 0 }, notBefore: 0, starts: 0, run: null };
   if (!reported) return noting(received)({ ...blank, state: PENDING }, now);
   return { ...blank, state: reported.State === 'running' ? { ...reported, State: 'pending' } : reported };

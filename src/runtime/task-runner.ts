@@ -25,11 +25,13 @@ import {
   loadTaskRecord,
   noting,
   type RecordChange,
+  type RestartOrder,
   type RunRecord,
   running,
   runOf,
   waiting,
 } from './task-record.ts';
+import { orderingRestart, restartingAtOnce } from './task-restart.ts';
 import { measureTask } from './task-usage.ts';
 import { endsWithin, sleep, sleepUntil, whenAborted } from './waiting.ts';
 
@@ -89,9 +91,16 @@ export class TaskRunner {
     this.#journal.update(noting(events.failedToStart(failure)), this.#verdict('unrecoverable'));
   }
 
-  /** Does nothing unless the task is running. */
+  /** Throws unless the order is on disk. The promise resolves when the present run is over. */
+  restart(order: RestartOrder): Promise<void> {
+    this.#journal.commit(orderingRestart(order));
+    return this.#journal.until(({ run }) => !run?.restart);
+  }
+
+  /** Does nothing unless the task is running, and meant to go on. */
   async notify(moment: 'poststart' | 'updated'): Promise<void> {
-    if (this.state.State === 'running' && this.#journal.record.run?.exit === undefined) await this.#runHooks(moment);
+    const { exit, restart } = this.#journal.record.run ?? {};
+    if (this.state.State === 'running' && exit === undefined && !restart) await this.#runHooks(moment);
   }
 
   async usage(): Promise<TaskUsage | undefined> {
@@ -164,7 +173,11 @@ export class TaskRunner {
       this.#journal.update(running);
       await this.#runHooks('poststart');
     }
-    await Promise.race([exited, whenAborted(this.#around.unwanted, over.signal).then(this.#around.clearedToKill)]);
+    await Promise.race([
+      exited,
+      whenAborted(this.#around.unwanted, over.signal).then(this.#around.clearedToKill),
+      this.#journal.until(({ run }) => Boolean(run?.restart), over.signal),
+    ]);
     if (!over.signal.aborted) await this.#runHooks('prekill', over.signal);
     if (!over.signal.aborted) await this.#kill(task);
     return exited;
@@ -172,7 +185,8 @@ export class TaskRunner {
 
   async #kill(running: RunningTask): Promise<void> {
     const { task } = this.#context();
-    this.#journal.update(amendingRun({ isInterrupted: true }), noting(events.killing(task.KillTimeout)));
+    const news = this.#journal.record.run?.restart ? [] : [noting(events.killing(task.KillTimeout))];
+    this.#journal.update(amendingRun({ isInterrupted: true }), ...news);
     const signal = killSignalOf(task) ?? this.#driver(task.Driver).stopSignal;
     await this.#orStuck(task.KillTimeout, killTask(running, signal, task.KillTimeout, this.#around.machine.clock));
   }
@@ -199,8 +213,9 @@ export class TaskRunner {
   }
 
   #aftermath(): RecordChange[] {
-    const { exit, isInterrupted } = this.#journal.record.run ?? {};
+    const { exit, isInterrupted, restart } = this.#journal.record.run ?? {};
     if (this.#around.isEnding()) return isInterrupted && exit ? [noting(events.killed), finishing] : [finishing];
+    if (restart) return [restart.usesAttempt ? this.#verdict('failed') : restartingAtOnce];
     if (exit && !isInterrupted) return [this.#verdict(this.#outcomeOf(exit))];
     return this.state.State === 'running' ? [noting(events.interrupted)] : [];
   }

@@ -1,7 +1,9 @@
 import { fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
 import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf, isLive } from '../model/allocation.ts';
+import { checksOf, type DeclaredCheck } from '../model/check.ts';
 import type { TaskState } from '../model/task-state.ts';
+import { blamingDeadline, blamingFailedTasks, type Shortfall } from './unhealthy-events.ts';
 
 /** What the `update` and `migrate` blocks have in common. */
 export interface HealthRule {
@@ -34,13 +36,17 @@ export function judgeHealth(allocations: readonly Allocation[], rule: HealthRule
   const waits: Nanos[] = [];
   for (const allocation of rule.HealthCheck === 'manual' ? [] : allocations) {
     if (hasVerdict(allocation)) continue;
-    if (hasFailed(allocation)) judged.push(withVerdict(allocation, false, now));
+    if (hasFailed(allocation)) judged.push(withVerdict(blamingFailedTasks(allocation, now), false, now));
     else if (isLive(allocation)) {
       const start = Math.max(since, allocation.CreateTime);
-      const healthyAt = Math.max(start, workingSince(allocation) ?? Infinity) + rule.MinHealthyTime;
+      const healthyAt = Math.max(start, workingSince(allocation, rule)) + rule.MinHealthyTime;
       const decidedAt = Math.min(healthyAt, start + rule.HealthyDeadline);
-      if (now >= decidedAt) judged.push(withVerdict(allocation, now >= healthyAt, now));
-      else waits.push(decidedAt);
+      if (now < decidedAt) waits.push(decidedAt);
+      else if (now >= healthyAt) judged.push(withVerdict(allocation, true, now));
+      else
+        judged.push(
+          withVerdict(blamingDeadline(allocation, shortfallOf(allocation, rule, now), rule, now), false, now),
+        );
     }
   }
   return { judged, wakeAt: earliest(waits) };
@@ -55,16 +61,38 @@ export const withVerdict = (allocation: Allocation, Healthy: boolean, now: Nanos
 const hasFailed = ({ ClientStatus, TaskStates }: Allocation): boolean =>
   ClientStatus === 'failed' || Object.values(TaskStates ?? {}).some(({ Failed }) => Failed);
 
-/** Since when every task has been as it should be, if they all are. */
-function workingSince(allocation: Allocation): Nanos | undefined {
-  let since = 0;
-  for (const task of groupOf(allocation).Tasks) {
-    if (task.Lifecycle?.Hook === 'poststop') continue;
-    const state = allocation.TaskStates?.[task.Name];
-    if (!state || !isWorking(task, state)) return undefined;
-    since = Math.max(since, fromTimestamp(state.StartedAt) ?? 0, fromTimestamp(state.LastRestart) ?? 0);
-  }
-  return since;
+/** Since when every task and check has been as it should be. Infinity if one is not. */
+const workingSince = (allocation: Allocation, rule: HealthRule): Nanos =>
+  Math.max(
+    ...tasksThatCount(allocation).map((task) => runningSince(task, allocation)),
+    ...checksThatCount(allocation, rule).map((check) => passingSince(check, allocation)),
+  );
+
+function shortfallOf(allocation: Allocation, rule: HealthRule, now: Nanos): Shortfall {
+  const isLate = (since: Nanos): boolean => since + rule.MinHealthyTime > now;
+  return {
+    tasks: tasksThatCount(allocation).flatMap((task) => (isLate(runningSince(task, allocation)) ? task.Name : [])),
+    checks: checksThatCount(allocation, rule).filter((check) => isLate(passingSince(check, allocation))),
+  };
+}
+
+const tasksThatCount = (allocation: Allocation): Task[] =>
+  groupOf(allocation).Tasks.filter(({ Lifecycle }) => Lifecycle?.Hook !== 'poststop');
+
+/** They are taken from the job, so a check that the node has yet to hear of holds the verdict up. */
+const checksThatCount = (allocation: Allocation, { HealthCheck }: HealthRule): DeclaredCheck[] =>
+  HealthCheck === 'checks' ? checksOf(allocation).filter(({ check }) => check.OnUpdate !== 'ignore') : [];
+
+function runningSince(task: Task, { TaskStates }: Allocation): Nanos {
+  const state = TaskStates?.[task.Name];
+  if (!state || !isWorking(task, state)) return Infinity;
+  return Math.max(fromTimestamp(state.StartedAt) ?? 0, fromTimestamp(state.LastRestart) ?? 0);
+}
+
+function passingSince({ id, check }: DeclaredCheck, { Checks }: Allocation): Nanos {
+  const state = Checks?.[id];
+  if (check.OnUpdate === 'ignore_warnings') return state?.UpSince ?? Infinity;
+  return state?.Status === 'passing' ? state.Since : Infinity;
 }
 
 function isWorking({ Lifecycle }: Task, { State }: TaskState): boolean {

@@ -1,3 +1,4 @@
+import { withoutChecks } from '../model/check.ts';
 import type { ClusterEvent, Topic, TopicRecords } from '../model/event.ts';
 import type { Changes } from '../state/changes.ts';
 import type { Store } from '../state/store.ts';
@@ -48,6 +49,7 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
     topic: Name,
     table: Pick<ReadableTable<TopicRecords[Name]>, 'name' | 'get'>,
     filterKeys: (record: TopicRecords[Name]) => string[] | null,
+    shown = (record: TopicRecords[Name]): TopicRecords[Name] => record,
   ): ClusterEvent[] =>
     changes.in(table).flatMap(({ before, after }) => {
       const record = after ?? before;
@@ -60,7 +62,7 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
         FilterKeys: filterKeys(record),
         Namespace: 'Namespace' in record ? record.Namespace : '',
         Index: changes.index,
-        Payload: { [topic]: record, ...(topic === 'Job' && !after && { Deleted: true }) },
+        Payload: { [topic]: shown(record), ...(topic === 'Job' && !after && { Deleted: true }) },
       };
     });
 
@@ -68,7 +70,7 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
     ...about('Job', state.jobs, () => null),
     ...about('Evaluation', state.evaluations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? '']),
     ...about('Deployment', state.deployments, ({ JobID }) => [JobID]),
-    ...about('Allocation', state.allocations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? '']),
+    ...about('Allocation', state.allocations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? ''], withoutChecks),
     ...about('Node', state.nodes, () => null),
     ...about('Service', state.services, ({ JobID, ServiceName }) => [JobID, ServiceName]),
   ];

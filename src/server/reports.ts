@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mapValues, sortBy } from '../base/collections.ts';
 import type { Nanos } from '../base/time.ts';
 import { hasEnded, isUnknown, isWanted, mayBeLive } from '../model/allocation.ts';
 import type { AllocationReport } from '../model/assignment.ts';
@@ -6,6 +7,7 @@ import { statusOnReturn, withState } from '../model/disconnect.ts';
 import { isAbsent } from '../model/node.ts';
 import { UNSTORED } from '../model/record.ts';
 import { describeStuck, describeWait, waitOf } from '../model/stuck.ts';
+import { ALLOC_UNHEALTHY, MAX_EVENTS, type TaskState } from '../model/task-state.ts';
 import type { StoredAllocation } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { requestEvaluations } from './evaluations.ts';
@@ -61,12 +63,24 @@ function onReturn(known: StoredAllocation, reported: StoredAllocation, now: Nano
 }
 
 /** What is stuck stays so until it has ended. */
-function asReported({ Stuck: before, ...known }: StoredAllocation, report: AllocationReport): StoredAllocation {
-  const { ClientStatus, TaskStates } = report;
+function asReported(
+  { Stuck: before, Checks: _, ...known }: StoredAllocation,
+  report: AllocationReport,
+): StoredAllocation {
+  const { ClientStatus, Checks } = report;
+  const TaskStates = mapValues(report.TaskStates, (state, task) => withVerdicts(state, known.TaskStates?.[task]));
   const Stuck = hasEnded(report) ? undefined : (report.Stuck ?? before);
   const wait = waitOf({ ...known, ClientStatus });
   const ClientDescription = Stuck ? describeStuck(Stuck) : wait ? describeWait(wait) : report.ClientDescription;
-  return { ...known, ClientStatus, ClientDescription, TaskStates, ...(Stuck && { Stuck }) };
+  return { ...known, ClientStatus, ClientDescription, TaskStates, ...(Stuck && { Stuck }), ...(Checks && { Checks }) };
+}
+
+/** A node knows nothing of the events that the server has added, and must not wipe them. */
+function withVerdicts(reported: TaskState, known: TaskState | undefined): TaskState {
+  const verdicts = known?.Events?.filter(({ Type }) => Type === ALLOC_UNHEALTHY) ?? [];
+  if (verdicts.length === 0) return reported;
+  const others = reported.Events?.filter(({ Type }) => Type !== ALLOC_UNHEALTHY) ?? [];
+  return { ...reported, Events: sortBy([...others, ...verdicts], ({ Time }) => Time).slice(-MAX_EVENTS) };
 }
 
 const endedUnasked = (tx: Transaction, allocation: StoredAllocation): boolean =>

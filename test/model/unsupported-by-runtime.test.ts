@@ -18,10 +18,22 @@ test('whatever a node would not carry out is named, with its place', () => {
     { Name: 'db', Driver: 'docker', Config: { image: 'a', auth: [{ username: 'me' }] } },
     { Name: 'vm', Driver: 'qemu' },
   ];
-  const group = { Networks: [{ Mode: 'bridge' }], Services: [{ Name: 'db', Checks: [{ Type: 'tcp' }] }] };
+  const group = {
+    Networks: [{ Mode: 'bridge' }],
+    Services: [
+      {
+        Name: 'db',
+        Checks: [
+          { Name: 'a', Type: 'grpc', Expose: true },
+          { Name: 'b', Type: 'tcp' },
+        ],
+      },
+    ],
+  };
   expect(unsupportedByRuntime(jobOf(tasks, { group }))).toEqual([
     'network mode "bridge" in group "app"',
-    'service check in group "app"',
+    'check type "grpc" in group "app"',
+    'check expose in group "app"',
     'lifecycle in task "main"',
     'template in task "main"',
     'user in task "main"',

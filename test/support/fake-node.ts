@@ -1,7 +1,9 @@
 import { toTimestamp } from '../../src/base/time.ts';
+import type { Check } from '../../src/jobspec/types.ts';
 import { portsHeldBy } from '../../src/model/allocated-resources.ts';
 import { type Allocation, groupOf, hasEnded, isWanted } from '../../src/model/allocation.ts';
 import type { Assignments } from '../../src/model/assignment.ts';
+import { type CheckStatus, checksOf, isUp } from '../../src/model/check.ts';
 
 export interface Behaviour {
   /** Allocations that fail as soon as they start. */
@@ -12,6 +14,8 @@ export interface Behaviour {
   ranOn?: (allocation: Allocation) => boolean;
   /** Allocations that are reported stuck, at once, when they are told to stop. `report(it, 'complete')` ends one. */
   sticks?: (allocation: Allocation) => boolean;
+  /** How a check stands whenever its allocation is reported on. Unless this says otherwise, it passes. */
+  checks?: (allocation: Allocation, check: Check) => CheckStatus;
 }
 
 /** A node that runs nothing, and reports at once that it has done as it was told. */
@@ -32,9 +36,32 @@ export class FakeNode {
         else if (!this.behaviour.lingers?.(allocation)) this.report(allocation, 'complete');
       } else if (['pending', 'unknown'].includes(allocation.ClientStatus) && mayStart) {
         this.report(allocation, this.behaviour.crashes?.(allocation) ? 'failed' : 'running');
+      } else if (allocation.ClientStatus === 'running' && checksOf(allocation).length > 0) {
+        this.reportChecks(allocation);
       }
     }
   };
+
+  /** Reports what `behaviour.checks` says now, and leaves the tasks as they are. */
+  reportChecks(allocation: Allocation) {
+    return this.report(allocation, allocation.ClientStatus, { TaskStates: allocation.TaskStates });
+  }
+
+  #checks(allocation: Allocation) {
+    const states = checksOf(allocation).map(({ id, check, service }) => {
+      const [Status, known] = [this.behaviour.checks?.(allocation, check) ?? 'passing', allocation.Checks?.[id]];
+      const UpSince = isUp(Status) ? (known?.UpSince ?? this.now()) : null;
+      const state = {
+        ServiceID: `${allocation.ID}-${service.Name}`,
+        Status,
+        Since: this.now(),
+        UpSince,
+        Output: Status,
+      };
+      return [id, known?.Status === Status ? known : state];
+    });
+    return states.length > 0 ? Object.fromEntries(states) : undefined;
+  }
 
   reportStuck(allocation: Allocation) {
     const Stuck = allocation.Stuck ?? { Since: this.now(), Reason: 'its process will not die' };
@@ -69,6 +96,7 @@ export class FakeNode {
       ID,
       ClientStatus,
       ClientDescription: '',
+      Checks: ended ? undefined : this.#checks(allocation),
       TaskStates: Object.fromEntries(
         Tasks.map(({ Name }) => [
           Name,

@@ -1,5 +1,6 @@
 import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
+import { bool, text } from '../../jobspec/kinds.ts';
 import { type Allocation, type AllocationStub, groupOf } from '../../model/allocation.ts';
 import type { LogChunk, LogFrame, LogRequest } from '../../model/logs.ts';
 import { stopAllocation } from '../../server/allocation-steering.ts';
@@ -43,8 +44,23 @@ export const allocationRoutes: readonly Route[] = [
     const allocation = allocationById(server.state, id);
     return { json: await nodeAccess(server, allocation.NodeID).allocationUsage(allocation) };
   }),
+  route('GET /v1/client/allocation/:id/checks', 'token', ({ id }, server) => {
+    const allocation = allocationById(server.state, id);
+    return { json: nodeAccess(server, allocation.NodeID).allocationChecks(allocation) };
+  }),
+  route('PUT /v1/client/allocation/:id/restart', 'token', restart),
   route('GET /v1/client/fs/logs/:id', 'token', logs),
 ];
+
+async function restart(request: ApiRequest, server: Server): Promise<Reply> {
+  const body = await request.body();
+  const allocation = allocationById(server.state, request.id);
+  const [name, AllTasks] = [body.read('TaskName', text), body.read('AllTasks', bool)];
+  if (name && AllTasks) throw new UserError('task name cannot be set when restarting all tasks', { code: 'invalid' });
+  const TaskName = name && taskOf(allocation, name);
+  await nodeAccess(server, allocation.NodeID).restartTasks(allocation, { TaskName, AllTasks });
+  return { json: { Index: 0 } };
+}
 
 function logs(request: ApiRequest, server: Server): Reply {
   const allocation = allocationById(server.state, request.id);

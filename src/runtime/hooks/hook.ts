@@ -4,6 +4,7 @@ import type { Nanos } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
+import type { AllocationChecks } from '../checks/allocation-checks.ts';
 import type { AllocationFolders, TaskFolders } from '../folders.ts';
 import type { Variables } from '../interpolate.ts';
 import type { ServiceCatalog } from '../service-catalog.ts';
@@ -31,6 +32,7 @@ interface SharedContext {
   readonly node: NodeFingerprint;
   readonly folders: AllocationFolders;
   readonly catalog: ServiceCatalog;
+  readonly checks: AllocationChecks;
   /** Resolves when the server knows all that has happened so far, or has taken too long over it. */
   reported(): Promise<void>;
   /** Ends early if there is nothing left to wait for. */

@@ -1,3 +1,4 @@
+import { groupChecksHook, taskChecksHook } from './checks.ts';
 import { dispatchPayloadHook } from './dispatch-payload.ts';
 import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
@@ -7,10 +8,12 @@ import { groupServicesHook, taskServicesHook } from './services.ts';
 import { groupShutdownDelayHook, taskShutdownDelayHook } from './shutdown-delay.ts';
 
 // Hooks run in this order at every moment. Services come before the delay, which is time for callers to notice.
+// Checks come before services, so that no service is reported without its checks.
 
 export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
   allocationFoldersHook,
   portsHook,
+  groupChecksHook,
   groupServicesHook,
   groupShutdownDelayHook,
 ];
@@ -19,6 +22,7 @@ export const TASK_HOOKS: readonly TaskHook[] = [
   taskFoldersHook,
   dispatchPayloadHook,
   logFilesHook,
+  taskChecksHook,
   taskServicesHook,
   taskShutdownDelayHook,
 ];

@@ -1,19 +1,29 @@
 import { groupOf } from '../../model/allocation.ts';
 import { groupVariables } from '../environment.ts';
-import { resolveServices } from '../service-catalog.ts';
+import { resolveServices, type ServiceOwner } from '../service-catalog.ts';
 import type { AllocationContext, AllocationHook, TaskContext, TaskHook } from './hook.ts';
 
-function registerGroup({ allocation, node, catalog }: AllocationContext): void {
-  const name = `group-${allocation.TaskGroup}`;
-  const services = groupOf(allocation).Services ?? [];
-  const variables = () => groupVariables(allocation, node);
-  catalog.replace('group', resolveServices({ allocation, node, name, services, variables }));
-}
+export const groupAsOwner = ({ allocation, node }: AllocationContext): ServiceOwner => ({
+  allocation,
+  node,
+  name: `group-${allocation.TaskGroup}`,
+  services: groupOf(allocation).Services ?? [],
+  variables: () => groupVariables(allocation, node),
+});
 
-function registerTask({ allocation, node, task, catalog, variables }: TaskContext): void {
-  const services = task.Services ?? [];
-  catalog.replace(`task ${task.Name}`, resolveServices({ allocation, node, name: task.Name, services, variables }));
-}
+export const taskAsOwner = ({ allocation, node, task, variables }: TaskContext): ServiceOwner => ({
+  allocation,
+  node,
+  name: task.Name,
+  services: task.Services ?? [],
+  variables,
+});
+
+const registerGroup = (context: AllocationContext): void =>
+  context.catalog.replace('group', resolveServices(groupAsOwner(context)));
+
+const registerTask = (context: TaskContext): void =>
+  context.catalog.replace(`task ${context.task.Name}`, resolveServices(taskAsOwner(context)));
 
 /** A group's services stand from before its first task starts, and through its tasks' restarts. */
 export const groupServicesHook: AllocationHook = {
@@ -34,5 +44,11 @@ export const taskServicesHook: TaskHook = {
   name: 'services',
   poststart: registerTask,
   updated: registerTask,
+  // For a restart. A stop has withdrawn them already.
+  async prekill({ catalog, task, reported }) {
+    const before = catalog.instances.length;
+    catalog.replace(`task ${task.Name}`, []);
+    if (catalog.instances.length < before) await reported();
+  },
   exited: ({ catalog, task }) => catalog.replace(`task ${task.Name}`, []),
 };

@@ -1,0 +1,35 @@
+import { Args, Flags } from '@oclif/core';
+import { UserError } from '../../base/errors.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { resolveAllocation } from '../../client/resolve.ts';
+import { restartAllocation } from '../../client/restart-allocation.ts';
+import { formatId } from '../../render/allocations.ts';
+import { printable } from '../../render/layout.ts';
+
+export default class AllocRestart extends ApiCommand<typeof AllocRestart> {
+  static override summary = "Restart an allocation's tasks in place";
+  static override description = 'It keeps its node, ports and files, and no restart attempt is used up.';
+  static override examples = [
+    '<%= config.bin %> alloc restart 8ba85cef',
+    "<%= config.bin %> alloc restart 'web.app[1]' server",
+  ];
+  static override args = {
+    allocation: Args.string({ required: true, description: 'An id, the start of one, or a name' }),
+    task: Args.string({ description: 'The task to restart (default: all that run)' }),
+  };
+  static override flags = {
+    'all-tasks': Flags.boolean({ summary: 'Also run again the tasks that have finished' }),
+    task: Flags.string({ summary: 'The task to restart; wins over the argument' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const [TaskName, AllTasks] = [flags.task ?? args.task, flags['all-tasks']];
+    if (TaskName && AllTasks) throw new UserError('Name a task or give -all-tasks, not both.', { code: 'invalid' });
+    const { record } = await resolveAllocation(this.api, args.allocation);
+    await restartAllocation(this.api, record, { TaskName, AllTasks });
+    const subject = TaskName ? `task "${TaskName}"` : 'the tasks';
+    this.note(printable(`Restarted ${subject} of ${record.Name} (${formatId(record.ID, flags)}).`));
+  }
+}

@@ -1,0 +1,78 @@
+import { createHash } from 'node:crypto';
+import type { Nanos } from '../base/time.ts';
+import type { Check, Service, TaskGroup } from '../jobspec/types.ts';
+import { type Allocation, groupOf } from './allocation.ts';
+
+/** Consul's three verdicts, and the time before the first. */
+export type CheckStatus = 'pending' | 'passing' | 'warning' | 'critical';
+
+/** How a check stands. A node reports it when the status changes, and not for each probe. */
+export interface CheckState {
+  /** The registration that it vouches for. */
+  readonly ServiceID: string;
+  readonly Status: CheckStatus;
+  readonly Since: Nanos;
+  /** Since when it has been passing or warning, if it is. */
+  readonly UpSince: Nanos | null;
+  /** Of the probe that brought this status about. */
+  readonly Output: string;
+}
+
+/** By the id of the check. */
+export type CheckStates = Readonly<Record<string, CheckState>>;
+
+/** A check's latest probe, as /v1/client/allocation/:id/checks has it. */
+export interface CheckResult {
+  readonly ID: string;
+  readonly Check: string;
+  /** The allocation's name. */
+  readonly Group: string;
+  readonly Service: string;
+  readonly Task?: string;
+  /** A `readiness` check has no say in a deployment. */
+  readonly Mode: 'healthiness' | 'readiness';
+  readonly Status: 'pending' | 'success' | 'warning' | 'failure';
+  readonly StatusCode?: number;
+  readonly Output: string;
+  /** In seconds. */
+  readonly Timestamp: number;
+}
+
+export type CheckResults = Readonly<Record<string, CheckResult>> | null;
+
+/** A check as the job has it. */
+export interface DeclaredCheck {
+  /** Follows from what is probed and how, so an edited check is a new one, with no past. */
+  readonly id: string;
+  readonly check: Check;
+  readonly service: Service;
+  /** Absent for a service of the group. */
+  readonly task: string | undefined;
+}
+
+export const checksOf = (allocation: Pick<Allocation, 'ID' | 'Job' | 'TaskGroup'>): DeclaredCheck[] =>
+  servicesOf(groupOf(allocation)).flatMap(({ service, task }) =>
+    (service.Checks ?? []).map((check) => {
+      const { Name, PortLabel, Address, Provider, TaskName } = service;
+      const identity = JSON.stringify([allocation.ID, task, Name, PortLabel, Address, Provider, TaskName, check]);
+      return { id: createHash('sha256').update(identity).digest('hex').slice(0, 32), check, service, task };
+    }),
+  );
+
+export const declaredIn = (group: TaskGroup): Check[] =>
+  servicesOf(group).flatMap(({ service }) => service.Checks ?? []);
+
+const servicesOf = ({ Services, Tasks }: TaskGroup): Pick<DeclaredCheck, 'service' | 'task'>[] => [
+  ...(Services ?? []).map((service) => ({ service, task: undefined })),
+  ...Tasks.flatMap(({ Name, Services }) => (Services ?? []).map((service) => ({ service, task: Name }))),
+];
+
+export const isUp = (status: CheckStatus): boolean => status === 'passing' || status === 'warning';
+
+/** Nomad's JSON for an allocation has no place for its checks. */
+export function withoutChecks<Record extends { readonly Checks?: CheckStates }>({
+  Checks: _,
+  ...rest
+}: Record): Omit<Record, 'Checks'> {
+  return rest;
+}

@@ -1,0 +1,66 @@
+import { sortBy } from '../base/collections.ts';
+import { SECOND } from '../base/time.ts';
+import type { CheckResult, CheckResults } from '../model/check.ts';
+import type { FailingCheck } from '../model/rollout.ts';
+import { fields, paragraphs, printable, printableLines, section, table } from './layout.ts';
+import { formatStatus } from './status.ts';
+import { quoteLog } from './trouble.ts';
+import { formatTime } from './units.ts';
+
+const OUTPUT_LINES_QUOTED = 5;
+
+const inOrder = (checks: CheckResults): CheckResult[] =>
+  sortBy(Object.values(checks ?? {}), ({ Service, Check }) => `${Service} ${Check}`);
+
+const ownerOf = ({ Task }: CheckResult): string => printable(Task || '(group)');
+
+/** The section of `alloc status`. */
+export function formatCheckTable(checks: CheckResults): string | false {
+  const rows = inOrder(checks);
+  if (rows.length === 0) return false;
+  return section(
+    'Nomad Service Checks:',
+    table(rows, [
+      { title: 'Service', cell: ({ Service }) => printable(Service) },
+      { title: 'Task', cell: ownerOf },
+      { title: 'Name', cell: ({ Check }) => printable(Check) },
+      { title: 'Mode', cell: ({ Mode }) => Mode },
+      { title: 'Status', cell: ({ Status }) => formatStatus(Status) },
+    ]),
+  );
+}
+
+/** All that `alloc checks` prints. */
+export function formatChecks(checks: CheckResults): string {
+  const rows = inOrder(checks);
+  const details = rows.map((result) =>
+    fields({
+      ID: result.ID,
+      Name: printable(result.Check),
+      Group: printable(result.Group),
+      Task: ownerOf(result),
+      Service: printable(result.Service),
+      Status: formatStatus(result.Status),
+      StatusCode: result.StatusCode || undefined,
+      Mode: result.Mode,
+      Timestamp: formatTime(result.Timestamp * SECOND),
+      Output: printableLines(result.Output.replaceAll('\r\n', '\n').trim()),
+    }),
+  );
+  return paragraphs(`Status of ${rows.length} Nomad Service Checks`, ...details);
+}
+
+/** A sentence that names the check, and then its last output as a quotation. */
+export function describeFailingCheck(
+  { allocation, result }: FailingCheck,
+  paint = (text: string): string => text,
+): string[] {
+  const { Check, Service, Status, StatusCode, Output } = result;
+  const verdict = Status === 'pending' ? 'has yet to pass' : Status === 'warning' ? 'warns' : 'fails';
+  const subject = `Check "${Check}" of service "${Service}" in ${allocation.Name}`;
+  const lines = Output.split(/\r?\n/).filter((line) => line.trim());
+  return [
+    paint(printable(`${subject} ${verdict}${StatusCode ? ` with HTTP status ${StatusCode}` : ''}.`)),
+    ...quoteLog(lines.slice(0, OUTPUT_LINES_QUOTED)),
+  ];
+}

@@ -1,0 +1,27 @@
+import type { Check, Service } from '../../jobspec/types.ts';
+import type { CheckStatus } from '../../model/check.ts';
+
+/** What to probe, with every `${...}` replaced. */
+export interface ProbeTarget {
+  readonly check: Check;
+  readonly provider: Service['Provider'];
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface Finding {
+  readonly status: Exclude<CheckStatus, 'pending'>;
+  readonly output: string;
+  readonly statusCode?: number;
+  /** Nothing listens there, as is usual while a task starts. */
+  readonly isUnanswered?: boolean;
+}
+
+/** One kind of check. It throws if it gets no answer, and must let go of its connection when `signal` aborts. */
+export type Probe = (target: ProbeTarget, signal: AbortSignal) => Promise<Finding>;
+
+/** As in Nomad. */
+export const LONGEST_OUTPUT_BYTES = 3072;
+
+export const authorityOf = ({ host, port }: ProbeTarget): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;

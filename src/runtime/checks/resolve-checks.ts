@@ -1,0 +1,47 @@
+import { portsHeldBy } from '../../model/allocated-resources.ts';
+import { checksOf } from '../../model/check.ts';
+import { interpolate } from '../interpolate.ts';
+import { resolveServices, type ServiceOwner } from '../service-catalog.ts';
+import type { ProbeTarget } from './probe.ts';
+
+/** A check of one allocation, ready to run. */
+export interface ResolvedCheck extends ProbeTarget {
+  readonly id: string;
+  readonly allocationName: string;
+  readonly serviceId: string;
+  readonly serviceName: string;
+  readonly task: string | undefined;
+}
+
+/** The checks of one task's services or, with no task, of the group's. As in Nomad, `body` is sent as written. */
+export function resolveChecks(owner: ServiceOwner, task: string | undefined): ResolvedCheck[] {
+  const { allocation } = owner;
+  const declared = checksOf(allocation).filter((each) => each.task === task);
+  if (declared.length === 0) return [];
+  const known = owner.variables();
+  const resolve = (text: string): string => interpolate(text, known);
+  return declared.flatMap(({ id, check, service }) => {
+    const headers = Object.entries(check.Header ?? {}).map(([name, values]) => [resolve(name), values?.map(resolve)]);
+    const label = resolve(check.PortLabel);
+    const port = portsHeldBy(allocation.AllocatedResources).find(({ Label }) => Label === label);
+    return resolveServices({ ...owner, services: [service], variables: () => known }).map((instance) => ({
+      id,
+      allocationName: allocation.Name,
+      serviceId: instance.ID,
+      serviceName: instance.ServiceName,
+      task,
+      provider: service.Provider,
+      host: port && !service.Address ? port.HostIP : instance.Address,
+      port: label ? (port?.Value ?? (Number(label) || 0)) : instance.Port,
+      check: {
+        ...check,
+        Name: resolve(check.Name),
+        Path: resolve(check.Path),
+        Protocol: resolve(check.Protocol),
+        Method: resolve(check.Method),
+        TLSServerName: resolve(check.TLSServerName),
+        Header: Object.fromEntries(headers),
+      },
+    }));
+  });
+}

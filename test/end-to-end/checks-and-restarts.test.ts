@@ -1,0 +1,80 @@
+import { rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { shellTask, useCluster } from '../support/cluster.ts';
+
+const cluster = useCluster();
+
+const SITE = `require('node:http').createServer((request, response) =>
+  response.writeHead(request.url === '/ok' ? 200 : 503).end('no database')
+).listen(process.env.NOMAD_PORT_http, process.env.NOMAD_IP_http)`;
+
+const siteChecking = (path: string, deadlineMs: number) =>
+  cluster.file(`job "site" {
+    group "g" {
+      update {
+        min_healthy_time  = "100ms"
+        healthy_deadline  = "${deadlineMs}ms"
+        progress_deadline = "${deadlineMs + 100}ms"
+        auto_revert       = true
+      }
+      network {
+        port "http" {}
+      }
+      service {
+        name     = "site"
+        provider = "nomad"
+        port     = "http"
+        check {
+          name     = "ready"
+          type     = "http"
+          path     = "${path}"
+          interval = "1s"
+          timeout  = "1s"
+        }
+      }
+      ${shellTask('t', `exec ${process.execPath} ${join(cluster.folder, cluster.file(SITE, 'site.cjs'))}`)}
+    }
+  }`);
+
+test('a passing check is listed, and a rollout that a check fails ends with its output', async () => {
+  await cluster.ok('job', 'run', siteChecking('/ok', 30_000));
+  expect(await cluster.ok('alloc', 'checks', 'site')).toMatch(/Name += ready\n[^]*Status += success\nStatusCode = 200/);
+
+  const { code, stdout, stderr } = await cluster.cli('job', 'run', siteChecking('/broken', 2000));
+  const cause = /Check "ready" of service "site" in site.g\[0\] fails with HTTP status 503.\n *\| no database/;
+  expect(code).toBe(1);
+  expect(stdout).toMatch(cause);
+  expect(stderr).toMatch(cause);
+
+  const status = await cluster.ok('alloc', 'status', 'site');
+  expect(status).toMatch(/site +\(group\) +ready +healthiness +\w+/);
+  expect(status).toMatch(/Alloc Unhealthy +Check "ready" .*: no database/);
+});
+
+test('a job restarts in batches, in place or anew, and stops at a task that does not come back', async () => {
+  const program = join(cluster.folder, 'sh');
+  symlinkSync('/bin/sh', program);
+  await cluster.submit(`job "pair" {
+    group "g" {
+      count = 2
+      ${shellTask('t', 'exec sleep 600').replace('/bin/sh', program)}
+    }
+  }`);
+  const restarts = async () => (await cluster.running('pair', 2)).map(({ TaskStates }) => TaskStates.t.Restarts).sort();
+  await restarts();
+  await cluster.ok('alloc', 'restart', 'pair.g[1]', 't');
+  expect(await restarts()).toEqual([0, 1]);
+  expect(await cluster.ok('job', 'restart', '-batch-wait', '10ms', '-task', 't', 'pair')).toMatch(
+    /g\[0\]: restarted\nWaiting 10ms[^]*g\[1\]: restarted\nRestarted 2 of 2/,
+  );
+  expect(await restarts()).toEqual([1, 2]);
+  await cluster.ok('job', 'restart', '-reschedule', '-batch-size', '100%', 'pair');
+  expect(await restarts()).toEqual([0, 0]);
+
+  rmSync(program);
+  const { code, text } = await cluster.cli('job', 'restart', 'pair');
+  expect(code).toBe(1);
+  expect(text).toMatch(/g\[0\]: Task "t" did not come up: .*sh/);
+  expect(text).not.toContain('Batch 2');
+});
