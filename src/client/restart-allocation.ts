@@ -1,6 +1,9 @@
 import { UserError } from '../base/errors.ts';
 import { printable } from '../base/words.ts';
+import type { Job } from '../jobspec/types.ts';
 import { type AllocationStub, isWanted } from '../model/allocation.ts';
+import { type Deployment, isActive } from '../model/deployment.ts';
+import { shortId } from '../model/record.ts';
 import type { RestartRequest } from '../model/restart.ts';
 import { failureOf } from '../model/task-failure.ts';
 import type { TaskState } from '../model/task-state.ts';
@@ -21,6 +24,14 @@ export async function restartAllocation(
     query: { namespace: Namespace },
     signal,
   });
+}
+
+/** As in Nomad, a restart does not run beside a rollout, whose allocations it would make look unsteady. */
+export async function requireNoRollout(api: Api, { ID, Namespace }: Job, next: string): Promise<void> {
+  const deployment = await api.get<Deployment | null>(route`/v1/job/${ID}/deployment`, { namespace: Namespace });
+  if (!deployment || !isActive(deployment)) return;
+  const message = `Job "${ID}" cannot be restarted while its deployment ${shortId(deployment.ID)} is ${deployment.Status}.`;
+  throw new UserError(printable(message), { code: 'conflict', next });
 }
 
 /** Restarts tasks in place, and returns when they run again. */

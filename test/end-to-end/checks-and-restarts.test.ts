@@ -33,13 +33,13 @@ const siteChecking = (path: string, deadlineMs: number) =>
           timeout  = "1s"
         }
       }
-      ${shellTask('t', `exec ${process.execPath} ${join(cluster.folder, cluster.file(SITE, 'site.cjs'))}`)}
+      ${shellTask('t', `exec ${process.execPath} ${join(cluster.folder, cluster.file(SITE, 'site.cjs'))}`, 'kill_timeout = "1s"')}
     }
   }`);
 
 test('a passing check is listed, and a rollout that a check fails ends with its output', async () => {
   await cluster.ok('job', 'run', siteChecking('/ok', 30_000));
-  expect(await cluster.ok('alloc', 'checks', 'site')).toMatch(/Name += ready\n[^]*Status += success\nStatusCode = 200/);
+  expect(await cluster.ok('alloc', 'checks', 'site')).toMatch(/Name += ready\n.*Status += success\nStatusCode = 200/s);
 
   const { code, stdout, stderr } = await cluster.cli('job', 'run', siteChecking('/broken', 2000));
   const cause = /Check "ready" of service "site" in site.g\[0\] fails with HTTP status 503.\n *\| no database/;
@@ -55,18 +55,21 @@ test('a passing check is listed, and a rollout that a check fails ends with its 
 test('a job restarts in batches, in place or anew, and stops at a task that does not come back', async () => {
   const program = join(cluster.folder, 'sh');
   symlinkSync('/bin/sh', program);
-  await cluster.submit(`job "pair" {
+  const file = cluster.file(`job "pair" {
     group "g" {
       count = 2
+      update {
+        min_healthy_time = "1ms"
+      }
       ${shellTask('t', 'exec sleep 600').replace('/bin/sh', program)}
     }
   }`);
   const restarts = async () => (await cluster.running('pair', 2)).map(({ TaskStates }) => TaskStates.t.Restarts).sort();
-  await restarts();
+  await cluster.ok('job', 'run', file);
   await cluster.ok('alloc', 'restart', 'pair.g[1]', 't');
   expect(await restarts()).toEqual([0, 1]);
   expect(await cluster.ok('job', 'restart', '-batch-wait', '10ms', '-task', 't', 'pair')).toMatch(
-    /g\[0\]: restarted\nWaiting 10ms[^]*g\[1\]: restarted\nRestarted 2 of 2/,
+    /g\[0\]: restarted\nWaiting 10ms.*g\[1\]: restarted\nRestarted 2 of 2/s,
   );
   expect(await restarts()).toEqual([1, 2]);
   await cluster.ok('job', 'restart', '-reschedule', '-batch-size', '100%', 'pair');
@@ -77,4 +80,11 @@ test('a job restarts in batches, in place or anew, and stops at a task that does
   expect(code).toBe(1);
   expect(text).toMatch(/g\[0\]: Task "t" did not come up: .*sh/);
   expect(text).not.toContain('Batch 2');
+});
+
+test('a job is not restarted during its rollout', async () => {
+  await cluster.submit(`job "slow" {\n${shellTask('t', 'exec sleep 600')}\n}`);
+  await cluster.running('slow');
+  const { code, stderr } = await cluster.cli('job', 'restart', 'slow');
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/while its deployment \w+ is running/)]);
 });

@@ -9,7 +9,7 @@ import { unlessInterrupted } from '../../cli/interrupt.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { route } from '../../client/api.ts';
 import { allocationsOf, resolveJob } from '../../client/resolve.ts';
-import { replaceAndWait, restartAndWait } from '../../client/restart-allocation.ts';
+import { replaceAndWait, requireNoRollout, restartAndWait } from '../../client/restart-allocation.ts';
 import type { Job } from '../../jobspec/types.ts';
 import { planRestart, type RestartStep } from '../../model/restart-plan.ts';
 import { formatId } from '../../render/allocations.ts';
@@ -48,7 +48,7 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
     const { job, batches } = await this.#plan();
     const [name, total] = [printable(job.ID), batches.flat().length];
     if (total === 0) return this.print(`Job "${name}" has no running allocation to restart.`);
-    const hasFinished = await unlessInterrupted((signal) => this.#carryOut(batches, pacing, signal));
+    const hasFinished = await unlessInterrupted((signal) => this.#carryOut(job, batches, pacing, signal));
     const tally = `Restarted ${this.#restarted} of ${plural(total, 'allocation')} of job "${name}".`;
     if (!hasFinished) return this.note(`Interrupted. ${tally}`);
     if (this.#restarted === total) return this.print(chalk.green(tally));
@@ -76,10 +76,16 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
     return { job, batches };
   }
 
-  async #carryOut(batches: readonly RestartStep[][], pacing: BatchPacing, signal: AbortSignal): Promise<void> {
+  async #carryOut(
+    job: Job,
+    batches: readonly RestartStep[][],
+    pacing: BatchPacing,
+    signal: AbortSignal,
+  ): Promise<void> {
     // Every allocation of a batch listens to it.
     setMaxListeners(0, signal);
     for (const [at, batch] of batches.entries()) {
+      await requireNoRollout(this.api, job, `See where it stands with: ${this.suggest('job status', job.ID)}`);
       this.print(chalk.bold(`Batch ${at + 1} of ${batches.length}: ${plural(batch.length, 'allocation')}`));
       const hadErrors = (await this.#restartBatch(batch, signal)) < batch.length;
       if (at === batches.length - 1 || !(await pacing.mayGoOn({ hadErrors }, signal))) return;
