@@ -40,6 +40,8 @@ export class Store {
   readonly #limits: StoreLimits;
   readonly #listeners = new Set<(changes: Changes) => void>();
   readonly #saveIndex: Database.Statement;
+  /** Within a transaction, this is a savepoint. */
+  readonly #atomically: (perform: () => unknown) => unknown;
   readonly #indexes: Map<string, number>;
   #waiting: Write[] = [];
   #current: Changes | undefined;
@@ -52,6 +54,7 @@ export class Store {
       database.prepare('SELECT name, value FROM table_indexes').raw().all() as [string, number][],
     );
     this.#saveIndex = database.prepare('REPLACE INTO table_indexes (name, value) VALUES (?, ?)');
+    this.#atomically = database.transaction((perform: () => unknown) => perform());
     this.#tables = openTables(database, this.#journal());
     this.state = this.#tables;
   }
@@ -157,12 +160,11 @@ export class Store {
     const changes = new Changes(index, write.cause);
     this.#current = changes;
     try {
-      // Within a transaction, this is a savepoint.
-      const result = this.#database.transaction(() => {
+      const result = this.#atomically(() => {
         const result = write.perform(this.#tables, changes);
         for (const table of changes.tables) this.#saveIndex.run(table, index);
         return result;
-      })();
+      });
       return { write, changes, result };
     } catch (error) {
       this.#undo(write, changes, error);

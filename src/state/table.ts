@@ -72,8 +72,9 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
   find(where: Where<Column> = {}, { by = [], limit = -1 }: Order<Column> = {}): Row[] {
     const { sql, values } = conditions(where);
     // The plus keeps SQLite from walking the whole table in key order to save itself a sort.
-    const select = `SELECT key FROM ${this.name} WHERE ${sql} ORDER BY ${[...by, '+key'].join(', ')} LIMIT ?`;
-    return (this.#prepared(select).all(...values, limit) as string[]).map((key) => this.get(key) as Row);
+    // A limit that is bound rather than written makes it compile the statement again at every call.
+    const select = `SELECT key FROM ${this.name} WHERE ${sql} ORDER BY ${[...by, '+key'].join(', ')} LIMIT ${limit}`;
+    return (this.#prepared(select).all(...values) as string[]).map((key) => this.get(key) as Row);
   }
 
   has(where: Where<Column>): boolean {
