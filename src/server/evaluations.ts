@@ -5,6 +5,9 @@ import type { Transaction } from './transaction.ts';
 /** For an evaluation of a job that is gone, which can only stop things. */
 const PURGED_JOB = { Type: 'service', Priority: 50, JobModifyIndex: undefined };
 
+/** Of one job. Those with a time of their own do not count: each is the only one that some allocation will get. */
+export const MOST_WAITING_EVALUATIONS = 16;
+
 export function requestEvaluation(
   tx: Transaction,
   { Namespace, JobID }: JobKey,
@@ -12,7 +15,7 @@ export function requestEvaluation(
   details: Partial<Evaluation> = {},
 ): Evaluation {
   const { Type, Priority, JobModifyIndex } = tx.jobs.get(jobKey({ Namespace, JobID })) ?? PURGED_JOB;
-  return tx.evaluations.put({
+  const evaluation = tx.evaluations.put({
     ...UNSTORED,
     ID: tx.newId(),
     Namespace,
@@ -26,6 +29,16 @@ export function requestEvaluation(
     ModifyTime: tx.now,
     ...details,
   });
+  shortenQueue(tx, evaluation);
+  return evaluation;
+}
+
+/** Any evaluation does all that a job needs. The last in line gives way, so that the job does not lose its turn. */
+function shortenQueue(tx: Transaction, newest: Evaluation): void {
+  const waiting = tx.evaluations.find({ job: jobKey(newest), status: 'pending', due_ms: 0 }, { by: ['create_index'] });
+  if (waiting.length <= MOST_WAITING_EVALUATIONS) return;
+  for (const surplus of waiting.filter(({ ID }) => ID !== newest.ID).slice(MOST_WAITING_EVALUATIONS - 1))
+    closeEvaluation(tx, surplus, 'canceled', 'a newer evaluation of the job took its place');
 }
 
 /** One evaluation for each job that the records belong to. */

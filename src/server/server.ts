@@ -7,6 +7,7 @@ import type { State } from '../state/tables.ts';
 import { EventFeed } from './event-feed.ts';
 import { deploymentLoop } from './loops/deployments.ts';
 import { drainLoop } from './loops/drains.ts';
+import { duplicateLoop } from './loops/duplicates.ts';
 import { evaluationLoop } from './loops/evaluations.ts';
 import { launchLoop } from './loops/launches.ts';
 import { LoopRunner } from './loops/runner.ts';
@@ -26,7 +27,7 @@ export interface ServerOptions {
   readonly nodeAccess: (nodeId: string) => NodeAccess | undefined;
 }
 
-const LOOPS = [evaluationLoop, deploymentLoop, drainLoop, launchLoop];
+const LOOPS = [evaluationLoop, deploymentLoop, drainLoop, launchLoop, duplicateLoop];
 
 /** The control plane: the state, the one way to write to it, and the loops. Use cases are functions that take it. */
 export class Server {

@@ -179,7 +179,7 @@ export class Store {
   #undo(write: Write, changes: Changes, error: unknown): void {
     for (const table of Object.values(this.#tables)) for (const key of changes.keysIn(table)) table.forget(key);
     write.reject(
-      /^SQLITE_(FULL|IOERR|CORRUPT|READONLY)/.test(systemCodeOf(error) ?? '')
+      /^SQLITE_(FULL|IOERR|CORRUPT|READONLY|BUSY|NOMEM|CANTOPEN)/.test(systemCodeOf(error) ?? '')
         ? unsaved(messageOf(error), error)
         : error,
     );

@@ -150,3 +150,14 @@ test('a cluster at rest writes nothing', async () => {
   await rig.wait('24h');
   expect(rig.server.index).toBe(index);
 });
+
+test('a duplicate name that is already in state is repaired when the agent starts', async () => {
+  const rig = await serverRig();
+  await rig.run('web');
+  await rig.wait('11s');
+  const [original] = rig.state.allocations.find();
+  await rig.server.write('PlanResult', (tx) => tx.allocations.put({ ...original, ID: 'twin', CreateIndex: 0 }));
+  await rig.restart();
+  expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
+  expect(rig.state.allocations.get('twin').DesiredStatus).toBe('stop');
+});

@@ -1,4 +1,4 @@
-import { messageOf, systemCodeOf } from '../../base/errors.ts';
+import { messageOf } from '../../base/errors.ts';
 import { fromTimestamp, MILLISECOND, toTimestamp } from '../../base/time.ts';
 import type { Evaluation } from '../../model/evaluation.ts';
 import { launchesJobs } from '../../model/launch.ts';
@@ -11,9 +11,8 @@ import { closeEvaluation, requestEvaluation, requestEvaluations } from '../evalu
 import { putQueued } from '../job-summaries.ts';
 import { jobView } from '../job-view.ts';
 import { schedulerConfigOf } from '../scheduler-config.ts';
-import type { Server } from '../server.ts';
 import type { Transaction } from '../transaction.ts';
-import type { Loop } from './runner.ts';
+import type { Loop, Work } from './runner.ts';
 
 /** Takes one evaluation in each pass. The scheduler runs inside the write, so its plan can never be stale. */
 export const evaluationLoop: Loop = {
@@ -21,16 +20,13 @@ export const evaluationLoop: Loop = {
   cause: 'PlanResult',
   wakesOn: ['evaluations', 'settings'],
 
-  pass(tx, server) {
+  pass(tx, begin) {
     if (schedulerConfigOf(tx).PauseEvalBroker) return undefined;
     const due = { status: 'pending', due_ms: { atMost: Math.round(tx.now / MILLISECOND) } };
     const [next] = tx.evaluations.find(due, { by: ['priority DESC', 'create_index'], limit: 1 });
-    try {
-      if (next) return void evaluate(tx, next);
-    } catch (error) {
-      // A store that cannot be written to is not this evaluation's fault, and it keeps its turn.
-      if (next && !systemCodeOf(error)?.startsWith('SQLITE_')) failAlone(server, next, error);
-      throw error;
+    if (next) {
+      begin(workOn(next));
+      return void evaluate(tx, next);
     }
     const [delayed] = tx.evaluations.find({ status: 'pending' }, { by: ['due_ms'], limit: 1 });
     return fromTimestamp(delayed?.WaitUntil);
@@ -58,11 +54,15 @@ function cancelRetries(tx: Transaction, job: JobKey): void {
   }
 }
 
-/** The write that threw is undone whole, so the failure is recorded in another. The rest of the queue then goes on. */
-function failAlone(server: Server, evaluation: Evaluation, error: unknown): void {
-  const why = `the scheduler failed: ${messageOf(error)}`;
-  server.write('EvaluationUpdated', (tx) => closeEvaluation(tx, evaluation, 'failed', why)).catch(() => {});
-}
+const workOn = ({ ID, JobID }: Evaluation): Work => ({
+  name: `Evaluation ${ID} of job "${JobID}"`,
+  giveUp(tx, error) {
+    const evaluation = tx.evaluations.get(ID);
+    if (evaluation?.Status !== 'pending') return false;
+    closeEvaluation(tx, evaluation, 'failed', `the scheduler failed: ${messageOf(error)}`);
+    return true;
+  },
+});
 
 function commitPlan(tx: Transaction, evaluation: Evaluation, plan: Plan): void {
   for (const deployment of plan.deployments) tx.deployments.put(deployment);

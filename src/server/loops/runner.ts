@@ -9,7 +9,14 @@ export interface Loop {
   readonly name: string;
   readonly cause: Cause;
   readonly wakesOn: readonly (keyof State)[];
-  pass(transaction: Transaction, server: Server): Nanos | undefined;
+  /** A pass that takes one piece of work says which through `begin`, so that a fault in it does not stop the rest. */
+  pass(transaction: Transaction, begin: (work: Work) => void): Nanos | undefined;
+}
+
+export interface Work {
+  readonly name: string;
+  /** Takes it out of the queue, and says whether it was there. The write that threw is undone, so this has its own. */
+  giveUp(transaction: Transaction, error: unknown): boolean;
 }
 
 const RETRY_AFTER: Nanos = SECOND;
@@ -52,23 +59,41 @@ export class LoopRunner {
 
   async #pass(): Promise<Nanos | undefined> {
     let hasBegun = false;
+    let work: Work | undefined;
+    const begin = (taken: Work): void => {
+      work = taken;
+    };
     try {
       const wakeAt = await this.#server.write(this.#loop.cause, (transaction) => {
         hasBegun = true;
         this.#isPassWaiting = false;
-        return this.#isStopped ? undefined : this.#loop.pass(transaction, this.#server);
+        return this.#isStopped ? undefined : this.#loop.pass(transaction, begin);
       });
       this.#isFailing = false;
       return wakeAt;
     } catch (error) {
       if (!hasBegun) this.#isPassWaiting = false;
-      if (!this.#isFailing && !this.#isStopped) this.#report(error);
-      this.#isFailing = true;
+      // A store that cannot be written to is not the fault of the work, which keeps its turn.
+      const isUnsaved = error instanceof UserError && error.code === 'unavailable';
+      if (work && !isUnsaved) void this.#giveUp(work, error);
+      else this.#report(error);
       return this.#server.options.clock.now() + RETRY_AFTER;
     }
   }
 
+  async #giveUp(work: Work, error: unknown): Promise<void> {
+    try {
+      const wasWaiting = await this.#server.write(this.#loop.cause, (transaction) => work.giveUp(transaction, error));
+      if (wasWaiting) this.#server.options.log.error(`${work.name} failed`, error);
+    } catch (unsaved) {
+      this.#report(unsaved);
+    }
+  }
+
+  /** Only the first of a run of failures is told. */
   #report(error: unknown): void {
+    if (this.#isFailing || this.#isStopped) return;
+    this.#isFailing = true;
     const { log } = this.#server.options;
     const what = `The ${this.#loop.name} loop failed, and tries again every second`;
     if (error instanceof UserError) log.warn(`${what}: ${error.why ?? error.message}`);
