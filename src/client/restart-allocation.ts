@@ -10,6 +10,7 @@ import type { TaskState } from '../model/task-state.ts';
 import { type Api, route } from './api.ts';
 import { readAllocation } from './details.ts';
 import { watchJob } from './job-activity.ts';
+import { evaluateJob, stopAllocation } from './steer-job.ts';
 
 /** Returns when the tasks have been stopped. They then start again by themselves. */
 export async function restartAllocation(
@@ -64,15 +65,10 @@ export async function replaceAndWait(
   { noShutdownDelay }: { readonly noShutdownDelay: boolean },
   signal: AbortSignal,
 ): Promise<AllocationStub> {
-  const query = { namespace: old.Namespace };
   const isSystem = old.JobType === 'system';
-  type Asked = { readonly EvalID: string };
-  const stop = route`/v1/allocation/${old.ID}/stop`;
-  const stopped = await api.put<Asked>(stop, {}, { ...query, no_shutdown_delay: noShutdownDelay || undefined });
-  // Nomad replaces a system job's allocation only when it next looks at the job.
-  const { EvalID } = isSystem
-    ? await api.put<Asked>(route`/v1/job/${old.JobID}/evaluate`, { JobID: old.JobID }, query)
-    : stopped;
+  const stopped = await stopAllocation(api, old, { noShutdownDelay, reschedule: false });
+  // A system job's allocation is replaced only when the scheduler next looks at the job.
+  const { EvalID } = isSystem ? await evaluateJob(api, { ID: old.JobID, Namespace: old.Namespace }, false) : stopped;
   for await (const { evaluations, allocations } of watchJob(api, old, signal)) {
     const nextId = allocations.find(({ ID }) => ID === old.ID)?.NextAllocation;
     const takesItsNode = (each: AllocationStub): boolean =>

@@ -33,9 +33,14 @@ export const revertJob = (api: Api, current: Job, version: number): Promise<JobW
 export const evaluateJob = (api: Api, job: JobName, ForceReschedule: boolean): Promise<JobWriteResult> =>
   steer(api, job, 'evaluate', { EvalOptions: { ForceReschedule } });
 
+/** With `reschedule`, batch work is replaced only as its `reschedule` block allows. */
 export const stopAllocation = (
   api: Api,
   { ID, Namespace }: AllocationStub,
-  noShutdownDelay: boolean,
+  { noShutdownDelay, reschedule }: { readonly noShutdownDelay: boolean; readonly reschedule: boolean },
 ): Promise<Pick<JobWriteResult, 'EvalID'>> =>
-  api.put(route`/v1/allocation/${ID}/stop`, {}, { namespace: Namespace, no_shutdown_delay: noShutdownDelay });
+  api.put(
+    route`/v1/allocation/${ID}/stop`,
+    {},
+    { namespace: Namespace, no_shutdown_delay: noShutdownDelay, reschedule },
+  );

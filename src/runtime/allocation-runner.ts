@@ -19,8 +19,9 @@ import { Reporter } from './reporter.ts';
 import { ServiceCatalog } from './service-catalog.ts';
 import { StartFailure } from './start-failure.ts';
 import { STUCK_GRACE, timeToStop, whyStuck } from './stopping.ts';
+import { TaskCrew } from './task-crew.ts';
 import { reconnected, siblingFailed, stuck } from './task-events.ts';
-import { notMeantToRun, type Restart, restartAskedFor, restartForCheck } from './task-restart.ts';
+import { notMeantToRun, restartAskedFor, restartForCheck } from './task-restart.ts';
 import { TaskRunner } from './task-runner.ts';
 import { totalUsage } from './task-usage.ts';
 import { Bell, endsWithin, sharedController, sleep } from './waiting.ts';
@@ -50,7 +51,7 @@ export class AllocationRunner {
   readonly #unwanted = sharedController();
   readonly #tasksOver = new AbortController();
   readonly #assigned = new Bell();
-  readonly #taskRuns = new Set<Promise<void>>();
+  readonly #crew = new TaskCrew(() => this.#stopIfAnyFailed());
   #assignment: Assignment;
   #isEnding = false;
   #isPrepared = false;
@@ -120,7 +121,7 @@ export class AllocationRunner {
   /** Resolves when the tasks' present runs are over, and the server knows. */
   async restart(request: RestartRequest): Promise<void> {
     if (this.#unwanted.signal.aborted || this.#haveAllEnded()) throw notMeantToRun();
-    await this.#restart(restartAskedFor(this.#tasks, request));
+    await this.#crew.restart(restartAskedFor(this.#tasks, request));
     await this.#context().reported();
   }
 
@@ -159,9 +160,7 @@ export class AllocationRunner {
     await machine.takeTurn();
     this.#released.signal.throwIfAborted();
     await this.#prepare();
-    for (const task of this.#tasks) this.#launch(task);
-    // A finished task that is restarted joins the set meanwhile.
-    for (const run of this.#taskRuns) await run.then(() => this.#taskRuns.delete(run));
+    await this.#crew.run(this.#tasks);
     this.#tasksOver.abort();
     this.#released.signal.throwIfAborted();
     await runHooks(ALLOCATION_HOOKS, 'exited', this.#context(), machine.log);
@@ -170,28 +169,13 @@ export class AllocationRunner {
     if (this.#haveAllEnded()) rmSync(recordsFolder, { recursive: true, force: true });
   }
 
-  #launch(task: TaskRunner): void {
-    const run = task.run().then(() => this.#stopIfAnyFailed());
-    // It is awaited only when its turn comes.
-    run.catch(() => {});
-    this.#taskRuns.add(run);
-  }
-
-  async #restart({ tasks, ...order }: Restart<TaskRunner>): Promise<void> {
-    const restart = async (task: TaskRunner): Promise<void> => {
-      const needsLaunch = task.state.State === 'dead' && this.#taskRuns.size > 0;
-      const over = task.restart(order);
-      if (needsLaunch) this.#launch(task);
-      await over;
-    };
-    await Promise.all(tasks.map(restart));
-  }
-
   #restartUnhealthy(check: ResolvedCheck): void {
     if (this.#unwanted.signal.aborted) return;
-    this.#restart(restartForCheck(this.#tasks, check)).catch((error) =>
-      this.#around.machine.log.warn(`Cannot restart allocation ${this.allocation.ID}: ${messageOf(error)}`),
-    );
+    this.#crew
+      .restart(restartForCheck(this.#tasks, check))
+      .catch((error) =>
+        this.#around.machine.log.warn(`Cannot restart allocation ${this.allocation.ID}: ${messageOf(error)}`),
+      );
   }
 
   async #prepare(): Promise<void> {

@@ -14,13 +14,13 @@ import type { Transaction } from './transaction.ts';
 export const stopAllocation = (
   server: Server,
   id: string,
-  { noShutdownDelay }: { readonly noShutdownDelay?: boolean } = {},
+  { noShutdownDelay, reschedule = true }: { readonly noShutdownDelay?: boolean; readonly reschedule?: boolean } = {},
 ): Promise<Pick<JobWriteResult, 'EvalID' | 'Index'>> =>
   server.write('AllocationUpdateDesiredStatus', (tx) => {
     const allocation = allocationById(tx, id);
     if (isLive(allocation)) {
       request(tx, allocation, {
-        ...stopRequest(allocation, tx.now),
+        ...stopRequest(allocation, tx.now, reschedule),
         ...(noShutdownDelay && { NoShutdownDelay: true }),
       });
     }

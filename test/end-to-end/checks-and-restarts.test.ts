@@ -88,3 +88,12 @@ test('a job is not restarted during its rollout', async () => {
   const { code, stderr } = await cluster.cli('job', 'restart', 'slow');
   expect([code, stderr]).toEqual([1, expect.stringMatching(/while its deployment \w+ is running/)]);
 });
+
+test.for(['batch', 'system'])('a %s job is rescheduled though it has no attempt to spend', async (type) => {
+  const policy = type === 'batch' ? 'reschedule {\nattempts = 0\n}' : 'update {\nmin_healthy_time = "1ms"\n}';
+  const group = `group "g" {\n${policy}\n${shellTask('t', 'exec sleep 600')}\n}`;
+  await cluster.ok('job', 'run', cluster.file(`job "${type}" {\ntype = "${type}"\n${group}\n}`));
+  const [before] = await cluster.running(type);
+  await cluster.ok('job', 'restart', '-reschedule', type);
+  expect((await cluster.running(type))[0].ID).not.toBe(before.ID);
+});

@@ -37,7 +37,10 @@ export default class AllocStop extends SteeringCommand<typeof AllocStop> {
     const label = printable(`${shortId(allocation.ID)} (${allocation.Name} on ${allocation.NodeName})`);
     if (!isLive(allocation)) return this.#nothingToStop(allocation, label);
     if (!isExact) await confirm(`Stop allocation ${label} of ${this.api.endpoint.name}?`, flags);
-    const { EvalID } = await stopAllocation(this.api, allocation, flags['no-shutdown-delay']);
+    const { EvalID } = await stopAllocation(this.api, allocation, {
+      noShutdownDelay: flags['no-shutdown-delay'],
+      reschedule: allocation.JobType === 'batch',
+    });
     if (flags.detach) return this.print(EvalID);
     const progress = await this.watchEvaluation({ job: allocation, evalId: EvalID, stoppedId: allocation.ID });
     if (!progress) return;

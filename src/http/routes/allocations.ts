@@ -38,7 +38,12 @@ export const allocationRoutes: readonly Route[] = [
     readRecord('allocations', ({ id }, state) => allocationById(state, id), wholeAllocation),
   ),
   route('PUT /v1/allocation/:id/stop', 'token', async (request, server) =>
-    written(await stopAllocation(server, request.id, { noShutdownDelay: request.flag('no_shutdown_delay') })),
+    written(
+      await stopAllocation(server, request.id, {
+        noShutdownDelay: request.flag('no_shutdown_delay'),
+        reschedule: request.flag('reschedule') ?? false,
+      }),
+    ),
   ),
   route('GET /v1/client/allocation/:id/stats', 'token', async ({ id }, server) => {
     const allocation = allocationById(server.state, id);
