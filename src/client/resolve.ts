@@ -1,7 +1,7 @@
 import { groupBy, sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { didYouMean, plural, printable } from '../base/words.ts';
-import { type AllocationStub, isLive } from '../model/allocation.ts';
+import { type AllocationStub, isLive, mayBeLive } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { JobStub } from '../model/job-summary.ts';
@@ -104,9 +104,9 @@ export async function resolveEvaluation(api: Api, wanted: string): Promise<Evalu
   throw unknown('evaluation', wanted, [], "List a job's evaluations with: nomadish eval list -job JOB");
 }
 
-/** Those that a name means: the live ones, or else the last to have borne each name. */
+/** Those that a name means: the live ones and the unreplaced `unknown`, or else the last to have borne each name. */
 export function currentOf(allocations: readonly AllocationStub[]): AllocationStub[] {
-  const live = allocations.filter(isLive);
+  const live = allocations.filter((each) => isLive(each) || (mayBeLive(each) && !each.NextAllocation));
   if (live.length > 0) return live;
   const oldestFirst = sortBy(allocations, ({ CreateIndex }) => CreateIndex);
   return [...groupBy(oldestFirst, ({ Namespace, Name }) => `${Namespace}/${Name}`).values()].flatMap((namesakes) =>

@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { type Allocation, type DesiredTransition, isLive } from '../model/allocation.ts';
+import { type Allocation, type DesiredTransition, mayBeLive } from '../model/allocation.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
 import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey } from '../model/record.ts';
@@ -18,7 +18,7 @@ export const stopAllocation = (
 ): Promise<Pick<JobWriteResult, 'EvalID' | 'Index'>> =>
   server.write('AllocationUpdateDesiredStatus', (tx) => {
     const allocation = allocationById(tx, id);
-    if (isLive(allocation)) {
+    if (mayBeLive(allocation)) {
       request(tx, allocation, {
         ...stopRequest(allocation, tx.now, reschedule),
         ...(noShutdownDelay && { NoShutdownDelay: true }),

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../src/base/time.ts';
 import { isLive } from '../../src/model/allocation.ts';
+import { stopAllocation } from '../../src/server/allocation-steering.ts';
 import type { JobOptions } from '../support/jobs.ts';
 import { type ServerRig, serverRig } from '../support/server-rig.ts';
 
@@ -76,6 +77,13 @@ describe('lost_after', () => {
     expect(standing(rig)).toEqual(['a run unknown']);
     await rig.wait('1m');
     expect(standing(rig)).toEqual(['a stop lost', 'b run running']);
+  });
+
+  test.for(['service', 'batch'] as const)('stopping an unknown %s allocation replaces it', async (type) => {
+    const rig = await afterOutage(withDisconnect({ LostAfter: HOUR, Replace: false }, { type }));
+    await rig.settled(stopAllocation(rig.server, rig.allocations('web')[0].ID));
+    await rig.wait('1m');
+    expect(standing(rig)).toEqual(['a stop unknown', 'b run running']);
   });
 
   test('one that is back before it was replaced runs on, and the next outage has its full time', async () => {
