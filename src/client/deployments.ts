@@ -1,6 +1,7 @@
-import type { Deployment, DeploymentWriteResult } from '../model/deployment.ts';
+import { type Deployment, type DeploymentWriteResult, isActive } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { Submitted } from '../model/rollout.ts';
+import { groupsToPromote } from '../scheduler/deployment-steering.ts';
 import { type Api, route } from './api.ts';
 import { type JobName, newestFirst, readJob } from './job-report.ts';
 
@@ -10,8 +11,11 @@ const steer = (api: Api, { ID, Namespace }: Deployment, action: string, body: ob
   api.put(route`/v1/deployment/${action}/${ID}`, { DeploymentID: ID, ...body }, { namespace: Namespace });
 
 /** With no groups named, promotes them all. */
-export const promoteDeployment = (api: Api, deployment: Deployment, groups: readonly string[] = []): Result =>
-  steer(api, deployment, 'promote', { All: groups.length === 0, Groups: groups });
+export function promoteDeployment(api: Api, deployment: Deployment, groups: readonly string[] = []): Result {
+  // Nomad reports success for a group that does not exist, so that is checked here.
+  const Groups = groups.length > 0 && isActive(deployment) ? groupsToPromote(deployment, groups) : groups;
+  return steer(api, deployment, 'promote', { All: groups.length === 0, Groups });
+}
 
 export const pauseDeployment = (api: Api, deployment: Deployment): Result =>
   steer(api, deployment, 'pause', { Pause: true });

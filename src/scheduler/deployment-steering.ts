@@ -32,7 +32,7 @@ export interface Verdicts {
 /** Lets the rest of the named groups follow their canaries. With no names, that is every group which waits. */
 export function promoted(view: SteerableView, groups: readonly string[], now: Nanos): Steering {
   const { deployment } = view;
-  const waiting = waitingAmong(deployment, groups);
+  const waiting = groupsToPromote(deployment, groups);
   const fronts = frontsOf(view);
   assertPromotable(Object.entries(fronts).filter(([name]) => waiting.includes(name)));
   const next = mapValues(fronts, (front, name) => (waiting.includes(name) ? promote(front, now) : front));
@@ -44,7 +44,8 @@ export function promoted(view: SteerableView, groups: readonly string[], now: Na
   };
 }
 
-function waitingAmong({ TaskGroups, JobID }: Deployment, groups: readonly string[]): string[] {
+/** The groups that a promotion would affect. Refuses one that would affect none, or names an unknown group. */
+export function groupsToPromote({ TaskGroups, JobID }: Deployment, groups: readonly string[]): string[] {
   const names = Object.keys(TaskGroups);
   const unknown = groups.find((name) => !names.includes(name));
   if (unknown !== undefined) {
