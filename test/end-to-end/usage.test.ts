@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { runCli } from '../support/cli.ts';
 
 test.each([
-  ['job run', 'The argument "file" is missing.\nThe job file, or - for standard input.'],
+  ['job run', 'The argument "file" is missing.\nThe job file, its HTTP(S) URL, or - for standard input.'],
   ['node drain -enable -disable node1', '-disable does not go with -enable.'],
   ['node drain -deadline 1h -force', '-force does not go with -deadline.'],
   ['node drain -keep-ineligible', '-keep-ineligible needs -disable.'],
