@@ -5,6 +5,7 @@ import { SYMBOLS, type Token, type TokenType } from './token.ts';
 /** What encloses the current position. Outside all of these, and inside a brace or sequence, the text is code. */
 type Context = 'brace' | 'sequence' | 'quote' | { readonly marker: string };
 
+const BLANKS = /[ \t]+/y;
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const NUMBER = /\d+(?:\.\d+)*(?:[eE][+-]?\d+)?/y;
 const LINE_COMMENT = /(?:#|\/\/)[^\n]*?(?=\r?\n|$)/y;
@@ -49,6 +50,11 @@ export class Lexer {
     return this.tokens[index];
   }
 
+  /** Drops the tokens from `start` up to `end`. Those after them move down. */
+  forget(start: number, end: number): void {
+    this.tokens.splice(start, end - start);
+  }
+
   private code(context: Context | undefined): void {
     const character = this.text.charAt(this.at);
     if (character === ' ' || character === '\t') this.skipBlanks();
@@ -65,7 +71,9 @@ export class Lexer {
   }
 
   private skipBlanks(): void {
-    while (this.text[this.at] === ' ' || this.text[this.at] === '\t') this.at++;
+    BLANKS.lastIndex = this.at;
+    BLANKS.test(this.text);
+    this.at = BLANKS.lastIndex;
   }
 
   private comment(): boolean {
@@ -111,6 +119,7 @@ export class Lexer {
   }
 
   private openSequence(): boolean {
+    if (this.text[this.at + 1] !== '{') return false;
     const isOpened = this.match(OPEN_SEQUENCE, this.sees('$') ? 'open-interpolation' : 'open-directive');
     if (isOpened) this.contexts.push('sequence');
     return isOpened;

@@ -1,5 +1,4 @@
-import { mapValues } from '../base/collections.ts';
-import { type Block, type Contents, type Field, unsetValue } from './fields.ts';
+import { type Block, type Contents, type Field, mapBlocks, unsetValue } from './fields.ts';
 import { inherit, isLongRunning } from './inherit.ts';
 import { isEmpty } from './kinds.ts';
 import { job as jobBlock } from './schema/job.ts';
@@ -41,8 +40,6 @@ function fillField(field: Field, given: unknown): unknown {
     const value = given ?? field.default ?? unsetValue(field);
     return isEmpty(value) ? (field.ifEmpty ?? value) : value;
   }
-  if (field.holds === 'block') return given || field.always ? fill(field.block, (given ?? {}) as Contents) : null;
-  if (given === null) return null;
-  const fillOne = (each: Contents): Contents => fill(field.block, each);
-  return Array.isArray(given) ? given.map(fillOne) : mapValues(given as Record<string, Contents>, fillOne);
+  const blocks = given ?? (field.holds === 'block' && field.always ? {} : null);
+  return blocks && mapBlocks(field, blocks, (each) => fill(field.block, each));
 }

@@ -2,59 +2,18 @@
 
 import { groupBy } from '../base/collections.ts';
 import { didYouMean, plural } from '../base/words.ts';
-import { type Diagnostic, errorAt, formatRange, type Range, span } from '../hcl/diagnostic.ts';
+import { type Diagnostic, errorAt, formatRange, type Range } from '../hcl/diagnostic.ts';
 import type { Attribute, Body, Block as HclBlock } from '../hcl/document.ts';
 import { withBlocksAsArguments } from '../hcl/hcl1/objects.ts';
-import {
-  type Block,
-  type BlockField,
-  type Contents,
-  type Entry,
-  type Field,
-  unsetValue,
-  type ValueField,
-} from './fields.ts';
-import { freeformOf, rangesIn, toExactJson } from './hcl-values.ts';
+import { type Block, type Contents, type Entry, type Field, unsetValue, type ValueField } from './fields.ts';
+import { freeformOf, rangeIn, toExactJson } from './hcl-values.ts';
 import { withOrigin } from './origins.ts';
 import { formatPath } from './problem.ts';
+import { unsaidValue, type Vocabulary, vocabularyOf } from './vocabulary.ts';
 
 type Report = (diagnostic: Diagnostic) => void;
 
-const isMap = ({ kind }: ValueField): boolean => kind.form === 'map' || kind.form === 'freeform';
-const mayBeArgument = (field: Field): boolean => field.holds === 'value' && (!isMap(field) || !!field.asArgument);
-const mayBeBlock = (field: Field): boolean => field.holds !== 'value' || (isMap(field) && field.asArgument !== 'only');
-
-const unsaidValue = (field: Field): unknown =>
-  field.holds === 'value' && field.eager ? field.default : unsetValue(field);
-
-interface Vocabulary {
-  readonly fields: readonly Entry[];
-  /** What an empty block gives. Copying this is far quicker than adding the fields one by one. */
-  readonly unsaid: Contents;
-  readonly hasLabel: boolean;
-  readonly argumentNames: string[];
-  readonly blockNames: string[];
-}
-
-const vocabularies = new WeakMap<Block, Vocabulary>();
-
-function vocabularyOf(schema: Block): Vocabulary {
-  const known = vocabularies.get(schema);
-  if (known) return known;
-  const all = Object.values(schema.fields);
-  const namesOf = (test: (field: Field) => boolean): string[] => all.filter(test).flatMap(({ hcl }) => hcl ?? []);
-  const vocabulary = {
-    fields: Object.entries(schema.fields),
-    unsaid: { ...Object.fromEntries(Object.entries(schema.fields).map(([key, field]) => [key, unsaidValue(field)])) },
-    hasLabel: all.some((field) => field.holds === 'value' && field.isLabel),
-    argumentNames: namesOf(mayBeArgument),
-    blockNames: namesOf(mayBeBlock),
-  };
-  vocabularies.set(schema, vocabulary);
-  return vocabulary;
-}
-
-const warningAt = (range: Range, summary: string, detail: string): Diagnostic => ({
+const warningAt = (range: Range | undefined, summary: string, detail: string): Diagnostic => ({
   ...errorAt(range, summary, detail),
   severity: 'warning',
 });
@@ -70,51 +29,57 @@ export function decodeFile(schema: Block, body: Body, report: Report): Contents 
 
 function decodeBlock(schema: Block, source: HclBlock, report: Report): Contents {
   const vocabulary = vocabularyOf(schema);
-  const { argumentNames, blockNames } = vocabulary;
-  const body = withBlocksAsArguments(source.body, (name) => argumentNames.includes(name) && !blockNames.includes(name));
-  const attributes = new Map(body.attributes.map((each) => [each.name, each]));
-  const blocks = groupBy(body.blocks, ({ type }) => type);
+  const { argumentFields, blockFields, labelKeys } = vocabulary;
+  const body = withBlocksAsArguments(source.body, (name) => argumentFields.has(name) && !blockFields.has(name));
   checkNames(vocabulary, body, report);
-  checkLabels(source, vocabulary.hasLabel, report);
+  checkLabels(source, labelKeys.length > 0, report);
+  checkRequired(vocabulary, source, report);
 
   const contents: Record<string, unknown> = { ...vocabulary.unsaid };
-  const ranges = new Map<string, Range>();
-  for (const [key, field] of vocabulary.fields) {
-    const { hcl = '' } = field;
-    const isExpected = field.holds === 'value' && (field.isLabel || field.required);
-    if (!isExpected && !attributes.has(hcl) && !blocks.has(hcl)) continue;
-    const attribute = mayBeArgument(field) ? attributes.get(hcl) : undefined;
-    const nested = (mayBeBlock(field) && blocks.get(hcl)) || [];
-    const range = attribute ? span(attribute.nameRange, attribute.valueRange) : nested[0]?.headerRange;
-    if (range) ranges.set(key, range);
-    if (range && field.ignored) report(warningAt(range, `"${hcl}" has no effect here`, field.ignored));
-    if (field.holds !== 'value') contents[key] = decodeBlocks(field, nested, report);
-    else if (field.isLabel) contents[key] = source.labels[0] ?? '';
-    else contents[key] = decodeValue(field, attribute, nested, report) ?? unsaidValue(field);
-    if (!range && field.holds === 'value' && field.required) {
-      report(errorAt(source.headerRange, 'Missing required argument', `A "${source.type}" block needs "${hcl}".`));
-    }
+  const set = ([key, field]: Entry, value: unknown): void => {
+    contents[key] = value ?? unsaidValue(field);
+    if (field.ignored) report(warningAt(rangeIn(body, field.hcl), `"${field.hcl}" has no effect here`, field.ignored));
+  };
+  for (const key of labelKeys) contents[key] = source.labels[0] ?? '';
+  for (const attribute of body.attributes) {
+    const entry = argumentFields.get(attribute.name);
+    if (entry) set(entry, decodeArgument(entry[1], attribute, report));
+  }
+  for (const [type, blocks] of groupBy(body.blocks, (block) => block.type)) {
+    const entry = blockFields.get(type);
+    if (!entry) continue;
+    const argument = argumentFields.has(type) ? body.attributes.find(({ name }) => name === type) : undefined;
+    if (argument) checkOnlyOne(argument.nameRange, blocks, report);
+    else set(entry, decodeBlocks(entry[1], blocks, report));
   }
   const refuse = (reason: string): void => report(errorAt(source.headerRange, `Invalid ${source.type} block`, reason));
-  return withOrigin(schema.expand?.(contents, refuse) ?? contents, source.headerRange, ranges);
+  const origin = { range: source.headerRange, rangeOf: (key: string) => rangeIn(body, schema.fields[key]?.hcl) };
+  return withOrigin(schema.expand?.(contents, refuse) ?? contents, origin);
 }
 
-function checkNames({ argumentNames, blockNames }: Vocabulary, body: Body, report: Report): void {
-  const suggest = (name: string, alike: string[]): string =>
-    didYouMean(name, alike) || didYouMean(name, [...argumentNames, ...blockNames]);
+function checkNames({ argumentFields, blockFields }: Vocabulary, body: Body, report: Report): void {
+  const suggest = (name: string, alike: Iterable<string>): string =>
+    didYouMean(name, alike) || didYouMean(name, [...argumentFields.keys(), ...blockFields.keys()]);
   for (const { name, nameRange } of body.attributes) {
-    if (argumentNames.includes(name)) continue;
-    const hint = blockNames.includes(name)
+    if (argumentFields.has(name)) continue;
+    const hint = blockFields.has(name)
       ? ` Did you mean to define a block of type "${name}"? If so, leave out the equals sign.`
-      : suggest(name, argumentNames);
+      : suggest(name, argumentFields.keys());
     report(errorAt(nameRange, 'Unsupported argument', `An argument named "${name}" is not expected here.${hint}`));
   }
   for (const { type, typeRange } of body.blocks) {
-    if (blockNames.includes(type)) continue;
-    const hint = argumentNames.includes(type)
+    if (blockFields.has(type)) continue;
+    const hint = argumentFields.has(type)
       ? ` Did you mean to define argument "${type}"? If so, give it a value with an equals sign.`
-      : suggest(type, blockNames);
+      : suggest(type, blockFields.keys());
     report(errorAt(typeRange, 'Unsupported block type', `Blocks of type "${type}" are not expected here.${hint}`));
+  }
+}
+
+function checkRequired({ requiredNames }: Vocabulary, { type, body, headerRange }: HclBlock, report: Report): void {
+  for (const name of requiredNames) {
+    if (rangeIn(body, name)) continue;
+    report(errorAt(headerRange, 'Missing required argument', `A "${type}" block needs "${name}".`));
   }
 }
 
@@ -137,11 +102,12 @@ function checkOnlyOne(first: Range | undefined, others: readonly HclBlock[], rep
   }
 }
 
-function decodeBlocks({ holds, block }: BlockField, sources: readonly HclBlock[], report: Report): unknown {
-  if (sources.length === 0) return null;
-  const decoded = sources.map((source) => decodeBlock(block, source, report));
-  if (holds === 'list') return decoded;
-  if (holds === 'block') {
+function decodeBlocks(field: Field, sources: readonly HclBlock[], report: Report): unknown {
+  const decoded = sources.map((source) =>
+    field.holds === 'value' ? decodeMap(field, source, report) : decodeBlock(field.block, source, report),
+  );
+  if (field.holds === 'list') return decoded;
+  if (field.holds !== 'map') {
     checkOnlyOne(sources[0]?.headerRange, sources.slice(1), report);
     return decoded[0];
   }
@@ -154,19 +120,9 @@ function decodeBlocks({ holds, block }: BlockField, sources: readonly HclBlock[]
 }
 
 /** Undefined if nothing was said. */
-function decodeValue(
-  field: ValueField,
-  attribute: Attribute | undefined,
-  blocks: readonly HclBlock[],
-  report: Report,
-): unknown {
-  const [block, ...others] = blocks;
-  checkOnlyOne(attribute?.nameRange ?? block?.headerRange, attribute ? blocks : others, report);
-  if (block) return decodeMap(field, block, report);
-  if (attribute?.value === undefined) return undefined;
-  const canBeUnset = unsetValue(field) === null;
-  if (attribute.value === null && canBeUnset) return undefined;
-  return read(field, toExactJson(attribute.value), () => attribute.valueRange, report);
+function decodeArgument(field: ValueField, { value, valueRange }: Attribute, report: Report): unknown {
+  if (value === undefined || (value === null && unsetValue(field) === null)) return undefined;
+  return read(field, toExactJson(value), () => valueRange, report);
 }
 
 function decodeMap(field: ValueField, block: HclBlock, report: Report): unknown {
@@ -177,11 +133,10 @@ function decodeMap(field: ValueField, block: HclBlock, report: Report): unknown 
       errorAt(typeRange, 'Unsupported block type', `"${block.type}" holds only arguments, such as ${type} = "...".`),
     );
   }
-  const ranges = rangesIn(block.body);
   const entries = block.body.attributes.flatMap(({ name, value }) =>
     value === undefined ? [] : [[name, toExactJson(value)]],
   );
-  return read(field, Object.fromEntries(entries), (key) => ranges.get(String(key)), report);
+  return read(field, Object.fromEntries(entries), (key) => rangeIn(block.body, String(key)), report);
 }
 
 const read = (

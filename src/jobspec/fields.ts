@@ -1,6 +1,7 @@
 // The words that the schema is written in. A block is a table of fields, keyed by their names in Nomad's JSON.
 // Decoding, defaults, validation and the diff each walk those tables, and both of a block's types are inferred.
 
+import { mapValues } from '../base/collections.ts';
 import { type Kind, text } from './kinds.ts';
 
 /** Says what is wrong with a value, if anything is. */
@@ -227,4 +228,11 @@ export function blocksIn(field: BlockField, value: unknown): [steps: (string | n
   if (field.holds === 'block') return [[[], value as Contents]];
   if (field.holds === 'list') return (value as Contents[]).map((each, index) => [[index], each]);
   return Object.entries(value as Record<string, Contents>).map(([key, each]) => [[key], each]);
+}
+
+/** A field's value, which is not null, with each of its blocks changed. */
+export function mapBlocks({ holds }: BlockField, value: unknown, change: (contents: Contents) => Contents): unknown {
+  if (holds === 'block') return change(value as Contents);
+  if (holds === 'list') return (value as Contents[]).map((each) => change(each));
+  return mapValues(value as Record<string, Contents>, (each) => change(each));
 }

@@ -1,8 +1,8 @@
 import { type Diagnostic, errorAt, hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
 import { type Body, type ReadOptions, readDocument } from '../hcl/document.ts';
 import { decodeFile } from './decode-body.ts';
-import { block, type Contents, one } from './fields.ts';
-import { decodeJobJson, jobFromJson } from './from-json.ts';
+import { type Block, block, type Contents, mapBlocks, one } from './fields.ts';
+import { unsetContents } from './from-json.ts';
 import { originOf } from './origins.ts';
 import type { Path } from './problem.ts';
 import { job } from './schema/job.ts';
@@ -28,10 +28,21 @@ export function readJobFile(file: SourceFile, options?: ReadOptions): JobFile {
   const diagnostics = inFileOrder(found);
   if (!draft) return { job: undefined, diagnostics, locate: () => undefined };
   const locate = (path: Path): Range | undefined => originOf(draft, whereWritten(draft, path));
-  // The draft still has its shorthands and origins. Going through JSON leaves exactly what the API would read.
-  const json: unknown = JSON.parse(JSON.stringify(draft));
-  if (!hasErrors(diagnostics)) return { job: jobFromJson(json), diagnostics, locate };
-  return { job: undefined, diagnostics, locate, remains: { job: decodeJobJson(json).job, body: document.body } };
+  const written = asWritten(job, draft as Contents) as WrittenJob;
+  if (!hasErrors(diagnostics)) return { job: written, diagnostics, locate };
+  return { job: undefined, diagnostics, locate, remains: { job: written, body: document.body } };
+}
+
+/** Exactly what the API would read: every field, and none of the draft's shorthands and origins. */
+function asWritten(schema: Block, draft: Contents): Contents {
+  const contents: Record<string, unknown> = { ...unsetContents(schema) };
+  for (const key in draft) {
+    const given = draft[key];
+    const field = given !== null && given !== undefined && schema.fields[key];
+    if (!field || field.until === 'file') continue;
+    contents[key] = field.holds === 'value' ? given : mapBlocks(field, given, (each) => asWritten(field.block, each));
+  }
+  return contents;
 }
 
 /** The policies that a group inherits, by their names in the group and in the job. */

@@ -63,6 +63,8 @@ function layoutOf(block: Block): Layout {
   return layout;
 }
 
+export const unsetContents = (block: Block): Contents => layoutOf(block).unset;
+
 function readBlock(block: Block, value: unknown, reading: JsonReading): Contents {
   const { unset, byName } = layoutOf(block);
   const contents: Record<string, unknown> = { ...unset };

@@ -4,7 +4,7 @@ import { groupBy } from '../base/collections.ts';
 import { type Range, span } from '../hcl/diagnostic.ts';
 import type { Block, Body } from '../hcl/document.ts';
 import { isMapping, isNumber, isSequence, toJson, type Value } from '../hcl/value.ts';
-import { withOrigin } from './origins.ts';
+import { withHiddenOrigin } from './origins.ts';
 
 /** As `toJson`, but a number that a double would spell differently stays text, so that a string gets every digit. */
 export function toExactJson(value: Value): unknown {
@@ -25,11 +25,19 @@ export function freeformOf({ body, headerRange }: Block): object {
       block.labels.reduceRight((inner, label) => ({ [label]: [inner] }), freeformOf(block));
     entries.set(type, blocks.map(underLabels));
   }
-  return withOrigin(Object.fromEntries(entries), headerRange, rangesIn(body));
+  return withHiddenOrigin(Object.fromEntries(entries), { range: headerRange, rangeOf: (key) => rangeIn(body, key) });
 }
 
-export const rangesIn = ({ attributes, blocks }: Body): Map<string, Range> =>
-  new Map([
-    ...attributes.map(({ name, nameRange, valueRange }) => [name, span(nameRange, valueRange)] as const),
-    ...blocks.map(({ type, headerRange }) => [type, headerRange] as const),
-  ]);
+const rangesByBody = new WeakMap<Body, ReadonlyMap<string, Range>>();
+
+/** Where the argument, or else the first block, of this name was written. */
+export function rangeIn(body: Body, key: string | undefined): Range | undefined {
+  const ranges =
+    rangesByBody.get(body) ??
+    new Map([
+      ...body.blocks.toReversed().map(({ type, headerRange }) => [type, headerRange] as const),
+      ...body.attributes.map(({ name, nameRange, valueRange }) => [name, span(nameRange, valueRange)] as const),
+    ]);
+  rangesByBody.set(body, ranges);
+  return key === undefined ? undefined : ranges.get(key);
+}

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { formatDiagnostic, textOf } from '../../src/hcl/diagnostic.ts';
 import { completeJob } from '../../src/jobspec/complete.ts';
+import { jobFromJson } from '../../src/jobspec/from-json.ts';
 import { validateJob } from '../../src/jobspec/validate.ts';
 import { jobText, read, written } from './support.ts';
 
@@ -94,4 +95,9 @@ test.each([
 ])('a validation problem points into the file: %j', (parts, source) => {
   const { job, locate } = read(jobText(parts));
   expect(validateJob(completeJob(job)).map(({ path }) => textOf(locate(path)))).toEqual([source]);
+});
+
+test('a file gives exactly the job that the API would read from its JSON', () => {
+  const job = written(jobText({ job: 'task "alone" {}; vault {}', task: 'config { mount { type = "bind" } }' }));
+  expect(job).toStrictEqual(jobFromJson(JSON.parse(JSON.stringify(job))));
 });

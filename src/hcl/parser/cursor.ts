@@ -22,6 +22,8 @@ export class Cursor {
   private readonly lexer: Lexer;
   private readonly end: Token;
   private index = 0;
+  /** The token at `index`. The parser looks at each a dozen times. */
+  private current: Token | undefined;
   private lastEnd = 0;
   private depth = 0;
   private newlines: 'keep' | 'skip' = 'keep';
@@ -38,15 +40,16 @@ export class Cursor {
   }
 
   peek(): Token {
-    for (; ; this.index++) {
-      const token = this.lexer.tokenAt(this.index) ?? this.end;
-      if (token.type !== 'comment' && (token.type !== 'newline' || this.newlines === 'keep')) return token;
+    for (; ; this.moveTo(this.index + 1)) {
+      this.current ??= this.lexer.tokenAt(this.index) ?? this.end;
+      const { type } = this.current;
+      if (type !== 'comment' && (type !== 'newline' || this.newlines === 'keep')) return this.current;
     }
   }
 
   next(): Token {
     const token = this.peek();
-    this.index++;
+    this.moveTo(this.index + 1);
     this.lastEnd = token.end;
     return token;
   }
@@ -97,10 +100,16 @@ export class Cursor {
     }
   }
 
+  /** Lets go of the sound item at `position`, so that a large file's tokens are never all in memory. */
+  forgetItem(position: number): void {
+    this.lexer.forget(position, this.index);
+    this.moveTo(position);
+  }
+
   /** Passes over the broken item at `position`: to the end of its last line, or to the enclosing block's brace. */
   skipItem(position: number): void {
     const awaited: TokenType[] = [];
-    for (this.index = position; !this.sees('end'); this.index++) {
+    for (this.moveTo(position); !this.sees('end'); this.moveTo(this.index + 1)) {
       const { type: seen } = this.peek();
       const type = seen === 'missing-quote' ? 'close-quote' : seen;
       const closer = CLOSERS[type];
@@ -112,6 +121,11 @@ export class Cursor {
         else if (type === '}' && this.index > position) return;
       }
     }
+  }
+
+  private moveTo(index: number): void {
+    this.index = index;
+    this.current = undefined;
   }
 }
 

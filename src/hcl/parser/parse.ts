@@ -37,8 +37,12 @@ function parseItems(cursor: Cursor, problems: Problems, closer: '}' | 'end'): Om
     if (cursor.take('newline')) continue;
     const { position } = cursor;
     const item = problems.recover(() => parseItem(cursor, problems));
-    if (!item) cursor.skipItem(position);
-    else if ('body' in item) blocks.push(item);
+    if (!item) {
+      cursor.skipItem(position);
+      continue;
+    }
+    cursor.forgetItem(position);
+    if ('body' in item) blocks.push(item);
     else {
       const earlier = attributes.get(item.name);
       if (earlier) problems.error(item.nameRange, 'Attribute redefined', alreadySet(earlier));

@@ -11,9 +11,10 @@ export function parseTemplate(cursor: Cursor): Expression {
   const open = cursor.peek();
   const pieces = parsePieces(cursor);
   const range = cursor.rangeFrom(open);
-  const [first] = pieces;
+  const first = pieces[0];
   if (pieces.length === 1 && first?.kind === 'interpolation')
     return { kind: 'parentheses', inner: first.expression, range };
+  if (pieces.length === 1 && first?.kind === 'text') return { kind: 'literal', value: first.text.normalize(), range };
   const { template, closer } = parseSection(cursor, pieces.values(), range);
   if (closer) {
     throw problem(

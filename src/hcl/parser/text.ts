@@ -8,7 +8,9 @@ const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '
 export const heredocText = (token: Token): string => textOf(token).replace(/\$\$\{|%%\{/g, (found) => found.slice(1));
 
 export function quotedText(token: Token): string {
-  return textOf(token).replace(/\$\$\{|%%\{|\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.?)/gsu, (found, offset: number) => {
+  const text = textOf(token);
+  if (!/[\\{]/.test(text)) return text;
+  return text.replace(/\$\$\{|%%\{|\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.?)/gsu, (found, offset: number) => {
     if (!found.startsWith('\\')) return found.slice(1);
     const character = found.length > 3 ? characterOf(found.slice(2)) : ESCAPES[found.slice(1)];
     if (character !== undefined) return character;

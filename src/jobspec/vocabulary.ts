@@ -1,0 +1,43 @@
+// What a file may say inside a block. It is worked out once for each block of the schema.
+
+import { type Block, type Contents, type Field, unsetValue, type ValueField } from './fields.ts';
+
+/** By their names in a file, each with its key in JSON. */
+type Named<Of extends Field> = ReadonlyMap<string, readonly [key: string, field: Of]>;
+
+export interface Vocabulary {
+  readonly argumentFields: Named<ValueField>;
+  readonly blockFields: Named<Field>;
+  readonly labelKeys: readonly string[];
+  readonly requiredNames: readonly string[];
+  /** What an empty block gives. Copying this is far quicker than adding the fields one by one. */
+  readonly unsaid: Contents;
+}
+
+const isMap = ({ kind }: ValueField): boolean => kind.form === 'map' || kind.form === 'freeform';
+
+export const unsaidValue = (field: Field): unknown =>
+  field.holds === 'value' && field.eager ? field.default : unsetValue(field);
+
+const vocabularies = new WeakMap<Block, Vocabulary>();
+
+export function vocabularyOf(schema: Block): Vocabulary {
+  const known = vocabularies.get(schema);
+  if (known) return known;
+  const all = Object.entries(schema.fields);
+  const values = all.filter((entry): entry is [string, ValueField] => entry[1].holds === 'value');
+  const vocabulary = {
+    argumentFields: byName(values.filter(([, field]) => !isMap(field) || field.asArgument)),
+    blockFields: byName(
+      all.filter(([, field]) => field.holds !== 'value' || (isMap(field) && field.asArgument !== 'only')),
+    ),
+    labelKeys: values.filter(([, field]) => field.isLabel).map(([key]) => key),
+    requiredNames: values.flatMap(([, { required, hcl }]) => (required && hcl) || []),
+    unsaid: { ...Object.fromEntries(all.map(([key, field]) => [key, unsaidValue(field)])) },
+  };
+  vocabularies.set(schema, vocabulary);
+  return vocabulary;
+}
+
+const byName = <Of extends Field>(entries: readonly (readonly [string, Of])[]): Named<Of> =>
+  new Map(entries.flatMap((entry) => (entry[1].hcl ? [[entry[1].hcl, entry]] : [])));
