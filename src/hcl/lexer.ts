@@ -9,7 +9,8 @@ const BLANKS = /[ \t]+/y;
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const NUMBER = /\d+(?:\.\d+)*(?:[eE][+-]?\d+)?/y;
 const LINE_COMMENT = /(?:#|\/\/)[^\n]*?(?=\r?\n|$)/y;
-const OPEN_HEREDOC = /<<-?([\p{ID_Start}_][\p{ID_Continue}-]*)\r?\n/uy;
+/** Also takes the near misses that a shell allows. The parser refuses those, and their text is not mistaken for code. */
+const OPEN_HEREDOC = /<<-?[ \t]*["']?([\p{ID_Start}_][\p{ID_Continue}-]*)[^\n]*\n?/uy;
 const OPEN_SEQUENCE = /[$%]\{~?/y;
 const QUOTED_TEXT_STOP = /\\[^\r\n]|\$\$\{|%%\{|([$%]\{|"|\r?\n|$)/g;
 const HEREDOC_TEXT_STOP = /\$\$\{|%%\{|([$%]\{|\n|$)/g;

@@ -32,3 +32,14 @@ test('a heredoc keeps CRLF, with a warning', () => {
   expect(attributesOf(body)).toEqual({ a: 'x\r\n' });
   expect(diagnostics).toMatchObject([{ severity: 'warning', summary: 'Heredocs keep their CRLF line endings' }]);
 });
+
+test.each([
+  ['<<EOT  ', 'There are spaces or tabs after its marker'],
+  ['<<-EOT\t\r', 'There are spaces or tabs after its marker'],
+  ['<<EOT # note', 'There is text after its marker'],
+  ['<< EOT', 'There is a space before its marker'],
+  ["<<'EOT'", 'Its marker takes no quotes'],
+])('a heredoc that starts with %j is one error, which names the cause', (opening, cause) => {
+  const { diagnostics } = read(`a = ${opening}\nit's {not} code\nEOT\nb = 1\n`);
+  expect(diagnostics).toMatchObject([{ detail: expect.stringContaining(cause) }]);
+});

@@ -7,7 +7,7 @@ import { parseLoop } from './collection.ts';
 import type { Cursor } from './cursor.ts';
 import { parseExpression } from './expression.ts';
 import { curlyQuoteAtEndOf } from './invalid-token.ts';
-import { heredocText, quotedText } from './text.ts';
+import { checkHeredocOpening, heredocText, quotedText } from './text.ts';
 
 type Sequence =
   | { readonly kind: 'interpolation'; readonly expression: Expression }
@@ -26,6 +26,7 @@ export type Piece = (Text | Sequence) & { readonly range: Range };
 export function parsePieces(cursor: Cursor): Piece[] {
   const open = cursor.next();
   const isQuoted = open.type === 'open-quote';
+  if (open.type === 'open-heredoc') checkHeredocOpening(open);
   const pieces: Piece[] = [];
   let stripsNext = false;
   while (!cursor.take(isQuoted ? 'close-quote' : 'close-heredoc')) {

@@ -4,6 +4,24 @@ import type { Token } from '../token.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\' };
 
+const whatPrecedes = (text: string): string =>
+  text.trim() ? 'Its marker takes no quotes.' : 'There is a space before its marker.';
+const whatFollows = (text: string): string =>
+  `There ${text.trim() ? 'is text' : 'are spaces or tabs'} after its marker.`;
+
+export function checkHeredocOpening(open: Token): void {
+  const [, arrows, before = '', marker = '', after = ''] =
+    /^(<<-?)([ \t"']*)([\p{ID_Continue}-]+)(.*?)(?:\r?\n)?$/su.exec(textOf(open)) ?? [];
+  if (!before && !after) return;
+  const cause = before ? whatPrecedes(before) : whatFollows(after);
+  const range = { ...open, end: open.start + `${arrows}${before}${marker}${after}`.length };
+  throw problem(
+    range,
+    'Invalid start of heredoc',
+    `${cause} Write ${arrows}${marker}, with nothing after it on the line.`,
+  );
+}
+
 /** A heredoc has no backslash escapes. */
 export const heredocText = (token: Token): string => textOf(token).replace(/\$\$\{|%%\{/g, (found) => found.slice(1));
 
