@@ -38,7 +38,8 @@ async function readAs<Result>(
     return interpret(await readAll(open(path)), name);
   } catch (cause) {
     const why = REASONS[systemCodeOf(cause) ?? ''] ?? messageOf(cause);
-    throw new UserError(`Cannot read the ${role} ${printable(name)}.`, { code: 'invalid', why, cause });
+    const shown = name.endsWith('.') ? `"${printable(name)}"` : printable(name);
+    throw new UserError(`Cannot read the ${role} ${shown}.`, { code: 'invalid', why, cause });
   }
 }
 

@@ -73,7 +73,7 @@ test('-output reads back through -json, and UTF-16 reads as UTF-8 does', async (
 
 test.each([
   [['nowhere.hcl'], /Cannot read the job file nowhere\.hcl\.\nThere is no such file/],
-  [['.'], /It is a folder/],
+  [['.'], /job file "\."\.\nIt is a folder/],
   [['binary'], /not valid UTF-8/],
   [['/dev/zero'], /larger than the limit of 16 MiB/],
   [['-var-file', '-', '-'], /Only one file can come from standard input/],
