@@ -2,6 +2,7 @@ import { Args, Flags, type Interfaces } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
 import { plural, printable } from '../base/words.ts';
 import { type Diagnostic, hasErrors, type SourceFile } from '../hcl/diagnostic.ts';
+import { commentsIn } from '../hcl/lexer.ts';
 import { type JobFile, readJobFile } from '../jobspec/from-hcl.ts';
 import { readJsonJobFile } from '../jobspec/from-json-file.ts';
 import type { WrittenJob } from '../jobspec/types.ts';
@@ -66,7 +67,7 @@ export async function loadJobFile(path: string, flags: JobFileFlags, checks?: Ch
   if ([path, ...(flags['var-file'] ?? [])].filter((each) => each === STANDARD_INPUT).length > 1) {
     throw new UserError('Only one file can come from standard input.', { code: 'invalid' });
   }
-  const source = await readSourceFile(path, 'job file');
+  const source = await readSourceFile(path, 'job file', commentsIn);
   const { file, submission } = flags.json || flags.hcl1 ? readPlain(source, flags) : await readHcl2(source, flags);
   const diagnostics = withoutRepeats([...file.diagnostics, ...(checks ? checkJobFile(file, checks) : [])]);
   if (file.job && !hasErrors(diagnostics)) return { job: file.job, submission, warnings: diagnostics };
@@ -86,7 +87,9 @@ const readPlain = (source: SourceFile, { json }: JobFileFlags): Reading => ({
 
 async function readHcl2(source: SourceFile, flags: JobFileFlags): Promise<Reading> {
   const vars = parseAssignments('var', flags.var ?? []);
-  const varFiles = await Promise.all((flags['var-file'] ?? []).map((path) => readSourceFile(path, 'variable file')));
+  const varFiles = await Promise.all(
+    (flags['var-file'] ?? []).map((path) => readSourceFile(path, 'variable file', commentsIn)),
+  );
   const file = readJobFile(source, {
     vars,
     varFiles,

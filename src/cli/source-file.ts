@@ -4,7 +4,7 @@ import { printable } from '../base/words.ts';
 import type { SourceFile } from '../hcl/diagnostic.ts';
 import { formatBytes, MEBIBYTE } from '../render/units.ts';
 import { download, isUrl, nameOfUrl } from './download.ts';
-import { decodeText } from './text-encoding.ts';
+import { decodeText, type Parts } from './text-encoding.ts';
 
 export const STANDARD_INPUT = '-';
 
@@ -17,10 +17,13 @@ const REASONS: Readonly<Record<string, string>> = {
   EACCES: 'You are not allowed to read it.',
 };
 
-/** Reads a text file, standard input or an HTTP(S) URL. `role` says what it is for, such as `job file`. */
-export const readSourceFile = (path: string, role: string): Promise<SourceFile> =>
+/**
+ * Reads a text file, standard input or an HTTP(S) URL. `role` says what it is for, such as `job file`.
+ * Bytes that are not text are an error, except in the `unread` parts.
+ */
+export const readSourceFile = (path: string, role: string, unread?: Parts): Promise<SourceFile> =>
   readAs(path, role, (bytes, name) => {
-    const file = decodeText(name, bytes);
+    const file = decodeText(name, bytes, unread);
     if (/^\s*<(!doctype html|html)/i.test(file.text))
       throw new Error('It is a web page. Use the address of the raw file.');
     return file;

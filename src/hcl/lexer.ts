@@ -21,6 +21,8 @@ const SYMBOLS_BY_FIRST_CHARACTER = groupBy(SYMBOLS, (symbol) => symbol.charAt(0)
 /** Never fails: what cannot be read becomes an `invalid` token, for the parser to explain. The last token is `end`. */
 export const tokenize = (file: SourceFile): Token[] => new Lexer(file).run();
 
+export const commentsIn = (file: SourceFile): Token[] => tokenize(file).filter(({ type }) => type === 'comment');
+
 export class Lexer {
   private readonly file: SourceFile;
   private readonly text: string;

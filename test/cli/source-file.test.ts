@@ -6,6 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { download, redirectFrom } from '../../src/cli/download.ts';
 import { readSourceFile } from '../../src/cli/source-file.ts';
+import { commentsIn } from '../../src/hcl/lexer.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 const TEXT = 'job "café" {\n  # 日本語 😀 \uFFFD\n}\n';
@@ -41,6 +42,15 @@ test.each([
   ['<!DOCTYPE html>\n<html>', /web page/],
 ])('what is not such text is refused by name (%#)', async (bytes, message) => {
   expect(await read(saved(bytes))).toMatch(message);
+});
+
+test('comments may be in an older encoding, and values may not', async () => {
+  const readLatin1 = (text) => readSourceFile(saved(Buffer.from(text, 'latin1')), 'job file', commentsIn);
+  const comments = '# café é© \n/* ü */ ';
+  expect((await readLatin1(`${comments}a = 1`)).text).toBe('# caf\uFFFD \uFFFD \n/* \uFFFD */ a = 1');
+  await expect(readLatin1(`${comments}a = "# ñ"`)).rejects.toMatchObject({
+    fullText: expect.stringMatching(/job\.hcl:2,16-17.*0xF1/s),
+  });
 });
 
 test('a huge file is refused', async () => {
