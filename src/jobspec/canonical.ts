@@ -1,8 +1,10 @@
+import { CONNECT_TIMEOUT } from './connect/gateway.ts';
+import { defaultServiceName } from './derive.ts';
 import { type Block, type Contents, type Field, mapBlocks, unsetValue } from './fields.ts';
 import { inherit, isLongRunning } from './inherit.ts';
 import { isEmpty } from './kinds.ts';
 import { job as jobBlock } from './schema/job.ts';
-import type { WrittenJob } from './types.ts';
+import type { WrittenGroup, WrittenJob, WrittenService } from './types.ts';
 
 /** Wherever they occur, these get their defaults only when the job is submitted. */
 const LEFT_TO_SERVER = new Set([
@@ -24,7 +26,32 @@ export function canonicalJob(written: WrittenJob): WrittenJob {
     Update: written.Update || isLongRunning(job.Type ?? 'service') ? job.Update : null,
     Migrate: written.Migrate,
     Reschedule: written.Reschedule,
+    Periodic: job.Periodic && { ...job.Periodic, Specs: job.Periodic.Specs ?? [] },
+    TaskGroups: job.TaskGroups?.map((group) => canonicalGroup(group, job)) ?? null,
   };
+}
+
+function canonicalGroup(group: WrittenGroup, job: WrittenJob): WrittenGroup {
+  const servicesOf = ({ Services }: Pick<WrittenGroup, 'Services'>, task?: string | null): WrittenService[] | null =>
+    Services?.map((service) => canonicalService(service, defaultServiceName(job.Name, group.Name, task))) ?? null;
+  return {
+    ...group,
+    Services: servicesOf(group),
+    Tasks:
+      group.Tasks?.map((task) => ({
+        ...task,
+        Services: servicesOf(task, task.Name),
+        Identities: task.Identities ?? (task.Identity && []),
+      })) ?? null,
+  };
+}
+
+function canonicalService(service: WrittenService, defaultName: string): WrittenService {
+  const named = { ...service, Name: service.Name || defaultName, Namespace: null };
+  const { Connect } = service;
+  if (!Connect?.Gateway?.Proxy) return named;
+  const proxy = { ...Connect.Gateway.Proxy, ConnectTimeout: Connect.Gateway.Proxy.ConnectTimeout ?? CONNECT_TIMEOUT };
+  return { ...named, Connect: { ...Connect, Gateway: { ...Connect.Gateway, Proxy: proxy } } };
 }
 
 const fill = (block: Block, contents: Contents): Contents =>

@@ -42,8 +42,14 @@ const deriveInTask = (task: Task): Task => ({
   Vault: task.Vault && { ...task.Vault, ChangeSignal: task.Vault.ChangeSignal.toUpperCase() },
 });
 
+type Name = string | null | undefined;
+
+/** A service with no name of its own is named after where it is. */
+export const defaultServiceName = (job: Name, group: Name, task?: Name): string =>
+  [job, group, task].filter((part) => part !== undefined).join('-');
+
 function deriveInService(service: Service, job: Job, group: TaskGroup, task?: Task): Service {
-  const base = [job.Name, group.Name, task?.Name].filter((part) => part !== undefined).join('-');
+  const base = defaultServiceName(job.Name, group.Name, task?.Name);
   const names: Readonly<Record<string, string>> = {
     JOB: job.Name,
     TASKGROUP: group.Name,

@@ -3,6 +3,8 @@ import { withDefaults } from '../defaults.ts';
 import { gatewayProxy } from '../schema/gateway.ts';
 import type { Gateway, Network } from '../types.ts';
 
+export const CONNECT_TIMEOUT = 5 * SECOND;
+
 type Proxy = NonNullable<Gateway['Proxy']>;
 
 /** The port that is mapped to the service's, which is not known before placement. */
@@ -11,7 +13,7 @@ const MAPPED = -1;
 /** In a network namespace of its own, a gateway listens on every address unless its author chose some. */
 export function withProxyDefaults(gateway: Gateway, { Mode }: Network): Gateway {
   const given = gateway.Proxy ?? withDefaults(gatewayProxy, {});
-  const proxy = { ...given, ConnectTimeout: given.ConnectTimeout ?? 5 * SECOND };
+  const proxy = { ...given, ConnectTimeout: given.ConnectTimeout ?? CONNECT_TIMEOUT };
   const isChosen =
     proxy.EnvoyGatewayBindAddresses || proxy.EnvoyGatewayBindTaggedAddresses || proxy.EnvoyGatewayNoDefaultBind;
   if (Mode === 'host' || isChosen) return { ...gateway, Proxy: proxy };
