@@ -35,3 +35,18 @@ test('literals follow the old rules, and nothing is evaluated', () => {
 test('the schema is as strict as ever', () => {
   expect(readTask('resource { cpu = 1 }', 'hcl1').diagnostics[0].detail).toContain('Did you mean "resources"?');
 });
+
+test('a block stands for an argument that HCL2 takes only with an equals sign', () => {
+  const readCni = (text) =>
+    readJobFile(
+      { name: 'old.nomad', text: `job "j" { group "g" { network { cni { ${text} } } } }` },
+      { syntax: 'hcl1' },
+    );
+  for (const text of ['args { a = "b" }', 'args = { a = "b" }']) {
+    expect(readCni(text).job.TaskGroups[0].Networks[0].CNI).toEqual({ Args: { a: 'b' } });
+  }
+  expect(readCni('args { a = "b" } args { c = "d" }').job).toBeUndefined();
+  expect(readTask('user { a = 1 }', 'hcl1').diagnostics).toMatchObject([
+    { detail: '"user" must be a string, not an object.' },
+  ]);
+});
