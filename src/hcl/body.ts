@@ -6,8 +6,8 @@ export interface Body {
   readonly attributes: readonly Attribute[];
   readonly blocks: readonly Block[];
   readonly range: Range;
-  /** There a block may stand for an argument: see `withBlocksAsArguments`. */
-  readonly syntax?: 'hcl1';
+  /** In HCL1 a block may stand for an argument (see `withBlocksAsArguments`), and in JSON an object is only that. */
+  readonly syntax?: 'hcl1' | 'json';
 }
 
 export interface Attribute {

@@ -7,6 +7,8 @@ import { functionTable } from './functions/table.ts';
 import { readHcl1 } from './hcl1/read.ts';
 import { crlfHeredocWarning, withHints } from './hints.ts';
 import type { Host } from './host.ts';
+import { withDeclarations } from './json-syntax/outlines.ts';
+import { isJsonSyntax, type Outline, parseJsonFile } from './json-syntax/parse.ts';
 import { bindLocals } from './locals.ts';
 import { parseFile } from './parser/parse.ts';
 import { Problems } from './problems.ts';
@@ -23,6 +25,8 @@ const DECLARATIONS = ['variable', 'variables', 'locals'];
 export interface ReadOptions extends VariableOptions {
   /** `hcl2` by default. In `hcl1` nothing is evaluated, so the other options do not apply. */
   readonly syntax?: 'hcl1' | 'hcl2';
+  /** With it, a file may be in HCL's JSON syntax. */
+  readonly outline?: Outline;
   /** Without it, the functions that touch the machine are off. */
   readonly host?: Host;
   /** `keep` (the default) leaves a name such as `attr.cpu.arch` as the text `${attr.cpu.arch}`, for run time. */
@@ -41,8 +45,10 @@ export interface Document {
 /** Parses a file and evaluates all of it. Whatever is wrong with it comes back as diagnostics. */
 export function readDocument(file: SourceFile, options: ReadOptions = {}): Document {
   if (options.syntax === 'hcl1') return documentFrom(file, (problems) => readHcl1(file, problems));
-  const { body: syntax, diagnostics } = parseFile(file);
-  if (hasErrors(diagnostics)) return incomplete(file, withHints(file, inFileOrder(diagnostics)));
+  const outline = isJsonSyntax(file) && options.outline;
+  const { body: syntax, diagnostics } = outline ? parseJsonFile(file, withDeclarations(outline)) : parseFile(file);
+  if (hasErrors(diagnostics))
+    return incomplete(file, outline ? diagnostics : withHints(file, inFileOrder(diagnostics)));
   return documentFrom(file, (problems) => evaluateFile(syntax, options, problems));
 }
 

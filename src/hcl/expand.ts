@@ -18,7 +18,7 @@ const DYNAMIC: Shape = {
 const STEPS_PER_GENERATED_BLOCK = 16;
 
 /** Evaluates every attribute, and replaces each `dynamic` block by those that it makes. */
-export function expandBody({ attributes, blocks, range }: BodySyntax, scope: Scope, problems: Problems): Body {
+export function expandBody({ attributes, blocks, range, syntax }: BodySyntax, scope: Scope, problems: Problems): Body {
   scope.budget.spend(1, range);
   const evaluated = attributes.map((attribute) => evaluateAttribute(attribute, scope, problems));
   const expanded: Block[] = [];
@@ -26,7 +26,7 @@ export function expandBody({ attributes, blocks, range }: BodySyntax, scope: Sco
     if (block.type !== 'dynamic') expanded.push(expandBlock(block, scope, problems));
     else for (const made of problems.recover(() => expandDynamic(block, scope, problems)) ?? []) expanded.push(made);
   }
-  return { attributes: evaluated, blocks: expanded, range };
+  return { attributes: evaluated, blocks: expanded, range, syntax };
 }
 
 function expandBlock(block: BlockSyntax, scope: Scope, problems: Problems): Block {

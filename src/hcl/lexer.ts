@@ -3,7 +3,7 @@ import type { SourceFile } from './diagnostic.ts';
 import { SYMBOLS, type Token, type TokenType } from './token.ts';
 
 /** What encloses the current position. Outside all of these, and inside a brace or sequence, the text is code. */
-type Context = 'brace' | 'sequence' | 'quote' | { readonly marker: string };
+type Context = 'brace' | 'sequence' | 'quote' | 'template' | { readonly marker: string };
 
 const BLANKS = /[ \t]+/y;
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
@@ -30,10 +30,11 @@ export class Lexer {
   private readonly contexts: Context[] = [];
   private at: number;
 
-  constructor(file: SourceFile) {
+  constructor(file: SourceFile, whole?: 'template') {
     this.file = file;
     this.text = file.text;
-    this.at = file.text.startsWith('\uFEFF') ? 1 : 0;
+    this.at = !whole && file.text.startsWith('\uFEFF') ? 1 : 0;
+    if (whole) this.open(whole, 'open-template', 0);
   }
 
   run(): Token[] {
@@ -47,8 +48,9 @@ export class Lexer {
     while (this.tokens.length <= index && this.at < this.text.length) {
       const context = this.contexts.at(-1);
       if (context === 'quote') this.quoted();
-      else if (typeof context === 'object') this.heredoc(context.marker);
-      else this.code(context);
+      else if (context === 'template') this.unquoted();
+      else if (typeof context !== 'object') this.code(context);
+      else if (!this.closeHeredoc(context.marker)) this.unquoted();
     }
     return this.tokens[index];
   }
@@ -106,8 +108,8 @@ export class Lexer {
     else if (!this.openSequence()) this.emit('text', this.endOfText(QUOTED_TEXT_STOP));
   }
 
-  private heredoc(marker: string): void {
-    if (this.closeHeredoc(marker) || this.openSequence()) return;
+  private unquoted(): void {
+    if (this.openSequence()) return;
     const end = this.endOfText(HEREDOC_TEXT_STOP);
     this.emit('text', this.text[end] === '\n' ? end + 1 : end);
   }

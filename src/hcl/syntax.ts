@@ -7,6 +7,7 @@ export interface BodySyntax {
   readonly attributes: readonly AttributeSyntax[];
   readonly blocks: readonly BlockSyntax[];
   readonly range: Range;
+  readonly syntax?: 'json';
 }
 
 export interface AttributeSyntax {

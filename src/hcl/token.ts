@@ -23,6 +23,8 @@ export type TokenType =
   /** `<<EOT` with its newline. */
   | 'open-heredoc'
   | 'close-heredoc'
+  /** Has no text. It starts a template that runs to the end of the file. */
+  | 'open-template'
   /** Literal text of a template, with escapes as written, and one line at most. */
   | 'text'
   /** `${`, `%{` and their `}`, each with its strip marker if it has one. */

@@ -7,6 +7,7 @@ import { originOf } from './origins.ts';
 import type { Path } from './problem.ts';
 import { job } from './schema/job.ts';
 import type { WrittenJob } from './types.ts';
+import { outlineOf } from './vocabulary.ts';
 
 export interface JobFile {
   /** Undefined if any diagnostic is an error. */
@@ -22,7 +23,7 @@ export interface JobFile {
 const jobFile = block({ Job: one('job', job) });
 
 export function readJobFile(file: SourceFile, options?: ReadOptions): JobFile {
-  const document = readDocument(file, options);
+  const document = readDocument(file, { ...options, outline: outlineOf(jobFile) });
   const found = [...document.diagnostics];
   const draft = document.isComplete ? decodeJob(document.body, found) : null;
   const diagnostics = inFileOrder(found);

@@ -1,5 +1,5 @@
-import { messageOf } from '../base/errors.ts';
-import { type Diagnostic, errorAt, hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
+import { hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
+import { notJson } from '../hcl/json-syntax/tree.ts';
 import type { JobFile } from './from-hcl.ts';
 import { decodeJobJson } from './from-json.ts';
 import { isObject } from './kinds.ts';
@@ -14,7 +14,7 @@ export function readJsonJobFile(file: SourceFile): JobFile {
   try {
     value = JSON.parse(file.text);
   } catch (error) {
-    return { job: undefined, diagnostics: [syntaxError(file, messageOf(error))], locate: () => undefined };
+    return { job: undefined, diagnostics: [notJson(file, error)], locate: () => undefined };
   }
   const [wrapper] = Object.entries(isObject(value) ? value : {}).filter(([key]) => key.toLowerCase() === 'job');
   const { job, problems } = decodeJobJson(wrapper ? wrapper[1] : value);
@@ -27,13 +27,6 @@ export function readJsonJobFile(file: SourceFile): JobFile {
     problems.map(({ severity, message, path }) => ({ severity, summary: message, detail: '', range: locate(path) })),
   );
   return { job: hasErrors(diagnostics) ? undefined : job, diagnostics, locate };
-}
-
-/** The engine gives the place of a mistake only in its message, and of some mistakes only the text around them. */
-function syntaxError(file: SourceFile, message: string): Diagnostic {
-  const [, reason = message, position] = /^(.*?)(?: in JSON)? at position (\d+)/s.exec(message) ?? [];
-  const start = position ? Number(position) : message.includes('end of JSON') ? file.text.trimEnd().length : undefined;
-  return errorAt(start === undefined ? undefined : { file, start, end: start }, 'This is not JSON', `${reason}.`);
 }
 
 /** Names match whatever their case. */

@@ -14,11 +14,12 @@ export function toExactJson(value: Value): unknown {
   return String(value.toNumber()) === value.toString() ? value.toNumber() : value.toString();
 }
 
-/** Each nested block, and each argument that is an object, becomes a list of objects. A label is one more level. */
+/** Each nested block, and outside JSON each argument that is an object, becomes a list of objects. A label adds a level. */
 export function freeformOf({ body, headerRange }: Block): object {
   const entries = new Map<string, unknown>();
   for (const { name, value } of body.attributes) {
-    if (value !== undefined && value !== null) entries.set(name, isMapping(value) ? [toJson(value)] : toJson(value));
+    if (value === undefined || value === null) continue;
+    entries.set(name, isMapping(value) && body.syntax !== 'json' ? [toJson(value)] : toJson(value));
   }
   for (const [type, blocks] of groupBy(body.blocks, (block) => block.type)) {
     const underLabels = (block: Block): object =>

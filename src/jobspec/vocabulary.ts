@@ -1,5 +1,7 @@
 // What a file may say inside a block. It is worked out once for each block of the schema.
 
+import { withDynamic } from '../hcl/json-syntax/outlines.ts';
+import { type BlockOutline, ONLY_ARGUMENTS, type Outline } from '../hcl/json-syntax/parse.ts';
 import { type Block, type Contents, type Field, unsetValue, type ValueField } from './fields.ts';
 
 /** By their names in a file, each with its key in JSON. */
@@ -41,3 +43,15 @@ export function vocabularyOf(schema: Block): Vocabulary {
 
 const byName = <Of extends Field>(entries: readonly (readonly [string, Of])[]): Named<Of> =>
   new Map(entries.flatMap((entry) => (entry[1].hcl ? [[entry[1].hcl, entry]] : [])));
+
+/** Tells HCL's JSON syntax which names are blocks. A map that may be either is an argument there. */
+export function outlineOf(schema: Block): Outline {
+  const { argumentFields, blockFields } = vocabularyOf(schema);
+  const blockNamed = (type: string): BlockOutline | undefined => {
+    const field = argumentFields.has(type) ? undefined : blockFields.get(type)?.[1];
+    if (!field) return undefined;
+    if (field.holds === 'value') return { labels: 0, inside: () => ONLY_ARGUMENTS };
+    return { labels: vocabularyOf(field.block).labelKeys.length > 0 ? 1 : 0, inside: () => outlineOf(field.block) };
+  };
+  return withDynamic({ blockNamed });
+}

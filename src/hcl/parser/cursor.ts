@@ -28,10 +28,10 @@ export class Cursor {
   private depth = 0;
   private newlines: 'keep' | 'skip' = 'keep';
 
-  constructor(file: SourceFile) {
+  constructor(file: SourceFile, whole?: 'template') {
     checkFileLength(file);
     this.file = file;
-    this.lexer = new Lexer(file);
+    this.lexer = new Lexer(file, whole);
     this.end = { file, start: file.text.length, end: file.text.length, type: 'end' };
   }
 

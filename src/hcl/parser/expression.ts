@@ -1,9 +1,9 @@
-import { span, textOf } from '../diagnostic.ts';
+import { type Range, span, textOf } from '../diagnostic.ts';
 import { chainTooLong, MAX_EVALUATION_DEPTH } from '../limits.ts';
 import { HclNumber } from '../number.ts';
 import { problem } from '../problems.ts';
 import type { Expression } from '../syntax.ts';
-import type { BinaryOperator, Token, TokenType } from '../token.ts';
+import type { BinaryOperator, TokenType } from '../token.ts';
 import { parseObject, parseTuple } from './collection.ts';
 import type { Cursor } from './cursor.ts';
 import { parseSteps } from './steps.ts';
@@ -90,17 +90,15 @@ function parseTerm(cursor: Cursor): Expression {
         'Missing expression',
         'Expected the start of an expression, but found the end of the file.',
       );
-    default: {
-      const detail = 'Expected the start of an expression, but found an invalid expression token.';
-      const advice = cursor.sees('<')
-        ? ' A heredoc starts with "<<" and a name, with nothing after it on the line.'
-        : '';
-      throw cursor.unexpected('Invalid expression', detail + advice);
-    }
+    default:
+      throw cursor.unexpected(
+        'Invalid expression',
+        'Expected the start of an expression, but found an invalid expression token.',
+      );
   }
 }
 
-export function numberLiteral(token: Token): Expression {
+export function numberLiteral(token: Range): Expression {
   const value = HclNumber.parse(textOf(token));
   if (!value) throw problem(token, 'Invalid number literal', 'Failed to recognize the value of this number literal.');
   return { kind: 'literal', value, range: token };

@@ -4,7 +4,7 @@ import type { AttributeSyntax, BlockSyntax, BodySyntax, Expression } from '../sy
 import type { Token } from '../token.ts';
 import { Cursor } from './cursor.ts';
 import { parseExpression } from './expression.ts';
-import { parseLabel } from './template.ts';
+import { parseLabel, parseTemplate } from './template.ts';
 
 export interface ParsedFile {
   /** Whatever could be read. An item with a syntax error is left out. */
@@ -30,6 +30,12 @@ export function parseLoneExpression(file: SourceFile): Expression {
   }, 'skip');
 }
 
+/** Reads a text that is all one template, with no quotes around it. Throws as `parseLoneExpression` does. */
+export function parseLoneTemplate(file: SourceFile): Expression {
+  const cursor = new Cursor(file, 'template');
+  return cursor.nested(() => parseTemplate(cursor), 'skip');
+}
+
 function parseItems(cursor: Cursor, problems: Problems, closer: '}' | 'end'): Omit<BodySyntax, 'range'> {
   const attributes = new Map<string, AttributeSyntax>();
   const blocks: BlockSyntax[] = [];
@@ -52,7 +58,7 @@ function parseItems(cursor: Cursor, problems: Problems, closer: '}' | 'end'): Om
   return { attributes: [...attributes.values()], blocks };
 }
 
-const alreadySet = ({ name, nameRange }: AttributeSyntax): string =>
+export const alreadySet = ({ name, nameRange }: AttributeSyntax): string =>
   `The argument "${name}" was already set at ${formatRange(nameRange)}. Each argument may be set only once.`;
 
 const endsLine = (cursor: Cursor): boolean => cursor.sees('newline') || cursor.sees('end');

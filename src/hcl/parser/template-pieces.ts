@@ -29,7 +29,8 @@ export function parsePieces(cursor: Cursor): Piece[] {
   if (open.type === 'open-heredoc') checkHeredocOpening(open);
   const pieces: Piece[] = [];
   let stripsNext = false;
-  while (!cursor.take(isQuoted ? 'close-quote' : 'close-heredoc')) {
+  const closer = isQuoted ? 'close-quote' : open.type === 'open-heredoc' ? 'close-heredoc' : 'end';
+  while (!cursor.take(closer)) {
     if (cursor.sees('end') || cursor.sees('missing-quote')) throw unterminated(cursor, open);
     const token = cursor.next();
     if (token.type === 'text') {

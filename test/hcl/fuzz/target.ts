@@ -21,8 +21,9 @@ const fragment = fc.constantFrom(
 );
 
 const edit = fc.tuple(fc.noBias(fc.nat()), fc.nat(6), fragment);
+const inJsonSyntax = '{"locals":{"a":[1]},"job":{"j":{"region":"%{if true}${local.a[0]}%{endif}","task":[{"t":{}}]}}}';
 const editedExample = fc
-  .tuple(fc.constantFrom(...examples), fc.array(edit, { maxLength: 4 }))
+  .tuple(fc.constantFrom(...examples, inJsonSyntax), fc.array(edit, { maxLength: 4 }))
   .map(([example, edits]) =>
     edits.reduce(
       (text, [place, cut, added]) =>
