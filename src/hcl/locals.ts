@@ -32,11 +32,13 @@ export function bindLocals(blocks: readonly BlockSyntax[], outer: Scope, problem
     return value;
   }
 
-  const namespace: Namespace = { kind: 'namespace', names: () => expressions.keys(), get };
+  const namespace: Namespace = { kind: 'namespace', names: () => expressions.keys(), get, declarationOf };
   const scope = bind(outer, 'local', namespace);
   for (const [name, { range }] of expressions) problems.recover(() => get(name, range));
   return scope;
 }
+
+const declarationOf = (name: string): string => `locals { ${name} = ... }`;
 
 const cycle = (names: readonly string[], range: Range): HclError =>
   problem(

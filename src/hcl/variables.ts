@@ -44,13 +44,15 @@ export function bindVariables(body: BodySyntax, options: VariableOptions, scope:
   return bind(scope, 'var', namespaceOf(values));
 }
 
+const declarationOf = (name: string): string => `variable "${name}" {}`;
+
 function namespaceOf(values: ReadonlyMap<string, Value | undefined>): Namespace {
   const get = (name: string): Value | undefined => {
     const value = values.get(name);
     if (value === undefined && values.has(name)) throw new HclError([]);
     return value;
   };
-  return { kind: 'namespace', names: () => values.keys(), get };
+  return { kind: 'namespace', names: () => values.keys(), get, declarationOf };
 }
 
 function declarationsIn(body: BodySyntax, problems: Problems): Map<string, Declaration> {
@@ -91,7 +93,7 @@ const undeclared = ({ name, origin, range }: Input, declared: Iterable<string>, 
   summary: origin === '-var' ? 'Undefined -var variable' : 'Undefined variable',
   detail:
     `A "${name}" variable was ${origin === '-var' ? 'passed in the command line' : 'set'} but was not found in known variables.` +
-    (didYouMean(name, declared) || ` To declare it, add: variable "${name}" {}`),
+    (didYouMean(name, declared) || ` To declare it, add: ${declarationOf(name)}`),
   ...(origin === '-var' ? {} : { range }),
 });
 

@@ -8,6 +8,8 @@ export interface Namespace {
   readonly kind: 'namespace';
   names(): Iterable<string>;
   get(name: string, usedAt: Range): Value | undefined;
+  /** What a file would say to have a member of this name. */
+  declarationOf(name: string): string;
 }
 
 interface Binding {

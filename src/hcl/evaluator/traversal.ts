@@ -19,7 +19,11 @@ export function evaluateTraversal(source: Expression, steps: readonly Step[], sc
   if (!first || first.kind === 'splat') return follow(wholeOf(root, source.range, scope), steps, scope);
   const name = first.kind === 'attribute' ? first.name : keyText(evaluateIndex(first.key, scope), first.range);
   const member = root.get(name, first.range);
-  if (member === undefined) throw noAttribute(name, root.names(), first.range);
+  if (member === undefined) {
+    const advice = suggestion(name, root.names()) || ` To declare it, add: ${root.declarationOf(name)}`;
+    const detail = `The file declares no ${source.name}.${name}.${advice}`;
+    throw problem(span(source.range, first.range), 'Unsupported attribute', detail);
+  }
   return follow(member, rest, scope);
 }
 
@@ -79,10 +83,14 @@ function follow(start: Value, steps: readonly Step[], scope: Scope): Value {
   return value;
 }
 
-function noAttribute(name: string, names: Iterable<string>, range: Range): HclError {
+function suggestion(name: string, names: Iterable<string>): string {
   const candidates: string[] = [];
   for (const candidate of names) if (candidates.push(candidate) >= MAX_CANDIDATES) break;
-  const detail = `This object does not have an attribute named "${name}".${didYouMean(name, candidates)}`;
+  return didYouMean(name, candidates);
+}
+
+function noAttribute(name: string, names: Iterable<string>, range: Range): HclError {
+  const detail = `This object does not have an attribute named "${name}".${suggestion(name, names)}`;
   return problem(range, 'Unsupported attribute', detail);
 }
 
