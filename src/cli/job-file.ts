@@ -71,11 +71,17 @@ export async function loadJobFile(path: string, flags: JobFileFlags, checks?: Ch
   const { file, submission } = flags.json || flags.hcl1 ? readPlain(source, flags) : await readHcl2(source, flags);
   const diagnostics = withoutRepeats([...file.diagnostics, ...(checks ? checkJobFile(file, checks) : [])]);
   if (file.job && !hasErrors(diagnostics)) return { job: file.job, submission, warnings: diagnostics };
+  if (!file.job && !flags.json && isApiJson(source)) {
+    throw new UserError(`${printable(source.name)} holds a job in the API's JSON.`, {
+      code: 'invalid',
+      next: 'To read it, add -json.',
+    });
+  }
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
   throw new UserError(`The job in ${printable(source.name)} has ${plural(errors.length, 'error')}.`, {
     code: 'invalid',
     why: `\n${formatDiagnostics(diagnostics)}`,
-    next: file.job ? undefined : otherSyntax(source, flags),
+    next: !file.job && flags.json && isHcl(source) ? '\nFor a job file in HCL, leave out -json.' : undefined,
   });
 }
 
@@ -117,7 +123,5 @@ const variablesOfEnvironment = ({ text }: SourceFile): StringMap => {
   );
 };
 
-function otherSyntax({ text }: SourceFile, { json }: JobFileFlags): string | undefined {
-  if (json) return /^\s*job\s/m.test(text) ? '\nFor a job file in HCL, leave out -json.' : undefined;
-  return /^\s*\{/.test(text) && /"TaskGroups"/i.test(text) ? "\nFor a job in the API's JSON, add -json." : undefined;
-}
+const isHcl = ({ text }: SourceFile): boolean => /^[ \t]*job\s/m.test(text);
+const isApiJson = ({ text }: SourceFile): boolean => /^\s*\{/.test(text) && /"TaskGroups"\s*:/i.test(text);

@@ -117,7 +117,9 @@ test('problems in JSON are pointed at too', async () => {
   expect(errorsIn(await validate(wrapped('"two"')))).toEqual([3]);
   expect(errorsIn(await validate(wrapped(-1)))).toEqual([3]);
   expect(errorsIn(await validate('{"ID": "a",\n}'))).toEqual([2]);
-  expect((await job(['validate', '-'], { input: wrapped(1) })).stderr).toContain('add -json');
+  expect((await job(['validate', '-'], { input: wrapped(1) })).stderr).toMatch(
+    /API's JSON\.\nTo read it, add -json\.\n$/,
+  );
 });
 
 test('-hcl1 evaluates nothing', async () => {
