@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { prepareHome } from '../../src/client/home.ts';
 import { cleanEnvironment, EXECUTABLE, runCli } from '../support/cli.ts';
 import { coldCluster, shellTask } from '../support/cluster.ts';
 import { isAlive } from '../support/processes.ts';
@@ -152,6 +153,16 @@ describe('stopping', () => {
     onTestFinished(() => chmodSync(cluster.folder, 0o700));
     await cluster.ok('cluster', 'destroy', '-yes');
     expect(readdirSync(cluster.home.folder)).toEqual([]);
+  });
+
+  test('a damaged state is refused, and is destroyed only by force', async () => {
+    const cluster = coldCluster();
+    prepareHome(cluster.home);
+    writeFileSync(cluster.home.databaseFile, 'not what SQLite wrote '.repeat(100));
+    const refused = await cluster.cli('cluster', 'destroy', '-yes');
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/not a database.*add -force/s) });
+    await cluster.ok('cluster', 'destroy', '-yes', '-force');
+    expect(existsSync(cluster.home.folder)).toBe(false);
   });
 
   test('destroy asks, finds the tasks of a killed agent, and removes only what is its own', async () => {

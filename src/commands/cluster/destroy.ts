@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Flags } from '@oclif/core';
+import { UserError } from '../../base/errors.ts';
 import { BaseCommand } from '../../cli/base-command.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { currentHome } from '../../client/home.ts';
@@ -8,14 +9,28 @@ import { bringDown, removeState } from '../../client/local-cluster.ts';
 export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
   static override summary = 'Stop the local cluster and delete its jobs, history, logs and data';
   static override examples = ['<%= config.bin %> cluster destroy', '<%= config.bin %> cluster destroy -yes'];
-  static override flags = { yes: Flags.boolean({ summary: 'Do not ask' }) };
+  static override flags = {
+    force: Flags.boolean({ summary: 'Delete it even if its tasks cannot be stopped, as when its state is damaged' }),
+    yes: Flags.boolean({ summary: 'Do not ask' }),
+  };
 
   async run(): Promise<void> {
     const home = currentHome();
     if (!existsSync(home.privateFolder)) return this.print(`There is no local cluster in ${home.folder}.`);
     await confirm(`Delete the local cluster in ${home.folder}, with all its jobs, logs and data?`, this.input.flags);
-    await bringDown(home);
+    await bringDown(home).catch((error: unknown) => this.#overlook(error));
     await removeState(home);
     this.print('The local cluster is gone.');
+  }
+
+  #overlook(error: unknown): void {
+    if (!(error instanceof UserError)) throw error;
+    if (!this.input.flags.force) {
+      throw new UserError(error.message, {
+        ...error,
+        next: 'Nothing was deleted. To delete it and leave any tasks running, add -force.',
+      });
+    }
+    this.note(`${error.message} Any tasks that still run are left running.`);
   }
 }
