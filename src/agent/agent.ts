@@ -12,7 +12,7 @@ import { hostAndPort } from '../http/routes/agent.ts';
 import { type ClusterControl, closedWhen } from '../http/routes/local-cluster.ts';
 import { allRoutes } from '../http/routes.ts';
 import type { Home } from '../model/home.ts';
-import { unsupportedByRuntime } from '../model/unsupported-by-runtime.ts';
+import { unsupportedIn } from '../model/unsupported.ts';
 import { openMachine } from '../runtime/machine.ts';
 import type { NodeRunner } from '../runtime/node-runner.ts';
 import { Server } from '../server/server.ts';
@@ -85,7 +85,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     log,
     newId: randomUUID,
     region: config.region,
-    unsupportedByNodes: unsupportedByRuntime,
+    unsupportedIn,
     nodeAccess: (nodeId) => runners.get(nodeId),
   });
   const [clusterId, ownerToken] = await Promise.all([lastingId(server, 'clusterId'), lastingId(server, 'ownerToken')]);

@@ -7,8 +7,7 @@ import { formatPath, type Problem } from '../jobspec/problem.ts';
 import { job as jobBlock } from '../jobspec/schema/job.ts';
 import type { Job } from '../jobspec/types.ts';
 import { checkFields, validateJob } from '../jobspec/validate.ts';
-import { unsupportedByRuntime } from '../model/unsupported-by-runtime.ts';
-import { unsupportedByServer } from '../model/unsupported-by-server.ts';
+import { unsupportedIn } from '../model/unsupported.ts';
 
 export interface Checks {
   /** How to treat a mistake that Nomad would accept. */
@@ -44,7 +43,7 @@ function pointInto({ locate }: JobFile, { severity, message, path }: Problem): D
 }
 
 function localLimits(job: Job): Diagnostic[] {
-  const features = [...unsupportedByServer(job), ...unsupportedByRuntime(job)];
+  const features = unsupportedIn(job);
   const summary = 'The local cluster would refuse this job, which asks for what is not supported by nomadish';
   const detail = features.map((feature) => `* ${feature}`).join('\n');
   return features.length > 0 ? [{ severity: 'warning', summary, detail }] : [];

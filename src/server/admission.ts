@@ -6,7 +6,6 @@ import { readJobJson } from '../jobspec/from-json.ts';
 import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
-import { unsupportedByServer } from '../model/unsupported-by-server.ts';
 import { nodePoolNamed } from './node-pools.ts';
 import { oversubscriptionWarnings } from './scheduler-config.ts';
 import type { Server } from './server.ts';
@@ -22,7 +21,7 @@ export interface Review {
 }
 
 export function reviewJob(server: Server, submitted: unknown): Review {
-  const { region, unsupportedByNodes } = server.options;
+  const { region, unsupportedIn } = server.options;
   const { job: written, warnings } = readJobJson(submitted);
   const completed = completeJob(written);
   // As in Nomad, the default region stands for whichever one the job is sent to.
@@ -34,7 +33,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
     job,
     errors: [...said('error'), ...missingFromSite(server, job)],
     warnings: [...said('warning'), ...oversubscriptionWarnings(server.state, job)],
-    unsupported: [...unsupportedByServer(job), ...unsupportedByNodes(job)],
+    unsupported: unsupportedIn(job),
   };
 }
 

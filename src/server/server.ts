@@ -22,7 +22,7 @@ export interface ServerOptions {
   readonly log: Log;
   readonly region: string;
   /** Names what a job asks for that the nodes cannot carry out. */
-  readonly unsupportedByNodes: (job: Job) => readonly string[];
+  readonly unsupportedIn: (job: Job) => readonly string[];
   /** Undefined for a node that does not run. */
   readonly nodeAccess: (nodeId: string) => NodeAccess | undefined;
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { unsupportedIn } from '../../src/model/unsupported.ts';
 import { submissionOf, versionsOf } from '../../src/server/job-versions.ts';
 import { planJob, stopJob } from '../../src/server/jobs.ts';
 import { writtenJob } from '../support/jobs.ts';
@@ -99,6 +100,7 @@ test.each([
   ['a device', { task: { Resources: { Devices: [{ Name: 'gpu', Count: 1 }] } } }, {}, 'unsupported', 'device'],
 ])('%s is refused, and nothing changes', async (_, options, registration, code, cause) => {
   const rig = await serverRig();
+  rig.unsupportedIn = unsupportedIn;
   await rig.run('web');
   const { index } = rig.server;
   await expect(rig.run('web', options, registration)).rejects.toMatchObject({

@@ -35,6 +35,8 @@ export class ServerRig {
   behaviour: Behaviour = {};
   nodes = new Map<string, FakeNode>();
   logged: string[] = [];
+  /** Fake nodes can run anything. */
+  unsupportedIn = (_job) => [];
   store: Store;
   server: Server;
   #chance = seededChance('rig');
@@ -143,7 +145,7 @@ export class ServerRig {
       newId: () => this.#chance.id(),
       log: { info: () => {}, warn: note, error: note },
       region: 'global',
-      unsupportedByNodes: () => [],
+      unsupportedIn: (job) => this.unsupportedIn(job),
       nodeAccess: () => undefined,
     });
     this.server.startLoops();

@@ -20,7 +20,7 @@ const DRIVER_KEYS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
 type Features = Readonly<Record<string, unknown>>;
 
 /** Everything in a job that a node would not carry out, each as a phrase such as `template in task "web"`. */
-export const unsupportedByRuntime = (job: Job): string[] => [
+export const unsupportedIn = (job: Job): string[] => [
   ...new Set(
     job.TaskGroups.flatMap((group) => [
       ...used(ofGroup(group), `group "${group.Name}"`),

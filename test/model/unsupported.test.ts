@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { unsupportedByRuntime } from '../../src/model/unsupported-by-runtime.ts';
+import { unsupportedIn } from '../../src/model/unsupported.ts';
 import { jobOf, shell } from '../runtime/support/allocations.ts';
 
 test('an ordinary job has nothing unsupported', () => {
   const container = { Name: 'db', Driver: 'docker', User: 'nobody', Config: { image: 'a', ports: ['db'], tty: false } };
   const group = { Networks: [{ Mode: 'host', DynamicPorts: [{ Label: 'db' }] }], Services: [{ Name: 'db' }] };
-  expect(unsupportedByRuntime(jobOf([shell('true'), container], { group }))).toEqual([]);
+  expect(unsupportedIn(jobOf([shell('true'), container], { group }))).toEqual([]);
 });
 
 test('whatever a node would not carry out is named, with its place', () => {
@@ -30,7 +30,7 @@ test('whatever a node would not carry out is named, with its place', () => {
       },
     ],
   };
-  expect(unsupportedByRuntime(jobOf(tasks, { group }))).toEqual([
+  expect(unsupportedIn(jobOf(tasks, { group }))).toEqual([
     'network mode "bridge" in group "app"',
     'check type "grpc" in group "app"',
     'check expose in group "app"',
