@@ -13,5 +13,7 @@ export const readNodeMeta = async (api: Api, node: string | undefined): Promise<
 
 export async function applyNodeMeta(api: Api, node: string | undefined, Meta: DynamicMeta): Promise<NodeMeta> {
   const NodeID = await idOf(api, node);
-  return api.put(ROUTE, { NodeID, Meta }, { node_id: NodeID });
+  // Nomad refuses PUT on this route.
+  return (await api.call<NodeMeta>(ROUTE, { method: 'POST', body: { NodeID, Meta }, query: { node_id: NodeID } }))
+    .value;
 }

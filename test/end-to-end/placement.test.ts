@@ -46,6 +46,8 @@ test.runIf(process.platform === 'linux')('a task is pinned to its core, and told
 test('a pool is made from the starter file, shown, and kept while a node is in it', async () => {
   await cluster.ok('node', 'pool', 'init');
   await cluster.ok('node', 'pool', 'apply', 'pool.nomad.hcl');
+  await cluster.api.put('/v1/node/pools', { Name: 'brief', NodeIdentityTTL: '1m0s' });
+  expect(await cluster.api.get('/v1/node/pool/brief')).toMatchObject({ NodeIdentityTTL: 60e9 });
   await cluster.api.put('/v1/nomadish/nodes', { Name: 'pooled', NodePool: 'example' });
   expect(await cluster.ok('node', 'pool', 'info', 'ex')).toContain('team = platform');
   expect(await cluster.ok('node', 'pool', 'nodes', 'example')).toMatch(/^ID.*\n.* pooled .*\n?$/);

@@ -1,5 +1,6 @@
 import { UserError } from '../../base/errors.ts';
-import { duration, freeform, text, textMap } from '../../jobspec/kinds.ts';
+import { type Nanos, parseDuration } from '../../base/time.ts';
+import { duration, freeform, type Kind, text, textMap } from '../../jobspec/kinds.ts';
 import { ALL_NODES_POOL } from '../../model/node-pool.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { found, summaryOf } from '../../server/lookups.ts';
@@ -51,6 +52,13 @@ export const nodePoolRoutes: readonly Route[] = [
   })),
 ];
 
+/** Nomad answers with nanoseconds here, but its clients send text, such as `24h0m0s` or nothing. */
+const durationOrText: Kind<Nanos> = {
+  ...duration,
+  read: (value, reading) =>
+    duration.read(typeof value === 'string' ? (parseDuration(value || '0s') ?? value) : value, reading),
+};
+
 async function apply(request: ApiRequest, server: Server): Promise<Reply> {
   const body = await request.body();
   const Name = body.read('Name', text);
@@ -60,8 +68,7 @@ async function apply(request: ApiRequest, server: Server): Promise<Reply> {
     Name,
     Description: body.read('Description', text),
     Meta: body.read('Meta', textMap),
-    // Nomad's clients write "" for none.
-    NodeIdentityTTL: body.raw('NodeIdentityTTL') ? body.read('NodeIdentityTTL', duration) : 0,
+    NodeIdentityTTL: body.read('NodeIdentityTTL', durationOrText),
     SchedulerConfiguration: body.read('SchedulerConfiguration', freeform),
   });
   return { json: null, index };
