@@ -1,20 +1,21 @@
-import { remember } from '../../base/collections.ts';
+import { groupBy, remember } from '../../base/collections.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { Node } from '../../model/node.ts';
 import { resolveTarget } from './constraints.ts';
 import type { Scope } from './demand.ts';
-import { Tally } from './tally.ts';
+import { PropertyTally, Tally } from './tally.ts';
 
 interface Population {
   readonly byNode: Tally<Node>;
   /** By target, such as `${meta.rack}`, and then by its value. Kept only for targets that were asked about. */
-  readonly byProperty: Map<string, Tally<string | undefined>>;
+  readonly byProperty: Map<string, PropertyTally>;
 }
 
 /** Where one job's live allocations are. */
 export class Census {
   readonly #nodes: ReadonlyMap<string, Node>;
   readonly #populations = new Map<Scope, Population>();
+  readonly #nodesByProperty = new Map<string, Map<string | undefined, Node[]>>();
 
   constructor(nodes: ReadonlyMap<string, Node>, allocations: Iterable<Allocation>) {
     this.#nodes = nodes;
@@ -39,13 +40,21 @@ export class Census {
   }
 
   /** How many there are for each value of the target. Undefined counts those on nodes that lack it. */
-  byProperty(scope: Scope, target: string): Omit<Tally<string | undefined>, 'add'> {
+  byProperty(scope: Scope, target: string): Omit<PropertyTally, 'add'> {
     const { byNode, byProperty } = this.#population(scope);
     return remember(byProperty, target, () => {
-      const tally = new Tally<string | undefined>();
+      const tally = new PropertyTally();
       for (const [node, count] of byNode.entries()) tally.add(resolveTarget(target, node), count);
       return tally;
     });
+  }
+
+  /** How many nodes have this value for the target, whatever runs on them. */
+  nodesWith(target: string, value: string | undefined): number {
+    const byValue = remember(this.#nodesByProperty, target, () =>
+      groupBy(this.#nodes.values(), (node) => resolveTarget(target, node)),
+    );
+    return byValue.get(value)?.length ?? 0;
   }
 
   #population(scope: Scope): Population {

@@ -47,8 +47,8 @@ export class Leaderboard {
         let place = leaders.length;
         while (place > 0 && beats(entry, mean, leaders[place - 1] as Leader)) place--;
         if (place === count) break;
-        leaders.splice(place, 0, { entry, spread, mean });
-        if (leaders.length > count) leaders.pop();
+        for (let to = Math.min(leaders.length, count - 1); to > place; to--) leaders[to] = leaders[to - 1] as Leader;
+        leaders[place] = { entry, spread, mean };
       }
     }
     return leaders;

@@ -18,8 +18,12 @@ export type PortOffer = { readonly grants: readonly PortGrant[] } | { readonly r
 
 const DEFAULT_NETWORK = 'default';
 
-export const addressesOf = (node: Node): NodeAddress[] =>
-  (node.NodeResources.NodeNetworks ?? []).flatMap(({ Addresses }) => Addresses ?? []);
+/** This is on the path of every placement, where `flatMap` is slow. */
+export function addressesOf(node: Node): NodeAddress[] {
+  const all: NodeAddress[] = [];
+  for (const { Addresses } of node.NodeResources.NodeNetworks ?? []) if (Addresses) all.push(...Addresses);
+  return all;
+}
 
 export const hostNetworkOf = ({ HostNetwork }: Port, node: Node): string =>
   resolveTarget(HostNetwork || DEFAULT_NETWORK, node) ?? HostNetwork;

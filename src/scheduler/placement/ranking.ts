@@ -4,7 +4,7 @@ import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy } from './filters.ts';
 import { type Entry, Leaderboard } from './leaderboard.ts';
 import { Refusals } from './metrics.ts';
 import { rateNode, type ScoreContext, scoreNode, withSpread } from './scorers.ts';
-import { type SpreadValues, spreadScorer, spreadValuesOf } from './spread.ts';
+import { type SpreadValues, spreadScorer, spreadValuesOf, standingOf } from './spread.ts';
 import type { Survey } from './survey.ts';
 
 const SCORES_SHOWN = 5;
@@ -93,7 +93,8 @@ export class Ranking {
 
   #entryOf({ node, seniority, spreadValues }: Candidate): Entry {
     const rating = rateNode(this.#survey.demand, node, this.#context);
-    const heat = spreadValues.length === 0 ? '' : JSON.stringify([rating.opinions, spreadValues]);
+    const standing = standingOf(this.#survey.demand, spreadValues, this.#context.census);
+    const heat = standing.length === 0 ? '' : JSON.stringify([rating.opinions, standing]);
     return { node, seniority, rating, heat, spreadValues };
   }
 }

@@ -5,7 +5,7 @@ import type { Census } from './census.ts';
 import { resolveTarget } from './constraints.ts';
 import type { Demand } from './demand.ts';
 
-/** A node's value for each of a group's `spread` blocks. Nodes that are alike in these get the same spread score. */
+/** A node's value for each of a group's `spread` blocks. */
 export type SpreadValues = readonly (string | undefined)[];
 
 type Counts = ReturnType<Census['byProperty']>;
@@ -25,12 +25,27 @@ export function spreadScorer({ spreads, group }: Demand, census: Census): (value
     const counts = census.byProperty(group.Name, spread.Attribute);
     return spread.SpreadTarget?.length ? towardsTargets(spread, counts, group.Count, totalWeight) : evenly(counts);
   });
-  return (values) =>
-    scorers.reduce((sum, score, at) => {
+  return (values) => {
+    let sum = 0;
+    for (let at = 0; at < scorers.length; at++) {
       const value = values[at];
-      return sum + (value === undefined ? WORST : score(value));
-    }, 0);
+      sum += value === undefined ? WORST : (scorers[at] as ValueScorer)(value);
+    }
+    return sum;
+  };
 }
+
+/**
+ * Nodes for which this is the same get the same spread score, until something comes to one of them or leaves it.
+ * A value that one node has alone stands by its count, so that a spread over every node does not set each apart.
+ */
+export const standingOf = ({ spreads, group }: Demand, values: SpreadValues, census: Census): unknown[] =>
+  spreads.map(({ Attribute, SpreadTarget }, at) => {
+    const value = values[at];
+    if (value === undefined || census.nodesWith(Attribute, value) > 1) return value;
+    const hasTarget = SpreadTarget?.some(({ Value }) => Value === value);
+    return hasTarget ? value : census.withProperty(group.Name, Attribute, value);
+  });
 
 /** The part of its target that a value would still lack, which is negative once it has too many. */
 function towardsTargets(spread: Spread, counts: Counts, groupCount: number, totalWeight: number): ValueScorer {
@@ -46,13 +61,9 @@ function towardsTargets(spread: Spread, counts: Counts, groupCount: number, tota
 
 /** Favours a value that has none, then those that have the fewest. As in Nomad, the block's weight plays no part. */
 function evenly(counts: Counts): ValueScorer {
-  let [least, most] = [Infinity, 0];
-  for (const [value, count] of counts.entries()) {
-    if (value === undefined) continue;
-    least = Math.min(least, count);
-    most = Math.max(most, count);
-  }
-  if (most === 0) return () => 0;
+  const levels = counts.levels();
+  if (levels.length === 0) return () => 0;
+  const [least, most] = [Math.min(...levels), Math.max(...levels)];
   return (value) => {
     const count = counts.of(value);
     if (count !== least) return (least - count) / least;

@@ -27,3 +27,22 @@ export class Tally<Key> {
     return this.#counts.size > 0 ? Object.fromEntries(this.#counts) : null;
   }
 }
+
+/** Counts by the value of a property, and knows the extremes without a look at every value. */
+export class PropertyTally extends Tally<string | undefined> {
+  /** How many values have each count. Undefined is no value. */
+  readonly #valuesByCount = new Tally<number>();
+
+  override add(value: string | undefined, amount: number): void {
+    const before = this.of(value);
+    super.add(value, amount);
+    if (value === undefined) return;
+    if (before > 0) this.#valuesByCount.add(before, -1);
+    if (before + amount > 0) this.#valuesByCount.add(before + amount, 1);
+  }
+
+  /** The different counts among the values that have any. */
+  levels(): number[] {
+    return Array.from(this.#valuesByCount.entries(), ([count]) => count);
+  }
+}

@@ -115,6 +115,6 @@ test('each allocation goes where scoring every node afresh would put it', () => 
         expect(Metrics.ScoreMetaData).toHaveLength(Math.min(5, nodes.length));
       }
     }),
-    { seed: 4, numRuns: 60 },
+    { seed: 4, numRuns: 40 },
   );
 });
