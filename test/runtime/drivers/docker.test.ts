@@ -56,7 +56,11 @@ describeWithEngine('on a real engine', (engine) => {
       cpu_hard_limit: true,
     };
     const ports = [{ Label: 'http', HostIP: '127.0.0.1', Value: 18_473, To: 80 }];
-    const job = node.assign([container(config, { Resources: { CPU: 250, MemoryMB: 48, MemoryMaxMB: 64 } })], { ports });
+    const cores = node.machine.facts.coreIds.slice(0, 1);
+    const job = node.assign([container(config, { Resources: { CPU: 250, MemoryMB: 48, MemoryMaxMB: 64 } })], {
+      ports,
+      cores,
+    });
     await expect.poll(() => engine.fetch('http://127.0.0.1:18473')).toBe('hello');
     expect(job.file('main/local/out/seen')).toBe('web-3 /tmp 80 /local\n');
     const [{ Name, Config, HostConfig }] = await engine.containers(job.id);
@@ -69,6 +73,7 @@ describeWithEngine('on a real engine', (engine) => {
       Memory: 64 * 2 ** 20,
       MemoryReservation: 48 * 2 ** 20,
       CpuShares: 250,
+      CpusetCpus: String(cores[0]),
       CpuQuota: Math.round((100_000 * 250) / node.machine.facts.coreMhz),
     });
     expect(node.server.registrations.at(-1).Attributes).toMatchObject({

@@ -28,11 +28,14 @@ export const jobOf = (tasks: object[], { job = {}, group = {} } = {}) =>
 
 export const BATCH = { job: { Type: 'batch' } };
 
-export function allocationOf(tasks: object[], { ports = [], ...parts } = {}) {
+export function allocationOf(tasks: object[], { ports = [], cores = null, ...parts } = {}) {
   const Job = jobOf(tasks, parts);
   const held = Job.TaskGroups[0].Tasks.map(({ Name, Resources }) => [
     Name,
-    { Cpu: { CpuShares: Resources.CPU }, Memory: { MemoryMB: Resources.MemoryMB, MemoryMaxMB: Resources.MemoryMaxMB } },
+    {
+      Cpu: { CpuShares: Resources.CPU, ReservedCores: cores },
+      Memory: { MemoryMB: Resources.MemoryMB, MemoryMaxMB: Resources.MemoryMaxMB },
+    },
   ]);
   return {
     ID: randomUUID(),
