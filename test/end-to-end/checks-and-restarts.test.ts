@@ -2,6 +2,7 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
+import { inTerminal } from '../support/terminal.ts';
 
 const cluster = useCluster();
 
@@ -74,6 +75,10 @@ test('a job restarts in batches, in place or anew, and stops at a task that does
   expect(await restarts()).toEqual([1, 2]);
   await cluster.ok('job', 'restart', '-reschedule', '-batch-size', '100%', 'pair');
   expect(await restarts()).toEqual([0, 0]);
+
+  const asking = inTerminal(['job', 'restart', '-batch-wait', 'ask', 'pair'], cluster.options);
+  await asking.answer('Go on with the next batch?', 'n');
+  expect([await asking.exited, await restarts()]).toEqual([1, [0, 1]]);
 
   rmSync(program);
   const { code, text } = await cluster.cli('job', 'restart', 'pair');
