@@ -11,6 +11,11 @@ export const drainFlags = {
   enable: Flags.boolean({ summary: 'Start the drain', exclusive: notDraining }),
   disable: Flags.boolean({ summary: 'End the drain, and let the node take work again', exclusive: ['monitor'] }),
   monitor: Flags.boolean({ summary: 'Watch a drain that is under way, and change nothing', exclusive: ['detach'] }),
+  'dry-run': Flags.boolean({
+    summary: 'Show what would move where and what would be stranded, and change nothing',
+    exclusive: notDraining,
+  }),
+  json: Flags.boolean({ summary: 'With -dry-run, print that as JSON', dependsOn: ['dry-run'] }),
   deadline: Flags.string({
     summary: 'Stop whatever is left after this long (default: 1h)',
     helpValue: 'DURATION',

@@ -51,6 +51,12 @@ export const jobFileWords = (path: string, flags: JobFileFlags): string[] => [
   path,
 ];
 
+/** The same for `job explain`, whose -json is its output, and which takes a bare word for a job. */
+export const explainWords = (path: string, flags: JobFileFlags): string[] => [
+  ...(flags.json ? ['-json-file'] : []),
+  ...jobFileWords(/[./]|^-$/.test(path) ? path : `./${path}`, { ...flags, json: false }),
+];
+
 export interface LoadedJob {
   readonly job: WrittenJob;
   readonly submission: JobSubmission;

@@ -1,12 +1,14 @@
 import { type Command, Flags } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
+import { HOUR, MILLISECOND, type Nanos, parseDuration } from '../base/time.ts';
 import { printable } from '../base/words.ts';
 import type { Api } from '../client/api.ts';
 import { followRollout } from '../client/follow-rollout.ts';
 import { servicesOf, visibleNodes } from '../client/job-report.ts';
-import { outcomeOf, type Submitted } from '../model/rollout.ts';
+import { isLocalCluster } from '../client/local-address.ts';
+import { outcomeOf, type Rollout, type Submitted } from '../model/rollout.ts';
 import { rolloutStages } from '../render/progress.ts';
-import { formatSuccess, rolloutError } from '../render/rollout-end.ts';
+import { formatSuccess, rolloutError, timeoutError } from '../render/rollout-end.ts';
 import { suggestWith } from '../render/shell.ts';
 import { ApiCommand } from './api-command.ts';
 import { reportFailure } from './failure.ts';
@@ -14,31 +16,75 @@ import { showProgress } from './progress.ts';
 import { targetFlags } from './target-flags.ts';
 
 export const UNPLACED_EXIT_CODE = 2;
+/** As timeout(1) has it. */
+const TIMEOUT_EXIT_CODE = 124;
+/** A timer holds about 24 days. */
+const LONGEST_TIMEOUT = 500 * HOUR;
+
+const durationFlag = Flags.custom<Nanos>({
+  async parse(text) {
+    const duration = parseDuration(text);
+    if (duration !== undefined && duration > 0 && duration <= LONGEST_TIMEOUT) return duration;
+    throw new UserError(
+      `-timeout takes a positive duration of up to 500h, such as 30s or 5m, not "${printable(text)}".`,
+      { code: 'invalid' },
+    );
+  },
+});
 
 export const rolloutFlags = {
   detach: Flags.boolean({ summary: "Print the evaluation's id instead of following the job" }),
+  timeout: durationFlag({
+    summary: 'Stop following after this long and exit with 124. The job goes on',
+    helpValue: 'DURATION',
+    exclusive: ['detach'],
+  }),
   verbose: Flags.boolean({ summary: 'Show whole ids' }),
 };
 
 /** A command that sets a job in motion, and can follow it until it is up or has failed. */
 export abstract class RolloutCommand<Self extends typeof Command> extends ApiCommand<Self> {
   protected async follow(api: Api, submitted: Submitted): Promise<void> {
-    const flags = this.input.flags as { readonly address?: string; readonly verbose?: boolean };
+    const flags = this.input.flags as {
+      readonly address?: string;
+      readonly verbose?: boolean;
+      readonly timeout?: Nanos;
+    };
     const { job } = submitted;
     const suggest = suggestWith(targetFlags({ ...api.scope, address: flags.address, namespace: job.Namespace }));
     const goesOn = `Job "${printable(job.ID)}" was submitted and goes on. See it with: ${suggest('job status', job.ID)}`;
+    const advisor = { suggest, canAddNodes: await isLocalCluster(flags.address) };
+    const limit = flags.timeout ? AbortSignal.timeout(Math.ceil(flags.timeout / MILLISECOND)) : undefined;
     const rollout = await showProgress(
-      (signal) => followRollout(api, submitted, signal),
-      (latest) => rolloutStages(latest, flags),
+      (signal) => followWithin(limit, api, submitted, signal),
+      (latest) => rolloutStages(latest, { ...flags, ...advisor }),
     ).catch((error: unknown) => {
       throw error instanceof UserError ? new UserError(error.message, { ...error, next: goesOn }) : error;
     });
     const outcome = rollout && outcomeOf(rollout);
+    if (!outcome && flags.timeout && limit?.aborted) {
+      this.print('');
+      return reportFailure(timeoutError(submitted, rollout, flags.timeout, advisor), TIMEOUT_EXIT_CODE);
+    }
     if (!outcome) return this.note(`\nNo longer following. ${goesOn}`);
     this.print('');
     if (outcome.kind === 'succeeded') return this.print(formatSuccess(rollout, await servicesOf(api, job), suggest));
     const isUnplaced = outcome.kind === 'unplaced';
     const nodes = isUnplaced ? await visibleNodes(api) : [];
-    reportFailure(rolloutError(rollout, outcome, { suggest, nodes }), isUnplaced ? UNPLACED_EXIT_CODE : 1);
+    reportFailure(rolloutError(rollout, outcome, { ...advisor, nodes }), isUnplaced ? UNPLACED_EXIT_CODE : 1);
+  }
+}
+
+/** Simply ends at the limit. */
+async function* followWithin(
+  limit: AbortSignal | undefined,
+  api: Api,
+  submitted: Submitted,
+  signal: AbortSignal,
+): AsyncGenerator<Rollout> {
+  try {
+    yield* followRollout(api, submitted, limit ? AbortSignal.any([signal, limit]) : signal);
+  } catch (error) {
+    if (!limit?.aborted) throw error;
   }
 }

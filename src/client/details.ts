@@ -39,7 +39,7 @@ export async function nodeDetails(api: Api, node: Node, { live }: { readonly liv
   const running = allocations.filter(({ ClientStatus }) => ClientStatus === 'running');
   const [host, usages] = await Promise.all([
     reading((signal) => api.get<HostUsage>('/v1/client/stats', { node_id: node.ID }, signal)),
-    reading((signal) => usagesOf(api, running, signal)),
+    reading((signal) => readEach(running, (allocation) => usageOf(api, allocation, signal))),
   ]);
   return { node, allocations, host, usages };
 }
@@ -50,13 +50,15 @@ const usageOf = (api: Api, { ID, Namespace }: AllocationKey, signal: AbortSignal
 /** Nomad allows a client 100 connections. */
 const READS_AT_ONCE = 8;
 
-async function usagesOf(api: Api, running: readonly Allocation[], signal: AbortSignal): Promise<AllocationUsage[]> {
-  const usages: AllocationUsage[] = [];
-  for (let from = 0; from < running.length; from += READS_AT_ONCE) {
-    const some = running.slice(from, from + READS_AT_ONCE);
-    usages.push(...(await Promise.all(some.map((allocation) => usageOf(api, allocation, signal)))));
+export async function readEach<Item, Value>(
+  items: readonly Item[],
+  read: (item: Item) => Promise<Value>,
+): Promise<Value[]> {
+  const values: Value[] = [];
+  for (let from = 0; from < items.length; from += READS_AT_ONCE) {
+    values.push(...(await Promise.all(items.slice(from, from + READS_AT_ONCE).map(read))));
   }
-  return usages;
+  return values;
 }
 
 async function reading<Value>(read: (signal: AbortSignal) => Promise<Value>): Promise<Reading<Value>> {

@@ -1,8 +1,10 @@
 import { UserError } from '../base/errors.ts';
+import type { Explanation } from '../model/explanation.ts';
 import { keyOfJob } from '../model/record.ts';
 import { outcomeOf, type Rollout, rolloutOf, type Submitted, type Trouble } from '../model/rollout.ts';
 import { isExit } from '../model/task-failure.ts';
 import type { Api } from './api.ts';
+import { explainBriefly } from './explain-briefly.ts';
 import { checkFollower, isJudgedByChecks } from './failing-checks.ts';
 import { watchJob } from './job-activity.ts';
 import { readLog } from './logs.ts';
@@ -25,6 +27,7 @@ export async function* followRollout(api: Api, submitted: Submitted, signal: Abo
   };
   let latestTroubles: readonly Trouble[] = [];
   const failingChecksOf = checkFollower(api, signal);
+  const explanationOf = placementFollower(api, signal);
   // On Nomad, a check's result wakes no blocking query.
   const wait = submitted.job.TaskGroups.some(isJudgedByChecks) ? '1s' : undefined;
   for await (const activity of watchJob(api, keyOfJob(submitted.job), signal, wait)) {
@@ -33,10 +36,35 @@ export async function* followRollout(api: Api, submitted: Submitted, signal: Abo
     latestTroubles = troubles.length > 0 ? troubles : latestTroubles.filter((each) => !hasRecovered(each, seen));
     // A revert stops the allocations that made the deployment fail, and their trouble is still its cause.
     const causes = seen.deployment?.Status === 'failed' ? latestTroubles : troubles;
-    const rollout = { ...seen, troubles: causes, failingChecks: await failingChecksOf(seen) };
+    const rollout = {
+      ...seen,
+      troubles: causes,
+      failingChecks: await failingChecksOf(seen),
+      explanation: await explanationOf(seen),
+    };
     yield rollout;
     if (outcomeOf(rollout)) return;
   }
+}
+
+/** Reads the cluster again only when the scheduler's reasons have changed. */
+function placementFollower(api: Api, signal: AbortSignal): (rollout: Rollout) => Promise<Explanation | undefined> {
+  let latest: { readonly reasons: string; readonly explanation: Explanation | undefined } | undefined;
+  return async ({ job, unplaced }) => {
+    if (!unplaced) return undefined;
+    const reasons = JSON.stringify(
+      Object.entries(unplaced).map(([group, each]) => [group, each.ConstraintFiltered, each.DimensionExhausted]),
+    );
+    if (latest?.reasons !== reasons) {
+      const explanation = await explainBriefly(
+        api,
+        ({ explainStoredJob }, via) => explainStoredJob(via, keyOfJob(job)),
+        signal,
+      );
+      latest = { reasons, explanation };
+    }
+    return latest.explanation;
+  };
 }
 
 const hasRecovered = ({ allocation }: Trouble, { allocations }: Rollout): boolean =>

@@ -4,6 +4,7 @@ import { type AllocationStub, hasEnded, isWanted } from './allocation.ts';
 import type { CheckResult } from './check.ts';
 import { type Deployment, isActive } from './deployment.ts';
 import type { Evaluation } from './evaluation.ts';
+import type { Explanation } from './explanation.ts';
 import { isHopeless } from './obstacle.ts';
 import type { PlacementFailures } from './placement.ts';
 import { failureOf, hasEverRun, isLaunchFailure } from './task-failure.ts';
@@ -47,6 +48,8 @@ export interface Rollout extends Submitted {
   /** Those that are on their way out. */
   readonly leaving: readonly AllocationStub[];
   readonly unplaced: PlacementFailures | undefined;
+  /** What the nodes have against the unplaced. Whoever follows the rollout fills it in, if the cluster can be read. */
+  readonly explanation?: Explanation | undefined;
   readonly troubles: readonly Trouble[];
   /** Only the nodes can tell, so whoever follows the rollout fills it in. */
   readonly failingChecks: readonly FailingCheck[];

@@ -1,12 +1,11 @@
 import chalk from 'chalk';
-import { sortBy } from '../base/collections.ts';
-import { formatDuration, type Nanos } from '../base/time.ts';
+import type { Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
-import type { Allocation, AllocationStub } from '../model/allocation.ts';
-import { type DrainEvent, isSystem } from '../model/drain-progress.ts';
-import type { DrainSpec, NodeStub } from '../model/node.ts';
+import type { AllocationStub } from '../model/allocation.ts';
+import type { DrainEvent } from '../model/drain-progress.ts';
+import type { NodeStub } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
-import { printable, section, table } from './layout.ts';
+import { printable, table } from './layout.ts';
 import { formatStatus } from './status.ts';
 import { formatTime } from './units.ts';
 
@@ -40,40 +39,6 @@ function standingOf({ Status, Drain, SchedulingEligibility }: NodeStub): string 
   if (Status !== 'ready') return Status;
   if (Drain) return 'draining';
   return SchedulingEligibility === 'eligible' ? Status : SchedulingEligibility;
-}
-
-export interface DrainPreview {
-  readonly node: NodeStub;
-  readonly live: readonly Allocation[];
-  readonly spec: DrainSpec;
-  readonly isStranding: boolean;
-}
-
-/** What runs on the node, and what a drain does with each. */
-export function formatDrainPreview(preview: DrainPreview): string {
-  const { node, live } = preview;
-  if (live.length === 0) return `Nothing runs on ${nodeLabel(node)}. A drain only keeps new work off it.`;
-  return section(
-    `${nodeLabel(node)} has ${plural(live.length, 'allocation')}`,
-    table(
-      sortBy(live, ({ Name }) => Name),
-      [
-        { title: 'ID', cell: ({ ID }) => shortId(ID) },
-        { title: 'Name', cell: ({ Name }) => printable(Name) },
-        { title: 'Type', cell: ({ Job }) => Job.Type },
-        { title: 'Status', cell: ({ ClientStatus }) => formatStatus(ClientStatus) },
-        { title: 'In a drain', cell: (allocation) => fateOf(allocation, preview) },
-      ],
-    ),
-  );
-}
-
-function fateOf(allocation: Allocation, { spec, isStranding }: DrainPreview): string {
-  if (isSystem(allocation)) return spec.IgnoreSystemJobs ? 'stays' : 'stops last';
-  if (allocation.Job.Type === 'batch' && spec.Deadline >= 0) {
-    return spec.Deadline === 0 ? 'runs to its end' : `has ${formatDuration(spec.Deadline)} to finish`;
-  }
-  return isStranding ? chalk.yellow('stops, with nowhere to go') : 'moves, if another node fits';
 }
 
 export const NOWHERE_TO_GO = [

@@ -66,3 +66,15 @@ export function widthOf(cell: string): number {
   }
   return width;
 }
+
+/** Breaks plain text between words. Lines after the first hang by `hanging` columns, and a long word is kept whole. */
+export function wrap(text: string, width = 80, hanging = 2): string {
+  const lines: string[] = [];
+  for (const word of text.split(' ')) {
+    const last = lines.at(-1);
+    if (last === undefined) lines.push(word);
+    else if (widthOf(last) + 1 + widthOf(word) <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(' '.repeat(hanging) + word);
+  }
+  return lines.join('\n');
+}

@@ -18,6 +18,8 @@ export interface PlanView {
   readonly later: number;
   /** The flags and the file with which `job run` submits this same job. */
   readonly runArguments: readonly string[];
+  /** What the nodes have against work that finds no place, and what to do about it. */
+  readonly whyUnplaced?: string;
 }
 
 export async function formatPlan(plan: JobPlanResult, view: PlanView): Promise<string> {
@@ -25,6 +27,7 @@ export async function formatPlan(plan: JobPlanResult, view: PlanView): Promise<s
     view.showDiff && plan.Diff && (await formatJobDiff(plan.Diff, view)),
     section('Scheduler dry-run:', dryRun(plan, view.now)),
     formatPreemptions(plan.Annotations?.PreemptedAllocs ?? []),
+    view.whyUnplaced,
     formatJobWarnings(plan.Warnings),
     section(
       `Job Modify Index: ${plan.JobModifyIndex}`,

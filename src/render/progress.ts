@@ -16,6 +16,7 @@ import {
 import { isStuck } from '../model/stuck.ts';
 import { formatId, type View } from './allocations.ts';
 import { describeFailingCheck } from './checks.ts';
+import { type Advisor, formatShortExplanation, placementAdvice, promotionAdvice } from './explanation.ts';
 import { printable } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
@@ -44,7 +45,7 @@ type Ids = Pick<View, 'verbose'>;
 const LOG_LINES_SHOWN = 12;
 
 /** A failure that ends the rollout is left to the closing message, so that it is said once. */
-export function rolloutStages(rollout: Rollout, view: Ids): Stage[] {
+export function rolloutStages(rollout: Rollout, view: Ids & Advisor): Stage[] {
   const outcome = outcomeOf(rollout);
   return [schedulingStage(rollout, outcome, view), startingStage(rollout, outcome, view)];
 }
@@ -57,14 +58,14 @@ function schedulingStage({ job, evalId, isScheduled }: Rollout, outcome: Outcome
     : { state: 'done', title: `Scheduled ${subject}`, rows: [] };
 }
 
-function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: Ids): Stage {
+function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: Ids & Advisor): Stage {
   const { allocations, leaving, troubles } = rollout;
   if (!rollout.isScheduled || (outcome?.kind === 'unplaced' && allocations.length === 0)) {
     return { state: 'upcoming', title: 'Start allocations', rows: [] };
   }
   const rows = [...allocations, ...leaving].map((each) => allocationRow(each, view));
   const title = startingTitle(outcome ? { ...rollout, unplaced: undefined } : rollout, view);
-  const hindrances = [...waitRows(rollout), ...troubles.map(troubleRow), ...rollout.failingChecks.map(checkRow)];
+  const hindrances = [...waitRows(rollout, view), ...troubles.map(troubleRow), ...rollout.failingChecks.map(checkRow)];
   if (!outcome) return { state: 'active', title, rows: [...hindrances, ...rows] };
   if (outcome.kind !== 'succeeded') return { state: 'failed', title, rows };
   return { state: 'done', title, rows: [...troubles.map(troubleRow), ...rows] };
@@ -83,11 +84,20 @@ function startingTitle({ job, evaluation, deployment, allocations, unplaced }: R
   return `Deployment ${formatId(deployment.ID, view)} ${status}: ${healthy} of ${desired} healthy`;
 }
 
-function waitRows({ job, deployment, unplaced }: Rollout): Row[] {
-  const row = (text: string): Row[] => [{ key: 'wait', text: `${text}\nCtrl-C stops the waiting, not the job.` }];
-  if (unplaced) return row(`${chalk.yellow(formatPlacementFailures(unplaced))}\nIt starts by itself once a node fits.`);
+function waitRows({ job, deployment, unplaced, explanation }: Rollout, advisor: Advisor): Row[] {
+  const row = (why: readonly string[], next: readonly string[]): Row[] => {
+    const lines = [...why, 'Ctrl-C stops the waiting, not the job.', ...next.map((line) => chalk.cyan(line))];
+    return [{ key: 'wait', text: lines.filter(Boolean).join('\n') }];
+  };
+  if (unplaced) {
+    const reasons = [chalk.yellow(formatPlacementFailures(unplaced)), formatShortExplanation(explanation)];
+    return row([...reasons, 'It starts by itself once a node fits.'], placementAdvice(explanation, [job.ID], advisor));
+  }
   if (!deployment || !awaitsPromotion(deployment)) return [];
-  return row(chalk.yellow(`The canaries are healthy. The rest follows once someone promotes "${printable(job.ID)}".`));
+  return row(
+    [chalk.yellow('The canaries are healthy, and the rest waits for them.')],
+    [promotionAdvice(job.ID, advisor)],
+  );
 }
 
 /** Namesakes mostly die of the same thing, so only the first quotes its log. */

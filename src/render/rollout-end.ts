@@ -1,14 +1,23 @@
 import chalk from 'chalk';
 import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
+import { formatDuration, type Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
 import { isActive } from '../model/deployment.ts';
 import { acceptsWork, type NodeStub } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
-import { isBatch, type Outcome, type Rollout, type Trouble } from '../model/rollout.ts';
+import {
+  awaitsPromotion,
+  isBatch,
+  type Outcome,
+  type Rollout,
+  type Submitted,
+  type Trouble,
+} from '../model/rollout.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { formatAddress } from './address.ts';
 import { describeFailingCheck } from './checks.ts';
+import { type Advisor, placementAdvice, promotionAdvice } from './explanation.ts';
 import { grid, indent, paragraphs, printable, section } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { describeTrouble, quoteLog } from './trouble.ts';
@@ -64,8 +73,7 @@ function addressOf({ ID, Address, Port }: ServiceRegistration): string {
   return `${scheme ? `${scheme}://` : ''}${formatAddress(Address, Port)}`;
 }
 
-export interface FailureContext {
-  readonly suggest: Suggest;
+export interface FailureContext extends Advisor {
   /** As many as may be seen. They say why a driver is missing. */
   readonly nodes: readonly NodeStub[];
 }
@@ -74,9 +82,10 @@ export interface FailureContext {
 export function rolloutError(
   rollout: Rollout,
   outcome: Exclude<Outcome, { kind: 'succeeded' }>,
-  { suggest, nodes }: FailureContext,
+  context: FailureContext,
 ): UserError {
-  const { job } = rollout;
+  const { suggest, nodes } = context;
+  const { job, explanation } = rollout;
   const failure = (message: string, why: readonly string[], next: readonly string[]): UserError =>
     new UserError(printable(message), { code: 'failed', why: why.join('\n'), next: next.join('\n') });
   const seeStatus = `See where it stands with: ${suggest('job status', job.ID)}`;
@@ -91,24 +100,21 @@ export function rolloutError(
     }
     case 'deployment-ended': {
       const { Status, StatusDescription } = outcome.deployment;
-      const [trouble] = rollout.troubles;
-      const [check] = rollout.failingChecks;
-      const why = [
-        ...(trouble ? [describeTrouble(trouble), ...quoteLog(trouble.lastWords)] : []),
-        ...(check ? describeFailingCheck(check) : []),
-      ];
-      const culprit = trouble ?? check;
+      const culprit = rollout.troubles[0] ?? rollout.failingChecks[0];
       const message = `The deployment ${Status === 'failed' ? 'failed' : 'was cancelled'}: ${StatusDescription}`;
-      return failure(message, why, [culprit ? seeMore(culprit) : seeStatus]);
+      return failure(message, causesOf(rollout), [culprit ? seeMore(culprit) : seeStatus]);
     }
     case 'unplaced': {
       const why = [
-        explainUnplaced(job, outcome.failures, nodes),
+        explainUnplaced(job, outcome.failures, nodes, explanation),
         'The job stays registered, and starts once a node fits.',
       ];
       const isClusterClosed = nodes.length > 0 && !nodes.some(acceptsWork);
       const next = isClusterClosed ? `No node accepts work. See why with: ${suggest('node status')}` : mendOrStop;
-      return failure(`Job "${job.ID}" cannot be placed.`, why, [next]);
+      return failure(`Job "${job.ID}" cannot be placed.`, why, [
+        next,
+        ...placementAdvice(explanation, [job.ID], context),
+      ]);
     }
     case 'evaluation-failed':
       return failure(`The scheduler gave up on the job: ${outcome.evaluation.StatusDescription}`, [], [seeStatus]);
@@ -116,6 +122,38 @@ export function rolloutError(
       return failure(`Job "${job.ID}" was stopped before it had started.`, [], [seeStatus]);
   }
 }
+
+/** What the rollout was waiting for when its follower's time ran out. */
+export function timeoutError(
+  submitted: Submitted,
+  rollout: Rollout | undefined,
+  timeout: Nanos,
+  advisor: Advisor,
+): UserError {
+  const { ID } = submitted.job;
+  const isUnplaced = rollout?.unplaced !== undefined;
+  const needsPromotion = rollout?.deployment !== undefined && awaitsPromotion(rollout.deployment);
+  const wait = isUnplaced ? ': it waits for capacity' : needsPromotion ? ': its canaries wait for promotion' : '';
+  const why = [...(rollout ? causesOf(rollout) : []), 'Only the waiting has ended. The job goes on.'];
+  const next = isUnplaced
+    ? placementAdvice(rollout.explanation, [ID], advisor)
+    : [
+        needsPromotion
+          ? promotionAdvice(ID, advisor)
+          : `See what it waits for with: ${advisor.suggest('job explain', ID)}`,
+      ];
+  return new UserError(printable(`Job "${ID}" is not up after ${formatDuration(timeout)}${wait}.`), {
+    code: 'failed',
+    why: why.join('\n'),
+    next: next.join('\n'),
+  });
+}
+
+/** The first task and the first check that stand in the way. */
+const causesOf = ({ troubles: [trouble], failingChecks: [check] }: Rollout): string[] => [
+  ...(trouble ? [describeTrouble(trouble), ...quoteLog(trouble.lastWords)] : []),
+  ...(check ? describeFailingCheck(check) : []),
+];
 
 function aftermath({ deployment, allocations }: Rollout): string {
   const failed = allocations.filter(({ ClientStatus }) => ClientStatus === 'failed').length;

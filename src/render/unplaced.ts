@@ -1,16 +1,19 @@
 import { UserError } from '../base/errors.ts';
 import type { Job, WrittenJob } from '../jobspec/types.ts';
+import type { Explanation } from '../model/explanation.ts';
 import type { NodeStub } from '../model/node.ts';
 import { lacksDrivers, takenPorts } from '../model/obstacle.ts';
 import type { PlacementFailures } from '../model/placement.ts';
+import { formatShortExplanation } from './explanation.ts';
 import { printable } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 
-export const refusalToSubmit = (job: WrittenJob, failures: PlacementFailures, nodes: readonly NodeStub[]): UserError =>
+/** `why` comes from `explainUnplaced`. */
+export const refusalToSubmit = (job: WrittenJob, why: string, advice: readonly string[]): UserError =>
   new UserError(printable(`Job "${job.ID}" cannot be placed.`), {
     code: 'conflict',
-    why: explainUnplaced(job, failures, nodes),
-    next: 'Nothing was changed. To submit it anyway and let it wait, add -detach.',
+    why,
+    next: ['Nothing was changed. To submit it anyway and let it wait, add -detach.', ...advice].join('\n'),
   });
 
 /** The scheduler's reasons, then what they mean where they only hint at it. */
@@ -18,6 +21,7 @@ export function explainUnplaced(
   job: Job | WrittenJob,
   failures: PlacementFailures,
   nodes: readonly NodeStub[],
+  explanation: Explanation | undefined,
 ): string {
   const meanings = Object.entries(failures).flatMap(([group, metrics]) => {
     const tasks = job.TaskGroups?.find(({ Name }) => Name === group)?.Tasks ?? [];
@@ -26,7 +30,9 @@ export function explainUnplaced(
       ...(lacksDrivers(metrics) ? tasks.flatMap(({ Driver }) => whyNoDriver(Driver ?? '', nodes)) : []),
     ];
   });
-  return [formatPlacementFailures(failures), ...new Set(meanings.map(printable))].join('\n');
+  return [formatPlacementFailures(failures), ...new Set(meanings.map(printable)), formatShortExplanation(explanation)]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function whyNoDriver(driver: string, nodes: readonly NodeStub[]): string[] {

@@ -5,6 +5,7 @@ import type { Deployment } from '../model/deployment.ts';
 import type { Node } from '../model/node.ts';
 import type { PlacementFailures, PlanAnnotations } from '../model/placement.ts';
 import type { SchedulerConfig } from '../model/scheduler-config.ts';
+import type { Placement } from './reconcile/changes.ts';
 
 /** An allocation of any job that has not ended, and so holds capacity and ports. */
 export type Occupant = Pick<
@@ -55,4 +56,6 @@ export interface Plan {
   readonly failures: PlacementFailures;
   /** For each group, how many allocations found no place. */
   readonly queued: Readonly<Record<string, number>>;
+  /** For each group that has any, the first of them. */
+  readonly firstUnplaced: ReadonlyMap<string, Placement>;
 }

@@ -10,7 +10,7 @@ import { GroupPlacer, occupancyOf } from './placement/placer.ts';
 import { Surveyor } from './placement/survey.ts';
 import type { JobView, Occasion, Plan } from './plan.ts';
 import { absenceTransitions, afterTransitions } from './reconcile/absence.ts';
-import type { Change } from './reconcile/changes.ts';
+import type { Change, Placement } from './reconcile/changes.ts';
 import { reconcile } from './reconcile/job.ts';
 
 /** What must be stored for a job to be as it is written. The same arguments always give the same plan. */
@@ -32,6 +32,7 @@ export function schedule(stored: JobView, occasion: Occasion): Plan {
 
   const failures = new Map<string, PlacementMetrics>();
   const queued = new Map<string, number>();
+  const firstUnplaced = new Map<string, Placement>();
   const residents = (nodeId: string): Allocation[] =>
     (view.allocationsOn?.(nodeId) ?? []).filter((each) => !draft.hasEvicted(each));
   let occupancy: Occupancy | undefined;
@@ -49,7 +50,10 @@ export function schedule(stored: JobView, occasion: Occasion): Plan {
       new Set(stops.flatMap(({ allocation }) => (isStuck(allocation) ? [] : allocation.ID))),
     );
     const placer = new GroupPlacer(surveyor, occupancy, chance, residents);
-    for (const placement of placements) placer.place(placement, name, (site) => draft.create(placement, name, site));
+    for (const placement of placements) {
+      const placed = placer.place(placement, name, (site) => draft.create(placement, name, site));
+      if (!placed && !firstUnplaced.has(name)) firstUnplaced.set(name, placement);
+    }
     const failure = placer.failure();
     if (!failure) continue;
     failures.set(name, failure);
@@ -62,6 +66,7 @@ export function schedule(stored: JobView, occasion: Occasion): Plan {
     annotations: annotate(groups, transitions, draft.evictions()),
     failures: Object.fromEntries(failures),
     queued: Object.fromEntries(queued),
+    firstUnplaced,
   };
 }
 

@@ -60,7 +60,7 @@ test('on one node it offers another, moves the work there, and can be undone', a
   const { cluster, nodeNamed, placesOfWeb } = await busyCluster();
   const terminal = inTerminal(['node', 'drain'], cluster.options);
   await terminal.answer('Add a node now?', 'y');
-  await terminal.answer('Drain node1', 'y');
+  await terminal.answer(/moves to node2[\s\S]*Drain node1/, 'y');
   expect(await terminal.exited).toBe(0);
   expect(terminal.text).toMatch(/web\.app\[0] is complete[\s\S]*All allocations on node node1 .* have stopped\n/);
   expect(terminal.text).toMatch(UNDO);

@@ -6,7 +6,7 @@ import { suggestWith } from '../../src/render/shell.ts';
 import { allocation, blocked, deployment, event, exit, rollout } from '../support/rollouts.ts';
 
 const textOf = (seen) =>
-  rolloutStages(seen, {})
+  rolloutStages(seen, { suggest: suggestWith([]) })
     .flatMap(({ state, title, rows }) => [`[${state}] ${title}`, ...rows.map(({ text }) => text)])
     .join('\n');
 
@@ -28,7 +28,7 @@ aaaaaaaa  web.app[0] on node1: stopping`);
 
 test('healthy canaries wait for promotion, unless that happens by itself', () => {
   const canaries = (more) => rollout({ deployments: [deployment('running', { DesiredCanaries: 1, ...more })] });
-  expect(textOf(canaries({ HealthyAllocs: 1 }))).toContain('waiting for promotion');
+  expect(textOf(canaries({ HealthyAllocs: 1 }))).toMatch(/waiting for promotion.*nomadish job promote web$/s);
   expect(textOf(canaries({ HealthyAllocs: 0 }))).not.toContain('promot');
   expect(textOf(canaries({ HealthyAllocs: 1, AutoPromote: true }))).not.toContain('promot');
 });
@@ -71,6 +71,8 @@ test('a job is not blamed when no node accepts work', () => {
   const seen = rollout({ evaluations: blocked({ NodesEvaluated: 0 }) });
   const open = { Status: 'ready', SchedulingEligibility: 'eligible', Drain: false };
   const drained = { ...open, SchedulingEligibility: 'ineligible' };
-  expect(errorOf(seen, [drained])).toMatch(/No node accepts work. See why with: nomadish node status$/);
+  expect(errorOf(seen, [drained])).toMatch(
+    /No node accepts work. See why with: nomadish node status\n.*job explain web$/,
+  );
   expect(errorOf(seen, [drained, open])).toContain('Mend the job');
 });

@@ -1,14 +1,22 @@
 import { Flags } from '@oclif/core';
+import chalk from 'chalk';
 import { systemClock } from '../../base/system-clock.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
+import { explainWords, jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
+import type { Api } from '../../client/api.ts';
+import { explainBriefly } from '../../client/explain-briefly.ts';
+import { isLocalCluster } from '../../client/local-address.ts';
 import { apiForJob, planJob, plannedAgainst } from '../../client/submit-job.ts';
 import { completeJob } from '../../jobspec/complete.ts';
 import { explainDiff } from '../../jobspec/diff-explain.ts';
+import type { WrittenJob } from '../../jobspec/types.ts';
+import type { JobPlanResult } from '../../model/job-requests.ts';
 import { replacedLater, startsOrStops, verdictOn } from '../../model/plan-outcome.ts';
 import { formatDiagnostics } from '../../render/diagnostics.ts';
+import { formatShortExplanation, placementAdvice } from '../../render/explanation.ts';
 import { formatPlan } from '../../render/plan.ts';
+import { suggestWith } from '../../render/shell.ts';
 
 const DETAILED_EXIT_CODES = { unchanged: 0, changed: 2, unplaced: 3 };
 
@@ -47,7 +55,16 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
     const later = before ? replacedLater(plan, before, completeJob(job)) : 0;
     const view = { now: systemClock.now(), later, showDiff: flags.diff, verbose: flags.verbose, runArguments };
     if (flags['json-output']) this.printJson(flags.diff ? answer : { ...answer, Diff: null });
-    else this.print(await formatPlan(plan, view));
+    else this.print(await formatPlan(plan, { ...view, whyUnplaced: await this.#whyUnplaced(api, job, plan) }));
     process.exitCode = flags['detailed-exitcode'] ? DETAILED_EXIT_CODES[verdictOn(plan)] : Number(startsOrStops(plan));
+  }
+
+  async #whyUnplaced(api: Api, job: WrittenJob, { FailedTGAllocs }: JobPlanResult): Promise<string> {
+    if (Object.keys(FailedTGAllocs ?? {}).length === 0) return '';
+    const { args, flags } = this.input;
+    const explanation = await explainBriefly(api, ({ explainWrittenJob }, via) => explainWrittenJob(via, job));
+    const advisor = { suggest: suggestWith(targetFlags(flags)), canAddNodes: await isLocalCluster(flags.address) };
+    const advice = placementAdvice(explanation, explainWords(args.file, flags), advisor);
+    return [formatShortExplanation(explanation), chalk.cyan(advice.join('\n'))].filter(Boolean).join('\n');
   }
 }

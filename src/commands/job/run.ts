@@ -3,23 +3,27 @@ import type { UserError } from '../../base/errors.ts';
 import { systemClock } from '../../base/system-clock.ts';
 import { reportFailure } from '../../cli/failure.ts';
 import type { Checks } from '../../cli/job-checks.ts';
-import { jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
+import { explainWords, jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
 import { RolloutCommand, rolloutFlags, UNPLACED_EXIT_CODE } from '../../cli/rollout-command.ts';
+import { targetFlags } from '../../cli/target-flags.ts';
 import type { Api } from '../../client/api.ts';
+import { explainBriefly } from '../../client/explain-briefly.ts';
 import { visibleNodes } from '../../client/job-report.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
 import { apiForJob, hopelessPlacements, registerJob, submittedVersion } from '../../client/submit-job.ts';
 import { completeJob } from '../../jobspec/complete.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import { formatDiagnostics } from '../../render/diagnostics.ts';
+import { placementAdvice } from '../../render/explanation.ts';
 import { formatLauncherAdvice } from '../../render/launches.ts';
 import { formatJobWarnings } from '../../render/plan.ts';
-import { refusalToSubmit } from '../../render/unplaced.ts';
+import { suggestWith } from '../../render/shell.ts';
+import { explainUnplaced, refusalToSubmit } from '../../render/unplaced.ts';
 
 export default class JobRun extends RolloutCommand<typeof JobRun> {
   static override summary = 'Run a job file, or update the job to it, and follow it until it is up';
   static override description =
-    'Exits with 0 once the job is up, 2 if it cannot be placed, and 1 after any other failure. Ctrl-C stops the following, not the job.';
+    'Exits with 0 once the job is up, 2 if it cannot be placed, 124 at -timeout, and 1 after any other failure. Ctrl-C stops the following, not the job.';
   static override examples = [
     '<%= config.bin %> job run web.nomad.hcl',
     '<%= config.bin %> job run -detach -var greeting=Bonjour web.nomad.hcl',
@@ -71,7 +75,13 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
 
   /** On one machine no other node will turn up, so a job that none can take is better not submitted. */
   async #refusalOf(api: Api, job: WrittenJob): Promise<UserError | undefined> {
+    const { args, flags } = this.input;
     const failures = await hopelessPlacements(api, job);
-    return failures && refusalToSubmit(job, failures, await visibleNodes(api));
+    if (!failures) return undefined;
+    const explanation = await explainBriefly(api, ({ explainWrittenJob }, via) => explainWrittenJob(via, job));
+    const advice = placementAdvice(explanation, explainWords(args.file, flags), {
+      suggest: suggestWith(targetFlags(flags)),
+    });
+    return refusalToSubmit(job, explainUnplaced(job, failures, await visibleNodes(api), explanation), advice);
   }
 }

@@ -7,34 +7,39 @@ import { chooseNode } from '../../cli/choose-node.ts';
 import { drainFlags, drainMetaOf, drainSpecOf } from '../../cli/drain-flags.ts';
 import { unlessInterrupted } from '../../cli/interrupt.ts';
 import { agrees, canAsk, confirm, nothingChanged } from '../../cli/prompt.ts';
+import { readEach } from '../../client/details.ts';
 import { cancelDrain, type DrainSite, readDrainSite, startDrain, watchDrain } from '../../client/drain.ts';
+import { isLocalCluster } from '../../client/local-address.ts';
 import { addNode } from '../../client/local-nodes.ts';
-import { listNodes, namedNode, runningByNode } from '../../client/nodes.ts';
+import { handleOf, listNodes, namedNode, runningByNode } from '../../client/nodes.ts';
+import { type DrainForecast, lacksOnlyNodes } from '../../model/explanation.ts';
 import type { DrainSpec, NodeStub } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
-import {
-  formatDrainEvent,
-  formatDrainPreview,
-  formatNodeChoices,
-  NOWHERE_TO_GO,
-  nodeLabel,
-} from '../../render/drain.ts';
+import { formatDrainEvent, formatNodeChoices, NOWHERE_TO_GO, nodeLabel } from '../../render/drain.ts';
+import { formatDrainForecast } from '../../render/drain-forecast.ts';
+import { paragraphs } from '../../render/layout.ts';
 
 export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
   static override summary = 'Move the work off a node, and keep new work off it';
-  static override description = 'Without -enable, -disable or -monitor, it shows what runs on the node and then asks.';
+  static override description = 'Without -enable, -disable or -monitor, it shows what a drain would do and then asks.';
   static override examples = [
     '<%= config.bin %> node drain',
+    '<%= config.bin %> node drain -dry-run node2 node3',
     '<%= config.bin %> node drain -enable -deadline 10m -m "kernel update" node2',
     '<%= config.bin %> node drain -disable node2',
   ];
-  static override args = { node: Args.string({ description: 'A name, an id, or the start of an id' }) };
+  static override args = {
+    node: Args.string({ description: 'A name, an id, or the start of an id. -dry-run takes several' }),
+  };
+  static override strict = false;
   static override flags = drainFlags;
 
   async run(): Promise<void> {
-    const { args, flags } = this.input;
+    const { args, flags, words } = this.input;
     const spec = drainSpecOf(flags);
     const meta = drainMetaOf(flags);
+    if (flags['dry-run']) return this.#dryRun(spec);
+    if (words.length > 1) throw new UserError('Name one node. Only -dry-run takes several.', { code: 'invalid' });
     if (!flags.enable && !flags.disable && !flags.monitor) return this.#offer(spec, meta);
 
     const { record: node, isExact } = await namedNode(this.api, args.node, flags.self);
@@ -43,8 +48,36 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     if (!isExact) await confirm(`${action} ${nodeLabel(node)} of ${this.api.endpoint.name}?`, flags);
     const site = await readDrainSite(this.api, node);
     if (flags.disable) return this.#disable(site, meta);
-    if (site.isStranding) this.note(this.#nowhereToGo());
+    if (site.isStranding)
+      this.note(paragraphs(chalk.yellow(NOWHERE_TO_GO), (await isLocalCluster(flags.address)) && this.#remedy()));
     return this.#enable(site, spec, meta);
+  }
+
+  async #dryRun(spec: DrainSpec): Promise<void> {
+    const { flags, words } = this.input;
+    const named = await readEach(words.length > 0 ? words : [undefined], (word) =>
+      namedNode(this.api, word, flags.self),
+    );
+    const nodes = [...new Map(named.map(({ record }) => [record.ID, record])).values()];
+    if (flags.json) return this.printJson(await this.#forecast(nodes, spec));
+    if (await this.#preview(nodes, spec)) this.print(this.#remedy());
+    this.print('Nothing was changed.');
+  }
+
+  async #forecast(nodes: readonly NodeStub[], spec: DrainSpec): Promise<DrainForecast> {
+    const { readDrainForecast } = await import('../../client/explain.ts');
+    return readDrainForecast(
+      this.api,
+      nodes.map(({ ID }) => ID),
+      spec,
+    );
+  }
+
+  /** Says whether there is stranded work that `node add` could give a place. */
+  async #preview(nodes: readonly NodeStub[], spec: DrainSpec): Promise<boolean> {
+    const forecast = await this.#forecast(nodes, spec);
+    this.print(`${formatDrainForecast(forecast, nodes, spec)}\n`);
+    return forecast.Stranded.some(({ Nodes }) => lacksOnlyNodes(Nodes)) && isLocalCluster(this.input.flags.address);
   }
 
   async #offer(spec: DrainSpec, meta: StringMap): Promise<void> {
@@ -55,18 +88,17 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     const node = isNamed ? (await namedNode(this.api, args.node, flags.self)).record : await this.#choose();
     if (!node) return this.#sayHow('NODE');
 
-    const site = await readDrainSite(this.api, node);
-    this.print(`${formatDrainPreview({ ...site, spec })}\n`);
+    const wantsNode = await this.#preview([node], spec);
     if (!canAsk()) {
-      if (site.isStranding) this.print(`${this.#nowhereToGo()}\n`);
+      if (wantsNode) this.print(this.#remedy());
       // A script that names a node expects a drain, and must not go on as if there had been one.
       if (isNamed) process.exitCode = 1;
-      return this.#sayHow(site.handle);
+      return this.#sayHow(handleOf(node, await listNodes(this.api)));
     }
-    if (site.isStranding) await this.#offerAnotherNode();
+    if (wantsNode && (await this.#offerAnotherNode())) await this.#preview([node], spec);
     if (!(await agrees(`Drain ${nodeLabel(node)} of ${this.api.endpoint.name}?`)))
       throw new UserError(`Node ${nodeLabel(node)} was not drained.`, { code: 'failed' });
-    return this.#enable(site, spec, meta);
+    return this.#enable(await readDrainSite(this.api, node), spec, meta);
   }
 
   /** Undefined if there are several and nobody to ask. */
@@ -86,18 +118,18 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     this.print(`Nothing was changed. ${chalk.cyan(`Drain it with: ${command}`)}`);
   }
 
-  #nowhereToGo(): string {
-    const remedy = this.api.endpoint.isLocal ? `\n${chalk.cyan('Give it a place with: nomadish node add')}` : '';
-    return chalk.yellow(NOWHERE_TO_GO) + remedy;
+  #remedy(): string {
+    return chalk.cyan(`Give the work a place with: ${this.suggest('node add')}`);
   }
 
-  async #offerAnotherNode(): Promise<void> {
-    this.print(`${this.#nowhereToGo()}\n`);
-    const isWanted = this.api.endpoint.isLocal && (await agrees('Add a node now?'));
+  /** Says whether one was added. */
+  async #offerAnotherNode(): Promise<boolean> {
+    const isWanted = await agrees('Add a node now?');
     if (isWanted === undefined) throw nothingChanged();
-    if (!isWanted) return;
+    if (!isWanted) return false;
     const { Name } = await addNode(this.api, {});
     this.print(`Added ${Name}. Remove it with: ${this.suggest('node remove', Name)}\n`);
+    return true;
   }
 
   async #enable(site: DrainSite, spec: DrainSpec, meta: StringMap): Promise<void> {

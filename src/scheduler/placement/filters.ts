@@ -18,7 +18,7 @@ export interface Occupancy {
 /** Gives every reason that it has against a node. `Known` is what it needs besides the node. */
 export type Filter<Known = unknown> = (demand: Demand, node: Node, known: Known) => Refusal[];
 
-const listed = (names: readonly string[]): string | undefined => names.join(', ') || undefined;
+const listed = (names: readonly string[]): string | undefined => [...new Set(names)].join(', ') || undefined;
 
 const inPool: Filter = ({ job }, node) =>
   job.NodePool === ALL_NODES_POOL || job.NodePool === node.NodePool
@@ -33,14 +33,17 @@ const inDatacenter: Filter = ({ job: { Datacenters } }, { Datacenter }) =>
 const hasDrivers: Filter = ({ group }, { Drivers }) =>
   [...new Set(group.Tasks.map(({ Driver }) => Driver))]
     .filter((name) => !(Drivers[name]?.Detected && Drivers[name].Healthy))
-    .map((name) => filtered('missing drivers', `a healthy ${name} driver`, Drivers[name]?.HealthDescription));
+    .map((name) => ({
+      ...filtered('missing drivers', 'healthy', Drivers[name]?.HealthDescription),
+      check: `${name} driver`,
+    }));
 
 const meetsConstraints: Filter = ({ constraints }, node) =>
   constraints
     .filter(({ isMetBy }) => !isMetBy(node))
     .map(({ constraint: { LTarget, Operand, RTarget } }) => {
-      const wanted = `${Operand} ${resolveTarget(RTarget, node) ?? RTarget}`.trim();
-      return filtered(`${LTarget} ${Operand} ${RTarget}`, wanted, resolveTarget(LTarget, node));
+      const wanted = `${Operand === '=' ? '' : Operand} ${resolveTarget(RTarget, node) ?? RTarget}`.trim();
+      return { ...filtered(`${LTarget} ${Operand} ${RTarget}`, wanted, resolveTarget(LTarget, node)), check: LTarget };
     });
 
 /** No node offers volumes, and a task must not run without the data that it expects. */
@@ -59,7 +62,7 @@ const hasNetworkMode: Filter = ({ group }, { NodeResources }) => {
   const offered = [...NodeResources.Networks, ...(NodeResources.NodeNetworks ?? [])].map(({ Mode }) => Mode);
   return (group.Networks ?? [])
     .filter(({ Mode }) => Mode && Mode !== 'host' && Mode !== 'none' && !offered.includes(Mode))
-    .map(({ Mode }) => filtered('missing network', Mode, listed([...new Set(offered)])));
+    .map(({ Mode }) => filtered('missing network', Mode, listed(offered)));
 };
 
 const hasHostNetworks: Filter = ({ ports }, node) => {
@@ -67,7 +70,8 @@ const hasHostNetworks: Filter = ({ ports }, node) => {
   return ports.flatMap(({ port }) => {
     const wanted = hostNetworkOf(port, node);
     if (offered.includes(wanted)) return [];
-    return filtered(`missing host network "${wanted}" for port "${port.Label}"`, wanted, listed(offered));
+    const reason = `missing host network "${wanted}" for port "${port.Label}"`;
+    return { ...filtered(reason, wanted, listed(offered)), check: 'host network' };
   });
 };
 
@@ -84,7 +88,8 @@ const hasDistinctProperties: Filter<Pick<Occupancy, 'census'>> = ({ distinctProp
     const count = census.withProperty(scope, target, value);
     if (count < limit) return [];
     const reason = `distinct_property: ${target}=${value} used by ${count} allocs`;
-    return filtered(reason, `fewer than ${limit} with ${target}=${value}`, String(count));
+    const refusal = filtered(reason, `fewer than ${limit} with its value`, `${count} with ${value}`);
+    return { ...refusal, check: `distinct_property ${target}` };
   });
 
 /** Whether there is a free port does not depend on where the search starts. */

@@ -4,6 +4,8 @@ export interface Refusal {
   readonly kind: 'filtered' | 'exhausted';
   /** In Nomad's words, under which the metrics count it. */
   readonly reason: string;
+  /** What was looked at, if `reason` says more than that. */
+  readonly check?: string;
   readonly wanted: string;
   /** Undefined if the node has nothing of the kind. */
   readonly actual: string | undefined;

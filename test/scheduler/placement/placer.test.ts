@@ -101,7 +101,7 @@ test('a filter keeps what was wanted and what was found, for every check that fa
   expect(
     demands.flatMap((demand) => NODE_FILTERS.flatMap((filter) => filter(demand, buildNode('a'), undefined))),
   ).toMatchObject([
-    { kind: 'filtered', wanted: '= windows', actual: 'linux' },
+    { kind: 'filtered', wanted: 'windows', actual: 'linux' },
     { kind: 'filtered', wanted: 'is_set', actual: undefined },
   ]);
 });

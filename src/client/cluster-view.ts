@@ -1,0 +1,152 @@
+// Reads what the scheduler needs, through Nomad's standard routes, so that it can run here against any cluster.
+
+import { groupBy, remember, sortBy } from '../base/collections.ts';
+import { type ErrorCode, UserError } from '../base/errors.ts';
+import type { Job } from '../jobspec/types.ts';
+import { type Allocation, type AllocationStub, hasEnded } from '../model/allocation.ts';
+import type { Deployment } from '../model/deployment.ts';
+import type { JobStub } from '../model/job-summary.ts';
+import type { Node } from '../model/node.ts';
+import { ALL_NAMESPACES, type JobKey, jobKey, keyOfJob } from '../model/record.ts';
+import type { SchedulerConfig } from '../model/scheduler-config.ts';
+import type { ClusterView, JobStanding } from '../scheduler/rehearsal.ts';
+import { type Api, route } from './api.ts';
+import { readAllocation, readEach } from './details.ts';
+import { readJob } from './job-report.ts';
+import { allocationsOn, listNodes, readNode } from './nodes.ts';
+import { Normaliser } from './normalise.ts';
+import { readSchedulerConfig } from './scheduler-config.ts';
+
+const EVERYWHERE = { namespace: ALL_NAMESPACES };
+const UNENDED = 'ClientStatus != "complete" and ClientStatus != "failed" and ClientStatus != "lost"';
+
+/** The cluster with one job in full, if it has that job. `proposed` is normalised like those that were read. */
+export async function readForJob(
+  api: Api,
+  key: JobKey,
+  proposed?: Job,
+): Promise<ClusterView & { readonly proposed: Job | undefined }> {
+  const query = { namespace: key.Namespace };
+  const [base, job, own, deployment] = await Promise.all([
+    readBase(api, UNENDED),
+    unless('not-found', readJob(api, { ID: key.JobID, Namespace: key.Namespace })),
+    api.get<AllocationStub[] | null>(route`/v1/job/${key.JobID}/allocations`, query),
+    api.get<Deployment | null>(route`/v1/job/${key.JobID}/deployment`, query),
+  ]);
+  // Only the list of all allocations has their resources, and only the job's own has been asked for task states.
+  const resources = new Map(base.stubs.map(({ ID, AllocatedResources }) => [ID, AllocatedResources]));
+  const stubs = (own ?? []).map((stub) => ({ ...stub, AllocatedResources: resources.get(stub.ID) }));
+  const jobs = job
+    ? [await standingOf(api, base, { versions: [job], stubs, deployment: deployment ?? undefined })]
+    : [];
+  return { proposed: proposed && base.normaliser.job(proposed), ...viewOf(base, jobs) };
+}
+
+/** The cluster with, in full, every job that has work on these nodes or on one that is draining already. */
+export async function readForDrain(api: Api, nodeIds: ReadonlySet<string>): Promise<ClusterView> {
+  const [base, deployments] = await Promise.all([
+    readBase(api, undefined),
+    api.get<Deployment[] | null>('/v1/deployments', EVERYWHERE),
+  ]);
+  const draining = base.nodes.filter(({ ID, Drain }) => Drain || nodeIds.has(ID));
+  // A node's allocations come with their jobs, so few jobs are left to be read by themselves.
+  const present = (await readEach(draining, ({ ID }) => allocationsOn(api, ID)))
+    .flat()
+    .filter((each) => !hasEnded(each));
+  const stubs = groupBy(base.stubs, jobKey);
+  const latest = new Map(sortBy(deployments ?? [], (each) => each.CreateIndex).map((each) => [jobKey(each), each]));
+  const jobs = await readEach([...groupBy(present, jobKey)], async ([key, allocations]) => {
+    const listed = base.jobs.get(key);
+    if (!listed) return [];
+    const known = allocations.map(({ Job }) => Job).filter(({ CreateIndex }) => CreateIndex === listed.CreateIndex);
+    const current = known.find((job) => job.JobModifyIndex === listed.JobModifyIndex) ?? (await readJob(api, listed));
+    return standingOf(api, base, {
+      versions: [current, ...known],
+      stubs: stubs.get(key) ?? [],
+      deployment: latest.get(key),
+    });
+  });
+  return viewOf(base, jobs.flat());
+}
+
+interface Base {
+  readonly normaliser: Normaliser;
+  /** Undefined if the token may not read it. */
+  readonly config: SchedulerConfig | undefined;
+  readonly nodes: readonly Node[];
+  readonly stubs: readonly AllocationStub[];
+  readonly jobs: ReadonlyMap<string, JobStub>;
+}
+
+async function readBase(api: Api, filter: string | undefined): Promise<Base> {
+  const [nodes, config, stubs, jobs] = await Promise.all([
+    readNodes(api),
+    unless('forbidden', readSchedulerConfig(api)),
+    api.get<AllocationStub[] | null>('/v1/allocations', { ...EVERYWHERE, resources: true, task_states: false, filter }),
+    api.get<JobStub[] | null>('/v1/jobs', EVERYWHERE),
+  ]);
+  const normaliser = new Normaliser(nodes);
+  return {
+    normaliser,
+    config,
+    nodes: nodes.map((node) => normaliser.node(node)),
+    stubs: stubs ?? [],
+    jobs: new Map((jobs ?? []).map((job) => [jobKey(keyOfJob(job)), job])),
+  };
+}
+
+/** The list has neither attributes nor metadata, so each node is read. */
+async function readNodes(api: Api): Promise<Node[]> {
+  const nodes = await readEach(await listNodes(api), ({ ID }) => unless('not-found', readNode(api, ID)));
+  return nodes.filter((node) => node !== undefined);
+}
+
+interface Parts {
+  /** The current one first. */
+  readonly versions: readonly [Job, ...Job[]];
+  readonly stubs: readonly AllocationStub[];
+  readonly deployment: Deployment | undefined;
+}
+
+/** Reads each missing version once, through an allocation of it: the job's history may have dropped it. */
+async function standingOf(
+  api: Api,
+  { normaliser }: Base,
+  { versions, stubs, deployment }: Parts,
+): Promise<JobStanding> {
+  const job = normaliser.job(versions[0]);
+  const byNumber = new Map<number, Job | undefined>([[job.Version, job]]);
+  for (const version of versions) remember(byNumber, version.Version, () => normaliser.job(version));
+  // One that has ended and been replaced has no bearing on what happens next.
+  const relevant = stubs.filter(
+    (each) => each.CreateIndex >= job.CreateIndex && !(hasEnded(each) && each.NextAllocation),
+  );
+  const allocations: Allocation[] = [];
+  for (const stub of relevant) {
+    if (!byNumber.has(stub.JobVersion)) {
+      const whole = await unless('not-found', readAllocation(api, stub));
+      if (whole) byNumber.set(stub.JobVersion, normaliser.job(whole.Job));
+    }
+    const version = byNumber.get(stub.JobVersion);
+    if (version) allocations.push(normaliser.allocation(stub, version, deployment));
+  }
+  return { job, allocations, deployment };
+}
+
+function viewOf({ normaliser, config, nodes, stubs, jobs: listed }: Base, jobs: readonly JobStanding[]): ClusterView {
+  const inFull = new Set(jobs.flatMap(({ allocations }) => allocations.map(({ ID }) => ID)));
+  const bystanders = stubs
+    .filter((each) => !hasEnded(each) && !inFull.has(each.ID))
+    .map((each) => normaliser.allocation(each, normaliser.outline(each, listed.get(jobKey(each))), undefined));
+  const unread = config ? [] : ["the scheduler's default settings, since the token may not read them"];
+  return { nodes, jobs, bystanders, config, unjudged: [...normaliser.unjudged, ...unread] };
+}
+
+async function unless<Value>(code: ErrorCode, reading: Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof UserError && error.code === code) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,33 @@
+import { UserError } from '../base/errors.ts';
+import { systemClock } from '../base/system-clock.ts';
+import { completeJob } from '../jobspec/complete.ts';
+import type { WrittenJob } from '../jobspec/types.ts';
+import type { DrainForecast, Explanation } from '../model/explanation.ts';
+import type { DrainSpec } from '../model/node.ts';
+import { DEFAULT_NAMESPACE, type JobKey, keyOfJob } from '../model/record.ts';
+import { explainJob } from '../scheduler/explain.ts';
+import { forecastDrain } from '../scheduler/explain-drain.ts';
+import type { Api } from './api.ts';
+import { readForDrain, readForJob } from './cluster-view.ts';
+
+export async function explainStoredJob(api: Api, key: JobKey): Promise<Explanation> {
+  const cluster = await readForJob(api, key);
+  if (cluster.jobs.length === 0) throw new UserError(`Job "${key.JobID}" has been purged.`, { code: 'not-found' });
+  return explainJob(cluster, undefined, systemClock.now());
+}
+
+export async function explainWrittenJob(api: Api, written: WrittenJob): Promise<Explanation> {
+  const job = completeJob({
+    ...written,
+    Namespace: written.Namespace || api.scope.namespace || DEFAULT_NAMESPACE,
+    Region: written.Region || api.scope.region || null,
+  });
+  const cluster = await readForJob(api, keyOfJob(job), job);
+  return explainJob(cluster, cluster.proposed, systemClock.now());
+}
+
+export async function readDrainForecast(api: Api, nodeIds: readonly string[], spec: DrainSpec): Promise<DrainForecast> {
+  const ids = new Set(nodeIds);
+  const cluster = await readForDrain(api, ids);
+  return forecastDrain(cluster, ids, spec, systemClock.now());
+}

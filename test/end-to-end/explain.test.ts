@@ -1,0 +1,74 @@
+import { createServer, request } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { shellTask, useCluster } from '../support/cluster.ts';
+
+const cluster = useCluster();
+
+const job = (id, { memory = 32, count = 1, script = 'exec sleep 600', more = '', update = '' } = {}) =>
+  cluster.file(`job "${id}" {
+    group "app" {
+      count = ${count}
+      update {
+        min_healthy_time = "10ms"
+        ${update}
+      }
+      migrate { min_healthy_time = "10ms" }
+      ${more}
+      ${shellTask('t', script).replace('memory = 32', `memory = ${memory}`)}
+    }
+  }`);
+
+/** An address that passes requests on to the cluster, and notes them. */
+async function spy() {
+  const calls = [];
+  const server = createServer((incoming, outgoing) => {
+    const { method, url: path } = incoming;
+    calls.push(`${method} ${path}`);
+    const onward = request({ ...cluster.api.endpoint.options, method, path }, (answer) =>
+      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
+    );
+    incoming.pipe(onward);
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void server.close());
+  return { calls, flag: `-address=http://127.0.0.1:${server.address().port}` };
+}
+
+test('a job that waits for capacity says why in plan, run and explain, and -timeout leaves it waiting', async () => {
+  const file = job('huge', { memory: 9_000_000 });
+  const why =
+    /exhausted on 1 nodes.*memory: wanted 9000000 MiB, found \d+ MiB free.*nomadish node add\n.*job explain /s;
+  expect((await cluster.cli('job', 'plan', file)).stdout).toMatch(why);
+  const { code, stderr } = await cluster.cli('job', 'run', '-timeout', '2s', file);
+  expect([code, stderr]).toEqual([
+    124,
+    expect.stringMatching(/not up after 2s: it waits for capacity.*job explain huge\n$/s),
+  ]);
+  expect(JSON.parse(await cluster.ok('job', 'explain', '-json', 'hu'))).toMatchObject({
+    IsSubmitted: true,
+    Groups: [{ Unplaced: 1, Nodes: [{ NodeName: 'node1', Failed: [{ Check: 'memory', Wanted: '9000000 MiB' }] }] }],
+  });
+  expect((await cluster.cli('job', 'explain', '-group', 'ap', file)).stderr).toContain('Its groups are: app');
+  expect((await cluster.cli('job', 'run', '-timeout', 'soon', file)).stderr).toContain('positive duration');
+});
+
+test('a dry run only reads, in a few requests, and the drain then does as it said', async () => {
+  await cluster.ok('job', 'run', job('web', { count: 3 }));
+  await cluster.ok('job', 'run', job('large', { memory: 500 }));
+  await cluster.ok('node', 'add', '-memory', '200');
+  const { calls, flag } = await spy();
+  const { Steps } = JSON.parse(await cluster.ok('node', 'drain', flag, '-dry-run', '-json', 'node1'));
+  expect(Steps.map(({ Step, Name, Fate, To }) => [Step, Name, Fate, To])).toEqual([
+    [1, 'large.app[0]', 'stranded', null],
+    [1, 'web.app[0]', 'moves', 'node2'],
+    [2, 'web.app[1]', 'moves', 'node2'],
+    [3, 'web.app[2]', 'moves', 'node2'],
+  ]);
+  expect(await cluster.ok('job', 'explain', flag, 'web')).toContain('Fit for one more allocation: 2 of 2 nodes');
+  expect(calls.filter((call) => !call.startsWith('GET ') || call.includes('/v1/allocation/'))).toEqual([]);
+  expect((await cluster.cli('node', 'drain', '-enable', 'node1', 'node2')).stderr).toContain('Name one node');
+
+  await cluster.ok('node', 'drain', '-enable', 'node1');
+  expect((await cluster.running('web', 3)).map(({ NodeName }) => NodeName)).toEqual(['node2', 'node2', 'node2']);
+  expect(await cluster.ok('job', 'explain', 'large')).toMatch(/1 cannot be placed.*found ineligible/s);
+});
