@@ -231,6 +231,19 @@ describe('system jobs', () =>
       ],
     },
     {
+      name: 'those that a rollout could not reach are replaced max_parallel at a time too',
+      nodes: { a: {}, b: {}, c: {} },
+      given: [
+        agent({ update: { MaxParallel: 1 } }),
+        ...['b', 'c'].map((id) => setNode(id, { SchedulingEligibility: 'ineligible' })),
+        agent({ update: { MaxParallel: 1 }, release: '2' }),
+      ],
+      steps: [
+        [together(reopen('b'), reopen('c')), 'stop agent[0] v0', 'place agent[0] v1 on b'],
+        [elapse(10), 'stop agent[0] v0', 'place agent[0] v1 on c'],
+      ],
+    },
+    {
       name: 'a failed one is retried when its node changes, not in a loop',
       given: [agent()],
       steps: [[exit('agent[0] v0', 'failed')], [setNode('a', { Meta: { mended: 'yes' } }), 'place agent[0] v0 on a']],

@@ -5,7 +5,7 @@ import { isActive } from '../../model/deployment.ts';
 import { isCanary } from '../health.ts';
 import { type Change, type Goal, type GroupChanges, keep, type Placement } from './changes.ts';
 import { mend } from './mend.ts';
-import { awaitsPromotion, isHalted, rollsOut, updateAllowance } from './rollout.ts';
+import { awaitsPromotion, canariesFor, isHalted, rollsOut, updateAllowance } from './rollout.ts';
 import {
   byClaim,
   dismiss,
@@ -101,7 +101,7 @@ function seat({ job, group, allocations, deployment, terrain }: Situation): Seat
 
 const indexesBelow = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 
-/** A version gets one deployment, when the scheduler first acts on it. */
+/** A version gets its deployment when the scheduler first acts on it. */
 function goalOf(
   situation: Situation,
   steady: readonly Allocation[],
@@ -112,7 +112,7 @@ function goalOf(
   const total = group.Count - steady.filter((each) => isCurrent(each, job)).length;
   const isNews = steady.some((each) => !isCurrent(each, job)) || !allocations.some((each) => isCurrent(each, job));
   if (!isNews || total === 0) return undefined;
-  return { total, canaries: outdated.length > 0 ? (group.Update?.Canary ?? 0) : 0 };
+  return { total, canaries: outdated.length > 0 ? canariesFor(job, group) : 0 };
 }
 
 /** Growth waits while a rollout is held. What was displaced, and found no place at the time, does not. */

@@ -1,7 +1,7 @@
 import { groupBy, remember } from '../../base/collections.ts';
 import { mustReplace } from '../../jobspec/compare.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { Allocation } from '../../model/allocation.ts';
+import { type Allocation, isLive } from '../../model/allocation.ts';
 import { type Deployment, isActive } from '../../model/deployment.ts';
 import type { Chance } from '../chance.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
@@ -10,7 +10,7 @@ import { withoutEarlyReplacements } from './absence.ts';
 import type { GroupChanges, Terrain } from './changes.ts';
 import { reconcileCountedGroup } from './counted-group.ts';
 import { cancelled, isDeploymentOf, startDeployment, withGoals } from './rollout.ts';
-import { dismiss, type Situation } from './situation.ts';
+import { dismiss, isCurrent, type Situation } from './situation.ts';
 import { pastTheStuck } from './stuck.ts';
 import { reconcileSystemGroup } from './system-group.ts';
 
@@ -26,7 +26,8 @@ export interface JobChanges {
 export function reconcile(view: JobView, terrain: Terrain, occasion: Occasion, chance: Chance): JobChanges {
   const job = view.job?.Stop ? undefined : view.job;
   const latest = view.deployment;
-  const deployment = job && latest && isDeploymentOf(latest, job) ? latest : undefined;
+  const isInForce = job && latest && isDeploymentOf(latest, job) && !hasMissedSome(latest, job, view, terrain);
+  const deployment = isInForce ? latest : undefined;
   const superseded = latest && !deployment && isActive(latest) ? [cancelled(latest, job, occasion.now)] : [];
 
   const names = new Set(job?.TaskGroups.map(({ Name }) => Name));
@@ -60,6 +61,11 @@ export function reconcile(view: JobView, terrain: Terrain, occasion: Occasion, c
     activeDeployment: next && isActive(next) ? next : undefined,
   };
 }
+
+/** What was out of reach while a rollout succeeded gets a rollout of its own, or it would all be replaced at once. */
+const hasMissedSome = ({ Status }: Deployment, job: Job, { allocations }: JobView, terrain: Terrain): boolean =>
+  Status === 'successful' &&
+  allocations.some((each) => isLive(each) && !isCurrent(each, job) && terrain.acceptsWork(each.NodeID));
 
 const byGroup = (allocations: readonly Allocation[]): Map<string, Allocation[]> =>
   groupBy(allocations, ({ TaskGroup }) => TaskGroup);

@@ -19,6 +19,9 @@ export const isHalted = (deployment: Deployment | undefined): boolean =>
 export const rollsOut = (job: Job, { Update }: TaskGroup): boolean =>
   !runsToCompletion(job) && (Update?.MaxParallel ?? 0) > 0;
 
+/** A version that has proved itself is not put on trial again. */
+export const canariesFor = (job: Job, { Update }: TaskGroup): number => (job.Stable ? 0 : (Update?.Canary ?? 0));
+
 export function describeRunning(groups: readonly DeploymentGroup[]): string {
   const waiting = groups.filter(awaitsPromotion);
   if (waiting.length === 0) return 'Deployment is running';

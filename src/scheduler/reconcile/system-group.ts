@@ -5,7 +5,7 @@ import type { Node } from '../../model/node.ts';
 import { isCanary } from '../health.ts';
 import { runsToCompletion } from '../job-kinds.ts';
 import { type Change, type Goal, type GroupChanges, keep, type Placement, stop } from './changes.ts';
-import { awaitsPromotion, isHalted, rollsOut, updateAllowance } from './rollout.ts';
+import { awaitsPromotion, canariesFor, isHalted, rollsOut, updateAllowance } from './rollout.ts';
 import {
   byClaim,
   dismiss,
@@ -103,7 +103,7 @@ function goalOf(situation: Situation, targets: ReadonlyMap<string, Node>, outdat
     return { total, canaries: Math.min(state.DesiredCanaries, possibleCanaries) };
   }
   const isNews = running.length > current.length || !allocations.some((each) => isCurrent(each, job));
-  const canaries = Math.min(outdatedCount, Math.ceil((targets.size * (group.Update?.Canary ?? 0)) / 100));
+  const canaries = Math.min(outdatedCount, Math.ceil((targets.size * canariesFor(job, group)) / 100));
   return isNews && total > 0 ? { total, canaries } : undefined;
 }
 
