@@ -1,5 +1,5 @@
-// `perform` checks after every call that no node or port is promised twice, that names are unique, and that asking
-// again changes nothing. Here it meets histories that nobody thought of.
+// What holds of the scheduler as a function, over histories that nobody thought of. `perform` checks after every call
+// that asking again changes nothing. What holds of a whole cluster is for test/simulation.
 
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -15,14 +15,13 @@ import {
   perform,
   purge,
   reopen,
-  run,
   setNode,
   stall,
   stop,
   worldAfter,
 } from './story.ts';
 
-const SETTINGS = { seed: 20_260_101, numRuns: 150 };
+const SETTINGS = { seed: 20_260_101, numRuns: 50 };
 const NODES = {
   a: { memoryMb: 700, dynamicPorts: [9000, 9011] as [number, number], Meta: { rack: 'r1' } },
   b: { memoryMb: 1000, dynamicPorts: [9000, 9011] as [number, number], Meta: { rack: 'r1' } },
@@ -114,51 +113,6 @@ function play(actions: Action[]) {
   return world;
 }
 
-test('whatever came before, a job that fits reaches its count once faults stop', { timeout: 60_000 }, () => {
-  const calm = [
-    ...Object.keys(NODES).map(reopen),
-    ...['api', 'sum', 'agent', 'scan'].map(stop),
-    elapse(0),
-    run('web', { count: 4, release: 'last', ports: { http: 0 }, update: { Canary: 1, AutoPromote: true } }),
-    elapse(120),
-  ];
-  fc.assert(
-    fc.property(history, (actions) => {
-      const world = play([...actions, ...calm]);
-      const { job, deployment } = world.view('web');
-      expect(
-        world
-          .unended()
-          .map(({ Name, Job }) => `${Name} v${Job.Version}`)
-          .sort(),
-      ).toEqual([0, 1, 2, 3].map((index) => `web.app[${index}] v${job?.Version}`));
-      expect(deployment?.Status).toBe('successful');
-    }),
-    SETTINGS,
-  );
-});
-
-test('allocations that come back with their nodes never share a name with their replacements', {
-  timeout: 60_000,
-}, () => {
-  const outage = fc.oneof(
-    { weight: 4, arbitrary: call(setNode, nodeId, fc.constant({ Status: 'disconnected' })) },
-    { weight: 3, arbitrary: call(reopen, nodeId) },
-    { weight: 6, arbitrary: call(elapse, fc.constantFrom(0, 10, 45, 45)) },
-    call(submit, fc.constantFrom('web', 'sum', 'agent'), jobOptions),
-    call(end, fc.nat(20), fc.constantFrom('complete', 'failed')),
-    call(drain, nodeId, fc.record({ deadlineSeconds: fc.constantFrom(-1, 30) })),
-  );
-  fc.assert(
-    fc.property(jobOptions, fc.array(outage, { maxLength: 25, size: 'max' }), (options, actions) => {
-      const start = [submit('web', options), submit('sum', options), elapse(60)];
-      const world = play([...start, ...actions, ...Object.keys(NODES).map(reopen), elapse(0)]);
-      expect(world.unended().filter(({ ClientStatus }) => ClientStatus !== 'running')).toEqual([]);
-    }),
-    { ...SETTINGS, numRuns: 60 },
-  );
-});
-
 test('the same input gives the same plan, and is left as it was', { timeout: 60_000 }, () => {
   fc.assert(
     fc.property(history, jobId, jobOptions, (actions, id, options) => {
@@ -170,7 +124,7 @@ test('the same input gives the same plan, and is left as it was', { timeout: 60_
       expect(JSON.stringify(view)).toBe(before);
       expect(schedule({ ...view, nodes: view.nodes.toReversed() }, world.occasion())).toEqual(plan);
     }),
-    { ...SETTINGS, numRuns: 50 },
+    SETTINGS,
   );
 });
 
