@@ -28,11 +28,19 @@ function withdrawServices(tx: Transaction): void {
 }
 
 function wakeBlockedEvaluations(tx: Transaction): void {
-  const mayHaveRoom = tx.changes.touches(tx.nodes) || tx.changes.touches(tx.settings) || justEnded(tx).length > 0;
-  if (!mayHaveRoom) return;
+  if (!mayUnblock(tx)) return;
   for (const blocked of tx.evaluations.find({ status: 'blocked' }))
     tx.evaluations.put({ ...blocked, Status: 'pending' });
 }
+
+const mayUnblock = (tx: Transaction): boolean =>
+  tx.changes.touches(tx.nodes) ||
+  tx.changes.touches(tx.settings) ||
+  justEnded(tx).length > 0 ||
+  // Nobody is evicted for room that is about to come, and this room no longer is.
+  tx.changes.in(tx.allocations).some(({ before, after }) => after?.Stuck && !before?.Stuck) ||
+  // What was displaced now comes back as its own version, which may fit where the new one did not.
+  tx.changes.in(tx.deployments).some(({ before, after }) => after?.Status === 'paused' && before?.Status !== 'paused');
 
 const justEnded = (tx: Transaction): string[] =>
   tx.changes

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { pauseDeployment } from '../../src/server/deployment-steering.ts';
 import { cancelDrain, startDrain } from '../../src/server/drains.ts';
 import { stopJob } from '../../src/server/jobs.ts';
 import { setEligibility } from '../../src/server/nodes.ts';
@@ -55,6 +56,18 @@ describe('a rollout', () => {
     expect([rig.deployment('web').Status, rig.job('web').Stable]).toEqual(['running', false]);
     await rig.wait('10s');
     expect([rig.deployment('web').Status, rig.job('web').Stable]).toEqual(['successful', true]);
+  });
+
+  test('that is paused lets what was lost come back as it was, where the new version found no room', async () => {
+    const rig = await serverRig({ a: { memoryMb: 100 } });
+    await rig.run('web');
+    await rig.wait('11s');
+    await rig.addNode('b', { memoryMb: 100 });
+    await rig.run('web', { memoryMb: 200 });
+    await rig.stopNode('a');
+    expect(rig.unended('web')).toEqual([]);
+    await rig.settled(pauseDeployment(rig.server, rig.deployment('web').ID));
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on b']);
   });
 
   test('that fails goes back to the stable version', async () => {

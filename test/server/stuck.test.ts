@@ -121,6 +121,16 @@ describe('count means working copies', () => {
     expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v0 running on b']);
   });
 
+  test('a job that counted on its room preempts instead', async () => {
+    const { rig, stick } = await withStubbornCopy({}, { memoryMb: 200 });
+    await rig.run('idle', { job: { Priority: 10 } });
+    await rig.run('web', { count: 0 });
+    await rig.run('logs', { type: 'system' });
+    expect([rig.unended('idle').length, rig.unended('logs')]).toEqual([1, []]);
+    await stick();
+    expect([rig.unended('idle'), rig.unended('logs')]).toEqual([[], ['logs.app[0] v0 running on a']]);
+  });
+
   test('a drain goes on past it', async () => {
     const rig = await serverRig();
     await rig.run('web', { count: 2 });
