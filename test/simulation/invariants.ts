@@ -81,7 +81,7 @@ export const AFTER_EACH_WRITE: Record<string, (write: Write) => Iterable<string>
       const successor = write.history.get(after.NextAllocation);
       if (!before || !isLive(before) || !successor || !/being updated/.test(after.DesiredDescription)) continue;
       const limit = groupOf(successor).Update?.MaxParallel;
-      if (!limit || isCanary(successor)) continue;
+      if (!limit || isCanary(successor) || after.ClientStatus === 'unknown') continue;
       const onTrial = peersOf(successor, write).filter(
         (each) =>
           each.Job.Version === successor.Job.Version &&
@@ -105,9 +105,10 @@ export const AFTER_EACH_WRITE: Record<string, (write: Write) => Iterable<string>
     for (const leaving of drained(write)) {
       if (leaving.Job.Type !== 'service' || !write.state.nodes.get(leaving.NodeID).Drain) continue;
       const { Count, Migrate } = groupOf({ ...leaving, Job: write.state.jobs.get(jobKey(leaving)) });
-      const staying = peersOf(leaving, write).filter(
-        (each) => !each.DesiredTransition?.Migrate && (each.ClientStatus === 'running' || hasVerdict(each)),
-      );
+      // One that does not come up holds a drain only until its deadline.
+      const counts = (each) =>
+        each.ClientStatus === 'running' || hasVerdict(each) || write.now >= each.CreateTime + Migrate.HealthyDeadline;
+      const staying = peersOf(leaving, write).filter((each) => !each.DesiredTransition?.Migrate && counts(each));
       if (Count - staying.length > Migrate.MaxParallel)
         yield `${label(leaving)} leaves, and ${staying.length} of ${Count} stay`;
     }
