@@ -35,6 +35,7 @@ export type Delay =
   | { readonly Kind: 'reschedule'; readonly At: Nanos }
   | { readonly Kind: 'attempts-used'; readonly Attempts: number; readonly Interval: Nanos }
   | { readonly Kind: 'deployment-halted' }
+  | { readonly Kind: 'cut-short' }
   | { readonly Kind: 'failed-on-its-node' };
 
 export interface AllocationName {
@@ -49,7 +50,9 @@ export interface GroupExplanation {
   readonly Name: string;
   /** Null for a group that runs on every node that suits it. */
   readonly Count: number | null;
+  /** Apart from canaries that await promotion. */
   readonly Running: number;
+  readonly Canaries: number;
   readonly Complete: number;
   /** What the scheduler would place now, and what it would find no place for. */
   readonly Placeable: number;

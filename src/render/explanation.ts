@@ -109,9 +109,10 @@ function fitHeading({ Count, JudgedFor, Nodes }: GroupExplanation, count: number
   return `${verdict} for ${printable(subject)}: ${count} of ${plural(Nodes.length, 'node')}`;
 }
 
-const standingOf = ({ Count, Running, Complete, Placeable, Unplaced }: GroupExplanation): string =>
+const standingOf = ({ Count, Running, Canaries, Complete, Placeable, Unplaced }: GroupExplanation): string =>
   [
     `${Running} running${Count === null ? '' : ` of ${Count}`}`,
+    Canaries > 0 && `${Canaries} more as canary`,
     Complete > 0 && `${Complete} complete`,
     Placeable > 0 && `${Placeable} can be placed`,
     Unplaced > 0 && chalk.red(`${Unplaced} cannot be placed`),
@@ -149,6 +150,8 @@ function describeDelay(delay: DelayedAllocation, now: Nanos): string {
         : `Failed, and has used up its ${plural(delay.Attempts, 'reschedule attempt')} in ${formatDuration(delay.Interval)}.`;
     case 'deployment-halted':
       return 'Failed, and is not replaced while its deployment is paused or failed.';
+    case 'cut-short':
+      return 'A drain stopped it, and batch work is not moved.';
     case 'failed-on-its-node':
       return 'Failed. Work that runs on every node is not rescheduled.';
   }

@@ -15,9 +15,14 @@ export function delaysAmong(allocations: readonly Allocation[], view: JobView, p
   const predecessors = new Map(unended.filter((each) => !isWanted(each)).map((each) => [each.NextAllocation, each]));
   const statuses = new Map(view.nodes.map(({ ID, Status }) => [ID, Status]));
 
+  const wantedNames = new Set(allocations.filter(isWanted).map(({ Name }) => Name));
+  const isCutShort = ({ DesiredTransition, Job, Name }: Allocation): boolean =>
+    Boolean(DesiredTransition?.MigrateDisablePlacement) && Job.Version === view.job?.Version && !wantedNames.has(Name);
+
   function delayOf(allocation: Allocation): Delay | undefined {
     const stuck = stuckOf(allocation);
     if (stuck) return { Kind: 'stuck', Reason: stuck.Reason };
+    if (isCutShort(allocation)) return { Kind: 'cut-short' };
     if (!isWanted(allocation) || dealtWith.has(allocation.ID)) return undefined;
     if (!isLive(allocation)) return afterFailure(allocation, view);
     const NodeStatus = statuses.get(allocation.NodeID) ?? 'down';

@@ -2,7 +2,7 @@ import { sumBy } from '../base/collections.ts';
 import type { Nanos } from '../base/time.ts';
 import { sameSpecification } from '../jobspec/compare.ts';
 import type { Job, TaskGroup } from '../jobspec/types.ts';
-import { type Allocation, hasEnded, isLive } from '../model/allocation.ts';
+import { type Allocation, hasEnded, isLive, isWanted } from '../model/allocation.ts';
 import { isActive } from '../model/deployment.ts';
 import type { Explanation, GroupExplanation, Hold } from '../model/explanation.ts';
 import { launchesJobs } from '../model/launch.ts';
@@ -10,6 +10,7 @@ import { keyOfJob } from '../model/record.ts';
 import { awaitsPromotion } from '../model/rollout.ts';
 import { delaysAmong } from './explain-delays.ts';
 import { type Candidate, judgeNodes } from './explain-nodes.ts';
+import { isCanary } from './health.ts';
 import { runsOnEveryNode, runsToCompletion } from './job-kinds.ts';
 import type { JobView, Plan } from './plan.ts';
 import { isDeploymentOf } from './reconcile/rollout.ts';
@@ -62,13 +63,15 @@ function explainGroup(view: View, group: TaskGroup, plan: Plan): GroupExplanatio
   const isOfGroup = ({ TaskGroup }: Allocation): boolean => TaskGroup === group.Name;
   const allocations = view.allocations.filter(isOfGroup);
   const created = plan.created.filter(isOfGroup);
-  const isDone = ({ ClientStatus, Job }: Allocation): boolean =>
-    runsToCompletion(job) && ClientStatus === 'complete' && Job.Version === job.Version;
+  const running = allocations.filter((each) => isLive(each) && each.ClientStatus === 'running');
+  const isDone = (each: Allocation): boolean =>
+    runsToCompletion(job) && isWanted(each) && each.ClientStatus === 'complete' && each.Job.Version === job.Version;
   const candidate = candidateOf(plan, group.Name, created) ?? { job, name: null };
   return {
     Name: group.Name,
     Count: runsOnEveryNode(job) ? null : group.Count,
-    Running: allocations.filter((each) => isLive(each) && each.ClientStatus === 'running').length,
+    Running: running.filter((each) => !isCanary(each)).length,
+    Canaries: running.filter(isCanary).length,
     Complete: allocations.filter(isDone).length,
     Placeable: created.length,
     Unplaced: plan.queued[group.Name] ?? 0,

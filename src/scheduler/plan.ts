@@ -5,6 +5,7 @@ import type { Deployment } from '../model/deployment.ts';
 import type { Node } from '../model/node.ts';
 import type { PlacementFailures, PlanAnnotations } from '../model/placement.ts';
 import type { SchedulerConfig } from '../model/scheduler-config.ts';
+import type { Ledger } from './placement/ledger.ts';
 import type { Placement } from './reconcile/changes.ts';
 
 /** An allocation of any job that has not ended, and so holds capacity and ports. */
@@ -24,6 +25,8 @@ export interface JobView {
   readonly nodes: readonly Node[];
   /** A function, because only a plan that places something needs them. */
   readonly occupants: () => Iterable<Occupant>;
+  /** A fresh ledger of the other jobs' occupants, from a caller that plans often and keeps one up to date. */
+  readonly ledgerOfOthers?: () => Ledger;
   /** Those of any job that have not ended on one node. Without this, nothing is preempted. */
   readonly allocationsOn?: (nodeId: string) => readonly Allocation[];
   /** Left out, it is Nomad's default. */

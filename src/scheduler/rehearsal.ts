@@ -9,6 +9,7 @@ import type { SchedulerConfig } from '../model/scheduler-config.ts';
 import { isStuck } from '../model/stuck.ts';
 import { advanceDrains } from './drain.ts';
 import { earliest, hasVerdict, withVerdict } from './health.ts';
+import { Ledger } from './placement/ledger.ts';
 import type { JobView, Plan } from './plan.ts';
 import type { Placement } from './reconcile/changes.ts';
 import { schedule } from './schedule.ts';
@@ -75,6 +76,8 @@ export class Rehearsal {
   readonly #scripts: ReadonlyMap<string, Script>;
   readonly #unended = new Map<string, Allocation>();
   readonly #successors = new Map<string, Allocation>();
+  /** Of `#unended`. Counting a large cluster afresh for each plan would take most of the time. */
+  readonly #ledger: Ledger;
   #nodes: readonly Node[];
   #elapsed: Nanos = 0;
   #round = 0;
@@ -83,6 +86,7 @@ export class Rehearsal {
     this.#config = config;
     this.#start = now;
     this.#nodes = nodes;
+    this.#ledger = new Ledger(new Map(nodes.map((node) => [node.ID, node])), bystanders);
     this.#scripts = new Map(
       sortBy(jobs, ({ job }) => -job.Priority).map(({ job, deployment }) => [
         jobKey(keyOfJob(job)),
@@ -108,13 +112,19 @@ export class Rehearsal {
 
   viewOf(key: JobKey): JobView {
     const script = this.#scripts.get(jobKey(key));
+    const allocations = [...(script?.allocations.values() ?? [])];
     return {
       job: script?.job,
       deployment: script?.deployment,
-      allocations: [...(script?.allocations.values() ?? [])],
+      allocations,
       nodes: this.#nodes,
       config: this.#config,
       ...surroundings(() => this.#unended.values()),
+      ledgerOfOthers: () => {
+        const ledger = this.#ledger.copy();
+        for (const each of allocations) if (!hasEnded(each)) ledger.count(each, -1);
+        return ledger;
+      },
     };
   }
 
@@ -195,6 +205,8 @@ export class Rehearsal {
 
   #store(allocation: Allocation): void {
     this.#scripts.get(jobKey(allocation))?.allocations.set(allocation.ID, allocation);
+    const change = Number(!hasEnded(allocation)) - Number(this.#unended.has(allocation.ID));
+    if (change !== 0) this.#ledger.count(allocation, change > 0 ? 1 : -1);
     if (hasEnded(allocation)) this.#unended.delete(allocation.ID);
     else this.#unended.set(allocation.ID, allocation);
   }

@@ -115,13 +115,19 @@ const fail = exit('web[0] v0', 'failed');
 
 test.each([
   [
-    /waits for their promotion.*job promote web$/s,
+    /waits for their promotion.*1 running of 1, 1 more as canary.*job promote web$/s,
     run('web', CANARY),
     run('web', { ...CANARY, release: '2' }),
     elapse(60),
   ],
   [/is paused.*deployment resume web\n/s, run('web'), run('web', { release: '2' }), setDeployment('web', 'paused')],
   [/deployment has failed.*not replaced while/s, run('web'), run('web', { release: 'broken' }), elapse(700)],
+  [
+    /0 running of 1\n.*A drain stopped it/s,
+    run('web', { type: 'batch' }),
+    drain('a', { deadlineSeconds: -1 }),
+    elapse(1),
+  ],
   [/It is stopped/, run('web'), stop('web')],
   [/reschedule delay, and is replaced in 30s/, run('web'), fail],
   [/used up its 1 reschedule attempt in 1h.*-force-reschedule web$/s, run('web', retries(1)), fail, elapse(60), fail],

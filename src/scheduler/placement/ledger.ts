@@ -19,6 +19,14 @@ export class Ledger {
     for (const occupant of occupants) this.count(occupant, 1);
   }
 
+  copy(): Ledger {
+    const copy = new Ledger(this.#nodes, []);
+    for (const [nodeId, used] of this.#used) copy.#used.set(nodeId, used);
+    for (const [address, ports] of this.#ports) copy.#ports.set(address, new Tally(ports));
+    for (const [core, count] of this.#cores.entries()) copy.#cores.add(core, count);
+    return copy;
+  }
+
   count({ NodeID, AllocatedResources }: Occupant, change: 1 | -1): void {
     const used = this.usedOn(NodeID);
     const held = capacityHeldBy(AllocatedResources);

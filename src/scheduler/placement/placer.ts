@@ -36,14 +36,22 @@ type Residents = (nodeId: string) => readonly Allocation[];
 
 /** The cluster once the allocations in `stopping` have gone. Those that earlier plans stopped still hold their share. */
 export function occupancyOf(view: JobView, surveyor: Surveyor, stopping: ReadonlySet<string>): Occupancy {
-  const own = new Set(view.allocations.map(({ ID }) => ID));
   const staying = view.allocations.filter((each) => !hasEnded(each) && !stopping.has(each.ID));
-  const others = [...view.occupants()].filter(({ ID }) => !own.has(ID));
   // One that is `unknown` must not keep its own replacement out of its rack.
   const givesWay = (each: Allocation): boolean =>
     isUnknown(each) && surveyor.isSilent(each.NodeID) && Boolean(groupOf(each).Disconnect?.Replace);
   const counted = staying.filter((each) => isWanted(each) && !givesWay(each));
-  return { ledger: new Ledger(surveyor.nodes, [...others, ...staying]), census: new Census(surveyor.nodes, counted) };
+  const ledger = view.ledgerOfOthers?.() ?? ledgerOfOthers(view, surveyor);
+  for (const each of staying) ledger.count(each, 1);
+  return { ledger, census: new Census(surveyor.nodes, counted) };
+}
+
+function ledgerOfOthers(view: JobView, { nodes }: Surveyor): Ledger {
+  const own = new Set(view.allocations.map(({ ID }) => ID));
+  return new Ledger(
+    nodes,
+    [...view.occupants()].filter(({ ID }) => !own.has(ID)),
+  );
 }
 
 /** Places one group's allocations one by one. Each sees those before it, so nothing is promised twice. */
