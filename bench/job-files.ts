@@ -45,6 +45,7 @@ const CASES = {
   '1 MB job': jobOf(1),
   '2 MB job': jobOf(2),
   '4 MB job': jobOf(4),
+  '1 MB of JSON syntax': `{"job":{"j":{"constraint":[${repeated('{"value":"${1}"},')}{}]}}}`,
   '1 MB of operators': withValue(`1${repeated('+1')}`),
   '1 MB of brackets': withValue(repeated('[')),
   'nested loops': withValue('[for a in range(999) : [for b in range(999) : [for c in range(999) : c]]]'),

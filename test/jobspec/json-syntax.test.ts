@@ -37,7 +37,7 @@ test.each([
   ['{"job":{"j":{"group":{}}}}', /Missing name for group/],
   ['{"job":{"ID":"j"}}', /1,14-17: Incorrect JSON value type/],
   ['{"job":{"j":{},}}', /1,16-16: This is not JSON/],
-  ['{"job":{"j":{"region":"${uper(1)}"}}}', /^<string at job.hcl:1,23-35>:1,3-7: .*"upper"/],
+  ['{"job":{"j":{"region":"${uper(1)}"}}}', /^<string at character 23 of job.hcl>:1,3-7: .*"upper"/],
   ['{"job":{"j":{"region":"${1"}}}', /Unclosed template interpolation/],
   [`{"a":${'['.repeat(300)}${']'.repeat(300)}}`, /Nested too deeply/],
 ])('%s is refused', (text, message) => {

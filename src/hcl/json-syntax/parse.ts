@@ -1,6 +1,6 @@
 // HCL's JSON syntax. A block and an object look alike there, so it is read with an outline of the blocks to expect.
 
-import { formatRange, type Range, type SourceFile } from '../diagnostic.ts';
+import type { Range, SourceFile } from '../diagnostic.ts';
 import { alreadySet, type ParsedFile, parseLoneExpression, parseLoneTemplate } from '../parser/parse.ts';
 import { Problems, problem } from '../problems.ts';
 import type { AttributeSyntax, BlockSyntax, BodySyntax, Expression, ExpressionOf } from '../syntax.ts';
@@ -117,13 +117,9 @@ function reread(node: Expression, strings: Strings): Expression {
   if (node.kind !== 'literal' || typeof node.value !== 'string' || strings === 'text') return node;
   if (strings === 'template' && !/[$%]\{/.test(node.value)) return node;
   const { value: text, range } = node;
-  // JSON's escapes shift the places in a string, so it counts as a file. Finding its line is left until it is needed.
-  const file = {
-    text,
-    get name(): string {
-      return `<string at ${formatRange(range)}>`;
-    },
-  };
+  // JSON's escapes shift the places in a string, so it counts as a file. Finding its column would be slow in the one
+  // long line that tools write, so it is named by its offset.
+  const file = { name: `<string at character ${range.start + 1} of ${range.file.name}>`, text };
   if (strings === 'expression') return parseLoneExpression(file);
   return { kind: 'parentheses', inner: parseLoneTemplate(file), range };
 }
