@@ -69,6 +69,8 @@ export interface AllocationRecord extends Indexed, JobKey {
   readonly AllocStates?: readonly AllocationState[];
   /** Read it with `stuckOf`. */
   readonly Stuck?: Stuck;
+  /** Takes the place of `Stuck` in the end, since that is when a reschedule delay began. */
+  readonly WasStuckSince?: Nanos;
   /** Read it with `waitOf`: it stays on one that was stopped while it waited, and so never started. */
   readonly Waiting?: Wait;
   /** Not Nomad's, and left out of what the API shows. */

@@ -1,7 +1,8 @@
 // Allocations that will not stop, and those that wait for them. Nomad's JSON has no such fields.
 
 import type { Nanos } from '../base/time.ts';
-import { type AllocationRecord, hasEnded, isLive } from './allocation.ts';
+import { type Allocation, type AllocationRecord, groupOf, hasEnded, isLive } from './allocation.ts';
+import type { Node } from './node.ts';
 import { shortId } from './record.ts';
 
 /** A node has tried to stop an allocation for longer than that should take, and goes on trying. */
@@ -37,6 +38,15 @@ export const waitOf = (allocation: Standing): Wait | undefined => (isLive(alloca
 export function isStranded(allocation: Standing): boolean {
   const wait = waitOf(allocation);
   return wait !== undefined && (wait.For === 'driver' || (wait.IsStuck && wait.For !== 'disk'));
+}
+
+/** Whether it was let go, nothing of it runs, and a driver that it needs is there but does not answer. */
+export function hangsInDriver(allocation: Allocation, { Drivers }: Node): boolean {
+  if (!isLive(allocation) || allocation.ClientStatus !== 'pending' || allocation.Waiting) return false;
+  const { Tasks } = groupOf(allocation);
+  // Work that has finished must not be done again elsewhere.
+  if (Tasks.some(({ Name }) => allocation.TaskStates?.[Name]?.State === 'dead')) return false;
+  return Tasks.some(({ Driver }) => Drivers[Driver]?.Detected && !Drivers[Driver].Healthy);
 }
 
 export const describeStuck = ({ Reason }: Stuck): string => `Stuck: ${Reason}`;

@@ -5,6 +5,7 @@ import { sameSpecification } from '../jobspec/compare.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type Allocation, isLive, isWanted, mayBeLive } from '../model/allocation.ts';
 import { type Deployment, type DeploymentGroup, isActive } from '../model/deployment.ts';
+import { isStuck } from '../model/stuck.ts';
 import { earliest, isCanary, isHealthy, isUnhealthy, judgeHealth } from './health.ts';
 import { awaitsPromotion, describeRunning, isDeploymentOf } from './reconcile/rollout.ts';
 import { retryTime } from './reschedule.ts';
@@ -89,9 +90,12 @@ function judgeGroup(
   return { allocations: allocations.map((each) => verdicts.get(each.ID) ?? each), wakeAt };
 }
 
-/** Only what still runs counts as healthy, so that an allocation and its replacement never count twice. */
+/** Only what still works counts as healthy, so that an allocation and its replacement never count twice. */
+const isStillHealthy = (allocation: Allocation): boolean =>
+  isLive(allocation) && !isStuck(allocation) && isHealthy(allocation);
+
 export function recount(state: DeploymentGroup, allocations: readonly Allocation[], startedAt: Nanos): DeploymentGroup {
-  const healthy = allocations.filter((each) => isLive(each) && isHealthy(each));
+  const healthy = allocations.filter(isStillHealthy);
   const canaries = new Set([...(state.PlacedCanaries ?? []), ...allocations.filter(isCanary).map(({ ID }) => ID)]);
   const counted = {
     ...state,
@@ -117,7 +121,7 @@ export function withProgressAt(state: DeploymentGroup, time: Nanos): DeploymentG
 }
 
 export const healthyCanaries = ({ allocations }: Front): number =>
-  allocations.filter((each) => isCanary(each) && isLive(each) && isHealthy(each)).length;
+  allocations.filter((each) => isCanary(each) && isStillHealthy(each)).length;
 
 export const hasHealthyCanaries = (front: Front): boolean => healthyCanaries(front) >= front.state.DesiredCanaries;
 

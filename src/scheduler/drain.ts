@@ -96,7 +96,7 @@ function stepOf(live: readonly Allocation[], pace: Pace): Judgement & { readonly
   // The scheduler stops what no job wants any more.
   if (!group?.Migrate || job?.Stop) return { leaving: [], judged: [], wakeAt: undefined };
 
-  const staying = live.filter((each) => isStaying(each) && !pace.swept.has(each));
+  const staying = live.filter((each) => isStaying(each) && !isStuck(each) && !pace.swept.has(each));
   const { judged, wakeAt } = judgeHealth(staying, group.Migrate, 0, pace.now);
   const justJudged = new Set(judged.map(({ ID }) => ID));
   const settled = staying.filter((each) => hasVerdict(each) || justJudged.has(each.ID));

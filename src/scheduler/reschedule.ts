@@ -58,7 +58,9 @@ function delayAfter(failed: Allocation): Nanos {
   return policy ? nextDelay(policy, failed.RescheduleTracker?.Events ?? [], failureTime(failed)) : 0;
 }
 
-const failureTime = (allocation: Allocation): Nanos => timeOfBecoming(allocation, 'unknown') ?? endTime(allocation);
+/** It must not move once it is known, since an allocation gets only one follow-up evaluation. */
+const failureTime = (allocation: Allocation): Nanos =>
+  allocation.Stuck?.Since ?? allocation.WasStuckSince ?? timeOfBecoming(allocation, 'unknown') ?? endTime(allocation);
 
 function endTime({ TaskStates, ModifyTime }: Allocation): Nanos {
   const ends = Object.values(TaskStates ?? {}).flatMap(({ FinishedAt }) => fromTimestamp(FinishedAt) ?? []);

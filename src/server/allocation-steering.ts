@@ -3,6 +3,7 @@ import { type Allocation, type DesiredTransition, mayBeLive } from '../model/all
 import type { JobWriteResult } from '../model/job-requests.ts';
 import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey } from '../model/record.ts';
+import { isStuck } from '../model/stuck.ts';
 import { stopRequest } from '../scheduler/stop-request.ts';
 import { putWish, withJob } from './allocations.ts';
 import { requestEvaluation } from './evaluations.ts';
@@ -42,9 +43,10 @@ export const evaluateJob = (
         next: `It runs nothing itself. Launch it with: nomadish job ${command} ${job.ID}`,
       });
     }
-    const ended = forceReschedule ? tx.allocations.find({ job: jobKey(key), ended: true, wanted: true }) : [];
-    for (const failed of ended.filter((each) => each.ClientStatus === 'failed' && !each.NextAllocation)) {
-      request(tx, withJob(tx, failed), { ForceReschedule: true });
+    const wanted = forceReschedule ? tx.allocations.find({ job: jobKey(key), wanted: true }) : [];
+    for (const each of wanted) {
+      const hasFailed = each.ClientStatus === 'failed' || isStuck(each);
+      if (hasFailed && !each.NextAllocation) request(tx, withJob(tx, each), { ForceReschedule: true });
     }
     return evaluated(tx, job, 'job-register');
   });

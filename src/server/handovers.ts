@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sortBy } from '../base/collections.ts';
 import { type Allocation, hasEnded, isLive } from '../model/allocation.ts';
-import { describeWait, isStranded, isStuck, type Wait } from '../model/stuck.ts';
+import { describeWait, hangsInDriver, isStranded, isStuck, type Wait } from '../model/stuck.ts';
 import { Handover } from '../scheduler/handover.ts';
 import type { Change } from '../state/changes.ts';
 import type { StoredAllocation } from '../state/tables.ts';
@@ -20,8 +20,16 @@ export function settleHandovers(tx: Transaction): void {
   const undecided = [...sortBy(tx.allocations.find({ waiting: true }), ({ CreateIndex }) => CreateIndex), ...created];
   const toEvaluate = changes.flatMap(({ before, after }) => (after && isStuck(after) && !before?.Stuck ? after : []));
   if (undecided.length > 0) toEvaluate.push(...decide(tx, undecided).filter(isStranded));
-  requestEvaluations(tx, toEvaluate, 'alloc-failure');
+  requestEvaluations(tx, [...toEvaluate, ...newlyHanging(tx)], 'alloc-failure');
 }
+
+const newlyHanging = (tx: Transaction): StoredAllocation[] =>
+  tx.changes.in(tx.nodes).flatMap(({ before, after }) => {
+    if (!before || !after || isDeepStrictEqual(before.Drivers, after.Drivers)) return [];
+    return tx.allocations
+      .find({ node: after.ID, ended: false })
+      .filter((each) => hangsInDriver(withJob(tx, each), after));
+  });
 
 const mayAlterWaits = ({ before, after }: Change<StoredAllocation>): boolean =>
   !before ||

@@ -72,7 +72,8 @@ function asReported(
   const Stuck = hasEnded(report) ? undefined : (report.Stuck ?? before);
   const wait = waitOf({ ...known, ClientStatus });
   const ClientDescription = Stuck ? describeStuck(Stuck) : wait ? describeWait(wait) : report.ClientDescription;
-  return { ...known, ClientStatus, ClientDescription, TaskStates, ...(Stuck && { Stuck }), ...(Checks && { Checks }) };
+  const stuckness = Stuck ? { Stuck } : before && { WasStuckSince: before.Since };
+  return { ...known, ClientStatus, ClientDescription, TaskStates, ...stuckness, ...(Checks && { Checks }) };
 }
 
 /** A node knows nothing of the events that the server has added, and must not wipe them. */

@@ -99,6 +99,19 @@ test('a task that cannot be cleared away for its restart is stuck, and fails its
   expect(job.eventTypes().slice(-2)).toEqual(['Terminated', 'Stuck']);
 });
 
+test('a restart whose kill hangs makes the allocation stuck, and fails it', async () => {
+  const [clock, jam] = [leapingClock(), new Jam()];
+  const node = await testNode({ clock });
+  node.close();
+  await node.open(jammable(jam));
+  const job = node.assign([shell('exec sleep 600')]);
+  await job.becomes('running');
+  node.runner.restartTasks(job.current(), {}).catch(() => {});
+  await expect.poll(() => clock.leap(5) ?? job.current().Stuck).toBeDefined();
+  jam.isOn = false;
+  await expect.poll(() => clock.leap(30) ?? job.current().ClientStatus).toBe('failed');
+});
+
 test('a task that will not die is killed again, ever less often', async () => {
   const clock = new FakeClock();
   const [start, sent] = [clock.now(), []];

@@ -1,10 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { isLive } from '../../src/model/allocation.ts';
+import { evaluateJob } from '../../src/server/allocation-steering.ts';
 import { startDrain } from '../../src/server/drains.ts';
 import { registerNode } from '../../src/server/nodes.ts';
-import { serverRig } from '../support/server-rig.ts';
+import { keyOf, serverRig } from '../support/server-rig.ts';
 
 const RELEASE_2 = { release: '2' };
+
+const isHealthyAndLive = (allocation) => isLive(allocation) && allocation.DeploymentStatus?.Healthy;
 
 /** One running copy of `web` on node `a`, which will not stop until the test says what becomes of it. */
 async function withStubbornCopy(options = {}, node = {}) {
@@ -129,6 +132,75 @@ describe('count means working copies', () => {
     expect([rig.unended('idle').length, rig.unended('logs')]).toEqual([1, []]);
     await stick();
     expect([rig.unended('idle'), rig.unended('logs')]).toEqual([[], ['logs.app[0] v0 running on a']]);
+  });
+
+  test('one whose replacement had to wait for its room is replaced when it ends at last', async () => {
+    const { rig, old, stick } = await withStubbornCopy({ memoryMb: 6000 });
+    await stick();
+    await rig.wait('1m');
+    await rig.settled(rig.nodes.get('a').report(old, 'failed'));
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
+  });
+
+  test('its delay counts from when it got stuck, whatever its node has said since', async () => {
+    const { rig, stick, stored } = await withStubbornCopy({ memoryMb: 6000 });
+    await stick();
+    await rig.wait('1m');
+    await rig.settled(rig.nodes.get('a').reportStuck({ ...rig.allocations('web')[0], Stuck: stored().Stuck }));
+    await rig.addNode('b');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v0 running on b']);
+  });
+
+  test('one with no attempt left is replaced when that is forced', async () => {
+    const { rig, stick } = await withStubbornCopy({ group: { ReschedulePolicy: { Attempts: 0, Unlimited: false } } });
+    await stick();
+    expect(rig.unended('web')).toHaveLength(1);
+    await rig.settled(evaluateJob(rig.server, keyOf('web'), { forceReschedule: true }));
+    expect(rig.unended('web')).toHaveLength(2);
+  });
+
+  test("a system job's is replaced beside it, or else as soon as its node can", async () => {
+    const roomy = await withStubbornCopy({ type: 'system' });
+    await roomy.stick();
+    expect(roomy.current()).toMatchObject({ ClientStatus: 'running', PreviousAllocation: roomy.old.ID });
+
+    const { rig, old, stick, current } = await withStubbornCopy({ type: 'system' });
+    await setDriver(rig, 'a', false);
+    await stick();
+    await setDriver(rig, 'a', true);
+    await rig.settled(rig.nodes.get('a').report(old, 'failed'));
+    expect(current()).toMatchObject({ ClientStatus: 'running', PreviousAllocation: old.ID });
+  });
+
+  test('one that was cleared to start, and hangs in a driver that froze, moves', async () => {
+    const rig = await serverRig();
+    rig.behaviour.hangs = ({ NodeID }) => NodeID === 'a';
+    await rig.run('web');
+    await rig.addNode('b');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 pending on a']);
+    await setDriver(rig, 'a', false);
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on b']);
+  });
+
+  test('it is not healthy, whatever it once was: its rollout is not done', async () => {
+    const rig = await serverRig();
+    await rig.run('web', { count: 2 });
+    await rig.wait('15s');
+    await rig.run('web', { count: 2, ...RELEASE_2 });
+    await rig.wait('15s');
+    await rig.settled(rig.nodes.get('a').reportStuck(rig.allocations('web').find(isHealthyAndLive)));
+    await rig.wait('10s');
+    expect(rig.deployment('web')).toMatchObject({ Status: 'running', TaskGroups: { app: { HealthyAllocs: 1 } } });
+  });
+
+  test('it counts as missing for the pace of a drain', async () => {
+    const { rig, stick } = await withStubbornCopy();
+    await rig.addNode('b', { memoryMb: 200 });
+    await rig.run('web', { count: 2 });
+    await rig.wait('15s');
+    await stick();
+    await rig.settled(startDrain(rig.server, 'b', { Deadline: 0, IgnoreSystemJobs: false }));
+    expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a', 'web.app[1] v1 running on b']);
   });
 
   test('a drain goes on past it', async () => {

@@ -8,6 +8,8 @@ import { type CheckStatus, checksOf, isUp } from '../../src/model/check.ts';
 export interface Behaviour {
   /** Allocations that fail as soon as they start. */
   crashes?: (allocation: Allocation) => boolean;
+  /** Allocations whose start never comes to anything. */
+  hangs?: (allocation: Allocation) => boolean;
   /** Allocations that go on running when they are told to stop. */
   lingers?: (allocation: Allocation) => boolean;
   /** Allocations whose tasks did not have to start again when their node came back. */
@@ -35,6 +37,7 @@ export class FakeNode {
         if (allocation.ClientStatus === 'running' && this.behaviour.sticks?.(allocation)) this.reportStuck(allocation);
         else if (!this.behaviour.lingers?.(allocation)) this.report(allocation, 'complete');
       } else if (['pending', 'unknown'].includes(allocation.ClientStatus) && mayStart) {
+        if (this.behaviour.hangs?.(allocation)) continue;
         this.report(allocation, this.behaviour.crashes?.(allocation) ? 'failed' : 'running');
       } else if (allocation.ClientStatus === 'running' && checksOf(allocation).length > 0) {
         this.reportChecks(allocation);

@@ -2,6 +2,7 @@ import { compare, remember } from '../../base/collections.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import { type Allocation, hasEnded, isLive, isUnknown } from '../../model/allocation.ts';
 import { acceptsWork, isAbsent, type Node } from '../../model/node.ts';
+import { hangsInDriver } from '../../model/stuck.ts';
 import type { JobView } from '../plan.ts';
 import type { Terrain } from '../reconcile/changes.ts';
 import { Census } from './census.ts';
@@ -59,6 +60,11 @@ export class Surveyor implements Terrain {
 
   isLost(allocation: Allocation): boolean {
     return !hasEnded(allocation) && !isUnknown(allocation) && this.isSilent(allocation.NodeID);
+  }
+
+  hangs(allocation: Allocation): boolean {
+    const node = this.nodes.get(allocation.NodeID);
+    return node !== undefined && hangsInDriver(allocation, node);
   }
 
   isSilent(nodeId: string): boolean {

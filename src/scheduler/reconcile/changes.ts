@@ -77,6 +77,8 @@ export interface GroupChanges {
 /** What the reconciler needs to know of nodes. Choosing among them is not its business. */
 export interface Terrain {
   isLost(allocation: Allocation): boolean;
+  /** Its start is held up by a driver that does not answer. */
+  hangs(allocation: Allocation): boolean;
   /** Down, disconnected or gone. */
   isSilent(nodeId: string): boolean;
   /** Those that take new work and suit the group, whether or not they have room. */

@@ -5,7 +5,7 @@ import type { Change, GroupChanges, Placement } from './changes.ts';
 import { reschedule } from './mend.ts';
 import type { Situation } from './situation.ts';
 
-/** `count` means working copies, so a slot is not left to one that is stuck, or that waits for one that is. */
+/** `count` means working copies, so a slot is not left to one that is stuck, or that cannot start where it is. */
 export const pastTheStuck = (group: GroupChanges, situation: Situation): GroupChanges => ({
   ...group,
   changes: group.changes.map((change) => revised(change, situation)),
@@ -14,7 +14,8 @@ export const pastTheStuck = (group: GroupChanges, situation: Situation): GroupCh
 function revised(change: Change, situation: Situation): Change {
   if (change.kind !== 'keep' && change.kind !== 'update') return change;
   const { allocation } = change;
-  if (!isLive(allocation) || !(isStuck(allocation) || isStranded(allocation))) return change;
+  const isHeldUp = isStuck(allocation) || isStranded(allocation) || situation.terrain.hangs(allocation);
+  if (!isLive(allocation) || !isHeldUp) return change;
   const replacement: Placement = {
     kind: 'place',
     job: change.kind === 'update' ? situation.job : allocation.Job,

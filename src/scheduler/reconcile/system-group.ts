@@ -2,6 +2,7 @@ import { groupBy } from '../../base/collections.ts';
 import { type Allocation, allocationName, hasEnded, isLive, mayBeLive } from '../../model/allocation.ts';
 import { isActive } from '../../model/deployment.ts';
 import type { Node } from '../../model/node.ts';
+import { isStuck } from '../../model/stuck.ts';
 import { isCanary } from '../health.ts';
 import { runsToCompletion } from '../job-kinds.ts';
 import { type Change, type Goal, type GroupChanges, keep, type Placement, stop } from './changes.ts';
@@ -57,6 +58,9 @@ function reconcileNode(allocations: readonly Allocation[], target: Node | undefi
 
   function tend(allocation: Allocation): Change[] {
     if (group.Count === 0 || terrain.isLost(allocation)) return unseat(allocation, terrain);
+    // It has failed, and cannot finish failing. The slot is vacated even if nothing can fill it yet.
+    if (isSteady(allocation, terrain) && isStuck(allocation) && !runsToCompletion(job))
+      return [stop(allocation, 'rescheduled'), ...place(allocation)];
     if (isSteady(allocation, terrain)) {
       if (isCurrent(allocation, job) || !terrain.acceptsWork(allocation.NodeID)) return [keep(allocation)];
       if (!target) return [stop(allocation, 'notNeeded')];
