@@ -5,6 +5,7 @@ import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../model/allocated-res
 import { type Allocation, type AllocationRecord, groupOf, isWanted } from '../model/allocation.ts';
 import { capacityOf, type Node } from '../model/node.ts';
 import { isStuck, type Wait } from '../model/stuck.ts';
+import { coreKey } from './placement/ledger.ts';
 
 export interface HandoverView {
   /** Those that were told to stop and have not ended. */
@@ -28,6 +29,7 @@ export class Handover {
   readonly #leaving: ReadonlyMap<string, AllocationRecord>;
   readonly #leavingByNode: ReadonlyMap<string, readonly AllocationRecord[]>;
   readonly #leavingByAddress: ReadonlyMap<string, AllocationRecord>;
+  readonly #leavingByCore: ReadonlyMap<string, AllocationRecord>;
   /** By node, what the wanted allocations that may be running hold of each of `RESOURCES`. */
   readonly #working = new Map<string, number[]>();
 
@@ -40,6 +42,7 @@ export class Handover {
     this.#leaving = new Map(leaving.map((each) => [each.ID, each]));
     this.#leavingByNode = groupBy(leaving, ({ NodeID }) => NodeID);
     this.#leavingByAddress = new Map(leaving.flatMap((each) => addressesOf(each).map((address) => [address, each])));
+    this.#leavingByCore = new Map(leaving.flatMap((each) => this.#coresOf(each).map((core) => [core, each])));
   }
 
   /** Undefined if it may start. */
@@ -51,6 +54,7 @@ export class Handover {
     const wait =
       this.#driverWait(allocation) ??
       this.#portWait(allocation) ??
+      this.#coreWait(allocation) ??
       this.#capacityWait(allocation) ??
       this.#victimWait(allocation) ??
       (previous && needsDiskOf(previous, allocation) ? { For: 'disk', ...blocker(previous) } : undefined);
@@ -85,6 +89,16 @@ export class Handover {
     return undefined;
   }
 
+  #coreWait(allocation: Allocation): Wait | undefined {
+    const holders = this.#coresOf(allocation).flatMap((core) => this.#leavingByCore.get(core) ?? []);
+    const holder = holders.find(isStuck) ?? holders[0];
+    return holder && { For: 'capacity', Resource: 'cores', ...blocker(holder) };
+  }
+
+  #coresOf({ NodeID, AllocatedResources }: AllocationRecord): string[] {
+    return coresHeldBy(AllocatedResources).map((core) => coreKey(NodeID, this.#view.node(NodeID), core));
+  }
+
   /** A stuck allocation is blamed only if the end of all the others would not make room. */
   #capacityWait(allocation: Allocation): Wait | undefined {
     const node = this.#view.node(allocation.NodeID);
@@ -93,8 +107,6 @@ export class Handover {
     const offered = capacityOf(node);
     const wanted = plus(this.#workingOn(node.ID), [allocation]);
     for (const holders of [leaving.filter(isStuck), leaving]) {
-      const sharer = holders.find((each) => coresOf(each).some((core) => coresOf(allocation).includes(core)));
-      if (sharer) return { For: 'capacity', Resource: 'cores', ...blocker(sharer) };
       const needed = plus(wanted, holders);
       const [Resource] = RESOURCES.find(([, key], at) => (needed[at] ?? 0) > offered[key]) ?? [];
       const holder = holders.find((each) => !isStuck(each)) ?? holders[0];
@@ -130,8 +142,6 @@ function needsDiskOf(previous: AllocationRecord, allocation: Allocation): boolea
   const { Sticky, Migrate } = groupOf(allocation).EphemeralDisk;
   return Migrate || (Sticky && previous.NodeID === allocation.NodeID);
 }
-
-const coresOf = ({ AllocatedResources }: AllocationRecord): number[] => coresHeldBy(AllocatedResources);
 
 const addressesOf = ({ AllocatedResources }: AllocationRecord): string[] =>
   portsHeldBy(AllocatedResources).flatMap(({ HostIP, Value, IgnoreCollision }) =>

@@ -77,3 +77,36 @@ test('a pool comes from a node or an operator, and stays while it is in use', as
   await deleteNodePool(rig.server, 'spare');
   expect(nodePoolsOf(rig.state)).toHaveLength(3);
 });
+
+test.each([
+  ['on one node', 'a'],
+  ['between local nodes', 'b'],
+])('a core that a plan hands on %s is not used until its holder has ended', async (_, to) => {
+  const local = { cores: [0], Attributes: { 'nomadish.version': '1' } };
+  const rig = await serverRig({ a: local, b: local });
+  const pinned = (Name, node) => ({
+    group: { Name },
+    task: { Resources: { Cores: 1, MemoryMB: 100 } },
+    constraints: [['${node.unique.name}', '=', node] as const],
+  });
+  await rig.run('web', pinned('old', 'a'));
+  const [old] = rig.allocations('web');
+  rig.behaviour.lingers = () => true;
+  await rig.run('web', pinned('new', to));
+  expect(rig.allocations('web').flatMap(({ Waiting }) => Waiting ?? [])).toMatchObject([
+    { For: 'capacity', Resource: 'cores', AllocID: old.ID },
+  ]);
+  await rig.settled(rig.nodes.get('a').report(old, 'complete'));
+  expect(rig.unended('web')).toEqual([`web.new[0] v1 running on ${to}`]);
+});
+
+test('what is evicted while canaries await promotion comes back as it was', async () => {
+  const rig = await serverRig({ a: { memoryMb: 1000 } });
+  const low = { memoryMb: 900, job: { Priority: 20 }, update: { Canary: 1 } };
+  await rig.run('low', low);
+  await rig.wait('15s');
+  await rig.addNode('b', { Datacenter: 'dc2' });
+  await rig.run('low', { ...low, release: '2' });
+  await rig.run('agent', { type: 'system', memoryMb: 500, job: { Datacenters: ['dc1'] } });
+  expect(rig.unended('low')).toEqual(['low.app[0] v0 running on b', 'low.app[0] v1 running on b']);
+});

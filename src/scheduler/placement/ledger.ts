@@ -6,7 +6,11 @@ import { Tally } from './tally.ts';
 
 const NOTHING: Capacity = { cpuMhz: 0, memoryMb: 0, diskMb: 0 };
 
-/** What is taken in the cluster: capacity by node, ports by address and cores by machine, as local nodes share those. */
+/** Names a core across the cluster. Local nodes are one machine, and so share theirs. */
+export const coreKey = (nodeId: string, node: Node | undefined, core: number): string =>
+  `${node?.Attributes['nomadish.version'] === undefined ? nodeId : 'local'}/${core}`;
+
+/** What is taken in the cluster: capacity by node, ports by address and cores by machine. */
 export class Ledger {
   readonly #used = new Map<string, Capacity>();
   /** Counted, since an allocation that is stopping shares its static ports with the one that waits for them. */
@@ -38,7 +42,8 @@ export class Ledger {
     for (const { HostIP, Value } of portsHeldBy(AllocatedResources)) {
       remember(this.#ports, HostIP, () => new Tally()).add(Value, change);
     }
-    for (const core of coresHeldBy(AllocatedResources)) this.#cores.add(this.#coreKey(NodeID, core), change);
+    for (const core of coresHeldBy(AllocatedResources))
+      this.#cores.add(coreKey(NodeID, this.#nodes.get(NodeID), core), change);
   }
 
   usedOn(nodeId: string): Capacity {
@@ -50,11 +55,6 @@ export class Ledger {
   }
 
   isCoreTaken(nodeId: string, core: number): boolean {
-    return this.#cores.of(this.#coreKey(nodeId, core)) > 0;
-  }
-
-  #coreKey(nodeId: string, core: number): string {
-    const isLocal = this.#nodes.get(nodeId)?.Attributes['nomadish.version'] !== undefined;
-    return `${isLocal ? 'local' : nodeId}/${core}`;
+    return this.#cores.of(coreKey(nodeId, this.#nodes.get(nodeId), core)) > 0;
   }
 }

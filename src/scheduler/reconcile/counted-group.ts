@@ -135,8 +135,10 @@ function fillVacancies(
   });
 }
 
-const wasDisplaced = ({ ClientStatus, DesiredTransition }: Allocation): boolean =>
-  ClientStatus === 'lost' || Boolean(DesiredTransition?.Migrate && !DesiredTransition.MigrateDisablePlacement);
+const wasDisplaced = ({ ClientStatus, DesiredStatus, DesiredTransition }: Allocation): boolean =>
+  ClientStatus === 'lost' ||
+  DesiredStatus === 'evict' ||
+  Boolean(DesiredTransition?.Migrate && !DesiredTransition.MigrateDisablePlacement);
 
 /** A canary takes the name of an allocation that it can replace, or else a free one. */
 function newCanaries(
