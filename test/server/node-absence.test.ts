@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../src/base/time.ts';
 import { isLive } from '../../src/model/allocation.ts';
 import { stopAllocation } from '../../src/server/allocation-steering.ts';
+import { startDrain } from '../../src/server/drains.ts';
 import type { JobOptions } from '../support/jobs.ts';
 import { type ServerRig, serverRig } from '../support/server-rig.ts';
 
@@ -196,4 +197,49 @@ test('with stop_on_client_after, the replacement waits until the node has stoppe
   expect([statusOfA(rig), standing(rig)]).toEqual(['down', ['a stop lost']]);
   await rig.wait('1s');
   expect(standing(rig)).toEqual(['a stop lost', 'b run running']);
+});
+
+describe('an original that is back gives way if its rack has been taken', () => {
+  const inRack = (rack: string) => ({ Meta: { rack } });
+  const twoRacks = withDisconnect(
+    { LostAfter: HOUR, Replace: true, Reconcile: 'keep_original' },
+    { count: 2, constraints: [['${meta.rack}', 'distinct_property', '1']] },
+  );
+  const liveOn = (rig: ServerRig) =>
+    rig
+      .allocations('web')
+      .flatMap((each) => (isLive(each) ? each.NodeName : []))
+      .sort();
+
+  /** The allocation on `b` moves to the rack of `a`. */
+  async function takeRack(rig: ServerRig) {
+    await rig.addNode('a2', inRack('r1'));
+    await rig.settled(startDrain(rig.server, 'b', { Deadline: -1, IgnoreSystemJobs: false }));
+  }
+
+  test('to its replacement', async () => {
+    const rig = await afterOutage(twoRacks, { a: inRack('r1'), b: inRack('r2') });
+    await rig.addNode('c', inRack('r3'));
+    await rig.wait('1m');
+    await takeRack(rig);
+    await rig.startNode('a');
+    expect(liveOn(rig)).toEqual(['a2', 'c']);
+  });
+
+  test('and moves, if it has none', async () => {
+    const rig = await afterOutage(twoRacks, { a: inRack('r1'), b: inRack('r2') });
+    await takeRack(rig);
+    await rig.addNode('c', inRack('r3'));
+    await rig.startNode('a');
+    expect(liveOn(rig)).toEqual(['a2', 'c']);
+  });
+
+  test('but not if only its replacement is there', async () => {
+    const rig = await afterOutage(twoRacks, { a: inRack('r1'), b: inRack('r2') });
+    await rig.addNode('a2', inRack('r1'));
+    await rig.wait('1m');
+    expect(liveOn(rig)).toEqual(['a2', 'b']);
+    await rig.startNode('a');
+    expect(liveOn(rig)).toEqual(['a', 'b']);
+  });
 });

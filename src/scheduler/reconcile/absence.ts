@@ -1,12 +1,13 @@
 import { groupBy, remember } from '../../base/collections.ts';
 import { MILLISECOND, type Nanos } from '../../base/time.ts';
-import { type Allocation, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
+import { type Allocation, groupOf, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
 import { lostAfter, statusOnReturn, stopOnClientAfter, timeOfBecoming, withState } from '../../model/disconnect.ts';
 import type { NodeStatus } from '../../model/node.ts';
 import { isCanary } from '../health.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
 import type { FollowUp, JobView } from '../plan.ts';
 import { type Change, type GroupChanges, STOPPED } from './changes.ts';
+import { Neighbourhood } from './neighbourhood.ts';
 import { isRival, keepsOriginal } from './reconnect.ts';
 
 /** An evaluation's time is rounded, and no other will come if it finds that it is a little early. */
@@ -24,7 +25,8 @@ export interface Transition {
  * Applies the `disconnect` block. The rest of the plan starts from the result, so an allocation that is back and its
  * replacement are never both stored as live. Of several transitions of one allocation, the last holds them all.
  */
-export function absenceTransitions({ allocations, nodes }: JobView, now: Nanos): Transition[] {
+export function absenceTransitions(view: JobView, now: Nanos): Transition[] {
+  const { allocations, nodes } = view;
   const concerned = allocations.filter((each) => isUnknown(each) || (isLive(each) && hasDisconnectBlock(each)));
   if (concerned.length === 0) return [];
   const statuses = new Map(nodes.map(({ ID, Status }) => [ID, Status]));
@@ -36,10 +38,13 @@ export function absenceTransitions({ allocations, nodes }: JobView, now: Nanos):
   if (returning.length === 0) return transitions;
   const reachable = allocations.filter((each) => !isLive(each) || statusOf(each) === 'ready');
   const byName = groupBy(reachable, ({ Name }) => Name);
+  const neighbourhood = new Neighbourhood(view);
   for (const original of returning) {
     const namesakes = remember(byName, original.Name, () => []);
-    const outcome = reconnect(original, namesakes);
-    byName.set(original.Name, afterTransitions(namesakes, outcome));
+    const outcome = reconnect(original, namesakes, neighbourhood);
+    const settled = afterTransitions(namesakes, outcome);
+    byName.set(original.Name, settled);
+    neighbourhood.replace(namesakes, settled);
     transitions.push(...outcome);
   }
   return transitions;
@@ -83,18 +88,24 @@ function lose(allocation: Allocation, now: Nanos): Transition {
   return { kind: 'stop', allocation: lost, followUp: at === undefined ? undefined : { trigger: 'alloc-failure', at } };
 }
 
-function reconnect(unknown: Allocation, namesakes: readonly Allocation[]): Transition[] {
+function reconnect(unknown: Allocation, namesakes: readonly Allocation[], neighbourhood: Neighbourhood): Transition[] {
   const { FollowupEvalID, ...rest } = unknown;
   const back: Allocation = { ...rest, ClientStatus: statusOnReturn(unknown) ?? 'pending' };
   if (!isWanted(back)) return [{ kind: 'reconnect', allocation: back }];
   const rivals = namesakes.filter((each) => isRival(back, each));
-  if (!rivals.every((rival) => keepsOriginal(back, rival))) return [outdone(back)];
-  const { NextAllocation, ...kept } = back;
+  const isCrowdedOut = groupOf(back).Disconnect?.Replace && !neighbourhood.hasRoomFor(back, rivals);
+  if (rivals.some((rival) => isCrowdedOut || !keepsOriginal(back, rival))) return [outdone(back)];
+  const { NextAllocation, ...kept } = isCrowdedOut ? toldToMove(back) : back;
   return [
     { kind: 'reconnect', allocation: kept },
     ...rivals.map((rival) => outdone({ ...rival, NextAllocation: kept.ID })),
   ];
 }
+
+const toldToMove = (allocation: Allocation): Allocation => ({
+  ...allocation,
+  DesiredTransition: { ...allocation.DesiredTransition, Migrate: true },
+});
 
 const outdone = (allocation: Allocation): Transition => ({
   kind: 'stop',
