@@ -33,7 +33,7 @@ export function checkJobFile(file: JobFile, checks: Checks): Diagnostic[] {
   const isValid = file.job && !own.some(({ severity }) => severity === 'error');
   return [
     ...own.map((problem) => pointInto(file, problem)),
-    ...(isValid && checks.withLocalLimits ? localLimits(job) : []),
+    ...(isValid && checks.withLocalLimits ? [...localLimits(job), ...consulServices(job, file)] : []),
   ];
 }
 
@@ -47,6 +47,21 @@ function localLimits(job: Job): Diagnostic[] {
   const summary = 'The local cluster would refuse this job, which asks for what is not supported by nomadish';
   const detail = features.map((feature) => `* ${feature}`).join('\n');
   return features.length > 0 ? [{ severity: 'warning', summary, detail }] : [];
+}
+
+function consulServices({ TaskGroups }: Job, { locate }: JobFile): Diagnostic[] {
+  const owners = TaskGroups.flatMap((group, at) => [
+    { owner: group, path: ['TaskGroups', at] },
+    ...group.Tasks.map((owner, index) => ({ owner, path: ['TaskGroups', at, 'Tasks', index] })),
+  ]);
+  return owners.flatMap(({ owner, path }) =>
+    (owner.Services ?? []).flatMap(({ Name, Provider }, at): Diagnostic[] => {
+      if (Provider !== 'consul') return [];
+      const summary = `Service "${Name}" needs Consul, which the local cluster does not have`;
+      const detail = 'No node would take its group. Set provider = "nomad" in the service block.';
+      return [{ severity: 'warning', summary, detail, range: locate([...path, 'Services', at]) }];
+    }),
+  );
 }
 
 /**

@@ -1,6 +1,7 @@
 // What `job explain` and `node drain -dry-run` find. Both print it as it is under -json.
 
 import type { Nanos } from '../base/time.ts';
+import { CONSUL_CHECK } from './obstacle.ts';
 import type { JobKey } from './record.ts';
 import type { Wait } from './stuck.ts';
 
@@ -122,6 +123,13 @@ export function lacksOnlyNodes(verdicts: readonly NodeVerdict[]): boolean {
   const isCured = ({ Check }: FailedCheck): boolean =>
     ['cpu', 'memory', 'disk', 'distinct_hosts', STATUS_CHECK].includes(Check);
   return verdicts.length === 0 || verdicts.some(({ Failed }) => Failed.every(isCured));
+}
+
+/** Whether the group's services need Consul, and none of these nodes has it. */
+export function missesConsul(verdicts: readonly NodeVerdict[]): boolean {
+  const isMissing = ({ Check, Wanted, Actual }: FailedCheck): boolean =>
+    Check === CONSUL_CHECK.Check && Wanted === CONSUL_CHECK.Wanted && Actual === null;
+  return verdicts.length > 0 && verdicts.every(({ Failed }) => Failed.some(isMissing));
 }
 
 export const nameOf = ({ ID, Name, NodeName }: AllocationName): AllocationName => ({ ID, Name, NodeName });

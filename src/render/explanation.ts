@@ -7,6 +7,7 @@ import {
   type GroupExplanation,
   type Hold,
   lacksOnlyNodes,
+  missesConsul,
 } from '../model/explanation.ts';
 import { shortId } from '../model/record.ts';
 import { describeWait } from '../model/stuck.ts';
@@ -51,12 +52,20 @@ export const placementAdvice = (
   subject: readonly string[],
   advisor: Advisor,
 ): string[] => [
-  ...(explanation ? roomAdvice(explanation, advisor) : []),
+  ...(explanation ? remedies(explanation, advisor) : []),
   `See every node's reasons with: ${advisor.suggest('job explain', ...subject)}`,
 ];
 
 export const promotionAdvice = (jobId: string, { suggest }: Advisor): string =>
   `Promote them with: ${suggest('job promote', jobId)}`;
+
+const CONSUL_ADVICE = [
+  'No node has Consul, which a service needs unless it names another provider.',
+  'Set provider = "nomad" in each service block.',
+];
+
+const remedies = (explanation: Explanation, advisor: Advisor): string[] =>
+  explanation.Groups.some(({ Nodes }) => missesConsul(Nodes)) ? CONSUL_ADVICE : roomAdvice(explanation, advisor);
 
 const roomAdvice = (explanation: Explanation, { suggest, canAddNodes }: Advisor): string[] =>
   canAddNodes && wantsAnotherNode(explanation) ? [`Make room with: ${suggest('node add')}`] : [];
@@ -173,6 +182,6 @@ function nextSteps(explanation: Explanation, advisor: Advisor): string[] {
       `Resume it with: ${suggest('operator scheduler set-config', '-pause-eval-broker=false')}`,
     delayed[0] && `See more with: ${suggest('alloc status', shortId(delayed[0].ID))}`,
     isGivenUp && `Try again with: ${suggest('job eval', '-force-reschedule', JobID)}`,
-    ...roomAdvice(explanation, advisor),
+    ...remedies(explanation, advisor),
   ].flatMap((line) => line || []);
 }

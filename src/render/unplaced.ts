@@ -13,7 +13,7 @@ export const refusalToSubmit = (job: WrittenJob, why: string, advice: readonly s
   new UserError(printable(`Job "${job.ID}" cannot be placed.`), {
     code: 'conflict',
     why,
-    next: ['Nothing was changed. To submit it anyway and let it wait, add -detach.', ...advice].join('\n'),
+    next: [...advice, 'Nothing was changed. To submit it anyway and let it wait, add -detach.'].join('\n'),
   });
 
 /** The scheduler's reasons, then what they mean where they only hint at it. */
