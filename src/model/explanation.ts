@@ -125,6 +125,12 @@ export function lacksOnlyNodes(verdicts: readonly NodeVerdict[]): boolean {
   return verdicts.length === 0 || verdicts.some(({ Failed }) => Failed.every(isCured));
 }
 
+/** The nodes that would do if only they took work, and why they do not, such as `down` or `ineligible`. */
+export const closedAmong = (verdicts: readonly NodeVerdict[]): { name: string; standing: string | null }[] =>
+  verdicts.flatMap(({ NodeName, Failed: [only, another] }) =>
+    only?.Check === STATUS_CHECK && !another ? { name: NodeName, standing: only.Actual } : [],
+  );
+
 /** Whether the group's services need Consul, and none of these nodes has it. */
 export function missesConsul(verdicts: readonly NodeVerdict[]): boolean {
   const isMissing = ({ Check, Wanted, Actual }: FailedCheck): boolean =>

@@ -2,6 +2,7 @@ import chalk from 'chalk';
 import { formatDuration, type Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
 import {
+  closedAmong,
   type DelayedAllocation,
   type Explanation,
   type GroupExplanation,
@@ -67,8 +68,16 @@ const CONSUL_ADVICE = [
 const remedies = (explanation: Explanation, advisor: Advisor): string[] =>
   explanation.Groups.some(({ Nodes }) => missesConsul(Nodes)) ? CONSUL_ADVICE : roomAdvice(explanation, advisor);
 
-const roomAdvice = (explanation: Explanation, { suggest, canAddNodes }: Advisor): string[] =>
-  canAddNodes && wantsAnotherNode(explanation) ? [`Make room with: ${suggest('node add')}`] : [];
+function roomAdvice(explanation: Explanation, { suggest, canAddNodes }: Advisor): string[] {
+  const closed = explanation.Groups.filter(isUnplaceable).flatMap(({ Nodes }) => closedAmong(Nodes));
+  const stopped = closed.find(({ standing }) => standing === 'down' || standing === 'disconnected');
+  const ineligible = closed.find(({ standing }) => standing === 'ineligible');
+  return [
+    canAddNodes && stopped && `Bring a node back with: ${suggest('node start', stopped.name)}`,
+    ineligible && `Let a node take work again with: ${suggest('node eligibility', '-enable', ineligible.name)}`,
+    canAddNodes && wantsAnotherNode(explanation) && `Make room with: ${suggest('node add')}`,
+  ].flatMap((line) => line || []);
+}
 
 const isUnplaceable = ({ Unplaced, Count, Nodes }: GroupExplanation): boolean =>
   Nodes.length > 0 && (Unplaced > 0 || (Count === null && !Nodes.some(fits)));

@@ -206,3 +206,13 @@ test('over random clusters, what a dry run foretells is what the drain then does
   }
   expect(fates.size).toBe(2);
 });
+
+test.each([
+  [{ Status: 'down' }, 'nomadish node start n1'],
+  [{ SchedulingEligibility: 'ineligible' }, 'nomadish node eligibility -enable n1'],
+])('a node that would fit but for %o is offered before a new one', (standing, command) => {
+  const world = worldAfter(addNode('n1'));
+  for (const [id, node] of world.nodes) world.nodes.set(id, { ...node, ...standing });
+  expect(told(world, 'web', {})).toContain(`${command}\nMake room with`);
+  expect(told(world, 'web', { memoryMb: 9_000_000 })).not.toContain(command);
+});
