@@ -51,16 +51,14 @@ export function formatChecks(checks: CheckResults): string {
 }
 
 /** A sentence that names the check, and then its last output as a quotation. */
-export function describeFailingCheck(
-  { allocation, result }: FailingCheck,
-  paint = (text: string): string => text,
-): string[] {
+export function describeFailingCheck({ allocation, result }: FailingCheck): string[] {
   const { Check, Service, Status, StatusCode, Output } = result;
   const verdict = Status === 'pending' ? 'has yet to pass' : Status === 'warning' ? 'warns' : 'fails';
-  const subject = `Check "${Check}" of service "${Service}" in ${allocation.Name}`;
+  const isUnnamed = Check === `service: "${Service}" check`;
+  const subject = `${isUnnamed ? 'The check' : `Check "${Check}"`} of service "${Service}" in ${allocation.Name}`;
   const lines = Output.split(/\r?\n/).filter((line) => line.trim());
   return [
-    paint(printable(`${subject} ${verdict}${StatusCode ? ` with HTTP status ${StatusCode}` : ''}.`)),
+    printable(`${subject} ${verdict}${StatusCode ? ` with HTTP status ${StatusCode}` : ''}.`),
     ...quoteLog(lines.slice(0, OUTPUT_LINES_QUOTED)),
   ];
 }

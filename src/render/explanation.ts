@@ -60,6 +60,12 @@ export const placementAdvice = (
 export const promotionAdvice = (jobId: string, { suggest }: Advisor): string =>
   `Promote them with: ${suggest('job promote', jobId)}`;
 
+export const resumeAdvice = (jobId: string, { suggest }: Advisor): string =>
+  `Resume it with: ${suggest('deployment resume', jobId)}`;
+
+export const revertAdvice = (jobId: string, { suggest }: Advisor): string =>
+  `Find a version to go back to with: ${suggest('job history', jobId)}`;
+
 const CONSUL_ADVICE = [
   'No node has Consul, which a service needs unless it names another provider.',
   'Set provider = "nomad" in each service block.',
@@ -183,8 +189,8 @@ function nextSteps(explanation: Explanation, advisor: Advisor): string[] {
   const isGivenUp = delayed.some(({ Kind }) => Kind === 'attempts-used' || Kind === 'failed-on-its-node');
   return [
     isHeld('promotion') && promotionAdvice(JobID, advisor),
-    isHeld('paused') && `Resume it with: ${suggest('deployment resume', JobID)}`,
-    isHeld('failed') && `Find a version to go back to with: ${suggest('job history', JobID)}`,
+    isHeld('paused') && resumeAdvice(JobID, advisor),
+    isHeld('failed') && revertAdvice(JobID, advisor),
     isHeld('parameterized') && `Launch one with: ${suggest('job dispatch', JobID)}`,
     isHeld('periodic') && `Launch one now with: ${suggest('job periodic force', JobID)}`,
     isHeld('scheduler-paused') &&

@@ -16,7 +16,7 @@ import {
 import { isStuck } from '../model/stuck.ts';
 import { formatId, type View } from './allocations.ts';
 import { describeFailingCheck } from './checks.ts';
-import { type Advisor, formatShortExplanation, placementAdvice, promotionAdvice } from './explanation.ts';
+import { type Advisor, formatShortExplanation, placementAdvice, promotionAdvice, resumeAdvice } from './explanation.ts';
 import { printable } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
@@ -79,7 +79,10 @@ function startingTitle({ job, evaluation, deployment, allocations, unplaced }: R
   }
   const groups = Object.values(deployment.TaskGroups);
   const [healthy, desired] = [sumBy(groups, (each) => each.HealthyAllocs), sumBy(groups, (each) => each.DesiredTotal)];
-  const wait = isActive(deployment) && (unplaced ? 'capacity' : awaitsPromotion(deployment) && 'promotion');
+  const wait =
+    deployment.Status !== 'paused' &&
+    isActive(deployment) &&
+    (unplaced ? 'capacity' : awaitsPromotion(deployment) && 'promotion');
   const status = wait ? `waiting for ${wait}` : deployment.Status;
   return `Deployment ${formatId(deployment.ID, view)} ${status}: ${healthy} of ${desired} healthy`;
 }
@@ -89,6 +92,9 @@ function waitRows({ job, deployment, unplaced, explanation }: Rollout, advisor: 
     const lines = [...why, 'Ctrl-C stops the waiting, not the job.', ...next.map((line) => chalk.cyan(line))];
     return [{ key: 'wait', text: lines.filter(Boolean).join('\n') }];
   };
+  if (deployment?.Status === 'paused') {
+    return row([chalk.yellow('It is paused, so nothing more is replaced.')], [resumeAdvice(job.ID, advisor)]);
+  }
   if (unplaced) {
     const reasons = [chalk.yellow(formatPlacementFailures(unplaced)), formatShortExplanation(explanation)];
     return row([...reasons, 'It starts by itself once a node fits.'], placementAdvice(explanation, [job.ID], advisor));
@@ -110,10 +116,14 @@ function troubleRow(trouble: Trouble, rank: number): Row {
   };
 }
 
-const checkRow = (failing: FailingCheck): Row => ({
-  key: `${failing.allocation.ID}/${failing.result.ID}`,
-  text: describeFailingCheck(failing, chalk.red).join('\n'),
-});
+/** As with tasks, only the first quotes its output. */
+function checkRow(failing: FailingCheck, rank: number): Row {
+  const [sentence = '', ...quoted] = describeFailingCheck(failing);
+  return {
+    key: `${failing.allocation.ID}/${failing.result.ID}`,
+    text: [chalk.red(sentence), ...(rank === 0 ? quoted : [])].join('\n'),
+  };
+}
 
 export const allocationRow = (allocation: AllocationStub, view: Ids): Row => ({
   key: allocation.ID,

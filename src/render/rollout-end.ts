@@ -3,7 +3,7 @@ import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { formatDuration, type Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
-import { isActive } from '../model/deployment.ts';
+import { type Deployment, isActive } from '../model/deployment.ts';
 import { acceptsWork, type NodeStub } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
 import {
@@ -17,7 +17,7 @@ import {
 import type { ServiceRegistration } from '../model/service.ts';
 import { formatAddress } from './address.ts';
 import { describeFailingCheck } from './checks.ts';
-import { type Advisor, placementAdvice, promotionAdvice } from './explanation.ts';
+import { type Advisor, placementAdvice, promotionAdvice, resumeAdvice, revertAdvice } from './explanation.ts';
 import { grid, indent, paragraphs, printable, section } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { describeTrouble, quoteLog } from './trouble.ts';
@@ -36,6 +36,7 @@ export function formatSuccess(rollout: Rollout, services: readonly ServiceRegist
   ];
   return paragraphs(
     headline(rollout, suggest),
+    formatEvictions(rollout, suggest),
     services.length > 0 && section('Services', indent(formatAddresses(services))),
     section('Next', indent(grid(commands.map(([command = '', use]) => [chalk.cyan(command), chalk.dim(`# ${use}`)])))),
   );
@@ -50,6 +51,16 @@ function headline({ job, allocations, evaluation }: Rollout, suggest: Suggest): 
   );
   if (!isOldNews) return `${name} has started.`;
   return `${name} has already run as it stands. To run it again, first: ${suggest('job stop', '-purge', job.ID)}`;
+}
+
+function formatEvictions({ allocations, evaluation }: Rollout, suggest: Suggest): string | undefined {
+  const evicted = allocations
+    .filter(({ CreateIndex }) => CreateIndex >= (evaluation?.CreateIndex ?? 0))
+    .flatMap(({ PreemptedAllocations }) => PreemptedAllocations ?? []);
+  const [first] = evicted;
+  if (!first) return undefined;
+  const notice = chalk.yellow(`To make room, it evicted ${plural(evicted.length, 'allocation')} of other jobs.`);
+  return `${notice}\nSee ${evicted.length > 1 ? 'the first' : 'it'} with: ${suggest('alloc status', shortId(first))}`;
 }
 
 /** `alloc logs` needs the task's name only if there is a choice. */
@@ -102,7 +113,10 @@ export function rolloutError(
       const { Status, StatusDescription } = outcome.deployment;
       const culprit = rollout.troubles[0] ?? rollout.failingChecks[0];
       const message = `The deployment ${Status === 'failed' ? 'failed' : 'was cancelled'}: ${StatusDescription}`;
-      return failure(message, causesOf(rollout), [culprit ? seeMore(culprit) : seeStatus]);
+      return failure(message, causesOf(rollout), [
+        culprit ? seeMore(culprit) : seeStatus,
+        ...wayBack(outcome.deployment, context),
+      ]);
     }
     case 'unplaced': {
       const why = [
@@ -123,6 +137,14 @@ export function rolloutError(
   }
 }
 
+/** A rollback is a rollout too: it may fail, or wait for promotion. Only the description says that there is one. */
+function wayBack({ JobID, JobVersion, Status, StatusDescription }: Deployment, advisor: Advisor): string[] {
+  if (Status !== 'failed' || JobVersion === 0) return [];
+  return StatusDescription.includes(' - rolling back to ')
+    ? [`Follow the rollback with: ${advisor.suggest('deployment status', '-monitor', JobID)}`]
+    : [`Nothing was rolled back. ${revertAdvice(JobID, advisor)}`];
+}
+
 /** What the rollout was waiting for when its follower's time ran out. */
 export function timeoutError(
   submitted: Submitted,
@@ -131,22 +153,24 @@ export function timeoutError(
   advisor: Advisor,
 ): UserError {
   const { ID } = submitted.job;
-  const isUnplaced = rollout?.unplaced !== undefined;
-  const needsPromotion = rollout?.deployment !== undefined && awaitsPromotion(rollout.deployment);
-  const wait = isUnplaced ? ': it waits for capacity' : needsPromotion ? ': its canaries wait for promotion' : '';
+  const [wait, ...next] = waitOf(ID, rollout, advisor);
   const why = [...(rollout ? causesOf(rollout) : []), 'Only the waiting has ended. The job goes on.'];
-  const next = isUnplaced
-    ? placementAdvice(rollout.explanation, [ID], advisor)
-    : [
-        needsPromotion
-          ? promotionAdvice(ID, advisor)
-          : `See what it waits for with: ${advisor.suggest('job explain', ID)}`,
-      ];
   return new UserError(printable(`Job "${ID}" is not up after ${formatDuration(timeout)}${wait}.`), {
     code: 'failed',
     why: why.join('\n'),
     next: next.join('\n'),
   });
+}
+
+/** The end of a sentence, and then the commands that would help. */
+function waitOf(jobId: string, rollout: Rollout | undefined, advisor: Advisor): [string, ...string[]] {
+  const { deployment, unplaced, explanation } = rollout ?? {};
+  if (deployment?.Status === 'paused') return [': its deployment is paused', resumeAdvice(jobId, advisor)];
+  if (unplaced) return [': it waits for capacity', ...placementAdvice(explanation, [jobId], advisor)];
+  if (deployment && awaitsPromotion(deployment)) {
+    return [': its canaries wait for promotion', promotionAdvice(jobId, advisor)];
+  }
+  return ['', `See what it waits for with: ${advisor.suggest('job explain', jobId)}`];
 }
 
 /** The first task and the first check that stand in the way. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { outcomeOf } from '../../src/model/rollout.ts';
 import { rolloutStages } from '../../src/render/progress.ts';
-import { formatSuccess, rolloutError } from '../../src/render/rollout-end.ts';
+import { formatSuccess, rolloutError, timeoutError } from '../../src/render/rollout-end.ts';
 import { suggestWith } from '../../src/render/shell.ts';
 import { allocation, blocked, deployment, event, exit, rollout } from '../support/rollouts.ts';
 
@@ -43,7 +43,8 @@ test('a failed deployment ends with the task that failed and its last words', ()
 The deployment failed: Failed due to progress deadline
 Task "server" of web.app[0] exited with code 3.
 | no database
-See more with: nomadish alloc status aaaaaaaa`);
+See more with: nomadish alloc status aaaaaaaa
+Nothing was rolled back. Find a version to go back to with: nomadish job history web`);
 });
 
 test("a missing driver is explained in the node's own words", () => {
@@ -75,4 +76,36 @@ test('a job is not blamed when no node accepts work', () => {
     /No node accepts work. See why with: nomadish node status\n.*job explain web$/,
   );
   expect(errorOf(seen, [drained, open])).toContain('Mend the job');
+});
+
+test('a rollback is offered for following, unless the deployment only says that there is none', () => {
+  const failed = (StatusDescription) =>
+    errorOf(rollout({ deployments: [deployment('failed', {}, { StatusDescription })] }));
+  expect(failed('Failed - rolling back to job version 0')).toMatch(/nomadish deployment status -monitor web$/);
+  expect(failed('Failed - not rolling back to stable job version 0')).toContain('Nothing was rolled back.');
+});
+
+test('whoever follows a paused deployment is told how to resume it', () => {
+  const seen = rollout({ deployments: [deployment('paused')] });
+  expect(textOf(seen)).toMatch(/It is paused.*nomadish deployment resume web$/s);
+  expect(timeoutError(seen, seen, 1e9, { suggest: suggestWith([]) }).fullText).toMatch(
+    /after 1s: its deployment is paused.*nomadish deployment resume web$/s,
+  );
+});
+
+test('of checks that fail alike only the first is quoted, and a default name is not spelled out', () => {
+  const result = { Check: 'service: "web" check', Service: 'web', Status: 'failure', Output: 'no database' };
+  const failingChecks = [0, 1].map((at) => ({ allocation: { ID: `${at}`, Name: `web.app[${at}]` }, result }));
+  expect(textOf({ ...rollout({ deployments: [deployment('running')] }), failingChecks })).toMatch(
+    /\nThe check of service "web" in web.app\[0\] fails.\n\| no database\nThe check .*\[1\] fails.$/,
+  );
+});
+
+test('success owns up to what it evicted, but not to the evictions of an earlier day', () => {
+  const success = (CreateIndex) => {
+    const allocations = [allocation('running', [], { CreateIndex, PreemptedAllocations: ['bbbbbbbb-1111'] })];
+    return formatSuccess(rollout({ allocations }), [], suggestWith([]));
+  };
+  expect(success(11)).toContain('evicted 1 allocation of other jobs.\nSee it with: nomadish alloc status bbbbbbbb');
+  expect(success(9)).not.toContain('evicted');
 });

@@ -2,6 +2,7 @@ import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { failDeployment } from '../../client/deployments.ts';
 import { resolveDeployment } from '../../client/resolve.ts';
+import { revertAdvice } from '../../render/explanation.ts';
 
 export default class DeploymentFail extends SteeringCommand<typeof DeploymentFail> {
   static override summary = 'Give up on a deployment';
@@ -24,8 +25,6 @@ export default class DeploymentFail extends SteeringCommand<typeof DeploymentFai
     this.report(deployment, 'failed');
     if (flags.detach) return this.printEvaluationId(EvalID);
     await this.followEvaluation({ job: deployment, evalId: EvalID });
-    this.note(
-      `The job was not reverted. Find a version to go back to with: ${this.suggest('job history', deployment.JobID)}`,
-    );
+    this.note(`The job was not reverted. ${revertAdvice(deployment.JobID, { suggest: this.suggest.bind(this) })}`);
   }
 }
