@@ -2,7 +2,7 @@ import { sortBy } from '../base/collections.ts';
 import { type Allocation, allocationIndex, groupOf, hasEnded, isLive, isWanted } from '../model/allocation.ts';
 import { type Delay, type DelayedAllocation, nameOf } from '../model/explanation.ts';
 import { stuckOf, waitOf } from '../model/stuck.ts';
-import type { TaskState } from '../model/task-state.ts';
+import { ALLOC_UNHEALTHY, type TaskState } from '../model/task-state.ts';
 import { runsOnEveryNode } from './job-kinds.ts';
 import type { JobView, Plan } from './plan.ts';
 import { isHalted } from './reconcile/rollout.ts';
@@ -61,7 +61,7 @@ function delayOfTasks(allocation: Allocation): Delay | undefined {
   const stateOf = (name: string): TaskState | undefined => allocation.TaskStates?.[name];
   const pending = tasks.filter(({ Name }) => stateOf(Name)?.State === 'pending');
   const latest = pending.flatMap(({ Name: Task }) => {
-    const event = stateOf(Task)?.Events?.at(-1);
+    const event = stateOf(Task)?.Events?.findLast(({ Type }) => Type !== ALLOC_UNHEALTHY);
     return event ? { Task, event } : [];
   });
   const earlier = tasks.find(

@@ -107,10 +107,12 @@ test("a system job's own allocation does not count against its node", () => {
 
 const CANARY = { update: { Canary: 1 } };
 const retries = (Attempts) => ({ group: { ReschedulePolicy: { Attempts, Interval: HOUR, Unlimited: false } } });
-const pendingAt = (event) => (world) => {
-  const TaskStates = { main: { State: 'pending', Events: [{ Time: world.now, ...event }] } };
-  world.changeAllocation({ ...find(world, 'web[0] v0'), ClientStatus: 'pending', TaskStates });
-};
+const pendingAt =
+  (...events) =>
+  (world) => {
+    const TaskStates = { main: { State: 'pending', Events: events.map((event) => ({ Time: world.now, ...event })) } };
+    world.changeAllocation({ ...find(world, 'web[0] v0'), ClientStatus: 'pending', TaskStates });
+  };
 const fail = exit('web[0] v0', 'failed');
 
 test.each([
@@ -137,6 +139,11 @@ test.each([
     /"main" has waited 0s at: Downloading image/,
     run('web'),
     pendingAt({ Type: 'Driver', DisplayMessage: 'Downloading image' }),
+  ],
+  [
+    /starts again in 9s/,
+    run('web'),
+    pendingAt({ Type: 'Restarting', StartDelay: 9.5 * SECOND }, { Type: 'Alloc Unhealthy' }),
   ],
   [/starts again in 15s/, run('web'), pendingAt({ Type: 'Restarting', StartDelay: 15.5 * SECOND })],
 ])('a job that is held says %s', (expected, first, ...actions) => {
