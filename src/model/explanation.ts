@@ -1,6 +1,7 @@
 // What `job explain` and `node drain -dry-run` find. Both print it as it is under -json.
 
 import type { Nanos } from '../base/time.ts';
+import type { Job } from '../jobspec/types.ts';
 import { CONSUL_CHECK } from './obstacle.ts';
 import type { JobKey } from './record.ts';
 import type { Wait } from './stuck.ts';
@@ -67,7 +68,8 @@ export interface GroupExplanation {
 
 /** Why the job as a whole does not move on. */
 export type Hold =
-  | { readonly Kind: 'stopped' | 'periodic' | 'parameterized' | 'scheduler-paused' | 'promotion' | 'paused' }
+  | { readonly Kind: 'stopped' | 'periodic' | 'scheduler-paused' | 'promotion' | 'paused' }
+  | { readonly Kind: 'parameterized'; readonly Parameters: Job['ParameterizedJob'] }
   | { readonly Kind: 'failed'; readonly Description: string }
   | { readonly Kind: 'health'; readonly Healthy: number; readonly Desired: number };
 

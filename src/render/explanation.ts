@@ -12,6 +12,7 @@ import {
 } from '../model/explanation.ts';
 import { shortId } from '../model/record.ts';
 import { describeWait } from '../model/stuck.ts';
+import { dispatchCommand } from './dispatch.ts';
 import { indent, paragraphs, printable, section, wrap } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { formatAge } from './units.ts';
@@ -183,7 +184,8 @@ function describeDelay(delay: DelayedAllocation, now: Nanos): string {
 
 function nextSteps(explanation: Explanation, advisor: Advisor): string[] {
   const { suggest } = advisor;
-  const { JobID, Holds, Groups } = explanation;
+  const { JobID, IsSubmitted, Holds, Groups } = explanation;
+  const parameters = Holds.find((hold) => hold.Kind === 'parameterized')?.Parameters;
   const isHeld = (kind: Hold['Kind']): boolean => Holds.some(({ Kind }) => Kind === kind);
   const delayed = Groups.flatMap(({ Delayed }) => Delayed);
   const isGivenUp = delayed.some(({ Kind }) => Kind === 'attempts-used' || Kind === 'failed-on-its-node');
@@ -191,8 +193,8 @@ function nextSteps(explanation: Explanation, advisor: Advisor): string[] {
     isHeld('promotion') && promotionAdvice(JobID, advisor),
     isHeld('paused') && resumeAdvice(JobID, advisor),
     isHeld('failed') && revertAdvice(JobID, advisor),
-    isHeld('parameterized') && `Launch one with: ${suggest('job dispatch', JobID)}`,
-    isHeld('periodic') && `Launch one now with: ${suggest('job periodic force', JobID)}`,
+    IsSubmitted && parameters && `Launch one with: ${dispatchCommand(JobID, parameters, suggest)}`,
+    IsSubmitted && isHeld('periodic') && `Launch one now with: ${suggest('job periodic force', JobID)}`,
     isHeld('scheduler-paused') &&
       `Resume it with: ${suggest('operator scheduler set-config', '-pause-eval-broker=false')}`,
     delayed[0] && `See more with: ${suggest('alloc status', shortId(delayed[0].ID))}`,

@@ -2,6 +2,7 @@ import type { Nanos } from '../base/time.ts';
 import { nextLaunch } from '../jobspec/cron.ts';
 import type { Job } from '../jobspec/types.ts';
 import { awaitsDispatch, scheduleOf } from '../model/launch.ts';
+import { dispatchCommand } from './dispatch.ts';
 import type { Suggest } from './shell.ts';
 import { formatAge, formatTime } from './units.ts';
 
@@ -14,11 +15,8 @@ export function formatNextLaunch(job: Job, now: Nanos): string | undefined {
 
 /** What to say of a job that has been registered and runs nothing yet. */
 export function formatLauncherAdvice(job: Job, now: Nanos, suggest: Suggest): string {
-  if (awaitsDispatch(job)) {
-    const meta = (job.ParameterizedJob?.MetaRequired ?? []).flatMap((name) => ['-meta', `${name}=VALUE`]);
-    const payload = job.ParameterizedJob?.Payload === 'required' ? ['FILE'] : [];
-    return `It runs when it is dispatched: ${suggest('job dispatch', ...meta, job.ID, ...payload)}`;
-  }
+  if (awaitsDispatch(job))
+    return `It runs when it is dispatched: ${dispatchCommand(job.ID, job.ParameterizedJob, suggest)}`;
   const next = formatNextLaunch(job, now);
   if (!next) return 'Its schedule has no launch to come.';
   return `Its next launch is at ${next}. To launch it now: ${suggest('job periodic force', job.ID)}`;

@@ -5,7 +5,7 @@ import type { Job, TaskGroup } from '../jobspec/types.ts';
 import { type Allocation, hasEnded, isLive, isWanted } from '../model/allocation.ts';
 import { isActive } from '../model/deployment.ts';
 import type { Explanation, GroupExplanation, Hold } from '../model/explanation.ts';
-import { launchesJobs } from '../model/launch.ts';
+import { awaitsDispatch, launchesJobs } from '../model/launch.ts';
 import { keyOfJob } from '../model/record.ts';
 import { awaitsPromotion } from '../model/rollout.ts';
 import { delaysAmong } from './explain-delays.ts';
@@ -47,7 +47,8 @@ function asSubmitted(proposed: Job, current: Job | undefined): Job {
 
 function holdsOf({ job, deployment }: View): Hold[] {
   if (job.Stop) return [{ Kind: 'stopped' }];
-  if (launchesJobs(job)) return [{ Kind: job.ParameterizedJob ? 'parameterized' : 'periodic' }];
+  if (awaitsDispatch(job)) return [{ Kind: 'parameterized', Parameters: job.ParameterizedJob }];
+  if (launchesJobs(job)) return [{ Kind: 'periodic' }];
   if (!deployment || !isDeploymentOf(deployment, job)) return [];
   if (deployment.Status === 'failed') return [{ Kind: 'failed', Description: deployment.StatusDescription }];
   if (deployment.Status === 'paused') return [{ Kind: 'paused' }];

@@ -15,6 +15,10 @@ test('a dispatched child gets its meta and its payload, and system gc then remov
     'dispatch_payload { file = "in/data" }',
   );
   expect(await cluster.ok('job', 'run', cluster.file(job))).toContain('nomadish job dispatch -meta who=VALUE greet');
+  expect(await cluster.ok('job', 'explain', 'greet')).toContain('nomadish job dispatch -meta who=VALUE greet');
+  expect((await cluster.cli('job', 'dispatch', '-meta', 'whom=x', 'greet')).stderr).toContain(
+    'Use: nomadish job dispatch -meta who=VALUE greet',
+  );
   expect(await cluster.cli('job', 'dispatch', 'greet')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('[who]'),

@@ -1,12 +1,16 @@
 import { Args, Flags } from '@oclif/core';
+import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import { parseAssignments } from '../../cli/assignments.ts';
 import { RolloutCommand, rolloutFlags } from '../../cli/rollout-command.ts';
 import { readBinaryFile } from '../../cli/source-file.ts';
+import { readJob } from '../../client/job-report.ts';
 import { dispatchJob, launchedChild } from '../../client/launches.ts';
 import { resolveJob } from '../../client/resolve.ts';
+import type { JobStub } from '../../model/job-summary.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { formatId } from '../../render/allocations.ts';
+import { dispatchCommand } from '../../render/dispatch.ts';
 import { fields } from '../../render/layout.ts';
 
 export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
@@ -41,8 +45,11 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
       idPrefix: flags['id-prefix-template'],
       priority: flags.priority,
     };
-    const parent = keyOfJob((await resolveJob(this.api, args.job)).record);
-    const result = await dispatchJob(this.api, parent, request);
+    const { record } = await resolveJob(this.api, args.job);
+    const parent = keyOfJob(record);
+    const result = await dispatchJob(this.api, parent, request).catch(async (error: unknown) => {
+      throw error instanceof UserError ? await this.#withUsage(error, record) : error;
+    });
     const { DispatchedJobID, EvalID } = result;
     this.print(
       fields({
@@ -55,5 +62,17 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
     if (flags.detach) return;
     this.print('');
     await this.follow(this.api, await launchedChild(this.api, parent, result));
+  }
+
+  /** The cluster says what was wrong with the meta or the payload, but not what would be right. */
+  async #withUsage(error: UserError, stub: JobStub): Promise<UserError> {
+    if (!stub.ParameterizedJob || !/\b(meta(data)? keys|payload)\b/i.test(error.message)) return error;
+    const { ID, ParameterizedJob } = await readJob(this.api, stub);
+    const optional = ParameterizedJob?.MetaOptional ?? [];
+    const next = [
+      `Use: ${dispatchCommand(ID, ParameterizedJob, this.suggest.bind(this))}`,
+      ...(optional.length > 0 ? [printable(`It also allows -meta for: ${optional.join(', ')}`)] : []),
+    ];
+    return new UserError(error.message, { ...error, next: next.join('\n') });
   }
 }
