@@ -11,9 +11,11 @@ export interface ProgressDisplay {
   close(): Promise<void>;
 }
 
+type Follow<State> = (signal: AbortSignal) => AsyncIterable<State>;
+
 /** Shows each state that `follow` yields, and gives the last. Undefined if the person interrupted. */
 export async function showProgress<State>(
-  follow: (signal: AbortSignal) => AsyncIterable<State>,
+  follow: Follow<State>,
   stagesOf: (state: State) => readonly Stage[],
 ): Promise<State | undefined> {
   let last: State | undefined;
@@ -27,6 +29,16 @@ export async function showProgress<State>(
   });
   return hasFinished ? last : undefined;
 }
+
+/** The same following, which simply ends at the limit. */
+export const within = <State>(limit: AbortSignal | undefined, follow: Follow<State>): Follow<State> =>
+  async function* (signal) {
+    try {
+      yield* follow(limit ? AbortSignal.any([signal, limit]) : signal);
+    } catch (error) {
+      if (!limit?.aborted) throw error;
+    }
+  };
 
 async function openDisplay(): Promise<ProgressDisplay> {
   if (!process.stdout.isTTY || process.env.TERM === 'dumb') return lineDisplay();

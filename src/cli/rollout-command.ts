@@ -6,22 +6,24 @@ import type { Api } from '../client/api.ts';
 import { followRollout } from '../client/follow-rollout.ts';
 import { servicesOf, visibleNodes } from '../client/job-report.ts';
 import { isLocalCluster } from '../client/local-address.ts';
-import { outcomeOf, type Rollout, type Submitted } from '../model/rollout.ts';
+import { outcomeOf, type Submitted } from '../model/rollout.ts';
 import { rolloutStages } from '../render/progress.ts';
 import { formatSuccess, rolloutError, timeoutError } from '../render/rollout-end.ts';
 import { suggestWith } from '../render/shell.ts';
 import { ApiCommand } from './api-command.ts';
 import { reportFailure } from './failure.ts';
-import { showProgress } from './progress.ts';
+import { showProgress, within } from './progress.ts';
 import { targetFlags } from './target-flags.ts';
 
 export const UNPLACED_EXIT_CODE = 2;
 /** As timeout(1) has it. */
-const TIMEOUT_EXIT_CODE = 124;
+export const TIMEOUT_EXIT_CODE = 124;
 /** A timer holds about 24 days. */
 const LONGEST_TIMEOUT = 500 * HOUR;
 
-const durationFlag = Flags.custom<Nanos>({
+export const timeoutFlag = Flags.custom<Nanos>({
+  summary: 'Stop following after this long and exit with 124. The job goes on',
+  helpValue: 'DURATION',
   async parse(text) {
     const duration = parseDuration(text);
     if (duration !== undefined && duration > 0 && duration <= LONGEST_TIMEOUT) return duration;
@@ -34,16 +36,21 @@ const durationFlag = Flags.custom<Nanos>({
 
 export const rolloutFlags = {
   detach: Flags.boolean({ summary: "Print the evaluation's id instead of following the job" }),
-  timeout: durationFlag({
-    summary: 'Stop following after this long and exit with 124. The job goes on',
-    helpValue: 'DURATION',
-    exclusive: ['detach'],
-  }),
+  timeout: timeoutFlag({ exclusive: ['detach'] }),
   verbose: Flags.boolean({ summary: 'Show whole ids' }),
 };
 
 /** A command that sets a job in motion, and can follow it until it is up or has failed. */
 export abstract class RolloutCommand<Self extends typeof Command> extends ApiCommand<Self> {
+  #limit: AbortSignal | undefined;
+
+  /** Runs from its first use, so that one -timeout covers all that a command follows. */
+  protected get limit(): AbortSignal | undefined {
+    const { timeout } = this.input.flags as { readonly timeout?: Nanos };
+    if (timeout) this.#limit ??= AbortSignal.timeout(Math.ceil(timeout / MILLISECOND));
+    return this.#limit;
+  }
+
   protected async follow(api: Api, submitted: Submitted): Promise<void> {
     const flags = this.input.flags as {
       readonly address?: string;
@@ -54,9 +61,9 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
     const suggest = suggestWith(targetFlags({ ...api.scope, address: flags.address, namespace: job.Namespace }));
     const goesOn = `Job "${printable(job.ID)}" was submitted and goes on. See it with: ${suggest('job status', job.ID)}`;
     const advisor = { suggest, canAddNodes: await isLocalCluster(flags.address) };
-    const limit = flags.timeout ? AbortSignal.timeout(Math.ceil(flags.timeout / MILLISECOND)) : undefined;
+    const { limit } = this;
     const rollout = await showProgress(
-      (signal) => followWithin(limit, api, submitted, signal),
+      within(limit, (signal) => followRollout(api, submitted, signal)),
       (latest) => rolloutStages(latest, { ...flags, ...advisor }),
     ).catch((error: unknown) => {
       throw error instanceof UserError ? new UserError(error.message, { ...error, next: goesOn }) : error;
@@ -72,19 +79,5 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
     const isUnplaced = outcome.kind === 'unplaced';
     const nodes = isUnplaced ? await visibleNodes(api) : [];
     reportFailure(rolloutError(rollout, outcome, { ...advisor, nodes }), isUnplaced ? UNPLACED_EXIT_CODE : 1);
-  }
-}
-
-/** Simply ends at the limit. */
-async function* followWithin(
-  limit: AbortSignal | undefined,
-  api: Api,
-  submitted: Submitted,
-  signal: AbortSignal,
-): AsyncGenerator<Rollout> {
-  try {
-    yield* followRollout(api, submitted, limit ? AbortSignal.any([signal, limit]) : signal);
-  } catch (error) {
-    if (!limit?.aborted) throw error;
   }
 }

@@ -15,9 +15,9 @@ import { formatId } from '../render/allocations.ts';
 import { evaluationStage } from '../render/evaluations.ts';
 import { formatPlacementFailures } from '../render/placement.ts';
 import { reportFailure } from './failure.ts';
-import { showProgress } from './progress.ts';
+import { showProgress, within } from './progress.ts';
 import { confirm } from './prompt.ts';
-import { RolloutCommand, UNPLACED_EXIT_CODE } from './rollout-command.ts';
+import { RolloutCommand, TIMEOUT_EXIT_CODE, UNPLACED_EXIT_CODE } from './rollout-command.ts';
 
 export const jobArg = Args.string({ required: true, description: "A job's id. The start of one is asked about first" });
 
@@ -85,14 +85,19 @@ export abstract class SteeringCommand<Self extends typeof Command> extends Rollo
     if (progress) this.reportShortfall(progress);
   }
 
-  /** Undefined if the person interrupted. */
+  /** Undefined if the person interrupted, or -timeout ran out. */
   protected async watchEvaluation(requested: Requested): Promise<EvaluationProgress | undefined> {
     const progress = await showProgress(
-      (signal) => followEvaluation(this.api, requested, signal),
+      within(this.limit, (signal) => followEvaluation(this.api, requested, signal)),
       (latest) => [evaluationStage(latest, this.#flags)],
     );
-    if (!progress) this.note('\nNo longer following. The evaluation goes on.');
-    return progress;
+    if (progress?.isOver) return progress;
+    if (this.limit?.aborted) {
+      const next = `See what it waits for with: ${this.suggest('job explain', requested.job.JobID)}`;
+      const why = 'Only the waiting has ended. The evaluation goes on.';
+      reportFailure(new UserError('The -timeout has run out.', { code: 'failed', why, next }), TIMEOUT_EXIT_CODE);
+    } else this.note('\nNo longer following. The evaluation goes on.');
+    return undefined;
   }
 
   /** Fails the command if the evaluation failed, or could not place everything. */

@@ -1,6 +1,7 @@
 import chalk from 'chalk';
 import { formatDuration, type Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
+import type { Deployment } from '../model/deployment.ts';
 import {
   closedAmong,
   type DelayedAllocation,
@@ -11,6 +12,7 @@ import {
   missesConsul,
 } from '../model/explanation.ts';
 import { shortId } from '../model/record.ts';
+import { awaitsPromotion } from '../model/rollout.ts';
 import { describeWait } from '../model/stuck.ts';
 import { dispatchCommand } from './dispatch.ts';
 import { indent, paragraphs, printable, section, wrap } from './layout.ts';
@@ -66,6 +68,13 @@ export const resumeAdvice = (jobId: string, { suggest }: Advisor): string =>
 
 export const revertAdvice = (jobId: string, { suggest }: Advisor): string =>
   `Find a version to go back to with: ${suggest('job history', jobId)}`;
+
+/** The command that a deployment waits for, if it will not go on by itself. */
+export function deploymentAdvice(deployment: Deployment, advisor: Advisor): string | undefined {
+  if (deployment.Status === 'paused') return `The deployment is paused. ${resumeAdvice(deployment.JobID, advisor)}`;
+  if (awaitsPromotion(deployment)) return `The canaries are healthy. ${promotionAdvice(deployment.JobID, advisor)}`;
+  return undefined;
+}
 
 const CONSUL_ADVICE = [
   'No node has Consul, which a service needs unless it names another provider.',

@@ -10,6 +10,7 @@ import { inOrderOfName, troublesOf } from '../model/rollout.ts';
 import { formatAllocations, type View } from './allocations.ts';
 import { formatLatestDeployment } from './deployments.ts';
 import { formatJobEvaluations } from './evaluations.ts';
+import { type Advisor, deploymentAdvice, placementAdvice } from './explanation.ts';
 import { type Column, fields, grid, paragraphs, printable, section, table } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
@@ -66,6 +67,15 @@ export function formatJobReport(report: JobReport, view: JobView): string {
     report.LatestDeployment && section('Latest Deployment', formatLatestDeployment(report.LatestDeployment, view)),
     section('Allocations', formatAllocations(report.Allocations, view)),
   );
+}
+
+/** The next command, if the job waits for a person or for a place. */
+export function jobAdvice(jobId: string, { Evaluations, LatestDeployment }: JobReport, advisor: Advisor): string[] {
+  const ofDeployment = LatestDeployment && deploymentAdvice(LatestDeployment, advisor);
+  return [
+    ...(ofDeployment ? [ofDeployment] : []),
+    ...(formatUnplaced(Evaluations) ? placementAdvice(undefined, [jobId], advisor) : []),
+  ];
 }
 
 const COUNTS: readonly (keyof GroupSummary)[] = [

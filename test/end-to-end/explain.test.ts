@@ -44,12 +44,26 @@ test('a job that waits for capacity says why in plan, run and explain, and -time
     124,
     expect.stringMatching(/not up after 2s: it waits for capacity.*job explain huge\n$/s),
   ]);
+  expect((await cluster.cli('job', 'status', 'huge')).stderr).toContain('nomadish job explain huge');
+  expect((await cluster.cli('deployment', 'status', '-monitor', '-timeout', '100ms', 'huge')).code).toBe(124);
+  await cluster.ok('deployment', 'pause', 'huge');
+  expect((await cluster.cli('deployment', 'status', 'huge')).stderr).toContain('nomadish deployment resume huge');
   expect(JSON.parse(await cluster.ok('job', 'explain', '-json', 'hu'))).toMatchObject({
     IsSubmitted: true,
     Groups: [{ Unplaced: 1, Nodes: [{ NodeName: 'node1', Failed: [{ Check: 'memory', Wanted: '9000000 MiB' }] }] }],
   });
   expect((await cluster.cli('job', 'explain', '-group', 'ap', file)).stderr).toContain('Its groups are: app');
   expect((await cluster.cli('job', 'run', '-timeout', 'soon', file)).stderr).toContain('positive duration');
+});
+
+test('-timeout also ends the wait for an evaluation', async () => {
+  await cluster.ok('operator', 'scheduler', 'set-config', '-pause-eval-broker=true');
+  await cluster.ok('job', 'run', '-detach', job('idle', { count: 0 }));
+  expect(await cluster.cli('job', 'eval', '-timeout', '100ms', 'idle')).toMatchObject({
+    code: 124,
+    stderr: expect.stringContaining('nomadish job explain idle'),
+  });
+  await cluster.ok('operator', 'scheduler', 'set-config', '-pause-eval-broker=false');
 });
 
 test('a service of the default provider is told of at once, with the way out', async () => {

@@ -1,12 +1,14 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
+import { timeoutFlag } from '../../cli/rollout-command.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { newestFirst } from '../../client/job-report.ts';
 import { readPage } from '../../client/pages.ts';
 import { resolveDeployment } from '../../client/resolve.ts';
 import { type Deployment, isActive } from '../../model/deployment.ts';
 import { formatDeployment, formatDeployments } from '../../render/deployments.ts';
+import { deploymentAdvice } from '../../render/explanation.ts';
 
 export default class DeploymentStatus extends SteeringCommand<typeof DeploymentStatus> {
   static override summary = 'Show how a deployment is doing';
@@ -20,6 +22,7 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
   static override flags = {
     json: Flags.boolean({ summary: 'Print JSON', exclusive: ['monitor'] }),
     monitor: Flags.boolean({ summary: 'Follow it to its end, and exit with 1 unless it succeeds' }),
+    timeout: timeoutFlag({ dependsOn: ['monitor'] }),
     verbose: Flags.boolean({ summary: 'Show whole ids' }),
     wait: Flags.string({ summary: "Nomad's polling interval. Changes are shown as they happen, so it has no effect" }),
   };
@@ -31,6 +34,8 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
     if (flags.json) return this.printJson(deployment);
     if (flags.monitor && isActive(deployment)) return this.followDeployment(deployment);
     this.print(formatDeployment(deployment, flags));
+    const advice = deploymentAdvice(deployment, { suggest: this.suggest.bind(this) });
+    if (advice) this.note(`\n${advice}`);
     if (flags.monitor && deployment.Status !== 'successful') {
       throw new UserError(printable(`The deployment did not succeed: ${deployment.StatusDescription}`), {
         code: 'failed',

@@ -7,7 +7,7 @@ import type { JobReport } from '../../model/job-report.ts';
 import type { JobStub } from '../../model/job-summary.ts';
 import { launchesJobs } from '../../model/launch.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
-import { formatJobHeader, formatJobReport, formatLaunches, jobColumns } from '../../render/jobs.ts';
+import { formatJobHeader, formatJobReport, formatLaunches, jobAdvice, jobColumns } from '../../render/jobs.ts';
 import { paragraphs, table } from '../../render/layout.ts';
 
 export default class JobStatus extends ApiCommand<typeof JobStatus> {
@@ -31,7 +31,7 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
     const one = args.job === undefined ? undefined : (await resolveJob(this.api, args.job)).record;
     const jobs = one ? [one] : await this.api.get<JobStub[]>('/v1/jobs');
     if (flags.json) this.printJson(await this.#reportsOn(jobs));
-    else if (one) this.print(await this.#describe(one));
+    else if (one) await this.#show(one);
     else if (jobs.length === 0) this.print('No running jobs');
     else this.print(table(jobs, jobColumns({ withNamespace: flags.namespace === ALL_NAMESPACES })));
   }
@@ -43,7 +43,7 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
     return reports;
   }
 
-  async #describe(stub: JobStub): Promise<string> {
+  async #show(stub: JobStub): Promise<void> {
     const { short, verbose, evals, 'all-allocs': allAllocations } = this.input.flags;
     const job = await readJob(this.api, stub);
     // Only a periodic job needs the cron reader.
@@ -51,13 +51,13 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
       ? (await import('../../render/launches.ts')).formatNextLaunch(job, systemClock.now())
       : undefined;
     const header = formatJobHeader(job, nextLaunch);
-    if (short) return header;
+    if (short) return this.print(header);
     const report = await readJobReport(this.api, job, allAllocations);
-    return paragraphs(
-      header,
-      launchesJobs(job)
-        ? formatLaunches(job, report.Summary, await childrenOf(this.api, job))
-        : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose }),
-    );
+    const body = launchesJobs(job)
+      ? formatLaunches(job, report.Summary, await childrenOf(this.api, job))
+      : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose });
+    this.print(paragraphs(header, body));
+    const advice = jobAdvice(job.ID, report, { suggest: this.suggest.bind(this) });
+    if (advice.length > 0) this.note(`\n${advice.join('\n')}`);
   }
 }
