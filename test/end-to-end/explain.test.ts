@@ -46,14 +46,14 @@ test('a job that waits for capacity says why in plan, run and explain, and -time
   ]);
   expect((await cluster.cli('job', 'status', 'huge')).stderr).toContain('nomadish job explain huge');
   expect((await cluster.cli('deployment', 'status', '-monitor', '-timeout', '100ms', 'huge')).code).toBe(124);
-  await cluster.ok('deployment', 'pause', 'huge');
-  expect((await cluster.cli('deployment', 'status', 'huge')).stderr).toContain('nomadish deployment resume huge');
   expect(JSON.parse(await cluster.ok('job', 'explain', '-json', 'hu'))).toMatchObject({
     IsSubmitted: true,
     Groups: [{ Unplaced: 1, Nodes: [{ NodeName: 'node1', Failed: [{ Check: 'memory', Wanted: '9000000 MiB' }] }] }],
   });
   expect((await cluster.cli('job', 'explain', '-group', 'ap', file)).stderr).toContain('Its groups are: app');
   expect((await cluster.cli('job', 'run', '-timeout', 'soon', file)).stderr).toContain('positive duration');
+  await cluster.ok('deployment', 'pause', 'huge');
+  expect((await cluster.cli('deployment', 'status', 'huge')).stderr).toContain('nomadish deployment resume huge');
 });
 
 test('-timeout also ends the wait for an evaluation', async () => {

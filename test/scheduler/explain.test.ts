@@ -17,6 +17,7 @@ import {
   perform,
   run,
   setDeployment,
+  setNode,
   stop,
   together,
   worldAfter,
@@ -218,8 +219,7 @@ test.each([
   [{ Status: 'down' }, 'nomadish node start n1'],
   [{ SchedulingEligibility: 'ineligible' }, 'nomadish node eligibility -enable n1'],
 ])('a node that would fit but for %o is offered before a new one', (standing, command) => {
-  const world = worldAfter(addNode('n1'));
-  for (const [id, node] of world.nodes) world.nodes.set(id, { ...node, ...standing });
+  const world = worldAfter({ n1: {} }, [setNode('n1', standing)]);
   expect(told(world, 'web', {})).toContain(`${command}\nMake room with`);
   expect(told(world, 'web', { memoryMb: 9_000_000 })).not.toContain(command);
 });
