@@ -30,6 +30,7 @@ export interface NodeVerdict {
 export type Delay =
   | { readonly Kind: 'handover'; readonly Wait: Wait }
   | { readonly Kind: 'node'; readonly NodeStatus: string }
+  | { readonly Kind: 'unknown'; readonly ReplacedAt: Nanos | null; readonly LostAt: Nanos }
   | { readonly Kind: 'task'; readonly Task: string; readonly Since: Nanos; readonly Message: string }
   | { readonly Kind: 'earlier-task'; readonly Task: string }
   | { readonly Kind: 'restart'; readonly Task: string; readonly At: Nanos }

@@ -167,6 +167,12 @@ function describeDelay(delay: DelayedAllocation, now: Nanos): string {
       return `${describeWait(delay.Wait)}.`;
     case 'node':
       return delay.NodeStatus === 'ready' ? 'Waiting for its node to take it up.' : `Its node is ${delay.NodeStatus}.`;
+    case 'unknown':
+      return [
+        'Its node is disconnected.',
+        delay.ReplacedAt === null ? 'It is not replaced yet,' : `It is replaced ${when(delay.ReplacedAt)},`,
+        `and counts as lost ${when(delay.LostAt)}.`,
+      ].join(' ');
     case 'task':
       return `Task "${delay.Task}" has waited ${formatAge(now - delay.Since)} at: ${delay.Message}`;
     case 'earlier-task':

@@ -1,5 +1,14 @@
 import { sortBy } from '../base/collections.ts';
-import { type Allocation, allocationIndex, groupOf, hasEnded, isLive, isWanted } from '../model/allocation.ts';
+import {
+  type Allocation,
+  allocationIndex,
+  groupOf,
+  hasEnded,
+  isLive,
+  isUnknown,
+  isWanted,
+} from '../model/allocation.ts';
+import { lostAfter, timeOfBecoming } from '../model/disconnect.ts';
 import { type Delay, type DelayedAllocation, nameOf } from '../model/explanation.ts';
 import { stuckOf, waitOf } from '../model/stuck.ts';
 import { ALLOC_UNHEALTHY, type TaskState } from '../model/task-state.ts';
@@ -24,6 +33,7 @@ export function delaysAmong(allocations: readonly Allocation[], view: JobView, p
     if (stuck) return { Kind: 'stuck', Reason: stuck.Reason };
     if (isCutShort(allocation)) return { Kind: 'cut-short' };
     if (!isWanted(allocation) || dealtWith.has(allocation.ID)) return undefined;
+    if (isUnknown(allocation)) return whileUnknown(allocation);
     if (!isLive(allocation)) return afterFailure(allocation, view);
     const NodeStatus = statuses.get(allocation.NodeID) ?? 'down';
     if (NodeStatus !== 'ready') return { Kind: 'node', NodeStatus };
@@ -41,6 +51,14 @@ export function delaysAmong(allocations: readonly Allocation[], view: JobView, p
     const delay = delayOf(each);
     return delay ? { ...nameOf(each), ...delay } : [];
   });
+}
+
+function whileUnknown(allocation: Allocation): Delay | undefined {
+  const since = timeOfBecoming(allocation, 'unknown');
+  if (since === undefined || allocation.NextAllocation) return undefined;
+  const isReplaced = groupOf(allocation).Disconnect?.Replace && !runsOnEveryNode(allocation.Job);
+  const ReplacedAt = (isReplaced && retryTime(allocation)) || null;
+  return { Kind: 'unknown', ReplacedAt, LostAt: since + lostAfter(allocation) };
 }
 
 function afterFailure(allocation: Allocation, { job, deployment }: JobView): Delay | undefined {

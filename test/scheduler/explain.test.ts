@@ -146,6 +146,16 @@ test.each([
     run('web'),
     pendingAt({ Type: 'Restarting', StartDelay: 9.5 * SECOND }, { Type: 'Alloc Unhealthy' }),
   ],
+  [
+    /node is disconnected.*is replaced in \d+s.*lost in 1h/s,
+    run('web', { group: { Disconnect: { LostAfter: HOUR } } }),
+    setNode('a', { Status: 'disconnected' }),
+  ],
+  [
+    /node is disconnected.*not replaced yet.*lost in 1h/s,
+    run('web', { group: { Disconnect: { LostAfter: HOUR, Replace: false } } }),
+    setNode('a', { Status: 'disconnected' }),
+  ],
   [/starts again in 15s/, run('web'), pendingAt({ Type: 'Restarting', StartDelay: 15.5 * SECOND })],
 ])('a job that is held says %s', (expected, first, ...actions) => {
   const world = worldAfter({ a: {} }, [first]);
