@@ -4,7 +4,7 @@ import { plural } from '../base/words.ts';
 import type { DrainForecast, DrainStep, Stranding } from '../model/explanation.ts';
 import type { DrainSpec, NodeStub } from '../model/node.ts';
 import { DEFAULT_NAMESPACE, type JobKey } from '../model/record.ts';
-import { nodeLabel } from './drain.ts';
+import { formatSilence, nodeLabel } from './drain.ts';
 import { indent, paragraphs, printable, section, table, wrap } from './layout.ts';
 import { formatAge } from './units.ts';
 import { formatRefusals, formatUnjudged, listOf, USUAL } from './verdicts.ts';
@@ -13,7 +13,9 @@ import { formatRefusals, formatUnjudged, listOf, USUAL } from './verdicts.ts';
 export function formatDrainForecast(forecast: DrainForecast, nodes: readonly NodeStub[], spec: DrainSpec): string {
   const { Steps, Stranded, Evicted, Unjudged } = forecast;
   const subject = listOf(nodes.map(nodeLabel), 2);
-  if (Steps.length === 0) return wrap(`Nothing runs on ${subject}. A drain only keeps new work away.`, 80, 0);
+  const silences = paragraphs(...nodes.map(formatSilence));
+  if (Steps.length === 0)
+    return silences || wrap(`Nothing runs on ${subject}. A drain only keeps new work away.`, 80, 0);
   const evicted = Evicted.map(({ Name, NodeName }) => `${Name} on ${NodeName}`).join(', ');
   return paragraphs(
     section(
@@ -28,6 +30,7 @@ export function formatDrainForecast(forecast: DrainForecast, nodes: readonly Nod
     ),
     ...Stranded.map(formatStranding),
     evicted && chalk.yellow(wrap(printable(`Evicted to make room: ${evicted}`))),
+    silences,
     formatUnjudged(Unjudged),
     [summaryOf(Steps), wrap(describeEnd(forecast, spec), 80, 0)].join('\n'),
   );

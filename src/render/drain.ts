@@ -5,7 +5,7 @@ import type { AllocationStub } from '../model/allocation.ts';
 import type { DrainEvent } from '../model/drain-progress.ts';
 import type { NodeStub } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
-import { printable, table } from './layout.ts';
+import { printable, table, wrap } from './layout.ts';
 import { formatStatus } from './status.ts';
 import { formatTime } from './units.ts';
 
@@ -40,6 +40,16 @@ function standingOf({ Status, Drain, SchedulingEligibility }: NodeStub): string 
   if (Drain) return 'draining';
   return SchedulingEligibility === 'eligible' ? Status : SchedulingEligibility;
 }
+
+/** Empty for a node that can be heard from. */
+export const formatSilence = (node: NodeStub): string =>
+  node.Status === 'disconnected'
+    ? wrap(
+        `Node ${nodeLabel(node)} is disconnected, so its work cannot be stopped. A drain waits until the node is back, that work counts as lost, or the deadline passes.`,
+        80,
+        0,
+      )
+    : '';
 
 export const NOWHERE_TO_GO = [
   'No other node accepts work, so the work on this one has nowhere to go.',

@@ -53,6 +53,7 @@ test('a stopped node loses its tasks, and stays down until it is started', async
   await cluster.ok('cluster', 'up');
   expect((await firstNode(cluster)).Status).toBe('disconnected');
   await standing(cluster, 'db').toEqual(['node1 unknown']);
+  expect(await cluster.ok('node', 'drain', '-dry-run', 'node1')).toMatch(/^Node node1 .* is disconnected/);
 
   expect(await cluster.ok('node', 'start', 'node1')).toMatch(/Undo it with: nomadish node stop node1\n$/);
   const [db] = await cluster.running('db');

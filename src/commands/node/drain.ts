@@ -15,7 +15,7 @@ import { handleOf, listNodes, namedNode, runningByNode } from '../../client/node
 import { type DrainForecast, lacksOnlyNodes } from '../../model/explanation.ts';
 import type { DrainSpec, NodeStub } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
-import { formatDrainEvent, formatNodeChoices, NOWHERE_TO_GO, nodeLabel } from '../../render/drain.ts';
+import { formatDrainEvent, formatNodeChoices, formatSilence, NOWHERE_TO_GO, nodeLabel } from '../../render/drain.ts';
 import { formatDrainForecast } from '../../render/drain-forecast.ts';
 import { paragraphs } from '../../render/layout.ts';
 
@@ -156,6 +156,8 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     let isUndone = false;
     try {
       const hasFinished = await unlessInterrupted(async (signal) => {
+        const silence = formatSilence(node);
+        if (silence) this.note(silence);
         this.print(chalk.dim('Watching. Ctrl-C stops the watching, not the drain.'));
         for await (const event of watchDrain(this.api, watch, signal)) {
           this.print(formatDrainEvent(event, node, systemClock.now()));
