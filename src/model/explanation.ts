@@ -121,11 +121,15 @@ export interface DrainForecast {
 /** The check of a node that takes no new work. */
 export const STATUS_CHECK = 'node status';
 
-/** Whether a fresh node like one of these would do. Local nodes share their ports and cores, so it brings none. */
+/**
+ * Whether a plain new node would do. Local nodes share their ports and cores, so it brings none. Nor does it bring the
+ * meta or datacenter of a job that is seen to turn nodes down.
+ */
 export function lacksOnlyNodes(verdicts: readonly NodeVerdict[]): boolean {
   const isCured = ({ Check }: FailedCheck): boolean =>
     ['cpu', 'memory', 'disk', 'distinct_hosts', STATUS_CHECK].includes(Check);
-  return verdicts.length === 0 || verdicts.some(({ Failed }) => Failed.every(isCured));
+  const isChoosy = verdicts.some(({ Failed }) => Failed.some((each) => each.Kind === 'filtered' && !isCured(each)));
+  return verdicts.length === 0 || (!isChoosy && verdicts.some(({ Failed }) => Failed.every(isCured)));
 }
 
 /** The nodes that would do if only they took work, and why they do not, such as `down` or `ineligible`. */

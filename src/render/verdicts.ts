@@ -1,7 +1,7 @@
 import chalk from 'chalk';
 import { groupBy, sortBy } from '../base/collections.ts';
 import { plural } from '../base/words.ts';
-import type { FailedCheck, NodeVerdict } from '../model/explanation.ts';
+import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../model/explanation.ts';
 import { indent, printable, table, wrap } from './layout.ts';
 
 /** How much to show. What is left out is counted. */
@@ -26,11 +26,12 @@ export function listOf(names: readonly string[], most: number): string {
   return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
-/** Nodes that fail the same checks are told of together. Those that come nearest to fitting are first. */
+/** Nodes of one status that fail the same checks are told of together. Those nearest to fitting are first. */
 export function formatRefusals(verdicts: readonly NodeVerdict[], detail: Detail): string {
   const alike = groupBy(
     verdicts.filter((each) => !fits(each)),
-    ({ Failed }) => JSON.stringify(Failed.map(({ Check, Wanted }) => [Check, Wanted])),
+    ({ Failed }) =>
+      JSON.stringify(Failed.map(({ Check, Wanted, Actual }) => [Check, Check === STATUS_CHECK ? Actual : Wanted])),
   );
   const sets = [...alike.values()].sort((a, b) => distanceOf(a) - distanceOf(b) || b.length - a.length);
   const hidden = sets.slice(detail.entries);

@@ -74,8 +74,6 @@ test('a thousand nodes read as a few kinds, the nearest to fitting first', () =>
     '    n0, n1, n3, n4 and 746 more',
     '      - ${meta.rack}: wanted r2, found r0 (on 250), r1 (on 250), r3 (on 250)',
     '      - memory: wanted 5000 MiB, found 1000 to 1999 MiB free',
-    '',
-    'Make room with: nomadish node add',
   ]);
 });
 
@@ -232,4 +230,16 @@ test.each([
   const world = worldAfter({ n1: {} }, [setNode('n1', standing)]);
   expect(told(world, 'web', {})).toContain(`${command}\nMake room with`);
   expect(told(world, 'web', { memoryMb: 9_000_000 })).not.toContain(command);
+});
+
+test('nodes that are closed for different reasons are told apart', () => {
+  const closing = [setNode('a', { Status: 'down' }), setNode('b', { SchedulingEligibility: 'ineligible' })];
+  expect(told(worldAfter({ a: {}, b: {} }, closing), 'web', {})).toMatch(/ a\n.*found down\n +b\n.*found ineligible\n/);
+});
+
+test('a plain node is not offered to a job that would turn it down', () => {
+  const world = worldAfter({ a: {}, b: {} }, [setNode('a', { Meta: { rack: 'r1' } })]);
+  const large = { memoryMb: 9_000_000 };
+  expect(told(world, 'web', large)).toContain('node add');
+  expect(told(world, 'web', { ...large, constraints: [['${meta.rack}', '=', 'r1']] })).not.toContain('node add');
 });
