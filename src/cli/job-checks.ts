@@ -7,6 +7,7 @@ import { formatPath, type Problem } from '../jobspec/problem.ts';
 import { job as jobBlock } from '../jobspec/schema/job.ts';
 import type { Job } from '../jobspec/types.ts';
 import { checkFields, validateJob } from '../jobspec/validate.ts';
+import { launchesJobs } from '../model/launch.ts';
 import { unsupportedIn } from '../model/unsupported.ts';
 
 export interface Checks {
@@ -16,6 +17,8 @@ export interface Checks {
   readonly withNomadWarnings?: boolean;
   /** Whether to warn of what the local cluster would refuse to run. */
   readonly withLocalLimits?: boolean;
+  /** Whether to warn of what would keep the job's children from being placed there, which nobody would be following. */
+  readonly withLaunchLimits?: boolean;
 }
 
 /** What is wrong with a job, beyond what reading it found. Of a file with errors, it checks the part that was read. */
@@ -34,6 +37,7 @@ export function checkJobFile(file: JobFile, checks: Checks): Diagnostic[] {
   return [
     ...own.map((problem) => pointInto(file, problem)),
     ...(isValid && checks.withLocalLimits ? [...localLimits(job), ...consulServices(job, file)] : []),
+    ...(isValid && checks.withLaunchLimits && launchesJobs(job) ? consulServices(job, file) : []),
   ];
 }
 

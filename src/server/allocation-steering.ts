@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { type Allocation, type DesiredTransition, mayBeLive } from '../model/allocation.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
-import { launchesJobs } from '../model/launch.ts';
+import { awaitsDispatch, launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey } from '../model/record.ts';
 import { isStuck } from '../model/stuck.ts';
 import { stopRequest } from '../scheduler/stop-request.ts';
@@ -37,7 +37,7 @@ export const evaluateJob = (
   server.write('AllocationUpdateDesiredStatus', (tx) => {
     const job = jobByKey(tx, key);
     if (launchesJobs(job)) {
-      const [kind, command] = job.Periodic ? ['periodic', 'periodic force'] : ['parameterized', 'dispatch'];
+      const [kind, command] = awaitsDispatch(job) ? ['parameterized', 'dispatch'] : ['periodic', 'periodic force'];
       throw new UserError(`can't evaluate ${kind} job`, {
         code: 'invalid',
         next: `It runs nothing itself. Launch it with: nomadish job ${command} ${job.ID}`,

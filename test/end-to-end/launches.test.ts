@@ -51,3 +51,19 @@ test('a periodic job is launched by force and by its schedule, and its children 
   await cluster.ok('job', 'stop', '-detach', 'tick');
   await expect.poll(() => cluster.api.get('/v1/jobs')).toEqual([]);
 });
+
+test('a job that is both periodic and parameterized is told what it needs at each step', async () => {
+  const cluster = coldCluster();
+  const file = cluster.file(`job "both" {
+    type = "batch"
+    periodic { crons = ["@yearly"] }
+    parameterized {}
+    group "g" {
+      service { name = "listed" }
+      ${shellTask('t', 'true')}
+    }
+  }`);
+  expect((await cluster.cli('job', 'run', file)).stderr).toContain('Service "listed" needs Consul');
+  expect((await cluster.cli('job', 'eval', 'both')).stderr).toContain('nomadish job dispatch both');
+  expect((await cluster.cli('job', 'dispatch', 'both')).stderr).toContain('now: the child waits for its schedule.');
+});

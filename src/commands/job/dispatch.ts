@@ -57,8 +57,10 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
         'Evaluation ID': EvalID ? formatId(EvalID, flags) : undefined,
       }),
     );
-    if (!EvalID)
-      return this.note('Nothing starts now: the token was used before, or the child waits for its schedule.');
+    if (!EvalID) {
+      const why = record.Periodic ? 'the child waits for its schedule' : 'that token has launched this child before';
+      return this.note(`Nothing starts now: ${why}.`);
+    }
     if (flags.detach) return;
     this.print('');
     await this.follow(this.api, await launchedChild(this.api, parent, result));

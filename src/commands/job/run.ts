@@ -47,9 +47,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    const checks: Checks | undefined = flags.output
-      ? undefined
-      : { beyondNomad: (await isLocalCluster(flags.address)) ? 'error' : 'warning' };
+    const checks = flags.output ? undefined : checksFor(await isLocalCluster(flags.address));
     const { job, submission, warnings } = await loadJobFile(args.file, flags, checks);
     if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
     if (flags.output) return this.printJson({ Job: job });
@@ -85,3 +83,8 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
     return refusalToSubmit(job, explainUnplaced(job, failures, await visibleNodes(api), explanation), advice);
   }
 }
+
+const checksFor = (isLocal: boolean): Checks => ({
+  beyondNomad: isLocal ? 'error' : 'warning',
+  withLaunchLimits: isLocal,
+});
