@@ -2,7 +2,7 @@ import { type Command, Flags } from '@oclif/core';
 import { Api } from '../client/api.ts';
 import { localEndpoint, remoteEndpoint } from '../client/endpoint.ts';
 import { currentHome } from '../client/home.ts';
-import { suggestWith } from '../render/shell.ts';
+import { type Suggest, suggestWith } from '../render/shell.ts';
 import { BaseCommand } from './base-command.ts';
 import { targetFlags } from './target-flags.ts';
 
@@ -38,8 +38,8 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
     return this.#api;
   }
 
-  /** A command for the person to run next, aimed where this one was. It never shows the token. */
-  protected suggest(command: string, ...words: readonly string[]): string {
-    return suggestWith(targetFlags(this.input.flags as Partial<Record<string, string>>))(command, ...words);
+  /** Writes a command for the person to run next, aimed where this one was. It never shows the token. */
+  protected get suggest(): Suggest {
+    return suggestWith(targetFlags(this.input.flags as Partial<Record<string, string>>));
   }
 }

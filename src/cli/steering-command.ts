@@ -26,8 +26,6 @@ export const deploymentArg = Args.string({
   description: "A deployment's id or the start of it, or a job's id for its latest deployment",
 });
 
-export const yesFlag = Flags.boolean({ summary: 'Do not ask' });
-
 export const groupFlag = Flags.string({
   summary: 'Promote only this group; may be repeated',
   multiple: true,

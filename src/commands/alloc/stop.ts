@@ -1,9 +1,10 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
+import { yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { SteeringCommand, yesFlag } from '../../cli/steering-command.ts';
+import { SteeringCommand } from '../../cli/steering-command.ts';
 import { resolveAllocation } from '../../client/resolve.ts';
 import { stopAllocation } from '../../client/steer-job.ts';
 import { type AllocationStub, isLive } from '../../model/allocation.ts';

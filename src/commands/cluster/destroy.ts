@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { BaseCommand } from '../../cli/base-command.ts';
+import { yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { currentHome } from '../../client/home.ts';
 import { bringDown, removeState } from '../../client/local-cluster.ts';
@@ -11,7 +12,7 @@ export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
   static override examples = ['<%= config.bin %> cluster destroy', '<%= config.bin %> cluster destroy -yes'];
   static override flags = {
     force: Flags.boolean({ summary: 'Delete it even if its tasks cannot be stopped, as when its state is damaged' }),
-    yes: Flags.boolean({ summary: 'Do not ask' }),
+    yes: yesFlag,
   };
 
   async run(): Promise<void> {

@@ -34,7 +34,7 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
     if (flags.json) return this.printJson(deployment);
     if (flags.monitor && isActive(deployment)) return this.followDeployment(deployment);
     this.print(formatDeployment(deployment, flags));
-    const advice = deploymentAdvice(deployment, { suggest: this.suggest.bind(this) });
+    const advice = deploymentAdvice(deployment, { suggest: this.suggest });
     if (advice) this.note(`\n${advice}`);
     if (flags.monitor && deployment.Status !== 'successful') {
       throw new UserError(printable(`The deployment did not succeed: ${deployment.StatusDescription}`), {

@@ -1,6 +1,7 @@
 import { Flags } from '@oclif/core';
+import { yesFlag } from '../../cli/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { jobArg, SteeringCommand, yesFlag } from '../../cli/steering-command.ts';
+import { jobArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { evaluateJob } from '../../client/steer-job.ts';
 import { keyOfJob } from '../../model/record.ts';
 

@@ -1,5 +1,6 @@
+import { yesFlag } from '../../cli/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { groupFlag, jobArg, SteeringCommand, yesFlag } from '../../cli/steering-command.ts';
+import { groupFlag, jobArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { latestDeploymentOf } from '../../client/resolve.ts';
 
 export default class JobPromote extends SteeringCommand<typeof JobPromote> {

@@ -1,9 +1,10 @@
 import { Args } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
+import { yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { jobArg, SteeringCommand, yesFlag } from '../../cli/steering-command.ts';
+import { jobArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { readHistory } from '../../client/job-history.ts';
 import { readJob } from '../../client/job-report.ts';
 import { revertJob } from '../../client/steer-job.ts';

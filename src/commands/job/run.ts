@@ -68,7 +68,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
     if (result.EvalID && !flags.detach) return this.follow(api, await submittedVersion(api, job, result));
     this.print('Job registration successful');
     if (result.EvalID) this.print(`Evaluation ID: ${result.EvalID}`);
-    else this.print(formatLauncherAdvice(completeJob(job), systemClock.now(), this.suggest.bind(this)));
+    else this.print(formatLauncherAdvice(completeJob(job), systemClock.now(), this.suggest));
   }
 
   /** On one machine no other node will turn up, so a job that none can take is better not submitted. */

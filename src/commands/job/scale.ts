@@ -1,8 +1,9 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
+import { yesFlag } from '../../cli/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { jobArg, SteeringCommand, yesFlag } from '../../cli/steering-command.ts';
+import { jobArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { readJob } from '../../client/job-report.ts';
 import { scaleJob } from '../../client/steer-job.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';

@@ -57,7 +57,7 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
       ? formatLaunches(job, report.Summary, await childrenOf(this.api, job))
       : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose });
     this.print(paragraphs(header, body));
-    const advice = jobAdvice(job.ID, report, { suggest: this.suggest.bind(this) });
+    const advice = jobAdvice(job.ID, report, { suggest: this.suggest });
     if (advice.length > 0) this.note(`\n${advice.join('\n')}`);
   }
 }

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { yesFlag } from '../../cli/common-inputs.ts';
 import { showProgress } from '../../cli/progress.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { resolveJob } from '../../client/resolve.ts';
@@ -23,7 +24,7 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
     'no-shutdown-delay': Flags.boolean({ summary: 'Signal the tasks at once, whatever their shutdown_delay' }),
     purge: Flags.boolean({ summary: 'Also forget the job and its versions' }),
     verbose: Flags.boolean({ summary: 'Show whole ids' }),
-    yes: Flags.boolean({ summary: 'Do not ask' }),
+    yes: yesFlag,
   };
 
   async run(): Promise<void> {
@@ -38,7 +39,7 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
     const stuck = await this.#waitFor(jobs);
     const gone = jobs.filter((job) => !stuck.some((each) => jobKey(each) === jobKey(job)));
     if (purge) for (const job of gone) await purgeStopped(this.api, job);
-    if (stuck.length > 0) throw stuckStopError(stuck, purge, (...words) => this.suggest(...words));
+    if (stuck.length > 0) throw stuckStopError(stuck, purge, this.suggest);
   }
 
   /** Gives the allocations that are stuck. */

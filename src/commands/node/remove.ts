@@ -1,11 +1,11 @@
-import { Args, Flags } from '@oclif/core';
 import { plural } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { nodeArg, yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { route } from '../../client/api.ts';
 import { asOwner, removeNode, resolveLocalNode } from '../../client/local-nodes.ts';
 import { type Allocation, hasEnded } from '../../model/allocation.ts';
-import { shortId } from '../../model/record.ts';
+import { nodeLabel } from '../../render/drain.ts';
 import { formatAbandoned } from '../../render/stuck.ts';
 
 export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
@@ -13,8 +13,8 @@ export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
   static override description =
     'Its allocations stop together and are placed elsewhere. To move them one by one, drain it first.';
   static override examples = ['<%= config.bin %> node remove node2'];
-  static override args = { node: Args.string({ required: true, description: 'A name, an id, or the start of an id' }) };
-  static override flags = { yes: Flags.boolean({ summary: 'Do not ask' }) };
+  static override args = { node: nodeArg };
+  static override flags = { yes: yesFlag };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
@@ -23,7 +23,7 @@ export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
     const running = (await api.get<Allocation[]>(route`/v1/node/${node.ID}/allocations`)).filter(
       (each) => !hasEnded(each),
     );
-    const name = `${node.Name} (${shortId(node.ID)})`;
+    const name = nodeLabel(node);
     if (running.length > 0)
       await confirm(`Remove node ${name} and stop its ${plural(running.length, 'allocation')}?`, flags);
     else if (!isExact) await confirm(`Remove node ${name}?`, flags);

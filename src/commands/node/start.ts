@@ -1,23 +1,23 @@
-import { Args, Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { nodeArg, yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { asOwner, resolveLocalNode, startNode } from '../../client/local-nodes.ts';
-import { shortId } from '../../model/record.ts';
+import { nodeLabel } from '../../render/drain.ts';
 
 export default class NodeStart extends ApiCommand<typeof NodeStart> {
   static override summary = 'Bring back a local node that was stopped';
   static override description =
     'It kills whatever the server gave up as lost. For an allocation that is unknown and was replaced, the reconcile setting of the disconnect block decides which of the two stays.';
   static override examples = ['<%= config.bin %> node start node2'];
-  static override args = { node: Args.string({ required: true, description: 'A name, an id, or the start of an id' }) };
-  static override flags = { yes: Flags.boolean({ summary: 'Do not ask' }) };
+  static override args = { node: nodeArg };
+  static override flags = { yes: yesFlag };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const api = await asOwner(this.api);
     const { record: node, isExact } = await resolveLocalNode(api, args.node);
-    const name = `${node.Name} (${shortId(node.ID)})`;
+    const name = nodeLabel(node);
     if (!isExact) await confirm(`Start node ${name}?`, flags);
     await startNode(api, node.ID);
     this.print(`Node ${name} is ready.${node.Stopped ? '' : ' It was not stopped.'}`);

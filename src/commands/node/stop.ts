@@ -1,26 +1,27 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { nodeArg, yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { asOwner, resolveLocalNode, stopNode } from '../../client/local-nodes.ts';
-import { shortId } from '../../model/record.ts';
+import { nodeLabel } from '../../render/drain.ts';
 
 export default class NodeStop extends ApiCommand<typeof NodeStop> {
   static override summary = 'Take a local node down, to rehearse losing it';
   static override description =
     'As when a machine loses power, its tasks are killed without warning. Its allocations are lost and replaced, or are unknown if their group has a disconnect block with lost_after. It stays down until "node start".';
   static override examples = ['<%= config.bin %> node stop node2', '<%= config.bin %> node stop -keep-tasks node2'];
-  static override args = { node: Args.string({ required: true, description: 'A name, an id, or the start of an id' }) };
+  static override args = { node: nodeArg };
   static override flags = {
     'keep-tasks': Flags.boolean({ summary: 'Leave its tasks running, as when the network is cut' }),
-    yes: Flags.boolean({ summary: 'Do not ask' }),
+    yes: yesFlag,
   };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const api = await asOwner(this.api);
     const { record: node, isExact } = await resolveLocalNode(api, args.node);
-    const name = `${node.Name} (${shortId(node.ID)})`;
+    const name = nodeLabel(node);
     if (!isExact) await confirm(`Stop node ${name}?`, flags);
     const { Stopped } = await stopNode(api, node.ID, { KeepsTasks: Boolean(flags['keep-tasks']) });
     this.print(
