@@ -244,6 +244,16 @@ describe('system jobs', () =>
       ],
     },
     {
+      name: 'a rollout goes on to the last node when one that it has reached becomes ineligible',
+      nodes: { a: {}, b: {} },
+      given: [agent({ update: { MaxParallel: 1 } })],
+      steps: [
+        [agent({ update: { MaxParallel: 1 }, release: '2' }), 'stop agent[0] v0', 'place agent[0] v1 on a'],
+        [setNode('a', { SchedulingEligibility: 'ineligible' })],
+        [elapse(10), 'stop agent[0] v0', 'place agent[0] v1 on b'],
+      ],
+    },
+    {
       name: 'a failed one is retried when its node changes, not in a loop',
       given: [agent()],
       steps: [[exit('agent[0] v0', 'failed')], [setNode('a', { Meta: { mended: 'yes' } }), 'place agent[0] v0 on a']],

@@ -95,7 +95,7 @@ function deservesRetry(ended: Allocation, node: Node, { job }: Situation): boole
 
 /** `canary` is a percentage of the nodes here. */
 function goalOf(situation: Situation, targets: ReadonlyMap<string, Node>, outdatedCount: number): Goal | undefined {
-  const { job, group, allocations, deployment } = situation;
+  const { job, group, allocations, deployment, terrain } = situation;
   if (!rollsOut(job, group)) return undefined;
   const running = allocations.filter((each) => isLive(each) && targets.has(each.NodeID));
   const current = running.filter((each) => isCurrent(each, job));
@@ -104,7 +104,11 @@ function goalOf(situation: Situation, targets: ReadonlyMap<string, Node>, outdat
     const state = deployment.TaskGroups[group.Name];
     if (!state || !isActive(deployment)) return undefined;
     const possibleCanaries = state.Promoted ? Infinity : outdatedCount + current.filter(isCanary).length;
-    return { total, canaries: Math.min(state.DesiredCanaries, possibleCanaries) };
+    // One on a node that has become ineligible still counts as healthy, and must not stand in for another node's.
+    const aside = allocations.filter(
+      (each) => each.DeploymentID === deployment.ID && isSteady(each, terrain) && !targets.has(each.NodeID),
+    );
+    return { total: total + aside.length, canaries: Math.min(state.DesiredCanaries, possibleCanaries) };
   }
   const isNews = running.length > current.length || !allocations.some((each) => isCurrent(each, job));
   const canaries = Math.min(outdatedCount, Math.ceil((targets.size * canariesFor(job, group)) / 100));
