@@ -208,7 +208,11 @@ export const AT_REST: Record<string, (world: World) => Iterable<string>> = {
     for (const job of state.jobs.find()) {
       const occasion = { evaluationId: 'extra', now: clock.now(), seed: 'extra' };
       const { created, changed } = schedule(jobView(state, keyOfJob(job)), occasion);
-      for (const each of created) yield `it would place ${label(each)}`;
+      // An eviction may wait until what is leaving that node has gone, which brings an evaluation.
+      const mayWait = ({ NodeID, PreemptedAllocations }) =>
+        PreemptedAllocations &&
+        state.allocations.find({ node: NodeID, ended: false, wanted: false }).some((each) => !isStuck(each));
+      for (const each of created) if (!mayWait(each)) yield `it would place ${label(each)}`;
       if (created.length === 0) for (const each of changed) yield `it would change ${label(each)}`;
     }
   },
