@@ -40,7 +40,9 @@ export function reviewJob(server: Server, submitted: unknown): Review {
 function* missingFromSite({ state, options }: Server, { ID, Region, Namespace, NodePool }: Job): Generator<string> {
   if (Region !== options.region) yield `job "${ID}" is for region "${Region}", and this cluster is "${options.region}"`;
   if (Namespace !== DEFAULT_NAMESPACE) yield `job "${ID}" is in nonexistent namespace "${Namespace}"`;
-  if (!nodePoolNamed(state, NodePool)) yield `job "${ID}" is in nonexistent node pool "${NodePool}"`;
+  if (!nodePoolNamed(state, NodePool)) {
+    yield `job "${ID}" is in nonexistent node pool "${NodePool}". Give the pool a node with: nomadish node add -pool ${NodePool}`;
+  }
 }
 
 export function assertValid({ job, errors }: Pick<Review, 'job' | 'errors'>): void {

@@ -24,6 +24,7 @@ export default class NodeMetaApply extends ApiCommand<typeof NodeMetaApply> {
     const changes = [...words.map(keyAndValue), ...unset.map((key) => [key, null])];
     if (changes.length === 0) throw new UserError('Give a KEY=VALUE to set, or -unset KEY.', { code: 'invalid' });
     await applyNodeMeta(this.api, flags['node-id'], Object.fromEntries(changes));
+    if (!flags['node-id']) this.note("Changed the agent's own node. To change another, name it with -node-id.");
   }
 }
 
