@@ -6,7 +6,6 @@ import type { AllocationReport, Assignment } from '../model/assignment.ts';
 import type { NodeFingerprint } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
 import type { RestartRequest } from '../model/restart.ts';
-import type { Stuck } from '../model/stuck.ts';
 import type { AllocationUsage } from '../model/usage.ts';
 import { AllocationChecks } from './checks/allocation-checks.ts';
 import type { ResolvedCheck } from './checks/resolve-checks.ts';
@@ -18,12 +17,11 @@ import type { Machine } from './machine.ts';
 import { Reporter } from './reporter.ts';
 import { ServiceCatalog } from './service-catalog.ts';
 import { StartFailure } from './start-failure.ts';
-import { STUCK_GRACE, timeToStop, whyStuck } from './stopping.ts';
+import { StuckWatch } from './stuck-watch.ts';
 import { TaskCrew } from './task-crew.ts';
-import { reconnected, siblingFailed, stuck } from './task-events.ts';
+import { reconnected, siblingFailed } from './task-events.ts';
 import { notMeantToRun, restartAskedFor, restartForCheck } from './task-restart.ts';
 import { TaskRunner } from './task-runner.ts';
-import { totalUsage } from './task-usage.ts';
 import { Bell, endsWithin, sharedController, sleep } from './waiting.ts';
 
 /** A server that cannot write holds up a stop for no longer than this. */
@@ -44,26 +42,25 @@ export class AllocationRunner {
   readonly done: Promise<void>;
   readonly checks: AllocationChecks;
   readonly #around: AllocationSurroundings;
-  readonly #tasks: readonly TaskRunner[] = [];
+  readonly #crew: TaskCrew;
+  readonly #watch: StuckWatch;
   readonly #catalog = new ServiceCatalog(() => this.#changed());
   readonly #reporter: Reporter;
   readonly #released = sharedController();
   readonly #unwanted = sharedController();
   readonly #tasksOver = new AbortController();
   readonly #assigned = new Bell();
-  readonly #crew = new TaskCrew(() => this.#stopIfAnyFailed());
   #assignment: Assignment;
   #isEnding = false;
   #isPrepared = false;
   #prekill: Promise<void> | undefined;
-  #stuck: Stuck | undefined;
 
   constructor(assignment: Assignment, around: AllocationSurroundings) {
     const { machine, recordsFolder } = around;
     const released = this.#released.signal;
     this.#assignment = assignment;
     this.#around = around;
-    this.#stuck = assignment.allocation.Stuck;
+    this.#watch = new StuckWatch(machine, () => this.allocation);
     this.#reporter = new Reporter({
       subject: `allocation ${shortId(this.allocation.ID)}`,
       send: () => around.report(this.#report()),
@@ -83,13 +80,18 @@ export class AllocationRunner {
       unwanted: this.#unwanted.signal,
       clearedToKill: () => this.#runPrekillOnce(),
       isEnding: () => this.#isEnding,
+      allocation: () => this.allocation,
       context: () => this.#context(),
       onChange: () => this.#changed(),
-      onStuck: (task: TaskRunner) => this.#declareStuck(task),
+      onStuck: (task: TaskRunner) => {
+        this.#watch.declare(task);
+        this.#stopIfAnyFailed();
+      },
     };
-    this.#tasks = groupOf(this.allocation).Tasks.map(({ Name }) => new TaskRunner(Name, surroundings));
-    if (isUnknown(this.allocation)) for (const task of this.#tasks) task.emit(reconnected);
-    if (!isWanted(this.allocation) || this.#stuck) this.stop();
+    const tasks = groupOf(this.allocation).Tasks.map(({ Name }) => new TaskRunner(Name, surroundings));
+    this.#crew = new TaskCrew(tasks, () => this.#stopIfAnyFailed());
+    if (isUnknown(this.allocation)) for (const task of tasks) task.emit(reconnected);
+    if (!isWanted(this.allocation) || this.#watch.stuck) this.stop();
     this.done = this.#run().catch((error) => {
       if (!released.aborted) machine.log.error(`Cannot run allocation ${this.allocation.ID}`, error);
     });
@@ -100,7 +102,7 @@ export class AllocationRunner {
   }
 
   hasTaskEnded(name: string): boolean {
-    return !this.#tasks.some((task) => task.name === name && task.state.State !== 'dead');
+    return !this.#crew.tasks.some((task) => task.name === name && task.state.State !== 'dead');
   }
 
   update(assignment: Assignment): void {
@@ -115,19 +117,19 @@ export class AllocationRunner {
   async refresh(): Promise<void> {
     if (!this.#isPrepared || this.#unwanted.signal.aborted) return;
     await runHooks(ALLOCATION_HOOKS, 'updated', this.#context(), this.#around.machine.log);
-    await Promise.all(this.#tasks.map((task) => task.notify('updated')));
+    await this.#crew.notify('updated');
   }
 
   /** Resolves when the tasks' present runs are over, and the server knows. */
   async restart(request: RestartRequest): Promise<void> {
-    if (this.#unwanted.signal.aborted || this.#haveAllEnded()) throw notMeantToRun();
-    await this.#crew.restart(restartAskedFor(this.#tasks, request));
+    if (this.#unwanted.signal.aborted || this.#crew.haveAllEnded) throw notMeantToRun();
+    await this.#crew.restart(restartAskedFor(this.#crew.tasks, request));
     await this.#context().reported();
   }
 
   /** Ends it for good. */
   stop(): void {
-    if (!this.#isEnding) void this.#watchStop();
+    if (!this.#isEnding) void this.#watch.watchStop(this.#crew.tasks, this.#tasksOver.signal);
     this.#isEnding = true;
     this.suspend();
   }
@@ -146,33 +148,31 @@ export class AllocationRunner {
     this.suspend();
   }
 
-  async usage(): Promise<AllocationUsage> {
-    const measured = await Promise.all(this.#tasks.map(async (task) => [task.name, await task.usage()] as const));
-    const entries = measured.flatMap(([name, usage]) => (usage ? [[name, usage] as const] : []));
-    return totalUsage(Object.fromEntries(entries), this.#around.machine.clock.now());
+  usage(): Promise<AllocationUsage> {
+    return this.#crew.usage(this.#around.machine.clock);
   }
 
   async #run(): Promise<void> {
     const { machine, recordsFolder } = this.#around;
-    while (!this.#assignment.mayStart && !this.#isTakenOver() && !this.#unwanted.signal.aborted) {
+    while (!this.#assignment.mayStart && !this.#crew.mayAnyBeRunning && !this.#unwanted.signal.aborted) {
       await this.#assigned.wait();
     }
     await machine.takeTurn();
     this.#released.signal.throwIfAborted();
     await this.#prepare();
-    await this.#crew.run(this.#tasks);
+    await this.#crew.run();
     this.#tasksOver.abort();
     this.#released.signal.throwIfAborted();
     await runHooks(ALLOCATION_HOOKS, 'exited', this.#context(), machine.log);
     await this.#reporter.report();
     this.#released.signal.throwIfAborted();
-    if (this.#haveAllEnded()) rmSync(recordsFolder, { recursive: true, force: true });
+    if (this.#crew.haveAllEnded) rmSync(recordsFolder, { recursive: true, force: true });
   }
 
   #restartUnhealthy(check: ResolvedCheck): void {
     if (this.#unwanted.signal.aborted) return;
     this.#crew
-      .restart(restartForCheck(this.#tasks, check))
+      .restart(restartForCheck(this.#crew.tasks, check))
       .catch((error) =>
         this.#around.machine.log.warn(`Cannot restart allocation ${this.allocation.ID}: ${messageOf(error)}`),
       );
@@ -184,37 +184,20 @@ export class AllocationRunner {
       if (!this.#unwanted.signal.aborted) await runPrestart(ALLOCATION_HOOKS, this.#context());
     } catch (error) {
       if (!(error instanceof StartFailure)) throw error;
-      for (const task of this.#tasks) task.refuse(error);
+      for (const task of this.#crew.tasks) task.refuse(error);
       this.#stopIfAnyFailed();
     }
-    if (!this.#unwanted.signal.aborted) await Promise.all(this.#tasks.map((task) => task.notify('poststart')));
+    if (!this.#unwanted.signal.aborted) await this.#crew.notify('poststart');
     this.#isPrepared = true;
     this.#changed();
   }
 
   #stopIfAnyFailed(): void {
-    const failed = this.#tasks.find((task) => task.state.Failed);
+    const failed = this.#crew.tasks.find((task) => task.state.Failed);
     if (!failed || this.#isEnding) return;
-    for (const task of this.#tasks)
+    for (const task of this.#crew.tasks)
       if (task !== failed && task.state.State !== 'dead') task.emit(siblingFailed(failed.name));
     this.stop();
-  }
-
-  async #watchStop(): Promise<void> {
-    const over = this.#tasksOver.signal;
-    await sleep(this.#around.machine.clock, timeToStop(this.allocation) + STUCK_GRACE, over);
-    if (over.aborted || this.#stuck) return;
-    for (const task of this.#tasks) if (task.mayBeRunning) this.#declareStuck(task);
-  }
-
-  /** The task's runner goes on trying, so this only tells of it. */
-  #declareStuck(task: TaskRunner): void {
-    const { clock, drivers } = this.#around.machine;
-    const driver = groupOf(this.allocation).Tasks.find(({ Name }) => Name === task.name)?.Driver ?? '';
-    const Reason = whyStuck(task.name, drivers.get(driver));
-    this.#stuck ??= { Since: clock.now(), Reason };
-    task.emit(stuck(Reason));
-    this.#stopIfAnyFailed();
   }
 
   #runPrekillOnce(): Promise<void> {
@@ -229,26 +212,19 @@ export class AllocationRunner {
    */
   #changed(): void {
     this.#around.onChange();
-    if (this.#isPrepared && !this.#haveAllEnded()) void this.#reporter.report();
+    if (this.#isPrepared && !this.#crew.haveAllEnded) void this.#reporter.report();
   }
 
   #report(): AllocationReport {
+    const [TaskStates, Stuck] = [this.#crew.states, this.#watch.stuck];
     return {
       ID: this.allocation.ID,
-      ...clientStatusOf(this.#tasks.map((task) => task.state)),
-      TaskStates: Object.fromEntries(this.#tasks.map((task) => [task.name, task.state])),
-      Services: this.#stuck ? [] : this.#catalog.instances,
-      ...(this.#stuck && !this.#haveAllEnded() && { Stuck: this.#stuck }),
+      ...clientStatusOf(Object.values(TaskStates)),
+      TaskStates,
+      Services: Stuck ? [] : this.#catalog.instances,
+      ...(Stuck && !this.#crew.haveAllEnded && { Stuck }),
       Checks: this.checks.states,
     };
-  }
-
-  #haveAllEnded(): boolean {
-    return this.#tasks.every((task) => task.state.State === 'dead');
-  }
-
-  #isTakenOver(): boolean {
-    return this.#tasks.some((task) => task.mayBeRunning);
   }
 
   #context(): AllocationContext {
@@ -259,7 +235,7 @@ export class AllocationRunner {
       folders: allocationFolders(allocationsFolder, this.allocation.ID),
       catalog: this.#catalog,
       checks: this.checks,
-      isTakenOver: this.#isTakenOver(),
+      isTakenOver: this.#crew.mayAnyBeRunning,
       reported: async () => void (await endsWithin(clock, LONGEST_WAIT_FOR_REPORT, this.#reporter.report())),
       pause: (duration) => sleep(clock, duration, this.#tasksOver.signal),
     };

@@ -1,18 +1,46 @@
+import type { Clock } from '../base/clock.ts';
+import type { TaskStates } from '../model/task-state.ts';
+import type { AllocationUsage } from '../model/usage.ts';
 import type { Restart } from './task-restart.ts';
 import type { TaskRunner } from './task-runner.ts';
+import { totalUsage } from './task-usage.ts';
 
 /** Runs an allocation's tasks side by side. One that has finished may join again while another still runs. */
 export class TaskCrew {
+  readonly tasks: readonly TaskRunner[];
   readonly #runs = new Set<Promise<void>>();
   readonly #onTaskEnd: () => void;
 
-  constructor(onTaskEnd: () => void) {
+  constructor(tasks: readonly TaskRunner[], onTaskEnd: () => void) {
+    this.tasks = tasks;
     this.#onTaskEnd = onTaskEnd;
   }
 
+  get states(): TaskStates {
+    return Object.fromEntries(this.tasks.map((task) => [task.name, task.state]));
+  }
+
+  get haveAllEnded(): boolean {
+    return this.tasks.every((task) => task.state.State === 'dead');
+  }
+
+  get mayAnyBeRunning(): boolean {
+    return this.tasks.some((task) => task.mayBeRunning);
+  }
+
+  async usage(clock: Clock): Promise<AllocationUsage> {
+    const measured = await Promise.all(this.tasks.map(async (task) => [task.name, await task.usage()] as const));
+    const entries = measured.flatMap(([name, usage]) => (usage ? [[name, usage] as const] : []));
+    return totalUsage(Object.fromEntries(entries), clock.now());
+  }
+
+  async notify(moment: 'poststart' | 'updated'): Promise<void> {
+    await Promise.all(this.tasks.map((task) => task.notify(moment)));
+  }
+
   /** Resolves when none of them runs any more. */
-  async run(tasks: readonly TaskRunner[]): Promise<void> {
-    for (const task of tasks) this.#launch(task);
+  async run(): Promise<void> {
+    for (const task of this.tasks) this.#launch(task);
     for (const run of this.#runs) {
       await run;
       this.#runs.delete(run);

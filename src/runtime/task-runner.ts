@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { messageOf, UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
-import { groupOf } from '../model/allocation.ts';
+import type { Job, Task } from '../jobspec/types.ts';
+import { type Allocation, groupOf } from '../model/allocation.ts';
 import type { TaskState } from '../model/task-state.ts';
 import type { TaskUsage } from '../model/usage.ts';
 import { type Driver, DriverAway, type Run, type RunningTask, type TaskExit } from './drivers/driver.ts';
@@ -10,18 +10,17 @@ import { type AllocationContext, runHooks, runPrestart, type TaskContext } from 
 import { TASK_HOOKS } from './hooks/order.ts';
 import { environmentUnder, killSignalOf, logLimitsOf, prepareLaunch } from './launch.ts';
 import type { Machine } from './machine.ts';
-import { decideRestart, type Outcome } from './restart-policy.ts';
-import { StartFailure } from './start-failure.ts';
+import { asStartFailure, StartFailure } from './start-failure.ts';
 import { killTask, STUCK_GRACE } from './stopping.ts';
 import * as events from './task-events.ts';
 import { TaskJournal } from './task-journal.ts';
+import { aftermathOf, hasSucceeded, notingExit, verdictOn } from './task-outcome.ts';
 import {
   amendingRun,
   beginningRun,
   endingRun,
   failing,
   finishing,
-  following,
   loadTaskRecord,
   noting,
   type RecordChange,
@@ -31,7 +30,7 @@ import {
   runOf,
   waiting,
 } from './task-record.ts';
-import { orderingRestart, restartingAtOnce } from './task-restart.ts';
+import { orderingRestart } from './task-restart.ts';
 import { measureTask } from './task-usage.ts';
 import { endsWithin, sleep, sleepUntil, whenAborted } from './waiting.ts';
 
@@ -49,6 +48,7 @@ export interface TaskSurroundings {
   clearedToKill(): Promise<void>;
   /** Whether it is stopping for good, rather than until the cluster is up again. */
   isEnding(): boolean;
+  allocation(): Allocation;
   context(): AllocationContext;
   onChange(): void;
   /** The task has failed, because it cannot be got out of the way of its next start. */
@@ -69,7 +69,7 @@ export class TaskRunner {
       released,
       onChange,
     } = around;
-    const record = loadTaskRecord(folder, name, around.context().allocation.TaskStates?.[name], clock.now());
+    const record = loadTaskRecord(folder, name, around.allocation().TaskStates?.[name], clock.now());
     this.name = name;
     this.#around = around;
     this.#journal = new TaskJournal(record, { folder, clock, log, released, onChange });
@@ -88,7 +88,7 @@ export class TaskRunner {
   /** Ends a task that cannot be started at all. */
   refuse(failure: StartFailure): void {
     if (this.state.State === 'dead' || this.mayBeRunning) return;
-    this.#journal.update(noting(events.failedToStart(failure)), this.#verdict('unrecoverable'));
+    this.#journal.update(noting(events.failedToStart(failure)), verdictOn(this.#task, 'unrecoverable'));
   }
 
   /** Throws unless the order is on disk. The promise resolves when the present run is over. */
@@ -147,7 +147,8 @@ export class TaskRunner {
       if (error instanceof DriverAway) throw error;
       if (unwanted.aborted) return this.#endRun();
       const failure = asStartFailure(error);
-      this.#endRun(noting(events.failedToStart(failure)), this.#verdict(failure.mayPass ? 'failed' : 'unrecoverable'));
+      const outcome = failure.mayPass ? 'failed' : 'unrecoverable';
+      this.#endRun(noting(events.failedToStart(failure)), verdictOn(this.#task, outcome));
     }
   }
 
@@ -157,12 +158,13 @@ export class TaskRunner {
     if (record.exit === undefined) {
       this.#running = task;
       // A task that was gone when we came is not to blame. One that is lost while we watch may have done it itself.
-      this.#noteExit(record, task && ((await this.#supervise(task)) ?? LOST));
+      const exit = task && ((await this.#supervise(task)) ?? LOST);
+      this.#journal.update(...notingExit(exit, this.#job, record.bootId !== this.#around.machine.platform.bootId));
     }
     await this.#runHooks('exited');
     if (task) await this.#orStuck(0, task.destroy());
     this.#running = undefined;
-    this.#endRun(...this.#aftermath());
+    this.#endRun(...aftermathOf(this.#journal.record, this.#task, this.#job, this.#around.isEnding()));
   }
 
   async #supervise(task: RunningTask): Promise<TaskExit | undefined> {
@@ -184,7 +186,7 @@ export class TaskRunner {
   }
 
   async #kill(running: RunningTask): Promise<void> {
-    const { task } = this.#context();
+    const task = this.#task;
     const news = this.#journal.record.run?.restart ? [] : [noting(events.killing(task.KillTimeout))];
     this.#journal.update(amendingRun({ isInterrupted: true }), ...news);
     const signal = killSignalOf(task) ?? this.#driver(task.Driver).stopSignal;
@@ -195,43 +197,10 @@ export class TaskRunner {
   async #orStuck(allowed: Nanos, removal: Promise<void>): Promise<void> {
     const { machine, unwanted, onStuck } = this.#around;
     if ((await endsWithin(machine.clock, allowed + STUCK_GRACE, removal)) || unwanted.aborted) return removal;
-    const { exit, isInterrupted } = this.#journal.record.run ?? {};
-    if (exit && !isInterrupted && this.#outcomeOf(exit) === 'succeeded') return removal;
+    if (hasSucceeded(this.#journal.record, this.#job)) return removal;
     this.#journal.update(failing);
     onStuck(this);
     return removal;
-  }
-
-  #noteExit({ bootId }: RunRecord, exit: TaskExit | undefined): void {
-    // A machine that shuts down signals every process, and some of them live long enough to leave an exit code.
-    const isRebooted = bootId !== this.#around.machine.platform.bootId;
-    const wentDown = !exit || (isRebooted && this.#outcomeOf(exit) !== 'succeeded');
-    this.#journal.update(
-      amendingRun({ exit: exit ?? null, ...(wentDown && { isInterrupted: true }) }),
-      ...(exit ? [noting(events.terminated(exit))] : []),
-    );
-  }
-
-  #aftermath(): RecordChange[] {
-    const { exit, isInterrupted, restart } = this.#journal.record.run ?? {};
-    if (this.#around.isEnding()) return isInterrupted && exit ? [noting(events.killed), finishing] : [finishing];
-    if (restart) return [restart.usesAttempt ? this.#verdict('failed') : restartingAtOnce];
-    if (exit && !isInterrupted) return [this.#verdict(this.#outcomeOf(exit))];
-    return this.state.State === 'running' ? [noting(events.interrupted)] : [];
-  }
-
-  #outcomeOf({ code }: TaskExit): Outcome {
-    const { Type } = this.#around.context().allocation.Job;
-    return code === 0 && (Type === 'batch' || Type === 'sysbatch') ? 'succeeded' : 'failed';
-  }
-
-  #verdict(outcome: Outcome): RecordChange {
-    const policy = this.#context().task.RestartPolicy;
-    return (record, now) =>
-      following(decideRestart({ policy, window: record.restartWindow, outcome, now, random: Math.random() }))(
-        record,
-        now,
-      );
   }
 
   #endRun(...changes: RecordChange[]): void {
@@ -264,6 +233,14 @@ export class TaskRunner {
     return runHooks(TASK_HOOKS, moment, this.#context(over), this.#around.machine.log);
   }
 
+  get #job(): Job {
+    return this.#around.allocation().Job;
+  }
+
+  get #task(): Task {
+    return this.#context().task;
+  }
+
   /** A hook's pause is cut short when `over` aborts. */
   #context(over = this.#around.unwanted): TaskContext {
     const shared = this.#around.context();
@@ -277,11 +254,4 @@ export class TaskRunner {
       variables: () => environmentUnder(this.#driver(task.Driver), subject).variables,
     };
   }
-}
-
-/** A driver's `config` is decoded with a `UserError`. What else goes wrong, such as a full disk, may pass. */
-function asStartFailure(error: unknown): StartFailure {
-  if (error instanceof StartFailure) return error;
-  if (error instanceof UserError) return new StartFailure('validation', error.message);
-  return new StartFailure('driver', `cannot start the task: ${messageOf(error)}`, { mayPass: true });
 }

@@ -1,0 +1,40 @@
+// What the end of a run means for a task's record.
+
+import type { Job, Task } from '../jobspec/types.ts';
+import type { TaskExit } from './drivers/driver.ts';
+import { decideRestart, type Outcome } from './restart-policy.ts';
+import * as events from './task-events.ts';
+import { amendingRun, finishing, following, noting, type RecordChange, type TaskRecord } from './task-record.ts';
+import { restartingAtOnce } from './task-restart.ts';
+
+export const outcomeOf = ({ code }: TaskExit, { Type }: Job): Outcome =>
+  code === 0 && (Type === 'batch' || Type === 'sysbatch') ? 'succeeded' : 'failed';
+
+/** Restarts, finishes or fails the task, by its `restart` block. */
+export const verdictOn =
+  ({ RestartPolicy: policy }: Task, outcome: Outcome): RecordChange =>
+  (record, now) => {
+    const decision = decideRestart({ policy, window: record.restartWindow, outcome, now, random: Math.random() });
+    return following(decision)(record, now);
+  };
+
+/** A machine that shuts down signals every process, and some of them live long enough to leave an exit code. */
+export function notingExit(exit: TaskExit | undefined, job: Job, isRebooted: boolean): RecordChange[] {
+  const wentDown = !exit || (isRebooted && outcomeOf(exit, job) !== 'succeeded');
+  return [
+    amendingRun({ exit: exit ?? null, ...(wentDown && { isInterrupted: true }) }),
+    ...(exit ? [noting(events.terminated(exit))] : []),
+  ];
+}
+
+export const hasSucceeded = ({ run }: TaskRecord, job: Job): boolean =>
+  Boolean(run?.exit && !run.isInterrupted && outcomeOf(run.exit, job) === 'succeeded');
+
+/** What follows a run once nothing is left of it. */
+export function aftermathOf({ run, state }: TaskRecord, task: Task, job: Job, isEnding: boolean): RecordChange[] {
+  const { exit, isInterrupted, restart } = run ?? {};
+  if (isEnding) return isInterrupted && exit ? [noting(events.killed), finishing] : [finishing];
+  if (restart) return [restart.usesAttempt ? verdictOn(task, 'failed') : restartingAtOnce];
+  if (exit && !isInterrupted) return [verdictOn(task, outcomeOf(exit, job))];
+  return state.State === 'running' ? [noting(events.interrupted)] : [];
+}
