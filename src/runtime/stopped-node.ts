@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../base/errors.ts';
-import { MILLISECOND, type Nanos, SECOND } from '../base/time.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import { namesIn } from './files.ts';
 import { recordsFolder } from './folders.ts';
@@ -21,8 +21,6 @@ import {
 import { endsWithin, sharedController } from './waiting.ts';
 
 const LONGEST_KILL: Nanos = 15 * SECOND;
-/** Long enough for a driver to tell that a task had ended by itself. */
-const TIME_TO_FIND_EXIT: Nanos = 50 * MILLISECOND;
 
 /**
  * Kills the tasks of a node that has no runner, as a power failure would: there is no signal first, and no report.
@@ -54,7 +52,7 @@ async function kill({ drivers, clock }: Machine, record: TaskRecord, place: RunP
   const run = runOf(record, record.run, place);
   const task = await drivers.get(record.run.driver)?.recover(run);
   if (!task) return;
-  const hadEnded = record.run.exit !== undefined || (await endsWithin(clock, TIME_TO_FIND_EXIT, task.exited));
+  const hadEnded = record.run.exit !== undefined || (await task.hasExited());
   // Destroying a container takes its exit code with it.
   if (hadEnded && record.run.exit === undefined) {
     saveTaskRecord(place.recordsFolder, { ...record, run: { ...record.run, exit: (await task.exited) ?? null } });

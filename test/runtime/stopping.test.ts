@@ -45,6 +45,7 @@ function jammable(jam: Jam) {
     const wrap = (task) =>
       task && {
         exited: task.exited,
+        hasExited: () => task.hasExited(),
         signal: (name) => (jam.isOn ? never() : task.signal(name)),
         sample: () => task.sample(),
         destroy: () => jam.lasts().then(() => task.destroy()),

@@ -61,6 +61,8 @@ export interface UsageSample {
 export interface RunningTask {
   /** Resolves with undefined if the task is gone and left no exit code. Rejects once the run is released. */
   readonly exited: Promise<TaskExit | undefined>;
+  /** Looks now. If it has, `exited` is sure to resolve without a signal, though it may not have yet. */
+  hasExited(): Promise<boolean>;
   /** Signals the task's first process, if it is still there. It need not go on trying once `abandoned` aborts. */
   signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void>;
   /** Undefined if the task has ended. */

@@ -1,8 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { MILLISECOND } from '../../../src/base/time.ts';
-import { BATCH, restarts } from './allocations.ts';
+import { killTasksOf } from '../../../src/runtime/stopped-node.ts';
+import { BATCH, NODE, restarts } from './allocations.ts';
 import { AWAIT_TEST, numberedLines } from './test-node.ts';
 
 interface DriverUnderTest {
@@ -144,6 +146,31 @@ export function driverContract({ openNode, shell, missingProgram, stopSignal, ma
     await job.prints(/^up\nup\n$/);
     await expect.poll(job.services).toHaveLength(1);
     expect(job.state()).toMatchObject({ State: 'running', Restarts: 0, Failed: false });
+  });
+
+  test('stopping a node keeps the end of work that is over, however slowly the driver tells of it', async () => {
+    const node = await openNode();
+    const done = node.assign([shell(`echo up; ${AWAIT_TEST}`)], BATCH);
+    const busy = node.assign([shell(`echo up; ${IDLE}`, QUICK_KILL)], BATCH);
+    await Promise.all([done.prints(/up/), busy.prints(/up/)]);
+    node.runner.close();
+    done.proceed();
+    const slowly = (driver) => ({
+      ...driver,
+      async recover(run) {
+        const task = await driver.recover(run);
+        if (run.allocationId === done.id) await task.exited;
+        const exited = task.exited.then((exit) => setTimeout(200, exit));
+        exited.catch(() => {});
+        return { exited, hasExited: () => task.hasExited(), destroy: () => task.destroy() };
+      },
+    });
+    const drivers = new Map([...node.machine.drivers].map(([name, driver]) => [name, slowly(driver)]));
+    await killTasksOf({ ...node.machine, drivers }, NODE);
+    node.close();
+    await node.open();
+    await Promise.all([done.becomes('complete'), busy.prints(/^up\nup\n$/)]);
+    expect(await done.log()).toBe('up\n');
   });
 
   test('kills a task that the server gave up while no agent ran', async () => {

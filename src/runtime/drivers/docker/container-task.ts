@@ -43,6 +43,10 @@ export class ContainerTask implements RunningTask {
     this.#following = this.#followLogs();
   }
 
+  async hasExited(): Promise<boolean> {
+    return !(await this.#container.inspect())?.State.Running;
+  }
+
   signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void> {
     return this.#container.signal(name, abandoned);
   }

@@ -56,6 +56,10 @@ export class WrappedTask implements RunningTask {
     return this.#hasExited() && !this.#recordedExit();
   }
 
+  async hasExited(): Promise<boolean> {
+    return this.#hasExited();
+  }
+
   async signal(name: NodeJS.Signals): Promise<void> {
     await this.#until(() => this.#numberIn(PID_FILE) !== undefined || this.#hasExited());
     // Children are noted first: once their parent has gone, nothing else may link them to the task.
