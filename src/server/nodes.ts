@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../base/errors.ts';
 import { SECOND, toTimestamp } from '../base/time.ts';
+import type { Job } from '../jobspec/types.ts';
 import { launchesJobs } from '../model/launch.ts';
 import {
   acceptsWork,
@@ -100,11 +101,13 @@ export function withEvent(tx: Transaction, node: Node, news: NodeNews): Node {
 /** Stores a node, and has the jobs that run on every node look at it if it takes work. */
 export function putNode(tx: Transaction, node: Node): NodeUpdateResult {
   tx.nodes.put(node);
-  // A child that has done its work is not run again on a node that comes later.
-  const everywhere = acceptsWork(node) ? ['system', 'sysbatch'].flatMap((type) => tx.jobs.find({ type })) : [];
-  const jobs = everywhere
-    .filter((job) => !job.Stop && !launchesJobs(job) && !(job.ParentID && job.Status === 'dead'))
-    .map(keyOfJob);
+  // A child that has done its work is not run again on a node that comes later. Those are many, so none is read.
+  const ofType = (type: string): Job[] => [
+    ...tx.jobs.find({ type, dead: false }),
+    ...tx.jobs.find({ type, dead: true, parent: '' }),
+  ];
+  const everywhere = acceptsWork(node) ? ['system', 'sysbatch'].flatMap(ofType) : [];
+  const jobs = everywhere.filter((job) => !job.Stop && !launchesJobs(job)).map(keyOfJob);
   const ids = requestEvaluations(tx, jobs, 'node-update', { NodeID: node.ID }).map(({ ID }) => ID);
   return {
     NodeModifyIndex: tx.index,
