@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { pauseDeployment } from '../../src/server/deployment-steering.ts';
 import { cancelDrain, startDrain } from '../../src/server/drains.ts';
 import { stopJob } from '../../src/server/jobs.ts';
+import { LoopRunner } from '../../src/server/loops/runner.ts';
 import { setEligibility } from '../../src/server/nodes.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 
@@ -173,4 +174,25 @@ test('a duplicate name that is already in state is repaired when the agent start
   await rig.restart();
   expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
   expect(rig.state.allocations.get('twin').DesiredStatus).toBe('stop');
+});
+
+test('a paced loop rests for longer than its pass took, and then takes all that has changed at once', async () => {
+  const rig = await serverRig();
+  const nodesSeen = [];
+  const pass = (tx) => {
+    nodesSeen.push(tx.nodes.find().length);
+    rig.clock.step(rig.clock.now() + 10e6);
+    return undefined;
+  };
+  const runner = new LoopRunner(
+    { name: 'slow', cause: 'NodeDrain', wakesOn: ['nodes'], isPaced: true, pass },
+    rig.server,
+  );
+  await rig.settle();
+  for (const name of ['b', 'c', 'd']) await rig.addNode(name);
+  await rig.wait('180ms');
+  expect(nodesSeen).toEqual([1]);
+  await rig.wait('1s');
+  expect(nodesSeen).toEqual([1, 4]);
+  runner.stop();
 });

@@ -9,6 +9,7 @@ export const deploymentLoop: Loop = {
   name: 'deployment',
   cause: 'DeploymentStatusUpdate',
   wakesOn: ['deployments', 'allocations'],
+  isPaced: true,
 
   pass(tx) {
     const times = tx.deployments.find({ active: true }).flatMap((deployment) => advance(tx, deployment) ?? []);

@@ -10,6 +10,7 @@ export const drainLoop: Loop = {
   name: 'drain',
   cause: 'NodeDrain',
   wakesOn: ['nodes', 'allocations', 'jobs'],
+  isPaced: true,
 
   pass(tx) {
     const nodes = tx.nodes.find({ draining: true });

@@ -9,6 +9,8 @@ export interface Loop {
   readonly name: string;
   readonly cause: Cause;
   readonly wakesOn: readonly (keyof State)[];
+  /** Set if a pass costs more as the cluster grows. The loop then rests in between, and takes many changes at once. */
+  readonly isPaced?: boolean;
   /** A pass that takes one piece of work says which through `begin`, so that a fault in it does not stop the rest. */
   pass(transaction: Transaction, begin: (work: Work) => void): Nanos | undefined;
 }
@@ -20,6 +22,9 @@ export interface Work {
 }
 
 const RETRY_AFTER: Nanos = SECOND;
+/** A paced loop takes a twentieth of the server's time, so one with little to read answers at once. */
+const REST_PER_WORK = 19;
+const LONGEST_REST: Nanos = SECOND / 2;
 
 /** Runs a pass at the start, after changes to the loop's tables, and at the time that the last pass named. */
 export class LoopRunner {
@@ -27,6 +32,8 @@ export class LoopRunner {
   readonly #server: Server;
   readonly #unsubscribe: () => void;
   #cancelTimer: (() => void) | undefined;
+  #cancelRest: (() => void) | undefined;
+  #restsUntil: Nanos = 0;
   #isPassWaiting = false;
   #isStopped = false;
   #isFailing = false;
@@ -44,17 +51,27 @@ export class LoopRunner {
     this.#isStopped = true;
     this.#unsubscribe();
     this.#cancelTimer?.();
+    this.#cancelRest?.();
   }
 
   async #wake(): Promise<void> {
     // A pass that has yet to begin will see this change too.
     if (this.#isPassWaiting) return;
     this.#isPassWaiting = true;
+    if (this.#restsUntil > this.#server.options.clock.now()) await this.#rest();
     const wakeAt = await this.#pass();
     this.#cancelTimer?.();
     if (wakeAt !== undefined && !this.#isStopped) {
       this.#cancelTimer = this.#server.options.clock.at(wakeAt, () => void this.#wake());
     }
+  }
+
+  /** The limit is applied here, so that it also holds against a clock that was set back. */
+  #rest(): Promise<void> {
+    const { clock } = this.#server.options;
+    return new Promise((resolve) => {
+      this.#cancelRest = clock.at(Math.min(this.#restsUntil, clock.now() + LONGEST_REST), resolve);
+    });
   }
 
   async #pass(): Promise<Nanos | undefined> {
@@ -67,7 +84,11 @@ export class LoopRunner {
       const wakeAt = await this.#server.write(this.#loop.cause, (transaction) => {
         hasBegun = true;
         this.#isPassWaiting = false;
-        return this.#isStopped ? undefined : this.#loop.pass(transaction, begin);
+        if (this.#isStopped) return undefined;
+        const next = this.#loop.pass(transaction, begin);
+        const now = this.#server.options.clock.now();
+        if (this.#loop.isPaced) this.#restsUntil = now + REST_PER_WORK * (now - transaction.now);
+        return next;
       });
       this.#isFailing = false;
       return wakeAt;
