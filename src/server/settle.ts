@@ -1,5 +1,5 @@
 import type { Job } from '../jobspec/types.ts';
-import { hasEnded } from '../model/allocation.ts';
+import { hasEnded, isLive, isUnknown } from '../model/allocation.ts';
 import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { settleHandovers } from './handovers.ts';
@@ -39,6 +39,8 @@ const mayUnblock = (tx: Transaction): boolean =>
   justEnded(tx).length > 0 ||
   // Nobody is evicted for room that is about to come, and this room no longer is.
   tx.changes.in(tx.allocations).some(({ before, after }) => after?.Stuck && !before?.Stuck) ||
+  // One that was `unknown` could not be evicted, and now can.
+  tx.changes.in(tx.allocations).some(({ before, after }) => before && after && isUnknown(before) && isLive(after)) ||
   // What was displaced now comes back as its own version, which may fit where the new one did not.
   tx.changes.in(tx.deployments).some(({ before, after }) => after?.Status === 'paused' && before?.Status !== 'paused');
 

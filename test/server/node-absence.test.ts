@@ -243,3 +243,12 @@ describe('an original that is back gives way if its rack has been taken', () => 
     expect(liveOn(rig)).toEqual(['a', 'b']);
   });
 });
+
+test('an allocation that is back can be preempted by a job that waited meanwhile', async () => {
+  const rig = await serverRig({ a: { memoryMb: 100 } });
+  await rig.run('idle', { job: { Priority: 10 }, group: { Disconnect: { LostAfter: 600e9, Replace: false } } });
+  await rig.stopNode('a');
+  await rig.run('logs', { type: 'system' });
+  await rig.startNode('a');
+  expect([rig.unended('idle'), rig.unended('logs')]).toEqual([[], ['logs.app[0] v0 running on a']]);
+});

@@ -5,6 +5,7 @@ import { groupBy, sumBy } from '../../src/base/collections.ts';
 import { fromTimestamp, type Nanos } from '../../src/base/time.ts';
 import { capacityHeldBy, portsHeldBy } from '../../src/model/allocated-resources.ts';
 import { type Allocation, groupOf, hasEnded, isLive, isWanted } from '../../src/model/allocation.ts';
+import { checksOf } from '../../src/model/check.ts';
 import { capacityOf } from '../../src/model/node.ts';
 import { jobKey, keyOfJob, shortId } from '../../src/model/record.ts';
 import { isStuck } from '../../src/model/stuck.ts';
@@ -96,7 +97,7 @@ export const AFTER_EACH_WRITE: Record<string, (write: Write) => Iterable<string>
 
   *'a failing check is never taken for health'({ moves }) {
     for (const { before, after } of moves) {
-      const isFailing = Object.values(after.Checks ?? {}).some(({ Status }) => Status === 'failure');
+      const isFailing = after.Checks && checksOf(after).some(({ id }) => after.Checks[id]?.Status === 'failure');
       if (before && !isHealthy(before) && isHealthy(after) && isFailing) yield `${label(after)} is called healthy`;
     }
   },
