@@ -140,6 +140,15 @@ describe('a drain', () => {
     });
   });
 
+  test('that cuts batch work short leaves a new version waiting for room', async () => {
+    const rig = await serverRig({ a: { memoryMb: 100 } });
+    await rig.run('sum', { type: 'batch' });
+    await rig.run('sum', { type: 'batch', memoryMb: 200 });
+    await rig.settled(startDrain(rig.server, 'a', { ...AN_HOUR, Deadline: -1 }));
+    await rig.addNode('b');
+    expect(rig.unended('sum')).toEqual(['sum.app[0] v1 running on b']);
+  });
+
   test('of the only node is undone by disabling it', async () => {
     const rig = await serverRig();
     await rig.run('web');

@@ -22,7 +22,8 @@ export function mend(holder: Allocation, version: Job, situation: Situation): Ch
   };
   if (isUnknown(holder) && isWanted(holder))
     return tendUnknown(holder, replacement, reschedule(holder, replacement, situation), situation);
-  const isReplaced = !holder.DesiredTransition?.MigrateDisablePlacement;
+  // Work that is cut short is not repeated, but a new version has yet to run.
+  const isReplaced = !holder.DesiredTransition?.MigrateDisablePlacement || version.Version !== holder.Job.Version;
   const isLost = situation.terrain.isLost(holder);
   if (isLost || isLive(holder))
     return [stop(holder, isLost ? 'lost' : 'migrated'), ...(isReplaced ? [replacement] : [])];
