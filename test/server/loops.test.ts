@@ -205,3 +205,32 @@ test('a paced loop rests for longer than its pass took, and then takes all that 
   expect(nodesSeen).toEqual([1, 4]);
   runner.stop();
 });
+
+test('what was lost long ago does not come back for a slot that a later version did without', async () => {
+  const rig = await serverRig({ a: { memoryMb: 100 }, b: { memoryMb: 100 } });
+  await rig.run('web', { count: 2 });
+  await rig.wait('1m');
+  await rig.stopNode('b');
+  await rig.run('web', { count: 1, release: '2' });
+  await rig.wait('1m');
+  await rig.addNode('c');
+  await rig.run('web', { count: 2, release: '3', update: { Canary: 1 } });
+  expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a', 'web.app[0] v2 running on c']);
+});
+
+test('what was lost comes back when there is room again, though two rollouts since have failed', async () => {
+  const rig = await serverRig();
+  await rig.run('web', { count: 3 });
+  await rig.wait('1m');
+  rig.behaviour.crashes = (allocation) => !isRelease('1')(allocation);
+  for (const release of ['bad', 'worse']) {
+    await rig.run('web', { count: 3, release });
+    await rig.wait('15m');
+  }
+  const survivors = rig.unended('web');
+  expect([rig.deployment('web').Status, survivors.length]).toEqual(['failed', 2]);
+  await rig.stopNode('a');
+  await rig.startNode('a');
+  await rig.wait('1m');
+  expect(rig.unended('web')).toEqual(survivors);
+});

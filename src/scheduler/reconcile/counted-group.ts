@@ -122,12 +122,13 @@ function fillVacancies(
   versionAfter: (previous: Allocation) => Job,
   { job, allocations }: Situation,
 ): Placement[] {
-  const versionBefore = allocations.reduce(
-    (latest, each) => (isCurrent(each, job) ? latest : Math.max(latest, each.Job.Version)),
+  // A version that has since proved itself did without it. One that failed, or was given up, says nothing.
+  const lastProven = allocations.reduce(
+    (latest, each) => (each.Job.Stable && !isCurrent(each, job) ? Math.max(latest, each.Job.Version) : latest),
     0,
   );
   return vacancies.flatMap(({ name, predecessor }): Placement[] => {
-    if (predecessor && wasDisplaced(predecessor) && predecessor.Job.Version >= versionBefore) {
+    if (predecessor && wasDisplaced(predecessor) && predecessor.Job.Version >= lastProven) {
       return [{ kind: 'place', job: versionAfter(predecessor), name, previous: predecessor }];
     }
     const previous = predecessor && !hasEnded(predecessor) ? predecessor : undefined;
