@@ -68,11 +68,15 @@ export const AFTER_EACH_WRITE: Record<string, (write: Write) => Iterable<string>
     const isTakingOver = ({ ID, DeploymentID, TaskGroup, ...job }: Allocation) =>
       write.state.deployments.get(DeploymentID ?? '')?.TaskGroups[TaskGroup].PlacedCanaries?.includes(ID) &&
       write.state.evaluations.has({ job: jobKey(job), status: 'pending', due_ms: 0 });
+    const isOnTrial = (allocation: Allocation) => isCanary(allocation) || isTakingOver(allocation);
     const slotOf = ({ Name, NodeID, Job }: Allocation) => (Job.Type.startsWith('sys') ? `${Name} on ${NodeID}` : Name);
     for (const namesakes of groupBy(unended(write).filter(isLive), slotOf).values()) {
       if (namesakes.length === 1) continue;
-      const [elder, younger] = namesakes.toSorted((a, b) => a.Job.Version - b.Job.Version);
-      const isPair = elder.Job.Version < younger.Job.Version && (isCanary(younger) || isTakingOver(younger));
+      // The holder can be of the canary's version: canaries are also made when only a constraint has changed.
+      const [holder, canary] = namesakes.toSorted(
+        (a, b) => a.Job.Version - b.Job.Version || Number(isOnTrial(a)) - Number(isOnTrial(b)),
+      );
+      const isPair = isOnTrial(canary) && !(isOnTrial(holder) && holder.Job.Version === canary.Job.Version);
       if (namesakes.length > 2 || !isPair) yield `${namesakes.map(label).join(' and ')} are live together`;
     }
   },
