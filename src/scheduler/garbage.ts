@@ -6,7 +6,7 @@ import { type Deployment, isActive } from '../model/deployment.ts';
 import { type Evaluation, isOpen } from '../model/evaluation.ts';
 import { runsToCompletion } from './job-kinds.ts';
 import { isDeploymentOf } from './reconcile/rollout.ts';
-import { holdsSlot } from './reconcile/situation.ts';
+import { hasDoneItsWork, holdsSlot } from './reconcile/situation.ts';
 
 /** Everything that is stored under one job's id. */
 export interface History {
@@ -69,6 +69,8 @@ function mattersIn({ job, evaluations, deployments }: History): (allocation: All
   return (allocation) => {
     if (counting.has(allocation.DeploymentID ?? '')) return true;
     if (!job || job.Stop || allocation.Job.CreateIndex !== job.CreateIndex) return false;
-    return holdsSlot(allocation, job) || (hasWorkWaiting && !allocation.NextAllocation);
+    return (
+      holdsSlot(allocation, job) || hasDoneItsWork(allocation, job) || (hasWorkWaiting && !allocation.NextAllocation)
+    );
   };
 }

@@ -3,6 +3,8 @@ import { SECOND } from '../../src/base/time.ts';
 import { isLive } from '../../src/model/allocation.ts';
 import { stopAllocation } from '../../src/server/allocation-steering.ts';
 import { startDrain } from '../../src/server/drains.ts';
+import { registerNode } from '../../src/server/nodes.ts';
+import { reportTaker } from '../../src/server/reports.ts';
 import type { JobOptions } from '../support/jobs.ts';
 import { type ServerRig, serverRig } from '../support/server-rig.ts';
 
@@ -85,6 +87,18 @@ describe('lost_after', () => {
     await rig.settled(stopAllocation(rig.server, rig.allocations('web')[0].ID));
     await rig.wait('1m');
     expect(standing(rig)).toEqual(['a stop unknown', 'b run running']);
+  });
+
+  test('batch work that was finished meanwhile is not tried again when its replacement fails', async () => {
+    const group = { Disconnect: { LostAfter: HOUR }, ReschedulePolicy: { Attempts: 5, Interval: 24 * HOUR } };
+    const rig = await afterOutage({ type: 'batch', group });
+    await rig.wait('1m');
+    const [original, replacement] = rig.allocations('web').sort((a, b) => a.CreateIndex - b.CreateIndex);
+    await registerNode(rig.server, rig.state.nodes.get('a'), '127.0.0.1:4646');
+    await rig.settled(reportTaker(rig.server)({ ...original, ClientStatus: 'complete', Services: [] }));
+    await rig.settled(rig.nodes.get('b').report(replacement, 'failed'));
+    await rig.wait('1h');
+    expect([standing(rig), rig.job('web').Status]).toEqual([['a run complete', 'b run failed'], 'dead']);
   });
 
   test('one that is back before it was replaced runs on, and the next outage has its full time', async () => {

@@ -9,6 +9,7 @@ import { awaitsPromotion, canariesFor, isHalted, rollsOut, updateAllowance } fro
 import {
   byClaim,
   dismiss,
+  hasDoneItsWork,
   holdsSlot,
   isCurrent,
   isSteady,
@@ -31,7 +32,7 @@ interface Seating {
 
 /** Works out what must change in a group of a service or batch job. */
 export function reconcileCountedGroup(situation: Situation): GroupChanges {
-  const { job, group, deployment, terrain } = situation;
+  const { job, group, allocations, deployment, terrain } = situation;
   const seating = seat(situation);
   const refreshed = new Map(
     seating.holders.filter((each) => isSteady(each, terrain)).map((each) => [each, refresh(each, situation)]),
@@ -60,7 +61,9 @@ export function reconcileCountedGroup(situation: Situation): GroupChanges {
         ? { kind: 'place', job, name: previous.Name, previous, stopsPrevious: 'updated' }
         : keep(previous),
   );
-  return { name: group.Name, changes: [...changes, ...replacements], goal };
+  const done = new Set(allocations.filter((each) => hasDoneItsWork(each, job)).map(({ Name }) => Name));
+  const isNeeded = (change: Change): boolean => change.kind !== 'place' || !done.has(change.name);
+  return { name: group.Name, changes: [...changes.filter(isNeeded), ...replacements], goal };
 }
 
 function seat({ job, group, allocations, deployment, terrain }: Situation): Seating {

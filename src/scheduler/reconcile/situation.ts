@@ -37,6 +37,10 @@ export function holdsSlot(allocation: Allocation, job: Job): boolean {
   return isCurrent(allocation, job) && (wasCutShort || (isWanted(allocation) && allocation.ClientStatus !== 'lost'));
 }
 
+/** It may have been replaced all the same, if it finished while its node was cut off. */
+export const hasDoneItsWork = (allocation: Allocation, job: Job): boolean =>
+  runsToCompletion(job) && isCurrent(allocation, job) && isWanted(allocation) && allocation.ClientStatus === 'complete';
+
 /** Orders the claimants of one slot, the one to keep first. */
 export const byClaim =
   (terrain: Terrain) =>
