@@ -15,22 +15,19 @@ const MAY_IMPORT = {
   system: ['base'],
   state: PURE,
   server: [...PURE, 'state'],
-  runtime: PURE,
+  runtime: [...PURE, 'system'],
   http: [...PURE, 'server'],
   discovery: [...PURE, 'server'],
   agent: [...PURE, 'state', 'server', 'runtime', 'http', 'discovery', 'system'],
   client: [...PURE, 'system'],
   render: PURE,
-  dashboard: [...PURE, 'client', 'render'],
-  cli: [...PURE, 'client', 'render'],
-  commands: [...PURE, 'client', 'render', 'dashboard', 'cli'],
+  dashboard: [...PURE, 'system', 'client', 'render'],
+  cli: [...PURE, 'system', 'client', 'render'],
+  commands: [...PURE, 'system', 'client', 'render', 'dashboard', 'cli'],
 };
 
 /** The one file of the CLI that may load the agent. */
 const AGENT_COMMAND = 'commands/agent.ts';
-
-/** The one file of a pure folder that reads the time. Only the other folders may import it. */
-const SYSTEM_CLOCK = 'base/system-clock.ts';
 
 /** Node's modules that a pure folder may use, since they can compute without touching the machine. */
 const COMPUTING_MODULES = ['node:buffer', 'node:crypto', 'node:path', 'node:util', 'node:zlib'];
@@ -43,13 +40,11 @@ export function violations(path, source) {
   const [folder] = path.split('/');
   if (!(folder in MAY_IMPORT)) return [`${folder} is not a known layer`];
   const allowed = [folder, ...MAY_IMPORT[folder], ...(path === AGENT_COMMAND ? ['agent'] : [])];
-  const isPure = PURE.includes(folder) && path !== SYSTEM_CLOCK;
+  const isPure = PURE.includes(folder);
   const found = [];
   for (const [, specifier] of source.matchAll(SPECIFIER)) {
     if (specifier.startsWith('.')) {
-      const imported = posix.join(posix.dirname(path), specifier);
-      const [target] = imported.split('/');
-      if (isPure && imported === SYSTEM_CLOCK) found.push(`${folder} is pure and may not import the system clock`);
+      const [target] = posix.join(posix.dirname(path), specifier).split('/');
       if (!allowed.includes(target)) found.push(`${folder} may not import ${target} (${specifier})`);
     } else if (isPure && specifier.startsWith('node:') && !COMPUTING_MODULES.includes(specifier)) {
       found.push(`${folder} is pure and may not import ${specifier}`);

@@ -1,7 +1,7 @@
-import { systemClock } from '../base/system-clock.ts';
 import { indent } from '../render/layout.ts';
 import type { Stage } from '../render/progress.ts';
 import { formatTime } from '../render/units.ts';
+import { systemClock } from '../system/clock.ts';
 import { unlessInterrupted } from './interrupt.ts';
 
 /** Shows stages as they change. Every call of `show` has the same stages, in the same order. */

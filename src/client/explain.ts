@@ -1,5 +1,4 @@
 import { UserError } from '../base/errors.ts';
-import { systemClock } from '../base/system-clock.ts';
 import { completeJob } from '../jobspec/complete.ts';
 import type { WrittenJob } from '../jobspec/types.ts';
 import type { DrainForecast, Explanation } from '../model/explanation.ts';
@@ -7,6 +6,7 @@ import type { DrainSpec } from '../model/node.ts';
 import { DEFAULT_NAMESPACE, type JobKey, keyOfJob } from '../model/record.ts';
 import { explainJob } from '../scheduler/explain.ts';
 import { forecastDrain } from '../scheduler/explain-drain.ts';
+import { systemClock } from '../system/clock.ts';
 import type { Api } from './api.ts';
 import { readForDrain, readForJob } from './cluster-view.ts';
 

@@ -1,6 +1,6 @@
-import { systemClock } from '../base/system-clock.ts';
 import type { Api } from '../client/api.ts';
 import { followCluster, listCluster } from '../client/events.ts';
+import { systemClock } from '../system/clock.ts';
 import { ClusterModel } from './model.ts';
 import { formatSnapshot, type Subject } from './text.ts';
 

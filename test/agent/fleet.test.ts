@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Fleet } from '../../src/agent/fleet.ts';
-import { systemClock } from '../../src/base/system-clock.ts';
 import { openMachine } from '../../src/runtime/machine.ts';
+import { systemClock } from '../../src/system/clock.ts';
 import { serverRig } from '../support/server-rig.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 

@@ -4,10 +4,10 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { systemClock } from '../../src/base/system-clock.ts';
 import { HOUR, MILLISECOND, SECOND } from '../../src/base/time.ts';
 import { runProbe } from '../../src/runtime/checks/run-probe.ts';
 import { standingAfter } from '../../src/runtime/checks/thresholds.ts';
+import { systemClock } from '../../src/system/clock.ts';
 import { jobOf, restarts, shell } from './support/allocations.ts';
 import { testNode } from './support/test-node.ts';
 

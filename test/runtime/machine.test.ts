@@ -3,9 +3,9 @@ import { createServer } from 'node:http';
 import os from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { systemClock } from '../../src/base/system-clock.ts';
 import { bridgeOf } from '../../src/runtime/drivers/docker/engine-monitor.ts';
 import { coreUsage } from '../../src/runtime/host/host-usage.ts';
+import { systemClock } from '../../src/system/clock.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { testNode } from './support/test-node.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { systemClock } from '../../src/base/system-clock.ts';
 import { SECOND } from '../../src/base/time.ts';
 import { killTask } from '../../src/runtime/stopping.ts';
+import { systemClock } from '../../src/system/clock.ts';
 import { FakeClock } from '../support/fake-clock.ts';
 import { restarts, shell } from './support/allocations.ts';
 import { isAlive, testNode } from './support/test-node.ts';

@@ -13,7 +13,7 @@ test.each([
   ['commands/job/run.ts', "await import('../../agent/agent.ts');", 'commands may not import agent'],
   ['hcl/file.ts', "import { readFileSync } from 'node:fs';", 'may not import node:fs'],
   ['scheduler/place.ts', 'const now = Date.now();', 'may not use Date.now'],
-  ['model/node.ts', "import { systemClock } from '../base/system-clock.ts';", 'may not import the system clock'],
+  ['model/node.ts', "import { systemClock } from '../system/clock.ts';", 'model may not import system'],
   ['helpers/misc.ts', '', 'not a known layer'],
 ])('%s may not say: %s', (path, source, problem) => {
   expect(violations(path, source)).toEqual([expect.stringContaining(problem)]);

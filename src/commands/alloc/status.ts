@@ -1,11 +1,11 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
-import { systemClock } from '../../base/system-clock.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { allocationDetails, readAllocation } from '../../client/details.ts';
 import { resolveAllocation } from '../../client/resolve.ts';
 import { shortId } from '../../model/record.ts';
 import { formatAllocationStatus } from '../../render/allocation-status.ts';
+import { systemClock } from '../../system/clock.ts';
 
 export default class AllocStatus extends ApiCommand<typeof AllocStatus> {
   static override summary = "Show an allocation's addresses, resource use and task events";

@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
-import { systemClock } from '../../base/system-clock.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
 import { placedBy, readEvaluation } from '../../client/evaluations.ts';
 import { resolveEvaluation } from '../../client/resolve.ts';
 import { formatEvaluation } from '../../render/evaluations.ts';
+import { systemClock } from '../../system/clock.ts';
 
 export default class EvalStatus extends SteeringCommand<typeof EvalStatus> {
   static override summary = 'Show what an evaluation placed, and why it could not place the rest';

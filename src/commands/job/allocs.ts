@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
-import { systemClock } from '../../base/system-clock.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { newestFirst } from '../../client/job-report.ts';
 import { allocationsOf, resolveJob } from '../../client/resolve.ts';
 import { formatAllocations } from '../../render/allocations.ts';
+import { systemClock } from '../../system/clock.ts';
 
 export default class JobAllocs extends ApiCommand<typeof JobAllocs> {
   static override summary = "List a job's allocations, newest first";

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
-import { systemClock } from '../../base/system-clock.ts';
 import { didYouMean, printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { isUrl } from '../../cli/download.ts';
@@ -18,6 +17,7 @@ import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { formatExplanation } from '../../render/explanation.ts';
 import { suggestWith } from '../../render/shell.ts';
 import { USUAL, WHOLE } from '../../render/verdicts.ts';
+import { systemClock } from '../../system/clock.ts';
 
 export default class JobExplain extends ApiCommand<typeof JobExplain> {
   static override summary = 'Say where a job can run, what each node has against it, and what it waits for';

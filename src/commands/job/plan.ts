@@ -1,6 +1,5 @@
 import { Flags } from '@oclif/core';
 import chalk from 'chalk';
-import { systemClock } from '../../base/system-clock.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { explainWords, jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
@@ -17,6 +16,7 @@ import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { formatShortExplanation, placementAdvice } from '../../render/explanation.ts';
 import { formatPlan } from '../../render/plan.ts';
 import { suggestWith } from '../../render/shell.ts';
+import { systemClock } from '../../system/clock.ts';
 
 const DETAILED_EXIT_CODES = { unchanged: 0, changed: 2, unplaced: 3 };
 

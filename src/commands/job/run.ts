@@ -1,6 +1,5 @@
 import { Flags } from '@oclif/core';
 import type { UserError } from '../../base/errors.ts';
-import { systemClock } from '../../base/system-clock.ts';
 import { reportFailure } from '../../cli/failure.ts';
 import type { Checks } from '../../cli/job-checks.ts';
 import { explainWords, jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
@@ -19,6 +18,7 @@ import { formatLauncherAdvice } from '../../render/launches.ts';
 import { formatJobWarnings } from '../../render/plan.ts';
 import { suggestWith } from '../../render/shell.ts';
 import { explainUnplaced, refusalToSubmit } from '../../render/unplaced.ts';
+import { systemClock } from '../../system/clock.ts';
 
 export default class JobRun extends RolloutCommand<typeof JobRun> {
   static override summary = 'Run a job file, or update the job to it, and follow it until it is up';

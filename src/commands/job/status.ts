@@ -1,5 +1,4 @@
 import { Args, Flags } from '@oclif/core';
-import { systemClock } from '../../base/system-clock.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { childrenOf, readJob, readJobReport } from '../../client/job-report.ts';
 import { resolveJob } from '../../client/resolve.ts';
@@ -9,6 +8,7 @@ import { launchesJobs } from '../../model/launch.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
 import { formatJobHeader, formatJobReport, formatLaunches, jobAdvice, jobColumns } from '../../render/jobs.ts';
 import { paragraphs, table } from '../../render/layout.ts';
+import { systemClock } from '../../system/clock.ts';
 
 export default class JobStatus extends ApiCommand<typeof JobStatus> {
   static override summary = 'List the jobs, or show how one is doing';

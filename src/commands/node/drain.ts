@@ -1,7 +1,6 @@
 import { Args } from '@oclif/core';
 import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
-import { systemClock } from '../../base/system-clock.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { chooseNode } from '../../cli/choose-node.ts';
 import { drainFlags, drainMetaOf, drainSpecOf } from '../../cli/drain-flags.ts';
@@ -18,6 +17,7 @@ import type { StringMap } from '../../model/record.ts';
 import { formatDrainEvent, formatNodeChoices, formatSilence, NOWHERE_TO_GO, nodeLabel } from '../../render/drain.ts';
 import { formatDrainForecast } from '../../render/drain-forecast.ts';
 import { paragraphs } from '../../render/layout.ts';
+import { systemClock } from '../../system/clock.ts';
 
 export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
   static override summary = 'Move the work off a node, and keep new work off it';

@@ -1,7 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
-import { systemClock } from '../../base/system-clock.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { nodeDetails } from '../../client/details.ts';
 import { namedNode, readNode, runningByNode } from '../../client/nodes.ts';
@@ -9,6 +8,7 @@ import { readPage } from '../../client/pages.ts';
 import type { NodeStub } from '../../model/node.ts';
 import { formatNodeStatus } from '../../render/node-status.ts';
 import { formatNodes } from '../../render/nodes.ts';
+import { systemClock } from '../../system/clock.ts';
 
 export default class NodeStatus extends ListCommand<typeof NodeStatus> {
   static override summary = 'List the nodes, or show one with its drivers, resources and allocations';

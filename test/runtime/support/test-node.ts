@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { systemClock } from '../../../src/base/system-clock.ts';
 import { linuxPlatform } from '../../../src/runtime/host/linux.ts';
 import { posixPlatform } from '../../../src/runtime/host/posix.ts';
 import { openMachine } from '../../../src/runtime/machine.ts';
 import { startNode } from '../../../src/runtime/node-runner.ts';
+import { systemClock } from '../../../src/system/clock.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { allocationOf, NODE } from './allocations.ts';
 import { FakeServer } from './fake-server.ts';

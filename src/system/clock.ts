@@ -1,5 +1,5 @@
-import type { Clock } from './clock.ts';
-import { MILLISECOND } from './time.ts';
+import type { Clock } from '../base/clock.ts';
+import { MILLISECOND } from '../base/time.ts';
 
 /** Longer waits are taken in steps, since timers do not notice a sleeping machine or a clock that was set. */
 const LONGEST_STEP_MS = 60_000;
