@@ -218,6 +218,19 @@ test('what was lost long ago does not come back for a slot that a later version 
   expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a', 'web.app[0] v2 running on c']);
 });
 
+test('what was scaled away, and lost as it stopped, does not come back while canaries are on trial', async () => {
+  const rig = await serverRig({ a: { memoryMb: 100 }, b: { memoryMb: 100 } });
+  await rig.run('web', { count: 2 });
+  await rig.wait('1m');
+  rig.behaviour.lingers = () => true;
+  await rig.run('web', { count: 1 });
+  await rig.addNode('c');
+  await rig.run('web', { count: 2, release: '2', update: { Canary: 1 } });
+  await rig.stopNode('b');
+  await rig.run('web', { count: 2, release: '2', update: { Canary: 1 } });
+  expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a', 'web.app[0] v2 running on c']);
+});
+
 test('what was lost comes back when there is room again, though two rollouts since have failed', async () => {
   const rig = await serverRig();
   await rig.run('web', { count: 3 });

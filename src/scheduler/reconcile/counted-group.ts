@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, allocationIndex, allocationName, hasEnded } from '../../model/allocation.ts';
+import { type Allocation, allocationIndex, allocationName, groupOf, hasEnded } from '../../model/allocation.ts';
 import { isActive } from '../../model/deployment.ts';
 import { isCanary } from '../health.ts';
 import { type Change, type Goal, type GroupChanges, keep, type Placement } from './changes.ts';
@@ -125,13 +125,11 @@ function fillVacancies(
   versionAfter: (previous: Allocation) => Job,
   { job, allocations }: Situation,
 ): Placement[] {
-  // A version that has since proved itself did without it. One that failed, or was given up, says nothing.
-  const lastProven = allocations.reduce(
-    (latest, each) => (each.Job.Stable && !isCurrent(each, job) ? Math.max(latest, each.Job.Version) : latest),
-    0,
-  );
+  const counts = new Map(allocations.map((each) => [each.Job.Version, groupOf(each).Count]));
+  const wasScaledAway = (former: Allocation): boolean =>
+    [...counts].some(([version, count]) => version > former.Job.Version && count <= allocationIndex(former));
   return vacancies.flatMap(({ name, predecessor }): Placement[] => {
-    if (predecessor && wasDisplaced(predecessor) && predecessor.Job.Version >= lastProven) {
+    if (predecessor && wasDisplaced(predecessor) && !wasScaledAway(predecessor)) {
       return [{ kind: 'place', job: versionAfter(predecessor), name, previous: predecessor }];
     }
     const previous = predecessor && !hasEnded(predecessor) ? predecessor : undefined;
