@@ -44,7 +44,7 @@ async function letRolloutsEnd(world: World) {
 
 function hasFailedRollout({ rig }: World, id: string) {
   const deployment = rig.deployment(id);
-  return deployment?.Status === 'failed' && deployment.JobModifyIndex === rig.job(id).JobModifyIndex;
+  return deployment?.Status === 'failed' && deployment.JobSpecModifyIndex === rig.job(id).JobModifyIndex;
 }
 
 const hasSpentAttempts = ({ rig }: World, id: string) =>
