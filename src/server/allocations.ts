@@ -3,8 +3,9 @@ import { type State, type StoredAllocation, versionKey } from '../state/tables.t
 import type { Transaction } from './transaction.ts';
 
 /** Joins a stored allocation to the version of the job that it runs. */
-export function withJob(state: State, { JobModifyIndex, ...record }: StoredAllocation): Allocation {
-  const Job = state.versions.get(versionKey({ JobModifyIndex }));
+export function withJob(state: State, stored: StoredAllocation): Allocation {
+  const { JobModifyIndex: _, ...record } = stored;
+  const Job = state.versions.get(versionKey(stored));
   if (!Job) throw new Error(`allocation ${record.ID} refers to a version of its job that is gone`);
   return { ...record, Job };
 }

@@ -1,7 +1,7 @@
 import type { Job } from '../jobspec/types.ts';
 import type { JobSubmission } from '../model/job-requests.ts';
 import { jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
-import { type State, versionKey } from '../state/tables.ts';
+import { keyOfVersion, referenceTo, type State } from '../state/tables.ts';
 import { putSummaryRows } from './job-summaries.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -28,7 +28,7 @@ export const asNextVersion = (
 export function putVersion(tx: Transaction, specification: Job, source?: JobSubmission): Job {
   const job = tx.jobs.put(asNextVersion(specification, tx.jobs.get(jobKey(keyOfJob(specification))), tx));
   tx.versions.put(job);
-  if (source) tx.submissions.put({ ...source, ...UNSTORED, JobModifyIndex: job.JobModifyIndex });
+  if (source) tx.submissions.put({ ...source, ...UNSTORED, ...referenceTo(job) });
   putSummaryRows(tx, job);
   dropUnusedVersions(tx, job, versionsOf(tx, job));
   return job;
@@ -36,7 +36,7 @@ export function putVersion(tx: Transaction, specification: Job, source?: JobSubm
 
 /** A new version that says what an earlier one said, and so has the same source. */
 export const putVersionLike = (tx: Transaction, earlier: Job, changes: Partial<Job> = {}): Job =>
-  putVersion(tx, { ...earlier, ...changes }, tx.submissions.get(versionKey(earlier)));
+  putVersion(tx, { ...earlier, ...changes }, tx.submissions.get(keyOfVersion(earlier)));
 
 /** The job's history, newest first. */
 export function versionsOf(state: State, job: Job): Job[] {
@@ -50,16 +50,16 @@ export function versionsOf(state: State, job: Job): Job[] {
 /** A failed rollout goes back to the latest version that is stable. */
 export function putStability(tx: Transaction, job: Job, Stable: boolean): void {
   const current = tx.jobs.get(jobKey(keyOfJob(job)));
-  const version = tx.versions.get(versionKey(job));
+  const version = tx.versions.get(keyOfVersion(job));
   if (current?.JobModifyIndex === job.JobModifyIndex) tx.jobs.put({ ...current, Stable });
   if (version) tx.versions.put({ ...version, Stable });
 }
 
 /** An allocation holds no copy of its job, so a version stays for as long as one refers to it. */
 export function dropUnusedVersions(tx: Transaction, job: Job, history: readonly Job[]): void {
-  const kept = new Set(history.map(versionKey));
+  const kept = new Set(history.map(keyOfVersion));
   for (const version of storedVersions(tx, job)) {
-    const key = versionKey(version);
+    const key = keyOfVersion(version);
     if (kept.has(key)) continue;
     const source = tx.submissions.get(key);
     if (source) tx.submissions.delete(source);
@@ -68,7 +68,7 @@ export function dropUnusedVersions(tx: Transaction, job: Job, history: readonly 
 }
 
 export function submissionOf(state: State, version: Job): JobSubmission | undefined {
-  const stored = state.submissions.get(versionKey(version));
+  const stored = state.submissions.get(keyOfVersion(version));
   if (!stored) return undefined;
   const { Source, Format, VariableFlags, Variables } = stored;
   return { Source, Format, VariableFlags, Variables };

@@ -10,14 +10,17 @@ import type { Launch } from '../model/launch.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { Node } from '../model/node.ts';
 import type { NodePool } from '../model/node-pool.ts';
-import { type Indexed, jobKey, keyOfJob } from '../model/record.ts';
+import { type Indexed, type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import type { ScalingLog } from '../model/scaling.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { waitOf } from '../model/stuck.ts';
 import { type Journal, type ReadableTable, Table, type TableSpec } from './table.ts';
 
-/** Names one version of one job for good: version numbers start again after a purge, but indexes never do. */
-interface VersionReference {
+/**
+ * Names one version of one job for good: version numbers start again after a purge, but indexes never do.
+ * The index alone is not enough, since one write can make versions of several jobs.
+ */
+interface VersionReference extends JobKey {
   readonly JobModifyIndex: number;
 }
 
@@ -30,7 +33,12 @@ export interface Setting extends Indexed {
 }
 
 /** Padded, so that keys sort as the indexes do. */
-export const versionKey = ({ JobModifyIndex }: VersionReference): string => String(JobModifyIndex).padStart(16, '0');
+export const versionKey = (version: VersionReference): string =>
+  `${String(version.JobModifyIndex).padStart(16, '0')}/${jobKey(version)}`;
+
+export const referenceTo = (job: Job): VersionReference => ({ ...keyOfJob(job), JobModifyIndex: job.JobModifyIndex });
+
+export const keyOfVersion = (job: Job): string => versionKey(referenceTo(job));
 
 const byId = ({ ID }: { readonly ID: string }): string => ID;
 const namespace = ({ Namespace }: { readonly Namespace: string }): string => Namespace;
@@ -68,7 +76,7 @@ export function openTables(database: Database.Database, journal: Journal) {
     launches: tableOf<Launch>()({ name: 'launches', key: jobKey, columns: { due_ms: ({ At }) => inMs(At) } }),
     summaries: tableOf<JobSummary>()({ name: 'job_summaries', key: jobKey, columns: {} }),
     scalingLogs: tableOf<ScalingLog>()({ name: 'scaling_logs', key: jobKey, columns: {}, isHot: () => false }),
-    versions: tableOf<Job>()({ name: 'job_versions', key: versionKey, columns: { job: ownKey } }),
+    versions: tableOf<Job>()({ name: 'job_versions', key: keyOfVersion, columns: { job: ownKey } }),
     submissions: tableOf<StoredSubmission>()({
       name: 'job_submissions',
       key: versionKey,

@@ -247,3 +247,18 @@ test('what was lost comes back when there is room again, though two rollouts sin
   await rig.wait('1m');
   expect(rig.unended('web')).toEqual(survivors);
 });
+
+test('two jobs that are rolled back in one write each keep their own versions', async () => {
+  const rig = await serverRig();
+  const update = { AutoRevert: true };
+  rig.behaviour.crashes = isRelease('bad');
+  for (const release of ['1', 'bad']) {
+    for (const id of ['api', 'web']) await rig.run(id, { update, release });
+    await rig.wait('11m');
+  }
+  expect(rig.job('api').JobModifyIndex).toBe(rig.job('web').JobModifyIndex);
+  for (const id of ['api', 'web']) {
+    expect(rig.unended(id)).toEqual([`${id}.app[0] v2 running on a`]);
+    expect(rig.allocations(id).filter(({ Job }) => Job.ID !== id)).toEqual([]);
+  }
+});
