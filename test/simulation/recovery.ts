@@ -75,7 +75,8 @@ function* shortfalls(world: World) {
 }
 
 function outlookOf(world: World, job, group) {
-  const isOwn = (each) => each.Job.JobModifyIndex === job.JobModifyIndex && each.TaskGroup === group.Name;
+  const isOwn = (each) =>
+    each.JobID === job.ID && each.Job.JobModifyIndex === job.JobModifyIndex && each.TaskGroup === group.Name;
   const isDone = (each) =>
     (isWanted(each) && each.ClientStatus === 'complete') || each.DesiredTransition?.MigrateDisablePlacement;
   const working = job.Type.endsWith('batch')
