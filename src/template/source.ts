@@ -1,0 +1,49 @@
+import type { Nanos } from '../base/time.ts';
+
+export interface SourceVariableMetadata {
+  readonly Namespace: string;
+  readonly Path: string;
+  readonly CreateIndex: number;
+  readonly ModifyIndex: number;
+  readonly CreateTime: Nanos;
+  readonly ModifyTime: Nanos;
+}
+
+export interface SourceVariable extends SourceVariableMetadata {
+  readonly Items: Readonly<Record<string, string>>;
+}
+
+export interface SourceService {
+  readonly ID: string;
+  readonly ServiceName: string;
+  readonly JobID: string;
+  readonly AllocID: string;
+  readonly NodeID: string;
+  readonly Datacenter: string;
+  readonly Address: string;
+  readonly Port: number;
+  readonly Tags: readonly string[];
+}
+
+/** All that a template can learn of the world. Whatever a method throws fails the render, with that message. */
+export interface TemplateSource {
+  now(): Nanos;
+  /** From 0 up to, but not including, 1. Templates make passwords of it, so it should be unpredictable. */
+  random(): number;
+  readonly environment: ReadonlyMap<string, string>;
+  /** The job's: where a variable is looked for unless its path ends in `@namespace`. */
+  readonly namespace: string;
+  file(path: string): string | undefined;
+  variable(path: string, namespace: string): SourceVariable | undefined;
+  variables(prefix: string, namespace: string): readonly SourceVariableMetadata[];
+  /** The instances of one service in the job's namespace, or of all of them. */
+  nomadServices(name?: string): readonly SourceService[];
+}
+
+/** Something that does not exist yet, and that a template waits for. */
+export interface Missing {
+  /** Such as `variable "nomad/jobs/web"`. */
+  readonly what: string;
+  /** A command that would supply it. */
+  readonly remedy?: string;
+}
