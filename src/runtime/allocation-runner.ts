@@ -10,11 +10,13 @@ import type { AllocationUsage } from '../model/usage.ts';
 import { AllocationChecks } from './checks/allocation-checks.ts';
 import type { ResolvedCheck } from './checks/resolve-checks.ts';
 import { clientStatusOf } from './client-status.ts';
+import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { allocationFolders } from './folders.ts';
-import { type AllocationContext, runHooks, runPrestart } from './hooks/hook.ts';
+import { type AllocationContext, combined, runHooks, runPrestart } from './hooks/hook.ts';
 import { ALLOCATION_HOOKS } from './hooks/order.ts';
 import type { Machine } from './machine.ts';
 import { Reporter } from './reporter.ts';
+import type { ServerLink } from './server-link.ts';
 import { ServiceCatalog } from './service-catalog.ts';
 import { StartFailure } from './start-failure.ts';
 import { StuckWatch } from './stuck-watch.ts';
@@ -31,8 +33,8 @@ const LONGEST_WAIT_FOR_REPORT: Nanos = 3 * SECOND;
 export interface AllocationSurroundings {
   readonly machine: Machine;
   readonly recordsFolder: string;
+  readonly server: ServerLink;
   node(): NodeFingerprint;
-  report(report: AllocationReport): Promise<void>;
   onChange(): void;
 }
 
@@ -63,7 +65,7 @@ export class AllocationRunner {
     this.#watch = new StuckWatch(machine, () => this.allocation);
     this.#reporter = new Reporter({
       subject: `allocation ${shortId(this.allocation.ID)}`,
-      send: () => around.report(this.#report()),
+      send: () => around.server.reportAllocation(this.#report()),
       clock: machine.clock,
       log: machine.log,
       released,
@@ -82,7 +84,9 @@ export class AllocationRunner {
       isEnding: () => this.#isEnding,
       allocation: () => this.allocation,
       context: () => this.#context(),
+      supplies: () => ALLOCATION_HOOKS.map((hook) => hook.supplies?.(this.#context()) ?? {}).reduce(combined, {}),
       onChange: () => this.#changed(),
+      onFailure: () => this.#stopIfAnyFailed(),
       onStuck: (task: TaskRunner) => {
         this.#watch.declare(task);
         this.#stopIfAnyFailed();
@@ -125,6 +129,15 @@ export class AllocationRunner {
     if (this.#unwanted.signal.aborted || this.#crew.haveAllEnded) throw notMeantToRun();
     await this.#crew.restart(restartAskedFor(this.#crew.tasks, request));
     await this.#context().reported();
+  }
+
+  /** Without a name, it signals every task that runs. */
+  async signal(taskName: string | undefined, signal: NodeJS.Signals): Promise<void> {
+    await Promise.all(this.#crew.running(taskName).map((task) => task.signal(signal, '')));
+  }
+
+  async exec(taskName: string, request: ExecRequest): Promise<ExecSession> {
+    return this.#crew.running(taskName)[0].exec(request);
   }
 
   /** Ends it for good. */
@@ -228,8 +241,16 @@ export class AllocationRunner {
   }
 
   #context(): AllocationContext {
-    const { clock, allocationsFolder } = this.#around.machine;
+    const { machine, server, recordsFolder } = this.#around;
+    const { clock, allocationsFolder } = machine;
     return {
+      machine,
+      server,
+      recordsFolder,
+      unwanted: this.#unwanted.signal,
+      released: this.#released.signal,
+      isEnding: () => this.#isEnding,
+      emit: (happening) => this.#crew.emit(happening),
       allocation: this.allocation,
       node: this.#around.node(),
       folders: allocationFolders(allocationsFolder, this.allocation.ID),

@@ -17,6 +17,8 @@ export interface TaskSetting {
   /** As the task sees them. */
   readonly folders: Omit<TaskFolders, 'root'>;
   readonly inherited: StringMap;
+  /** From hooks. */
+  readonly added?: StringMap | undefined;
 }
 
 export interface TaskEnvironment {
@@ -25,9 +27,9 @@ export interface TaskEnvironment {
   readonly variables: Variables;
 }
 
-/** The task's `env` block wins over the `NOMAD_*` variables, and those over what it inherits. */
+/** Each wins over the one before: what it inherits, the `NOMAD_*` variables, its `env` block, what hooks add. */
 export function taskEnvironment(setting: TaskSetting): TaskEnvironment {
-  const { allocation, node, task, inherited } = setting;
+  const { allocation, node, task, inherited, added } = setting;
   const ofNode = nodeVariables(node);
   const supplied = withMeta(
     { ...inherited, ...ofAllocation(allocation, node), ...ofTask(setting) },
@@ -35,12 +37,12 @@ export function taskEnvironment(setting: TaskSetting): TaskEnvironment {
     ofNode,
     task.Meta,
   );
-  const known = variablesOf(supplied, ofNode);
+  const known = variablesOf({ ...supplied, ...added }, ofNode);
   const own = Object.entries(task.Env ?? {}).map(([name, value]) => [
     interpolate(name, known),
     interpolate(value, known),
   ]);
-  const all = { ...supplied, ...Object.fromEntries(own) };
+  const all = { ...supplied, ...Object.fromEntries(own), ...added };
   return { environment: withCleanNames(all), variables: variablesOf(all, ofNode) };
 }
 

@@ -3,32 +3,44 @@ import type { Task } from '../jobspec/types.ts';
 import { portsHeldBy } from '../model/allocated-resources.ts';
 import type { Driver, Launch } from './drivers/driver.ts';
 import { type TaskEnvironment, taskEnvironment } from './environment.ts';
-import type { TaskContext } from './hooks/hook.ts';
+import type { Supplies, TaskContext } from './hooks/hook.ts';
 import { BYTES_PER_MB } from './host/facts.ts';
 import { interpolateConfig } from './interpolate.ts';
 import type { LogLimits } from './logs/log-files.ts';
+import type { Machine } from './machine.ts';
 import { StartFailure } from './start-failure.ts';
 
-type Subject = Pick<TaskContext, 'allocation' | 'node' | 'task' | 'taskFolders'>;
+type Subject = Pick<TaskContext, 'allocation' | 'node' | 'task' | 'taskFolders' | 'unwanted'>;
 
-export const environmentUnder = (driver: Driver, { allocation, node, task, taskFolders }: Subject): TaskEnvironment =>
+export function driverNamed({ drivers }: Machine, name: string): Driver {
+  const driver = drivers.get(name);
+  if (!driver) throw new StartFailure('validation', `this node has no driver named "${name}"`);
+  return driver;
+}
+
+export const environmentUnder = (
+  driver: Driver,
+  { allocation, node, task, taskFolders }: Subject,
+  supplies: Supplies,
+): TaskEnvironment =>
   taskEnvironment({
     allocation,
     node,
     task,
     folders: driver.foldersSeenByTask(taskFolders),
     inherited: driver.inheritedEnvironment,
+    added: supplies.environment,
   });
 
 /** Works out what the driver is to start. Throws a `StartFailure` for what no driver could. */
-export function prepareLaunch(driver: Driver, subject: Subject, unwanted: AbortSignal): Launch {
-  const { allocation, task, taskFolders } = subject;
+export function prepareLaunch(driver: Driver, subject: Subject, supplies: Supplies): Launch {
+  const { allocation, task, taskFolders: folders, unwanted } = subject;
   const resources = allocation.AllocatedResources.Tasks[task.Name];
   if (!resources) throw new Error(`allocation ${allocation.ID} holds nothing for task ${task.Name}`);
   if (task.KillSignal && !killSignalOf(task)) {
     throw new StartFailure('validation', `kill_signal "${task.KillSignal}" is not a signal on this system`);
   }
-  const { environment, variables } = environmentUnder(driver, subject);
+  const { environment, variables } = environmentUnder(driver, subject, supplies);
   for (const [name, value] of Object.entries(environment)) {
     if (/^[^=\0]+$/.test(name) && !value.includes('\0')) continue;
     const rule = 'a name cannot be empty or hold "=", and neither a name nor a value can hold a NUL character';
@@ -36,7 +48,8 @@ export function prepareLaunch(driver: Driver, subject: Subject, unwanted: AbortS
   }
   const config = interpolateConfig(task.Config ?? {}, variables);
   const ports = portsHeldBy(allocation.AllocatedResources);
-  return { task, config, environment, folders: taskFolders, resources, ports, unwanted };
+  const { mounts = [], network } = supplies;
+  return { allocation, task, config, environment, folders, resources, ports, mounts, network, unwanted };
 }
 
 export function killSignalOf({ KillSignal }: Task): NodeJS.Signals | undefined {

@@ -194,7 +194,7 @@ export class NodeRunner {
       machine: this.#machine,
       recordsFolder: join(this.#recordsFolder, fileNameOf(ID)),
       node: () => this.#registration.fingerprint,
-      report: (report) => this.#server.reportAllocation(report),
+      server: this.#server,
       onChange: () => this.#changes.emit(ID),
     });
   }

@@ -1,7 +1,8 @@
 import type { Clock } from '../base/clock.ts';
 import type { TaskStates } from '../model/task-state.ts';
 import type { AllocationUsage } from '../model/usage.ts';
-import type { Restart } from './task-restart.ts';
+import type { Happening } from './task-events.ts';
+import { notRunning, type Restart } from './task-restart.ts';
 import type { TaskRunner } from './task-runner.ts';
 import { totalUsage } from './task-usage.ts';
 
@@ -26,6 +27,19 @@ export class TaskCrew {
 
   get mayAnyBeRunning(): boolean {
     return this.tasks.some((task) => task.mayBeRunning);
+  }
+
+  /** The one that is named, or all that run. Throws if that is none. */
+  running(name: string | undefined): [TaskRunner, ...TaskRunner[]] {
+    const [first, ...others] = this.tasks.filter(
+      (task) => task.state.State === 'running' && (!name || task.name === name),
+    );
+    if (!first) throw notRunning(name);
+    return [first, ...others];
+  }
+
+  emit(happening: Happening): void {
+    for (const task of this.tasks) if (task.state.State !== 'dead') task.emit(happening);
   }
 
   async usage(clock: Clock): Promise<AllocationUsage> {

@@ -109,3 +109,22 @@ export const killing = (timeout: Nanos): Happening => ({
 });
 
 export const reconnected: Happening = { Type: 'Reconnected', DisplayMessage: 'Client reconnected' };
+
+export const signaling = (signal: string, reason: string): Happening => ({
+  Type: 'Signaling',
+  DisplayMessage: `Task being sent signal ${signal}${reason && `: ${reason}`}`,
+  TaskSignal: signal,
+  TaskSignalReason: reason,
+  Details: { task_signal: signal, task_signal_reason: reason },
+});
+
+export const failedBy = (reason: string): Happening => ({
+  Type: 'Killing',
+  DisplayMessage: reason,
+  KillReason: reason,
+  FailsTask: true,
+  Details: { kill_reason: reason, fails_task: 'true' },
+});
+
+export const leaderDead: Happening = { Type: 'Leader Task Dead', DisplayMessage: 'Leader Task in Group dead' };
+export const mainTasksDead: Happening = { Type: 'Main Tasks Dead', DisplayMessage: 'Main tasks in the group died' };

@@ -22,6 +22,9 @@ const isRunning = ({ state }: Restartable): boolean => state.State === 'running'
 export const notMeantToRun = (): UserError =>
   new UserError('The allocation has ended or is being stopped, so it cannot be restarted.', { code: 'conflict' });
 
+export const notRunning = (taskName: string | undefined): UserError =>
+  new UserError(taskName ? `Task not running: ${taskName}` : 'None of its tasks is running.', { code: 'conflict' });
+
 export function restartAskedFor<Task extends Restartable>(
   all: readonly Task[],
   { TaskName, AllTasks }: RestartRequest,
@@ -29,11 +32,7 @@ export function restartAskedFor<Task extends Restartable>(
   const tasks = all.filter(
     (task) => (!TaskName || task.name === TaskName) && (isRunning(task) || (AllTasks && task.state.State === 'dead')),
   );
-  if (tasks.length === 0) {
-    throw new UserError(TaskName ? `Task not running: ${TaskName}` : 'None of its tasks is running.', {
-      code: 'conflict',
-    });
-  }
+  if (tasks.length === 0) throw notRunning(TaskName);
   const subject = TaskName ? 'task' : AllTasks ? 'all tasks' : 'running tasks';
   return { tasks, reason: `User requested ${subject} to restart`, usesAttempt: false };
 }

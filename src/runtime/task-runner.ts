@@ -1,19 +1,25 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { type Nanos, SECOND } from '../base/time.ts';
 import type { Job, Task } from '../jobspec/types.ts';
-import { type Allocation, groupOf } from '../model/allocation.ts';
+import type { Allocation } from '../model/allocation.ts';
 import type { TaskState } from '../model/task-state.ts';
 import type { TaskUsage } from '../model/usage.ts';
-import { type Driver, DriverAway, type Run, type RunningTask, type TaskExit } from './drivers/driver.ts';
-import { taskFolders } from './folders.ts';
-import { type AllocationContext, runHooks, runPrestart, type TaskContext } from './hooks/hook.ts';
-import { TASK_HOOKS } from './hooks/order.ts';
-import { environmentUnder, killSignalOf, logLimitsOf, prepareLaunch } from './launch.ts';
+import {
+  DriverAway,
+  type ExecRequest,
+  type ExecSession,
+  type Run,
+  type RunningTask,
+  type TaskExit,
+} from './drivers/driver.ts';
+import { type AllocationContext, runHooks, runPrestart, type Supplies, type TaskContext } from './hooks/hook.ts';
+import { driverNamed, killSignalOf, logLimitsOf } from './launch.ts';
 import type { Machine } from './machine.ts';
-import { asStartFailure, StartFailure } from './start-failure.ts';
+import { asStartFailure, type StartFailure } from './start-failure.ts';
 import { killTask, STUCK_GRACE } from './stopping.ts';
 import * as events from './task-events.ts';
 import { TaskJournal } from './task-journal.ts';
+import { TaskKit } from './task-kit.ts';
 import { aftermathOf, hasSucceeded, notingExit, verdictOn } from './task-outcome.ts';
 import {
   amendingRun,
@@ -30,7 +36,7 @@ import {
   runOf,
   waiting,
 } from './task-record.ts';
-import { orderingRestart } from './task-restart.ts';
+import { notRunning, orderingRestart } from './task-restart.ts';
 import { measureTask } from './task-usage.ts';
 import { endsWithin, sleep, sleepUntil, whenAborted } from './waiting.ts';
 
@@ -50,7 +56,9 @@ export interface TaskSurroundings {
   isEnding(): boolean;
   allocation(): Allocation;
   context(): AllocationContext;
+  supplies(): Supplies;
   onChange(): void;
+  onFailure(): void;
   /** The task has failed, because it cannot be got out of the way of its next start. */
   onStuck(task: TaskRunner): void;
 }
@@ -60,6 +68,7 @@ export class TaskRunner {
   readonly name: string;
   readonly #around: TaskSurroundings;
   readonly #journal: TaskJournal;
+  readonly #kit: TaskKit;
   #running: RunningTask | undefined;
 
   constructor(name: string, around: TaskSurroundings) {
@@ -73,6 +82,7 @@ export class TaskRunner {
     this.name = name;
     this.#around = around;
     this.#journal = new TaskJournal(record, { folder, clock, log, released, onChange });
+    this.#kit = new TaskKit(this, around);
   }
 
   get state(): TaskState {
@@ -97,6 +107,24 @@ export class TaskRunner {
     return this.#journal.until(({ run }) => !run?.restart);
   }
 
+  async signal(name: NodeJS.Signals, reason: string): Promise<void> {
+    if (!this.#running) throw notRunning(this.name);
+    this.emit(events.signaling(name, reason));
+    await this.#running.signal(name);
+  }
+
+  async exec(request: ExecRequest): Promise<ExecSession> {
+    if (!this.#running?.exec) throw notRunning(this.name);
+    return this.#running.exec(this.#kit.launch(), request);
+  }
+
+  /** Its allocation then stops, and the task with it. */
+  fail(reason: string): void {
+    if (this.state.State === 'dead' || this.state.Failed) return;
+    this.#journal.update(noting(events.failedBy(reason)), failing);
+    this.#around.onFailure();
+  }
+
   /** Does nothing unless the task is running, and meant to go on. */
   async notify(moment: 'poststart' | 'updated'): Promise<void> {
     const { exit, restart } = this.#journal.record.run ?? {};
@@ -109,7 +137,11 @@ export class TaskRunner {
   }
 
   /** Resolves when the task has ended, has been stopped until the cluster's next start, or is released. */
-  async run(): Promise<void> {
+  run(): Promise<void> {
+    return this.#kit.during(() => this.#live());
+  }
+
+  async #live(): Promise<void> {
     const { machine, released, unwanted, isEnding } = this.#around;
     while (this.state.State !== 'dead' && !released.aborted) {
       try {
@@ -135,9 +167,9 @@ export class TaskRunner {
     try {
       unwanted.throwIfAborted();
       const context = this.#context();
-      await runPrestart(TASK_HOOKS, context);
-      const driver = this.#driver(context.task.Driver);
-      const launch = prepareLaunch(driver, context, unwanted);
+      await runPrestart(this.#kit.hooks, context);
+      const driver = driverNamed(machine, context.task.Driver);
+      const launch = this.#kit.launch();
       const record = { driver: context.task.Driver, logs: logLimitsOf(context.task), bootId: machine.platform.bootId };
       this.#journal.commit(beginningRun(record));
       const run = this.#runOf(record);
@@ -154,7 +186,7 @@ export class TaskRunner {
 
   /** Takes a run from wherever it stands to its end, and decides what follows. */
   async #seeThrough(record: RunRecord): Promise<void> {
-    const task = this.#running ?? (await this.#driver(record.driver).recover(this.#runOf(record)));
+    const task = this.#running ?? (await driverNamed(this.#around.machine, record.driver).recover(this.#runOf(record)));
     if (record.exit === undefined) {
       this.#running = task;
       // A task that was gone when we came is not to blame. One that is lost while we watch may have done it itself.
@@ -189,7 +221,7 @@ export class TaskRunner {
     const task = this.#task;
     const news = this.#journal.record.run?.restart ? [] : [noting(events.killing(task.KillTimeout))];
     this.#journal.update(amendingRun({ isInterrupted: true }), ...news);
-    const signal = killSignalOf(task) ?? this.#driver(task.Driver).stopSignal;
+    const signal = killSignalOf(task) ?? driverNamed(this.#around.machine, task.Driver).stopSignal;
     await this.#orStuck(task.KillTimeout, killTask(running, signal, task.KillTimeout, this.#around.machine.clock));
   }
 
@@ -223,14 +255,8 @@ export class TaskRunner {
     });
   }
 
-  #driver(name: string): Driver {
-    const driver = this.#around.machine.drivers.get(name);
-    if (!driver) throw new StartFailure('validation', `this node has no driver named "${name}"`);
-    return driver;
-  }
-
   #runHooks(moment: 'poststart' | 'updated' | 'prekill' | 'exited', over?: AbortSignal): Promise<void> {
-    return runHooks(TASK_HOOKS, moment, this.#context(over), this.#around.machine.log);
+    return runHooks(this.#kit.hooks, moment, this.#context(over), this.#around.machine.log);
   }
 
   get #job(): Job {
@@ -241,17 +267,7 @@ export class TaskRunner {
     return this.#context().task;
   }
 
-  /** A hook's pause is cut short when `over` aborts. */
-  #context(over = this.#around.unwanted): TaskContext {
-    const shared = this.#around.context();
-    const task = groupOf(shared.allocation).Tasks.find(({ Name }) => Name === this.name);
-    if (!task) throw new Error(`allocation ${shared.allocation.ID} has no task ${this.name}`);
-    const subject = { ...shared, task, taskFolders: taskFolders(shared.folders, this.name) };
-    return {
-      ...subject,
-      emit: this.emit,
-      pause: (duration) => sleep(this.#around.machine.clock, duration, over),
-      variables: () => environmentUnder(this.#driver(task.Driver), subject).variables,
-    };
+  #context(over?: AbortSignal): TaskContext {
+    return this.#kit.context(over);
   }
 }

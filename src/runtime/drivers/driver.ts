@@ -1,6 +1,8 @@
+import type { Readable, Writable } from 'node:stream';
 import type { Nanos } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
 import type { AllocatedPort, AllocatedTaskResources } from '../../model/allocated-resources.ts';
+import type { Allocation } from '../../model/allocation.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { ResourceUsage } from '../../model/usage.ts';
 import type { TaskFolders } from '../folders.ts';
@@ -28,7 +30,26 @@ export class DriverAway extends Error {
   override readonly name = 'DriverAway';
 }
 
+/** A folder or a file of the host that a task is to see. */
+export interface Mount {
+  readonly hostPath: string;
+  readonly taskPath: string;
+  readonly isReadOnly: boolean;
+  readonly propagation: 'private' | 'host-to-task' | 'bidirectional';
+}
+
+/** The network namespace that a group's tasks share. */
+export interface GroupNetwork {
+  /** The container that keeps it in being. */
+  readonly holderId: string;
+  readonly namespacePath: string;
+  readonly address: string;
+  readonly hostsFile: string;
+  readonly resolverFile: string;
+}
+
 export interface Launch {
+  readonly allocation: Allocation;
   readonly task: Task;
   /** The task's `config`, interpolated. */
   readonly config: Readonly<Record<string, unknown>>;
@@ -36,6 +57,8 @@ export interface Launch {
   readonly folders: TaskFolders;
   readonly resources: AllocatedTaskResources;
   readonly ports: readonly AllocatedPort[];
+  readonly mounts: readonly Mount[];
+  readonly network: GroupNetwork | undefined;
   /** Aborts when the task is no longer wanted, so that a long step such as a download can be given up. */
   readonly unwanted: AbortSignal;
 }
@@ -57,6 +80,28 @@ export interface UsageSample {
   readonly memory: Partial<Omit<ResourceUsage['MemoryStats'], 'Measured'>>;
 }
 
+export interface TerminalSize {
+  readonly rows: number;
+  readonly columns: number;
+}
+
+export interface ExecRequest {
+  readonly command: readonly string[];
+  /** With a terminal, all output comes on `stdout`. */
+  readonly terminal?: TerminalSize | undefined;
+}
+
+/** A command that runs beside a task, and sees what the task sees. */
+export interface ExecSession {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Resolves with its exit code. Its output may not have been read yet. */
+  readonly exited: Promise<number>;
+  resize(size: TerminalSize): void;
+  kill(): void;
+}
+
 /** A run that has started, and may have ended. */
 export interface RunningTask {
   /** Resolves with undefined if the task is gone and left no exit code. Rejects once the run is released. */
@@ -65,6 +110,7 @@ export interface RunningTask {
   hasExited(): Promise<boolean>;
   /** Signals the task's first process, if it is still there. It need not go on trying once `abandoned` aborts. */
   signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void>;
+  exec?(launch: Launch, request: ExecRequest): Promise<ExecSession>;
   /** Undefined if the task has ended. */
   sample(): Promise<UsageSample | undefined>;
   /** Kills whatever is left of it, and resolves once that is gone and its last output is in the log. It keeps trying. */

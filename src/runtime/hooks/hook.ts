@@ -4,33 +4,59 @@ import type { Nanos } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
+import type { StringMap } from '../../model/record.ts';
 import type { AllocationChecks } from '../checks/allocation-checks.ts';
+import type { ExecRequest, ExecSession, GroupNetwork, Mount } from '../drivers/driver.ts';
 import type { AllocationFolders, TaskFolders } from '../folders.ts';
 import type { Variables } from '../interpolate.ts';
+import type { Machine } from '../machine.ts';
+import type { ServerLink } from '../server-link.ts';
 import type { ServiceCatalog } from '../service-catalog.ts';
 import { StartFailure } from '../start-failure.ts';
 import type { Happening } from '../task-events.ts';
 
 type Step<Context> = (context: Context) => void | Promise<void>;
 
+/** What a hook gives a task to start with. */
+export interface Supplies {
+  readonly environment?: StringMap;
+  readonly mounts?: readonly Mount[];
+  readonly network?: GroupNetwork | undefined;
+}
+
 /** One concern of an allocation or of a task. Every step must be safe to repeat, since the agent may die after it. */
 export interface Hook<Context> {
   readonly name: string;
   /** Before each start. An allocation's also runs when an agent takes it over. Throwing prevents the start. */
   readonly prestart?: Step<Context>;
+  /** Asked whenever it is needed. It works from what is on disk, since `prestart` may have run in an earlier agent. */
+  readonly supplies?: (context: Context) => Supplies | undefined;
   /** After each start, and when an agent takes it over. */
   readonly poststart?: Step<Context>;
   /** It runs on, and its allocation or its node has changed. */
   readonly updated?: Step<Context>;
   /** It is to be stopped. The signal waits for this. */
   readonly prekill?: Step<Context>;
+  /** Nothing of it runs. `prestart` may follow: after a restart, or when the cluster is up again. */
   readonly exited?: Step<Context>;
 }
 
 interface SharedContext {
   readonly allocation: Allocation;
   readonly node: NodeFingerprint;
+  readonly machine: Machine;
+  readonly server: ServerLink;
   readonly folders: AllocationFolders;
+  /** The allocation's own, out of its tasks' reach. It may not exist yet, and is removed when the allocation has ended. */
+  readonly recordsFolder: string;
+  /** Aborts when it is to stop, or the agent lets go. */
+  readonly unwanted: AbortSignal;
+  /** Aborts when the agent lets go. */
+  readonly released: AbortSignal;
+  /** Whether it is stopping for good, rather than until the cluster is up again. */
+  isEnding(): boolean;
+  /** An allocation's event goes to each of its tasks that has not ended. */
+  emit(happening: Happening): void;
   readonly catalog: ServiceCatalog;
   readonly checks: AllocationChecks;
   /** Resolves when the server knows all that has happened so far, or has taken too long over it. */
@@ -47,8 +73,18 @@ export interface AllocationContext extends SharedContext {
 export interface TaskContext extends SharedContext {
   readonly task: Task;
   readonly taskFolders: TaskFolders;
+  /** Aborts when the task will not start again under this agent. */
+  readonly lifetime: AbortSignal;
+  /** While `supplies` is asked, these two hold what the hooks before have supplied. */
   variables(): Variables;
-  emit(happening: Happening): void;
+  environment(): StringMap;
+  /** Without using an attempt. It does nothing unless the task runs. */
+  restart(reason: string): Promise<void>;
+  /** This and `exec` throw a `UserError` unless the task runs. */
+  signal(name: NodeJS.Signals, reason: string): Promise<void>;
+  exec(request: ExecRequest): Promise<ExecSession>;
+  /** Stops the task for good, as failed. */
+  fail(reason: string): void;
 }
 
 export type AllocationHook = Hook<AllocationContext>;
@@ -66,10 +102,16 @@ export async function runPrestart<Context>(hooks: readonly Hook<Context>[], cont
   }
 }
 
+export const combined = (earlier: Supplies, later: Supplies | undefined): Supplies => ({
+  environment: { ...earlier.environment, ...later?.environment },
+  mounts: [...(earlier.mounts ?? []), ...(later?.mounts ?? [])],
+  network: later?.network ?? earlier.network,
+});
+
 /** What has happened cannot be taken back, so a hook that fails here is logged and the others still run. */
 export async function runHooks<Context>(
   hooks: readonly Hook<Context>[],
-  moment: Exclude<keyof Hook<Context>, 'name' | 'prestart'>,
+  moment: Exclude<keyof Hook<Context>, 'name' | 'prestart' | 'supplies'>,
   context: Context,
   log: Log,
 ): Promise<void> {

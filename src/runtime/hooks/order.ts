@@ -18,7 +18,8 @@ export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
   groupShutdownDelayHook,
 ];
 
-export const TASK_HOOKS: readonly TaskHook[] = [
+/** Made anew for each task, since a hook may keep watch for as long as its task lives. */
+export const taskHooks = (): readonly TaskHook[] => [
   taskFoldersHook,
   dispatchPayloadHook,
   logFilesHook,
