@@ -17,6 +17,7 @@ import type { NodeRunner } from '../runtime/node-runner.ts';
 import { Server } from '../server/server.ts';
 import { lastingId } from '../server/settings.ts';
 import { openDatabase } from '../state/database.ts';
+import { keyringIn } from '../state/keyring.ts';
 import { tryLock } from '../state/lock.ts';
 import { Store } from '../state/store.ts';
 import { systemClock } from '../system/clock.ts';
@@ -81,6 +82,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   const runners = new Map<string, NodeRunner>();
   const server = new Server({
     store,
+    keyring: keyringIn(home.keysFolder),
     clock,
     log,
     newId: randomUUID,

@@ -28,6 +28,11 @@ export class ApiRequest {
     return this.#params.id ?? '';
   }
 
+  /** What the `*` of the path stands for. */
+  get rest(): string {
+    return this.#params['*'] ?? '';
+  }
+
   get namespace(): string {
     return this.text('namespace') ?? DEFAULT_NAMESPACE;
   }

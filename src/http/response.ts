@@ -32,9 +32,10 @@ export function sendError(response: ServerResponse, error: unknown, index: numbe
   });
 }
 
-function sendJson(response: ServerResponse, { json, index, nextToken }: JsonReply): void {
+function sendJson(response: ServerResponse, { json, status, index, nextToken }: JsonReply): void {
+  if (status === 204) return void response.writeHead(status, index === undefined ? {} : indexHeaders(index)).end();
   const isPretty = /[?&]pretty(?:=(?:true|1)?)?(?:&|$)/.test(response.req.url ?? '');
-  send(response, 200, isPretty ? `${JSON.stringify(json, null, 4)}\n` : JSON.stringify(json), {
+  send(response, status ?? 200, isPretty ? `${JSON.stringify(json, null, 4)}\n` : JSON.stringify(json), {
     'Content-Type': 'application/json',
     ...(index !== undefined && indexHeaders(index)),
     // Node writes a header's characters as single bytes, so this sends UTF-8.

@@ -6,6 +6,8 @@ export type Access = 'anyone' | 'token' | 'socket';
 
 export interface JsonReply {
   readonly json: unknown;
+  /** 200 by default. With 204 there is no body. */
+  readonly status?: 204 | 409;
   /** Sent as `X-Nomad-Index`. */
   readonly index?: number;
   readonly nextToken?: string;

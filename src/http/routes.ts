@@ -13,6 +13,7 @@ import { nodeRoutes } from './routes/nodes.ts';
 import { operatorRoutes } from './routes/operator.ts';
 import { serviceRoutes } from './routes/services.ts';
 import { systemRoutes } from './routes/system.ts';
+import { variableRoutes } from './routes/variables.ts';
 
 export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Route[] => [
   ...jobRoutes,
@@ -26,6 +27,7 @@ export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Rou
   ...nodePoolRoutes,
   ...operatorRoutes,
   ...serviceRoutes,
+  ...variableRoutes,
   ...eventRoutes,
   ...agentRoutes(identity),
   ...localClusterRoutes(control),

@@ -11,6 +11,7 @@ export interface Home {
   /** The owner's alone. It holds the rest. */
   readonly privateFolder: string;
   readonly databaseFile: string;
+  readonly keysFolder: string;
   readonly lockFile: string;
   readonly logFile: string;
   /** Exists from `cluster down` until the next start. */
@@ -33,6 +34,7 @@ export function homeAt(folder: string, userId: number): Home {
     allocationsFolder: join(folder, 'allocations'),
     privateFolder,
     databaseFile: join(privateFolder, 'state.db'),
+    keysFolder: join(privateFolder, 'keys'),
     lockFile: join(privateFolder, 'agent.lock'),
     logFile: join(privateFolder, 'agent.log'),
     downMarker: join(privateFolder, 'down'),

@@ -2,6 +2,7 @@ import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { Changes } from '../state/changes.ts';
+import type { Keyring } from '../state/keyring.ts';
 import type { Store } from '../state/store.ts';
 import type { State } from '../state/tables.ts';
 import { EventFeed } from './event-feed.ts';
@@ -17,6 +18,7 @@ import type { Cause, Transaction } from './transaction.ts';
 
 export interface ServerOptions {
   readonly store: Store;
+  readonly keyring: Keyring;
   readonly clock: Clock;
   readonly newId: () => string;
   readonly log: Log;

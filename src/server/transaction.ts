@@ -30,4 +30,6 @@ export type Cause =
   | 'NodeEligibility'
   | 'NodeDrain'
   | 'NodeStreamEvent'
+  | 'VariableUpserted'
+  | 'VariableDeleted'
   | 'SettingChanged';

@@ -62,5 +62,8 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX services_by_name ON services (name, namespace);
   CREATE INDEX services_by_allocation ON services (allocation);
+
+  CREATE TABLE variables (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, path TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE INDEX variables_by_path ON variables (namespace, path);
   `,
 ];

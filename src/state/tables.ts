@@ -14,6 +14,8 @@ import { type Indexed, type JobKey, jobKey, keyOfJob } from '../model/record.ts'
 import type { ScalingLog } from '../model/scaling.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { waitOf } from '../model/stuck.ts';
+import { type VariableMetadata, variableKey } from '../model/variable.ts';
+import type { Sealed } from './sealing.ts';
 import { type Journal, type ReadableTable, Table, type TableSpec } from './table.ts';
 
 /**
@@ -26,6 +28,11 @@ interface VersionReference extends JobKey {
 
 export interface StoredAllocation extends AllocationRecord, VersionReference {}
 export interface StoredSubmission extends JobSubmission, VersionReference, Indexed {}
+
+export interface StoredVariable extends VariableMetadata {
+  /** Its items. */
+  readonly Sealed: Sealed;
+}
 
 export interface Setting extends Indexed {
   readonly Name: string;
@@ -122,6 +129,13 @@ export function openTables(database: Database.Database, journal: Journal) {
       key: byId,
       columns: { namespace, job: jobKey, active: isActive, create_index: createIndex, changed_ms: changedMs },
       isHot: isActive,
+    }),
+
+    variables: tableOf<StoredVariable>()({
+      name: 'variables',
+      key: variableKey,
+      columns: { namespace, path: ({ Path }) => Path },
+      isHot: () => false,
     }),
 
     services: tableOf<ServiceRegistration>()({

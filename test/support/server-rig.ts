@@ -11,6 +11,7 @@ import { registerNode } from '../../src/server/nodes.ts';
 import { reportTaker } from '../../src/server/reports.ts';
 import { Server } from '../../src/server/server.ts';
 import { openDatabase } from '../../src/state/database.ts';
+import type { Keyring } from '../../src/state/keyring.ts';
 import { Store } from '../../src/state/store.ts';
 import { FakeClock } from './fake-clock.ts';
 import { type Behaviour, FakeNode } from './fake-node.ts';
@@ -19,10 +20,16 @@ import { buildNode, type NodeOptions } from './nodes.ts';
 
 export const keyOf = (JobID: string) => ({ Namespace: 'default', JobID });
 
+function keyringInMemory(): Keyring {
+  const keys = new Map();
+  return { get: (name) => keys.get(name), add: (name, key) => keys.set(name, key), placeOf: (name) => name };
+}
+
 /** What a rig may have in place of its own. */
 export interface RigParts {
   /** Of the database, which is otherwise in memory. */
   file?: string;
+  keyring?: Keyring;
   store?: (database) => Store;
   /** Called whenever a node connects. */
   node?: (id: string, send: (report) => Promise<void>) => Pick<FakeNode, 'apply'>;
@@ -30,6 +37,7 @@ export interface RigParts {
 
 /** The real server, store and scheduler, with a fake clock and fake nodes. */
 export class ServerRig {
+  readonly #keyring = keyringInMemory();
   clock = new FakeClock();
   database;
   behaviour: Behaviour = {};
@@ -141,6 +149,7 @@ export class ServerRig {
     this.store = this.#parts.store?.(this.database) ?? new Store(this.database);
     this.server = new Server({
       store: this.store,
+      keyring: this.#parts.keyring ?? this.#keyring,
       clock: this.clock,
       newId: () => this.#chance.id(),
       log: { info: () => {}, warn: note, error: note },

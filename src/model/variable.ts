@@ -1,0 +1,39 @@
+import { Buffer } from 'node:buffer';
+import { sumBy } from '../base/collections.ts';
+import type { Nanos } from '../base/time.ts';
+import type { Indexed, StringMap } from './record.ts';
+
+export interface VariableKey {
+  readonly Namespace: string;
+  readonly Path: string;
+}
+
+/** All that a list shows of a variable, and all that is stored in the clear. */
+export interface VariableMetadata extends VariableKey, Indexed {
+  readonly CreateTime: Nanos;
+  readonly ModifyTime: Nanos;
+}
+
+export interface VariableSpec extends VariableKey {
+  readonly Items: StringMap;
+}
+
+export interface Variable extends VariableMetadata, VariableSpec {}
+
+/** A namespace's name holds no slash, so this is unambiguous. */
+export const variableKey = ({ Namespace, Path }: VariableKey): string => `${Namespace}/${Path}`;
+
+const LARGEST_VARIABLE_BYTES = 64 * 1024;
+
+/** Why Nomad would not store it. The answer never quotes an item's value. */
+export function complaintAboutVariable({ Namespace, Path, Items }: VariableSpec): string | undefined {
+  if (!/^[a-zA-Z0-9-]{1,128}$/.test(Namespace)) return `"${Namespace}" is not the name of one namespace.`;
+  if (!/^[\w~/-]{1,128}$/.test(Path)) return 'A path takes 1 to 128 letters, digits, and any of - _ ~ /';
+  if (/^nomad(\/|$)/.test(Path) && !/^nomad\/(jobs(\/.*)?|job-templates\/[^/]+)$/.test(Path))
+    return 'Under nomad/ there may only be nomad/jobs, the paths below it, and nomad/job-templates/NAME.';
+  const texts = Object.entries(Items).flat();
+  if (texts.length === 0) return 'It has no items.';
+  const bytes = sumBy(texts, (text) => Buffer.byteLength(text));
+  if (bytes <= LARGEST_VARIABLE_BYTES) return undefined;
+  return `Its keys and values come to ${bytes} bytes, and the limit is ${LARGEST_VARIABLE_BYTES} (64 KiB).`;
+}
