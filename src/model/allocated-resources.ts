@@ -59,16 +59,24 @@ function phaseOf(lifecycle: Lifecycle | null | undefined): Phase {
 export const coresHeldBy = ({ Tasks }: AllocatedResources): number[] =>
   Object.values(Tasks).flatMap(({ Cpu }) => Cpu.ReservedCores ?? []);
 
+/** The ports of a task's deprecated `resources { network }`. */
+export const portsOfTask = ({ Networks }: AllocatedTaskResources): AllocatedPort[] =>
+  (Networks ?? []).flatMap(({ IP, ReservedPorts, DynamicPorts }) =>
+    [...(ReservedPorts ?? []), ...(DynamicPorts ?? [])].map(({ Label, Value }) => ({
+      Label,
+      HostIP: IP ?? '',
+      Value: Value ?? 0,
+    })),
+  );
+
 /** Every port that an allocation holds, whether its group or one of its tasks asked for it. */
-export function portsHeldBy({ Tasks, Shared }: AllocatedResources): AllocatedPort[] {
-  const ofTasks = Object.values(Tasks)
-    .flatMap((task) => task.Networks ?? [])
-    .flatMap((network) =>
-      [...(network.ReservedPorts ?? []), ...(network.DynamicPorts ?? [])].map((port) => ({
-        Label: port.Label,
-        HostIP: network.IP ?? '',
-        Value: port.Value ?? 0,
-      })),
-    );
-  return [...(Shared.Ports ?? []), ...ofTasks];
+export const portsHeldBy = ({ Tasks, Shared }: AllocatedResources): AllocatedPort[] => [
+  ...(Shared.Ports ?? []),
+  ...Object.values(Tasks).flatMap(portsOfTask),
+];
+
+/** The ports that a task, or with no task its group, knows by their labels. Two tasks may each have an `http`. */
+export function portsKnownTo({ Tasks, Shared }: AllocatedResources, taskName: string | undefined): AllocatedPort[] {
+  const own = taskName === undefined ? undefined : Tasks[taskName];
+  return [...(own ? portsOfTask(own) : []), ...(Shared.Ports ?? [])];
 }

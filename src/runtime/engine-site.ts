@@ -6,6 +6,7 @@ import { type Bridge, defaultAddress, type HostAddress } from './host/address.ts
 
 /** What follows from a Docker endpoint. The nodes that name the same one share it. */
 export interface EngineSite {
+  readonly engine: Engine;
   readonly driver: Driver;
   address(): HostAddress;
   /** Calls back when the address or the driver's health has changed. Returns a way to stop. */
@@ -35,6 +36,7 @@ export async function openEngineSite(endpoint: string, options: EngineSiteOption
     for (const listener of listeners) listener();
   });
   return {
+    engine,
     driver: dockerDriver({ ...tools, engine, health: () => monitor.health }),
     address: () => address,
     onChange(listener) {

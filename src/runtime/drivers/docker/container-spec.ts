@@ -1,13 +1,16 @@
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { messageOf } from '../../../base/errors.ts';
 import type { DockerConfig } from '../../../jobspec/drivers/docker.ts';
-import type { AllocatedPort } from '../../../model/allocated-resources.ts';
-import { innerPort } from '../../environment.ts';
 import { BYTES_PER_MB, type HostFacts } from '../../host/facts.ts';
 import { StartFailure } from '../../start-failure.ts';
 import type { Launch, Run } from '../driver.ts';
-import { binds } from './binds.ts';
+import { containerNetwork } from './container-network.ts';
+import { containerMounts, hostPathOf } from './mounts.ts';
 
 export const RUN_LABEL = 'nomadish.run';
+export const CLUSTER_LABEL = 'nomadish.cluster';
+export const ALLOCATION_LABEL = 'com.hashicorp.nomad.alloc_id';
 
 /** The least that the kernel accepts. */
 const MIN_CPU_SHARES = 2;
@@ -23,76 +26,63 @@ export function containerName({ taskName, allocationId }: Pick<Run, 'taskName' |
   return `${safe}${hash}-${allocationId}`;
 }
 
+/** What a task asks of its container, in the `docker` driver's words. */
+export interface ContainerConfig extends DockerConfig {
+  /** What that driver has no word for, in the engine's. */
+  readonly hostSettings?: object;
+}
+
 export interface ContainerOrder {
   readonly run: Run;
   readonly launch: Launch;
-  readonly config: DockerConfig;
+  readonly config: ContainerConfig;
   readonly clusterId: string;
   readonly facts: Pick<HostFacts, 'coreMhz'>;
+  /** Whether this engine also runs the containers that hold groups' networks. */
+  readonly isBesideHolder: boolean;
+  /** The host, as a container reaches it. */
+  readonly gateway: string | undefined;
 }
 
-/** The body of the request that creates a task's container. */
+/** The body of the request that creates a task's container, but for its image. */
 export function containerSpec(order: ContainerOrder): object {
   const { run, launch, config, clusterId } = order;
   const command = [...(config.command ? [config.command] : []), ...config.args];
-  const bindings = portBindings(order);
+  const network = containerNetwork(order);
   return {
-    Image: config.image,
     Cmd: command.length > 0 ? command : null,
     Entrypoint: config.entrypoint.length > 0 ? config.entrypoint : null,
-    Env: Object.entries(launch.environment).map(([name, value]) => `${name}=${value}`),
+    Env: Object.entries({ ...launch.environment, ...network.environment }).map(([name, value]) => `${name}=${value}`),
     User: launch.task.User,
     WorkingDir: config.work_dir,
-    Hostname: config.hostname,
     OpenStdin: config.interactive,
+    Tty: config.tty,
     Labels: {
       ...config.labels,
-      'com.hashicorp.nomad.alloc_id': run.allocationId,
-      'nomadish.cluster': clusterId,
+      [ALLOCATION_LABEL]: run.allocationId,
+      [CLUSTER_LABEL]: clusterId,
       [RUN_LABEL]: String(run.number),
     },
     ...(config.healthchecks?.disable && { Healthcheck: { Test: ['NONE'] } }),
-    ExposedPorts: Object.fromEntries(Object.keys(bindings).map((port) => [port, {}])),
+    ...network.settings,
     HostConfig: {
-      Binds: binds(launch.folders, config),
-      PortBindings: bindings,
-      NetworkMode: config.network_mode,
-      Dns: config.dns_servers,
-      DnsSearch: config.dns_search_domains,
-      DnsOptions: config.dns_options,
-      ExtraHosts: config.extra_hosts,
-      LogConfig: logConfig(run),
+      ...containerMounts(launch.folders, config, [...launch.mounts, ...network.mounts]),
+      ...network.hostSettings,
+      LogConfig: logConfig(order),
       ...limits(order),
-      ...rights(config),
+      ...rights(order),
+      ...config.hostSettings,
     },
   };
 }
 
-function portBindings({ launch, config }: ContainerOrder): Record<string, { HostIp: string; HostPort: string }[]> {
-  const bindings: ReturnType<typeof portBindings> = {};
-  for (const label of new Set(config.ports)) {
-    const port = portLabelled(label, launch.ports);
-    // A container on the host's network, or on another's, has no ports of its own to publish.
-    if (/^(host$|container:)/.test(config.network_mode)) continue;
-    for (const protocol of ['tcp', 'udp']) {
-      const inner = `${innerPort(port)}/${protocol}`;
-      bindings[inner] = [...(bindings[inner] ?? []), { HostIp: port.HostIP, HostPort: String(port.Value) }];
-    }
-  }
-  return bindings;
-}
-
-function portLabelled(label: string, ports: readonly AllocatedPort[]): AllocatedPort {
-  const port = ports.find(({ Label }) => Label === label);
-  if (!port) throw new StartFailure('validation', `ports names "${label}", but the group's network has no such port`);
-  return port;
-}
-
 /** While no agent runs, output waits in the engine's own log, so that is given room for all that ours would keep. */
-function logConfig({ logs }: Run): object {
-  if (logs.isDisabled) return { Type: 'none' };
+function logConfig({ run: { logs }, config: { logging } }: ContainerOrder): object {
+  const type = logging?.type || logging?.driver || 'json-file';
+  if (type !== 'json-file') return { Type: type, Config: logging?.config };
+  if (logs.isDisabled && !logging) return { Type: 'none' };
   const size = String(ENGINE_LOG_OVERHEAD * logs.maxFileBytes);
-  return { Type: 'json-file', Config: { 'max-size': size, 'max-file': String(logs.maxFiles + 1) } };
+  return { Type: type, Config: { 'max-size': size, 'max-file': String(logs.maxFiles + 1), ...logging?.config } };
 }
 
 function limits({ launch: { resources }, config, facts }: ContainerOrder): object {
@@ -112,10 +102,19 @@ function limits({ launch: { resources }, config, facts }: ContainerOrder): objec
     CpusetCpus: config.cpuset_cpus || (resources.Cpu.ReservedCores ?? []).join(','),
     PidsLimit: config.pids_limit || null,
     ShmSize: config.shm_size,
+    OomScoreAdj: config.oom_score_adj,
+    StorageOpt: config.storage_opt,
+    Ulimits: Object.entries(config.ulimit).map(ulimitOf),
   };
 }
 
-const rights = (config: DockerConfig): object => ({
+function ulimitOf([name, limit]: [string, string]): object {
+  const [, soft, hard = soft] = /^(-?\d+)(?::(-?\d+))?$/.exec(limit) ?? [];
+  if (!soft) throw new StartFailure('validation', `ulimit ${name} is "${limit}", which is not SOFT or SOFT:HARD`);
+  return { Name: name, Soft: Number(soft), Hard: Number(hard) };
+}
+
+const rights = ({ config, launch }: ContainerOrder): object => ({
   Privileged: config.privileged,
   CapAdd: config.cap_add,
   // Nomad withholds raw sockets, which Docker grants, unless the job asks for them.
@@ -128,6 +127,26 @@ const rights = (config: DockerConfig): object => ({
   IpcMode: config.ipc_mode,
   PidMode: config.pid_mode,
   Runtime: config.runtime,
-  VolumeDriver: config.volume_driver,
+  UTSMode: config.uts_mode,
+  UsernsMode: config.userns_mode,
+  CgroupnsMode: config.cgroupns,
   Init: config.init || null,
+  SecurityOpt: config.security_opt.map((option) => withProfileRead(option, launch)),
+  Devices: config.devices.map((device) => ({
+    PathOnHost: device.host_path,
+    PathInContainer: device.container_path || device.host_path,
+    CgroupPermissions: device.cgroup_permissions || 'rwm',
+  })),
 });
+
+/** A job names a seccomp profile's file, and the engine wants what is in it. */
+function withProfileRead(option: string, { folders }: Launch): string {
+  const [, file] = /^seccomp[=:](?!unconfined$|builtin$|\{)(.+)$/.exec(option) ?? [];
+  if (!file) return option;
+  const path = hostPathOf(file, folders);
+  try {
+    return `seccomp=${readFileSync(path, 'utf8')}`;
+  } catch (error) {
+    throw new StartFailure('validation', `cannot read the seccomp profile "${file}": ${messageOf(error)}`);
+  }
+}

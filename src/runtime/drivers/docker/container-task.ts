@@ -4,14 +4,17 @@ import type { Log } from '../../../base/log.ts';
 import { type Nanos, SECOND } from '../../../base/time.ts';
 import { LOG_STREAMS } from '../../logs/log-files.ts';
 import { sleep } from '../../waiting.ts';
-import type { Run, RunningTask, TaskExit, UsageSample } from '../driver.ts';
+import type { ExecRequest, ExecSession, Launch, Run, RunningTask, TaskExit, UsageSample } from '../driver.ts';
 import type { Container } from './container.ts';
+import { execInContainer } from './container-exec.ts';
 import { type ContainerStats, sampleOf } from './container-stats.ts';
 import { type Engine, isRefusal } from './engine.ts';
 import { LogCopy } from './log-copy.ts';
-import { logEntries } from './log-frames.ts';
+import { logEntries, terminalLogEntries } from './log-frames.ts';
 
 const LOG_RETRY_DELAY: Nanos = SECOND;
+/** The status for a `logging` type that keeps nothing to read back. */
+const UNREADABLE_LOG = 501;
 const LAST_COPY_ATTEMPTS = 3;
 const STATS_TIMEOUT: Nanos = 5 * SECOND;
 /** The engine logs the two streams side by side, so one's entries may be a little older than the other's last. */
@@ -29,14 +32,16 @@ export class ContainerTask implements RunningTask {
   readonly #run: Run;
   readonly #container: Container;
   readonly #tools: ContainerTools;
+  readonly #hasTerminal: boolean;
   /** Aborts when the container has stopped, or is released. */
   readonly #over = new AbortController();
   readonly #following: Promise<void>;
 
-  constructor(run: Run, container: Container, tools: ContainerTools) {
+  constructor(run: Run, container: Container, tools: ContainerTools, hasTerminal: boolean) {
     this.#run = run;
     this.#container = container;
     this.#tools = tools;
+    this.#hasTerminal = hasTerminal;
     this.exited = this.#waitForExit().finally(() => this.#over.abort());
     // Its owner may be released before it has begun to wait.
     this.exited.catch(() => {});
@@ -49,6 +54,13 @@ export class ContainerTask implements RunningTask {
 
   signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void> {
     return this.#container.signal(name, abandoned);
+  }
+
+  exec(_: Launch, request: ExecRequest): Promise<ExecSession> {
+    return execInContainer(
+      { ...this.#tools, containerPath: this.#container.path, released: this.#run.released },
+      request,
+    );
   }
 
   async sample(): Promise<UsageSample | undefined> {
@@ -97,7 +109,8 @@ export class ContainerTask implements RunningTask {
   async #followLogs(): Promise<void> {
     const { signal } = this.#over;
     while (!signal.aborted && !this.#run.logs.isDisabled) {
-      await this.#copyLogs({ follow: true, signal }).catch(() => {});
+      const failure = await this.#copyLogs({ follow: true, signal }).catch((error: unknown) => error);
+      if (isRefusal(failure, UNREADABLE_LOG)) return;
       await sleep(this.#tools.clock, LOG_RETRY_DELAY, signal);
     }
   }
@@ -109,7 +122,7 @@ export class ContainerTask implements RunningTask {
         return await this.#copyLogs({ follow: false, signal: released });
       } catch (error) {
         released.throwIfAborted();
-        if (isRefusal(error, 404)) return;
+        if (isRefusal(error, 404) || isRefusal(error, UNREADABLE_LOG)) return;
         this.#tools.log.warn(`Cannot keep the last output of ${allocationId}/${taskName}: ${messageOf(error)}`);
         // This waits for an engine that is away.
         await this.#container.inspect();
@@ -128,7 +141,7 @@ export class ContainerTask implements RunningTask {
       `${this.#container.path}/logs`,
       { query, signal, timeout: Infinity },
       async (response) => {
-        for await (const entries of logEntries(response)) {
+        for await (const entries of (this.#hasTerminal ? terminalLogEntries : logEntries)(response)) {
           this.#run.released.throwIfAborted();
           for (const { stream, copy } of copies) copy.append(entries.filter((entry) => entry.stream === stream));
         }

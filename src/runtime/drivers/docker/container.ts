@@ -10,7 +10,7 @@ const FIRST_RETRY_DELAY: Nanos = SECOND / 2;
 const LONGEST_RETRY_DELAY: Nanos = 5 * SECOND;
 
 export interface Inspection {
-  readonly Config: { readonly Labels: Readonly<Record<string, string>> | null };
+  readonly Config: { readonly Labels: Readonly<Record<string, string>> | null; readonly Tty: boolean };
   readonly State: {
     readonly Status: string;
     readonly Running: boolean;

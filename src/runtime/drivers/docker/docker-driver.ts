@@ -2,11 +2,11 @@ import { decodeDockerConfig } from '../../../jobspec/drivers/docker.ts';
 import type { HostFacts } from '../../host/facts.ts';
 import { StartFailure } from '../../start-failure.ts';
 import type { Driver, DriverHealth, Launch, Run, RunningTask } from '../driver.ts';
-import { FOLDERS_IN_CONTAINER } from './binds.ts';
 import { Container } from './container.ts';
 import { containerSpec, RUN_LABEL } from './container-spec.ts';
 import { ContainerTask, type ContainerTools } from './container-task.ts';
 import { EngineRefusal, EngineUnreachable, isRefusal } from './engine.ts';
+import { FOLDERS_IN_CONTAINER } from './mounts.ts';
 import { ensureImage } from './pull-image.ts';
 
 /** The engine reports these as its own failures, but they are the job's, and will be the same next time. */
@@ -34,7 +34,11 @@ export const dockerDriver = (options: DockerOptions): Driver => ({
 async function start(run: Run, launch: Launch, options: DockerOptions): Promise<RunningTask> {
   const { engine, clock, clusterId, facts } = options;
   const config = decodeDockerConfig(launch.config);
-  const body = containerSpec({ run, launch, config, clusterId, facts });
+  const gateway = options.health().attributes?.bridge_ip;
+  const body = {
+    ...containerSpec({ run, launch, config, clusterId, facts, gateway, isBesideHolder: true }),
+    Image: config.image,
+  };
   await ensureImage({ engine, config, signal: launch.unwanted, announce: run.announce });
   launch.unwanted.throwIfAborted();
 
@@ -55,7 +59,7 @@ async function start(run: Run, launch: Launch, options: DockerOptions): Promise<
     await container.remove();
     throw error;
   }
-  return new ContainerTask(run, container, options);
+  return new ContainerTask(run, container, options, config.tty);
 }
 
 async function recover(run: Run, options: DockerOptions): Promise<RunningTask | undefined> {
@@ -68,7 +72,7 @@ async function recover(run: Run, options: DockerOptions): Promise<RunningTask | 
       // The engine may still be starting it for the last agent. To ask again is harmless; to replace it is not.
       if (found.State.Status === 'created')
         await engine.call('POST', `${container.path}/start`, { signal: run.released });
-      return new ContainerTask(run, container, options);
+      return new ContainerTask(run, container, options, found.Config.Tty);
     }
   } catch (error) {
     if (!(error instanceof EngineRefusal)) throw error;

@@ -1,7 +1,9 @@
 // A thin client on node:http, rather than dockerode. Bundled, that takes about 90 ms and 12 MB to load (it brings gRPC
 // and SSH), which every agent would pay at start to look for an engine. We use a dozen routes.
 
-import { type IncomingMessage, request } from 'node:http';
+import { type ClientRequest, type IncomingMessage, request } from 'node:http';
+import type { Socket } from 'node:net';
+import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Clock } from '../../../base/clock.ts';
 import { messageOf, systemCodeOf } from '../../../base/errors.ts';
@@ -39,6 +41,8 @@ export const isRefusal = (error: unknown, status: number): boolean =>
 export interface EngineRequest {
   readonly signal: AbortSignal;
   readonly query?: Readonly<Record<string, string>>;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Sent as JSON, unless it is a stream. */
   readonly body?: unknown;
   /** For the whole exchange. Infinity for an answer that comes when something happens. */
   readonly timeout?: Nanos;
@@ -64,19 +68,42 @@ export class Engine {
   }
 
   /** Lends a successful response to `read`. */
-  async stream<Result>(
+  stream<Result>(
     method: Method,
     path: string,
     options: EngineRequest,
     read: (response: IncomingMessage) => Promise<Result>,
   ): Promise<Result> {
-    const { signal, query, body, timeout = DEFAULT_TIMEOUT } = options;
+    return this.#exchange(method, path, options, async (outgoing) => read(await responseTo(outgoing)));
+  }
+
+  /** Turns a request into a connection both ways, which is the caller's to close. */
+  attach(path: string, options: EngineRequest): Promise<Socket> {
+    const headers = { Connection: 'Upgrade', Upgrade: 'tcp' };
+    return this.#exchange('POST', path, { ...options, headers }, (outgoing) => {
+      return new Promise((resolve, reject) => {
+        outgoing.on('upgrade', (_, socket, head) => {
+          socket.on('error', () => {}).unshift(head);
+          resolve(socket);
+        });
+        responseTo(outgoing).then(() => reject(new Error('it would not keep the connection open')), reject);
+      });
+    });
+  }
+
+  async #exchange<Result>(
+    method: Method,
+    path: string,
+    options: EngineRequest,
+    receive: (outgoing: ClientRequest) => Promise<Result>,
+  ): Promise<Result> {
+    const { signal, query, headers, body, timeout = DEFAULT_TIMEOUT } = options;
     signal.throwIfAborted();
     const outgoing = request({
       socketPath: this.#socketPath(),
       method,
       path: query ? `${path}?${new URLSearchParams(query)}` : path,
-      headers: body === undefined ? {} : { 'Content-Type': 'application/json' },
+      headers: { ...(body !== undefined && { 'Content-Type': 'application/json' }), ...headers },
       agent: false,
     });
     let isLate = false;
@@ -87,12 +114,9 @@ export class Engine {
     });
     signal.addEventListener('abort', hangUp);
     try {
-      const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        outgoing.on('response', resolve).on('error', reject).end(JSON.stringify(body));
-      });
-      const status = response.statusCode ?? 0;
-      if (status >= 400) throw new EngineRefusal(status, refusalMessage(await text(response)));
-      return await read(response);
+      if (body instanceof Readable) body.on('error', (error) => outgoing.destroy(error)).pipe(outgoing);
+      else outgoing.end(JSON.stringify(body));
+      return await receive(outgoing);
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof EngineRefusal) throw error;
@@ -121,6 +145,15 @@ export class Engine {
     const cause = code === 'EACCES' ? 'this user may not open its socket' : messageOf(error);
     return new EngineUnreachable('unusable', `Cannot talk to Docker at ${this.#host}: ${cause}`);
   }
+}
+
+async function responseTo(outgoing: ClientRequest): Promise<IncomingMessage> {
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    outgoing.on('response', resolve).on('error', reject);
+  });
+  const status = response.statusCode ?? 0;
+  if (status >= 400) throw new EngineRefusal(status, refusalMessage(await text(response)));
+  return response;
 }
 
 function refusalMessage(body: string): string {
