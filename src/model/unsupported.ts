@@ -71,8 +71,6 @@ const ofTask = (task: Task): Features[] => [
     artifact: task.Artifacts,
     csi_plugin: task.CSIPluginConfig,
     identity: task.Identity.Env || task.Identity.File || task.Identities,
-    leader: task.Leader,
-    lifecycle: task.Lifecycle,
     'resources device': task.Resources.Devices,
     'resources network': task.Resources.Networks,
     'resources numa': task.Resources.NUMA,

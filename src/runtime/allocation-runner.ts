@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { messageOf } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
+import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf, isUnknown, isWanted } from '../model/allocation.ts';
 import type { AllocationReport, Assignment } from '../model/assignment.ts';
 import type { NodeFingerprint } from '../model/node.ts';
@@ -14,6 +15,7 @@ import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { allocationFolders } from './folders.ts';
 import { type AllocationContext, combined, runHooks, runPrestart } from './hooks/hook.ts';
 import { ALLOCATION_HOOKS } from './hooks/order.ts';
+import { isPoststop } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
 import { Reporter } from './reporter.ts';
 import type { ServerLink } from './server-link.ts';
@@ -21,9 +23,9 @@ import { ServiceCatalog } from './service-catalog.ts';
 import { StartFailure } from './start-failure.ts';
 import { StuckWatch } from './stuck-watch.ts';
 import { TaskCrew } from './task-crew.ts';
-import { reconnected, siblingFailed } from './task-events.ts';
+import { reconnected } from './task-events.ts';
 import { notMeantToRun, restartAskedFor, restartForCheck } from './task-restart.ts';
-import { TaskRunner } from './task-runner.ts';
+import { TaskRunner, type TaskSurroundings } from './task-runner.ts';
 import { Bell, endsWithin, sharedController, sleep } from './waiting.ts';
 
 /** A server that cannot write holds up a stop for no longer than this. */
@@ -50,15 +52,18 @@ export class AllocationRunner {
   readonly #reporter: Reporter;
   readonly #released = sharedController();
   readonly #unwanted = sharedController();
+  /** Aborts when not even its poststop tasks are to run. */
+  readonly #halted = sharedController();
   readonly #tasksOver = new AbortController();
   readonly #assigned = new Bell();
   #assignment: Assignment;
   #isEnding = false;
+  #isAbandoned = false;
   #isPrepared = false;
   #prekill: Promise<void> | undefined;
 
   constructor(assignment: Assignment, around: AllocationSurroundings) {
-    const { machine, recordsFolder } = around;
+    const { machine } = around;
     const released = this.#released.signal;
     this.#assignment = assignment;
     this.#around = around;
@@ -75,25 +80,8 @@ export class AllocationRunner {
       onChange: () => this.#changed(),
       onLimit: (check) => this.#restartUnhealthy(check),
     });
-    const surroundings = {
-      machine,
-      recordsFolder,
-      released,
-      unwanted: this.#unwanted.signal,
-      clearedToKill: () => this.#runPrekillOnce(),
-      isEnding: () => this.#isEnding,
-      allocation: () => this.allocation,
-      context: () => this.#context(),
-      supplies: () => ALLOCATION_HOOKS.map((hook) => hook.supplies?.(this.#context()) ?? {}).reduce(combined, {}),
-      onChange: () => this.#changed(),
-      onFailure: () => this.#stopIfAnyFailed(),
-      onStuck: (task: TaskRunner) => {
-        this.#watch.declare(task);
-        this.#stopIfAnyFailed();
-      },
-    };
-    const tasks = groupOf(this.allocation).Tasks.map(({ Name }) => new TaskRunner(Name, surroundings));
-    this.#crew = new TaskCrew(tasks, () => this.#stopIfAnyFailed());
+    const tasks = groupOf(this.allocation).Tasks.map((task) => new TaskRunner(task.Name, this.#surroundingsOf(task)));
+    this.#crew = new TaskCrew(tasks, () => this.#stopIfOver());
     if (isUnknown(this.allocation)) for (const task of tasks) task.emit(reconnected);
     if (!isWanted(this.allocation) || this.#watch.stuck) this.stop();
     this.done = this.#run().catch((error) => {
@@ -140,16 +128,25 @@ export class AllocationRunner {
     return this.#crew.running(taskName)[0].exec(request);
   }
 
-  /** Ends it for good. */
+  /** Ends it for good. Its poststop tasks then run. */
   stop(): void {
     if (!this.#isEnding) void this.#watch.watchStop(this.#crew.tasks, this.#tasksOver.signal);
     this.#isEnding = true;
-    this.suspend();
+    this.#unwanted.abort();
+    this.#assigned.ring();
+  }
+
+  /** Ends it for good, and runs nothing more. */
+  abandon(): void {
+    this.#isAbandoned = true;
+    this.stop();
+    this.#halted.abort();
   }
 
   /** Stops its tasks, but leaves them pending, for the next agent to start. */
   suspend(): void {
     this.#unwanted.abort();
+    this.#halted.abort();
     this.#assigned.ring();
   }
 
@@ -192,25 +189,56 @@ export class AllocationRunner {
   }
 
   async #prepare(): Promise<void> {
-    this.#stopIfAnyFailed();
+    this.#stopIfOver();
+    if (this.#isEnding && !this.#crew.owesPoststop) this.abandon();
+    const unwanted = (this.#isEnding ? this.#halted : this.#unwanted).signal;
     try {
-      if (!this.#unwanted.signal.aborted) await runPrestart(ALLOCATION_HOOKS, this.#context());
+      if (!unwanted.aborted) await runPrestart(ALLOCATION_HOOKS, { ...this.#context(), unwanted });
     } catch (error) {
       if (!(error instanceof StartFailure)) throw error;
       for (const task of this.#crew.tasks) task.refuse(error);
-      this.#stopIfAnyFailed();
+      this.#stopIfOver();
     }
+    if (this.#isEnding && !this.#crew.owesPoststop) this.abandon();
     if (!this.#unwanted.signal.aborted) await this.#crew.notify('poststart');
+    // Only its poststop tasks are left to start, and the services that were just rebuilt must not be reported.
+    else if (!this.#halted.signal.aborted) await this.#runPrekillOnce();
     this.#isPrepared = true;
     this.#changed();
   }
 
-  #stopIfAnyFailed(): void {
-    const failed = this.#crew.tasks.find((task) => task.state.Failed);
-    if (!failed || this.#isEnding) return;
-    for (const task of this.#crew.tasks)
-      if (task !== failed && task.state.State !== 'dead') task.emit(siblingFailed(failed.name));
-    this.stop();
+  #stopIfOver(): void {
+    if (!this.#isEnding && this.#crew.announceEnding()) this.stop();
+  }
+
+  #surroundingsOf(task: Task): TaskSurroundings {
+    const { machine, recordsFolder } = this.#around;
+    const outlastsStop = isPoststop(task);
+    const unwanted = (outlastsStop ? this.#halted : this.#unwanted).signal;
+    return {
+      machine,
+      recordsFolder,
+      released: this.#released.signal,
+      unwanted,
+      isEnding: () => (outlastsStop ? this.#isAbandoned : this.#isEnding),
+      clearedToStart: async (runner) => {
+        await this.#crew.turnToStart(runner, unwanted);
+        if (outlastsStop && !unwanted.aborted) await this.#runPrekillOnce();
+      },
+      clearedToKill: async (runner) => {
+        await this.#runPrekillOnce();
+        await this.#crew.turnToStop(runner, this.allocation, machine.clock);
+      },
+      allocation: () => this.allocation,
+      context: () => this.#context(),
+      supplies: () => ALLOCATION_HOOKS.map((hook) => hook.supplies?.(this.#context()) ?? {}).reduce(combined, {}),
+      onChange: () => this.#changed(),
+      onFailure: () => this.#stopIfOver(),
+      onStuck: (runner) => {
+        this.#watch.declare(runner);
+        this.#stopIfOver();
+      },
+    };
   }
 
   #runPrekillOnce(): Promise<void> {
@@ -224,6 +252,7 @@ export class AllocationRunner {
    * The report that ends the allocation waits for the hooks too.
    */
   #changed(): void {
+    this.#crew.changes.lookAgain();
     this.#around.onChange();
     if (this.#isPrepared && !this.#crew.haveAllEnded) void this.#reporter.report();
   }

@@ -17,8 +17,7 @@ export interface TaskSetting {
   /** As the task sees them. */
   readonly folders: Omit<TaskFolders, 'root'>;
   readonly inherited: StringMap;
-  /** From hooks. */
-  readonly added?: StringMap | undefined;
+  readonly fromHooks?: { readonly environment?: StringMap; readonly overrides?: StringMap };
 }
 
 export interface TaskEnvironment {
@@ -27,22 +26,22 @@ export interface TaskEnvironment {
   readonly variables: Variables;
 }
 
-/** Each wins over the one before: what it inherits, the `NOMAD_*` variables, its `env` block, what hooks add. */
+/** Each wins over the one before: what it inherits, the `NOMAD_*` variables, its `env` block, its templates. */
 export function taskEnvironment(setting: TaskSetting): TaskEnvironment {
-  const { allocation, node, task, inherited, added } = setting;
+  const { allocation, node, task, inherited, fromHooks } = setting;
   const ofNode = nodeVariables(node);
   const supplied = withMeta(
-    { ...inherited, ...ofAllocation(allocation, node), ...ofTask(setting) },
+    { ...inherited, ...ofAllocation(allocation, node), ...ofTask(setting), ...fromHooks?.environment },
     allocation,
     ofNode,
     task.Meta,
   );
-  const known = variablesOf({ ...supplied, ...added }, ofNode);
+  const known = variablesOf(supplied, ofNode);
   const own = Object.entries(task.Env ?? {}).map(([name, value]) => [
     interpolate(name, known),
     interpolate(value, known),
   ]);
-  const all = { ...supplied, ...Object.fromEntries(own), ...added };
+  const all = { ...supplied, ...Object.fromEntries(own), ...fromHooks?.overrides };
   return { environment: withCleanNames(all), variables: variablesOf(all, ofNode) };
 }
 

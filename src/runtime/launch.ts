@@ -29,7 +29,7 @@ export const environmentUnder = (
     task,
     folders: driver.foldersSeenByTask(taskFolders),
     inherited: driver.inheritedEnvironment,
-    added: supplies.environment,
+    fromHooks: supplies,
   });
 
 /** Works out what the driver is to start. Throws a `StartFailure` for what no driver could. */

@@ -150,7 +150,7 @@ export class NodeRunner {
     this.#stopWatching();
     this.#unlisted.abort();
     const runners = [...this.#runners.values()];
-    for (const runner of runners) runner.stop();
+    for (const runner of runners) runner.abandon();
     await Promise.all([...runners.map(({ done }) => done), this.#orphanRemoval]);
   }
 
@@ -171,7 +171,7 @@ export class NodeRunner {
     for (const assignment of assigned) this.#assign(assignment);
     for (const [id, runner] of this.#runners) {
       if (ids.has(id)) continue;
-      runner.stop();
+      runner.abandon();
       void runner.done.then(() => this.#runners.delete(id));
     }
     this.#wakeLogReaders();

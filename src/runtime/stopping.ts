@@ -1,8 +1,10 @@
 import type { Clock } from '../base/clock.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
+import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
 import type { Driver, RunningTask } from './drivers/driver.ts';
 import { unlessWaived } from './hooks/shutdown-delay.ts';
+import { turnToStop } from './lifecycle.ts';
 import { endsWithin } from './waiting.ts';
 
 /**
@@ -19,8 +21,17 @@ const LONGEST_KILL_PATIENCE: Nanos = 30 * SECOND;
 /** The longest that an allocation's own settings let it take to stop. */
 export function timeToStop(allocation: Allocation): Nanos {
   const { ShutdownDelay, Tasks } = groupOf(allocation);
-  const ofTasks = Tasks.map((task) => unlessWaived(allocation, task.ShutdownDelay) + task.KillTimeout);
-  return unlessWaived(allocation, ShutdownDelay) + Math.max(...ofTasks);
+  return unlessWaived(allocation, ShutdownDelay) + timeToStopTasks(allocation, Tasks);
+}
+
+/** Those that have the same turn stop together. */
+export function timeToStopTasks(allocation: Allocation, tasks: readonly Task[]): Nanos {
+  const turns = new Map<number, Nanos>();
+  for (const task of tasks) {
+    const own = unlessWaived(allocation, task.ShutdownDelay) + task.KillTimeout;
+    turns.set(turnToStop(task), Math.max(own, turns.get(turnToStop(task)) ?? 0));
+  }
+  return [...turns.values()].reduce((total, time) => total + time, 0);
 }
 
 /** Sends `signal`, then SIGKILL after `timeout` and ever less often, until the task has exited. */

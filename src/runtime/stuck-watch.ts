@@ -1,5 +1,6 @@
-import { type Allocation, groupOf } from '../model/allocation.ts';
+import type { Allocation } from '../model/allocation.ts';
 import type { Stuck } from '../model/stuck.ts';
+import { isPoststop } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
 import { STUCK_GRACE, timeToStop, whyStuck } from './stopping.ts';
 import * as events from './task-events.ts';
@@ -22,17 +23,16 @@ export class StuckWatch {
     return this.#stuck;
   }
 
-  /** Times a stop that begins now. `over` aborts when no task runs any more. */
+  /** Times a stop that begins now. `over` aborts when no task runs any more. A poststop task takes the time that it needs. */
   async watchStop(tasks: readonly TaskRunner[], over: AbortSignal): Promise<void> {
     await sleep(this.#machine.clock, timeToStop(this.#allocation()) + STUCK_GRACE, over);
     if (over.aborted || this.#stuck) return;
-    for (const task of tasks) if (task.mayBeRunning) this.declare(task);
+    for (const task of tasks) if (task.mayBeRunning && !isPoststop(task.task)) this.declare(task);
   }
 
   declare(task: TaskRunner): void {
     const { clock, drivers } = this.#machine;
-    const driver = groupOf(this.#allocation()).Tasks.find(({ Name }) => Name === task.name)?.Driver ?? '';
-    const Reason = whyStuck(task.name, drivers.get(driver));
+    const Reason = whyStuck(task.name, drivers.get(task.task.Driver));
     this.#stuck ??= { Since: clock.now(), Reason };
     task.emit(events.stuck(Reason));
   }

@@ -1,15 +1,24 @@
 import type { Clock } from '../base/clock.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+import type { Allocation } from '../model/allocation.ts';
 import type { TaskStates } from '../model/task-state.ts';
 import type { AllocationUsage } from '../model/usage.ts';
+import { endingOf, isPoststop, mayStart, turnToStop } from './lifecycle.ts';
+import { timeToStopTasks } from './stopping.ts';
 import type { Happening } from './task-events.ts';
 import { notRunning, type Restart } from './task-restart.ts';
 import type { TaskRunner } from './task-runner.ts';
 import { totalUsage } from './task-usage.ts';
+import { Conditions, endsWithin, whenAborted } from './waiting.ts';
 
-/** Runs an allocation's tasks side by side. One that has finished may join again while another still runs. */
+/** A task that outlives its SIGKILL keeps those behind it waiting for no longer than this. */
+const PATIENCE_PAST_KILL: Nanos = 2 * SECOND;
+
+/** Runs an allocation's tasks, each in its turn. One that has finished may join again while another still runs. */
 export class TaskCrew {
   readonly tasks: readonly TaskRunner[];
   readonly #runs = new Set<Promise<void>>();
+  readonly changes = new Conditions();
   readonly #onTaskEnd: () => void;
 
   constructor(tasks: readonly TaskRunner[], onTaskEnd: () => void) {
@@ -27,6 +36,44 @@ export class TaskCrew {
 
   get mayAnyBeRunning(): boolean {
     return this.tasks.some((task) => task.mayBeRunning);
+  }
+
+  /** Whether its poststop tasks have something to follow, and have yet to. */
+  get owesPoststop(): boolean {
+    const isOwed = ({ task, state }: TaskRunner): boolean => isPoststop(task) && state.State !== 'dead';
+    return this.tasks.some(isOwed) && this.tasks.some(({ state, mayBeRunning }) => state.StartedAt || mayBeRunning);
+  }
+
+  /** If the tasks that are left must stop, it tells them why. */
+  announceEnding(): boolean {
+    const ending = endingOf(this.tasks);
+    if (ending) for (const task of this.tasks.filter(ending.isFor)) task.emit(ending.news);
+    return ending !== undefined;
+  }
+
+  async turnToStart(task: TaskRunner, unwanted: AbortSignal): Promise<void> {
+    if (mayStart(task, this.tasks)) return;
+    const over = new AbortController();
+    await Promise.race([
+      this.changes.until(() => mayStart(task, this.tasks), over.signal),
+      whenAborted(unwanted, over.signal),
+    ]);
+    over.abort();
+  }
+
+  async turnToStop({ task }: TaskRunner, allocation: Allocation, clock: Clock): Promise<void> {
+    const ahead = this.tasks.filter((other) => turnToStop(other.task) < turnToStop(task));
+    if (ahead.length === 0) return;
+    const allowed =
+      timeToStopTasks(
+        allocation,
+        ahead.map((other) => other.task),
+      ) + PATIENCE_PAST_KILL;
+    await endsWithin(
+      clock,
+      allowed,
+      this.changes.until(() => !ahead.some((other) => other.mayBeRunning)),
+    );
   }
 
   /** The one that is named, or all that run. Throws if that is none. */
@@ -66,7 +113,8 @@ export class TaskCrew {
     const restart = async (task: TaskRunner): Promise<void> => {
       const hasLeft = task.state.State === 'dead' && this.#runs.size > 0;
       const over = task.restart(order);
-      if (hasLeft) this.#launch(task);
+      // It looks for its turn only when all have their orders.
+      if (hasLeft) queueMicrotask(() => this.#launch(task));
       await over;
     };
     await Promise.all(tasks.map(restart));

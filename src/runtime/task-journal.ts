@@ -2,6 +2,7 @@ import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { type RecordChange, saveTaskRecord, type TaskRecord } from './task-record.ts';
+import { Conditions } from './waiting.ts';
 
 interface JournalOptions {
   readonly folder: string;
@@ -14,7 +15,7 @@ interface JournalOptions {
 /** Holds a task's record. Once the agent has let go, any change throws, which ends whatever was under way. */
 export class TaskJournal {
   readonly #options: JournalOptions;
-  readonly #watchers = new Set<() => void>();
+  readonly #conditions = new Conditions();
   #record: TaskRecord;
 
   constructor(record: TaskRecord, options: JournalOptions) {
@@ -46,16 +47,7 @@ export class TaskJournal {
 
   /** Resolves once the record is as wanted. Once `forget` aborts it never will. */
   until(isAsWanted: (record: TaskRecord) => boolean, forget?: AbortSignal): Promise<void> {
-    return new Promise((resolve) => {
-      const look = (): void => {
-        if (!isAsWanted(this.#record)) return;
-        this.#watchers.delete(look);
-        resolve();
-      };
-      this.#watchers.add(look);
-      forget?.addEventListener('abort', () => this.#watchers.delete(look));
-      look();
-    });
+    return this.#conditions.until(() => isAsWanted(this.#record), forget);
   }
 
   #changed(changes: readonly RecordChange[]): TaskRecord {
@@ -67,7 +59,7 @@ export class TaskJournal {
   #adopt(record: TaskRecord): void {
     const isNews = record.state !== this.#record.state;
     this.#record = record;
-    for (const look of this.#watchers) look();
+    this.#conditions.lookAgain();
     if (isNews) this.#options.onChange();
   }
 }

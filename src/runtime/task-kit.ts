@@ -1,4 +1,4 @@
-import { groupOf } from '../model/allocation.ts';
+import type { Task } from '../jobspec/types.ts';
 import type { TaskState } from '../model/task-state.ts';
 import type { Launch } from './drivers/driver.ts';
 import type { TaskEnvironment } from './environment.ts';
@@ -11,13 +11,14 @@ import { sharedController, sleep } from './waiting.ts';
 
 /** What hooks may do to their task. */
 interface TaskControls extends Pick<TaskContext, 'emit' | 'signal' | 'exec' | 'fail'> {
-  readonly name: string;
+  readonly task: Task;
   readonly state: TaskState;
   restart(order: RestartOrder): Promise<void>;
 }
 
 interface KitSurroundings {
   readonly unwanted: AbortSignal;
+  isEnding(): boolean;
   context(): AllocationContext;
   /** What the allocation's hooks give every task. */
   supplies(): Supplies;
@@ -61,10 +62,8 @@ export class TaskKit {
 
   #contextWith(supplies: () => Supplies, over = this.#around.unwanted): TaskContext {
     const [controls, shared] = [this.#task, this.#around.context()];
-    const { allocation, machine, folders } = shared;
-    const task = groupOf(allocation).Tasks.find(({ Name }) => Name === controls.name);
-    if (!task) throw new Error(`allocation ${allocation.ID} has no task ${controls.name}`);
-    const subject = { ...shared, task, taskFolders: taskFolders(folders, task.Name), unwanted: this.#around.unwanted };
+    const [{ machine, folders }, { task }, { unwanted, isEnding }] = [shared, controls, this.#around];
+    const subject = { ...shared, task, taskFolders: taskFolders(folders, task.Name), unwanted, isEnding };
     const environment = (): TaskEnvironment => environmentUnder(driverNamed(machine, task.Driver), subject, supplies());
     return {
       ...subject,
@@ -76,10 +75,8 @@ export class TaskKit {
       signal: (name, reason) => controls.signal(name, reason),
       exec: (request) => controls.exec(request),
       fail: (reason) => controls.fail(reason),
-      async restart(reason) {
-        if (controls.state.State === 'running' && !subject.unwanted.aborted) {
-          await controls.restart({ reason, usesAttempt: false });
-        }
+      async restart(order) {
+        if (controls.state.State === 'running' && !unwanted.aborted) await controls.restart(order);
       },
     };
   }

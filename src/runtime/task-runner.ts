@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { type Nanos, SECOND } from '../base/time.ts';
 import type { Job, Task } from '../jobspec/types.ts';
-import type { Allocation } from '../model/allocation.ts';
+import { type Allocation, groupOf } from '../model/allocation.ts';
 import type { TaskState } from '../model/task-state.ts';
 import type { TaskUsage } from '../model/usage.ts';
 import {
@@ -48,10 +48,11 @@ export interface TaskSurroundings {
   readonly machine: Machine;
   readonly recordsFolder: string;
   readonly released: AbortSignal;
-  /** Aborts when the allocation begins to stop, or is released. No task starts after that. */
+  /** Aborts when the task is to stop, or is released. It does not start after that. */
   readonly unwanted: AbortSignal;
-  /** Resolves when its tasks may be signalled. */
-  clearedToKill(): Promise<void>;
+  /** Resolves when its turn has come, or it is unwanted. */
+  clearedToStart(task: TaskRunner): Promise<void>;
+  clearedToKill(task: TaskRunner): Promise<void>;
   /** Whether it is stopping for good, rather than until the cluster is up again. */
   isEnding(): boolean;
   allocation(): Allocation;
@@ -85,6 +86,13 @@ export class TaskRunner {
     this.#kit = new TaskKit(this, around);
   }
 
+  get task(): Task {
+    const allocation = this.#around.allocation();
+    const task = groupOf(allocation).Tasks.find(({ Name }) => Name === this.name);
+    if (!task) throw new Error(`allocation ${allocation.ID} has no task ${this.name}`);
+    return task;
+  }
+
   get state(): TaskState {
     return this.#journal.record.state;
   }
@@ -93,12 +101,16 @@ export class TaskRunner {
     return this.#journal.record.run !== null;
   }
 
+  get isRestarting(): boolean {
+    return Boolean(this.#journal.record.run?.restart);
+  }
+
   readonly emit = (happening: events.Happening): void => this.#journal.update(noting(happening));
 
   /** Ends a task that cannot be started at all. */
   refuse(failure: StartFailure): void {
     if (this.state.State === 'dead' || this.mayBeRunning) return;
-    this.#journal.update(noting(events.failedToStart(failure)), verdictOn(this.#task, 'unrecoverable'));
+    this.#journal.update(noting(events.failedToStart(failure)), verdictOn(this.task, 'unrecoverable'));
   }
 
   /** Throws unless the order is on disk. The promise resolves when the present run is over. */
@@ -164,6 +176,7 @@ export class TaskRunner {
     const { machine, unwanted } = this.#around;
     const { notBefore } = this.#journal.record;
     if (notBefore > machine.clock.now()) await sleepUntil(machine.clock, notBefore, unwanted);
+    await this.#around.clearedToStart(this);
     try {
       unwanted.throwIfAborted();
       const context = this.#context();
@@ -180,7 +193,7 @@ export class TaskRunner {
       if (unwanted.aborted) return this.#endRun();
       const failure = asStartFailure(error);
       const outcome = failure.mayPass ? 'failed' : 'unrecoverable';
-      this.#endRun(noting(events.failedToStart(failure)), verdictOn(this.#task, outcome));
+      this.#endRun(noting(events.failedToStart(failure)), verdictOn(this.task, outcome));
     }
   }
 
@@ -191,12 +204,14 @@ export class TaskRunner {
       this.#running = task;
       // A task that was gone when we came is not to blame. One that is lost while we watch may have done it itself.
       const exit = task && ((await this.#supervise(task)) ?? LOST);
-      this.#journal.update(...notingExit(exit, this.#job, record.bootId !== this.#around.machine.platform.bootId));
+      this.#journal.update(
+        ...notingExit(exit, this.task, this.#job, record.bootId !== this.#around.machine.platform.bootId),
+      );
     }
     await this.#runHooks('exited');
     if (task) await this.#orStuck(0, task.destroy());
     this.#running = undefined;
-    this.#endRun(...aftermathOf(this.#journal.record, this.#task, this.#job, this.#around.isEnding()));
+    this.#endRun(...aftermathOf(this.#journal.record, this.task, this.#job, this.#around.isEnding()));
   }
 
   async #supervise(task: RunningTask): Promise<TaskExit | undefined> {
@@ -209,7 +224,7 @@ export class TaskRunner {
     }
     await Promise.race([
       exited,
-      whenAborted(this.#around.unwanted, over.signal).then(this.#around.clearedToKill),
+      whenAborted(this.#around.unwanted, over.signal).then(() => this.#around.clearedToKill(this)),
       this.#journal.until(({ run }) => Boolean(run?.restart), over.signal),
     ]);
     if (!over.signal.aborted) await this.#runHooks('prekill', over.signal);
@@ -218,8 +233,8 @@ export class TaskRunner {
   }
 
   async #kill(running: RunningTask): Promise<void> {
-    const task = this.#task;
-    const news = this.#journal.record.run?.restart ? [] : [noting(events.killing(task.KillTimeout))];
+    const task = this.task;
+    const news = this.isRestarting ? [] : [noting(events.killing(task.KillTimeout))];
     this.#journal.update(amendingRun({ isInterrupted: true }), ...news);
     const signal = killSignalOf(task) ?? driverNamed(this.#around.machine, task.Driver).stopSignal;
     await this.#orStuck(task.KillTimeout, killTask(running, signal, task.KillTimeout, this.#around.machine.clock));
@@ -229,7 +244,7 @@ export class TaskRunner {
   async #orStuck(allowed: Nanos, removal: Promise<void>): Promise<void> {
     const { machine, unwanted, onStuck } = this.#around;
     if ((await endsWithin(machine.clock, allowed + STUCK_GRACE, removal)) || unwanted.aborted) return removal;
-    if (hasSucceeded(this.#journal.record, this.#job)) return removal;
+    if (hasSucceeded(this.#journal.record, this.task, this.#job)) return removal;
     this.#journal.update(failing);
     onStuck(this);
     return removal;
@@ -261,10 +276,6 @@ export class TaskRunner {
 
   get #job(): Job {
     return this.#around.allocation().Job;
-  }
-
-  get #task(): Task {
-    return this.#context().task;
   }
 
   #context(over?: AbortSignal): TaskContext {

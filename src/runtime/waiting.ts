@@ -64,6 +64,33 @@ export class Bell {
   }
 }
 
+/** Things that are waited for, of something that tells when it has changed. */
+export class Conditions {
+  readonly #looks = new Set<() => void>();
+
+  /** Resolves once it is met. Once `forget` aborts it never will. */
+  until(isMet: () => boolean, forget?: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const drop = (): void => {
+        this.#looks.delete(look);
+        forget?.removeEventListener('abort', drop);
+      };
+      const look = (): void => {
+        if (!isMet()) return;
+        drop();
+        resolve();
+      };
+      this.#looks.add(look);
+      forget?.addEventListener('abort', drop);
+      look();
+    });
+  }
+
+  lookAgain(): void {
+    for (const look of this.#looks) look();
+  }
+}
+
 /**
  * Returns a function that lets its callers through one for each turn of the event loop.
  * Starting a task blocks for milliseconds, and a thousand in a row would hold up the API.

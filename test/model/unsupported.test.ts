@@ -10,34 +10,12 @@ test('an ordinary job has nothing unsupported', () => {
 
 test('whatever a node would not carry out is named, with its place', () => {
   const tasks = [
-    shell('true', {
-      User: 'nobody',
-      Templates: [{ DestPath: 'a' }, { DestPath: 'b' }],
-      Lifecycle: { Hook: 'prestart' },
-    }),
-    { Name: 'db', Driver: 'docker', Config: { image: 'a', auth: [{ username: 'me' }] } },
+    shell('true', { Resources: { Devices: [{ Name: 'nvidia/gpu' }, { Name: 'fpga' }] } }),
     { Name: 'vm', Driver: 'qemu' },
   ];
-  const group = {
-    Networks: [{ Mode: 'bridge' }],
-    Services: [
-      {
-        Name: 'db',
-        Checks: [
-          { Name: 'a', Type: 'grpc', Expose: true },
-          { Name: 'b', Type: 'tcp' },
-        ],
-      },
-    ],
-  };
-  expect(unsupportedIn(jobOf(tasks, { group }))).toEqual([
-    'network mode "bridge" in group "app"',
-    'check type "grpc" in group "app"',
-    'check expose in group "app"',
-    'lifecycle in task "main"',
-    'template in task "main"',
-    'user in task "main"',
-    'docker option "auth" in task "db"',
+  expect(unsupportedIn(jobOf(tasks, { group: { Networks: [{ Mode: 'cni/flannel' }] } }))).toEqual([
+    'network mode "cni/flannel" in group "app"',
+    'resources device in task "main"',
     'driver "qemu" in task "vm"',
   ]);
 });

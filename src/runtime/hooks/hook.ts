@@ -14,12 +14,16 @@ import type { ServerLink } from '../server-link.ts';
 import type { ServiceCatalog } from '../service-catalog.ts';
 import { StartFailure } from '../start-failure.ts';
 import type { Happening } from '../task-events.ts';
+import type { RestartOrder } from '../task-record.ts';
 
 type Step<Context> = (context: Context) => void | Promise<void>;
 
 /** What a hook gives a task to start with. */
 export interface Supplies {
+  /** The task's `env` block may use these, and wins over them. */
   readonly environment?: StringMap;
+  /** Variables that win over the `env` block. */
+  readonly overrides?: StringMap;
   readonly mounts?: readonly Mount[];
   readonly network?: GroupNetwork | undefined;
 }
@@ -78,8 +82,8 @@ export interface TaskContext extends SharedContext {
   /** While `supplies` is asked, these two hold what the hooks before have supplied. */
   variables(): Variables;
   environment(): StringMap;
-  /** Without using an attempt. It does nothing unless the task runs. */
-  restart(reason: string): Promise<void>;
+  /** It does nothing unless the task runs. */
+  restart(order: RestartOrder): Promise<void>;
   /** This and `exec` throw a `UserError` unless the task runs. */
   signal(name: NodeJS.Signals, reason: string): Promise<void>;
   exec(request: ExecRequest): Promise<ExecSession>;
@@ -104,6 +108,7 @@ export async function runPrestart<Context>(hooks: readonly Hook<Context>[], cont
 
 export const combined = (earlier: Supplies, later: Supplies | undefined): Supplies => ({
   environment: { ...earlier.environment, ...later?.environment },
+  overrides: { ...earlier.overrides, ...later?.overrides },
   mounts: [...(earlier.mounts ?? []), ...(later?.mounts ?? [])],
   network: later?.network ?? earlier.network,
 });
