@@ -11,6 +11,8 @@ export interface TreeClues {
   readonly notBefore: number;
   /** Those that were found earlier, whose parents may have ended since. */
   readonly seen: readonly ProcessIdentity[];
+  /** Whether the first process has a parent of its own that adopts its orphans, as a sandbox's init does. */
+  readonly hasKeeper: boolean;
 }
 
 /** The machine's processes at one moment. */
@@ -26,7 +28,7 @@ export class ProcessTable {
     this.#byParent = groupBy(entries, (entry) => entry.parentPid);
   }
 
-  tree({ leaderPid, marker, notBefore, seen }: TreeClues): ProcessEntry[] {
+  tree({ leaderPid, marker, notBefore, seen, hasKeeper }: TreeClues): ProcessEntry[] {
     const members = new Set<ProcessEntry>();
     for (const entry of this.#byPid.values()) {
       if (entry.startedAt < notBefore) continue;
@@ -39,6 +41,8 @@ export class ProcessTable {
       const entry = this.#byPid.get(pid);
       if (entry?.startedAt === startedAt) members.add(entry);
     }
+    const keeper = hasKeeper && leaderPid && this.#byPid.get(this.#byPid.get(leaderPid)?.parentPid ?? 0);
+    if (keeper && keeper.startedAt >= notBefore) members.add(keeper);
     // A set's iterator also visits what is added on the way.
     for (const member of members) for (const child of this.#byParent.get(member.pid) ?? []) members.add(child);
     return [...members];

@@ -1,80 +1,111 @@
-import { statSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
-import { decodeRawExecConfig } from '../../../jobspec/drivers/raw-exec.ts';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { decodeRawExecConfig, type RawExecConfig } from '../../../jobspec/drivers/raw-exec.ts';
 import type { StringMap } from '../../../model/record.ts';
-import { readJson } from '../../files.ts';
-import { processTableReader } from '../../host/process-table.ts';
 import { StartFailure } from '../../start-failure.ts';
-import { Bell } from '../../waiting.ts';
+import { type Account, isRoot, ownerOf } from '../../task-user.ts';
 import type { Driver, DriverHealth, Launch, Run } from '../driver.ts';
-import { findOnPath, findProgram, isOnPath } from './find-program.ts';
-import { MARKER_VARIABLE, markerOf, type ProcessTools, WrappedTask } from './wrapped-task.ts';
-import { CLAIM_FILE, type Claim, type Command, startWrapped } from './wrapper.ts';
-
-const SYSTEM_PATH = ['/usr/bin', '/bin'].join(delimiter);
+import { afterRunning, type Command } from './command.ts';
+import { findProgram } from './find-program.ts';
+import { environmentAs, idsOf, joiningCgroup, joiningNetwork, pinning } from './launchers.ts';
+import {
+  marked,
+  missingPrograms,
+  type ProcessHost,
+  recoverProcess,
+  SYSTEM_PATH,
+  searchPathOf,
+  startProcess,
+  variablesMatching,
+} from './process-driver.ts';
 
 /** All that a task inherits. The rest of the agent's environment is some shell's, and may hold its owner's secrets. */
 const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_[A-Z]+)$/;
 
-export interface RawExecOptions extends Omit<ProcessTools, 'readProcessTable'> {
-  readonly environment: Readonly<Record<string, string | undefined>>;
-  takeTurn(): Promise<void>;
-}
+const CGROUP_ROOT = '/sys/fs/cgroup';
 
-/** Runs a program as the agent's user, with no isolation. */
-export function rawExecDriver({ environment, takeTurn, ...options }: RawExecOptions): Driver {
-  const { platform } = options;
-  const tools = { ...options, readProcessTable: processTableReader(platform) };
-  const inherited = Object.entries(environment).filter(([name, value]) => INHERITED.test(name) && value !== undefined);
-  const searchPath = [SYSTEM_PATH, environment.PATH ?? ''].join(delimiter);
-  const missing = ['split', 'sleep', 'cat', ...platform.ownGroupPrograms].filter((name) => !isOnPath(name, searchPath));
-  const health: DriverHealth =
-    missing.length === 0
-      ? { state: 'healthy', description: 'Healthy' }
-      : { state: 'undetected', description: `Cannot find ${missing.join(', ')} on the agent's PATH` };
+/** Runs a program with no isolation. */
+export function rawExecDriver(host: ProcessHost): Driver {
+  const searchPath = searchPathOf(host);
+  const commandBeside = (run: Run, launch: Launch, [program = '', ...args]: readonly string[]): Command => ({
+    ...settingOf(run, launch, searchPath),
+    program,
+    args,
+  });
+  const tools = { ...host, searchPath, isSandboxed: false, commandBeside };
+  const missing = missingPrograms(host);
+  const unenforced = ['isolation', 'memory limits', 'CPU shares', ...(isRoot() ? [] : ['a change of user'])];
+  const health: DriverHealth = missing
+    ? { state: 'undetected', description: missing }
+    : { state: 'healthy', description: 'Healthy', attributes: { unenforced: unenforced.join(', ') } };
 
   return {
     stopSignal: 'SIGINT',
-    inheritedEnvironment: { PATH: SYSTEM_PATH, ...(Object.fromEntries(inherited) as StringMap) },
+    inheritedEnvironment: { PATH: SYSTEM_PATH, ...variablesMatching(INHERITED, host) },
     foldersSeenByTask: (folders) => folders,
     health: () => health,
     async start(run, launch) {
-      const command = pinned(commandOf(run, launch), launch.resources.Cpu.ReservedCores, run, searchPath);
-      await takeTurn();
-      launch.unwanted.throwIfAborted();
-      const bell = new Bell();
-      return new WrappedTask(run, await startWrapped(run, command, { platform, searchPath }, bell.ring), tools, bell);
+      if (launch.mounts.length > 0) {
+        const why = 'the raw_exec driver has no file system of its own to mount it in; use exec or docker';
+        throw new StartFailure('validation', `cannot use volume_mount "${launch.mounts[0]?.taskPath}": ${why}`);
+      }
+      const { command, args } = decodeRawExecConfig(launch.config);
+      const setting = settingOf(run, launch, searchPath);
+      const program = findProgram(command, launch.folders, launch.environment.PATH ?? '');
+      return startProcess(run, launch, { ...setting, program, args }, tools);
     },
-    async recover(run) {
-      const claim = readJson<Claim>(join(run.folder, CLAIM_FILE));
-      const task = claim && new WrappedTask(run, claim, tools, new Bell());
-      if (!task?.hasVanished) return task;
-      await task.destroy();
-      return undefined;
-    },
+    recover: (run) => recoverProcess(run, tools),
   };
 }
 
-function commandOf(run: Run, { config, environment, folders }: Launch): Command {
-  const { command, args, work_dir } = decodeRawExecConfig(config);
-  const workingFolder = resolve(folders.root, work_dir);
+/** What the task has in common with a command that is run beside it. */
+function settingOf(run: Run, launch: Launch, searchPath: string): Omit<Command, 'program' | 'args'> {
+  const config = decodeRawExecConfig(launch.config);
+  const workingFolder = resolve(launch.folders.root, config.work_dir);
   if (!statSync(workingFolder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new StartFailure('driver', `work_dir "${workingFolder}" is not a folder`);
   }
-  if (args.some((arg) => arg.includes('\0'))) throw new StartFailure('validation', 'args cannot hold a NUL character');
+  const owner = ownerOf(launch.task);
+  if (owner) assertWithinReach(launch.folders.root, owner);
   return {
-    program: findProgram(command, folders, environment.PATH ?? ''),
-    args,
-    environment: { ...environment, [MARKER_VARIABLE]: markerOf(run) },
+    environment: marked(without(config.denied_envvars, environmentAs(owner, launch)), run),
     workingFolder,
+    launcher: [
+      ...afterRunning([
+        ...cgroupsOf(config).map(joiningCgroup),
+        ...(config.oom_score_adj > 0 ? [`echo ${config.oom_score_adj} >/proc/self/oom_score_adj`] : []),
+      ]),
+      ...pinning(launch, run, searchPath),
+      ...joiningNetwork(launch),
+      ...(owner ? ['setpriv', ...idsOf(owner), '--'] : []),
+    ],
+    uid: owner?.uid,
   };
 }
 
-/** `taskset` becomes the program that it starts, so the task keeps its pid. */
-function pinned(command: Command, cores: readonly number[] | null, run: Run, searchPath: string): Command {
-  if (!cores) return command;
-  const taskset = findOnPath('taskset', searchPath);
-  if (taskset) return { ...command, program: taskset, args: ['-c', cores.join(','), command.program, ...command.args] };
-  run.announce('The task is not pinned to its cores, since this machine has no taskset');
-  return command;
+/** In a pattern, `*` stands for any text. */
+function without(patterns: readonly string[], environment: StringMap): StringMap {
+  const denied = patterns.map((each) => new RegExp(`^${each.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`));
+  return Object.fromEntries(Object.entries(environment).filter(([name]) => !denied.some((each) => each.test(name))));
+}
+
+/** The operator's own, which are joined and never made. */
+function cgroupsOf({ cgroup_v1_override: ofV1, cgroup_v2_override: ofV2 }: RawExecConfig): string[] {
+  const folders = [
+    ...Object.entries(ofV1).map(([controller, path]) => resolve(CGROUP_ROOT, controller, path)),
+    ...(ofV2 ? [resolve(CGROUP_ROOT, ofV2)] : []),
+  ];
+  const missing = folders.find((folder) => !existsSync(join(folder, 'cgroup.procs')));
+  if (missing) throw new StartFailure('driver', `the cgroup ${missing} does not exist`);
+  return folders;
+}
+
+function assertWithinReach(folder: string, { name, uid, gid, groups }: Account): void {
+  for (let path = realpathSync(folder); path !== dirname(path); path = dirname(path)) {
+    const found = statSync(path);
+    const mayPass = found.uid === uid ? 0o100 : [gid, ...groups].includes(found.gid) ? 0o010 : 0o001;
+    if (found.mode & mayPass) continue;
+    const next = 'keep the cluster in a NOMADISH_HOME that it can reach, or use the exec driver';
+    throw new StartFailure('driver', `user "${name}" cannot reach the task's folder through ${path}: ${next}`);
+  }
 }

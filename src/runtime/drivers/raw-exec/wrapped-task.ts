@@ -1,17 +1,20 @@
 import { join } from 'node:path';
 import type { Clock } from '../../../base/clock.ts';
 import { sumBy } from '../../../base/collections.ts';
-import { messageOf, systemCodeOf } from '../../../base/errors.ts';
+import { messageOf, UserError } from '../../../base/errors.ts';
 import type { Log } from '../../../base/log.ts';
 import { MILLISECOND, type Nanos, SECOND } from '../../../base/time.ts';
 import { readText } from '../../files.ts';
-import { isRunning, type Platform, type ProcessEntry } from '../../host/platform.ts';
+import { isRunning, type ProcessEntry } from '../../host/platform.ts';
 import type { ProcessTable } from '../../host/process-table.ts';
 import { type Bell, sleep } from '../../waiting.ts';
 import { watchFolder } from '../../watch-folder.ts';
-import type { Run, RunningTask, TaskExit, UsageSample } from '../driver.ts';
+import type { ExecRequest, ExecSession, Launch, Run, RunningTask, TaskExit, UsageSample } from '../driver.ts';
+import type { Command } from './command.ts';
+import { startSession } from './exec-session.ts';
+import { send } from './signals.ts';
 import { collectLogPieces } from './log-pieces.ts';
-import { type Claim, EXIT_FILE, PID_FILE } from './wrapper.ts';
+import { type Claim, COMPLAINT_FILE, EXIT_FILE, PID_FILE, type WrapperTools } from './wrapper.ts';
 
 /** Every process of a task inherits this variable, which is how a daemon is known for one of them. */
 export const MARKER_VARIABLE = 'NOMADISH_RUN';
@@ -23,11 +26,12 @@ const SAFETY_CHECK_INTERVAL: Nanos = 30 * SECOND;
 const OUTPUT_GRACE: Nanos = 2 * SECOND;
 const HIGHEST_SIGNAL = 64;
 
-export interface ProcessTools {
-  readonly platform: Platform;
+export interface ProcessTools extends WrapperTools {
   readonly clock: Clock;
   readonly log: Log;
   readProcessTable(): Promise<ProcessTable>;
+  /** How to run these words beside the task whose first process is `pid`. */
+  commandBeside(run: Run, launch: Launch, words: readonly string[], pid: number): Command;
 }
 
 /** A task under its wrapper. It is the same whether this agent started it or an earlier one did. */
@@ -38,6 +42,7 @@ export class WrappedTask implements RunningTask {
   readonly #tools: ProcessTools;
   /** If the wrapper had ended before we looked, the task's pid may be another program's by now. */
   readonly #isPidCurrent: boolean;
+  readonly #sessions = new Set<ExecSession>();
   #seen: readonly ProcessEntry[] = [];
   #hasWarned = false;
 
@@ -60,8 +65,27 @@ export class WrappedTask implements RunningTask {
     return this.#hasExited();
   }
 
+  /** Waits for the launcher. If that gave up, so that the task never ran, resolves with what it said. */
+  async launchFailure(): Promise<string | undefined> {
+    await this.#launched();
+    if (this.#numberIn(PID_FILE) !== undefined) return undefined;
+    return readText(join(this.#run.folder, COMPLAINT_FILE))?.trim() || 'it ended without a word';
+  }
+
+  async exec(launch: Launch, { command, terminal }: ExecRequest): Promise<ExecSession> {
+    await this.#launched();
+    const pid = this.#numberIn(PID_FILE);
+    if (!pid || this.#hasExited()) throw new UserError(`Task "${this.#run.taskName}" has ended.`, { code: 'invalid' });
+    const { commandBeside, searchPath } = this.#tools;
+    const session = await startSession(commandBeside(this.#run, launch, command, pid), terminal, searchPath);
+    this.#sessions.add(session);
+    void session.exited.then(() => this.#sessions.delete(session));
+    if (this.#run.released.aborted || this.#hasExited()) session.kill();
+    return session;
+  }
+
   async signal(name: NodeJS.Signals): Promise<void> {
-    await this.#until(() => this.#numberIn(PID_FILE) !== undefined || this.#hasExited());
+    await this.#launched();
     // Children are noted first: once their parent has gone, nothing else may link them to the task.
     await this.#tree();
     const pid = this.#numberIn(PID_FILE);
@@ -81,7 +105,7 @@ export class WrappedTask implements RunningTask {
 
   async destroy(): Promise<void> {
     const { clock } = this.#tools;
-    await this.#until(() => this.#numberIn(PID_FILE) !== undefined || this.#hasExited());
+    await this.#launched();
     // A process may fork between being found and being killed, so this goes on until none is found.
     await this.#until(async () => {
       const tree = await this.#tree();
@@ -112,9 +136,14 @@ export class WrappedTask implements RunningTask {
         cancel();
       }
     } finally {
+      for (const session of this.#sessions) session.kill();
       stopWatching();
       released.removeEventListener('abort', bell.ring);
     }
+  }
+
+  #launched(): Promise<void> {
+    return this.#until(() => this.#numberIn(PID_FILE) !== undefined || this.#hasExited());
   }
 
   #hasExited(): boolean {
@@ -148,6 +177,7 @@ export class WrappedTask implements RunningTask {
       marker: `${MARKER_VARIABLE}=${markerOf(this.#run)}`,
       notBefore: this.#claim.startedAt,
       seen: this.#seen,
+      hasKeeper: this.#tools.isSandboxed && !this.#hasExited(),
     });
     return this.#seen;
   }
@@ -169,14 +199,5 @@ export class WrappedTask implements RunningTask {
       await sleep(this.#tools.clock, pause, released);
       released.throwIfAborted();
     }
-  }
-}
-
-/** A process that has just ended, or that has made itself another user's, cannot be signalled. */
-function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch (error) {
-    if (systemCodeOf(error) !== 'ESRCH' && systemCodeOf(error) !== 'EPERM') throw error;
   }
 }

@@ -1,10 +1,12 @@
-import { spawn } from 'node:child_process';
+import type { Writable } from 'node:stream';
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { StringMap } from '../../../model/record.ts';
 import type { Platform, ProcessIdentity } from '../../host/platform.ts';
 import type { Run } from '../driver.ts';
+import { becomingProgram, type Command, enteringFolder, launcherOwning, SHELL } from './command.ts';
+import { withoutTerminals } from './terminal.ts';
 
 /*
  * A task runs under a few shell processes that owe nothing to the agent, so it can be killed at any moment.
@@ -14,26 +16,21 @@ import type { Run } from '../driver.ts';
 export const CLAIM_FILE = 'claim';
 export const PID_FILE = 'pid';
 export const EXIT_FILE = 'exit';
+/** What went wrong before the task's own output began. */
+export const COMPLAINT_FILE = 'complaint';
 /** Output is in pieces named STREAM.ATTEMPT.SEQUENCE, which sort in order, until the agent moves them to the log. */
 export const piecePrefix = (stream: string): string => `${stream}.`;
 
-export const SHELL = '/bin/sh';
-
 export interface Claim extends ProcessIdentity {
   readonly bootId: string;
-}
-
-export interface Command {
-  readonly program: string;
-  readonly args: readonly string[];
-  readonly environment: StringMap;
-  readonly workingFolder: string;
 }
 
 export interface WrapperTools {
   readonly platform: Platform;
   /** Where the wrapper finds `split` and the like. */
   readonly searchPath: string;
+  /** Whether the launcher leaves the task without the host's files and process ids. */
+  readonly isSandboxed: boolean;
 }
 
 /** Room for a number, taken beforehand, so that it can be written on a full disk. */
@@ -48,41 +45,34 @@ const keepOutput = (maxFileBytes: number): string => `
     sleep 1
   done`;
 
-/** The task is in the foreground, since `&` would make it ignore SIGINT. It is read from standard input. */
-const wrapperScript = ({ logs }: Run, { ownGroupPrefix }: Platform): string => `
+/**
+ * The task is in the foreground, since `&` would make it ignore SIGINT. The arguments are its launcher.
+ * The shell at their end reads the task from standard input, and has its output on descriptors 3 and 4.
+ */
+const wrapperScript = ({ logs }: Run, { platform, isSandboxed }: WrapperTools): string => `
 keep() { ${logs.isDisabled ? 'cat >/dev/null' : keepOutput(logs.maxFileBytes)}
 }
 {
-  { ${ownGroupPrefix} ${SHELL} -s 4>&1; echo $? 1<>${EXIT_FILE}; } | keep stderr 3>&-
+  {
+    ${platform.ownGroupPrefix} "$@" ${SHELL} -s 4>&1 2<>${COMPLAINT_FILE} 5<>${PID_FILE} ${isSandboxed ? '6</proc' : ''}
+    echo $? 1<>${EXIT_FILE}
+  } | keep stderr 3>&-
 } 3>&1 | keep stdout`;
 
-const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
-
-/** Shells drop names that are not identifiers, and treat a few others as their own. */
-const survivesShell = (name: string): boolean =>
-  /^[A-Za-z_]\w*$/.test(name) &&
-  !/^(_|E?UID|PPID|OPTIND|SHLVL|SHELLOPTS|BASH.*|GROUPS|RANDOM|SECONDS|LINENO)$/.test(name);
+/** In a sandbox, `$$` means nothing to the agent. The host's /proc, open for this one line, gives the pid that does. */
+const recordingPid = (isSandboxed: boolean): string =>
+  isSandboxed ? 'read -r pid _ </dev/fd/6/self/stat || exit; echo $pid >&5' : 'echo $$ >&5';
 
 /**
  * The script that becomes the task. It travels through a pipe, which keeps secrets off the disk and the task's
  * variables out of the wrapper. It is one compound command, so if only a part arrives, none of it runs.
  */
-function taskScript({ program, args, environment, workingFolder }: Command): string {
-  const assignments = (ofShell: boolean): string[] =>
-    Object.entries(environment).flatMap(([name, value]) =>
-      survivesShell(name) === ofShell ? quoted(`${name}=${value}`) : [],
-    );
-  const others = assignments(false);
-  const words = [...(others.length > 0 ? ['/usr/bin/env', '--', ...others] : []), ...[program, ...args].map(quoted)];
-  return `{
-    exec </dev/null >&3 2>&4 3>&- 4>&-
-    echo $$ 1<>${PID_FILE}
-    cd ${quoted(workingFolder)} || exit
-    unset OLDPWD PATH
-    export ${assignments(true).join(' ')}
-    exec ${words.join(' ')}
+const taskScript = (command: Command, { isSandboxed }: WrapperTools): string => `{
+    ${enteringFolder(command)}
+    ${recordingPid(isSandboxed)}
+    exec </dev/null >&3 2>&4 3>&- 4>&- 5>&- 6>&-
+    ${becomingProgram(command)}
   }\n`;
-}
 
 /** Starts the task. Calls `onExit` if the wrapper ends while this agent lives. */
 export async function startWrapped(
@@ -92,13 +82,14 @@ export async function startWrapped(
   onExit: () => void,
 ): Promise<Claim> {
   const { platform, searchPath } = tools;
-  for (const name of [PID_FILE, EXIT_FILE]) writeFileSync(join(run.folder, name), BLANK);
-  const wrapper = spawn(SHELL, ['-c', wrapperScript(run, platform), `nomadish:${run.taskName}`], {
+  for (const name of [PID_FILE, EXIT_FILE, COMPLAINT_FILE]) writeFileSync(join(run.folder, name), BLANK);
+  const args = ['-c', wrapperScript(run, tools), `nomadish:${run.taskName}`, ...launcherOwning(command, [3, 4])];
+  const wrapper = spawn(SHELL, args, {
     cwd: run.folder,
     env: { PATH: searchPath },
     detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
+    stdio: withoutTerminals(['pipe', 'ignore', 'ignore']),
+  }) as ChildProcessByStdio<Writable, null, null>;
   if (wrapper.pid === undefined) throw (await once(wrapper, 'error'))[0];
   wrapper.on('exit', onExit).unref();
   // A wrapper that dies before it has read the script is noticed like any other that dies.
@@ -108,7 +99,7 @@ export async function startWrapped(
     if (startedAt === undefined) throw new Error(`${SHELL} ended at once`);
     const claim = { pid: wrapper.pid, startedAt, bootId: platform.bootId };
     writeFileSync(join(run.folder, CLAIM_FILE), JSON.stringify(claim), { flag: 'wx' });
-    wrapper.stdin.end(taskScript(command), () => wrapper.stdin.destroy());
+    wrapper.stdin.end(taskScript(command, tools), () => wrapper.stdin.destroy());
     return claim;
   } catch (error) {
     wrapper.stdin.destroy();

@@ -1,0 +1,44 @@
+import { spawnSync } from 'node:child_process';
+import type { Task } from '../jobspec/types.ts';
+import { StartFailure } from './start-failure.ts';
+
+export interface Account {
+  readonly name: string;
+  readonly uid: number;
+  readonly gid: number;
+  readonly groups: readonly number[];
+  readonly home: string;
+}
+
+/** The ids that Linux itself gives to one who has none, so they need no look-up. */
+export const NOBODY: Account = { name: 'nobody', uid: 65_534, gid: 65_534, groups: [], home: '/nonexistent' };
+
+const SANDBOXING_DRIVERS = ['exec', 'java'];
+const LOOK_UP = { encoding: 'utf8', env: { PATH: '/usr/bin:/bin' }, timeout: 5000 } as const;
+
+export const isRoot = (): boolean => process.geteuid?.() === 0;
+
+/**
+ * Whom the files that are written for a task should belong to. Undefined if they are to stay the agent's: the task runs
+ * as the agent does, or in a container. Throws a `StartFailure` for a user that this machine does not have.
+ */
+export function ownerOf({ Driver, User }: Pick<Task, 'Driver' | 'User'>): Account | undefined {
+  const isSandboxed = SANDBOXING_DRIVERS.includes(Driver);
+  if (!isSandboxed && Driver !== 'raw_exec') return undefined;
+  if (isSandboxed && (User === '' || User === NOBODY.name)) return isRoot() ? NOBODY : undefined;
+  if (User === '') return undefined;
+  const account = accountOf(User);
+  if (account.uid === process.geteuid?.()) return undefined;
+  if (isRoot()) return account;
+  throw new StartFailure('validation', `cannot run as user "${User}": only an agent that runs as root can change user`);
+}
+
+/** Takes a name or a number. It asks the system, since not every user is in /etc/passwd. */
+export function accountOf(user: string): Account {
+  const { stdout, error } = spawnSync('getent', ['passwd', '--', user], LOOK_UP);
+  if (error) throw new StartFailure('driver', `cannot look up user "${user}": ${error.message}`, { mayPass: true });
+  const [name = '', , uid, gid, , home] = stdout.split(':');
+  if (home === undefined) throw new StartFailure('validation', `this machine has no user "${user}"`);
+  const groups = spawnSync('id', ['-G', '--', name], LOOK_UP).stdout?.match(/\d+/g) ?? [];
+  return { name, uid: Number(uid), gid: Number(gid), groups: groups.map(Number), home };
+}
