@@ -2,7 +2,18 @@ import type { Check, Job, Network, Service, Task, TaskGroup } from '../jobspec/t
 
 /** The `config` keys that each driver carries out. */
 const DRIVER_KEYS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
-  ['raw_exec', new Set(['command', 'args', 'work_dir'])],
+  [
+    'raw_exec',
+    new Set([
+      'command',
+      'args',
+      'work_dir',
+      'denied_envvars',
+      'oom_score_adj',
+      'cgroup_v1_override',
+      'cgroup_v2_override',
+    ]),
+  ],
   [
     'docker',
     new Set([
@@ -78,7 +89,6 @@ const ofTask = (task: Task): Features[] => [
     schedule: task.Schedule,
     secret: task.Secrets,
     template: task.Templates,
-    user: task.Driver !== 'docker' && task.User,
     vault: task.Vault,
     volume_mount: task.VolumeMounts,
   },

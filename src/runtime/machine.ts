@@ -13,6 +13,7 @@ import { type HostFacts, measureHost } from './host/facts.ts';
 import { linuxPlatform } from './host/linux.ts';
 import type { Platform } from './host/platform.ts';
 import { posixPlatform } from './host/posix.ts';
+import { processTableReader } from './host/process-table.ts';
 import { sharedController, turnstile } from './waiting.ts';
 
 /** What each node keeps back from jobs. */
@@ -70,7 +71,14 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   const platform = process.platform === 'linux' ? linuxPlatform() : posixPlatform();
   const facts = measureHost(platform, allocationsFolder);
   const takeTurn = turnstile();
-  const rawExec = rawExecDriver({ platform, environment, clock, log, takeTurn });
+  const rawExec = rawExecDriver({
+    platform,
+    environment,
+    clock,
+    log,
+    takeTurn,
+    readProcessTable: processTableReader(platform),
+  });
   const closed = sharedController();
   const sites = new Map<string, Promise<EngineSite>>();
   let chosen: HostAddress | undefined;

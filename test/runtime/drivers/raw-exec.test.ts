@@ -1,22 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
-import { BATCH, NODE, restarts, shell } from '../support/allocations.ts';
+import { BATCH, restarts, shell } from '../support/allocations.ts';
 import { driverContract } from '../support/driver-contract.ts';
-import { AWAIT_TEST, isAlive, platform, testNode } from '../support/test-node.ts';
+import { isRoot, killWrapper, processContract, processesOf, tappedNode } from '../support/process-contract.ts';
+import { AWAIT_TEST, isAlive, testNode } from '../support/test-node.ts';
 
 const isLinux = process.platform === 'linux';
-
-const processesOf = async ({ id }) =>
-  (await platform.processes()).filter(({ pid }) => platform.environmentOf(pid).includes(`NOMAD_ALLOC_ID=${id}`));
-
-/** Kills the wrapper's whole group, so that nothing is left to record an exit code. */
-function killWrapper(job) {
-  const { pid } = JSON.parse(job.file(`../.records/${NODE.ID}/${job.id}/main.1/claim`));
-  process.kill(-pid, 'SIGKILL');
-  return expect.poll(() => isAlive(pid)).toBe(false);
-}
 
 const program = (Config: object, more = {}) => ({ Name: 'main', Driver: 'raw_exec', Config, ...more });
 
@@ -30,6 +21,8 @@ describe.runIf(isLinux)('the driver contract', () =>
     remains: processesOf,
   }),
 );
+
+describe.runIf(isLinux)('as a driver of processes', () => processContract(shell));
 
 describe.runIf(isLinux)('ending a process tree', () => {
   const child = `sh -c 'echo pid $$; exec sleep 600'`;
@@ -94,19 +87,42 @@ test('a task gets names that a shell would drop, and only a few of the agent’s
   expect(others.sort()).toEqual(['LANG', 'NOMADISH_RUN', 'PWD']);
 });
 
-test("finds a program in the task's local folder first, and runs it in work_dir", async () => {
+test("finds a program in the task's local folder first, makes it executable, and runs it in work_dir", async () => {
   const node = await testNode();
   const work_dir = temporaryFolder();
   const job = node.assign([program({ command: 'ls', work_dir })], BATCH, { mayStart: false });
   mkdirSync(join(job.folder, 'main/local'), { recursive: true });
-  writeFileSync(join(job.folder, 'main/local/ls'), '#!/bin/sh\npwd\n', { mode: 0o755 });
+  writeFileSync(join(job.folder, 'main/local/ls'), '#!/bin/sh\npwd\n');
   node.server.held.clear();
   node.server.publish();
   await job.becomes('complete');
   expect(await job.log()).toBe(`${work_dir}\n`);
 });
 
+test.runIf(isLinux)('carries out denied_envvars and oom_score_adj', async () => {
+  const node = await testNode();
+  const args = ['-c', 'echo $A_1 $A_2 $B; cat /proc/self/oom_score_adj'];
+  const Config = { command: 'sh', args, denied_envvars: ['A_*', '(.'], oom_score_adj: 999 };
+  const job = node.assign([program(Config, { Env: { A_1: 'a', A_2: 'a', B: 'b' } })], BATCH);
+  await job.becomes('complete');
+  expect(await job.log()).toBe('b\n999\n');
+});
+
+test('refuses a volume by name', async () => {
+  const job = (await tappedNode({ mounts: [{ hostPath: '/tmp', taskPath: '/data' }] })).assign([shell('true')]);
+  await job.becomes('failed');
+  expect(job.state().Events.at(-2).DisplayMessage).toContain('cannot use volume_mount "/data"');
+});
+
+test.runIf(isLinux && isRoot)("says which folder keeps a task's user out", async () => {
+  const node = await testNode();
+  const job = node.assign([shell('true', { User: 'daemon' })]);
+  await job.becomes('failed');
+  expect(job.event('Driver Failure').DisplayMessage).toContain(`task's folder through ${dirname(node.folder)}:`);
+});
+
 test.each([
+  [program({ command: 'true', cgroup_v2_override: 'no/such' }), 'the cgroup /sys/fs/cgroup/no/such does not exist'],
   [
     program({ command: 'no-such-thing' }),
     `binary "no-such-thing" could not be found in the task's folder or on its PATH`,

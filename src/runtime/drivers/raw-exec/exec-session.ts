@@ -31,9 +31,10 @@ async function onPipes(command: Command, searchPath: string): Promise<ExecSessio
 const held = (output: Readable): Readable => pipeline(output, new PassThrough(), () => {});
 
 async function onTerminal(command: Command, size: TerminalSize, searchPath: string): Promise<ExecSession> {
-  const terminal = await openTerminal(size);
+  const terminal = openTerminal(size);
   const script = `exec <>${quoted(terminal.path)} >&0 2>&0; exec "$@"`;
-  const child = await startUnder(script, command, 'ignore', searchPath).catch((error: unknown) => {
+  const environment = { TERM: 'xterm', ...command.environment };
+  const child = await startUnder(script, { ...command, environment }, 'ignore', searchPath).catch((error: unknown) => {
     terminal.close();
     void terminal.finish();
     throw error;
@@ -47,9 +48,9 @@ async function onTerminal(command: Command, size: TerminalSize, searchPath: stri
     exited,
     resize: terminal.resize,
     kill() {
+      killGroup(child);
       // Hanging up reaches the jobs that a shell has put in groups of their own.
       terminal.close();
-      killGroup(child);
     },
   };
 }

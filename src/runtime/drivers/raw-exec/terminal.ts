@@ -1,5 +1,6 @@
 import type { IOType } from 'node:child_process';
-import { closeSync, constants, openSync, writeSync } from 'node:fs';
+import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { PassThrough, type Readable, Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
 import { ReadStream } from 'node:tty';
@@ -8,7 +9,7 @@ import type { TerminalSize } from '../driver.ts';
 
 /**
  * node-pty's own `spawn` drops output that is unread 200 ms after the exit, and blocks on input that nobody reads.
- * So only its two system calls are used.
+ * So only its two system calls are used, which is why package.json names an exact version.
  */
 interface PtyCalls {
   open(columns: number, rows: number): { readonly master: number; readonly slave: number; readonly pty: string };
@@ -27,7 +28,10 @@ let nothing: number | undefined;
 export function withoutTerminals(streams: readonly IOType[]): (IOType | number)[] {
   const blank = (): number => (nothing ??= openSync('/dev/null', 'r'));
   const length = Math.max(streams.length - 1, ...masters) + 1;
-  return Array.from({ length }, (_, descriptor) => streams[descriptor] ?? (masters.has(descriptor) ? blank() : 'ignore'));
+  return Array.from(
+    { length },
+    (_, descriptor) => streams[descriptor] ?? (masters.has(descriptor) ? blank() : 'ignore'),
+  );
 }
 
 export interface Terminal {
@@ -41,8 +45,10 @@ export interface Terminal {
   close(): void;
 }
 
-export async function openTerminal({ rows, columns }: TerminalSize): Promise<Terminal> {
-  const { native } = (await import('@lydell/node-pty')).default as unknown as { readonly native: PtyCalls };
+export function openTerminal({ rows, columns }: TerminalSize): Terminal {
+  const native: PtyCalls = createRequire(import.meta.url)('@lydell/node-pty/requireBinary.js').requireBinary(
+    'pty.node',
+  );
   const { master, slave, pty: path } = native.open(columns, rows);
   // While this is open, a terminal that the command has not opened yet does not read as ended.
   const held = openSync(path, constants.O_RDWR | constants.O_NOCTTY);
@@ -52,6 +58,10 @@ export async function openTerminal({ rows, columns }: TerminalSize): Promise<Ter
   const output = new PassThrough();
   // A terminal ends with EIO. Its stream reads nothing ahead, so nothing is lost with it.
   reader.on('error', () => {}).pipe(output, { end: false });
+  // libuv takes a short read after a hang-up for the end, though a terminal gives only 4 KiB at a time.
+  reader.on('end', () => {
+    for (let rest = unread(master); rest.length > 0; rest = unread(master)) output.write(rest);
+  });
   reader.on('close', () => {
     masters.delete(master);
     output.end();
@@ -86,4 +96,13 @@ export async function openTerminal({ rows, columns }: TerminalSize): Promise<Ter
     },
     close: () => void reader.destroy(),
   };
+}
+
+function unread(master: number): Buffer {
+  const room = Buffer.alloc(4096);
+  try {
+    return room.subarray(0, readSync(master, room));
+  } catch {
+    return Buffer.alloc(0);
+  }
 }

@@ -12,8 +12,8 @@ import { watchFolder } from '../../watch-folder.ts';
 import type { ExecRequest, ExecSession, Launch, Run, RunningTask, TaskExit, UsageSample } from '../driver.ts';
 import type { Command } from './command.ts';
 import { startSession } from './exec-session.ts';
-import { send } from './signals.ts';
 import { collectLogPieces } from './log-pieces.ts';
+import { send } from './signals.ts';
 import { type Claim, COMPLAINT_FILE, EXIT_FILE, PID_FILE, type WrapperTools } from './wrapper.ts';
 
 /** Every process of a task inherits this variable, which is how a daemon is known for one of them. */

@@ -1,8 +1,8 @@
-import type { Writable } from 'node:stream';
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Writable } from 'node:stream';
 import type { Platform, ProcessIdentity } from '../../host/platform.ts';
 import type { Run } from '../driver.ts';
 import { becomingProgram, type Command, enteringFolder, launcherOwning, SHELL } from './command.ts';
