@@ -1,0 +1,39 @@
+import { UserError } from '../base/errors.ts';
+import type { Variable, VariableKey, VariableMetadata, VariableSpec } from '../model/variable.ts';
+import type { Api, Call } from './api.ts';
+
+/** The variable was not at the index that a write expected. A `ModifyIndex` of zero means that it does not exist. */
+export interface Conflict {
+  readonly found: VariableMetadata;
+}
+
+/** As in Nomad's CLI, slashes at either end are no part of a path. */
+export const tidyPath = (path: string): string => path.replace(/^[\s/]+|[\s/]+$/g, '');
+
+const routeOf = (path: string): string => `/v1/var/${path.split('/').map(encodeURIComponent).join('/')}`;
+
+export async function fetchVariable(api: Api, path: string): Promise<Variable | undefined> {
+  try {
+    return await api.get<Variable>(routeOf(path));
+  } catch (error) {
+    if (error instanceof UserError && error.code === 'not-found') return undefined;
+    throw error;
+  }
+}
+
+export const storeVariable = (api: Api, spec: VariableSpec, cas: number | undefined): Promise<Variable | Conflict> =>
+  checked<Variable>(api, spec.Path, { method: 'PUT', body: spec, query: { namespace: spec.Namespace, cas } });
+
+export const purgeVariable = (api: Api, key: VariableKey, cas: number | undefined): Promise<Conflict | null> =>
+  checked<null>(api, key.Path, { method: 'DELETE', query: { namespace: key.Namespace, cas } });
+
+async function checked<Value>(api: Api, path: string, call: Call): Promise<Value | Conflict> {
+  try {
+    return (await api.call<Value>(routeOf(path), call)).value;
+  } catch (error) {
+    // A failed check answers with the variable. Other conflicts, such as one over a lock, answer in words.
+    if (error instanceof UserError && error.code === 'conflict' && error.message.startsWith('{'))
+      return { found: JSON.parse(error.message) };
+    throw error;
+  }
+}

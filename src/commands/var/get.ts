@@ -1,0 +1,46 @@
+import { Args, Flags } from '@oclif/core';
+import { UserError } from '../../base/errors.ts';
+import { didYouMean, printable } from '../../base/words.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { chooseFormat, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variable-output.ts';
+import { fetchVariable, tidyPath } from '../../client/variables.ts';
+import type { Variable } from '../../model/variable.ts';
+
+export default class VarGet extends ApiCommand<typeof VarGet> {
+  static override summary = 'Show a variable, or one of its items';
+  static override examples = [
+    '<%= config.bin %> var get nomad/jobs/web',
+    '<%= config.bin %> var get -item certificate nomad/jobs/web > web.pem',
+  ];
+  static override args = { path: Args.string({ required: true, description: "The variable's path" }) };
+  static override flags = {
+    item: Flags.string({ summary: "Print only this item's value, exactly", helpValue: 'KEY' }),
+    out: Flags.option({ options: VARIABLE_FORMATS, summary: 'Print it so (default: table, or json to a pipe)' })(),
+    template: templateFlag,
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const format = await variablePrinter(chooseFormat(flags, 'table'), flags.template);
+    const variable = await fetchVariable(this.api, tidyPath(args.path));
+    if (!variable) {
+      throw new UserError(printable(`Variable not found: ${args.path}`), {
+        code: 'not-found',
+        next: `See which there are with: ${this.suggest('var list')}`,
+      });
+    }
+    if (flags.item !== undefined) return void process.stdout.write(itemOf(variable, flags.item));
+    const text = format(variable);
+    if (text !== undefined) this.print(text);
+  }
+}
+
+function itemOf({ Path, Items }: Variable, key: string): string {
+  const items = new Map(Object.entries(Items ?? {}));
+  const value = items.get(key);
+  if (value !== undefined) return value;
+  throw new UserError(printable(`The variable "${Path}" has no item "${key}".${didYouMean(key, items.keys())}`), {
+    code: 'not-found',
+    next: printable(`Name one of: ${[...items.keys()].join(', ')}`),
+  });
+}

@@ -1,0 +1,38 @@
+import { Args, Flags } from '@oclif/core';
+import { ListCommand, listFlags } from '../../cli/list-command.ts';
+import { chooseFormat, templateFlag, templatePrinter } from '../../cli/variable-output.ts';
+import { readPage } from '../../client/pages.ts';
+import { ALL_NAMESPACES } from '../../model/record.ts';
+import type { VariableMetadata } from '../../model/variable.ts';
+import { formatVariablePaths, formatVariables } from '../../render/variables.ts';
+
+const { json: _, ...pageFlags } = listFlags;
+
+export default class VarList extends ListCommand<typeof VarList> {
+  static override summary = 'List the variables, without their items';
+  static override examples = ['<%= config.bin %> var list', '<%= config.bin %> var list -out terse nomad/jobs/'];
+  static override args = { prefix: Args.string({ description: 'Only those whose path starts with this' }) };
+  static override flags = {
+    ...pageFlags,
+    out: Flags.option({
+      options: ['table', 'json', 'terse', 'go-template'] as const,
+      summary: 'Print them so (default: table, or json to a pipe)',
+    })(),
+    template: templateFlag,
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    const format = chooseFormat(flags, 'table');
+    const fillTemplate = flags.template ? await templatePrinter(flags.template) : undefined;
+    const page = await readPage<VariableMetadata>(this.api, '/v1/vars', this.pageRequest, { prefix: args.prefix });
+    if (format === 'table') return this.printPage(page, formatVariables);
+    if (format === 'json')
+      return this.printJson(
+        flags['per-page'] ? { Data: page.rows, QueryMeta: { NextToken: page.nextToken ?? '' } } : page.rows,
+      );
+    const text = fillTemplate?.(page.rows) ?? formatVariablePaths(page.rows, flags.namespace === ALL_NAMESPACES);
+    if (text) this.print(text);
+    if (page.nextToken) this.note(`Next page token: ${page.nextToken}`);
+  }
+}
