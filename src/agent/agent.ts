@@ -23,6 +23,7 @@ import { Store } from '../state/store.ts';
 import { systemClock } from '../system/clock.ts';
 import type { AgentConfig } from './config.ts';
 import { Fleet } from './fleet.ts';
+import { FolderCollector } from './folder-collector.ts';
 import { listenOnSocket } from './listeners.ts';
 import { NetworkListener } from './network-listener.ts';
 import { startSweeper } from './sweeper.ts';
@@ -141,7 +142,9 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     datacenter: config.firstNode.Datacenter ?? 'dc1',
     address: () => network.address,
   };
-  const routes = allRoutes(identity, control).map((route) => closedWhen(() => isGoingDown, route));
+  const routes = allRoutes(identity, control, new FolderCollector(server, allocationsFolder)).map((route) =>
+    closedWhen(() => isGoingDown, route),
+  );
   const serveThrough = apiHandler(server, routes);
   const overNetwork: RequestListener = serveThrough(networkGate(ownerToken, ['localhost']));
 

@@ -37,6 +37,9 @@ const reserved = block({
   ports: reservedPorts,
 });
 
+const positive = must((length: number) => length > 0, 'A threshold or interval must be longer than zero');
+const percentage = integerIn(1, 100);
+
 const client = block({
   enabled: alwaysOn('The client'),
   nodeClass: attr('node_class', text),
@@ -49,10 +52,14 @@ const client = block({
   minDynamicPort: attr('min_dynamic_port', port, { default: 20_000 }),
   maxDynamicPort: attr('max_dynamic_port', port, { default: 32_000 }),
   reserved: one('reserved', reserved, { always: true }),
+  maxFolders: attr('gc_max_allocs', natural, { default: 1000 }),
+  diskPercent: attr('gc_disk_usage_threshold', percentage, { default: 95 }),
+  inodePercent: attr('gc_inode_usage_threshold', percentage, { default: 95 }),
+  collectionInterval: attr('gc_interval', duration, { default: MINUTE, check: positive }),
+  parallelDestroys: attr('gc_parallel_destroys', natural, { ignored: 'Folders are removed one at a time.' }),
   servers: attr('servers', textList, { ignored: ONE_MACHINE }),
 });
 
-const positive = must((length: number) => length > 0, 'A threshold or interval must be longer than zero');
 const threshold = (name: string) => attr(name, duration, { default: DEFAULT_RETENTION, check: positive });
 
 const server = block({

@@ -82,7 +82,16 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
     bindAddress: file.bindAddress,
     httpPort: file.ports.http ?? undefined,
     logLevel: file.logLevel.toLowerCase() as LogLevel,
-    sweeping: { retention: server, interval: server.sweepInterval },
+    sweeping: {
+      retention: server,
+      interval: server.sweepInterval,
+      folders: {
+        maxFolders: client.maxFolders,
+        diskPercent: client.diskPercent,
+        inodePercent: client.inodePercent,
+        interval: client.collectionInterval,
+      },
+    },
     firstNode: Object.fromEntries(Object.entries(firstNode).filter(([, value]) => value)),
     machine: {
       dockerHost: file.plugins?.findLast(({ config }) => config?.endpoint)?.config?.endpoint,

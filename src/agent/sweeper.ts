@@ -5,32 +5,46 @@ import { allocationFolders } from '../runtime/folders.ts';
 import { collectGarbage } from '../server/collection.ts';
 import type { Server } from '../server/server.ts';
 import { removeTree } from '../system/remove-tree.ts';
+import { FolderCollector, type FolderLimits } from './folder-collector.ts';
 
 export interface Sweeping {
   readonly retention: Retention;
   readonly interval: Nanos;
+  readonly folders: FolderLimits & { readonly interval: Nanos };
 }
 
-/** Collects garbage at intervals, and removes the folder of each allocation that is collected. Returns a way to stop. */
+/**
+ * Collects garbage at intervals, and removes the folder of each allocation that is collected. Folders go sooner if
+ * they are too many or the disk is too full. Returns a way to stop.
+ */
 export function startSweeper(
   server: Server,
   allocationsFolder: string,
-  { retention, interval }: Sweeping,
+  { retention, interval, folders }: Sweeping,
 ): () => Promise<void> {
   const { clock, log } = server.options;
-  let cancelTimer = (): void => {};
   let work = Promise.resolve();
   const enqueue = (what: string, step: () => Promise<unknown>): void => {
     work = work.then(step).then(undefined, (error) => log.warn(`Cannot ${what}: ${messageOf(error)}`)) as Promise<void>;
   };
 
-  const sweepLater = (): void => {
-    cancelTimer = clock.at(clock.now() + interval, () => {
-      enqueue('collect garbage', () => collectGarbage(server, retention));
-      sweepLater();
-    });
+  const repeat = (pause: Nanos, what: string, step: () => Promise<unknown>): (() => void) => {
+    let cancel = (): void => {};
+    let isStopped = false;
+    const later = (): void => {
+      if (!isStopped) cancel = clock.at(clock.now() + pause, () => enqueue(what, () => step().finally(later)));
+    };
+    later();
+    return () => {
+      isStopped = true;
+      cancel();
+    };
   };
-  sweepLater();
+  const collector = new FolderCollector(server, allocationsFolder);
+  const stops = [
+    repeat(interval, 'collect garbage', () => collectGarbage(server, retention)),
+    repeat(folders.interval, 'collect old folders', () => collector.trim(folders)),
+  ];
 
   const unsubscribe = server.subscribe((changes) => {
     for (const { before, after } of changes.in(server.state.allocations)) {
@@ -41,7 +55,7 @@ export function startSweeper(
   });
 
   return async () => {
-    cancelTimer();
+    for (const stop of stops) stop();
     for (let awaited: Promise<void> | undefined; awaited !== work; await awaited) awaited = work;
     unsubscribe();
   };

@@ -4,10 +4,12 @@ import { allocationRoutes } from './routes/allocations.ts';
 import { deploymentRoutes } from './routes/deployments.ts';
 import { evaluationRoutes } from './routes/evaluations.ts';
 import { eventRoutes } from './routes/events.ts';
+import { type FolderCollection, folderCollectionRoutes } from './routes/folder-collection.ts';
 import { jobSteeringRoutes } from './routes/job-steering.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { launchRoutes } from './routes/launches.ts';
 import { type ClusterControl, localClusterRoutes } from './routes/local-cluster.ts';
+import { metricRoutes } from './routes/metrics.ts';
 import { nodePoolRoutes } from './routes/node-pools.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { operatorRoutes } from './routes/operator.ts';
@@ -15,7 +17,7 @@ import { serviceRoutes } from './routes/services.ts';
 import { systemRoutes } from './routes/system.ts';
 import { variableRoutes } from './routes/variables.ts';
 
-export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Route[] => [
+export const allRoutes = (identity: AgentIdentity, control: ClusterControl, folders: FolderCollection): Route[] => [
   ...jobRoutes,
   ...jobSteeringRoutes,
   ...launchRoutes,
@@ -29,6 +31,8 @@ export const allRoutes = (identity: AgentIdentity, control: ClusterControl): Rou
   ...serviceRoutes,
   ...variableRoutes,
   ...eventRoutes,
+  ...folderCollectionRoutes(folders),
+  ...metricRoutes(identity.name),
   ...agentRoutes(identity),
   ...localClusterRoutes(control),
 ];

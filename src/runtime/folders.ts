@@ -45,9 +45,11 @@ export function taskFolders({ root: parent, shared }: AllocationFolders, taskNam
   return { root, shared, local: join(root, 'local'), secrets: join(root, 'secrets') };
 }
 
+export const allRecordsFolder = (allocationsFolder: string): string => join(allocationsFolder, '.records');
+
 /** Where a node keeps what it knows of the allocations that have not ended. No task's folders lead here. */
 export const recordsFolder = (allocationsFolder: string, nodeId: string): string =>
-  join(allocationsFolder, '.records', fileNameOf(nodeId));
+  join(allRecordsFolder(allocationsFolder), fileNameOf(nodeId));
 
 /** Makes a folder with exactly this mode, whatever the umask. What is there already belongs to the task, and is left. */
 export function makeFolder(path: string, mode: number): void {

@@ -15,7 +15,7 @@ import { AllocationRunner } from './allocation-runner.ts';
 import { namesIn } from './files.ts';
 import { allocationFolders, fileNameOf, recordsFolder } from './folders.ts';
 import { measureHostUsage } from './host/host-usage.ts';
-import { readLogs } from './logs/read-logs.ts';
+import { assertNotCollected, readLogs } from './logs/read-logs.ts';
 import type { Machine } from './machine.ts';
 import { removeOrphan } from './orphans.ts';
 import { Registration } from './registration.ts';
@@ -106,8 +106,10 @@ export class NodeRunner {
 
   readLogs(allocation: Allocation, request: LogRequest, signal: AbortSignal): AsyncIterable<LogChunk> {
     const { ID, CreateIndex } = allocation;
+    const folders = allocationFolders(this.#machine.allocationsFolder, ID);
+    assertNotCollected(allocation, folders);
     const source = {
-      folder: allocationFolders(this.#machine.allocationsFolder, ID).logs,
+      folder: folders.logs,
       hasEnded: (): boolean =>
         this.#released.signal.aborted ||
         (this.#runners.get(ID)?.hasTaskEnded(request.task) ??

@@ -4,6 +4,7 @@ import { type Allocation, hasEnded } from '../model/allocation.ts';
 import type { Retention } from '../model/collection.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
 import { type Evaluation, isOpen } from '../model/evaluation.ts';
+import { awaitedDisksIn } from './awaited-disks.ts';
 import { runsToCompletion } from './job-kinds.ts';
 import { isDeploymentOf } from './reconcile/rollout.ts';
 import { hasDoneItsWork, holdsSlot } from './reconcile/situation.ts';
@@ -29,9 +30,11 @@ export function garbageIn(history: History, retention: Retention, now: Nanos): H
   const thresholdOf = (Type: string): Nanos =>
     runsToCompletion({ Type }) ? retention.batchEvaluations : retention.evaluations;
 
-  const matters = mattersIn(history);
+  const [matters, isDiskAwaited] = [mattersIn(history), awaitedDisksIn(history)];
   const allocations = new Set(
-    history.allocations.filter((each) => hasEnded(each) && lapsed(each, thresholdOf(each.Job.Type)) && !matters(each)),
+    history.allocations.filter(
+      (each) => hasEnded(each) && lapsed(each, thresholdOf(each.Job.Type)) && !matters(each) && !isDiskAwaited(each),
+    ),
   );
   const referredTo = new Set(
     history.allocations.flatMap((each) => (allocations.has(each) ? [] : [each.EvalID, each.DeploymentID])),

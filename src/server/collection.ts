@@ -1,7 +1,9 @@
 import { MILLISECOND, type Nanos, SECOND } from '../base/time.ts';
 import type { Collected, Retention } from '../model/collection.ts';
-import { garbageIn, hasLapsed } from '../scheduler/garbage.ts';
-import type { State } from '../state/tables.ts';
+import { jobKey } from '../model/record.ts';
+import { awaitedDisksIn, takesOverData } from '../scheduler/awaited-disks.ts';
+import { garbageIn, type History, hasLapsed } from '../scheduler/garbage.ts';
+import type { State, StoredAllocation } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { dropUnusedVersions, versionsOf } from './job-versions.ts';
 import { purge } from './jobs.ts';
@@ -43,14 +45,25 @@ function jobsWithOldRecords(state: State, retention: Retention, now: Nanos): str
   ];
 }
 
+/** A history can be long, so it is read only for a job that has ever asked to keep its disks. */
+export function isDiskAwaited(state: State, allocation: StoredAllocation): boolean {
+  const job = jobKey(allocation);
+  return (
+    state.versions.find({ job }).some((version) => takesOverData(version, allocation)) &&
+    awaitedDisksIn(historyOf(state, job))(withJob(state, allocation))
+  );
+}
+
+const historyOf = (state: State, key: string): History => ({
+  job: state.jobs.get(key),
+  allocations: state.allocations.find({ job: key }).map((stored) => withJob(state, stored)),
+  evaluations: state.evaluations.find({ job: key }),
+  deployments: state.deployments.find({ job: key }),
+});
+
 function collectJob(tx: Transaction, key: string, retention: Retention): Omit<Collected, 'Nodes'> {
-  const job = tx.jobs.get(key);
-  const history = {
-    job,
-    allocations: tx.allocations.find({ job: key }).map((stored) => withJob(tx, stored)),
-    evaluations: tx.evaluations.find({ job: key }),
-    deployments: tx.deployments.find({ job: key }),
-  };
+  const history = historyOf(tx, key);
+  const { job } = history;
   const garbage = garbageIn(history, retention, tx.now);
   for (const { Job, ...record } of garbage.allocations)
     tx.allocations.delete({ ...record, JobModifyIndex: Job.JobModifyIndex });

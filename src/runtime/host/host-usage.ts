@@ -44,11 +44,14 @@ export function coreUsage(name: string, before: CoreTimes, after: CoreTimes): Co
 }
 
 function diskUsage(platform: Platform, path: string): DiskUsage {
-  const { bsize, blocks, bfree, bavail, files, ffree } = statfsSync(path);
   const volume = platform.volumeOf(path);
+  return { Device: volume?.device ?? '', Mountpoint: volume?.mountpoint ?? path, ...spaceAt(path) };
+}
+
+/** How full the file system that holds `path` is. */
+export function spaceAt(path: string): Omit<DiskUsage, 'Device' | 'Mountpoint'> {
+  const { bsize, blocks, bfree, bavail, files, ffree } = statfsSync(path);
   return {
-    Device: volume?.device ?? '',
-    Mountpoint: volume?.mountpoint ?? path,
     Size: blocks * bsize,
     Used: (blocks - bfree) * bsize,
     Available: bavail * bsize,

@@ -1,8 +1,11 @@
-import { constants, readSync } from 'node:fs';
+import { constants, existsSync, readSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sumBy } from '../../base/collections.ts';
+import { UserError } from '../../base/errors.ts';
+import { type Allocation, hasEnded } from '../../model/allocation.ts';
 import type { LogChunk, LogRequest } from '../../model/logs.ts';
-import { LOGS_PATH } from '../folders.ts';
+import { shortId } from '../../model/record.ts';
+import { type AllocationFolders, LOGS_PATH } from '../folders.ts';
 import { Bell } from '../waiting.ts';
 import { watchFolder } from '../watch-folder.ts';
 import { type LogFile, LogFiles } from './log-files.ts';
@@ -20,6 +23,16 @@ export interface LogSource {
 interface Position {
   index: number;
   offset: number;
+}
+
+/** Logs that are gone must not look like logs that are empty. */
+export function assertNotCollected(allocation: Allocation, { root }: AllocationFolders): void {
+  if (!hasEnded(allocation) || existsSync(root)) return;
+  throw new UserError(`Allocation ${shortId(allocation.ID)} has no folder, and so no logs.`, {
+    code: 'not-found',
+    why: "If it ever started, its folder has since been collected. The agent's log says why.",
+    next: 'To keep more, raise gc_max_allocs or gc_disk_usage_threshold in the client block of the configuration.',
+  });
 }
 
 export async function* readLogs(source: LogSource, request: LogRequest, signal: AbortSignal): AsyncGenerator<LogChunk> {

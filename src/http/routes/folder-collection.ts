@@ -1,0 +1,22 @@
+import { nodeById } from '../../server/lookups.ts';
+import { type Route, route } from '../route.ts';
+
+/** What these routes need of the agent. Each resolves once the folders are gone. */
+export interface FolderCollection {
+  collectAll(nodeId: string | undefined): Promise<void>;
+  collectOne(allocationId: string): Promise<void>;
+}
+
+/** Nomad's own client asks for these with GET. */
+export const folderCollectionRoutes = (folders: FolderCollection): Route[] =>
+  (['GET', 'PUT'] as const).flatMap((method) => [
+    route(`${method} /v1/client/gc`, 'token', async (request, { state }) => {
+      const nodeId = request.text('node_id');
+      await folders.collectAll(nodeId && nodeById(state, nodeId).ID);
+      return { json: null };
+    }),
+    route(`${method} /v1/client/allocation/:id/gc`, 'token', async ({ id }) => {
+      await folders.collectOne(id);
+      return { json: null };
+    }),
+  ]);
