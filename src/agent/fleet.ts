@@ -127,6 +127,7 @@ export class Fleet {
     // One node's failure is told only when the others are done.
     await Promise.allSettled(stops);
     await Promise.all(stops);
+    await this.#options.machine.firewall.remove();
   }
 
   /** Lets go of the tasks, which keep running. */

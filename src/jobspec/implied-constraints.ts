@@ -8,7 +8,7 @@ export const semver = (attribute: string, version: string): Constraint => ({
   Operand: 'semver',
 });
 
-const BRIDGE_PLUGINS = ['bridge', 'firewall', 'host-local', 'loopback', 'portmap'];
+export const BRIDGE_PLUGINS = ['bridge', 'firewall', 'host-local', 'loopback', 'portmap'];
 
 const servicesOf = (group: TaskGroup): Service[] => [group, ...group.Tasks].flatMap(({ Services }) => Services ?? []);
 

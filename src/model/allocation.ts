@@ -2,6 +2,7 @@ import type { Nanos, Timestamp } from '../base/time.ts';
 import type { Job, TaskGroup } from '../jobspec/types.ts';
 import type { AllocatedResources } from './allocated-resources.ts';
 import type { CheckStates } from './check.ts';
+import type { NetworkStatus } from './network.ts';
 import type { PlacementMetrics } from './placement.ts';
 import type { Indexed, JobKey } from './record.ts';
 import type { Stuck, Wait } from './stuck.ts';
@@ -65,6 +66,7 @@ export interface AllocationRecord extends Indexed, JobKey {
   readonly ClientStatus: ClientStatus;
   readonly ClientDescription?: string;
   readonly TaskStates?: TaskStates;
+  readonly NetworkStatus?: NetworkStatus;
   /** Oldest first. */
   readonly AllocStates?: readonly AllocationState[];
   /** Read it with `stuckOf`. */

@@ -1,5 +1,6 @@
 import type { Allocation, ClientStatus } from './allocation.ts';
 import type { CheckStates } from './check.ts';
+import type { NetworkStatus } from './network.ts';
 import type { ServiceInstance } from './service.ts';
 import type { Stuck } from './stuck.ts';
 import type { TaskStates } from './task-state.ts';
@@ -26,4 +27,6 @@ export interface AllocationReport {
   readonly Services: readonly ServiceInstance[];
   /** Absent if it runs none. */
   readonly Checks?: CheckStates;
+  /** Absent while it is not known. */
+  readonly NetworkStatus?: NetworkStatus | undefined;
 }

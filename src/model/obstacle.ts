@@ -2,6 +2,7 @@ import type { PlacementFailures, PlacementMetrics } from './placement.ts';
 
 /** Placement metrics name their reasons in words, which are part of Nomad's API. */
 const MISSING_DRIVERS = 'missing drivers';
+const MISSING_NETWORK = 'missing network';
 /** What a service of the `consul` provider implies. */
 export const CONSUL_CHECK = { Check: '${attr.consul.version}', Wanted: 'semver >= 1.8.0' };
 const PORT_COLLISION = /reserved port collision .*=(\d+)/;
@@ -13,12 +14,16 @@ export const takenPorts = ({ DimensionExhausted }: PlacementMetrics): number[] =
 export const lacksDrivers = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
   Boolean(ConstraintFiltered?.[MISSING_DRIVERS]);
 
+const lacksNetwork = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
+  Boolean(ConstraintFiltered?.[MISSING_NETWORK]);
+
 const lacksConsul = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
   Boolean(ConstraintFiltered?.[`${CONSUL_CHECK.Check} ${CONSUL_CHECK.Wanted}`]);
 
-/** Whether a group lacks a driver, Consul or its static port, and no node is merely full. Waiting does not mend that. */
+/** Whether a group lacks a driver, a network, Consul or its static port, and no node is merely full. Waiting does not mend that. */
 export const isHopeless = (failures: PlacementFailures): boolean =>
   Object.values(failures).some((metrics) => {
     const isAnyNodeFull = Object.keys(metrics.DimensionExhausted ?? {}).some((reason) => !PORT_COLLISION.test(reason));
-    return !isAnyNodeFull && (lacksDrivers(metrics) || lacksConsul(metrics) || takenPorts(metrics).length > 0);
+    const lacksSomething = [lacksDrivers, lacksNetwork, lacksConsul].some((lacks) => lacks(metrics));
+    return !isAnyNodeFull && (lacksSomething || takenPorts(metrics).length > 0);
   });

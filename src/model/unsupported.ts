@@ -54,10 +54,9 @@ const ofGroup = ({ Volumes, EphemeralDisk, Networks, Services }: TaskGroup): Fea
   ...(Services ?? []).map(ofService),
 ];
 
-const ofNetwork = ({ Mode, DNS, Hostname, CNI }: Network): Features => ({
-  [`network mode "${Mode}"`]: Mode && Mode !== 'host',
-  'network dns': DNS,
-  'network hostname': Hostname,
+const ofNetwork = ({ Mode, Hostname, CNI }: Network): Features => ({
+  [`network mode "${Mode}"`]: !['', 'host', 'bridge', 'none'].includes(Mode),
+  'network hostname in host mode': ['', 'host'].includes(Mode) && Hostname,
   'network cni': CNI,
 });
 
@@ -65,14 +64,14 @@ const ofService = ({ Checks, Connect, AddressMode, Identity }: Service): Feature
   ...Object.assign({}, ...(Checks ?? []).map(ofCheck)),
   'service connect': Connect,
   'service identity': Identity,
-  [`service address_mode "${AddressMode}"`]: AddressMode !== 'auto' && AddressMode !== 'host',
+  [`service address_mode "${AddressMode}"`]: AddressMode === 'alloc_ipv6',
 });
 
 /** Only what is used is named, so that one check cannot hide another's. */
 const ofCheck = ({ Type, Expose, AddressMode }: Check): Features => ({
   ...(!['http', 'tcp'].includes(Type.toLowerCase()) && { [`check type "${Type}"`]: true }),
   ...(Expose && { 'check expose': true }),
-  ...(!['', 'host'].includes(AddressMode) && { [`check address_mode "${AddressMode}"`]: true }),
+  ...(AddressMode === 'alloc_ipv6' && { [`check address_mode "${AddressMode}"`]: true }),
 });
 
 const ofTask = (task: Task): Features[] => [

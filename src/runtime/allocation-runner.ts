@@ -17,6 +17,7 @@ import { type AllocationContext, combined, runHooks, runPrestart } from './hooks
 import { ALLOCATION_HOOKS } from './hooks/order.ts';
 import { isPoststop } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
+import { AllocationNetwork } from './network/allocation-network.ts';
 import { Reporter } from './reporter.ts';
 import type { ServerLink } from './server-link.ts';
 import { ServiceCatalog } from './service-catalog.ts';
@@ -49,6 +50,7 @@ export class AllocationRunner {
   readonly #crew: TaskCrew;
   readonly #watch: StuckWatch;
   readonly #catalog = new ServiceCatalog(() => this.#changed());
+  readonly #network: AllocationNetwork;
   readonly #reporter: Reporter;
   readonly #released = sharedController();
   readonly #unwanted = sharedController();
@@ -74,6 +76,14 @@ export class AllocationRunner {
       clock: machine.clock,
       log: machine.log,
       released,
+    });
+    this.#network = new AllocationNetwork({
+      machine,
+      recordsFolder: around.recordsFolder,
+      released,
+      allocation: () => this.allocation,
+      node: around.node,
+      onChange: () => void this.refresh(),
     });
     this.checks = new AllocationChecks(this.allocation.Checks, {
       clock: machine.clock,
@@ -266,6 +276,7 @@ export class AllocationRunner {
       Services: Stuck ? [] : this.#catalog.instances,
       ...(Stuck && !this.#crew.haveAllEnded && { Stuck }),
       Checks: this.checks.states,
+      NetworkStatus: this.#network.status,
     };
   }
 
@@ -283,6 +294,7 @@ export class AllocationRunner {
       allocation: this.allocation,
       node: this.#around.node(),
       folders: allocationFolders(allocationsFolder, this.allocation.ID),
+      network: this.#network,
       catalog: this.#catalog,
       checks: this.checks,
       isTakenOver: this.#crew.mayAnyBeRunning,

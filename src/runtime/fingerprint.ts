@@ -8,6 +8,7 @@ import { addressOfNode, type HostAddress } from './host/address.ts';
 import { BYTES_PER_MB } from './host/facts.ts';
 import { machineAddresses, nodeNetworks } from './host/networks.ts';
 import type { Machine } from './machine.ts';
+import { bridgeAttributes, obstacleToBridge } from './network/bridge-offer.ts';
 
 /** What a node says of itself now: what was measured, unless its operator chose otherwise. */
 export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFingerprint {
@@ -16,6 +17,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
   const cpuMhz = settings.CPU ?? facts.cores * facts.coreMhz;
   const memoryMb = settings.MemoryMB ?? facts.memoryMb;
   const healths = [...machine.drivers].map(([name, driver]) => [name, driver.health()] as const);
+  const noBridge = obstacleToBridge(machine.drivers.get('docker')?.health(), process.arch);
   return {
     ID: settings.ID,
     Name: settings.Name,
@@ -26,6 +28,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
     Attributes: {
       ...facts.attributes,
       ...Object.assign({}, ...healths.map(([name, health]) => driverAttributes(name, health, '1'))),
+      ...bridgeAttributes(noBridge),
       'cpu.totalcompute': String(cpuMhz),
       'cpu.usablecompute': String(cpuMhz - reserved.cpuMhz),
       'memory.totalbytes': String(memoryMb * BYTES_PER_MB),
@@ -39,7 +42,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
       Cpu: { CpuShares: cpuMhz, TotalCpuCores: facts.cores, ReservableCpuCores: facts.coreIds },
       Memory: { MemoryMB: memoryMb },
       Disk: { DiskMB: facts.freeDiskMb },
-      ...networksOf(address, machine),
+      ...networksOf(address, machine, !noBridge),
       MinDynamicPort: machine.dynamicPorts.min,
       MaxDynamicPort: machine.dynamicPorts.max,
       Devices: null,
@@ -68,10 +71,17 @@ const driverInfo = (name: string, health: DriverHealth, UpdateTime: string): Dri
   UpdateTime,
 });
 
-function networksOf(own: HostAddress, { hostNetworks }: Machine): Pick<NodeResources, 'Networks' | 'NodeNetworks'> {
+function networksOf(
+  own: HostAddress,
+  { hostNetworks }: Machine,
+  hasBridge: boolean,
+): Pick<NodeResources, 'Networks' | 'NodeNetworks'> {
   const { ip, device } = own;
   return {
-    Networks: [{ Mode: 'host', Device: device, IP: ip, CIDR: `${ip}/${ip.includes(':') ? 128 : 32}` }],
+    Networks: [
+      { Mode: 'host', Device: device, IP: ip, CIDR: `${ip}/${ip.includes(':') ? 128 : 32}` },
+      ...(hasBridge ? [{ Mode: 'bridge', Device: '', IP: '', CIDR: '' }] : []),
+    ],
     NodeNetworks: nodeNetworks(own, hostNetworks.length > 0 ? machineAddresses() : [], hostNetworks),
   };
 }

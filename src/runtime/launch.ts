@@ -48,8 +48,8 @@ export function prepareLaunch(driver: Driver, subject: Subject, supplies: Suppli
   }
   const config = interpolateConfig(task.Config ?? {}, variables);
   const ports = portsHeldBy(allocation.AllocatedResources);
-  const { mounts = [], network } = supplies;
-  return { allocation, task, config, environment, folders, resources, ports, mounts, network, unwanted };
+  const { mounts = [], network, resolvers } = supplies;
+  return { allocation, task, config, environment, folders, resources, ports, mounts, network, resolvers, unwanted };
 }
 
 export function killSignalOf({ KillSignal }: Task): NodeJS.Signals | undefined {

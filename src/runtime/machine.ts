@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Clock } from '../base/clock.ts';
 import { remember } from '../base/collections.ts';
 import type { Log } from '../base/log.ts';
@@ -14,6 +15,8 @@ import { linuxPlatform } from './host/linux.ts';
 import type { Platform } from './host/platform.ts';
 import { posixPlatform } from './host/posix.ts';
 import { processTableReader } from './host/process-table.ts';
+import { Firewall } from './network/firewall.ts';
+import type { Holders } from './network/holders.ts';
 import { sharedController, turnstile } from './waiting.ts';
 
 /** What each node keeps back from jobs. */
@@ -51,6 +54,8 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   readonly reserved: Reserved;
   readonly dynamicPorts: PortRange;
   readonly drivers: ReadonlyMap<string, Driver>;
+  readonly holders: Holders;
+  readonly firewall: Firewall;
   address(): HostAddress;
   /** Calls back when the address or a driver's health has changed. Returns a way to stop. */
   onChange(listener: () => void): () => void;
@@ -80,6 +85,8 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     readProcessTable: processTableReader(platform),
   });
   const closed = sharedController();
+  const markerFile = join(allocationsFolder, '.firewall');
+  const firewall = new Firewall({ clusterId, markerFile, searchPath: environment.PATH, log });
   const sites = new Map<string, Promise<EngineSite>>();
   let chosen: HostAddress | undefined;
   const chosenAddress = (bridge: Bridge | undefined): HostAddress | undefined => {
@@ -88,9 +95,17 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   };
 
   async function withEngineAt(endpoint: string): Promise<Machine> {
-    const tools = { clusterId, facts, clock, log, chosenAddress, closed: closed.signal };
-    const { driver, address, onChange } = await remember(sites, endpoint, () => openEngineSite(endpoint, tools));
-    return { ...shared, drivers: new Map(Object.entries({ raw_exec: rawExec, docker: driver })), address, onChange };
+    const tools = { clusterId, facts, clock, log, chosenAddress, firewall, closed: closed.signal };
+    const { driver, holders, address, onChange } = await remember(sites, endpoint, () =>
+      openEngineSite(endpoint, tools),
+    );
+    return {
+      ...shared,
+      drivers: new Map(Object.entries({ raw_exec: rawExec, docker: driver })),
+      holders,
+      address,
+      onChange,
+    };
   }
 
   const shared = {
@@ -107,6 +122,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
       ports: reserved?.ports ?? '',
     },
     dynamicPorts: { min: dynamicPorts?.min ?? 20_000, max: dynamicPorts?.max ?? 32_000 },
+    firewall,
     withEngineAt,
     takeTurn,
     close: () => closed.abort(),

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { allocationFolders } from './folders.ts';
 import type { Machine } from './machine.ts';
+import { removeNetwork } from './network/allocation-network.ts';
 import { type RunPlace, runOf, taskRecordsIn } from './task-record.ts';
 
 /** Kills what is left of an allocation that the server gave up while no agent ran. Its folder and logs stay. */
@@ -17,6 +18,7 @@ export async function removeOrphan(
       const task = record.run && (await drivers.get(record.run.driver)?.recover(runOf(record, record.run, place)));
       await task?.destroy();
     }
+    await removeNetwork(machine, allocationId, recordsFolder, released);
     rmSync(recordsFolder, { recursive: true, force: true });
   } catch (error) {
     if (!released.aborted) log.error(`Cannot remove what is left of allocation ${allocationId}`, error);

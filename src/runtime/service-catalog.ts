@@ -1,29 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Service } from '../jobspec/types.ts';
-import { portsHeldBy } from '../model/allocated-resources.ts';
-import type { Allocation } from '../model/allocation.ts';
-import type { NodeFingerprint } from '../model/node.ts';
 import type { ServiceInstance } from '../model/service.ts';
 import { interpolate, type Variables } from './interpolate.ts';
+import { endpointOf, type Whereabouts } from './network/endpoints.ts';
 
 /** A group or a task, as the one that offers services. */
-export interface ServiceOwner {
-  readonly allocation: Allocation;
-  readonly node: NodeFingerprint;
+export interface ServiceOwner extends Whereabouts {
   /** As in a registration's id: the task's name, or `group-NAME`. */
   readonly name: string;
   readonly services: readonly Service[];
   variables(): Variables;
 }
 
-export function resolveServices({ allocation, node, name, services, variables }: ServiceOwner): ServiceInstance[] {
+export function resolveServices(owner: ServiceOwner): ServiceInstance[] {
+  const { allocation, node, name, services, variables } = owner;
   if (services.length === 0) return [];
   const known = variables();
   const resolve = (text: string): string => interpolate(text, known);
-  const ports = portsHeldBy(allocation.AllocatedResources);
   return services.map((service) => {
     const [serviceName, label] = [resolve(service.Name), resolve(service.PortLabel)];
-    const port = ports.find(({ Label }) => Label === label);
+    const { address, port } = endpointOf(service.Address ? 'host' : service.AddressMode, label, owner);
     const isCanary = allocation.DeploymentStatus?.Canary && service.CanaryTags?.length;
     return {
       ID: `_nomad-task-${allocation.ID}-${name}-${serviceName}-${label}`,
@@ -33,8 +29,8 @@ export function resolveServices({ allocation, node, name, services, variables }:
       AllocID: allocation.ID,
       NodeID: node.ID,
       Datacenter: node.Datacenter,
-      Address: resolve(service.Address) || (port?.HostIP ?? node.Attributes['unique.network.ip-address'] ?? ''),
-      Port: port?.Value ?? (Number(label) || 0),
+      Address: resolve(service.Address) || address,
+      Port: port,
       Tags: ((isCanary ? service.CanaryTags : service.Tags) ?? []).map(resolve),
     };
   });

@@ -6,6 +6,7 @@ import type { LocalNode } from '../model/local-node.ts';
 import { namesIn } from './files.ts';
 import { recordsFolder } from './folders.ts';
 import type { Machine } from './machine.ts';
+import { removeNetwork } from './network/allocation-network.ts';
 import { machineOf } from './node-runner.ts';
 import { unattendedPlace } from './orphans.ts';
 import { interrupted } from './task-events.ts';
@@ -32,7 +33,8 @@ export async function killTasksOf(host: Machine, node: LocalNode, allocationIds?
   const released = sharedController();
   const kills = (allocationIds ?? namesIn(folder)).flatMap((id) => {
     const place = unattendedPlace(machine, id, join(folder, id), released.signal);
-    return taskRecordsIn(place.recordsFolder).map((record) => kill(machine, record, place));
+    const tasks = taskRecordsIn(place.recordsFolder).map((record) => kill(machine, record, place));
+    return [...tasks, removeNetwork(machine, id, place.recordsFolder, released.signal)];
   });
   const outcomes = Promise.allSettled(kills);
   const isDone = await endsWithin(machine.clock, LONGEST_KILL, outcomes);

@@ -10,7 +10,7 @@ import type { RestartOrder } from './task-record.ts';
 import { sharedController, sleep } from './waiting.ts';
 
 /** What hooks may do to their task. */
-interface TaskControls extends Pick<TaskContext, 'emit' | 'signal' | 'exec' | 'fail'> {
+interface TaskControls extends Pick<TaskContext, 'emit' | 'signal' | 'exec' | 'ownAddress' | 'fail'> {
   readonly task: Task;
   readonly state: TaskState;
   restart(order: RestartOrder): Promise<void>;
@@ -74,6 +74,7 @@ export class TaskKit {
       emit: controls.emit,
       signal: (name, reason) => controls.signal(name, reason),
       exec: (request) => controls.exec(request),
+      ownAddress: () => controls.ownAddress(),
       fail: (reason) => controls.fail(reason),
       async restart(order) {
         if (controls.state.State === 'running' && !unwanted.aborted) await controls.restart(order);

@@ -8,6 +8,7 @@ import {
   DriverAway,
   type ExecRequest,
   type ExecSession,
+  type OwnAddress,
   type Run,
   type RunningTask,
   type TaskExit,
@@ -128,6 +129,10 @@ export class TaskRunner {
   async exec(request: ExecRequest): Promise<ExecSession> {
     if (!this.#running?.exec) throw notRunning(this.name);
     return this.#running.exec(this.#kit.launch(), request);
+  }
+
+  async ownAddress(): Promise<OwnAddress | undefined> {
+    return this.#running?.ownAddress?.();
   }
 
   /** Its allocation then stops, and the task with it. */

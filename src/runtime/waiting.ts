@@ -102,3 +102,13 @@ export function turnstile(): () => Promise<void> {
     return last;
   };
 }
+
+/** Returns a function that does what it is given one thing at a time. A failure is its caller's alone. */
+export function oneAtATime(): <Result>(work: () => Promise<Result>) => Promise<Result> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  };
+}

@@ -67,13 +67,14 @@ function asReported(
   { Stuck: before, Checks: _, ...known }: StoredAllocation,
   report: AllocationReport,
 ): StoredAllocation {
-  const { ClientStatus, Checks } = report;
+  const { ClientStatus, Checks, NetworkStatus } = report;
   const TaskStates = mapValues(report.TaskStates, (state, task) => withVerdicts(state, known.TaskStates?.[task]));
   const Stuck = hasEnded(report) ? undefined : (report.Stuck ?? before);
   const wait = waitOf({ ...known, ClientStatus });
   const ClientDescription = Stuck ? describeStuck(Stuck) : wait ? describeWait(wait) : report.ClientDescription;
   const stuckness = Stuck ? { Stuck } : before && { WasStuckSince: before.Since };
-  return { ...known, ClientStatus, ClientDescription, TaskStates, ...stuckness, ...(Checks && { Checks }) };
+  const findings = { ...(Checks && { Checks }), ...(NetworkStatus && { NetworkStatus }) };
+  return { ...known, ClientStatus, ClientDescription, TaskStates, ...stuckness, ...findings };
 }
 
 /** A node knows nothing of the events that the server has added, and must not wipe them. */

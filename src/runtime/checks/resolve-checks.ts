@@ -1,6 +1,6 @@
-import { portsHeldBy } from '../../model/allocated-resources.ts';
 import { checksOf } from '../../model/check.ts';
 import { interpolate } from '../interpolate.ts';
+import { endpointOf } from '../network/endpoints.ts';
 import { resolveServices, type ServiceOwner } from '../service-catalog.ts';
 import type { ProbeTarget } from './probe.ts';
 
@@ -22,8 +22,9 @@ export function resolveChecks(owner: ServiceOwner, task: string | undefined): Re
   const resolve = (text: string): string => interpolate(text, known);
   return declared.flatMap(({ id, check, service }) => {
     const headers = Object.entries(check.Header ?? {}).map(([name, values]) => [resolve(name), values?.map(resolve)]);
-    const label = resolve(check.PortLabel);
-    const port = portsHeldBy(allocation.AllocatedResources).find(({ Label }) => Label === label);
+    const label = resolve(check.PortLabel || service.PortLabel);
+    // A check does not take its service's address mode.
+    const { address, port } = endpointOf(check.AddressMode || 'host', label, owner);
     return resolveServices({ ...owner, services: [service], variables: () => known }).map((instance) => ({
       id,
       allocationName: allocation.Name,
@@ -31,8 +32,8 @@ export function resolveChecks(owner: ServiceOwner, task: string | undefined): Re
       serviceName: instance.ServiceName,
       task,
       provider: service.Provider,
-      host: port && !service.Address ? port.HostIP : instance.Address,
-      port: label ? (port?.Value ?? (Number(label) || 0)) : instance.Port,
+      host: service.Address && !check.AddressMode ? instance.Address : address,
+      port,
       check: {
         ...check,
         Name: resolve(check.Name),

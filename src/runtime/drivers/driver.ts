@@ -7,6 +7,7 @@ import type { StringMap } from '../../model/record.ts';
 import type { ResourceUsage } from '../../model/usage.ts';
 import type { TaskFolders } from '../folders.ts';
 import type { LogSettings } from '../logs/log-files.ts';
+import type { Resolvers } from '../network/resolvers.ts';
 
 /** One start of one task. It is all that a driver needs to find the task again, so there is no handle to lose. */
 export interface Run {
@@ -43,9 +44,25 @@ export interface GroupNetwork {
   /** The container that keeps it in being. */
   readonly holderId: string;
   readonly namespacePath: string;
+  /** Empty under `mode = "none"`. */
   readonly address: string;
+  readonly hostname: string;
   readonly hostsFile: string;
   readonly resolverFile: string;
+}
+
+/** A group's `dns`, as lists and as a `resolv.conf`. */
+export interface GroupResolvers extends Resolvers {
+  readonly file: string;
+}
+
+/** Where a task can be reached without going through the host's ports. */
+export interface OwnAddress {
+  readonly ip: string;
+  /** Whether its services are to have this address unless they say otherwise. */
+  readonly isPreferred?: boolean;
+  /** By the host's port that leads to each. */
+  readonly innerPorts?: Readonly<Record<string, number>>;
 }
 
 export interface Launch {
@@ -59,6 +76,7 @@ export interface Launch {
   readonly ports: readonly AllocatedPort[];
   readonly mounts: readonly Mount[];
   readonly network: GroupNetwork | undefined;
+  readonly resolvers: GroupResolvers | undefined;
   /** Aborts when the task is no longer wanted, so that a long step such as a download can be given up. */
   readonly unwanted: AbortSignal;
 }
@@ -111,6 +129,8 @@ export interface RunningTask {
   /** Signals the task's first process, if it is still there. It need not go on trying once `abandoned` aborts. */
   signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void>;
   exec?(launch: Launch, request: ExecRequest): Promise<ExecSession>;
+  /** Only a container has one, and only on a network of its own. */
+  ownAddress?(): Promise<OwnAddress | undefined>;
   /** Undefined if the task has ended. */
   sample(): Promise<UsageSample | undefined>;
   /** Kills whatever is left of it, and resolves once that is gone and its last output is in the log. It keeps trying. */

@@ -6,10 +6,11 @@ import type { Allocation } from '../../model/allocation.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { AllocationChecks } from '../checks/allocation-checks.ts';
-import type { ExecRequest, ExecSession, GroupNetwork, Mount } from '../drivers/driver.ts';
+import type { ExecRequest, ExecSession, GroupNetwork, GroupResolvers, Mount, OwnAddress } from '../drivers/driver.ts';
 import type { AllocationFolders, TaskFolders } from '../folders.ts';
 import type { Variables } from '../interpolate.ts';
 import type { Machine } from '../machine.ts';
+import type { AllocationNetwork } from '../network/allocation-network.ts';
 import type { ServerLink } from '../server-link.ts';
 import type { ServiceCatalog } from '../service-catalog.ts';
 import { StartFailure } from '../start-failure.ts';
@@ -26,6 +27,7 @@ export interface Supplies {
   readonly overrides?: StringMap;
   readonly mounts?: readonly Mount[];
   readonly network?: GroupNetwork | undefined;
+  readonly resolvers?: GroupResolvers | undefined;
 }
 
 /** One concern of an allocation or of a task. Every step must be safe to repeat, since the agent may die after it. */
@@ -61,6 +63,7 @@ interface SharedContext {
   isEnding(): boolean;
   /** An allocation's event goes to each of its tasks that has not ended. */
   emit(happening: Happening): void;
+  readonly network: AllocationNetwork;
   readonly catalog: ServiceCatalog;
   readonly checks: AllocationChecks;
   /** Resolves when the server knows all that has happened so far, or has taken too long over it. */
@@ -87,6 +90,8 @@ export interface TaskContext extends SharedContext {
   /** This and `exec` throw a `UserError` unless the task runs. */
   signal(name: NodeJS.Signals, reason: string): Promise<void>;
   exec(request: ExecRequest): Promise<ExecSession>;
+  /** Undefined unless the task runs, and has one. */
+  ownAddress(): Promise<OwnAddress | undefined>;
   /** Stops the task for good, as failed. */
   fail(reason: string): void;
 }
@@ -111,6 +116,7 @@ export const combined = (earlier: Supplies, later: Supplies | undefined): Suppli
   overrides: { ...earlier.overrides, ...later?.overrides },
   mounts: [...(earlier.mounts ?? []), ...(later?.mounts ?? [])],
   network: later?.network ?? earlier.network,
+  resolvers: later?.resolvers ?? earlier.resolvers,
 });
 
 /** What has happened cannot be taken back, so a hook that fails here is logged and the others still run. */

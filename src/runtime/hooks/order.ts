@@ -3,6 +3,7 @@ import { dispatchPayloadHook } from './dispatch-payload.ts';
 import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 import { logFilesHook } from './log-files.ts';
+import { groupNetworkHook, taskNetworkHook } from './network.ts';
 import { portsHook } from './ports.ts';
 import { groupServicesHook, taskServicesHook } from './services.ts';
 import { groupShutdownDelayHook, taskShutdownDelayHook } from './shutdown-delay.ts';
@@ -13,6 +14,7 @@ import { groupShutdownDelayHook, taskShutdownDelayHook } from './shutdown-delay.
 export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
   allocationFoldersHook,
   portsHook,
+  groupNetworkHook,
   groupChecksHook,
   groupServicesHook,
   groupShutdownDelayHook,
@@ -21,6 +23,7 @@ export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
 /** Made anew for each task, since a hook may keep watch for as long as its task lives. */
 export const taskHooks = (): readonly TaskHook[] => [
   taskFoldersHook,
+  taskNetworkHook(),
   dispatchPayloadHook,
   logFilesHook,
   taskChecksHook,

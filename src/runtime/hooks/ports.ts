@@ -13,8 +13,9 @@ const CAUSES: Readonly<Record<string, string>> = {
 /** The scheduler knows only of its own ports. Without this, a taken one shows as a crash loop with no cause. */
 export const portsHook: AllocationHook = {
   name: 'ports',
-  async prestart({ allocation, isTakenOver }) {
-    if (isTakenOver) return;
+  async prestart({ allocation, isTakenOver, network }) {
+    // The allocation may have its ports already, or may never listen on the host.
+    if (isTakenOver || network.isBegun || network.mode === 'none') return;
     for (const port of portsHeldBy(allocation.AllocatedResources)) {
       if (port.IgnoreCollision) continue;
       const cause = CAUSES[(await obstacleToListening(port.HostIP, port.Value)) ?? ''];

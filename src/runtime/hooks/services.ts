@@ -3,17 +3,19 @@ import { groupVariables } from '../environment.ts';
 import { resolveServices, type ServiceOwner } from '../service-catalog.ts';
 import type { AllocationContext, AllocationHook, TaskContext, TaskHook } from './hook.ts';
 
-export const groupAsOwner = ({ allocation, node }: AllocationContext): ServiceOwner => ({
+export const groupAsOwner = ({ allocation, node, network }: AllocationContext): ServiceOwner => ({
   allocation,
   node,
+  ownAddress: network.ownAddress(),
   name: `group-${allocation.TaskGroup}`,
   services: groupOf(allocation).Services ?? [],
-  variables: () => groupVariables(allocation, node),
+  variables: () => new Map([...groupVariables(allocation, node), ...Object.entries(network.environment)]),
 });
 
-export const taskAsOwner = ({ allocation, node, task, variables }: TaskContext): ServiceOwner => ({
+export const taskAsOwner = ({ allocation, node, network, task, variables }: TaskContext): ServiceOwner => ({
   allocation,
   node,
+  ownAddress: network.ownAddress(task.Name),
   name: task.Name,
   services: task.Services ?? [],
   variables,

@@ -8,7 +8,7 @@ export interface HostAddress {
   readonly ip: string;
   readonly device: string;
   readonly mac: string;
-  /** Set when loopback is a last resort: it says what will not work, and why. */
+  /** What will not work or is not safe at this address, and why. */
   readonly shortcoming?: string;
 }
 
@@ -16,6 +16,11 @@ export interface HostAddress {
 export interface Bridge {
   readonly device: string;
   readonly gateway: string;
+}
+
+/** Keeps other machines away from an address, and gives it back with a shortcoming if it cannot. */
+interface AddressGuard {
+  guard(address: HostAddress): Promise<HostAddress>;
 }
 
 const LOOPBACK = '127.0.0.1';
@@ -30,8 +35,8 @@ export function obstacleToListening(host: string, port: number): Promise<string 
 }
 
 /** The bridge's gateway if the host can bind it, since processes and containers can both reach that. */
-export async function defaultAddress(bridge: Bridge | undefined): Promise<HostAddress> {
-  if (bridge && !(await obstacleToListening(bridge.gateway, 0))) return addressOnBridge(bridge);
+export async function defaultAddress(bridge: Bridge | undefined, firewall: AddressGuard): Promise<HostAddress> {
+  if (bridge && !(await obstacleToListening(bridge.gateway, 0))) return firewall.guard(addressOnBridge(bridge));
   const why = bridge
     ? `the gateway of Docker's bridge, ${bridge.gateway}, is not an address of this host`
     : 'no Docker bridge was found';

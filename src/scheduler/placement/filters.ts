@@ -1,4 +1,5 @@
 import { plural } from '../../base/words.ts';
+import { BRIDGE_OBSTACLE, namespaceModeOf } from '../../model/network.ts';
 import { capacityOf, type Node } from '../../model/node.ts';
 import { ALL_NODES_POOL } from '../../model/node-pool.ts';
 import type { Census } from './census.ts';
@@ -38,9 +39,14 @@ const hasDrivers: Filter = ({ group }, { Drivers }) =>
       check: `${name} driver`,
     }));
 
-const meetsConstraints: Filter = ({ constraints }, node) =>
-  constraints
+/** The node's own words for why it lacks the bridge that the group wants. They say more than five missing plugins. */
+const obstacleToBridge = ({ group }: Demand, { Attributes }: Node): string | undefined =>
+  namespaceModeOf(group) === 'bridge' ? Attributes[BRIDGE_OBSTACLE] : undefined;
+
+const meetsConstraints: Filter = (demand, node) =>
+  demand.constraints
     .filter(({ isMetBy }) => !isMetBy(node))
+    .filter(({ constraint }) => !(constraint.LTarget.includes('.plugins.cni.') && obstacleToBridge(demand, node)))
     .map(({ constraint: { LTarget, Operand, RTarget } }) => {
       const wanted = `${Operand === '=' ? '' : Operand} ${resolveTarget(RTarget, node) ?? RTarget}`.trim();
       return { ...filtered(`${LTarget} ${Operand} ${RTarget}`, wanted, resolveTarget(LTarget, node)), check: LTarget };
@@ -58,7 +64,9 @@ const hasDevices: Filter = ({ group }) =>
     filtered('missing devices', Name, undefined),
   );
 
-const hasNetworkMode: Filter = ({ group }, { NodeResources }) => {
+const hasNetworkMode: Filter = (demand, node) => {
+  const [{ group }, { NodeResources }, obstacle] = [demand, node, obstacleToBridge(demand, node)];
+  if (obstacle) return [{ ...filtered('missing network', 'available', obstacle), check: 'bridge network' }];
   const offered = [...NodeResources.Networks, ...(NodeResources.NodeNetworks ?? [])].map(({ Mode }) => Mode);
   return (group.Networks ?? [])
     .filter(({ Mode }) => Mode && Mode !== 'host' && Mode !== 'none' && !offered.includes(Mode))

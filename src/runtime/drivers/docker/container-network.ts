@@ -2,8 +2,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type AllocatedPort, portsOfTask } from '../../../model/allocated-resources.ts';
 import { innerPort } from '../../environment.ts';
+import { type Resolvers, resolverText } from '../../network/resolvers.ts';
 import { StartFailure } from '../../start-failure.ts';
-import type { GroupNetwork, Mount } from '../driver.ts';
+import type { GroupNetwork, Mount, OwnAddress } from '../driver.ts';
+import type { Inspection } from './container.ts';
 import type { ContainerOrder } from './container-spec.ts';
 
 /** These belong to a network namespace, so a container that joins one cannot choose them. */
@@ -48,13 +50,13 @@ function portLabelled(label: string, ports: readonly AllocatedPort[]): Allocated
   return port;
 }
 
-function ownNetwork(
-  ports: readonly AllocatedPort[],
-  { config }: ContainerOrder,
-): Omit<ContainerNetwork, 'environment'> {
+function ownNetwork(ports: readonly AllocatedPort[], order: ContainerOrder): Omit<ContainerNetwork, 'environment'> {
+  const { config } = order;
   const { network_mode: mode, network_aliases: Aliases, ipv4_address: IPv4Address, ipv6_address: IPv6Address } = config;
   // A container on the host's network, or on another's, has no ports of its own to publish.
   const bindings = portBindings(/^(host$|none$|container:|ns:)/.test(mode) ? [] : ports);
+  // One in another's namespace has that one's resolvers.
+  const resolvers = /^(container|ns):/.test(config.network_mode) ? undefined : resolversOf(order);
   const hasAddress = IPv4Address !== '' || IPv6Address !== '';
   const endpoint = { Aliases, ...(hasAddress && { IPAMConfig: { IPv4Address, IPv6Address } }) };
   return {
@@ -69,16 +71,16 @@ function ownNetwork(
     hostSettings: {
       NetworkMode: mode || 'bridge',
       PortBindings: bindings,
-      Dns: config.dns_servers,
-      DnsSearch: config.dns_search_domains,
-      DnsOptions: config.dns_options,
+      Dns: resolvers?.servers ?? config.dns_servers,
+      DnsSearch: resolvers?.searches ?? config.dns_search_domains,
+      DnsOptions: resolvers?.options ?? config.dns_options,
       ExtraHosts: config.extra_hosts,
     },
     mounts: [],
   };
 }
 
-function portBindings(ports: readonly AllocatedPort[]): Record<string, { HostIp: string; HostPort: string }[]> {
+export function portBindings(ports: readonly AllocatedPort[]): Record<string, { HostIp: string; HostPort: string }[]> {
   const bindings: ReturnType<typeof portBindings> = {};
   for (const port of ports) {
     for (const protocol of ['tcp', 'udp']) {
@@ -97,45 +99,41 @@ function joined(network: GroupNetwork, order: ContainerOrder): Omit<ContainerNet
     const advice = misplaced === 'hostname' ? ". Set it in the group's network block" : '';
     throw new StartFailure('validation', `${misplaced} cannot be set for one task of a bridge network${advice}`);
   }
-  const amended = (shared: string, name: string, amend: (text: string) => string): Mount => {
-    const text = readFileSync(shared, 'utf8');
-    const own = amend(text);
-    const hostPath = own === text ? shared : join(run.folder, name);
-    if (own !== text) writeFileSync(hostPath, own);
-    return { hostPath, taskPath: `/etc/${name}`, isReadOnly: false, propagation: 'private' };
-  };
+  const shared = readFileSync(network.resolverFile, 'utf8');
+  const own = resolverText(shared, resolversOf(order));
+  const resolverFile = own === shared ? network.resolverFile : join(run.folder, 'resolv.conf');
+  if (own !== shared) writeFileSync(resolverFile, own);
+  const inEtc = (name: string, hostPath: string): Mount => ({
+    hostPath,
+    taskPath: `/etc/${name}`,
+    isReadOnly: false,
+    propagation: 'private',
+  });
   return {
     settings: {},
     hostSettings: { NetworkMode: isBesideHolder ? `container:${network.holderId}` : `ns:${network.namespacePath}` },
-    mounts: [
-      amended(network.hostsFile, 'hosts', (text) => withHosts(text, order)),
-      amended(network.resolverFile, 'resolv.conf', (text) => withResolvers(text, order)),
-    ],
+    mounts: [inEtc('hosts', network.hostsFile), inEtc('resolv.conf', resolverFile)],
   };
 }
 
-function withHosts(hosts: string, { config, gateway }: ContainerOrder): string {
-  const lines = config.extra_hosts.map((entry) => {
-    const [, name, address] = /^([^\s:=]+)[:=](\S+)$/.exec(entry) ?? [];
-    if (!address) throw new StartFailure('validation', `extra_hosts has "${entry}", which is not NAME:ADDRESS`);
-    return `${address === 'host-gateway' ? (gateway ?? address) : address}\t${name}`;
-  });
-  return withLines(hosts, lines);
+/** The task's own settings come before its group's. */
+function resolversOf({ config, launch: { resolvers: ofGroup } }: ContainerOrder): Resolvers {
+  const either = (own: readonly string[], shared: readonly string[] = []): readonly string[] =>
+    own.length > 0 ? own : shared;
+  return {
+    servers: either(config.dns_servers, ofGroup?.servers),
+    searches: either(config.dns_search_domains, ofGroup?.searches),
+    options: either(config.dns_options, ofGroup?.options),
+  };
 }
 
-function withResolvers(resolvers: string, { config }: ContainerOrder): string {
-  const asOne = (words: readonly string[]): string[] => (words.length > 0 ? [words.join(' ')] : []);
-  const chosen = Object.entries({
-    nameserver: config.dns_servers,
-    search: asOne(config.dns_search_domains),
-    options: asOne(config.dns_options),
-  }).filter(([, values]) => values.length > 0);
-  const kept = resolvers.split('\n').filter((line) => !chosen.some(([keyword]) => line.startsWith(keyword)));
-  return withLines(
-    kept.join('\n'),
-    chosen.flatMap(([keyword, values]) => values.map((value) => `${keyword} ${value}`)),
+/** An engine's default network is behind the host's ports. On any other, services have the container's own address. */
+export function ownAddressOf({ NetworkSettings: { Networks, Ports } }: Inspection): OwnAddress | undefined {
+  const [network = '', attached] = Object.entries(Networks ?? {}).find(([, each]) => each.IPAddress) ?? [];
+  if (!attached?.IPAddress) return undefined;
+  const innerPorts = Object.entries(Ports ?? {}).flatMap(([inner, outer]) =>
+    (outer ?? []).map(({ HostPort }) => [HostPort, Number.parseInt(inner, 10)]),
   );
+  const isPreferred = !['bridge', 'podman'].includes(network);
+  return { ip: attached.IPAddress, isPreferred, innerPorts: Object.fromEntries(innerPorts) };
 }
-
-const withLines = (text: string, lines: readonly string[]): string =>
-  lines.length === 0 ? text : `${[text.trimEnd(), ...lines].filter(Boolean).join('\n')}\n`;

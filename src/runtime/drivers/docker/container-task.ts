@@ -4,9 +4,19 @@ import type { Log } from '../../../base/log.ts';
 import { type Nanos, SECOND } from '../../../base/time.ts';
 import { LOG_STREAMS } from '../../logs/log-files.ts';
 import { sleep } from '../../waiting.ts';
-import type { ExecRequest, ExecSession, Launch, Run, RunningTask, TaskExit, UsageSample } from '../driver.ts';
+import type {
+  ExecRequest,
+  ExecSession,
+  Launch,
+  OwnAddress,
+  Run,
+  RunningTask,
+  TaskExit,
+  UsageSample,
+} from '../driver.ts';
 import type { Container } from './container.ts';
 import { execInContainer } from './container-exec.ts';
+import { ownAddressOf } from './container-network.ts';
 import { type ContainerStats, sampleOf } from './container-stats.ts';
 import { type Engine, isRefusal } from './engine.ts';
 import { LogCopy } from './log-copy.ts';
@@ -61,6 +71,11 @@ export class ContainerTask implements RunningTask {
       { ...this.#tools, containerPath: this.#container.path, released: this.#run.released },
       request,
     );
+  }
+
+  async ownAddress(): Promise<OwnAddress | undefined> {
+    const found = await this.#container.inspect();
+    return found && ownAddressOf(found);
   }
 
   async sample(): Promise<UsageSample | undefined> {

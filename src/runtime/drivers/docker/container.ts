@@ -17,6 +17,10 @@ export interface Inspection {
     readonly OOMKilled: boolean;
     readonly ExitCode: number;
   };
+  readonly NetworkSettings: {
+    readonly Networks?: Readonly<Record<string, { readonly IPAddress?: string }>> | null;
+    readonly Ports?: Readonly<Record<string, readonly { readonly HostPort: string }[] | null>> | null;
+  };
 }
 
 /** A task's container, by name. An engine that is away says nothing about it, so questions wait for the engine. */

@@ -1,0 +1,29 @@
+// Where a service is to be reached, or a check is to look, under each `address_mode`.
+
+import { portsHeldBy } from '../../model/allocated-resources.ts';
+import type { Allocation } from '../../model/allocation.ts';
+import type { NodeFingerprint } from '../../model/node.ts';
+import type { OwnAddress } from '../drivers/driver.ts';
+import { innerPort } from '../environment.ts';
+
+export interface Endpoint {
+  readonly address: string;
+  readonly port: number;
+}
+
+export interface Whereabouts {
+  readonly allocation: Allocation;
+  readonly node: NodeFingerprint;
+  /** That of the group's namespace or of the task's container, if there is one. */
+  readonly ownAddress?: OwnAddress | undefined;
+}
+
+/** `label` names one of the allocation's ports, or is a number. What has no address of its own has the host's. */
+export function endpointOf(mode: string, label: string, { allocation, node, ownAddress }: Whereabouts): Endpoint {
+  const port = portsHeldBy(allocation.AllocatedResources).find(({ Label }) => Label === label);
+  const written = Number(label) || 0;
+  if (ownAddress && (mode === 'alloc' || mode === 'driver' || (mode === 'auto' && ownAddress.isPreferred))) {
+    return { address: ownAddress.ip, port: port ? (ownAddress.innerPorts?.[port.Value] ?? innerPort(port)) : written };
+  }
+  return { address: port?.HostIP ?? node.Attributes['unique.network.ip-address'] ?? '', port: port?.Value ?? written };
+}
