@@ -15,6 +15,10 @@ test.each(batches)('seeds %d to %d break no invariant', async (first, last) => {
   }
 });
 
+test('a failed rollout does not spread when a neighbour leaves and an update in place becomes possible', async () => {
+  expect((await simulate(12149)).violation).toBeUndefined();
+});
+
 test('a seed replays exactly, and another differs', async () => {
   const { transcript } = await simulate(1);
   expect((await simulate(1)).transcript).toEqual(transcript);

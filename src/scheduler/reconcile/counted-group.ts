@@ -34,8 +34,11 @@ interface Seating {
 export function reconcileCountedGroup(situation: Situation): GroupChanges {
   const { job, group, allocations, deployment, terrain } = situation;
   const seating = seat(situation);
+  // A rollout that is paused or has failed spreads no further, not even in place.
+  const refreshing = (each: Allocation): Change | undefined =>
+    isHalted(deployment) && !isCurrent(each, job) ? undefined : refresh(each, situation);
   const refreshed = new Map(
-    seating.holders.filter((each) => isSteady(each, terrain)).map((each) => [each, refresh(each, situation)]),
+    seating.holders.filter((each) => isSteady(each, terrain)).map((each) => [each, refreshing(each)]),
   );
   const outdated = [...refreshed.keys()].filter((each) => !refreshed.get(each));
   const goal = goalOf(situation, [...refreshed.keys()], outdated);
