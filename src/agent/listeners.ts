@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
-import { createServer, type Server as HttpServer, type RequestListener } from 'node:http';
-import type { AddressInfo, ListenOptions } from 'node:net';
+import { createServer, IncomingMessage, type RequestListener, ServerResponse } from 'node:http';
+import type { AddressInfo, ListenOptions, Socket } from 'node:net';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
+import { asksForWebSocket } from '../http/channel.ts';
 
 /** Long enough for the answers that are already written to go out. */
 const LINGER_MS = 100;
@@ -21,7 +22,7 @@ export async function listenOnSocket(path: string, handle: RequestListener): Pro
   rmSync(path, { force: true });
   const listener = await listen({ path }, handle);
   chmodSync(path, 0o600);
-  return { close: () => close(listener) };
+  return listener;
 }
 
 /** Listens on the first of the ports that is free. Port 0 is any. */
@@ -31,8 +32,7 @@ export async function listenOnPort(
   handle: RequestListener,
 ): Promise<PortListener> {
   try {
-    const listener = await listen({ host, port }, handle);
-    return { host, port: (listener.address() as AddressInfo).port, close: () => close(listener) };
+    return { host, ...(await listen({ host, port }, handle)) };
   } catch (cause) {
     if (others.length > 0) return listenOnPort(host, others, handle);
     const isTaken = systemCodeOf(cause) === 'EADDRINUSE';
@@ -45,15 +45,43 @@ export async function listenOnPort(
   }
 }
 
-async function listen(options: ListenOptions, handle: RequestListener): Promise<HttpServer> {
-  // Clients close idle connections. If we did, a request could cross the closing and be lost.
-  const listener = createServer({ keepAliveTimeout: 0 }, handle).listen(options);
-  await once(listener, 'listening');
-  return listener;
+/** Node would hand over every request to upgrade, and drop the body of one that merely offers HTTP/2. */
+class Request extends IncomingMessage {
+  get upgrade(): boolean {
+    return asksForWebSocket(this);
+  }
+
+  set upgrade(_nodesVerdict: boolean) {}
 }
 
-async function close(listener: HttpServer): Promise<void> {
-  const cutting = setTimeout(() => listener.closeAllConnections(), LINGER_MS);
-  await once(listener.close(), 'close');
-  clearTimeout(cutting);
+async function listen(options: ListenOptions, handle: RequestListener): Promise<Listener & { readonly port: number }> {
+  // Clients close idle connections. If we did, a request could cross the closing and be lost.
+  const server = createServer({ keepAliveTimeout: 0, IncomingMessage: Request }, handle);
+  const upgraded = new Set<Socket>();
+  server.on('upgrade', (request, _socket, head) => {
+    const { socket } = request;
+    upgraded.add(socket.once('close', () => upgraded.delete(socket)));
+    socket.on('error', () => socket.destroy()).unshift(head);
+    handle(request, responseTo(request));
+  });
+  await once(server.listen(options), 'listening');
+
+  async function close(): Promise<void> {
+    const cutting = setTimeout(() => {
+      server.closeAllConnections();
+      for (const socket of upgraded) socket.destroy();
+    }, LINGER_MS);
+    await once(server.close(), 'close');
+    clearTimeout(cutting);
+  }
+  return { port: (server.address() as AddressInfo).port, close };
+}
+
+/** A request for a WebSocket is handled as any other, and so can be refused as any other. */
+function responseTo(request: IncomingMessage): ServerResponse {
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  response.assignSocket(request.socket);
+  request.socket.on('drain', () => response.emit('drain'));
+  return response.once('finish', () => request.socket.destroySoon());
 }

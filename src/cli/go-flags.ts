@@ -26,6 +26,21 @@ export function fromGoFlags(words: readonly string[], flags: Readonly<Record<str
   return rewritten;
 }
 
+/** For a command that takes a command line after `count` arguments: puts `--` before that, so its flags stay its own. */
+export function shieldCommandLine(
+  words: readonly string[],
+  flags: Readonly<Record<string, FlagShape>>,
+  count: number,
+): readonly string[] {
+  const valued = Object.entries(flags).flatMap(([name, { type, char }]) => (type === 'option' ? [name, char] : []));
+  for (let at = 0, left = count; at < words.length && words[at] !== '--'; at++) {
+    const [, flag] = /^--?(.+)/s.exec(words[at] ?? '') ?? [];
+    if (flag === undefined && left-- === 0) return words.toSpliced(at, 0, '--');
+    if (flag !== undefined && valued.includes(flag)) at++;
+  }
+  return words;
+}
+
 function findFlag(typed: string, flags: Readonly<Record<string, FlagShape>>): [string, FlagShape] {
   const found = Object.entries(flags).find(([name, { char, aliases = [] }]) =>
     [name, char, ...aliases].includes(typed),

@@ -2,7 +2,8 @@ import { fileURLToPath } from 'node:url';
 import { Config, loadHelpClass, settings } from '@oclif/core';
 import { systemCodeOf, UserError } from '../base/errors.ts';
 import { reportFailure } from './failure.ts';
-import { findCommand } from './find-command.ts';
+import { findCommand, type Invocation } from './find-command.ts';
+import { shieldCommandLine } from './go-flags.ts';
 
 const HELP = ['-h', '-help', '--help'];
 const VERSION = ['-v', '-version', '--version'];
@@ -23,8 +24,8 @@ async function dispatch([first = '-help', ...others]: readonly string[], config:
   if (VERSION.includes(first)) return config.runCommand('version');
   const words = first === 'help' ? [...others, '-help'] : [first, ...others];
   const command = findCommand(words, config.commandIDs);
-  if (command && !command.rest.some((word) => HELP.includes(word)))
-    return config.runCommand(command.id, [...command.rest]);
+  const rest = command ? wordsFor(command, config) : [];
+  if (command && !asksForHelp(rest)) return config.runCommand(command.id, [...rest]);
 
   const firstFlag = words.findIndex((word) => word.startsWith('-'));
   const flag = words[firstFlag];
@@ -34,6 +35,14 @@ async function dispatch([first = '-help', ...others]: readonly string[], config:
   const Help = await loadHelpClass(config);
   return new Help(config).showHelp(command?.id.split(':') ?? words.filter((word) => !word.startsWith('-')));
 }
+
+function wordsFor({ id, rest }: Invocation, config: Config): readonly string[] {
+  const { flags, argumentsBeforeCommand } = config.findCommand(id, { must: true });
+  return typeof argumentsBeforeCommand === 'number' ? shieldCommandLine(rest, flags, argumentsBeforeCommand) : rest;
+}
+
+const asksForHelp = (words: readonly string[]): boolean =>
+  HELP.includes(words.find((word) => word === '--' || HELP.includes(word)) ?? '');
 
 function endQuietlyOnClosedPipe(error: Error): void {
   if (systemCodeOf(error) !== 'EPIPE') throw error;

@@ -1,4 +1,5 @@
 import type { IncomingMessage, RequestOptions } from 'node:http';
+import type { WebSocket } from 'ws';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import type { Endpoint } from './endpoint.ts';
 
@@ -85,14 +86,32 @@ export class Api {
     yield* this.#bodyOf(await this.#open(path, { query, signal }), { signal });
   }
 
+  /** It is paused until its reader resumes it. */
+  async webSocket(path: string, query?: Query, signal?: AbortSignal): Promise<WebSocket> {
+    const { openWebSocket } = await import('./web-socket.ts');
+    const answer = await openWebSocket(this.#optionsFor(path, query), signal).catch((cause: unknown) =>
+      this.#unreachable(cause, { signal }),
+    );
+    if ('terminate' in answer) return answer;
+    throw await this.#refusal(answer, { signal }).finally(() => answer.socket.destroy());
+  }
+
+  #optionsFor(path: string, query: Query | undefined): RequestOptions {
+    return { ...this.endpoint.options, path: path + queryString({ ...this.scope, ...query }) };
+  }
+
   async #open(path: string, call: Call): Promise<IncomingMessage> {
-    const options = { ...this.endpoint.options, path: path + queryString({ ...this.scope, ...call.query }) };
+    const options = this.#optionsFor(path, call.query);
     const response = await this.#sendOrStart(options, call).catch((cause: unknown) => this.#unreachable(cause, call));
     this.#hasAnswered = true;
+    if ((response.statusCode ?? 0) < 300) return response;
+    throw await this.#refusal(response, call);
+  }
+
+  async #refusal(response: IncomingMessage, call: Call): Promise<UserError> {
     const status = response.statusCode ?? 0;
-    if (status < 300) return response;
     const said = (await this.#textOf(response, call)).trim();
-    throw new UserError(said || `${this.endpoint.name} answered with status ${status}.`, {
+    return new UserError(said || `${this.endpoint.name} answered with status ${status}.`, {
       code: CODES[status] ?? 'failed',
       next:
         status === 403 && !this.endpoint.isLocal

@@ -2,9 +2,10 @@ import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http
 import createRouter, { type HTTPMethod } from 'find-my-way';
 import { UserError } from '../base/errors.ts';
 import type { Server } from '../server/server.ts';
+import { asksForWebSocket, Channel } from './channel.ts';
 import type { Gate } from './gate.ts';
 import { ApiRequest } from './request.ts';
-import { sendError, sendReply } from './response.ts';
+import { asUserError, sendError, sendReply } from './response.ts';
 import type { Reply, Route } from './route.ts';
 
 const LONGEST_ID = 4096;
@@ -32,15 +33,31 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
     async (incoming: IncomingMessage, response: ServerResponse): Promise<void> => {
       const gone = new AbortController();
       response.once('close', () => gone.abort());
+      let channel: Channel | undefined;
       try {
-        await sendReply(response, await answer(incoming, gate, gone.signal));
+        if (sendsTokenAsFrame(incoming)) {
+          gate(incoming.headers, 'anyone');
+          channel = await Channel.accept(incoming);
+          incoming.headers['x-nomad-token'] = (await channel.receiveToken()) || incoming.headers['x-nomad-token'];
+        }
+        const reply = await answer(incoming, gate, gone.signal);
+        if ('converse' in reply) {
+          channel ??= await Channel.accept(incoming);
+          await reply.converse(channel);
+          channel.end();
+        } else if (channel) throw new UserError('This route has no WebSocket.', { code: 'invalid' });
+        else await sendReply(response, reply);
       } catch (error) {
         if (gone.signal.aborted) return;
         if (!(error instanceof UserError)) server.options.log.error(`${incoming.method} ${incoming.url} failed`, error);
-        sendError(response, error, server.index);
+        if (channel) channel.fail(asUserError(error));
+        else sendError(response, error, server.index);
       }
     };
 }
+
+const sendsTokenAsFrame = (incoming: IncomingMessage): boolean =>
+  asksForWebSocket(incoming) && /[?&]ws_handshake=(?:true|1)(?:&|$)/i.test(incoming.url ?? '');
 
 function isDecodable(path: string): boolean {
   try {

@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { isObject, type Kind, mismatch, type Reading } from '../jobspec/kinds.ts';
+import { isObject, type Kind, mismatch, type Reading, text } from '../jobspec/kinds.ts';
 import { formatPath, type Path } from '../jobspec/problem.ts';
 
 /** An object in a request's body. As in Go, names match whatever their case, and null is the same as absent. */
@@ -21,6 +21,14 @@ export class JsonFields {
   read<Value>(name: string, kind: Kind<Value>): Value {
     const value = this.raw(name);
     return value === undefined ? kind.zero : kind.read(value, strictly([...this.#path, name]));
+  }
+
+  /** From base64. Node skips what it cannot decode, which would hand a task bytes that nobody sent. */
+  bytes(name: string): Buffer {
+    const encoded = this.read(name, text);
+    const bytes = Buffer.from(encoded, 'base64');
+    if (bytes.toString('base64') === encoded.replace(/[\r\n]/g, '')) return bytes;
+    throw new UserError(`${formatPath([...this.#path, name])} must be base64.`, { code: 'invalid' });
   }
 
   object(name: string): JsonFields | undefined {

@@ -50,6 +50,12 @@ export class ApiRequest {
     return this.query.get(name) || undefined;
   }
 
+  required(name: string): string {
+    const text = this.text(name);
+    if (text === undefined) throw new UserError(`"${name}" must be given`, { code: 'invalid' });
+    return text;
+  }
+
   flag(name: string): boolean | undefined {
     return this.#parsed(name, 'a bool', parseBool);
   }

@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { type ErrorCode, messageOf, UserError } from '../base/errors.ts';
-import type { JsonReply, Reply, StreamReply } from './route.ts';
+import type { JsonReply, StreamReply } from './route.ts';
 
 const HEARTBEAT_MS = 10_000;
 
@@ -17,15 +17,17 @@ const STATUS: Readonly<Record<ErrorCode, number>> = {
   unavailable: 503,
 };
 
-export const sendReply = async (response: ServerResponse, reply: Reply): Promise<void> =>
+export const sendReply = async (response: ServerResponse, reply: JsonReply | StreamReply): Promise<void> =>
   'stream' in reply ? sendStream(response, reply) : sendJson(response, reply);
+
+export const asUserError = (error: unknown): UserError =>
+  error instanceof UserError ? error : new UserError(`Internal error: ${messageOf(error)}`, { code: 'failed' });
 
 /** Errors are plain text, as Nomad's are. `index` lets a caller block until a missing record appears. */
 export function sendError(response: ServerResponse, error: unknown, index: number): void {
   // Part of a stream is out, and cutting it is the only way left to say that it is not whole.
   if (response.headersSent) return void response.destroy();
-  const { code, fullText } =
-    error instanceof UserError ? error : new UserError(`Internal error: ${messageOf(error)}`, { code: 'failed' });
+  const { code, fullText } = asUserError(error);
   send(response, STATUS[code], fullText, {
     'Content-Type': 'text/plain; charset=utf-8',
     ...(code === 'not-found' && indexHeaders(index)),

@@ -1,4 +1,5 @@
 import type { Server } from '../server/server.ts';
+import type { Channel } from './channel.ts';
 import type { ApiRequest } from './request.ts';
 
 /** Who may call a route: anyone, the bearer of a token, or only the owner on the owner's socket. */
@@ -20,7 +21,12 @@ export interface StreamReply {
   readonly heartbeat?: string;
 }
 
-export type Reply = JsonReply | StreamReply;
+/** The request becomes a WebSocket, which is closed when the conversation is over. */
+export interface SocketReply {
+  readonly converse: (channel: Channel) => Promise<void>;
+}
+
+export type Reply = JsonReply | StreamReply | SocketReply;
 
 export interface Route {
   /** As in Nomad, a route for PUT answers POST too. */

@@ -4,6 +4,8 @@ import { allocationRoutes } from './routes/allocations.ts';
 import { deploymentRoutes } from './routes/deployments.ts';
 import { evaluationRoutes } from './routes/evaluations.ts';
 import { eventRoutes } from './routes/events.ts';
+import { execRoutes } from './routes/exec.ts';
+import { fileRoutes } from './routes/files.ts';
 import { type FolderCollection, folderCollectionRoutes } from './routes/folder-collection.ts';
 import { jobSteeringRoutes } from './routes/job-steering.ts';
 import { jobRoutes } from './routes/jobs.ts';
@@ -23,6 +25,8 @@ export const allRoutes = (identity: AgentIdentity, control: ClusterControl, fold
   ...launchRoutes,
   ...systemRoutes,
   ...allocationRoutes,
+  ...fileRoutes,
+  ...execRoutes,
   ...evaluationRoutes,
   ...deploymentRoutes,
   ...nodeRoutes,

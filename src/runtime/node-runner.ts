@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
-import { UserError } from '../base/errors.ts';
+import { messageOf, UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
-import { type Allocation, hasEnded } from '../model/allocation.ts';
+import { type Allocation, groupOf, hasEnded } from '../model/allocation.ts';
 import type { Assignment, Assignments } from '../model/assignment.ts';
 import type { CheckResults } from '../model/check.ts';
 import type { LocalNode } from '../model/local-node.ts';
@@ -11,9 +11,12 @@ import type { DynamicMeta, NodeMeta } from '../model/node-meta.ts';
 import { shortId } from '../model/record.ts';
 import type { RestartRequest } from '../model/restart.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
+import { signalNamed } from '../system/signals.ts';
 import { AllocationRunner } from './allocation-runner.ts';
+import { type Activity, FolderBrowser } from './browse/folder-browser.ts';
+import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { namesIn } from './files.ts';
-import { allocationFolders, fileNameOf, recordsFolder } from './folders.ts';
+import { type AllocationFolders, allocationFolders, fileNameOf, recordsFolder } from './folders.ts';
 import { measureHostUsage } from './host/host-usage.ts';
 import { assertNotCollected, readLogs } from './logs/read-logs.ts';
 import type { Machine } from './machine.ts';
@@ -104,22 +107,27 @@ export class NodeRunner {
     });
   }
 
+  async signalTasks(allocation: Allocation, task: string | undefined, signalName: string): Promise<void> {
+    await this.#runnerOf(allocation).signal(task, signalNamed(signalName));
+  }
+
+  async exec(allocation: Allocation, task: string, request: ExecRequest): Promise<ExecSession> {
+    try {
+      return await this.#runnerOf(allocation).exec(task, request);
+    } catch (cause) {
+      if (cause instanceof UserError) throw cause;
+      throw new UserError(`Cannot run the command in task "${task}": ${messageOf(cause)}`, { code: 'failed', cause });
+    }
+  }
+
   readLogs(allocation: Allocation, request: LogRequest, signal: AbortSignal): AsyncIterable<LogChunk> {
-    const { ID, CreateIndex } = allocation;
-    const folders = allocationFolders(this.#machine.allocationsFolder, ID);
-    assertNotCollected(allocation, folders);
-    const source = {
-      folder: folders.logs,
-      hasEnded: (): boolean =>
-        this.#released.signal.aborted ||
-        (this.#runners.get(ID)?.hasTaskEnded(request.task) ??
-          (hasEnded(allocation) || this.#appliedIndex >= CreateIndex)),
-      onChange: (listener: () => void): (() => void) => {
-        this.#changes.on(ID, listener);
-        return () => this.#changes.off(ID, listener);
-      },
-    };
-    return readLogs(source, request, signal);
+    const folder = this.#foldersOf(allocation).logs;
+    return readLogs({ folder, ...this.#activityOf(allocation, [request.task]) }, request, signal);
+  }
+
+  files(allocation: Allocation): FolderBrowser {
+    const tasks = groupOf(allocation).Tasks.map(({ Name }) => Name);
+    return new FolderBrowser(this.#foldersOf(allocation), this.#activityOf(allocation, tasks));
   }
 
   /**
@@ -163,6 +171,32 @@ export class NodeRunner {
     this.#released.abort();
     for (const runner of this.#runners.values()) runner.release();
     this.#wakeLogReaders();
+  }
+
+  #runnerOf({ ID, Name }: Allocation): AllocationRunner {
+    const runner = this.#runners.get(ID);
+    if (runner) return runner;
+    throw new UserError(`Allocation ${shortId(ID)} of ${Name} is not running.`, { code: 'conflict' });
+  }
+
+  #foldersOf(allocation: Allocation): AllocationFolders {
+    const folders = allocationFolders(this.#machine.allocationsFolder, allocation.ID);
+    assertNotCollected(allocation, folders);
+    return folders;
+  }
+
+  /** For whoever follows what these tasks write. */
+  #activityOf(allocation: Allocation, tasks: readonly string[]): Activity {
+    const { ID, CreateIndex } = allocation;
+    const hasTaskEnded = (task: string): boolean =>
+      this.#runners.get(ID)?.hasTaskEnded(task) ?? (hasEnded(allocation) || this.#appliedIndex >= CreateIndex);
+    return {
+      hasEnded: () => this.#released.signal.aborted || tasks.every(hasTaskEnded),
+      onChange: (listener) => {
+        this.#changes.on(ID, listener);
+        return () => this.#changes.off(ID, listener);
+      },
+    };
   }
 
   #apply({ index, assigned }: Assignments): void {

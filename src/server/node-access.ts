@@ -1,5 +1,8 @@
+import type { Readable, Writable } from 'node:stream';
 import type { Allocation } from '../model/allocation.ts';
 import type { CheckResults } from '../model/check.ts';
+import type { WindowSize } from '../model/exec.ts';
+import type { FileChunk, FileInfo, FileRequest } from '../model/files.ts';
 import type { LogChunk, LogRequest } from '../model/logs.ts';
 import type { DynamicMeta, NodeMeta } from '../model/node-meta.ts';
 import type { RestartRequest } from '../model/restart.ts';
@@ -16,4 +19,29 @@ export interface NodeAccess {
   /** Resolves when the tasks have been stopped, and are about to start again. */
   restartTasks(allocation: Allocation, request: RestartRequest): Promise<void>;
   readLogs(allocation: Allocation, request: LogRequest, signal: AbortSignal): AsyncIterable<LogChunk>;
+  files(allocation: Allocation): AllocationFiles;
+  /** Without a task, it signals all that run. */
+  signalTasks(allocation: Allocation, task: string | undefined, signalName: string): Promise<void>;
+  exec(allocation: Allocation, task: string, request: CommandRequest): Promise<RunningCommand>;
+}
+
+/** Paths start at the allocation's folder. */
+export interface AllocationFiles {
+  list(path: string): Promise<FileInfo[]>;
+  stat(path: string): FileInfo;
+  read(request: FileRequest, signal: AbortSignal): AsyncIterable<FileChunk>;
+}
+
+export interface CommandRequest {
+  readonly command: readonly string[];
+  readonly terminal: WindowSize | undefined;
+}
+
+export interface RunningCommand {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  readonly exited: Promise<number>;
+  resize(size: WindowSize): void;
+  kill(): void;
 }

@@ -54,6 +54,7 @@ export const allocationRoutes: readonly Route[] = [
     return { json: nodeAccess(server, allocation.NodeID).allocationChecks(allocation) };
   }),
   route('PUT /v1/client/allocation/:id/restart', 'token', restart),
+  route('PUT /v1/client/allocation/:id/signal', 'token', signal),
   route('GET /v1/client/fs/logs/:id', 'token', logs),
 ];
 
@@ -64,6 +65,15 @@ async function restart(request: ApiRequest, server: Server): Promise<Reply> {
   if (name && AllTasks) throw new UserError('task name cannot be set when restarting all tasks', { code: 'invalid' });
   const TaskName = name && taskOf(allocation, name);
   await nodeAccess(server, allocation.NodeID).restartTasks(allocation, { TaskName, AllTasks });
+  return { json: { Index: 0 } };
+}
+
+async function signal(request: ApiRequest, server: Server): Promise<Reply> {
+  const body = await request.body();
+  const allocation = allocationById(server.state, request.id);
+  const name = body.read('Task', text);
+  const task = name ? taskOf(allocation, name) : undefined;
+  await nodeAccess(server, allocation.NodeID).signalTasks(allocation, task, body.read('Signal', text) || 'SIGKILL');
   return { json: { Index: 0 } };
 }
 
@@ -82,7 +92,7 @@ function logs(request: ApiRequest, server: Server): Reply {
     : { contentType: 'application/json', stream: each(chunks, framed), heartbeat: '{}' };
 }
 
-function taskOf(allocation: Allocation, name: string): string {
+export function taskOf(allocation: Allocation, name: string): string {
   const names = groupOf(allocation).Tasks.map(({ Name }) => Name);
   if (names.includes(name)) return name;
   throw new UserError(`unknown task name "${name}".${didYouMean(name, names)}`, { code: 'invalid' });

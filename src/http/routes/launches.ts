@@ -13,7 +13,7 @@ export const launchRoutes: readonly Route[] = [
     return written(
       await dispatchJob(server, request.job, {
         meta: body.read('Meta', textMap) ?? {},
-        payload: fromBase64(body.read('Payload', text)),
+        payload: body.bytes('Payload'),
         idempotencyToken: request.text('idempotency_token'),
         idPrefix: body.read('IdPrefixTemplate', text),
         priority: body.read('Priority', natural) || undefined,
@@ -21,11 +21,3 @@ export const launchRoutes: readonly Route[] = [
     );
   }),
 ];
-
-/** Node skips what it cannot decode, which would hand the task a payload that nobody sent. */
-function fromBase64(encoded: string): Buffer {
-  const bytes = Buffer.from(encoded, 'base64');
-  if (bytes.toString('base64') !== encoded.replace(/[\r\n]/g, ''))
-    throw new UserError('Payload must be base64.', { code: 'invalid' });
-  return bytes;
-}

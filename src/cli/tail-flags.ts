@@ -1,0 +1,15 @@
+import { Flags } from '@oclif/core';
+import type { Tail } from '../client/logs.ts';
+
+const DEFAULT_TAIL_LINES = 10;
+
+export const tailFlags = {
+  tail: Flags.boolean({ summary: `Start near the end: ${DEFAULT_TAIL_LINES} lines before it, or as -n or -c says` }),
+  lines: Flags.integer({ char: 'n', min: 0, summary: 'Start this many lines before the end', exclusive: ['bytes'] }),
+  bytes: Flags.integer({ char: 'c', min: 0, summary: 'Start this many bytes before the end' }),
+};
+
+export function tailOf({ tail, lines, bytes }: { tail: boolean; lines?: number; bytes?: number }): Tail | undefined {
+  if (bytes !== undefined) return { bytes };
+  return tail || lines !== undefined ? { lines: lines ?? DEFAULT_TAIL_LINES } : undefined;
+}

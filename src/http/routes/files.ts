@@ -1,0 +1,55 @@
+import type { FileChunk, FileRequest } from '../../model/files.ts';
+import type { LogFrame } from '../../model/logs.ts';
+import { allocationById, nodeAccess } from '../../server/lookups.ts';
+import type { AllocationFiles } from '../../server/node-access.ts';
+import type { Server } from '../../server/server.ts';
+import type { ApiRequest } from '../request.ts';
+import { type Reply, type Route, route } from '../route.ts';
+
+export const fileRoutes: readonly Route[] = [
+  route('GET /v1/client/fs/ls/:id', 'token', async (request, server) => ({
+    json: await filesOf(request, server).list(request.text('path') ?? '/'),
+  })),
+  route('GET /v1/client/fs/stat/:id', 'token', (request, server) => ({
+    json: filesOf(request, server).stat(request.required('path')),
+  })),
+  route('GET /v1/client/fs/cat/:id', 'token', (request, server) => plain(request, server, { offsetBytes: 0 })),
+  route('GET /v1/client/fs/readat/:id', 'token', (request, server) =>
+    plain(request, server, {
+      offsetBytes: request.count('offset') ?? 0,
+      limitBytes: request.count('limit') || undefined,
+    }),
+  ),
+  route('GET /v1/client/fs/stream/:id', 'token', (request, server) => {
+    const wanted: FileRequest = {
+      path: request.required('path'),
+      origin: request.choice('origin', ['start', 'end'], 'start'),
+      offsetBytes: request.count('offset') ?? 0,
+      follow: request.flag('follow') ?? true,
+    };
+    const chunks = filesOf(request, server).read(wanted, request.signal);
+    return { contentType: 'application/json', stream: framed(wanted.path, chunks), heartbeat: '{}' };
+  }),
+];
+
+function filesOf({ id }: ApiRequest, server: Server): AllocationFiles {
+  const allocation = allocationById(server.state, id);
+  return nodeAccess(server, allocation.NodeID).files(allocation);
+}
+
+/** Always as plain text, so that no browser runs what a task wrote. */
+function plain(request: ApiRequest, server: Server, part: Pick<FileRequest, 'offsetBytes' | 'limitBytes'>): Reply {
+  const wanted: FileRequest = { path: request.required('path'), origin: 'start', follow: false, ...part };
+  return { contentType: 'text/plain', stream: bare(filesOf(request, server).read(wanted, request.signal)) };
+}
+
+async function* bare(chunks: AsyncIterable<FileChunk>): AsyncGenerator<Uint8Array> {
+  for await (const { data } of chunks) yield data;
+}
+
+async function* framed(File: string, chunks: AsyncIterable<FileChunk>): AsyncGenerator<string> {
+  for await (const { data, endOffset, event } of chunks) {
+    const Data = Buffer.from(data).toString('base64') || undefined;
+    yield JSON.stringify({ File, Offset: endOffset, Data, FileEvent: event } satisfies LogFrame);
+  }
+}
