@@ -1,0 +1,118 @@
+// Moves what was fetched to where its task expects it. Other tasks may be running, and changing folders as we go.
+
+import { randomUUID } from 'node:crypto';
+import { lchown, lstat, readdir, readlink, rename, rm, symlink } from 'node:fs/promises';
+import { basename, isAbsolute, join, normalize, relative, sep } from 'node:path';
+import { systemCodeOf } from '../../base/errors.ts';
+import { invalidArtifact } from '../../jobspec/artifact-source.ts';
+import { holdFolder, type Making, OutsideFolder, type Owner, resolveWithin } from '../confined.ts';
+import type { AllocationFolders, TaskFolders } from '../folders.ts';
+import type { Fetched } from './fetch.ts';
+
+/** The records of two clones cannot be mixed, as their files can. */
+const REPLACED_WHOLE = ['.git', '.hg'];
+
+export interface Delivery {
+  /** Relative to the task's folder, or a path of the host in the allocation's. */
+  readonly destination: string;
+  readonly folders: AllocationFolders;
+  readonly taskFolders: TaskFolders;
+  readonly owner: Owner | undefined;
+}
+
+/** Nothing is moved until all of it is known to fit. */
+export async function deliver(fetched: Fetched, delivery: Delivery): Promise<void> {
+  const { folders, destination, owner } = delivery;
+  const wanted = fetched.kind === 'file' ? join(destination, fetched.name ?? '') : destination;
+  const making: Making = { mode: owner ? 0o755 : 0o777, owner };
+  const names = folderOf(fetched.kind === 'file' ? join(wanted, '..') : wanted, delivery);
+  if (fetched.kind === 'folder') await prepare(fetched.path, '', names.length - 1, owner);
+  else if (owner) await lchown(fetched.path, owner.uid, owner.gid);
+
+  const folder = holdFolder(folders.root, names, making);
+  try {
+    const items = fetched.kind === 'file' ? [{ from: fetched.path, name: basename(wanted) }] : await itemsIn(fetched.path);
+    await merge(items, folder.path, { isRehearsal: true });
+    await merge(items, folder.path, { isRehearsal: false });
+  } finally {
+    folder.close();
+  }
+}
+
+/** Where a path leads, as names beneath the allocation's folder. The first is the task's folder or the shared one. */
+function folderOf(path: string, { destination, folders, taskFolders }: Delivery): string[] {
+  const isOfHost = `${path}${sep}`.startsWith(`${folders.root}${sep}`);
+  try {
+    const names = resolveWithin(folders.root, isOfHost ? path : join(basename(taskFolders.root), path));
+    if ([taskFolders.root, folders.shared].includes(join(folders.root, names[0] ?? ''))) return names;
+  } catch (error) {
+    if (!(error instanceof OutsideFolder)) throw error;
+  }
+  const shown = JSON.stringify(isOfHost ? relative(taskFolders.root, destination) : destination);
+  throw invalidArtifact(`the destination ${shown} leads outside the task's folder and the one that its group shares`);
+}
+
+/** Gives a tree its owner, and checks its links. `depth` is how far a link in `folder` may climb once delivered. */
+async function prepare(root: string, folder: string, depth: number, owner: Owner | undefined): Promise<void> {
+  for (const entry of await readdir(join(root, folder), { withFileTypes: true })) {
+    const name = join(folder, entry.name);
+    if (entry.isDirectory()) await prepare(root, name, depth + 1, owner);
+    if (entry.isSymbolicLink()) await straighten(root, name, depth);
+    if (owner) await lchown(join(root, name), owner.uid, owner.gid);
+  }
+}
+
+/**
+ * Where `a/..` leads depends on whether `a` is a link, so a target is rewritten to climb only at its start.
+ * Then no chain of links gets further out than one of them does alone.
+ */
+async function straighten(root: string, name: string, depth: number): Promise<void> {
+  const path = join(root, name);
+  const target = await readlink(path);
+  const direct = normalize(target);
+  if (isAbsolute(direct) || direct.split(sep).filter((step) => step === '..').length > depth) {
+    throw new Error(`the link ${JSON.stringify(name)} leads outside the task's folder, to ${JSON.stringify(target)}`);
+  }
+  if (direct === target || !target.split(sep).includes('..')) return;
+  await rm(path);
+  await symlink(direct, path);
+}
+
+interface Item {
+  readonly from: string;
+  readonly name: string;
+}
+
+const itemsIn = async (folder: string): Promise<Item[]> =>
+  (await readdir(folder)).map((name) => ({ from: join(folder, name), name }));
+
+const isFolder = (path: string): Promise<boolean> =>
+  lstat(path).then(
+    (found) => found.isDirectory(),
+    () => false,
+  );
+
+/** Folders are merged, and files and links replaced. A rehearsal only throws what the real thing would. */
+async function merge(items: readonly Item[], into: string, manner: { readonly isRehearsal: boolean }): Promise<void> {
+  for (const { from, name } of items) {
+    const to = join(into, name);
+    const [bringsFolder, meetsFolder] = await Promise.all([isFolder(from), isFolder(to)]);
+    if (meetsFolder && !bringsFolder) throw new Error(`cannot write the file "${name}", since a folder has its name`);
+    if (meetsFolder && !REPLACED_WHOLE.includes(name)) {
+      const folder = holdFolder(into, [name]);
+      try {
+        await merge(await itemsIn(from), folder.path, manner);
+      } finally {
+        folder.close();
+      }
+    } else if (!manner.isRehearsal) {
+      // A folder cannot be renamed over anything. What is in its way is moved out of the tasks' reach, to be removed.
+      if (bringsFolder) await rename(to, `${from}.${randomUUID()}`).catch(unlessMissing);
+      await rename(from, to);
+    }
+  }
+}
+
+function unlessMissing(error: unknown): void {
+  if (systemCodeOf(error) !== 'ENOENT') throw error;
+}
