@@ -8,7 +8,8 @@ const size: Kind<number> = {
   form: 'scalar',
   zero: 0,
   read(value, reading) {
-    const [, amount, prefix, binary] = /^(\d+(?:\.\d+)?) *(?:([kmgtp])(i)?)?b?$/.exec(String(value).toLowerCase()) ?? [];
+    const [, amount, prefix, binary] =
+      /^(\d+(?:\.\d+)?) *(?:([kmgtp])(i)?)?b?$/.exec(String(value).toLowerCase()) ?? [];
     if (!amount) return mismatch(reading, 'a size such as "500MB" or "2GiB"', value) ?? 0;
     return Math.round(Number(amount) * (binary ? 1024 : 1000) ** ' kmgtp'.indexOf(prefix ?? ' '));
   },

@@ -134,7 +134,8 @@ class Options {
 }
 
 function packingOf({ pathname }: URL, archive: string | undefined): Packing | undefined {
-  if (archive === undefined) return PACKINGS.find(([names]) => names.some((name) => pathname.endsWith(`.${name}`)))?.[1];
+  if (archive === undefined)
+    return PACKINGS.find(([names]) => names.some((name) => pathname.endsWith(`.${name}`)))?.[1];
   if (parseBool(archive) !== undefined) return undefined;
   const [, packing] = PACKINGS.find(([names]) => names.includes(archive)) ?? [];
   if (packing) return packing;

@@ -4,7 +4,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline, Readable, type Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { crc32, createGunzip } from 'node:zlib';
-import { extract, type Headers } from 'tar-stream';
+import { extract, type Header } from 'tar-stream';
 import { openPromise as openZip, type Entry as ZipMember } from 'yauzl';
 import { messageOf } from '../../base/errors.ts';
 import type { Compression, Packing } from '../../jobspec/artifact-source.ts';
@@ -30,7 +30,11 @@ export async function* entriesOf(file: string, packing: Packing, options: Progra
   }
 }
 
-function decompressed(file: string, compression: Compression | undefined, options: ProgramOptions): AsyncIterable<Buffer> {
+function decompressed(
+  file: string,
+  compression: Compression | undefined,
+  options: ProgramOptions,
+): AsyncIterable<Buffer> {
   if (compression && compression !== 'gzip') return outputOf(compression, ['-d', '-c', '-q', file], options);
   const bytes = createReadStream(file, { signal: options.signal });
   if (!compression) return bytes;
@@ -42,13 +46,13 @@ async function* entriesOfTar(bytes: AsyncIterable<Buffer>): AsyncIterable<Entry>
   // Whatever goes wrong on the way destroys `tar` with its error, which the loop then throws.
   pipeline(Readable.from(bytes), tar as unknown as Writable, () => {});
   for await (const member of tar) {
-    const entry = entryOfTar(member.header as Headers, member as AsyncIterable<Buffer>);
+    const entry = entryOfTar(member.header, member as AsyncIterable<Buffer>);
     yield entry;
     member.resume();
   }
 }
 
-function entryOfTar({ name, type, mode = 0, mtime, linkname }: Headers, bytes: AsyncIterable<Buffer>): Entry {
+function entryOfTar({ name, type, mode, mtime, linkname }: Header, bytes: AsyncIterable<Buffer>): Entry {
   if (type === 'directory') return { kind: 'folder', name, mode };
   if (type === 'file' || type === 'contiguous-file') return { kind: 'file', name, mode, modified: mtime, bytes };
   if (type === 'symlink') return { kind: 'link', name, target: linkname ?? '' };
@@ -70,7 +74,13 @@ async function* entriesOfZip(file: string): AsyncIterable<Entry> {
       } else {
         const bytes = await zip.openReadStreamPromise(member);
         try {
-          yield { kind: 'file', name, mode: mode || FILE_MODE, modified: member.getLastModDate(), bytes: checked(bytes, member) };
+          yield {
+            kind: 'file',
+            name,
+            mode: mode || FILE_MODE,
+            modified: member.getLastModDate(),
+            bytes: checked(bytes, member),
+          };
         } finally {
           bytes.destroy();
         }

@@ -27,8 +27,10 @@ export function parseChecksum(text: string): Checksum {
 export function checksumInList(list: string, fileName: string): Checksum {
   for (const line of list.split('\n')) {
     const { digest, name = fileName } =
-      (/^(?<digest>[\da-f]{32,})(?:\s+\*?(?<name>.+))?$/i.exec(line.trim()) ??
-        /^\w+ ?\((?<name>.+)\) ?= (?<digest>[\da-f]+)$/i.exec(line.trim()))?.groups ?? {};
+      (
+        /^(?<digest>[\da-f]{32,})(?:\s+\*?(?<name>.+))?$/i.exec(line.trim()) ??
+        /^\w+ ?\((?<name>.+)\) ?= (?<digest>[\da-f]+)$/i.exec(line.trim())
+      )?.groups ?? {};
     if (digest && posix.basename(name) === fileName) return parseChecksum(digest);
   }
   throw new Error(`the file of checksums has none for ${JSON.stringify(fileName)}`);

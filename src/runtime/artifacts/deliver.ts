@@ -8,6 +8,7 @@ import { invalidArtifact } from '../../jobspec/artifact-source.ts';
 import { holdFolder, type Making, OutsideFolder, type Owner, resolveWithin } from '../confined.ts';
 import type { AllocationFolders, TaskFolders } from '../folders.ts';
 import type { Fetched } from './fetch.ts';
+import { failingAs } from './system-errors.ts';
 
 /** The records of two clones cannot be mixed, as their files can. */
 const REPLACED_WHOLE = ['.git', '.hg'];
@@ -21,7 +22,15 @@ export interface Delivery {
 }
 
 /** Nothing is moved until all of it is known to fit. */
-export async function deliver(fetched: Fetched, delivery: Delivery): Promise<void> {
+export const deliver = (fetched: Fetched, delivery: Delivery): Promise<void> =>
+  failingAs(`cannot write to ${shownDestination(delivery)}`, moveIn(fetched, delivery));
+
+const shownDestination = ({ destination, folders, taskFolders }: Delivery): string =>
+  JSON.stringify(isInside(folders.root, destination) ? relative(taskFolders.root, destination) : destination);
+
+const isInside = (folder: string, path: string): boolean => `${path}${sep}`.startsWith(`${folder}${sep}`);
+
+async function moveIn(fetched: Fetched, delivery: Delivery): Promise<void> {
   const { folders, destination, owner } = delivery;
   const wanted = fetched.kind === 'file' ? join(destination, fetched.name ?? '') : destination;
   const making: Making = { mode: owner ? 0o755 : 0o777, owner };
@@ -31,7 +40,8 @@ export async function deliver(fetched: Fetched, delivery: Delivery): Promise<voi
 
   const folder = holdFolder(folders.root, names, making);
   try {
-    const items = fetched.kind === 'file' ? [{ from: fetched.path, name: basename(wanted) }] : await itemsIn(fetched.path);
+    const items =
+      fetched.kind === 'file' ? [{ from: fetched.path, name: basename(wanted) }] : await itemsIn(fetched.path);
     await merge(items, folder.path, { isRehearsal: true });
     await merge(items, folder.path, { isRehearsal: false });
   } finally {
@@ -40,15 +50,16 @@ export async function deliver(fetched: Fetched, delivery: Delivery): Promise<voi
 }
 
 /** Where a path leads, as names beneath the allocation's folder. The first is the task's folder or the shared one. */
-function folderOf(path: string, { destination, folders, taskFolders }: Delivery): string[] {
-  const isOfHost = `${path}${sep}`.startsWith(`${folders.root}${sep}`);
+function folderOf(path: string, delivery: Delivery): string[] {
+  const { folders, taskFolders } = delivery;
+  const isOfHost = isInside(folders.root, path);
   try {
     const names = resolveWithin(folders.root, isOfHost ? path : join(basename(taskFolders.root), path));
     if ([taskFolders.root, folders.shared].includes(join(folders.root, names[0] ?? ''))) return names;
   } catch (error) {
     if (!(error instanceof OutsideFolder)) throw error;
   }
-  const shown = JSON.stringify(isOfHost ? relative(taskFolders.root, destination) : destination);
+  const shown = shownDestination(delivery);
   throw invalidArtifact(`the destination ${shown} leads outside the task's folder and the one that its group shares`);
 }
 

@@ -123,15 +123,24 @@ async function partOf(tree: string, patterns: readonly string[], mode: Artifact[
     const entries = await Promise.all(paths.map((path) => readdir(path, { withFileTypes: true })));
     paths = entries
       .flat()
-      .filter((entry) => (entry.name === pattern || matches(entry.name)) && (isFile ? entry.isFile() : entry.isDirectory()))
+      .filter(
+        (entry) => (entry.name === pattern || matches(entry.name)) && (isFile ? entry.isFile() : entry.isDirectory()),
+      )
       .map(({ parentPath, name }) => join(parentPath, name));
   }
-  if (mode === 'file' && patterns.length === 0) {
-    const entries = await readdir(tree, { withFileTypes: true, recursive: true });
-    paths = entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
-  }
+  if (mode === 'file' && patterns.length === 0) paths = await filesIn(tree);
   const kind = mode === 'file' ? 'file' : 'folder';
   if (paths[0] && paths.length === 1) return { kind, path: paths[0] };
   const place = patterns.length > 0 ? `at ${JSON.stringify(patterns.join('/'))}` : 'in the archive';
   throw new Error(`expected one ${kind} ${place}, and found ${paths.length}`);
+}
+
+/** Node's own recursive listing follows links in some versions. */
+async function filesIn(folder: string): Promise<string[]> {
+  const files: string[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (entry.isFile()) files.push(join(folder, entry.name));
+    if (entry.isDirectory()) files.push(...(await filesIn(join(folder, entry.name))));
+  }
+  return files;
 }

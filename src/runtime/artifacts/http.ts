@@ -69,7 +69,8 @@ async function get(url: URL, { headers, isInsecure, signal }: Asking): Promise<I
   }
   const socket = await tunnel(new URL(proxy), `${url.hostname}:${url.port || 443}`, signal);
   const host = target.hostname ?? '';
-  const createConnection = (): Socket => connectTls({ socket, host, ...(!isIP(host) && { servername: host }), ...security });
+  const createConnection = (): Socket =>
+    connectTls({ socket, host, ...(!isIP(host) && { servername: host }), ...security });
   return answerTo(requestOf({ ...options, createConnection }));
 }
 

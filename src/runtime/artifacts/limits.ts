@@ -1,7 +1,8 @@
 import type { Clock } from '../../base/clock.ts';
 import { formatDuration, type Nanos } from '../../base/time.ts';
 
-const settingOf = (name: string, value: string): string => `this node's ${name} of ${value}, set in client { artifact {} }`;
+const settingOf = (name: string, value: string): string =>
+  `this node's ${name} of ${value}, set in client { artifact {} }`;
 
 /** Counts towards a limit, and throws on passing it. */
 export class Allowance {

@@ -22,7 +22,9 @@ export async function* outputOf(
   // In a session of its own it has no terminal to ask for a password on, and its children can be killed with it.
   const child = spawn(program, args, { cwd, env: environment, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   await once(child, 'spawn').catch((error) => {
-    throw systemCodeOf(error) === 'ENOENT' ? new Error(`it needs the program ${program}, which is not installed`) : error;
+    throw systemCodeOf(error) === 'ENOENT'
+      ? new Error(`it needs the program ${program}, which is not installed`)
+      : error;
   });
   let complaints = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {

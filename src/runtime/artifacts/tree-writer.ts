@@ -1,8 +1,8 @@
 import { chmod, link, mkdir, rm, symlink, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import { Allowance } from './limits.ts';
 import type { ArtifactSettings } from './settings.ts';
+import { failingAs } from './system-errors.ts';
 
 /** No set-id or sticky bit comes out of an archive. */
 const PERMISSIONS = 0o777;
@@ -10,7 +10,12 @@ const OWNER_MAY_ALL = 0o700;
 
 export type Entry = { readonly name: string } & (
   | { readonly kind: 'folder'; readonly mode: number }
-  | { readonly kind: 'file'; readonly mode: number; readonly modified?: Date | undefined; readonly bytes: AsyncIterable<Buffer> }
+  | {
+      readonly kind: 'file';
+      readonly mode: number;
+      readonly modified?: Date | undefined;
+      readonly bytes: AsyncIterable<Buffer>;
+    }
   | { readonly kind: 'link' | 'hard link'; readonly target: string }
 );
 
@@ -70,12 +75,5 @@ export class TreeWriter {
   }
 }
 
-/** The system's error names a path that the operator has never seen, and that is gone by the time they read it. */
-async function naming({ name }: Entry, work: Promise<void>): Promise<void> {
-  try {
-    await work;
-  } catch (error) {
-    if (!systemCodeOf(error)) throw error;
-    throw new Error(`cannot unpack ${JSON.stringify(name)}: ${messageOf(error).replace(/, \w+ '.*$/s, '')}`);
-  }
-}
+const naming = ({ name }: Entry, work: Promise<void>): Promise<void> =>
+  failingAs(`cannot unpack ${JSON.stringify(name)}`, work);

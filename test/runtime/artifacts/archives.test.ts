@@ -34,17 +34,20 @@ const FORMATS = [
 ];
 
 for (const [ending, program, script] of FORMATS) {
-  test.skipIf(lacks(program))(`a ${ending} is unpacked with its modes and links, and not if it is cut short`, async () => {
-    const [archive, bench] = [packed(script), artifactBench()];
-    const half = await sourceOf(`a.${ending}`, archive.subarray(0, archive.length / 2));
-    await expect(bench.get(half)).rejects.toThrow(/unexpected|exited with|not found/i);
-    expect(bench.everything()).toEqual({});
-    expect(await bench.get(await sourceOf(`a.${ending}`, archive))).toEqual({
-      ...{ 'app/bin/run': 'program', 'app/empty': '', 'app/large': LARGE, 'app/start': '-> bin/run' },
-      ...(ending !== 'zip' && { [LONG]: 'deep' }),
-    });
-    expect(statSync(join(bench.local, 'app/bin/run')).mode & 0o7777).toBe(0o750);
-  });
+  test.skipIf(lacks(program))(
+    `a ${ending} is unpacked with its modes and links, and not if it is cut short`,
+    async () => {
+      const [archive, bench] = [packed(script), artifactBench()];
+      const half = await sourceOf(`a.${ending}`, archive.subarray(0, archive.length / 2));
+      await expect(bench.get(half)).rejects.toThrow(/unexpected|exited with|not found/i);
+      expect(bench.everything()).toEqual({});
+      expect(await bench.get(await sourceOf(`a.${ending}`, archive))).toEqual({
+        ...{ 'app/bin/run': 'program', 'app/empty': '', 'app/large': LARGE, 'app/start': '-> bin/run' },
+        ...(ending !== 'zip' && { [LONG]: 'deep' }),
+      });
+      expect(statSync(join(bench.local, 'app/bin/run')).mode & 0o7777).toBe(0o750);
+    },
+  );
 
   test.skipIf(lacks(program))(`a ${ending} is held to the limits on size and count`, async () => {
     const source = await sourceOf(`a.${ending}`, packed(script));
@@ -60,7 +63,9 @@ for (const [ending, program] of Object.entries({ gz: 'gzip', bz2: 'bzip2', xz: '
     const source = await sourceOf(`f.${ending}`, execFileSync(program, { input: 'payload' }));
     const asFile = { mode: 'file', destination: 'local/f' };
     expect(await artifactBench().get(source, asFile)).toEqual({ f: 'payload' });
-    await expect(artifactBench({ maxUnpackedBytes: 6 }).get(source, asFile)).rejects.toThrow('decompression_size_limit');
+    await expect(artifactBench({ maxUnpackedBytes: 6 }).get(source, asFile)).rejects.toThrow(
+      'decompression_size_limit',
+    );
     await expect(artifactBench().get(source)).rejects.toThrow('needs mode = "file"');
   });
 }
@@ -71,7 +76,8 @@ test('a program that is missing is named', async () => {
 });
 
 test.skipIf(lacks('zip'))('a zip whose bytes have changed, or whose entry climbs, is refused', async () => {
-  const altered = (from, to) => sourceOf('a.zip', Buffer.from(packed(ZIP).toString('latin1').replaceAll(from, to), 'latin1'));
+  const altered = (from, to) =>
+    sourceOf('a.zip', Buffer.from(packed(ZIP).toString('latin1').replaceAll(from, to), 'latin1'));
   await expect(artifactBench().get(await altered('program', 'PROGRAM'))).rejects.toThrow('"app/bin/run" is damaged');
   await expect(artifactBench().get(await altered('app/empty', '../../out'))).rejects.toThrow('../../out');
 });
@@ -93,7 +99,7 @@ test('a part of an archive is chosen by a pattern, which must fit one', async ()
   await expect(artifactBench().get(source, asFile)).rejects.toThrow('expected one file in the archive, and found 2');
 });
 
-test('links within the task\'s folder are kept, and none can climb further by way of another', async () => {
+test("links within the task's folder are kept, and none can climb further by way of another", async () => {
   const source = await tarSource({
     '/f': 'payload',
     hard: { type: 'link', linkname: 'f' },
@@ -136,7 +142,7 @@ test('a folder in the way of one file stops all of them', async () => {
   expect(contentsOf(bench.local)).toEqual({ 'm/data': 'kept' });
 });
 
-test('a destination may lead through a link only to the task\'s folder or the shared one', async () => {
+test("a destination may lead through a link only to the task's folder or the shared one", async () => {
   const [bench, source] = [artifactBench(), await tarSource({ f: 'payload' })];
   mkdirSync(join(bench.root, '../sibling'));
   const links = { out: bench.outside, sibling: '../../sibling', shared: '../../alloc' };
@@ -157,4 +163,19 @@ test.runIf(process.geteuid() === 0)('an owner is given all that is new, and noth
   const ownerOf = (path) => ['uid', 'gid'].map((id) => lstatSync(join(bench.local, path))[id]).join(':');
   expect(['new', 'new/a', 'new/a/f', 'new/a/up'].map(ownerOf)).toEqual(Array(4).fill('1234:5678'));
   expect(ownerOf('.')).toBe('0:0');
+});
+
+test('the one file of an archive is not looked for through a link', async () => {
+  const bench = artifactBench();
+  writeFiles(bench.outside, { f: 'untouched' });
+  const source = await tarSource({ link: linkTo(bench.outside) });
+  await expect(bench.get(source, { mode: 'file', destination: 'local/f' })).rejects.toThrow('found 0');
+  expect(contentsOf(bench.outside)).toEqual({ f: 'untouched' });
+});
+
+test('a file in the way of the destination is reported by the name that the job gave', async () => {
+  const bench = artifactBench();
+  writeFiles(bench.local, { taken: '' });
+  const delivery = bench.get(await tarSource({ f: 'x' }), { destination: 'local/taken' });
+  await expect(delivery).rejects.toThrow(/^cannot write to "local\/taken": ENOTDIR: not a directory$/);
 });

@@ -51,7 +51,8 @@ test.each([
 ])('%s with %o fails, and leaves nothing', async (path, more, cause) => {
   const { url } = await serve({
     '/f': 'payload',
-    '/cut': (_request, response) => response.writeHead(200, { 'content-length': 9 }).write('pay', () => response.destroy()),
+    '/cut': (_request, response) =>
+      response.writeHead(200, { 'content-length': 9 }).write('pay', () => response.destroy()),
     '/loop': redirectTo('/loop'),
     '/to-file': redirectTo('file:///f'),
   });
@@ -122,14 +123,20 @@ test('http_proxy is used, but not for loopback', async () => {
   const bench = artifactBench();
   await bench.get('http://files.invalid/f');
   expect(await bench.get(`${near.url}/g`)).toEqual({ f: 'proxied', g: 'direct' });
-  expect(proxy.requests[0].headers).toMatchObject({ host: 'files.invalid', 'proxy-authorization': `Basic ${btoa('me:pw')}` });
+  expect(proxy.requests[0].headers).toMatchObject({
+    host: 'files.invalid',
+    'proxy-authorization': `Basic ${btoa('me:pw')}`,
+  });
 });
 
 test.skipIf(lacks('openssl'))('a certificate is checked unless insecure is set, through a proxy too', async () => {
   const pem = join(temporaryFolder(), 'both.pem');
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=files.invalid'.split(' ');
   execFileSync('openssl', [...request, '-keyout', pem, '-out', pem], { stdio: 'ignore' });
-  const { port } = await serve({ '/f': 'payload' }, createTlsServer({ key: readFileSync(pem), cert: readFileSync(pem) }));
+  const { port } = await serve(
+    { '/f': 'payload' },
+    createTlsServer({ key: readFileSync(pem), cert: readFileSync(pem) }),
+  );
   const proxy = await serve({});
   const tunnels = [];
   proxy.server.on('connect', ({ url }, socket) => {

@@ -16,7 +16,10 @@ function fakeSsh() {
     cd / && exec sh -c "$command"`;
   writeFiles(folder, { ssh: script });
   chmodSync(join(folder, 'ssh'), 0o755);
-  return { environment: { PATH: `${folder}:${process.env.PATH}` }, key: () => readFileSync(join(folder, 'key'), 'utf8') };
+  return {
+    environment: { PATH: `${folder}:${process.env.PATH}` },
+    key: () => readFileSync(join(folder, 'key'), 'utf8'),
+  };
 }
 
 function gitRepository(folder = join(temporaryFolder(), 'app')) {
@@ -45,7 +48,12 @@ async function servedRepository() {
 describe.skipIf(lacks('git'))('git', () => {
   test('clones the default branch, or a branch, a tag or a commit, each over the last', async () => {
     const [{ source, first }, bench] = [await servedRepository(), artifactBench()];
-    for (const [query, version] of [['?ref=old', 'one'], ['', 'two'], ['?ref=v1', 'one'], [`?ref=${first}`, 'one']]) {
+    for (const [query, version] of [
+      ['?ref=old', 'one'],
+      ['', 'two'],
+      ['?ref=v1', 'one'],
+      [`?ref=${first}`, 'one'],
+    ]) {
       expect(await bench.get(source + query)).toEqual({ 'conf/version': version });
       expect(gitIn(bench.local)('status', '--porcelain')).toBe('');
     }

@@ -36,7 +36,13 @@ export function artifactBench({ environment = {}, ...settings } = {}) {
     /** Gives what `local/` then holds. */
     async get(source: string, { mode = 'any', destination = 'local/', options, headers, insecure, owner } = {}) {
       const fetched = await fetchArtifact(
-        { GetterSource: source, GetterMode: mode, GetterOptions: options, GetterHeaders: headers, GetterInsecure: insecure },
+        {
+          GetterSource: source,
+          GetterMode: mode,
+          GetterOptions: options,
+          GetterHeaders: headers,
+          GetterInsecure: insecure,
+        },
         { scratchFolder: mkdtempSync(join(folder, "it's ")), policy, clock: systemClock, signal: stop.signal },
       );
       await deliver(fetched, { destination, folders, taskFolders: ofTask, owner });
