@@ -8,6 +8,7 @@ import { must, oneOf } from '../jobspec/rules.ts';
 import { DEFAULT_RETENTION } from '../model/collection.ts';
 import { NODE_RULES } from '../model/local-node.ts';
 import { isCidr } from '../runtime/host/networks.ts';
+import { artifactSettings } from './config-artifact.ts';
 import { LOG_LEVELS } from './log.ts';
 
 const port = integerIn(1, 65535);
@@ -57,6 +58,7 @@ const client = block({
   inodePercent: attr('gc_inode_usage_threshold', percentage, { default: 95 }),
   collectionInterval: attr('gc_interval', duration, { default: MINUTE, check: positive }),
   parallelDestroys: attr('gc_parallel_destroys', natural, { ignored: 'Folders are removed one at a time.' }),
+  artifacts: one('artifact', artifactSettings, { always: true }),
   servers: attr('servers', textList, { ignored: ONE_MACHINE }),
 });
 

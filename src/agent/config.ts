@@ -21,7 +21,7 @@ export interface AgentConfig {
   readonly firstNode: NodeChoices;
   readonly machine: Pick<
     MachineOptions,
-    'dockerHost' | 'networkInterface' | 'hostNetworks' | 'reserved' | 'dynamicPorts'
+    'dockerHost' | 'networkInterface' | 'hostNetworks' | 'reserved' | 'dynamicPorts' | 'artifacts'
   >;
 }
 
@@ -99,6 +99,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
       hostNetworks: client.hostNetworks ?? [],
       reserved: client.reserved,
       dynamicPorts: { min: client.minDynamicPort, max: client.maxDynamicPort },
+      artifacts: client.artifacts,
     },
   };
 }

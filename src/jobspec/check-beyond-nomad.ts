@@ -8,6 +8,7 @@ import { identity } from './schema/credentials.ts';
 import { restart } from './schema/policies.ts';
 import type { Job, Task, TaskGroup } from './types.ts';
 import { checkFields, pathAsWritten } from './validate.ts';
+import { checkArtifactSource } from './validation/artifact.ts';
 import { error, type Finding, inBlock, inEach } from './validation/finding.ts';
 
 const CONFIG_OF_DRIVER = new Map<string, Kind<unknown>>([
@@ -25,6 +26,7 @@ const checkJob = (job: Job): Problem[] => [
     ...checkServiceIdentities(group),
     ...inEach(group, 'Tasks', (task) => [
       ...checkConfig(task),
+      ...inEach(task, 'Artifacts', (artifact) => checkArtifactSource(artifact, task.Name)),
       ...checkServiceIdentities(task),
       ...(task.RestartPolicy.Mode === group.RestartPolicy.Mode
         ? []

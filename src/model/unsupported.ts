@@ -77,7 +77,6 @@ const ofCheck = ({ Type, Expose, AddressMode }: Check): Features => ({
 const ofTask = (task: Task): Features[] => [
   ofDriver(task),
   {
-    artifact: task.Artifacts,
     csi_plugin: task.CSIPluginConfig,
     identity: task.Identity.Env || task.Identity.File || task.Identities,
     'resources device': task.Resources.Devices,

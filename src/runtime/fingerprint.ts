@@ -3,6 +3,7 @@ import type { LocalNode } from '../model/local-node.ts';
 import type { DriverInfo, NodeFingerprint, NodeResources } from '../model/node.ts';
 import { nodeMeta } from '../model/node-meta.ts';
 import type { StringMap } from '../model/record.ts';
+import { artifactAttributes } from './artifacts/settings.ts';
 import type { DriverHealth } from './drivers/driver.ts';
 import { addressOfNode, type HostAddress } from './host/address.ts';
 import { BYTES_PER_MB } from './host/facts.ts';
@@ -27,6 +28,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
     Meta: nodeMeta(settings.Meta, settings.DynamicMeta).Meta,
     Attributes: {
       ...facts.attributes,
+      ...artifactAttributes(machine.artifacts),
       ...Object.assign({}, ...healths.map(([name, health]) => driverAttributes(name, health, '1'))),
       ...bridgeAttributes(noBridge),
       'cpu.totalcompute': String(cpuMhz),

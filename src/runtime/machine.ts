@@ -4,6 +4,7 @@ import { remember } from '../base/collections.ts';
 import type { Log } from '../base/log.ts';
 import type { Capacity } from '../model/allocated-resources.ts';
 import type { HostNetwork } from '../model/node.ts';
+import { type ArtifactPolicy, type ArtifactSettings, artifactPolicy } from './artifacts/settings.ts';
 import { DEFAULT_HOST } from './drivers/docker/engine.ts';
 import type { Driver } from './drivers/driver.ts';
 import { rawExecDriver } from './drivers/raw-exec/raw-exec-driver.ts';
@@ -40,6 +41,7 @@ export interface MachineOptions {
   readonly hostNetworks?: readonly HostNetwork[] | undefined;
   readonly reserved?: Partial<Reserved> | undefined;
   readonly dynamicPorts?: Partial<PortRange> | undefined;
+  readonly artifacts?: Partial<ArtifactSettings> | undefined;
   /** The agent's own. */
   readonly environment: Readonly<Record<string, string | undefined>>;
   readonly clock: Clock;
@@ -53,6 +55,7 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   readonly hostNetworks: readonly HostNetwork[];
   readonly reserved: Reserved;
   readonly dynamicPorts: PortRange;
+  readonly artifacts: ArtifactPolicy;
   readonly drivers: ReadonlyMap<string, Driver>;
   readonly holders: Holders;
   readonly firewall: Firewall;
@@ -122,6 +125,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
       ports: reserved?.ports ?? '',
     },
     dynamicPorts: { min: dynamicPorts?.min ?? 20_000, max: dynamicPorts?.max ?? 32_000 },
+    artifacts: artifactPolicy(options.artifacts, environment),
     firewall,
     withEngineAt,
     takeTurn,

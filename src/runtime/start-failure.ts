@@ -3,7 +3,7 @@ import { messageOf, UserError } from '../base/errors.ts';
 /** Why a task could not be started, in words for the operator. It becomes one task event. */
 export class StartFailure extends Error {
   override readonly name = 'StartFailure';
-  readonly stage: 'validation' | 'setup' | 'driver';
+  readonly stage: 'validation' | 'setup' | 'download' | 'driver';
   /** Whether trying again on this node could end differently. */
   readonly mayPass: boolean;
 

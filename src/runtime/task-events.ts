@@ -18,6 +18,11 @@ export const taskSetup = (message: string): Happening => ({
   Details: { message },
 });
 
+export const downloadingArtifacts: Happening = {
+  Type: 'Downloading Artifacts',
+  DisplayMessage: 'Client is downloading artifacts',
+};
+
 export const driverMessage = (message: string): Happening => ({
   Type: 'Driver',
   DisplayMessage: message,
@@ -28,6 +33,7 @@ export function failedToStart({ stage, message }: StartFailure): Happening {
   const kinds = {
     validation: { Type: 'Failed Validation', ValidationError: message, Details: { validation_error: message } },
     setup: { Type: 'Setup Failure', SetupError: message, Details: { setup_error: message } },
+    download: { Type: 'Failed Artifact Download', DownloadError: message, Details: { download_error: message } },
     driver: { Type: 'Driver Failure', DriverError: message, Details: { driver_error: message } },
   };
   return { ...kinds[stage], DisplayMessage: message };

@@ -1,3 +1,4 @@
+import { artifactsHook } from './artifacts.ts';
 import { groupChecksHook, taskChecksHook } from './checks.ts';
 import { dispatchPayloadHook } from './dispatch-payload.ts';
 import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
@@ -25,6 +26,7 @@ export const taskHooks = (): readonly TaskHook[] => [
   taskFoldersHook,
   taskNetworkHook(),
   dispatchPayloadHook,
+  artifactsHook,
   logFilesHook,
   taskChecksHook,
   taskServicesHook,
