@@ -98,6 +98,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     ...config.machine,
     allocationsFolder,
     clusterId,
+    hasNode: (nodeId) => server.state.localNodes.get(nodeId) !== undefined,
     environment: process.env,
     clock,
     log,

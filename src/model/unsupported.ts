@@ -1,4 +1,10 @@
+import { dockerConfig } from '../jobspec/drivers/docker.ts';
+import { podmanConfig } from '../jobspec/drivers/podman.ts';
+import type { Kind } from '../jobspec/kinds.ts';
 import type { Check, Job, Network, Service, Task, TaskGroup } from '../jobspec/types.ts';
+
+const keysOf = ({ zero }: Kind<object>, except: readonly string[]): Set<string> =>
+  new Set(Object.keys(zero).filter((key) => !except.includes(key)));
 
 /** The `config` keys that each driver carries out. */
 const DRIVER_KEYS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
@@ -14,17 +20,8 @@ const DRIVER_KEYS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
       'cgroup_v2_override',
     ]),
   ],
-  [
-    'docker',
-    new Set([
-      ...['image', 'image_pull_timeout', 'force_pull', 'auth_soft_fail'],
-      ...['command', 'args', 'entrypoint', 'work_dir', 'init', 'interactive', 'labels', 'healthchecks'],
-      ...['ports', 'network_mode', 'hostname', 'dns_servers', 'dns_search_domains', 'dns_options', 'extra_hosts'],
-      ...['volumes', 'volume_driver', 'readonly_rootfs'],
-      ...['cpuset_cpus', 'cpu_hard_limit', 'cpu_cfs_period', 'memory_hard_limit', 'pids_limit', 'shm_size', 'sysctl'],
-      ...['privileged', 'cap_add', 'cap_drop', 'group_add', 'runtime', 'ipc_mode', 'pid_mode'],
-    ]),
-  ],
+  ['docker', keysOf(dockerConfig, ['isolation', 'advertise_ipv6_address'])],
+  ['podman', keysOf(podmanConfig, ['socket', 'init_path', 'static_ips', 'static_macs'])],
 ]);
 
 /** Each feature by the name that a job file gives it, and what the job has for it. */
@@ -80,7 +77,6 @@ const ofTask = (task: Task): Features[] => [
     csi_plugin: task.CSIPluginConfig,
     identity: task.Identity.Env || task.Identity.File || task.Identities,
     'resources device': task.Resources.Devices,
-    'resources network': task.Resources.Networks,
     'resources numa': task.Resources.NUMA,
     'resources secrets': task.Resources.SecretsMB,
     schedule: task.Schedule,

@@ -51,9 +51,15 @@ const formatBasics = ({ node, host }: NodeDetails): string =>
     Status: formatStatus(node.Status),
     Uptime: host?.value && formatDuration(Math.floor(host.value.Uptime) * SECOND),
     'Driver Status': sortedEntries(node.Drivers)
-      .flatMap(([name, { Detected, Healthy }]) => (Detected ? [Healthy ? name : `${name} (unhealthy)`] : []))
+      .flatMap(([name, driver]) => (driver.Detected ? [nameWithCaveat(name, driver)] : []))
       .join(','),
   });
+
+function nameWithCaveat(name: string, { Healthy, Attributes }: DriverInfo): string {
+  const standIn = Attributes?.[`driver.${name}.stand_in`];
+  if (!Healthy) return `${name} (unhealthy)`;
+  return standIn ? `${name} (through ${printable(standIn)})` : name;
+}
 
 function formatDrain({ DrainStrategy: drain }: Node): string {
   if (!drain) return 'false';

@@ -1,53 +1,77 @@
-import { type DockerOptions, dockerDriver } from './drivers/docker/docker-driver.ts';
-import { Engine } from './drivers/docker/engine.ts';
+import { decodeDockerConfig } from '../jobspec/drivers/docker.ts';
+import { containerDriver, type DriverTools } from './drivers/docker/container-driver.ts';
+import { Engine, type EngineLocation } from './drivers/docker/engine.ts';
 import { EngineMonitor } from './drivers/docker/engine-monitor.ts';
-import type { Driver } from './drivers/driver.ts';
+import { findPodman } from './drivers/docker/find-engine.ts';
+import { keepSweeping, type SweepOptions } from './drivers/docker/leftovers.ts';
+import { configOfPodmanTask } from './drivers/docker/podman-config.ts';
+import { Pulls } from './drivers/docker/pulls.ts';
+import type { Driver, DriverHealth } from './drivers/driver.ts';
 import { type Bridge, defaultAddress, type HostAddress } from './host/address.ts';
 import type { Firewall } from './network/firewall.ts';
 import { Holders } from './network/holders.ts';
 
 /** What follows from a Docker endpoint. The nodes that name the same one share it. */
 export interface EngineSite {
-  readonly engine: Engine;
   readonly driver: Driver;
+  readonly podmanDriver: Driver;
   readonly holders: Holders;
   address(): HostAddress;
-  /** Calls back when the address or the driver's health has changed. Returns a way to stop. */
+  /** Calls back when the address or a driver's health has changed. Returns a way to stop. */
   onChange(listener: () => void): () => void;
 }
 
-export interface EngineSiteOptions extends Omit<DockerOptions, 'engine' | 'health'> {
+export interface EngineSiteOptions extends Omit<DriverTools, 'pulls' | 'holderEngine'>, SweepOptions {
   /** The address that the operator chose, if any. Otherwise it follows the engine's bridge. */
   chosenAddress(bridge: Bridge | undefined): HostAddress | undefined;
   readonly firewall: Firewall;
-  /** Ends the probing. */
-  readonly closed: AbortSignal;
 }
 
-export async function openEngineSite(endpoint: string, options: EngineSiteOptions): Promise<EngineSite> {
-  const { chosenAddress, firewall, closed, ...tools } = options;
-  const engine = new Engine(endpoint, tools.clock);
-  const monitor = new EngineMonitor(engine, tools.clock);
+export async function openEngineSite(location: EngineLocation, options: EngineSiteOptions): Promise<EngineSite> {
+  const { chosenAddress, firewall, clusterId, closed, clock, environment } = options;
+  const docker = new EngineMonitor(new Engine(location, clock), clock);
+  const podman = new EngineMonitor(new Engine(findPodman(environment), clock), clock);
+  const monitors = [docker, podman];
   const listeners = new Set<() => void>();
   closed.throwIfAborted();
-  closed.addEventListener('abort', () => monitor.close());
+  for (const monitor of monitors) closed.addEventListener('abort', () => monitor.close());
 
-  await monitor.open();
-  const chosen = chosenAddress(monitor.bridge);
-  const findAddress = async (): Promise<HostAddress> => chosen ?? defaultAddress(monitor.bridge, firewall);
+  await Promise.all(monitors.map((monitor) => monitor.open()));
+  const chosen = chosenAddress(docker.bridge);
+  const findAddress = async (): Promise<HostAddress> => chosen ?? defaultAddress(docker.bridge, firewall);
   let address = await findAddress();
-  monitor.onChange(async () => {
-    address = await findAddress();
-    for (const listener of listeners) listener();
-  });
+  for (const monitor of monitors) {
+    monitor.onChange(async () => {
+      address = await findAddress();
+      for (const listener of listeners) listener();
+    });
+    void keepSweeping(monitor, options);
+  }
+  const tools = { ...options, pulls: new Pulls(clock), holderEngine: docker.engine };
   return {
-    engine,
-    driver: dockerDriver({ ...tools, engine, health: () => monitor.health }),
-    holders: new Holders(engine, tools.clusterId, closed),
+    driver: containerDriver(tools, {
+      monitor: () => docker,
+      health: () => docker.health,
+      configOf: ({ config }) => decodeDockerConfig(config),
+    }),
+    podmanDriver: containerDriver(tools, {
+      monitor: () => (podman.hasAnswered ? podman : docker),
+      health: () => healthOfPodmanDriver(podman, docker),
+      configOf: configOfPodmanTask,
+    }),
+    holders: new Holders(docker.engine, clusterId, closed),
     address: () => address,
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
   };
+}
+
+/** Once Podman has answered, the driver stays with it, so that its restart does not scatter tasks over two engines. */
+function healthOfPodmanDriver(podman: EngineMonitor, docker: EngineMonitor): DriverHealth {
+  if (podman.hasAnswered || docker.health.state !== 'healthy') return podman.health;
+  if (docker.isPodman) return docker.health;
+  const description = `${podman.health.description}. Its tasks run on Docker.`;
+  return { state: 'healthy', description, attributes: { stand_in: 'docker' } };
 }

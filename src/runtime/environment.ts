@@ -1,6 +1,6 @@
 import { mapValues } from '../base/collections.ts';
 import type { Task } from '../jobspec/types.ts';
-import { type AllocatedPort, portsHeldBy } from '../model/allocated-resources.ts';
+import { type AllocatedPort, portsOfTask } from '../model/allocated-resources.ts';
 import { type Allocation, allocationIndex, groupOf } from '../model/allocation.ts';
 import type { NodeFingerprint } from '../model/node.ts';
 import { type StringMap, shortId } from '../model/record.ts';
@@ -104,7 +104,7 @@ function ofAllocation(allocation: Allocation, node: NodeFingerprint): StringMap 
       NOMAD_DC: node.Datacenter,
       NOMAD_REGION: Job.Region,
     },
-    ...portsHeldBy(AllocatedResources).map(ofPort),
+    ...(AllocatedResources.Shared.Ports ?? []).map(ofPort),
   );
 }
 
@@ -112,6 +112,7 @@ function ofTask({ allocation, task, folders }: TaskSetting): StringMap {
   const resources = allocation.AllocatedResources.Tasks[task.Name];
   const memoryMaxMb = resources?.Memory.MemoryMaxMB ?? 0;
   return {
+    ...ofTaskPorts(allocation, task),
     NOMAD_TASK_NAME: task.Name,
     NOMAD_ALLOC_DIR: folders.shared,
     NOMAD_TASK_DIR: folders.local,
@@ -123,6 +124,25 @@ function ofTask({ allocation, task, folders }: TaskSetting): StringMap {
     ...(resources?.Cpu.ReservedCores && { NOMAD_CPU_CORES: resources.Cpu.ReservedCores.join(',') }),
     ...(memoryMaxMb > 0 && { NOMAD_MEMORY_MAX_LIMIT: String(memoryMaxMb) }),
   };
+}
+
+/** The ports of the deprecated `resources { network }`. Another task's are known as `TASK_LABEL`. */
+function ofTaskPorts({ AllocatedResources }: Allocation, task: Task): StringMap {
+  const variables = Object.entries(AllocatedResources.Tasks).flatMap(([name, resources]) =>
+    portsOfTask(resources).map((port) => {
+      const label = name === task.Name ? port.Label : `${name}_${port.Label}`;
+      return {
+        [`NOMAD_IP_${label}`]: port.HostIP,
+        [`NOMAD_PORT_${label}`]: String(port.Value),
+        [`NOMAD_ADDR_${label}`]: addressOf(port),
+        ...(name === task.Name && {
+          [`NOMAD_HOST_PORT_${label}`]: String(port.Value),
+          [`NOMAD_IPv${port.HostIP.includes(':') ? 6 : 4}_${label}`]: port.HostIP,
+        }),
+      };
+    }),
+  );
+  return Object.assign({}, ...variables);
 }
 
 /** The port that the task itself listens on. */

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import type { Task } from '../jobspec/types.ts';
-import { portsHeldBy } from '../model/allocated-resources.ts';
+import { portsKnownTo } from '../model/allocated-resources.ts';
 import type { Driver, Launch } from './drivers/driver.ts';
 import { type TaskEnvironment, taskEnvironment } from './environment.ts';
 import type { Supplies, TaskContext } from './hooks/hook.ts';
@@ -47,7 +47,7 @@ export function prepareLaunch(driver: Driver, subject: Subject, supplies: Suppli
     throw new StartFailure('validation', `cannot set the environment variable ${JSON.stringify(name)}: ${rule}`);
   }
   const config = interpolateConfig(task.Config ?? {}, variables);
-  const ports = portsHeldBy(allocation.AllocatedResources);
+  const ports = portsKnownTo(allocation.AllocatedResources, task.Name);
   const { mounts = [], network, resolvers } = supplies;
   return { allocation, task, config, environment, folders, resources, ports, mounts, network, resolvers, unwanted };
 }

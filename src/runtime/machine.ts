@@ -5,7 +5,8 @@ import type { Log } from '../base/log.ts';
 import type { Capacity } from '../model/allocated-resources.ts';
 import type { HostNetwork } from '../model/node.ts';
 import { type ArtifactPolicy, type ArtifactSettings, artifactPolicy } from './artifacts/settings.ts';
-import { DEFAULT_HOST } from './drivers/docker/engine.ts';
+import type { EngineLocation } from './drivers/docker/engine.ts';
+import { dockerAt, findDocker } from './drivers/docker/find-engine.ts';
 import type { Driver } from './drivers/driver.ts';
 import { rawExecDriver } from './drivers/raw-exec/raw-exec-driver.ts';
 import { type EngineSite, openEngineSite } from './engine-site.ts';
@@ -18,6 +19,7 @@ import { posixPlatform } from './host/posix.ts';
 import { processTableReader } from './host/process-table.ts';
 import { Firewall } from './network/firewall.ts';
 import type { Holders } from './network/holders.ts';
+import { isAttended } from './orphans.ts';
 import { sharedController, turnstile } from './waiting.ts';
 
 /** What each node keeps back from jobs. */
@@ -35,7 +37,9 @@ export interface MachineOptions {
   readonly allocationsFolder: string;
   /** Marks this cluster's containers. */
   readonly clusterId: string;
-  /** For nodes that name no engine of their own. It comes before the environment's `DOCKER_HOST`. */
+  /** False for a node that was removed, and will not come back for its containers. */
+  readonly hasNode?: (nodeId: string) => boolean;
+  /** For nodes that name no engine of their own. It comes before what the Docker CLI would use. */
   readonly dockerHost?: string | undefined;
   readonly networkInterface?: string | undefined;
   readonly hostNetworks?: readonly HostNetwork[] | undefined;
@@ -97,14 +101,24 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     return chosen;
   };
 
-  async function withEngineAt(endpoint: string): Promise<Machine> {
-    const tools = { clusterId, facts, clock, log, chosenAddress, firewall, closed: closed.signal };
-    const { driver, holders, address, onChange } = await remember(sites, endpoint, () =>
-      openEngineSite(endpoint, tools),
+  async function withEngine(location: EngineLocation): Promise<Machine> {
+    const tools = {
+      clusterId,
+      facts,
+      environment,
+      clock,
+      log,
+      chosenAddress,
+      firewall,
+      closed: closed.signal,
+      isAttended: (id: string) => isAttended(allocationsFolder, id, options.hasNode),
+    };
+    const { driver, podmanDriver, holders, address, onChange } = await remember(sites, location.hosts.join(' '), () =>
+      openEngineSite(location, tools),
     );
     return {
       ...shared,
-      drivers: new Map(Object.entries({ raw_exec: rawExec, docker: driver })),
+      drivers: new Map(Object.entries({ raw_exec: rawExec, docker: driver, podman: podmanDriver })),
       holders,
       address,
       onChange,
@@ -127,12 +141,12 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     dynamicPorts: { min: dynamicPorts?.min ?? 20_000, max: dynamicPorts?.max ?? 32_000 },
     artifacts: artifactPolicy(options.artifacts, environment),
     firewall,
-    withEngineAt,
+    withEngineAt: (endpoint: string) => withEngine(dockerAt(endpoint)),
     takeTurn,
     close: () => closed.abort(),
   };
   try {
-    return await withEngineAt(options.dockerHost || environment.DOCKER_HOST || DEFAULT_HOST);
+    return await withEngine(options.dockerHost ? dockerAt(options.dockerHost) : findDocker(environment));
   } catch (error) {
     closed.abort();
     throw error;

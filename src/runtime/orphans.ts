@@ -1,8 +1,16 @@
-import { rmSync } from 'node:fs';
-import { allocationFolders } from './folders.ts';
+import { existsSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { namesIn } from './files.ts';
+import { allocationFolders, fileNameOf, recordsFolder as recordsOfNode } from './folders.ts';
 import type { Machine } from './machine.ts';
 import { removeNetwork } from './network/allocation-network.ts';
 import { type RunPlace, runOf, taskRecordsIn } from './task-record.ts';
+
+/** A node has records of an allocation from before it starts anything of it until all of that is gone. */
+export function isAttended(allocationsFolder: string, allocationId: string, hasNode = (_id: string) => true): boolean {
+  const all = dirname(recordsOfNode(allocationsFolder, 'any'));
+  return namesIn(all).some((nodeId) => existsSync(join(all, nodeId, fileNameOf(allocationId))) && hasNode(nodeId));
+}
 
 /** Kills what is left of an allocation that the server gave up while no agent ran. Its folder and logs stay. */
 export async function removeOrphan(

@@ -6,8 +6,6 @@ import { endpointOf, type Whereabouts } from './network/endpoints.ts';
 
 /** A group or a task, as the one that offers services. */
 export interface ServiceOwner extends Whereabouts {
-  /** As in a registration's id: the task's name, or `group-NAME`. */
-  readonly name: string;
   readonly services: readonly Service[];
   variables(): Variables;
 }

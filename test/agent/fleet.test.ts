@@ -11,7 +11,7 @@ async function openFleet() {
   const machine = await openMachine({
     allocationsFolder: folder,
     clusterId: 'test',
-    environment: { DOCKER_HOST: `unix://${folder}/none.sock` },
+    environment: { DOCKER_HOST: `unix://${folder}/none.sock`, CONTAINER_HOST: `unix://${folder}/none.sock` },
     clock: systemClock,
     log: rig.server.options.log,
   });

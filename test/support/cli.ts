@@ -19,6 +19,9 @@ export const cleanEnvironment = (): Record<string, string> => ({
   NO_COLOR: '1',
   NOMADISH_HOME: '/dev/null/no-home-was-set',
   DOCKER_HOST: 'unix:///dev/null/no-engine',
+  CONTAINER_HOST: 'unix:///dev/null/no-podman',
+  DOCKER_CONFIG: '/dev/null/no-logins',
+  REGISTRY_AUTH_FILE: '/dev/null/no-logins',
 });
 
 /** Runs the built CLI to its end. A non-zero exit is a result, not an error. */

@@ -44,6 +44,7 @@ function obstacle() {
 /** A real engine in a network namespace of its own, so that its bridge and firewall rules touch nothing else. */
 export class TestEngine {
   folder;
+  socket;
   /** For `DOCKER_HOST`. The socket can be used from outside the namespace. */
   host;
   /** Put before a command to run it inside the namespace, where the bridge and published ports are. */
@@ -53,7 +54,8 @@ export class TestEngine {
 
   async create() {
     this.folder = makeFolder();
-    this.host = `unix://${this.folder}/docker.sock`;
+    this.socket = `${this.folder}/docker.sock`;
+    this.host = `unix://${this.socket}`;
     // The namespace outlasts a restart of the engine, and ends with the test process at the latest.
     this.#holder = spawn('unshare', ['--net', 'sh', '-c', 'busybox ip link set lo up && echo && exec cat'], {
       env: { PATH },

@@ -1,6 +1,6 @@
 // Where a service is to be reached, or a check is to look, under each `address_mode`.
 
-import { portsHeldBy } from '../../model/allocated-resources.ts';
+import { portsKnownTo } from '../../model/allocated-resources.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
 import type { OwnAddress } from '../drivers/driver.ts';
@@ -14,13 +14,15 @@ export interface Endpoint {
 export interface Whereabouts {
   readonly allocation: Allocation;
   readonly node: NodeFingerprint;
+  /** As in a registration's id: the task's name, or `group-NAME`. */
+  readonly name: string;
   /** That of the group's namespace or of the task's container, if there is one. */
   readonly ownAddress?: OwnAddress | undefined;
 }
 
 /** `label` names one of the allocation's ports, or is a number. What has no address of its own has the host's. */
-export function endpointOf(mode: string, label: string, { allocation, node, ownAddress }: Whereabouts): Endpoint {
-  const port = portsHeldBy(allocation.AllocatedResources).find(({ Label }) => Label === label);
+export function endpointOf(mode: string, label: string, { allocation, node, name, ownAddress }: Whereabouts): Endpoint {
+  const port = portsKnownTo(allocation.AllocatedResources, name).find(({ Label }) => Label === label);
   const written = Number(label) || 0;
   if (ownAddress && (mode === 'alloc' || mode === 'driver' || (mode === 'auto' && ownAddress.isPreferred))) {
     return { address: ownAddress.ip, port: port ? (ownAddress.innerPorts?.[port.Value] ?? innerPort(port)) : written };

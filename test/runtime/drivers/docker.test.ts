@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -196,18 +196,20 @@ describeWithEngine('on a real engine', (engine) => {
   });
 
   test('an engine that is not running does not hold up stopTasks, and no container is doubled', async () => {
-    const environment = { DOCKER_HOST: engine.host };
-    const node = await testNode({ environment });
+    const socket = join(temporaryFolder(), 'engine.sock');
+    const plugIn = () => symlinkSync(engine.socket, socket);
+    plugIn();
+    const node = await testNode({ environment: { DOCKER_HOST: `unix://${socket}` } });
     const job = node.assign([container(script('echo up; exec sleep 600'))]);
     await job.prints(/up/);
     node.close();
-    environment.DOCKER_HOST = `${engine.host}.gone`;
+    rmSync(socket);
     await node.open();
     await expect.poll(() => job.event('Driver')?.DisplayMessage).toMatch(/^Docker is not running/);
     await node.runner.stopTasks();
     expect(job.current().ClientStatus).toBe('pending');
     node.close();
-    environment.DOCKER_HOST = engine.host;
+    plugIn();
     await node.open();
     await job.becomes('running');
     expect(job.eventTypes().filter((type) => type === 'Started')).toHaveLength(1);

@@ -37,7 +37,7 @@ export async function testNode({ environment = {}, settings = {}, ...options } =
       node.machine = await openMachine({
         allocationsFolder: folder,
         clusterId: 'test',
-        environment: { PATH: process.env.PATH, DOCKER_HOST, ...environment },
+        environment: { PATH: process.env.PATH, DOCKER_HOST, CONTAINER_HOST: DOCKER_HOST, ...environment },
         clock: systemClock,
         log,
         ...options,

@@ -30,6 +30,9 @@ export function containerName({ taskName, allocationId }: Pick<Run, 'taskName' |
 export interface ContainerConfig extends DockerConfig {
   /** What that driver has no word for, in the engine's. */
   readonly hostSettings?: object;
+  /** `OS/ARCHITECTURE/VARIANT`, if the image is not to be this machine's. */
+  readonly platform?: string | undefined;
+  readonly skipsTlsCheck?: boolean;
 }
 
 export interface ContainerOrder {
@@ -38,10 +41,9 @@ export interface ContainerOrder {
   readonly config: ContainerConfig;
   readonly clusterId: string;
   readonly facts: Pick<HostFacts, 'coreMhz'>;
+  readonly isPodman: boolean;
   /** Whether this engine also runs the containers that hold groups' networks. */
   readonly isBesideHolder: boolean;
-  /** The host, as a container reaches it. */
-  readonly gateway: string | undefined;
 }
 
 /** The body of the request that creates a task's container, but for its image. */
@@ -114,7 +116,7 @@ function ulimitOf([name, limit]: [string, string]): object {
   return { Name: name, Soft: Number(soft), Hard: Number(hard) };
 }
 
-const rights = ({ config, launch }: ContainerOrder): object => ({
+const rights = ({ config, launch, isPodman }: ContainerOrder): object => ({
   Privileged: config.privileged,
   CapAdd: config.cap_add,
   // Nomad withholds raw sockets, which Docker grants, unless the job asks for them.
@@ -131,7 +133,7 @@ const rights = ({ config, launch }: ContainerOrder): object => ({
   UsernsMode: config.userns_mode,
   CgroupnsMode: config.cgroupns,
   Init: config.init || null,
-  SecurityOpt: config.security_opt.map((option) => withProfileRead(option, launch)),
+  SecurityOpt: config.security_opt.map((option) => withProfileFound(option, launch, isPodman)),
   Devices: config.devices.map((device) => ({
     PathOnHost: device.host_path,
     PathInContainer: device.container_path || device.host_path,
@@ -139,11 +141,12 @@ const rights = ({ config, launch }: ContainerOrder): object => ({
   })),
 });
 
-/** A job names a seccomp profile's file, and the engine wants what is in it. */
-function withProfileRead(option: string, { folders }: Launch): string {
+/** A job names a seccomp profile's file, and Docker wants what is in it. */
+function withProfileFound(option: string, { folders }: Launch, isPodman: boolean): string {
   const [, file] = /^seccomp[=:](?!unconfined$|builtin$|\{)(.+)$/.exec(option) ?? [];
   if (!file) return option;
   const path = hostPathOf(file, folders);
+  if (isPodman) return `seccomp=${path}`;
   try {
     return `seccomp=${readFileSync(path, 'utf8')}`;
   } catch (error) {

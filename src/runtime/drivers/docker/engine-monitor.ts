@@ -16,6 +16,14 @@ const PROBE_TIMEOUT: Nanos = 5 * SECOND;
 interface Findings {
   readonly health: DriverHealth;
   readonly bridge: Bridge | undefined;
+  /** Undefined until it has answered. */
+  readonly isPodman?: boolean;
+}
+
+interface Version {
+  readonly Version: string;
+  readonly Os: string;
+  readonly Components?: readonly { readonly Name: string }[];
 }
 
 export interface BridgeNetwork {
@@ -25,17 +33,17 @@ export interface BridgeNetwork {
 
 /** Knows whether there is an engine, and notices when it starts, stops or freezes. */
 export class EngineMonitor {
-  readonly #engine: Engine;
+  readonly engine: Engine;
   readonly #clock: Clock;
   readonly #closed = new AbortController();
   #findings: Findings = {
-    health: { state: 'undetected', description: 'Docker has not answered yet' },
+    health: { state: 'undetected', description: 'The engine has not answered yet' },
     bridge: undefined,
   };
-  #listener: (() => Promise<void>) | undefined;
+  readonly #listeners: (() => Promise<void> | void)[] = [];
 
   constructor(engine: Engine, clock: Clock) {
-    this.#engine = engine;
+    this.engine = engine;
     this.#clock = clock;
   }
 
@@ -48,14 +56,23 @@ export class EngineMonitor {
     return this.#findings.bridge;
   }
 
+  get hasAnswered(): boolean {
+    return this.#findings.isPodman !== undefined;
+  }
+
+  /** Its socket may stand where Docker's is expected. */
+  get isPodman(): boolean {
+    return this.#findings.isPodman ?? false;
+  }
+
   async open(): Promise<void> {
     const first = this.#probe();
     void first.then(() => this.#keepProbing());
     await endsWithin(this.#clock, LONGEST_WAIT_AT_START, first);
   }
 
-  onChange(listener: () => Promise<void>): void {
-    this.#listener = listener;
+  onChange(listener: () => Promise<void> | void): void {
+    this.#listeners.push(listener);
   }
 
   close(): void {
@@ -73,27 +90,30 @@ export class EngineMonitor {
     const findings = await this.#ask().catch((error: unknown): Findings => {
       const isThere = !(error instanceof EngineUnreachable) || error.kind === 'hung';
       return {
+        ...this.#findings,
         health: { state: isThere ? 'unhealthy' : 'undetected', description: messageOf(error) },
-        bridge: this.bridge,
       };
     });
     if (this.#closed.signal.aborted || isDeepStrictEqual(findings, this.#findings)) return;
     this.#findings = findings;
-    await this.#listener?.();
+    for (const listener of this.#listeners) await listener();
   }
 
   async #ask(): Promise<Findings> {
     const options = { signal: this.#closed.signal, timeout: PROBE_TIMEOUT };
-    const network = await this.#engine
+    const network = await this.engine
       .call<BridgeNetwork>('GET', '/networks/bridge', options)
       .catch((error: unknown) => {
         if (error instanceof EngineRefusal) return {};
         throw error;
       });
-    const bridge = bridgeOf(network);
     // To tell its version the engine starts other programs, so it is asked only when it has been away.
-    if (this.health.state === 'healthy' && isDeepStrictEqual(bridge, this.bridge)) return this.#findings;
-    const { Version, Os } = await this.#engine.call<{ Version: string; Os: string }>('GET', '/version', options);
+    if (this.health.state === 'healthy' && (this.isPodman || isDeepStrictEqual(bridgeOf(network), this.bridge)))
+      return this.#findings;
+    const { Version, Os, Components = [] } = await this.engine.call<Version>('GET', '/version', options);
+    const isPodman = Components.some(({ Name }) => Name.startsWith('Podman'));
+    // Podman's bridge comes and goes with its containers, so no task can be given its address.
+    const bridge = isPodman ? undefined : bridgeOf(network);
     const attributes = {
       version: Version,
       os_type: Os,
@@ -101,7 +121,7 @@ export class EngineMonitor {
       'volumes.enabled': 'true',
       ...(bridge && { bridge_ip: bridge.gateway }),
     };
-    return { health: { state: 'healthy', description: 'Healthy', attributes }, bridge };
+    return { health: { state: 'healthy', description: 'Healthy', attributes }, bridge, isPodman };
   }
 }
 

@@ -2,14 +2,14 @@
 // and SSH), which every agent would pay at start to look for an engine. We use a dozen routes.
 
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
-import type { Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Clock } from '../../../base/clock.ts';
 import { messageOf, systemCodeOf } from '../../../base/errors.ts';
 import { formatDuration, type Nanos, SECOND } from '../../../base/time.ts';
 
-export const DEFAULT_HOST = 'unix:///var/run/docker.sock';
+const UNIX = 'unix://';
 const DEFAULT_TIMEOUT: Nanos = 120 * SECOND;
 
 /** The engine answered, and said no. */
@@ -48,16 +48,36 @@ export interface EngineRequest {
   readonly timeout?: Nanos;
 }
 
+/** Where an engine may be. */
+export interface EngineLocation {
+  readonly name: 'Docker' | 'Podman';
+  /** As in `DOCKER_HOST`. The first at which something listens is the engine, from then on. */
+  readonly hosts: readonly string[];
+  /** Why there is nowhere to look. */
+  readonly obstacle?: string;
+}
+
 type Method = 'GET' | 'POST' | 'DELETE';
 
 /** Docker's Engine API. Routes carry no version, since old and new engines have none in common. */
 export class Engine {
-  readonly #host: string;
   readonly #clock: Clock;
+  #location: EngineLocation;
 
-  constructor(dockerHost: string, clock: Clock) {
-    this.#host = dockerHost;
+  constructor(location: EngineLocation, clock: Clock) {
+    this.#location = location;
     this.#clock = clock;
+  }
+
+  /** Where it is or, until it has been found, the likeliest place. */
+  get host(): string {
+    return this.#location.hosts[0] ?? '';
+  }
+
+  /** The engine at `host` if there is one, and otherwise this one. */
+  preferring(host: string): Engine {
+    const { name, hosts } = this.#location;
+    return host === this.host ? this : new Engine({ name, hosts: [host, ...hosts] }, this.#clock);
   }
 
   call<Reply = void>(method: Method, path: string, options: EngineRequest): Promise<Reply> {
@@ -98,6 +118,7 @@ export class Engine {
     receive: (outgoing: ClientRequest) => Promise<Result>,
   ): Promise<Result> {
     const { signal, query, headers, body, timeout = DEFAULT_TIMEOUT } = options;
+    if (this.#location.hosts.length > 1) await this.#settle();
     signal.throwIfAborted();
     const outgoing = request({
       socketPath: this.#socketPath(),
@@ -121,7 +142,10 @@ export class Engine {
       signal.throwIfAborted();
       if (error instanceof EngineRefusal) throw error;
       if (!isLate) throw this.#explained(error);
-      throw new EngineUnreachable('hung', `Docker at ${this.#host} did not answer within ${formatDuration(timeout)}`);
+      throw new EngineUnreachable(
+        'hung',
+        `${this.#location.name} at ${this.host} did not answer within ${formatDuration(timeout)}`,
+      );
     } finally {
       cancel();
       signal.removeEventListener('abort', hangUp);
@@ -129,23 +153,44 @@ export class Engine {
     }
   }
 
+  async #settle(): Promise<void> {
+    for (const host of this.#location.hosts) {
+      if (!(await isListening(host))) continue;
+      // Of several requests that look at once, the first to find it decides.
+      if (this.#location.hosts.length > 1) this.#location = { ...this.#location, hosts: [host] };
+      return;
+    }
+  }
+
   #socketPath(): string {
-    if (this.#host.startsWith('unix://')) return this.#host.slice('unix://'.length);
+    if (this.host.startsWith(UNIX)) return this.host.slice(UNIX.length);
+    const { name, obstacle } = this.#location;
     throw new EngineUnreachable(
       'unusable',
-      `DOCKER_HOST is ${this.#host}, but only a unix:// socket will do: containers mount this machine's folders`,
+      obstacle ??
+        `${name} is at ${this.host}, but only a unix:// socket will do: containers mount this machine's folders`,
     );
   }
 
   #explained(error: unknown): EngineUnreachable {
+    const { name } = this.#location;
     const code = systemCodeOf(error) ?? '';
     if (['ENOENT', 'ENOTDIR', 'ECONNREFUSED'].includes(code)) {
-      return new EngineUnreachable('absent', `Docker is not running: nothing listens at ${this.#host}`);
+      return new EngineUnreachable('absent', `${name} is not running: nothing listens at ${this.host}`);
     }
     const cause = code === 'EACCES' ? 'this user may not open its socket' : messageOf(error);
-    return new EngineUnreachable('unusable', `Cannot talk to Docker at ${this.#host}: ${cause}`);
+    return new EngineUnreachable('unusable', `Cannot talk to ${name} at ${this.host}: ${cause}`);
   }
 }
+
+const isListening = (host: string): Promise<boolean> =>
+  new Promise((resolve) => {
+    if (!host.startsWith(UNIX)) return resolve(false);
+    const socket = connect({ path: host.slice(UNIX.length) }, () => {
+      socket.destroy();
+      resolve(true);
+    }).on('error', () => resolve(false));
+  });
 
 async function responseTo(outgoing: ClientRequest): Promise<IncomingMessage> {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
