@@ -11,6 +11,8 @@ import type { Compression, Packing } from '../../jobspec/artifact-source.ts';
 import { outputOf, type ProgramOptions } from './programs.ts';
 import type { Entry } from './tree-writer.ts';
 
+/** Each chunk costs several trips to the pool of threads, and zlib's own are only 16 KiB. */
+const CHUNK_BYTES = 256 * 1024;
 const FILE_MODE = 0o644;
 const FOLDER_MODE = 0o755;
 const TYPE_BITS = 0o170000;
@@ -36,9 +38,9 @@ function decompressed(
   options: ProgramOptions,
 ): AsyncIterable<Buffer> {
   if (compression && compression !== 'gzip') return outputOf(compression, ['-d', '-c', '-q', file], options);
-  const bytes = createReadStream(file, { signal: options.signal });
+  const bytes = createReadStream(file, { highWaterMark: CHUNK_BYTES, signal: options.signal });
   if (!compression) return bytes;
-  return pipeline(bytes, createGunzip(), () => {});
+  return pipeline(bytes, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
 }
 
 async function* entriesOfTar(bytes: AsyncIterable<Buffer>): AsyncIterable<Entry> {
