@@ -38,10 +38,12 @@ export async function* readLog(
   if (!follow) return yield wanted;
   if (isWholeLog) return yield* chunksOf(api, source, { follow, signal });
   // Nomad takes an offset of zero from the end to mean the start. So ask for one byte more, and drop it.
-  let surplus = 1;
-  for await (const chunk of chunksOf(api, source, { follow, signal, lastBytes: wanted.length + surplus })) {
-    yield chunk.subarray(surplus);
-    surplus = 0;
+  // That byte ends a line, unless the task has written more meanwhile. Then the rest of its line goes too.
+  let hasBegun = false;
+  for await (const chunk of chunksOf(api, source, { follow, signal, lastBytes: wanted.length + 1 })) {
+    const surplus: number = hasBegun ? 0 : 'bytes' in tail ? 1 : chunk.indexOf(NEWLINE) + 1;
+    hasBegun ||= surplus > 0;
+    if (hasBegun) yield chunk.subarray(surplus);
   }
 }
 

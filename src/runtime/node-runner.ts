@@ -191,7 +191,12 @@ export class NodeRunner {
     const hasTaskEnded = (task: string): boolean =>
       this.#runners.get(ID)?.hasTaskEnded(task) ?? (hasEnded(allocation) || this.#appliedIndex >= CreateIndex);
     return {
-      hasEnded: () => this.#released.signal.aborted || tasks.every(hasTaskEnded),
+      hasEnded: () => {
+        if (tasks.every(hasTaskEnded)) return true;
+        // They may run on unseen, so a follower must not be left to think that they have ended.
+        if (this.#released.signal.aborted) throw new UserError('The node has stopped.', { code: 'unavailable' });
+        return false;
+      },
       onChange: (listener) => {
         this.#changes.on(ID, listener);
         return () => this.#changes.off(ID, listener);

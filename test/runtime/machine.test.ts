@@ -4,7 +4,6 @@ import os from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { bridgeOf } from '../../src/runtime/drivers/docker/engine-monitor.ts';
-import { coreUsage } from '../../src/runtime/host/host-usage.ts';
 import { systemClock } from '../../src/system/clock.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { testNode } from './support/test-node.ts';
@@ -132,15 +131,4 @@ test("the first question about the host's usage gets real figures", async () => 
   expect(CPU[0].Total + CPU[0].Idle).toBeCloseTo(100);
   expect(Memory.Used + Memory.Available).toBe(os.totalmem());
   expect(AllocDirStats.Size).toBeGreaterThan(AllocDirStats.Used);
-});
-
-test('CPU counters that stand still or go backwards give zero', () => {
-  const times = { user: 10, nice: 0, sys: 10, idle: 10, irq: 0 };
-  expect(coreUsage('cpu0', times, { ...times, idle: 5 })).toEqual({
-    CPU: 'cpu0',
-    User: 0,
-    System: 0,
-    Idle: 0,
-    Total: 0,
-  });
 });

@@ -2,13 +2,12 @@ import { realpathSync, statfsSync } from 'node:fs';
 import os from 'node:os';
 import type { Clock } from '../../base/clock.ts';
 import { sumBy } from '../../base/collections.ts';
-import type { CoreUsage, DiskUsage, HostUsage } from '../../model/usage.ts';
+import type { DiskUsage, HostUsage } from '../../model/usage.ts';
 import { SAMPLING_TIME } from '../task-usage.ts';
 import { sleep } from '../waiting.ts';
+import { coreUsageBetween, readCoreTimes } from './core-usage.ts';
 import type { HostFacts } from './facts.ts';
 import type { Platform } from './platform.ts';
-
-type CoreTimes = os.CpuInfo['times'];
 
 interface Host {
   readonly clock: Clock;
@@ -18,9 +17,9 @@ interface Host {
 }
 
 export async function measureHostUsage({ clock, platform, facts, allocationsFolder }: Host): Promise<HostUsage> {
-  const before = os.cpus();
+  const before = readCoreTimes();
   await sleep(clock, SAMPLING_TIME);
-  const cores = os.cpus().map(({ times }, index) => coreUsage(`cpu${index}`, before[index]?.times ?? times, times));
+  const cores = coreUsageBetween(before, readCoreTimes());
   const disk = diskUsage(platform, realpathSync(allocationsFolder));
   const [total, available] = [os.totalmem(), os.freemem()];
   return {
@@ -33,14 +32,6 @@ export async function measureHostUsage({ clock, platform, facts, allocationsFold
     Uptime: Math.floor(os.uptime()),
     Timestamp: clock.now(),
   };
-}
-
-/** A counter that stood still or went backwards counts as zero. */
-export function coreUsage(name: string, before: CoreTimes, after: CoreTimes): CoreUsage {
-  const spent = (kind: keyof CoreTimes): number => Math.max(0, after[kind] - before[kind]);
-  const [user, system, idle] = [spent('user') + spent('nice'), spent('sys') + spent('irq'), spent('idle')];
-  const share = (part: number): number => percent(part, user + system + idle);
-  return { CPU: name, User: share(user), System: share(system), Idle: share(idle), Total: share(user + system) };
 }
 
 function diskUsage(platform: Platform, path: string): DiskUsage {
