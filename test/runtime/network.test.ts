@@ -1,0 +1,84 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { bridgeAttributes, obstacleToBridge } from '../../src/runtime/network/bridge-offer.ts';
+import { endpointOf } from '../../src/runtime/network/endpoints.ts';
+import { holderProgram } from '../../src/runtime/network/holder-image.ts';
+import { hostsText, parseExtraHost } from '../../src/runtime/network/hosts.ts';
+import { resolverText } from '../../src/runtime/network/resolvers.ts';
+import { temporaryFolder } from '../support/temporary-folder.ts';
+
+const ARCHITECTURE = { x64: 'amd64', arm64: 'arm64' }[process.arch];
+
+test.runIf(process.platform === 'linux' && ARCHITECTURE)("the holder's program sleeps until it is killed", async () => {
+  const program = join(temporaryFolder(), 'hold');
+  writeFileSync(program, holderProgram(ARCHITECTURE), { mode: 0o755 });
+  const child = spawn(program);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  await expect.poll(() => readFileSync(`/proc/${child.pid}/stat`, 'utf8')).toContain('(hold) S');
+  child.kill('SIGKILL');
+  expect(await once(child, 'exit')).toEqual([null, 'SIGKILL']);
+});
+
+test('each resolver setting that a group chooses replaces the inherited one, and the others stay', () => {
+  const inherited = '# by the engine\nnameserver 10.0.0.1\nnameserver 10.0.0.2\ndomain lan\noptions ndots:0\n';
+  const chosen = { servers: [], searches: ['a.test', 'b.test'], options: [] };
+  expect(resolverText(inherited, chosen)).toBe(
+    'nameserver 10.0.0.1\nnameserver 10.0.0.2\nsearch a.test b.test\noptions ndots:0\n',
+  );
+  expect(resolverText(inherited, { servers: ['::1', '10.9.9.9'], searches: [], options: ['rotate', 'edns0'] })).toBe(
+    'nameserver ::1\nnameserver 10.9.9.9\ndomain lan\noptions rotate edns0\n',
+  );
+});
+
+test("extra hosts take Docker's forms, and appear once", () => {
+  const holder = { address: '172.17.0.5', gateway: '172.17.0.1', hostname: 'box' };
+  const entries = ['db:10.0.0.1', 'db=10.0.0.1', 'six:fd00::1', 'boxed=[fd00::2]', 'host:host-gateway'];
+  expect(hostsText(holder, entries.map(parseExtraHost)).split('\n').slice(-6)).toEqual([
+    '172.17.0.5 box',
+    '10.0.0.1 db',
+    'fd00::1 six',
+    'fd00::2 boxed',
+    '172.17.0.1 host',
+    '',
+  ]);
+});
+
+test.each(['db', 'db:', ':10.0.0.1', 'db:other', 'a b:10.0.0.1', 'db:10.0.0.1\n1.1.1.1 x'])(
+  'the extra host %j is refused',
+  (entry) => expect(() => parseExtraHost(entry)).toThrow('which is not NAME:IP'),
+);
+
+const OWN = { ip: '172.17.0.5' };
+
+test.each([
+  ['auto', 'http', OWN, '10.0.0.1:20000'],
+  ['auto', 'http', { ...OWN, isPreferred: true }, '172.17.0.5:80'],
+  ['host', 'http', { ...OWN, isPreferred: true }, '10.0.0.1:20000'],
+  ['alloc', 'http', OWN, '172.17.0.5:80'],
+  ['alloc', '', OWN, '172.17.0.5:0'],
+  ['driver', '6379', OWN, '172.17.0.5:6379'],
+  ['driver', 'http', { ...OWN, innerPorts: { 20000: 8080 } }, '172.17.0.5:8080'],
+  ['driver', 'http', undefined, '10.0.0.1:20000'],
+])('address_mode %s with port %j and the address %j is %s', (mode, label, ownAddress, expected) => {
+  const Ports = [{ Label: 'http', HostIP: '10.0.0.1', Value: 20000, To: 80 }];
+  const allocation = { AllocatedResources: { Tasks: {}, Shared: { Ports } } };
+  const { address, port } = endpointOf(mode, label, { allocation, node: { Attributes: {} }, ownAddress });
+  expect(`${address}:${port}`).toBe(expected);
+});
+
+const healthy = (attributes) => ({ state: 'healthy', description: 'Healthy', attributes });
+const USUAL = { os_type: 'linux', bridge_ip: '172.17.0.1' };
+
+test.each([
+  [{ state: 'unhealthy', description: 'Docker did not answer' }, 'x64', 'Docker did not answer'],
+  [healthy({ os_type: 'linux' }), 'x64', 'Docker has no default bridge'],
+  [healthy({ ...USUAL, os_type: 'windows' }), 'x64', 'windows containers'],
+  [healthy(USUAL), 'riscv64', 'this is riscv64'],
+])('a node that cannot make a bridge says why, and claims no plugin (%#)', (engine, processor, cause) => {
+  expect(bridgeAttributes(obstacleToBridge(engine, processor))).toEqual({
+    'nomadish.bridge.unavailable': expect.stringContaining(cause),
+  });
+});
