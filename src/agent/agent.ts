@@ -27,6 +27,7 @@ import { FolderCollector } from './folder-collector.ts';
 import { listenOnSocket } from './listeners.ts';
 import { NetworkListener } from './network-listener.ts';
 import { startSweeper } from './sweeper.ts';
+import { volumeFoldersIn } from './volume-folders.ts';
 
 export interface Agent {
   /** Ends the agent and leaves the tasks running. */
@@ -143,7 +144,8 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     datacenter: config.firstNode.Datacenter ?? 'dc1',
     address: () => network.address,
   };
-  const routes = allRoutes(identity, control, new FolderCollector(server, allocationsFolder)).map((route) =>
+  const collector = new FolderCollector(server, allocationsFolder);
+  const routes = allRoutes(identity, control, collector, volumeFoldersIn(home.volumesFolder)).map((route) =>
     closedWhen(() => isGoingDown, route),
   );
   const serveThrough = apiHandler(server, routes);

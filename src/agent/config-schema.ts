@@ -1,6 +1,7 @@
 // The agent's configuration file. Its words are those of Nomad's, so that a file written for one serves the other.
 
 import { isIP } from 'node:net';
+import { isAbsolute } from 'node:path';
 import { MINUTE } from '../base/time.ts';
 import { attr, block, label, many, one } from '../jobspec/fields.ts';
 import { bool, duration, freeform, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
@@ -31,6 +32,12 @@ const hostNetwork = block({
   ReservedPorts: reservedPorts,
 });
 
+const hostVolume = block({
+  Name: label(),
+  Path: attr('path', text, { check: must(isAbsolute, 'A host_volume needs a path that is absolute') }),
+  ReadOnly: attr('read_only', bool),
+});
+
 const reserved = block({
   cpuMhz: attr('cpu', natural),
   memoryMb: attr('memory', natural),
@@ -50,6 +57,7 @@ const client = block({
   memoryMb: attr('memory_total_mb', natural),
   networkInterface: attr('network_interface', text),
   hostNetworks: many('host_network', hostNetwork),
+  hostVolumes: many('host_volume', hostVolume),
   minDynamicPort: attr('min_dynamic_port', port, { default: 20_000 }),
   maxDynamicPort: attr('max_dynamic_port', port, { default: 32_000 }),
   reserved: one('reserved', reserved, { always: true }),

@@ -21,7 +21,7 @@ export interface AgentConfig {
   readonly firstNode: NodeChoices;
   readonly machine: Pick<
     MachineOptions,
-    'dockerHost' | 'networkInterface' | 'hostNetworks' | 'reserved' | 'dynamicPorts' | 'artifacts'
+    'dockerHost' | 'networkInterface' | 'hostNetworks' | 'hostVolumes' | 'reserved' | 'dynamicPorts' | 'artifacts'
   >;
 }
 
@@ -53,6 +53,11 @@ export async function readConfig(file: SourceFile | undefined): Promise<ConfigFi
         ({ Name, CIDR, Interface }, at) =>
           !(CIDR || Interface) &&
           error(`host_network "${Name}" needs a cidr or an interface`, 'client', 'hostNetworks', at),
+      ),
+      ...(settings.client.hostVolumes ?? []).map(
+        ({ Name }, at, all) =>
+          all.findIndex((other) => other.Name === Name) < at &&
+          error(`There is already a host_volume "${Name}"`, 'client', 'hostVolumes', at),
       ),
       ...(settings.plugins ?? []).map(
         ({ name, config }, at) =>
@@ -97,6 +102,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
       dockerHost: file.plugins?.findLast(({ config }) => config?.endpoint)?.config?.endpoint,
       networkInterface: client.networkInterface || undefined,
       hostNetworks: client.hostNetworks ?? [],
+      hostVolumes: (client.hostVolumes ?? []).map((volume) => ({ ID: '', ...volume })),
       reserved: client.reserved,
       dynamicPorts: { min: client.minDynamicPort, max: client.maxDynamicPort },
       artifacts: client.artifacts,

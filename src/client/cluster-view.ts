@@ -16,6 +16,7 @@ import { readJob } from './job-report.ts';
 import { allocationsOn, listNodes, readNode } from './nodes.ts';
 import { Normaliser } from './normalise.ts';
 import { readSchedulerConfig } from './scheduler-config.ts';
+import { readVolumes } from './volume-view.ts';
 
 const EVERYWHERE = { namespace: ALL_NAMESPACES };
 const UNENDED = 'ClientStatus != "complete" and ClientStatus != "failed" and ClientStatus != "lost"';
@@ -39,7 +40,8 @@ export async function readForJob(
   const jobs = job
     ? [await standingOf(api, base, { versions: [job], stubs, deployment: deployment ?? undefined })]
     : [];
-  return { proposed: proposed && base.normaliser.job(proposed), ...viewOf(base, jobs) };
+  const normalised = proposed && base.normaliser.job(proposed);
+  return { proposed: normalised, ...(await viewOf(api, base, jobs, normalised)) };
 }
 
 /** The cluster with, in full, every job that has work on these nodes or on one that is draining already. */
@@ -66,7 +68,7 @@ export async function readForDrain(api: Api, nodeIds: ReadonlySet<string>): Prom
       deployment: latest.get(key),
     });
   });
-  return viewOf(base, jobs.flat());
+  return viewOf(api, base, jobs.flat());
 }
 
 interface Base {
@@ -133,13 +135,29 @@ async function standingOf(
   return { job, allocations, deployment };
 }
 
-function viewOf({ normaliser, config, nodes, stubs, jobs: listed }: Base, jobs: readonly JobStanding[]): ClusterView {
+async function viewOf(
+  api: Api,
+  { normaliser, config, nodes, stubs, jobs: listed }: Base,
+  jobs: readonly JobStanding[],
+  proposed?: Job,
+): Promise<ClusterView> {
+  const volumes = await unless(
+    'forbidden',
+    readVolumes(api, nodes, [...jobs.map(({ job }) => job), ...(proposed ? [proposed] : [])]),
+  );
+  const jobOf = (stub: AllocationStub): Job => {
+    const known = volumes?.jobsOfUsers.get(stub.ID);
+    return known ? normaliser.job(known) : normaliser.outline(stub, listed.get(jobKey(stub)));
+  };
   const inFull = new Set(jobs.flatMap(({ allocations }) => allocations.map(({ ID }) => ID)));
   const bystanders = stubs
     .filter((each) => !hasEnded(each) && !inFull.has(each.ID))
-    .map((each) => normaliser.allocation(each, normaliser.outline(each, listed.get(jobKey(each))), undefined));
-  const unread = config ? [] : ["the scheduler's default settings, since the token may not read them"];
-  return { nodes, jobs, bystanders, config, unjudged: [...normaliser.unjudged, ...unread] };
+    .map((each) => normaliser.allocation(each, jobOf(each), undefined));
+  const unread = [
+    ...(config ? [] : ["the scheduler's default settings, since the token may not read them"]),
+    ...(volumes ? [] : ['the access modes of volumes, since the token may not read them']),
+  ];
+  return { nodes, jobs, bystanders, config, volumes, unjudged: [...normaliser.unjudged, ...unread] };
 }
 
 async function unless<Value>(code: ErrorCode, reading: Promise<Value>): Promise<Value | undefined> {

@@ -48,7 +48,7 @@ export async function bringDown(home: Home): Promise<boolean> {
 /** Removes what nomadish made. Anything else in the folder, the configuration included, stays. */
 export async function removeState(home: Home): Promise<void> {
   try {
-    for (const folder of [home.allocationsFolder, home.privateFolder]) await removeTree(folder);
+    for (const folder of [home.allocationsFolder, home.volumesFolder, home.privateFolder]) await removeTree(folder);
   } catch (cause) {
     throw new UserError(`Cannot remove all of ${home.folder}.`, {
       code: 'failed',

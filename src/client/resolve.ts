@@ -4,6 +4,7 @@ import { didYouMean, plural, printable } from '../base/words.ts';
 import { type AllocationStub, isLive, mayBeLive } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
+import type { HostVolumeStub, VolumeClaim } from '../model/host-volume.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { NodePool } from '../model/node-pool.ts';
@@ -50,6 +51,31 @@ export async function resolveNodePool(api: Api, wanted: string): Promise<Match<N
   if (record) return { record, isExact: exact.length > 0 };
   const names = pools.map(({ Name }) => Name);
   throw unknown('node pool', wanted, names, 'List the pools with: nomadish node pool list');
+}
+
+/** The dynamic host volume with this name or id, or else the only one whose id begins so. */
+export async function resolveHostVolume(api: Api, wanted: string): Promise<Match<HostVolumeStub>> {
+  const volumes = (await api.get<HostVolumeStub[] | null>('/v1/volumes', { type: 'host' })) ?? [];
+  const exact = volumes.filter(({ ID, Name }) => ID === wanted || Name === wanted);
+  const describe = ({ ID, Name, NodeID }: HostVolumeStub): string =>
+    `${shortId(ID)}  ${Name} on node ${shortId(NodeID)}`;
+  const record = onlyOne(exact.length > 0 ? exact : withIdPrefix(volumes, wanted), {
+    noun: 'volume',
+    wanted,
+    describe,
+  });
+  if (record) return { record, isExact: exact.length > 0 };
+  const names = volumes.map(({ Name }) => Name);
+  throw unknown('volume', wanted, names, 'List the volumes with: nomadish volume status');
+}
+
+/** The only claim whose id begins so. */
+export async function resolveVolumeClaim(api: Api, wanted: string): Promise<VolumeClaim> {
+  const describe = ({ ID, JobID, VolumeName }: VolumeClaim): string => `${shortId(ID)}  ${JobID} on ${VolumeName}`;
+  const candidates = await listedWithIdPrefix<VolumeClaim>(api, '/v1/volumes/claims', wanted);
+  const claim = onlyOne(candidates, { noun: 'volume claim', wanted, describe });
+  if (claim) return claim;
+  throw unknown('volume claim', wanted, [], 'List the claims with: nomadish volume claim list');
 }
 
 /**

@@ -1,3 +1,4 @@
+import type { VolumeFolders } from '../server/host-volumes.ts';
 import type { Route } from './route.ts';
 import { type AgentIdentity, agentRoutes } from './routes/agent.ts';
 import { allocationRoutes } from './routes/allocations.ts';
@@ -18,8 +19,14 @@ import { operatorRoutes } from './routes/operator.ts';
 import { serviceRoutes } from './routes/services.ts';
 import { systemRoutes } from './routes/system.ts';
 import { variableRoutes } from './routes/variables.ts';
+import { volumeRoutes } from './routes/volumes.ts';
 
-export const allRoutes = (identity: AgentIdentity, control: ClusterControl, folders: FolderCollection): Route[] => [
+export const allRoutes = (
+  identity: AgentIdentity,
+  control: ClusterControl,
+  folders: FolderCollection,
+  volumeFolders: VolumeFolders,
+): Route[] => [
   ...jobRoutes,
   ...jobSteeringRoutes,
   ...launchRoutes,
@@ -34,6 +41,7 @@ export const allRoutes = (identity: AgentIdentity, control: ClusterControl, fold
   ...operatorRoutes,
   ...serviceRoutes,
   ...variableRoutes,
+  ...volumeRoutes(volumeFolders),
   ...eventRoutes,
   ...folderCollectionRoutes(folders),
   ...metricRoutes(identity.name),

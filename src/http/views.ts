@@ -24,6 +24,7 @@ export const jobStub = (job: Job, summary: JobSummary, request: ApiRequest): Job
 export const nodeStub = (node: Node, request: ApiRequest): NodeStub => ({
   ...pick(node, 'ID', 'Name', 'Datacenter', 'NodeClass', 'NodePool', 'Drivers', 'Status', 'StatusDescription'),
   ...pick(node, 'SchedulingEligibility', 'Drain', 'LastDrain', 'CreateIndex', 'ModifyIndex'),
+  HostVolumes: node.HostVolumes ?? null,
   Address: node.Attributes['unique.network.ip-address'] ?? '',
   Version: node.Attributes['nomad.version'] ?? '',
   ...(request.flag('os') && { Attributes: { 'os.name': node.Attributes['os.name'] ?? '' } }),

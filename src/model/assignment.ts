@@ -1,5 +1,7 @@
 import type { Allocation, ClientStatus } from './allocation.ts';
 import type { CheckStates } from './check.ts';
+import type { NodeVolume } from './host-volume.ts';
+import type { Inheritance } from './inheritance.ts';
 import type { NetworkStatus } from './network.ts';
 import type { ServiceInstance } from './service.ts';
 import type { Stuck } from './stuck.ts';
@@ -9,6 +11,10 @@ export interface Assignment {
   readonly allocation: Allocation;
   /** False while it waits for what another allocation has yet to let go of. */
   readonly mayStart: boolean;
+  /** Those of its node's that it asks for. */
+  readonly hostVolumes?: readonly NodeVolume[];
+  /** Judged at the same index as `mayStart`, and only once that is true. */
+  readonly inheritance?: Inheritance | undefined;
 }
 
 /** What the server tells a node: all of its allocations that have not ended, as of one index. */

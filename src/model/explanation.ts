@@ -6,6 +6,12 @@ import { CONSUL_CHECK } from './obstacle.ts';
 import type { JobKey } from './record.ts';
 import type { Wait } from './stuck.ts';
 
+/** A host volume that a node would need to have. */
+export interface MissingVolume {
+  readonly Name: string;
+  readonly AccessMode: string;
+}
+
 export interface FailedCheck {
   /** Such as `memory` or `${meta.rack}`. */
   readonly Check: string;
@@ -14,6 +20,7 @@ export interface FailedCheck {
   readonly Wanted: string;
   /** Null if the node has nothing of the kind. */
   readonly Actual: string | null;
+  readonly MissingVolume?: MissingVolume;
 }
 
 export interface NodeVerdict {
@@ -137,6 +144,18 @@ export const closedAmong = (verdicts: readonly NodeVerdict[]): { name: string; s
   verdicts.flatMap(({ NodeName, Failed: [only, another] }) =>
     only?.Check === STATUS_CHECK && !another ? { name: NodeName, standing: only.Actual } : [],
   );
+
+/** The node to make volumes on, and which: the first that lacks nothing else, or else the first of all if all lack some. */
+export function volumeWanted(
+  verdicts: readonly NodeVerdict[],
+): { nodeName: string; volumes: MissingVolume[] } | undefined {
+  const missingOn = ({ Failed }: NodeVerdict): MissingVolume[] => Failed.flatMap((each) => each.MissingVolume ?? []);
+  const lacking = verdicts.filter((each) => missingOn(each).length > 0);
+  const nearest =
+    lacking.find((each) => missingOn(each).length === each.Failed.length) ??
+    (lacking.length === verdicts.length ? lacking[0] : undefined);
+  return nearest && { nodeName: nearest.NodeName, volumes: missingOn(nearest) };
+}
 
 /** Whether the group's services need Consul, and none of these nodes has it. */
 export function missesConsul(verdicts: readonly NodeVerdict[]): boolean {

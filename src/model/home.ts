@@ -8,6 +8,8 @@ export interface Home {
   readonly configFile: string;
   /** Open to other users, since a task may run as one. */
   readonly allocationsFolder: string;
+  /** Open likewise. It holds what `volume create` makes. */
+  readonly volumesFolder: string;
   /** The owner's alone. It holds the rest. */
   readonly privateFolder: string;
   readonly databaseFile: string;
@@ -32,6 +34,7 @@ export function homeAt(folder: string, userId: number): Home {
     folder,
     configFile: join(folder, 'agent.hcl'),
     allocationsFolder: join(folder, 'allocations'),
+    volumesFolder: join(folder, 'volumes'),
     privateFolder,
     databaseFile: join(privateFolder, 'state.db'),
     keysFolder: join(privateFolder, 'keys'),

@@ -1,5 +1,6 @@
 import type { Nanos, Timestamp } from '../base/time.ts';
 import type { Capacity } from './allocated-resources.ts';
+import type { NodeVolume } from './host-volume.ts';
 import type { Indexed, StringMap } from './record.ts';
 
 export interface DriverInfo {
@@ -78,6 +79,8 @@ export interface NodeFingerprint {
   readonly Attributes: StringMap;
   readonly Drivers: Readonly<Record<string, DriverInfo>>;
   readonly HostNetworks?: Readonly<Record<string, HostNetwork>> | null;
+  /** By name. A node tells of those in its configuration, and the server adds the dynamic ones. */
+  readonly HostVolumes?: Readonly<Record<string, NodeVolume>> | null;
   readonly NodeResources: NodeResources;
   readonly ReservedResources: ReservedResources;
 }
@@ -138,6 +141,7 @@ export interface NodeStub
       | 'NodeClass'
       | 'NodePool'
       | 'Drivers'
+      | 'HostVolumes'
       | 'Status'
       | 'StatusDescription'
       | 'SchedulingEligibility'

@@ -3,6 +3,7 @@ import type { PlacementFailures, PlacementMetrics } from './placement.ts';
 /** Placement metrics name their reasons in words, which are part of Nomad's API. */
 const MISSING_DRIVERS = 'missing drivers';
 const MISSING_NETWORK = 'missing network';
+export const MISSING_HOST_VOLUMES = 'missing compatible host volumes';
 /** What a service of the `consul` provider implies. */
 export const CONSUL_CHECK = { Check: '${attr.consul.version}', Wanted: 'semver >= 1.8.0' };
 const PORT_COLLISION = /reserved port collision .*=(\d+)/;
@@ -17,13 +18,19 @@ export const lacksDrivers = ({ ConstraintFiltered }: PlacementMetrics): boolean 
 const lacksNetwork = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
   Boolean(ConstraintFiltered?.[MISSING_NETWORK]);
 
+const lacksHostVolumes = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
+  Boolean(ConstraintFiltered?.[MISSING_HOST_VOLUMES]);
+
 const lacksConsul = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
   Boolean(ConstraintFiltered?.[`${CONSUL_CHECK.Check} ${CONSUL_CHECK.Wanted}`]);
 
-/** Whether a group lacks a driver, a network, Consul or its static port, and no node is merely full. Waiting does not mend that. */
+/**
+ * Whether a group lacks a driver, a network, a volume, Consul or its static port, and no node is merely full.
+ * Waiting does not mend that.
+ */
 export const isHopeless = (failures: PlacementFailures): boolean =>
   Object.values(failures).some((metrics) => {
     const isAnyNodeFull = Object.keys(metrics.DimensionExhausted ?? {}).some((reason) => !PORT_COLLISION.test(reason));
-    const lacksSomething = [lacksDrivers, lacksNetwork, lacksConsul].some((lacks) => lacks(metrics));
+    const lacksSomething = [lacksDrivers, lacksNetwork, lacksHostVolumes, lacksConsul].some((lacks) => lacks(metrics));
     return !isAnyNodeFull && (lacksSomething || takenPorts(metrics).length > 0);
   });

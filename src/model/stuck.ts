@@ -21,6 +21,7 @@ interface Blocker {
 export type Wait =
   | (Blocker & { readonly For: 'predecessor' | 'disk' })
   | (Blocker & { readonly For: 'port'; readonly Address: string })
+  | (Blocker & { readonly For: 'volume'; readonly Volume: string })
   | (Blocker & { readonly For: 'capacity'; readonly Resource: string })
   | { readonly For: 'driver'; readonly Driver: string; readonly Reason: string };
 
@@ -61,6 +62,8 @@ export function describeWait(wait: Wait): string {
       return `Waiting for the ephemeral disk of ${blocker}`;
     case 'port':
       return `Waiting for port ${wait.Address}, which ${blocker} holds`;
+    case 'volume':
+      return `Waiting for volume "${wait.Volume}", which ${blocker} writes to`;
     case 'capacity':
       return `Waiting for the ${wait.Resource} that ${blocker} holds`;
   }

@@ -45,8 +45,8 @@ const used = (all: readonly Features[], place: string): string[] =>
 const isSet = (value: unknown): boolean =>
   typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
 
-const ofGroup = ({ Volumes, EphemeralDisk, Networks, Services }: TaskGroup): Features[] => [
-  { volume: Volumes, 'ephemeral_disk sticky': EphemeralDisk.Sticky, 'ephemeral_disk migrate': EphemeralDisk.Migrate },
+const ofGroup = ({ Volumes, Networks, Services }: TaskGroup): Features[] => [
+  { 'volume of type "csi"': Object.values(Volumes ?? {}).some(({ Type }) => Type === 'csi') },
   ...(Networks ?? []).map(ofNetwork),
   ...(Services ?? []).map(ofService),
 ];
@@ -83,7 +83,9 @@ const ofTask = (task: Task): Features[] => [
     secret: task.Secrets,
     template: task.Templates,
     vault: task.Vault,
-    volume_mount: task.VolumeMounts,
+    'volume_mount selinux_label': task.VolumeMounts?.some(({ SELinuxLabel }) => SELinuxLabel),
+    // It shares the host's file system, so there is nowhere to mount anything.
+    'volume_mount with raw_exec': task.Driver === 'raw_exec' && task.VolumeMounts,
   },
   ...(task.Services ?? []).map(ofService),
 ];

@@ -6,11 +6,18 @@ import type { DrainSpec, NodeStub } from '../model/node.ts';
 import { DEFAULT_NAMESPACE, type JobKey } from '../model/record.ts';
 import { formatSilence, nodeLabel } from './drain.ts';
 import { indent, paragraphs, printable, section, table, wrap } from './layout.ts';
+import type { Suggest } from './shell.ts';
 import { formatAge } from './units.ts';
 import { formatRefusals, formatUnjudged, listOf, USUAL } from './verdicts.ts';
+import { volumeAdvice } from './volumes.ts';
 
 /** What a drain of these nodes would do, in the order in which it would do it. */
-export function formatDrainForecast(forecast: DrainForecast, nodes: readonly NodeStub[], spec: DrainSpec): string {
+export function formatDrainForecast(
+  forecast: DrainForecast,
+  nodes: readonly NodeStub[],
+  spec: DrainSpec,
+  suggest: Suggest,
+): string {
   const { Steps, Stranded, Evicted, Unjudged } = forecast;
   const subject = listOf(nodes.map(nodeLabel), 2);
   const silences = paragraphs(...nodes.map(formatSilence));
@@ -28,7 +35,7 @@ export function formatDrainForecast(forecast: DrainForecast, nodes: readonly Nod
         { title: 'What happens', cell: describeFate },
       ]),
     ),
-    ...Stranded.map(formatStranding),
+    ...Stranded.map((each) => formatStranding(each, suggest)),
     evicted && chalk.yellow(wrap(printable(`Evicted to make room: ${evicted}`))),
     silences,
     formatUnjudged(Unjudged),
@@ -57,10 +64,13 @@ function describeFate({ Fate, To, IsForced, Step }: DrainStep): string {
   }
 }
 
-function formatStranding(stranding: Stranding): string {
+function formatStranding(stranding: Stranding, suggest: Suggest): string {
   const { JobID, TaskGroup, Nodes } = stranding;
   const why = Nodes.length > 0 ? formatRefusals(Nodes, USUAL) : 'There is no other node.';
-  return section(`No place for ${qualified(stranding, `${JobID}.${TaskGroup}`)}`, indent(why));
+  return section(
+    `No place for ${qualified(stranding, `${JobID}.${TaskGroup}`)}`,
+    indent([why, ...volumeAdvice(Nodes, suggest)].join('\n')),
+  );
 }
 
 function summaryOf(steps: readonly DrainStep[]): string {

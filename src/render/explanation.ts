@@ -19,6 +19,7 @@ import { indent, paragraphs, printable, section, wrap } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { formatAge } from './units.ts';
 import { BRIEF, type Detail, fits, formatFitting, formatRefusals, formatUnjudged } from './verdicts.ts';
+import { volumeAdvice } from './volumes.ts';
 
 /** What it takes to say which command comes next. */
 export interface Advisor {
@@ -82,7 +83,12 @@ const CONSUL_ADVICE = [
 ];
 
 const remedies = (explanation: Explanation, advisor: Advisor): string[] =>
-  explanation.Groups.some(({ Nodes }) => missesConsul(Nodes)) ? CONSUL_ADVICE : roomAdvice(explanation, advisor);
+  explanation.Groups.some(({ Nodes }) => missesConsul(Nodes))
+    ? CONSUL_ADVICE
+    : [...roomAdvice(explanation, advisor), ...volumesAdvice(explanation, advisor)];
+
+const volumesAdvice = ({ Groups }: Explanation, { suggest }: Advisor): Set<string> =>
+  new Set(Groups.filter(isUnplaceable).flatMap(({ Nodes }) => volumeAdvice(Nodes, suggest)));
 
 function roomAdvice(explanation: Explanation, { suggest, canAddNodes }: Advisor): string[] {
   const closed = explanation.Groups.filter(isUnplaceable).flatMap(({ Nodes }) => closedAmong(Nodes));

@@ -26,6 +26,7 @@ export function formatNodeStatus(details: NodeDetails, view: NodeView): string {
   return paragraphs(
     formatBasics(details),
     view.verbose ? section('Drivers', formatDrivers(node)) : formatUnusableDrivers(node),
+    view.verbose && formatHostVolumes(node),
     section('Node Events', formatEvents(node, view)),
     section('Allocated Resources', formatAllocated(details)),
     usages?.value && section('Allocation Resource Utilization', formatAllocationUse(node, usages.value)),
@@ -50,6 +51,12 @@ const formatBasics = ({ node, host }: NodeDetails): string =>
     Eligibility: formatStatus(node.SchedulingEligibility),
     Status: formatStatus(node.Status),
     Uptime: host?.value && formatDuration(Math.floor(host.value.Uptime) * SECOND),
+    'Host Volumes':
+      printable(
+        Object.keys(node.HostVolumes ?? {})
+          .sort()
+          .join(','),
+      ) || undefined,
     'Driver Status': sortedEntries(node.Drivers)
       .flatMap(([name, driver]) => (driver.Detected ? [nameWithCaveat(name, driver)] : []))
       .join(','),
@@ -78,6 +85,15 @@ function formatUnusableDrivers({ Drivers }: Node): string | false {
   const unusable = sortedEntries(Drivers).filter(([, { Detected, Healthy }]) => !(Detected && Healthy));
   const rows = unusable.map(([name, driver]) => [name, driver.Detected ? 'unhealthy' : 'undetected', why(driver)]);
   return rows.length > 0 && section('Unavailable Drivers', grid([['Driver', 'State', 'Reason'], ...rows]));
+}
+
+function formatHostVolumes({ HostVolumes }: Node): string | false {
+  const rows = sortedEntries(HostVolumes).map(([name, { ReadOnly, Path }]) => [
+    printable(name),
+    ReadOnly,
+    printable(Path),
+  ]);
+  return rows.length > 0 && section('Host Volumes', grid([['Name', 'ReadOnly', 'Source'], ...rows]));
 }
 
 const formatDrivers = ({ Drivers }: Node): string =>

@@ -295,6 +295,8 @@ export class AllocationRunner {
       node: this.#around.node(),
       folders: allocationFolders(allocationsFolder, this.allocation.ID),
       network: this.#network,
+      hostVolumes: this.#assignment.hostVolumes ?? [],
+      inheritance: this.#assignment.inheritance,
       catalog: this.#catalog,
       checks: this.checks,
       isTakenOver: this.#crew.mayAnyBeRunning,

@@ -1,4 +1,5 @@
 import { toTimestamp } from '../base/time.ts';
+import { MKDIR_PLUGIN } from '../model/host-volume.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { DriverInfo, NodeFingerprint, NodeResources } from '../model/node.ts';
 import { nodeMeta } from '../model/node-meta.ts';
@@ -34,12 +35,14 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
       'cpu.totalcompute': String(cpuMhz),
       'cpu.usablecompute': String(cpuMhz - reserved.cpuMhz),
       'memory.totalbytes': String(memoryMb * BYTES_PER_MB),
+      [`plugins.host_volume.${MKDIR_PLUGIN}.version`]: '0.0.1',
       'unique.network.ip-address': address.ip,
     },
     Drivers: Object.fromEntries(
       healths.map(([name, health]) => [name, driverInfo(name, health, toTimestamp(clock.now()))]),
     ),
     HostNetworks: Object.fromEntries(machine.hostNetworks.map((network) => [network.Name, network])),
+    HostVolumes: Object.fromEntries(machine.hostVolumes.map((volume) => [volume.Name, volume])),
     NodeResources: {
       Cpu: { CpuShares: cpuMhz, TotalCpuCores: facts.cores, ReservableCpuCores: facts.coreIds },
       Memory: { MemoryMB: memoryMb },

@@ -3,6 +3,7 @@ import type { Clock } from '../base/clock.ts';
 import { remember } from '../base/collections.ts';
 import type { Log } from '../base/log.ts';
 import type { Capacity } from '../model/allocated-resources.ts';
+import type { NodeVolume } from '../model/host-volume.ts';
 import type { HostNetwork } from '../model/node.ts';
 import { type ArtifactPolicy, type ArtifactSettings, artifactPolicy } from './artifacts/settings.ts';
 import type { EngineLocation } from './drivers/docker/engine.ts';
@@ -43,6 +44,7 @@ export interface MachineOptions {
   readonly dockerHost?: string | undefined;
   readonly networkInterface?: string | undefined;
   readonly hostNetworks?: readonly HostNetwork[] | undefined;
+  readonly hostVolumes?: readonly NodeVolume[] | undefined;
   readonly reserved?: Partial<Reserved> | undefined;
   readonly dynamicPorts?: Partial<PortRange> | undefined;
   readonly artifacts?: Partial<ArtifactSettings> | undefined;
@@ -57,6 +59,7 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   readonly platform: Platform;
   readonly facts: HostFacts;
   readonly hostNetworks: readonly HostNetwork[];
+  readonly hostVolumes: readonly NodeVolume[];
   readonly reserved: Reserved;
   readonly dynamicPorts: PortRange;
   readonly artifacts: ArtifactPolicy;
@@ -132,6 +135,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     platform,
     facts,
     hostNetworks: options.hostNetworks ?? [],
+    hostVolumes: options.hostVolumes ?? [],
     reserved: {
       cpuMhz: reserved?.cpuMhz ?? 0,
       memoryMb: reserved?.memoryMb ?? 0,

@@ -1,7 +1,14 @@
 import { compare, groupBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import { portsHeldBy } from '../model/allocated-resources.ts';
-import { type Allocation, groupOf, hasEnded, isLive, type RescheduleTracker } from '../model/allocation.ts';
+import {
+  type Allocation,
+  allocationIndex,
+  groupOf,
+  hasEnded,
+  isLive,
+  type RescheduleTracker,
+} from '../model/allocation.ts';
 import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../model/explanation.ts';
 import { acceptsWork, type Node } from '../model/node.ts';
 import { runsOnEveryNode } from './job-kinds.ts';
@@ -24,9 +31,14 @@ export interface Candidate {
 }
 
 /** Asks every filter about every node, where placement stops at the first refusal. */
-export function judgeNodes(view: JobView, groupName: string, { job, inPlaceOf, tracker }: Candidate): NodeVerdict[] {
+export function judgeNodes(
+  view: JobView,
+  groupName: string,
+  { job, name, inPlaceOf, tracker }: Candidate,
+): NodeVerdict[] {
   const surveyor = new Surveyor(view);
-  const { demand } = surveyor.survey(job, groupOf({ Job: job, TaskGroup: groupName }));
+  const group = groupOf({ Job: job, TaskGroup: groupName });
+  const { demand } = surveyor.survey(job, group, name === null ? group.Count : allocationIndex({ Name: name }));
   const isPerNode = runsOnEveryNode(job);
   const occupancy = occupancyOf(view, surveyor, new Set(inPlaceOf && !isPerNode ? [inPlaceOf.ID] : []));
   const failedOn = new Set(tracker?.Events?.map(({ PrevNodeID }) => PrevNodeID));
@@ -106,11 +118,12 @@ function without<Answer>(allocations: readonly Allocation[], { ledger, census }:
   return answer;
 }
 
-const failedCheck = ({ kind, reason, check, wanted, actual }: Refusal): FailedCheck => ({
+const failedCheck = ({ kind, reason, check, wanted, actual, missingVolume }: Refusal): FailedCheck => ({
   Check: check ?? reason,
   Kind: kind,
   Wanted: wanted,
   Actual: actual ?? null,
+  ...(missingVolume && { MissingVolume: missingVolume }),
 });
 
 const byMerit = (a: NodeVerdict, b: NodeVerdict): number =>

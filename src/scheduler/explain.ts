@@ -21,13 +21,13 @@ type View = JobView & { readonly job: Job };
 
 /** Where the cluster's one full job stands, and why. With `proposed`, where it would stand if that were submitted. */
 export function explainJob(cluster: ClusterView, proposed: Job | undefined, now: Nanos): Explanation {
-  const { nodes, config, bystanders, jobs } = cluster;
+  const { nodes, config, volumes, bystanders, jobs } = cluster;
   const { job: stored, allocations = [], deployment } = jobs[0] ?? {};
   const job = proposed ? asSubmitted(proposed, stored) : stored;
   if (!job) throw new Error('there is no job to explain');
   const unended = [...bystanders, ...allocations.filter((each) => !hasEnded(each))];
   // A job that launches others is judged as its next child would be.
-  const view = { job, allocations, deployment, nodes, config, ...surroundings(() => unended) };
+  const view = { job, allocations, deployment, nodes, config, volumes, ...surroundings(() => unended) };
   const plan = schedule(view, { evaluationId: 'explanation', now, seed: 'explanation' });
   return {
     ...keyOfJob(job),

@@ -3,13 +3,15 @@
 import { groupBy, remember, sumBy } from '../base/collections.ts';
 import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../model/allocated-resources.ts';
 import { type Allocation, type AllocationRecord, groupOf, isWanted } from '../model/allocation.ts';
+import { volumeNamed, volumeRequestsOf, writesAlone } from '../model/host-volume.ts';
+import { mayTakeDiskOf } from '../model/inheritance.ts';
 import { capacityOf, type Node } from '../model/node.ts';
 import { isStuck, type Wait } from '../model/stuck.ts';
 import { coreKey } from './placement/ledger.ts';
 
 export interface HandoverView {
   /** Those that were told to stop and have not ended. */
-  readonly stopping: readonly AllocationRecord[];
+  readonly stopping: readonly Allocation[];
   allocation(id: string): AllocationRecord | undefined;
   node(id: string): Node | undefined;
   /** Those that have not ended. */
@@ -27,7 +29,7 @@ export class Handover {
   readonly #view: HandoverView;
   readonly #undecided: ReadonlySet<string>;
   readonly #leaving: ReadonlyMap<string, AllocationRecord>;
-  readonly #leavingByNode: ReadonlyMap<string, readonly AllocationRecord[]>;
+  readonly #leavingByNode: ReadonlyMap<string, readonly Allocation[]>;
   readonly #leavingByAddress: ReadonlyMap<string, AllocationRecord>;
   readonly #leavingByCore: ReadonlyMap<string, AllocationRecord>;
   /** By node, what the wanted allocations that may be running hold of each of `RESOURCES`. */
@@ -54,10 +56,11 @@ export class Handover {
     const wait =
       this.#driverWait(allocation) ??
       this.#portWait(allocation) ??
+      this.#volumeWait(allocation) ??
       this.#coreWait(allocation) ??
       this.#capacityWait(allocation) ??
       this.#victimWait(allocation) ??
-      (previous && needsDiskOf(previous, allocation) ? { For: 'disk', ...blocker(previous) } : undefined);
+      (previous && mayTakeDiskOf(previous, allocation) ? { For: 'disk', ...blocker(previous) } : undefined);
     const { NodeID } = allocation;
     if (!wait && this.#leavingByNode.has(NodeID))
       this.#working.set(NodeID, plus(this.#workingOn(NodeID), [allocation]));
@@ -85,6 +88,20 @@ export class Handover {
     for (const Address of addressesOf(allocation)) {
       const holder = this.#leavingByAddress.get(Address);
       if (holder) return { For: 'port', Address, ...blocker(holder) };
+    }
+    return undefined;
+  }
+
+  #volumeWait(allocation: Allocation): Wait | undefined {
+    const node = this.#view.node(allocation.NodeID) ?? {};
+    for (const request of volumeRequestsOf(allocation)) {
+      if (request.ReadOnly || !volumeNamed(node, request.Source)?.ID) continue;
+      const isRival = (other: Allocation): boolean =>
+        volumeRequestsOf(other).some(
+          (theirs) => theirs.Source === request.Source && !theirs.ReadOnly && [request, theirs].some(writesAlone),
+        );
+      const holder = this.#leavingByNode.get(allocation.NodeID)?.find(isRival);
+      if (holder) return { For: 'volume', Volume: request.Source, ...blocker(holder) };
     }
     return undefined;
   }
@@ -135,12 +152,6 @@ const blocker = (holder: AllocationRecord): { AllocID: string; IsStuck: boolean 
 function plus(amounts: readonly number[], allocations: readonly AllocationRecord[]): number[] {
   const held = allocations.map(({ AllocatedResources }) => capacityHeldBy(AllocatedResources));
   return RESOURCES.map(([, key], at) => (amounts[at] ?? 0) + sumBy(held, (each) => each[key]));
-}
-
-/** A sticky disk is taken over only on its own node. One that migrates is wanted anywhere. */
-function needsDiskOf(previous: AllocationRecord, allocation: Allocation): boolean {
-  const { Sticky, Migrate } = groupOf(allocation).EphemeralDisk;
-  return Migrate || (Sticky && previous.NodeID === allocation.NodeID);
 }
 
 const addressesOf = ({ AllocatedResources }: AllocationRecord): string[] =>

@@ -6,13 +6,17 @@ import type { Node } from '../model/node.ts';
 import type { PlacementFailures, PlanAnnotations } from '../model/placement.ts';
 import type { SchedulerConfig } from '../model/scheduler-config.ts';
 import type { Ledger } from './placement/ledger.ts';
+import type { VolumeView } from './placement/volumes.ts';
 import type { Placement } from './reconcile/changes.ts';
 
 /** An allocation of any job that has not ended, and so holds capacity and ports. */
 export type Occupant = Pick<
   AllocationRecord,
-  'ID' | 'NodeID' | 'Namespace' | 'JobID' | 'TaskGroup' | 'AllocatedResources'
->;
+  'ID' | 'Name' | 'NodeID' | 'Namespace' | 'JobID' | 'TaskGroup' | 'AllocatedResources'
+> & {
+  /** Tells which volumes it writes to. Only a job that asks for volumes needs to know. */
+  readonly Job?: Job;
+};
 
 /** What the scheduler may know when it looks at one job. */
 export interface JobView {
@@ -29,6 +33,8 @@ export interface JobView {
   readonly ledgerOfOthers?: () => Ledger;
   /** Those of any job that have not ended on one node. Without this, nothing is preempted. */
   readonly allocationsOn?: (nodeId: string) => readonly Allocation[];
+  /** Left out, volumes are judged by the nodes' records alone. */
+  readonly volumes?: VolumeView | undefined;
   /** Left out, it is Nomad's default. */
   readonly config?: SchedulerConfig;
 }

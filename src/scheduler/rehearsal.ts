@@ -10,6 +10,7 @@ import { isStuck } from '../model/stuck.ts';
 import { advanceDrains } from './drain.ts';
 import { earliest, hasVerdict, withVerdict } from './health.ts';
 import { Ledger } from './placement/ledger.ts';
+import type { VolumeView } from './placement/volumes.ts';
 import type { JobView, Plan } from './plan.ts';
 import type { Placement } from './reconcile/changes.ts';
 import { schedule } from './schedule.ts';
@@ -28,6 +29,7 @@ export interface ClusterView {
   /** The allocations of all other jobs that have not ended. Of their jobs, only type and priority are known. */
   readonly bystanders: readonly Allocation[];
   readonly config?: SchedulerConfig;
+  readonly volumes?: VolumeView;
   /** In words, what was left out because the scheduler cannot judge it. */
   readonly unjudged: readonly string[];
 }
@@ -78,12 +80,14 @@ export class Rehearsal {
   readonly #successors = new Map<string, Allocation>();
   /** Of `#unended`. Counting a large cluster afresh for each plan would take most of the time. */
   readonly #ledger: Ledger;
+  readonly #volumes: VolumeView | undefined;
   #nodes: readonly Node[];
   #elapsed: Nanos = 0;
   #round = 0;
 
-  constructor({ nodes, jobs, bystanders, config }: ClusterView, now: Nanos) {
+  constructor({ nodes, jobs, bystanders, config, volumes }: ClusterView, now: Nanos) {
     this.#config = config;
+    this.#volumes = volumes;
     this.#start = now;
     this.#nodes = nodes;
     this.#ledger = new Ledger(new Map(nodes.map((node) => [node.ID, node])), bystanders);
@@ -119,6 +123,7 @@ export class Rehearsal {
       allocations,
       nodes: this.#nodes,
       config: this.#config,
+      volumes: this.#volumes,
       ...surroundings(() => this.#unended.values()),
       ledgerOfOthers: () => {
         const ledger = this.#ledger.copy();

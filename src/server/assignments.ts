@@ -1,4 +1,8 @@
-import type { Assignments } from '../model/assignment.ts';
+import type { Allocation } from '../model/allocation.ts';
+import type { Assignment, Assignments } from '../model/assignment.ts';
+import { volumeNamed, volumeRequestsOf } from '../model/host-volume.ts';
+import { inheritanceOf } from '../model/inheritance.ts';
+import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import type { Server } from './server.ts';
 
@@ -29,6 +33,15 @@ export function watchAssignments(
 function assignmentsOf({ state, index }: Server, nodeId: string): Assignments {
   const assigned = state.allocations
     .find({ node: nodeId, ended: false })
-    .map((stored) => ({ allocation: withJob(state, stored), mayStart: !stored.Waiting }));
+    .map((stored) => assignmentOf(state, withJob(state, stored)));
   return { index, assigned };
+}
+
+function assignmentOf(state: State, allocation: Allocation): Assignment {
+  const mayStart = !allocation.Waiting;
+  const hostVolumes = volumeRequestsOf(allocation).flatMap(
+    ({ Source }) => volumeNamed(state.nodes.get(allocation.NodeID) ?? {}, Source) ?? [],
+  );
+  const inheritance = mayStart ? inheritanceOf(allocation, (id) => state.allocations.get(id)) : undefined;
+  return { allocation, mayStart, hostVolumes, inheritance };
 }

@@ -43,7 +43,7 @@ const mayAlterWaits = ({ before, after }: Change<StoredAllocation>): boolean =>
 function decide(tx: Transaction, undecided: readonly StoredAllocation[]): StoredAllocation[] {
   const handover = new Handover(
     {
-      stopping: tx.allocations.find({ ended: false, wanted: false }),
+      stopping: tx.allocations.find({ ended: false, wanted: false }).map((stored) => withJob(tx, stored)),
       allocation: (id) => tx.allocations.get(id),
       node: (id) => tx.nodes.get(id),
       allocationsOn: (node) => tx.allocations.find({ node, ended: false }),

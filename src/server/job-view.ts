@@ -6,12 +6,19 @@ import { withJob } from './allocations.ts';
 import { latestDeployment } from './deployments.ts';
 import { schedulerConfigOf } from './scheduler-config.ts';
 
-export const jobView = (state: State, job: JobKey): JobView => ({
-  job: state.jobs.get(jobKey(job)),
-  allocations: state.allocations.find({ job: jobKey(job) }).map((allocation) => withJob(state, allocation)),
-  deployment: latestDeployment(state, job),
-  nodes: state.nodes.find(),
-  occupants: () => state.allocations.find({ ended: false }),
-  allocationsOn: (node) => state.allocations.find({ node, ended: false }).map((each) => withJob(state, each)),
-  config: schedulerConfigOf(state),
-});
+/** `job` is the stored one, unless a plan is being tried for another. */
+export function jobView(state: State, key: JobKey, job = state.jobs.get(jobKey(key))): JobView {
+  const allocations = state.allocations.find({ job: jobKey(key) }).map((allocation) => withJob(state, allocation));
+  const usesVolumes = job?.TaskGroups.some(({ Volumes }) => Volumes);
+  return {
+    job,
+    allocations,
+    deployment: latestDeployment(state, key),
+    nodes: state.nodes.find(),
+    occupants: () =>
+      state.allocations.find({ ended: false }).map((each) => (usesVolumes ? withJob(state, each) : each)),
+    allocationsOn: (node) => state.allocations.find({ node, ended: false }).map((each) => withJob(state, each)),
+    config: schedulerConfigOf(state),
+    volumes: { dynamic: (id) => state.hostVolumes.get(id), claims: state.volumeClaims.find({ job: jobKey(key) }) },
+  };
+}

@@ -144,15 +144,15 @@ export function planJob(
 ): JobPlanResult {
   const review = reviewJob(server, submitted);
   assertValid(review);
-  const view = jobView(server.state, keyOfJob(review.job));
-  const current = view.job;
+  const key = keyOfJob(review.job);
+  const current = server.state.jobs.get(jobKey(key));
   if (current) assertSameType(current, review.job);
   const [now, id] = [server.options.clock.now(), server.options.newId()];
   const job =
     current && sameSpecification(current, review.job)
       ? current
       : asNextVersion(review.job, current, { index: server.index + 1, now });
-  const { annotations, failures } = schedule({ ...view, job }, { evaluationId: id, now, seed: id });
+  const { annotations, failures } = schedule(jobView(server.state, key, job), { evaluationId: id, now, seed: id });
   const launch = job.Periodic ? nextLaunch(job.Periodic, now) : undefined;
   return {
     JobModifyIndex: current?.JobModifyIndex ?? 0,

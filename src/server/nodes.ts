@@ -16,6 +16,7 @@ import { newsOfOldAddresses } from './address-change.ts';
 import { requestEvaluations } from './evaluations.ts';
 import { nodeById } from './lookups.ts';
 import { ensureNodePool } from './node-pools.ts';
+import { withDynamicVolumes } from './node-volumes.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -35,7 +36,8 @@ export const registerNode = (server: Server, fingerprint: NodeFingerprint, HTTPA
   server.write('NodeRegistration', (tx) => {
     ensureNodePool(tx, fingerprint.NodePool);
     const known = tx.nodes.get(fingerprint.ID);
-    const ready: Node = { ...(known ?? newNode(tx, fingerprint)), ...fingerprint, HTTPAddr, Status: 'ready' };
+    const base = known ?? newNode(tx, fingerprint);
+    const ready = withDynamicVolumes(tx, { ...base, ...fingerprint, HTTPAddr, Status: 'ready' });
     const news = known ? newsOfOldAddresses(tx, known, fingerprint) : [];
     const node = news.reduce((told, each) => withEvent(tx, told, each), ready);
     if (known && isAbsent(known)) welcomeBack(tx, node);

@@ -7,11 +7,13 @@ import { recountChildren, recountSummaries } from './job-summaries.ts';
 import { settleAbsences } from './node-absence.ts';
 import { rescheduleLaunches } from './periodic.ts';
 import type { Transaction } from './transaction.ts';
+import { settleVolumeClaims } from './volume-claims.ts';
 
 /** Brings up to date whatever follows from a write's changes, so that no use case has to remember to. */
 export function settle(tx: Transaction): void {
   settleAbsences(tx);
   withdrawServices(tx);
+  settleVolumeClaims(tx);
   settleHandovers(tx);
   wakeBlockedEvaluations(tx);
   recountSummaries(tx);
@@ -36,6 +38,8 @@ function wakeBlockedEvaluations(tx: Transaction): void {
 const mayUnblock = (tx: Transaction): boolean =>
   tx.changes.touches(tx.nodes) ||
   tx.changes.touches(tx.settings) ||
+  tx.changes.touches(tx.hostVolumes) ||
+  tx.changes.in(tx.volumeClaims).some(({ after }) => !after) ||
   justEnded(tx).length > 0 ||
   // Nobody is evicted for room that is about to come, and this room no longer is.
   tx.changes.in(tx.allocations).some(({ before, after }) => after?.Stuck && !before?.Stuck) ||

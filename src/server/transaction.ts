@@ -27,6 +27,8 @@ export type Cause =
   | 'NodeDeregistration'
   | 'NodePoolUpserted'
   | 'NodePoolDeleted'
+  | 'HostVolumeRegistered'
+  | 'HostVolumeDeleted'
   | 'NodeEligibility'
   | 'NodeDrain'
   | 'NodeStreamEvent'

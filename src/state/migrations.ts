@@ -11,6 +11,9 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE local_nodes (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
   CREATE TABLE node_pools (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
   CREATE TABLE nodes (key TEXT PRIMARY KEY, draining INTEGER NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE TABLE host_volumes (key TEXT PRIMARY KEY, node TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE TABLE volume_claims (key TEXT PRIMARY KEY, job TEXT NOT NULL, volume TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE INDEX volume_claims_by_job ON volume_claims (job);
 
   CREATE TABLE jobs (
     key TEXT PRIMARY KEY, namespace TEXT NOT NULL, type TEXT NOT NULL, parent TEXT NOT NULL,

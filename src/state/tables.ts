@@ -4,6 +4,7 @@ import type { Job } from '../jobspec/types.ts';
 import { type AllocationRecord, hasEnded, isWanted } from '../model/allocation.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
 import { type Evaluation, isOpen } from '../model/evaluation.ts';
+import type { HostVolume, VolumeClaim } from '../model/host-volume.ts';
 import type { JobSubmission } from '../model/job-requests.ts';
 import type { JobSummary } from '../model/job-summary.ts';
 import type { Launch } from '../model/launch.ts';
@@ -66,6 +67,12 @@ export function openTables(database: Database.Database, journal: Journal) {
     localNodes: tableOf<LocalNode & Indexed>()({ name: 'local_nodes', key: byId, columns: {} }),
     nodePools: tableOf<NodePool>()({ name: 'node_pools', key: ({ Name }) => Name, columns: {} }),
     nodes: tableOf<Node>()({ name: 'nodes', key: byId, columns: { draining: ({ Drain }) => Drain } }),
+    hostVolumes: tableOf<HostVolume>()({ name: 'host_volumes', key: byId, columns: { node: ({ NodeID }) => NodeID } }),
+    volumeClaims: tableOf<VolumeClaim>()({
+      name: 'volume_claims',
+      key: byId,
+      columns: { job: jobKey, volume: ({ VolumeID }) => VolumeID },
+    }),
 
     jobs: tableOf<Job>()({
       name: 'jobs',

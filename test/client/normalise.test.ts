@@ -24,8 +24,8 @@ test("local nodes share an address's ports, and Nomad's do not", () => {
   expect(explainOn({}, { ports: { http: 80 } }).fitting).toEqual(['b']);
 });
 
-test('on Nomad a volume is taken as given, and named', () => {
-  const options = { group: { Volumes: { data: { Type: 'host', Source: 'ssd' } } } };
+test('on Nomad a CSI volume is taken as given, and named', () => {
+  const options = { group: { Volumes: { data: { Type: 'csi', Source: 'ssd' } } } };
   expect(explainOn({}, options)).toEqual({ fitting: ['a', 'b'], Unjudged: ['volume "ssd" of web.app'] });
   expect(explainOn(LOCAL, options)).toEqual({ fitting: [], Unjudged: [] });
 });

@@ -76,7 +76,7 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
   /** Says whether there is stranded work that `node add` could give a place. */
   async #preview(nodes: readonly NodeStub[], spec: DrainSpec): Promise<boolean> {
     const forecast = await this.#forecast(nodes, spec);
-    this.print(`${formatDrainForecast(forecast, nodes, spec)}\n`);
+    this.print(`${formatDrainForecast(forecast, nodes, spec, this.suggest)}\n`);
     return forecast.Stranded.some(({ Nodes }) => lacksOnlyNodes(Nodes)) && isLocalCluster(this.input.flags.address);
   }
 

@@ -6,7 +6,7 @@ import { type Account, ownerOf } from '../task-user.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 
 /** A container's user may be anyone. It is the allocation's own folder that keeps the host's other users out. */
-const OPEN_TO_TASKS = 0o777;
+export const OPEN_TO_TASKS = 0o777;
 const OWNER_ONLY = 0o700;
 const GROUP_MAY_PASS = 0o710;
 const ALL_MAY_PASS = 0o711;

@@ -3,6 +3,8 @@ import type { Log } from '../../base/log.ts';
 import type { Nanos } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
 import type { Allocation } from '../../model/allocation.ts';
+import type { NodeVolume } from '../../model/host-volume.ts';
+import type { Inheritance } from '../../model/inheritance.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { AllocationChecks } from '../checks/allocation-checks.ts';
@@ -53,6 +55,8 @@ interface SharedContext {
   readonly machine: Machine;
   readonly server: ServerLink;
   readonly folders: AllocationFolders;
+  /** Those that its group asks for. */
+  readonly hostVolumes: readonly NodeVolume[];
   /** The allocation's own, out of its tasks' reach. It may not exist yet, and is removed when the allocation has ended. */
   readonly recordsFolder: string;
   /** Aborts when it is to stop, or the agent lets go. */
@@ -75,6 +79,7 @@ interface SharedContext {
 export interface AllocationContext extends SharedContext {
   /** Whether a task that an earlier agent started may be running. */
   readonly isTakenOver: boolean;
+  readonly inheritance: Inheritance | undefined;
 }
 
 export interface TaskContext extends SharedContext {

@@ -1,6 +1,7 @@
 import { artifactsHook } from './artifacts.ts';
 import { groupChecksHook, taskChecksHook } from './checks.ts';
 import { dispatchPayloadHook } from './dispatch-payload.ts';
+import { ephemeralDiskHook } from './ephemeral-disk.ts';
 import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 import { logFilesHook } from './log-files.ts';
@@ -8,12 +9,14 @@ import { groupNetworkHook, taskNetworkHook } from './network.ts';
 import { portsHook } from './ports.ts';
 import { groupServicesHook, taskServicesHook } from './services.ts';
 import { groupShutdownDelayHook, taskShutdownDelayHook } from './shutdown-delay.ts';
+import { volumeMountsHook } from './volume-mounts.ts';
 
 // Hooks run in this order at every moment. Services come before the delay, which is time for callers to notice.
 // Checks come before services, so that no service is reported without its checks.
 
 export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
   allocationFoldersHook,
+  ephemeralDiskHook,
   portsHook,
   groupNetworkHook,
   groupChecksHook,
@@ -27,6 +30,7 @@ export const taskHooks = (): readonly TaskHook[] => [
   taskNetworkHook(),
   dispatchPayloadHook,
   artifactsHook,
+  volumeMountsHook,
   logFilesHook,
   taskChecksHook,
   taskServicesHook,

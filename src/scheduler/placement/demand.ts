@@ -3,7 +3,9 @@ import type { Constraint, Job, Network, Port, Spread, TaskGroup } from '../../jo
 import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocated-resources.ts';
 import type { Node } from '../../model/node.ts';
 import { DEFAULT_SCHEDULER_CONFIG, type SchedulerConfig } from '../../model/scheduler-config.ts';
+import type { JobView } from '../plan.ts';
 import { matcherFor } from './constraints.ts';
+import { type VolumeDemand, volumeDemands } from './volumes.ts';
 
 /** Whose allocations are counted: those of one group, or (undefined) of the whole job. */
 export type Scope = string | undefined;
@@ -33,9 +35,17 @@ export interface Demand {
   readonly coreCount: number;
   /** Static ones first, so that a dynamic one never takes their place. */
   readonly ports: readonly PortRequest[];
+  readonly volumes: readonly VolumeDemand[];
 }
 
-export function demandOf(job: Job, group: TaskGroup, config = DEFAULT_SCHEDULER_CONFIG): Demand {
+/** `index` is the one in the allocation's name. */
+export function demandOf(
+  job: Job,
+  group: TaskGroup,
+  view: Pick<JobView, 'config' | 'volumes'> = {},
+  index = 0,
+): Demand {
+  const { config = DEFAULT_SCHEDULER_CONFIG } = view;
   const owners = [job, group, ...group.Tasks];
   const scoped = owners.flatMap((owner) =>
     (owner.Constraints ?? []).map((constraint) => ({ constraint, scope: owner === job ? undefined : group.Name })),
@@ -65,6 +75,7 @@ export function demandOf(job: Job, group: TaskGroup, config = DEFAULT_SCHEDULER_
     capacity: capacityHeldBy(resources),
     coreCount: sumBy(group.Tasks, ({ Resources }) => Resources.Cores),
     ports: portsOf(group),
+    volumes: volumeDemands(job, group, index, view.volumes),
   };
 }
 

@@ -9,6 +9,7 @@ import type { Demand } from './demand.ts';
 import type { Ledger } from './ledger.ts';
 import { addressesOf, hostNetworkOf, offerPorts } from './ports.ts';
 import { exhausted, filtered, type Refusal } from './refusal.ts';
+import { volumeRefusals, writerRefusals } from './volumes.ts';
 
 /** What is where, as of the plan so far. */
 export interface Occupancy {
@@ -52,11 +53,13 @@ const meetsConstraints: Filter = (demand, node) =>
       return { ...filtered(`${LTarget} ${Operand} ${RTarget}`, wanted, resolveTarget(LTarget, node)), check: LTarget };
     });
 
-/** No node offers volumes, and a task must not run without the data that it expects. */
-const hasVolumes: Filter = ({ group }) =>
-  Object.values(group.Volumes ?? {}).map(({ Type, Source }) =>
-    filtered(Type === 'csi' ? `missing CSI Volume ${Source}` : 'missing compatible host volumes', Source, undefined),
-  );
+const hasHostVolumes: Filter = ({ volumes }, node) => volumes.flatMap((volume) => volumeRefusals(volume, node));
+
+/** No node offers them, and a task must not run without the data that it expects. */
+const hasCsiVolumes: Filter = ({ group }) =>
+  Object.values(group.Volumes ?? {})
+    .filter(({ Type }) => Type === 'csi')
+    .map(({ Source }) => filtered(`missing CSI Volume ${Source}`, Source, undefined));
 
 /** No node offers devices. */
 const hasDevices: Filter = ({ group }) =>
@@ -100,6 +103,9 @@ const hasDistinctProperties: Filter<Pick<Occupancy, 'census'>> = ({ distinctProp
     return { ...refusal, check: `distinct_property ${target}` };
   });
 
+export const mayWriteToVolumes: Filter<Occupancy> = ({ volumes }, node, { ledger }) =>
+  volumes.flatMap((volume) => writerRefusals(volume, node, ledger));
+
 /** Whether there is a free port does not depend on where the search starts. */
 const FROM_THE_LOWEST = { below: (): number => 0 };
 
@@ -133,7 +139,8 @@ export const SCOPE_FILTERS: readonly Filter[] = [inPool, inDatacenter];
 export const NODE_FILTERS: readonly Filter[] = [
   hasDrivers,
   meetsConstraints,
-  hasVolumes,
+  hasHostVolumes,
+  hasCsiVolumes,
   hasDevices,
   hasNetworkMode,
   hasHostNetworks,
@@ -143,7 +150,13 @@ export const NODE_FILTERS: readonly Filter[] = [
 export const NEIGHBOUR_FILTERS = [isDistinctHost, hasDistinctProperties] as const;
 
 /** These are asked again whenever a node is about to be used. */
-export const OCCUPANCY_FILTERS: readonly Filter<Occupancy>[] = [...NEIGHBOUR_FILTERS, hasPorts, hasCores, hasCapacity];
+export const OCCUPANCY_FILTERS: readonly Filter<Occupancy>[] = [
+  ...NEIGHBOUR_FILTERS,
+  mayWriteToVolumes,
+  hasPorts,
+  hasCores,
+  hasCapacity,
+];
 
 export function firstRefusal<Known>(
   filters: readonly Filter<Known>[],

@@ -1,5 +1,6 @@
 import { remember } from '../../base/collections.ts';
 import { type Capacity, capacityHeldBy, coresHeldBy, portsHeldBy } from '../../model/allocated-resources.ts';
+import { volumeRequestsOf, writesAlone } from '../../model/host-volume.ts';
 import type { Node } from '../../model/node.ts';
 import type { Occupant } from '../plan.ts';
 import { Tally } from './tally.ts';
@@ -10,12 +11,18 @@ const NOTHING: Capacity = { cpuMhz: 0, memoryMb: 0, diskMb: 0 };
 export const coreKey = (nodeId: string, node: Node | undefined, core: number): string =>
   `${node?.Attributes['nomadish.version'] === undefined ? nodeId : 'local'}/${core}`;
 
-/** What is taken in the cluster: capacity by node, ports by address and cores by machine. */
+/** A `sole` writer is one that allows no other. */
+type Writer = 'any' | 'sole';
+
+const writerKey = (nodeId: string, volume: string, kind: Writer): string => `${kind}/${nodeId}/${volume}`;
+
+/** What is taken in the cluster: capacity and volumes by node, ports by address and cores by machine. */
 export class Ledger {
   readonly #used = new Map<string, Capacity>();
   /** Counted, since an allocation that is stopping shares its static ports with the one that waits for them. */
   readonly #ports = new Map<string, Tally<number>>();
   readonly #cores = new Tally<string>();
+  readonly #writers = new Tally<string>();
   readonly #nodes: ReadonlyMap<string, Node>;
 
   constructor(nodes: ReadonlyMap<string, Node>, occupants: Iterable<Occupant>) {
@@ -28,10 +35,12 @@ export class Ledger {
     for (const [nodeId, used] of this.#used) copy.#used.set(nodeId, used);
     for (const [address, ports] of this.#ports) copy.#ports.set(address, new Tally(ports));
     for (const [core, count] of this.#cores.entries()) copy.#cores.add(core, count);
+    for (const [writer, count] of this.#writers.entries()) copy.#writers.add(writer, count);
     return copy;
   }
 
-  count({ NodeID, AllocatedResources }: Occupant, change: 1 | -1): void {
+  count(occupant: Occupant, change: 1 | -1): void {
+    const { NodeID, AllocatedResources } = occupant;
     const used = this.usedOn(NodeID);
     const held = capacityHeldBy(AllocatedResources);
     this.#used.set(NodeID, {
@@ -44,6 +53,14 @@ export class Ledger {
     }
     for (const core of coresHeldBy(AllocatedResources))
       this.#cores.add(coreKey(NodeID, this.#nodes.get(NodeID), core), change);
+    for (const request of volumeRequestsOf(occupant)) {
+      if (!request.ReadOnly) this.#writers.add(writerKey(NodeID, request.Source, 'any'), change);
+      if (writesAlone(request)) this.#writers.add(writerKey(NodeID, request.Source, 'sole'), change);
+    }
+  }
+
+  hasWriter(nodeId: string, volume: string, kind: Writer): boolean {
+    return this.#writers.of(writerKey(nodeId, volume, kind)) > 0;
   }
 
   usedOn(nodeId: string): Capacity {

@@ -1,6 +1,14 @@
 import { remember } from '../../base/collections.ts';
 import type { AllocatedResources } from '../../model/allocated-resources.ts';
-import { type Allocation, groupOf, hasEnded, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
+import {
+  type Allocation,
+  allocationIndex,
+  groupOf,
+  hasEnded,
+  isLive,
+  isUnknown,
+  isWanted,
+} from '../../model/allocation.ts';
 import type { Node } from '../../model/node.ts';
 import type { PlacementMetrics } from '../../model/placement.ts';
 import { mayPreempt } from '../../model/scheduler-config.ts';
@@ -77,8 +85,12 @@ export class GroupPlacer {
 
   /** Returns what `create` makes of the site, or undefined if there is none. */
   place(placement: Placement, groupName: string, create: (site: Site) => Allocation): Allocation | undefined {
-    const { job, previous, stopsPrevious } = placement;
-    const survey = this.#surveyor.survey(job, groupOf({ Job: job, TaskGroup: groupName }));
+    const { job, name, previous, stopsPrevious } = placement;
+    const survey = this.#surveyor.survey(
+      job,
+      groupOf({ Job: job, TaskGroup: groupName }),
+      allocationIndex({ Name: name }),
+    );
     const yielding = previous && stopsPrevious && isLive(previous) && !isStuck(previous) ? previous : undefined;
     if (yielding) this.#count(yielding, -1);
     const { node, metrics, victims = [] } = this.#find(survey, placement);

@@ -1,3 +1,5 @@
+import type { MissingVolume } from '../../model/explanation.ts';
+
 /** Why a node will not do. */
 export interface Refusal {
   /** `filtered`: it is the wrong node. `exhausted`: it would do if something else left. */
@@ -9,6 +11,7 @@ export interface Refusal {
   readonly wanted: string;
   /** Undefined if the node has nothing of the kind. */
   readonly actual: string | undefined;
+  readonly missingVolume?: MissingVolume;
 }
 
 const refusal =

@@ -1,6 +1,6 @@
 import { compare, remember } from '../../base/collections.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { type Allocation, hasEnded, isLive, isUnknown } from '../../model/allocation.ts';
+import { type Allocation, allocationIndex, hasEnded, isLive, isUnknown } from '../../model/allocation.ts';
 import { acceptsWork, isAbsent, type Node } from '../../model/node.ts';
 import { hangsInDriver } from '../../model/stuck.ts';
 import type { JobView } from '../plan.ts';
@@ -10,6 +10,7 @@ import { type Demand, demandOf } from './demand.ts';
 import { firstRefusal, NEIGHBOUR_FILTERS, NODE_FILTERS, SCOPE_FILTERS } from './filters.ts';
 import type { Refusal } from './refusal.ts';
 import { Tally } from './tally.ts';
+import { hasVolumesPerAllocation } from './volumes.ts';
 
 /** How the nodes that take new work suit one group, leaving aside what runs on them. */
 export interface Survey {
@@ -40,7 +41,8 @@ function survey(demand: Demand, nodes: readonly Node[]): Survey {
 export class Surveyor implements Terrain {
   readonly nodes: ReadonlyMap<string, Node>;
   readonly #view: JobView;
-  readonly #surveys = new Map<TaskGroup, Survey>();
+  /** By group, and then by index. */
+  readonly #surveys = new Map<TaskGroup, Map<number, Survey>>();
   readonly #hosts = new Map<Survey, Map<Node, boolean>>();
   /** Of the allocations that run the current version, or have been admitted to it. */
   #upToDate: Census | undefined;
@@ -50,8 +52,12 @@ export class Surveyor implements Terrain {
     this.nodes = new Map(view.nodes.map((node) => [node.ID, node]));
   }
 
-  survey(job: Job, group: TaskGroup): Survey {
-    return remember(this.#surveys, group, () => survey(demandOf(job, group, this.#view.config), this.#view.nodes));
+  /** All of a group's allocations share one, unless their volumes differ by the index in their names. */
+  survey(job: Job, group: TaskGroup, index = 0): Survey {
+    const surveys = remember(this.#surveys, group, () => new Map());
+    return remember(surveys, hasVolumesPerAllocation(group) ? index : 0, () =>
+      survey(demandOf(job, group, this.#view, index), this.#view.nodes),
+    );
   }
 
   nodesFor(job: Job, group: TaskGroup): readonly Node[] {
@@ -79,7 +85,7 @@ export class Surveyor implements Terrain {
 
   admit(allocation: Allocation, job: Job, group: TaskGroup): boolean {
     const node = this.nodes.get(allocation.NodeID);
-    const surveyed = this.survey(job, group);
+    const surveyed = this.survey(job, group, allocationIndex(allocation));
     if (!node || !this.#canHost(surveyed, node)) return false;
     this.#upToDate ??= new Census(
       this.nodes,

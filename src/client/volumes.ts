@@ -1,0 +1,48 @@
+import { UserError } from '../base/errors.ts';
+import type { HostVolume, HostVolumeInUse, HostVolumeSpec, HostVolumeStub, VolumeClaim } from '../model/host-volume.ts';
+import { type Api, type Query, route } from './api.ts';
+import { resolveHostVolume, resolveNode } from './resolve.ts';
+
+type VolumeKey = Pick<HostVolume, 'ID' | 'Namespace'>;
+
+export const listHostVolumes = async (api: Api, query?: Query): Promise<HostVolumeStub[]> =>
+  (await api.get<HostVolumeStub[] | null>('/v1/volumes', { ...query, type: 'host' })) ?? [];
+
+export const readHostVolume = (api: Api, { ID, Namespace }: VolumeKey): Promise<HostVolumeInUse> =>
+  api.get(route`/v1/volume/host/${ID}`, { namespace: Namespace });
+
+export const listVolumeClaims = async (api: Api, query?: Query): Promise<VolumeClaim[]> =>
+  (await api.get<VolumeClaim[] | null>('/v1/volumes/claims', query)) ?? [];
+
+export interface VolumeChange {
+  /** The name or id of the volume to change. */
+  readonly id?: string | undefined;
+  readonly 'policy-override'?: boolean;
+}
+
+/** The node may be given by its name. */
+export async function submitHostVolume(
+  api: Api,
+  verb: 'create' | 'register',
+  spec: Partial<HostVolumeSpec>,
+  change: VolumeChange,
+): Promise<HostVolume> {
+  const ID = change.id ? (await resolveHostVolume(api, change.id)).record.ID : spec.ID;
+  const NodeID = spec.NodeID && (await resolveNode(api, spec.NodeID)).record.ID;
+  const { Volume } = await api.put<{ Volume: HostVolume }>(
+    `/v1/volume/host/${verb}`,
+    { Volume: { ...spec, ID, NodeID }, PolicyOverride: change['policy-override'] },
+    { namespace: spec.Namespace || api.scope.namespace },
+  );
+  return Volume;
+}
+
+/** On Nomad a volume is `pending` until its node has reported it. */
+export async function whenReady(api: Api, volume: HostVolume): Promise<void> {
+  if (volume.State === 'ready') return;
+  const path = route`/v1/volume/host/${volume.ID}`;
+  for await (const { State } of api.watch<HostVolume>(path, { namespace: volume.Namespace })) {
+    if (State === 'ready') return;
+    if (State !== 'pending') throw new UserError(`Volume "${volume.Name}" is ${State}.`, { code: 'failed' });
+  }
+}

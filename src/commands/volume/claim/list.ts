@@ -1,0 +1,24 @@
+import { Flags } from '@oclif/core';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { listVolumeClaims } from '../../../client/volumes.ts';
+import { formatVolumeClaims } from '../../../render/volumes.ts';
+
+export default class VolumeClaimList extends ApiCommand<typeof VolumeClaimList> {
+  static override summary = 'List the volumes that groups stick to';
+  static override examples = ['<%= config.bin %> volume claim list -job db'];
+  static override flags = {
+    job: Flags.string({ summary: "Only this job's" }),
+    group: Flags.string({ summary: "Only this group's" }),
+    'volume-name': Flags.string({ summary: 'Only those on volumes of this name', helpValue: 'NAME' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    json: Flags.boolean({ summary: 'Print JSON' }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = this.input;
+    const query = { job_id: flags.job, task_group: flags.group, volume_name: flags['volume-name'] };
+    const claims = await listVolumeClaims(this.api, query);
+    if (flags.json) this.printJson(claims);
+    else this.print(formatVolumeClaims(claims, flags));
+  }
+}

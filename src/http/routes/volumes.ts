@@ -1,0 +1,114 @@
+import { UserError } from '../../base/errors.ts';
+import { freeform, listOf, natural, text, textMap } from '../../jobspec/kinds.ts';
+import { type HostVolume, type HostVolumeSpec, STUB_FIELDS } from '../../model/host-volume.ts';
+import {
+  createHostVolume,
+  deleteHostVolume,
+  hostVolumeById,
+  registerHostVolume,
+  usersOf,
+  type VolumeFolders,
+} from '../../server/host-volumes.ts';
+import { deleteVolumeClaim } from '../../server/volume-claims.ts';
+import { JsonFields } from '../json-fields.ts';
+import { byNamespaceAndId, readList, readView } from '../reads.ts';
+import type { ApiRequest } from '../request.ts';
+import { type JsonReply, type Route, route, written } from '../route.ts';
+import { allocationStub } from '../views.ts';
+
+export const volumeRoutes = (folders: VolumeFolders): Route[] => [
+  route('GET /v1/volumes', 'token', (request, server) =>
+    LISTS[request.choice('type', ['host', 'csi'], 'csi')](request, server),
+  ),
+  route(
+    'GET /v1/volume/host/:id',
+    'token',
+    readView(['hostVolumes', 'allocations'], (request, state) => {
+      const volume = hostVolumeById(state, request.id);
+      const Allocations = usersOf(state, volume).map((each) => allocationStub(each, request));
+      return { ...volume, ...(Allocations.length > 0 && { Allocations }) };
+    }),
+  ),
+  route('PUT /v1/volume/host/create', 'token', async (request, server) =>
+    stored(await createHostVolume(server, folders, await specIn(request))),
+  ),
+  route('PUT /v1/volume/host/register', 'token', async (request, server) =>
+    stored(await registerHostVolume(server, folders, await specIn(request))),
+  ),
+  route('DELETE /v1/volume/host/:id', 'token', async ({ id }, server) =>
+    written({ Index: await deleteHostVolume(server, folders, id) }),
+  ),
+  route(
+    'GET /v1/volumes/claims',
+    'token',
+    readList(['volumeClaims'], {
+      rows: (request, state) =>
+        state.volumeClaims
+          .find()
+          .filter((claim) => isAskedFor(claim, request))
+          .filter(matching(request, { job_id: 'JobID', task_group: 'TaskGroupName', volume_name: 'VolumeName' })),
+      position: byNamespaceAndId,
+    }),
+  ),
+  route('DELETE /v1/volumes/claim/:id', 'token', async ({ id }, server) =>
+    written({ Index: await deleteVolumeClaim(server, id) }),
+  ),
+];
+
+const LISTS = {
+  host: readList<HostVolume>(['hostVolumes'], {
+    rows: (request, state) =>
+      state.hostVolumes
+        .find()
+        .filter((volume) => isAskedFor(volume, request))
+        .filter(matching(request, { node_id: 'NodeID', node_pool: 'NodePool' })),
+    position: byNamespaceAndId,
+    stub: (volume) => Object.fromEntries(STUB_FIELDS.map((name) => [name, volume[name]])),
+  }),
+  // None can be registered. Nomad's CLI asks for them along with the others.
+  csi: readView(['hostVolumes'], () => []),
+};
+
+const isAskedFor = ({ ID, Namespace }: Pick<HostVolume, 'ID' | 'Namespace'>, request: ApiRequest): boolean =>
+  ID.startsWith(request.text('prefix') ?? '') && Namespace === (request.namespaceFilter ?? Namespace);
+
+/** `fields` names the field that each parameter, if it is given, must equal. */
+const matching =
+  <Field extends string>(request: ApiRequest, fields: Readonly<Record<string, Field>>) =>
+  (row: Readonly<Record<Field, string>>): boolean =>
+    Object.entries(fields).every(([parameter, field]) => row[field] === (request.text(parameter) ?? row[field]));
+
+const stored = (Volume: HostVolume): JsonReply => ({
+  json: { Volume, Warnings: '', Index: Volume.ModifyIndex },
+  index: Volume.ModifyIndex,
+});
+
+async function specIn(request: ApiRequest): Promise<HostVolumeSpec> {
+  const volume = (await request.body()).object('Volume');
+  if (!volume) throw new UserError("The request's body needs a Volume.", { code: 'invalid' });
+  const objects = (name: string): JsonFields[] =>
+    (volume.read(name, listOf(freeform)) ?? []).map((each, at) => new JsonFields(each ?? {}, ['Volume', name, at]));
+  const Constraints = objects('Constraints').map((each) => ({
+    LTarget: each.read('LTarget', text),
+    Operand: each.read('Operand', text) || '=',
+    RTarget: each.read('RTarget', text),
+  }));
+  return {
+    ID: volume.read('ID', text),
+    Name: volume.read('Name', text),
+    Namespace: volume.read('Namespace', text) || request.namespace,
+    PluginID: volume.read('PluginID', text),
+    NodeID: volume.read('NodeID', text),
+    NodePool: volume.read('NodePool', text),
+    Constraints: Constraints.length > 0 ? Constraints : undefined,
+    RequestedCapabilities: objects('RequestedCapabilities').map((each) => ({
+      AccessMode: each.read('AccessMode', text),
+      AttachmentMode: each.read('AttachmentMode', text),
+    })),
+    RequestedCapacityMinBytes: volume.read('RequestedCapacityMinBytes', natural),
+    RequestedCapacityMaxBytes: volume.read('RequestedCapacityMaxBytes', natural),
+    Parameters: volume.read('Parameters', textMap) ?? undefined,
+    HostPath: volume.read('HostPath', text),
+    CapacityBytes: volume.read('CapacityBytes', natural),
+  };
+}

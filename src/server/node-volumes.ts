@@ -1,0 +1,13 @@
+import type { NodeVolume } from '../model/host-volume.ts';
+import type { Node } from '../model/node.ts';
+import type { State } from '../state/tables.ts';
+
+/** A node tells of the volumes in its configuration. The dynamic ones are the server's to know. */
+export function withDynamicVolumes(state: State, node: Node): Node {
+  const configured = Object.values(node.HostVolumes ?? {}).filter(({ ID }) => !ID);
+  const dynamic = state.hostVolumes
+    .find({ node: node.ID })
+    .map(({ ID, Name, HostPath }): NodeVolume => ({ ID, Name, Path: HostPath, ReadOnly: false }));
+  const all = [...configured, ...dynamic];
+  return { ...node, HostVolumes: all.length > 0 ? Object.fromEntries(all.map((each) => [each.Name, each])) : null };
+}
