@@ -69,13 +69,18 @@ async function attach(api: Api, path: string, query: Query, attachment: Attachme
   };
   const stopWatching = window?.onResize(sendSize);
   const beating = setInterval(() => void send(socket, {}), HEARTBEAT_MS);
+  const over = new AbortController();
   try {
+    signal?.throwIfAborted();
     sendSize();
     return await new Promise((resolve, reject) => {
+      // An output that takes no more must not keep a person from hanging up.
+      signal?.addEventListener('abort', () => reject(signal.reason), { signal: over.signal });
       receiveOutput(socket, attachment).then(resolve, reject);
       sendInput(socket, attachment).catch(reject);
     });
   } finally {
+    over.abort();
     clearInterval(beating);
     stopWatching?.();
     socket.terminate();
@@ -97,12 +102,12 @@ async function sendInput(socket: WebSocket, { stdin, window }: Attachment): Prom
 const send = (socket: WebSocket, frame: ExecInputFrame): Promise<boolean> =>
   new Promise((resolve) => socket.send(JSON.stringify(frame), (error) => resolve(!error)));
 
-async function receiveOutput(socket: WebSocket, { stdout, stderr, signal }: Attachment): Promise<number> {
+async function receiveOutput(socket: WebSocket, { stdout, stderr }: Attachment): Promise<number> {
   let reason = '';
   socket.once('close', (_code, said) => {
     reason = String(said);
   });
-  for await (const frame of framesOf(socket, signal)) {
+  for await (const frame of framesOf(socket)) {
     await write(stdout, frame.stdout);
     await write(stderr, frame.stderr);
     if (frame.exited) return frame.result?.exit_code ?? 0;
@@ -111,13 +116,13 @@ async function receiveOutput(socket: WebSocket, { stdout, stderr, signal }: Atta
   throw reason ? new UserError(reason, { code: 'failed' }) : lost();
 }
 
-async function* framesOf(socket: WebSocket, signal: AbortSignal | undefined): AsyncGenerator<ExecOutputFrame> {
-  const messages = on(socket, 'message', { close: ['close'], highWaterMark: MOST_UNREAD_FRAMES, signal });
+async function* framesOf(socket: WebSocket): AsyncGenerator<ExecOutputFrame> {
+  const messages = on(socket, 'message', { close: ['close'], highWaterMark: MOST_UNREAD_FRAMES });
   socket.resume();
   try {
     for await (const [message] of messages) yield JSON.parse(String(message)) ?? {};
   } catch (cause) {
-    throw signal?.aborted ? cause : lost(cause);
+    throw lost(cause);
   }
 }
 
