@@ -2,7 +2,7 @@ import { Command, Flags, type Interfaces } from '@oclif/core';
 import chalk from 'chalk';
 import { mapValues } from '../base/collections.ts';
 import { reportFailure } from './failure.ts';
-import { fromGoFlags } from './go-flags.ts';
+import { argumentsIn, fromGoFlags } from './go-flags.ts';
 import { usageError } from './usage-error.ts';
 
 type Parsed<Self extends typeof Command> = {
@@ -34,7 +34,7 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     try {
       this.argv = fromGoFlags(this.argv, { ...baseFlags, ...flags });
       const parsed = await this.parse({ args, flags, baseFlags, strict });
-      this.input = { args: parsed.args, flags: parsed.flags, words: parsed.argv } as unknown as Parsed<Self>;
+      this.input = { args: parsed.args, flags: parsed.flags, words: argumentsIn(this.argv) } as unknown as Parsed<Self>;
       chooseColour(parsed.flags);
     } catch (cause) {
       throw usageError(this.commandName, cause as Error);

@@ -26,6 +26,12 @@ export function fromGoFlags(words: readonly string[], flags: Readonly<Record<str
   return rewritten;
 }
 
+/** The arguments among what `fromGoFlags` gave. oclif's own list has them out of order when a word is repeated. */
+export function argumentsIn(words: readonly string[]): string[] {
+  const end = words.includes('--') ? words.indexOf('--') : words.length;
+  return [...words.slice(0, end).filter((word) => !word.startsWith('--')), ...words.slice(end + 1)];
+}
+
 /** For a command that takes a command line after `count` arguments: puts `--` before that, so its flags stay its own. */
 export function shieldCommandLine(
   words: readonly string[],

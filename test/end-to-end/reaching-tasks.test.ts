@@ -94,12 +94,12 @@ describe('alloc exec', () => {
   });
 
   test('says why a command cannot start', async () => {
-    const name = `no-such-${'long-'.repeat(30)}program`;
+    const name = 'no-such-program';
     const [missing, piped] = await Promise.all([
       cluster.cli(...EXEC, 'web', name),
       cluster.cli(...EXEC, '-t', 'web', 'sh'),
     ]);
-    expect(missing).toMatchObject({ code: 1, stderr: expect.stringContaining(name) });
+    expect(missing).toMatchObject({ code: 127, stderr: expect.stringContaining(name) });
     expect(piped).toMatchObject({ code: 1, stderr: expect.stringContaining('the input is not one') });
   });
 
@@ -199,6 +199,13 @@ describe('the WebSocket', () => {
       cluster.api.get(`/v1/client/allocation/${allocation.ID}/exec`, { task: 'main', command });
     await expect(plain('["cat"]')).rejects.toThrow('needs a WebSocket');
     await expect(plain('cat')).rejects.toThrow('must be a JSON list');
+  });
+
+  test('gives the whole of a reason that is too long for a closing frame', async () => {
+    const region = 'é'.repeat(100);
+    const { heard, closed } = await converse(`${HANDSHAKE}&region=${region}`, token(), { version: 1 });
+    expect(closed).toMatch(/^1008 No path to region "é+$/);
+    expect(heard).toContainEqual({ error: expect.stringContaining(region) });
   });
 
   test('a request that offers another upgrade keeps its body', async () => {

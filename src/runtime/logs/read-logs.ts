@@ -28,7 +28,7 @@ interface Position {
 /** Logs that are gone must not look like logs that are empty. */
 export function assertNotCollected(allocation: Allocation, { root }: AllocationFolders): void {
   if (!hasEnded(allocation) || existsSync(root)) return;
-  throw new UserError(`Allocation ${shortId(allocation.ID)} has no folder, and so no logs.`, {
+  throw new UserError(`Allocation ${shortId(allocation.ID)} has no folder, and so no logs or files.`, {
     code: 'not-found',
     why: "If it ever started, its folder has since been collected. The agent's log says why.",
     next: 'To keep more, raise gc_max_allocs or gc_disk_usage_threshold in the client block of the configuration.',
