@@ -3,14 +3,19 @@ import { type Kind, text } from '../kinds.ts';
 import { decodeConfig, list, settings, type ValueOf } from './settings.ts';
 
 /** Linux's capabilities, each at its number. */
-export const CAPABILITIES: readonly string[] = `chown dac_override dac_read_search fowner fsetid kill setgid setuid setpcap
+export const CAPABILITIES: readonly string[] =
+  `chown dac_override dac_read_search fowner fsetid kill setgid setuid setpcap
   linux_immutable net_bind_service net_broadcast net_admin net_raw ipc_lock ipc_owner sys_module sys_rawio sys_chroot
   sys_ptrace sys_pacct sys_admin sys_boot sys_nice sys_resource sys_time sys_tty_config mknod lease audit_write
   audit_control setfcap mac_override mac_admin syslog wake_alarm block_suspend audit_read perfmon bpf
   checkpoint_restore`.split(/\s+/);
 
 /** Text that must be one of `choices` once it is `spelled` their way. What has yet to be interpolated passes. */
-const choice = (choices: readonly string[], complaint: string, spelled = (word: string): string => word): Kind<string> => ({
+const choice = (
+  choices: readonly string[],
+  complaint: string,
+  spelled = (word: string): string => word,
+): Kind<string> => ({
   ...text,
   read(value, reading) {
     const word = spelled(text.read(value, reading));

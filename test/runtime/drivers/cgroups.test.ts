@@ -46,7 +46,10 @@ test('a cgroup that is shared with other programs is left alone', () => {
 
 test('version 1 is found where controllers share a mount that begins at the agent’s cgroup', () => {
   const root = temporaryFolder();
-  fill(root, { cgroup: '2:cpu,cpuacct:/box\n0::/\n', mountinfo: `3 2 0:2 /box ${root} rw - cgroup x rw,cpu,cpuacct\n` });
+  fill(root, {
+    cgroup: '2:cpu,cpuacct:/box\n0::/\n',
+    mountinfo: `3 2 0:2 /box ${root} rw - cgroup x rw,cpu,cpuacct\n`,
+  });
   expect(findCgroupSite(root)).toMatchObject({ version: 1, memory: undefined, cpu: root, cpuTime: root });
 });
 
@@ -57,7 +60,11 @@ test('in version 2, a task gets its limits, and the next agent reads its figures
   const cgroups = TaskCgroups.of(run);
   const [folder] = cgroups.folders;
   expect(cgroups.folders.map(dirname)).toEqual([own]);
-  expect(['memory.low', 'memory.max', 'cpu.weight'].map((name) => read(folder, name))).toEqual(['1048576', '2097152', '39']);
+  expect(['memory.low', 'memory.max', 'cpu.weight'].map((name) => read(folder, name))).toEqual([
+    '1048576',
+    '2097152',
+    '39',
+  ]);
   expect(cgroups.hasKilledForMemory()).toBe(false);
   fill(folder, {
     'memory.events': 'oom 1\noom_kill 1\n',
@@ -66,5 +73,9 @@ test('in version 2, a task gets its limits, and the next agent reads its figures
     'cpu.stat': 'usage_usec 3\nuser_usec 2\nsystem_usec 1\n',
   });
   expect(cgroups.hasKilledForMemory()).toBe(true);
-  expect(cgroups.usage()).toEqual({ userCpu: 2000, systemCpu: 1000, memory: { RSS: 10, Cache: 20, Swap: 0, Usage: 40 } });
+  expect(cgroups.usage()).toEqual({
+    userCpu: 2000,
+    systemCpu: 1000,
+    memory: { RSS: 10, Cache: 20, Swap: 0, Usage: 40 },
+  });
 });

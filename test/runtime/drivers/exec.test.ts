@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { findCgroupSite } from '../../../src/runtime/drivers/exec/cgroup-site.ts';
 import { mountOptions, systemView } from '../../../src/runtime/drivers/exec/view.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
-import { BATCH, restarts, shell as rawShell } from '../support/allocations.ts';
+import { BATCH, shell as rawShell, restarts } from '../support/allocations.ts';
 import { driverContract } from '../support/driver-contract.ts';
 import {
   isRoot,
@@ -52,7 +52,8 @@ function describeUnless(why: string | false, title: string, define: () => void) 
   });
 }
 
-const noSandbox = !succeeds('bwrap', '--unshare-pid', '--bind', '/', '/', '--proc', '/proc', 'true') && 'bubblewrap does not work here';
+const noSandbox =
+  !succeeds('bwrap', '--unshare-pid', '--bind', '/', '/', '--proc', '/proc', 'true') && 'bubblewrap does not work here';
 
 describeUnless(noSandbox, 'the driver contract', () =>
   driverContract({
@@ -69,7 +70,9 @@ describeUnless(noSandbox, 'as a driver of processes', () => processContract(shel
 
 describeUnless(noSandbox, 'the sandbox', () => {
   const NAMESPACES = 'readlink /proc/self/ns/pid /proc/self/ns/ipc /proc/self/ns/mnt';
-  const ours = ['pid', 'ipc', 'mnt'].map((kind) => existsSync('/proc/self/ns') && readlinkSync(`/proc/self/ns/${kind}`));
+  const ours = ['pid', 'ipc', 'mnt'].map(
+    (kind) => existsSync('/proc/self/ns') && readlinkSync(`/proc/self/ns/${kind}`),
+  );
 
   test("shows the task its own folders and the system's, read-only, and nothing of the cluster", async () => {
     const node = await testNode();
@@ -88,17 +91,20 @@ describeUnless(noSandbox, 'the sandbox', () => {
   test.each([
     [{}, [false, false, false]],
     [{ pid_mode: 'host', ipc_mode: 'host' }, [true, true, false]],
-  ])('has the namespaces that %j asks for, shares them with a command, and leaves no daemon', async (config, shared) => {
-    const node = await tappedNode();
-    const job = node.assign([shellWith(config, `(setsid sleep 600 &); ${NAMESPACES}; ${AWAIT_TEST}`)], BATCH);
-    await job.prints(/mnt/);
-    const seen = await job.log();
-    expect(ours.map((name) => seen.includes(name))).toEqual(shared);
-    expect(await outcomeOf(await node.exec(NAMESPACES))).toEqual({ stdout: seen, stderr: '', code: 0 });
-    job.proceed();
-    await job.becomes('complete');
-    expect([...(await processesOf(job)), ...cgroupsOf(job)]).toEqual([]);
-  });
+  ])(
+    'has the namespaces that %j asks for, shares them with a command, and leaves no daemon',
+    async (config, shared) => {
+      const node = await tappedNode();
+      const job = node.assign([shellWith(config, `(setsid sleep 600 &); ${NAMESPACES}; ${AWAIT_TEST}`)], BATCH);
+      await job.prints(/mnt/);
+      const seen = await job.log();
+      expect(ours.map((name) => seen.includes(name))).toEqual(shared);
+      expect(await outcomeOf(await node.exec(NAMESPACES))).toEqual({ stdout: seen, stderr: '', code: 0 });
+      job.proceed();
+      await job.becomes('complete');
+      expect([...(await processesOf(job)), ...cgroupsOf(job)]).toEqual([]);
+    },
+  );
 
   test('outlasts a task that signals its own process group', async () => {
     expect(await outputOf(shell("trap 'echo caught' TERM; kill 0; echo alive"))).toBe('caught\nalive\n');

@@ -22,7 +22,11 @@ export async function probeSandbox(host: ProcessHost, site: CgroupSite): Promise
   if (missing) return { state: 'undetected', description: `${missing}: install ${advice}, and restart the agent` };
   try {
     const [program = '', ...args] = makingSandbox(DEFAULTS, NOBODY, mountOptions(systemView(), '/'));
-    await promisify(execFile)(program, [...args, SHELL, '-c', ':'], { env: { PATH }, cwd: '/', timeout: TIME_LIMIT_MS });
+    await promisify(execFile)(program, [...args, SHELL, '-c', ':'], {
+      env: { PATH },
+      cwd: '/',
+      timeout: TIME_LIMIT_MS,
+    });
   } catch (error) {
     const complaint = (error as { stderr?: string }).stderr?.trim() || messageOf(error).split('\n')[0];
     return { state: 'unhealthy', description: `bubblewrap cannot make a sandbox here: ${complaint}` };

@@ -20,7 +20,15 @@ import type { WrappedTask } from '../raw-exec/wrapped-task.ts';
 import type { CgroupSite } from './cgroup-site.ts';
 import { enteringSandbox, makingSandbox, type SandboxConfig } from './sandbox.ts';
 import { TaskCgroups } from './task-cgroups.ts';
-import { assertNoLinksOnTheWay, FOLDERS_IN_SANDBOX, hiddenIn, hostPathOf, mountOptions, type View, viewOf } from './view.ts';
+import {
+  assertNoLinksOnTheWay,
+  FOLDERS_IN_SANDBOX,
+  hiddenIn,
+  hostPathOf,
+  mountOptions,
+  type View,
+  viewOf,
+} from './view.ts';
 
 /** The agent's own PATH and TMPDIR lead to folders that a task does not see. */
 const INHERITED = /^(TZ|LANG|LC_[A-Z]+)$/;

@@ -22,7 +22,11 @@ const OF_OTHERS = ['net_bind_service'];
  */
 const DEVICES_BY_HAND = [
   ...['--tmpfs', '/dev'],
-  ...['null', 'zero', 'full', 'random', 'urandom', 'tty'].flatMap((name) => ['--dev-bind', `/dev/${name}`, `/dev/${name}`]),
+  ...['null', 'zero', 'full', 'random', 'urandom', 'tty'].flatMap((name) => [
+    '--dev-bind',
+    `/dev/${name}`,
+    `/dev/${name}`,
+  ]),
   ...['stdin', 'stdout', 'stderr'].flatMap((name, number) => ['--symlink', `/proc/self/fd/${number}`, `/dev/${name}`]),
   ...['--symlink', '/proc/self/fd', '/dev/fd'],
 ];

@@ -61,7 +61,8 @@ export class TaskCgroups {
     const limit = Math.max(reserved, Memory.MemoryMaxMB * BYTES_PER_MB);
     const shares = Math.min(Math.max(Cpu.CpuShares, SHARES.min), SHARES.max);
     if (!isUnlimited) set(memory, version === 1 ? 'memory.limit_in_bytes' : 'memory.max', limit);
-    if (isUnlimited || limit > reserved) set(memory, version === 1 ? 'memory.soft_limit_in_bytes' : 'memory.low', reserved);
+    if (isUnlimited || limit > reserved)
+      set(memory, version === 1 ? 'memory.soft_limit_in_bytes' : 'memory.low', reserved);
     // A task that could swap would crawl at its limit rather than fail. Not every kernel has the setting.
     const swap = version === 1 ? 'memory.swappiness' : 'memory.swap.max';
     if (memory && existsSync(join(memory, swap))) set(memory, swap, 0);
@@ -103,7 +104,8 @@ export class TaskCgroups {
     for (const folder of this.folders) {
       for (let pause = MILLISECOND; !isRemoved(folder); pause = Math.min(2 * pause, SECOND)) {
         // A process that the agent's namespace cannot see is listed as 0.
-        for (const pid of readText(join(folder, 'cgroup.procs'))?.match(/[1-9]\d*/g) ?? []) send(Number(pid), 'SIGKILL');
+        for (const pid of readText(join(folder, 'cgroup.procs'))?.match(/[1-9]\d*/g) ?? [])
+          send(Number(pid), 'SIGKILL');
         await sleep(clock, pause, released);
         released.throwIfAborted();
       }

@@ -82,7 +82,8 @@ export const hiddenIn = ({ root }: TaskFolders): string[] =>
 
 /** Options for bubblewrap. `stateFolder` is covered over if it is among the system's files. */
 export function mountOptions(view: View, stateFolder: string): string[] {
-  const isBase = ({ hostPath, taskPath }: Binding): boolean => taskPath === '/' || (hostPath === taskPath && SYSTEM_FOLDERS.includes(taskPath));
+  const isBase = ({ hostPath, taskPath }: Binding): boolean =>
+    taskPath === '/' || (hostPath === taskPath && SYSTEM_FOLDERS.includes(taskPath));
   const others = view.filter((each) => !isBase(each));
   const crowded = new Set(others.flatMap(({ taskPath }) => folderWithNoRoomFor(taskPath) ?? []));
   const isExposed = isOfSystem(stateFolder) && !SYSTEM_FOLDERS.includes(stateFolder);
@@ -90,7 +91,8 @@ export function mountOptions(view: View, stateFolder: string): string[] {
     ...view.filter(isBase).flatMap(binding),
     ...sortBy(crowded, (folder) => folder.length).flatMap(rebuilding),
     ...(isExposed ? ['--tmpfs', stateFolder] : []),
-    ...others.flatMap(binding),
+    // Left to itself, bubblewrap makes the folders above a mount point for root alone.
+    ...others.flatMap((each) => ['--dir', dirname(each.taskPath), ...binding(each)]),
     ...[...crowded, ...(isExposed ? [stateFolder] : [])].flatMap((folder) => ['--remount-ro', folder]),
   ];
 }

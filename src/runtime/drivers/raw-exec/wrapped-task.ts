@@ -7,7 +7,7 @@ import { MILLISECOND, type Nanos, SECOND } from '../../../base/time.ts';
 import { readText } from '../../files.ts';
 import { isRunning, type ProcessEntry } from '../../host/platform.ts';
 import type { ProcessTable } from '../../host/process-table.ts';
-import { type Bell, sleep } from '../../waiting.ts';
+import { Bell, sleep } from '../../waiting.ts';
 import { watchFolder } from '../../watch-folder.ts';
 import type { ExecRequest, ExecSession, Launch, Run, RunningTask, TaskExit, UsageSample } from '../driver.ts';
 import type { Command } from './command.ts';
@@ -43,6 +43,7 @@ export class WrappedTask implements RunningTask {
   /** If the wrapper had ended before we looked, the task's pid may be another program's by now. */
   readonly #isPidCurrent: boolean;
   readonly #sessions = new Set<ExecSession>();
+  readonly #hasPid = new Bell();
   #seen: readonly ProcessEntry[] = [];
   #hasWarned = false;
 
@@ -67,7 +68,8 @@ export class WrappedTask implements RunningTask {
 
   /** Waits for the launcher. If that gave up, so that the task never ran, resolves with what it said. */
   async launchFailure(): Promise<string | undefined> {
-    await this.#launched();
+    // The watch tells of the pid before it moves any output, so no task is seen to print before it has started.
+    await Promise.race([this.#hasPid.wait(), this.exited]);
     if (this.#numberIn(PID_FILE) !== undefined) return undefined;
     return readText(join(this.#run.folder, COMPLAINT_FILE))?.trim() || 'it ended without a word';
   }
@@ -129,6 +131,7 @@ export class WrappedTask implements RunningTask {
     try {
       for (;;) {
         released.throwIfAborted();
+        if (this.#numberIn(PID_FILE) !== undefined) this.#hasPid.ring();
         this.#collectLogs();
         if (this.#hasExited()) return this.#recordedExit();
         const cancel = clock.at(clock.now() + SAFETY_CHECK_INTERVAL, bell.ring);
