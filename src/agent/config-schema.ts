@@ -90,7 +90,7 @@ const ports = block({
 });
 
 const plugin = block({
-  name: label({ check: oneOf(['raw_exec', 'docker'], 'Unknown plugin') }),
+  name: label({ check: oneOf(['raw_exec', 'exec', 'java', 'docker'], 'Unknown plugin') }),
   config: one(
     'config',
     block({ enabled: alwaysOn('A driver'), endpoint: attr('endpoint', text, { check: NODE_RULES.DockerHost }) }),

@@ -1,5 +1,6 @@
 import { cronsOf } from './cron.ts';
 import { dockerConfig } from './drivers/docker.ts';
+import { execConfig, javaConfig } from './drivers/exec.ts';
 import { podmanConfig } from './drivers/podman.ts';
 import { rawExecConfig } from './drivers/raw-exec.ts';
 import { readConfig } from './drivers/settings.ts';
@@ -14,6 +15,8 @@ import { error, type Finding, inBlock, inEach } from './validation/finding.ts';
 
 const CONFIG_OF_DRIVER = new Map<string, Kind<unknown>>([
   ['docker', dockerConfig],
+  ['exec', execConfig],
+  ['java', javaConfig],
   ['podman', podmanConfig],
   ['raw_exec', rawExecConfig],
 ]);

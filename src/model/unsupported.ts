@@ -1,5 +1,7 @@
 import { dockerConfig } from '../jobspec/drivers/docker.ts';
+import { execConfig, javaConfig } from '../jobspec/drivers/exec.ts';
 import { podmanConfig } from '../jobspec/drivers/podman.ts';
+import { rawExecConfig } from '../jobspec/drivers/raw-exec.ts';
 import type { Kind } from '../jobspec/kinds.ts';
 import type { Check, Job, Network, Service, Task, TaskGroup } from '../jobspec/types.ts';
 
@@ -8,18 +10,9 @@ const keysOf = ({ zero }: Kind<object>, except: readonly string[]): Set<string> 
 
 /** The `config` keys that each driver carries out. */
 const DRIVER_KEYS: ReadonlyMap<string, ReadonlySet<string>> = new Map([
-  [
-    'raw_exec',
-    new Set([
-      'command',
-      'args',
-      'work_dir',
-      'denied_envvars',
-      'oom_score_adj',
-      'cgroup_v1_override',
-      'cgroup_v2_override',
-    ]),
-  ],
+  ['raw_exec', keysOf(rawExecConfig, [])],
+  ['exec', keysOf(execConfig, [])],
+  ['java', keysOf(javaConfig, [])],
   ['docker', keysOf(dockerConfig, ['isolation', 'advertise_ipv6_address'])],
   ['podman', keysOf(podmanConfig, ['socket', 'init_path', 'static_ips', 'static_macs'])],
 ]);

@@ -26,6 +26,7 @@ export function formatNodeStatus(details: NodeDetails, view: NodeView): string {
   return paragraphs(
     formatBasics(details),
     view.verbose ? section('Drivers', formatDrivers(node)) : formatUnusableDrivers(node),
+    formatUnenforced(node),
     view.verbose && formatHostVolumes(node),
     section('Node Events', formatEvents(node, view)),
     section('Allocated Resources', formatAllocated(details)),
@@ -94,6 +95,14 @@ function formatHostVolumes({ HostVolumes }: Node): string | false {
     printable(Path),
   ]);
   return rows.length > 0 && section('Host Volumes', grid([['Name', 'ReadOnly', 'Source'], ...rows]));
+}
+
+function formatUnenforced({ Drivers }: Node): string | false {
+  const rows = sortedEntries(Drivers).flatMap(([name, { Attributes }]) => {
+    const unenforced = Attributes?.[`driver.${name}.unenforced`];
+    return unenforced ? [[name, printable(unenforced)]] : [];
+  });
+  return rows.length > 0 && section('Driver Limits', grid([['Driver', 'Cannot Provide'], ...rows]));
 }
 
 const formatDrivers = ({ Drivers }: Node): string =>

@@ -9,7 +9,7 @@ import { type ArtifactPolicy, type ArtifactSettings, artifactPolicy } from './ar
 import type { EngineLocation } from './drivers/docker/engine.ts';
 import { dockerAt, findDocker } from './drivers/docker/find-engine.ts';
 import type { Driver } from './drivers/driver.ts';
-import { rawExecDriver } from './drivers/raw-exec/raw-exec-driver.ts';
+import { openProcessDrivers } from './drivers/process-drivers.ts';
 import { type EngineSite, openEngineSite } from './engine-site.ts';
 import { makeFolder } from './folders.ts';
 import { addressOfInterface, type Bridge, type HostAddress } from './host/address.ts';
@@ -17,7 +17,6 @@ import { type HostFacts, measureHost } from './host/facts.ts';
 import { linuxPlatform } from './host/linux.ts';
 import type { Platform } from './host/platform.ts';
 import { posixPlatform } from './host/posix.ts';
-import { processTableReader } from './host/process-table.ts';
 import { Firewall } from './network/firewall.ts';
 import type { Holders } from './network/holders.ts';
 import { isAttended } from './orphans.ts';
@@ -86,14 +85,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   const platform = process.platform === 'linux' ? linuxPlatform() : posixPlatform();
   const facts = measureHost(platform, allocationsFolder);
   const takeTurn = turnstile();
-  const rawExec = rawExecDriver({
-    platform,
-    environment,
-    clock,
-    log,
-    takeTurn,
-    readProcessTable: processTableReader(platform),
-  });
+  const ofProcesses = await openProcessDrivers({ platform, environment, clock, log, takeTurn }, allocationsFolder);
   const closed = sharedController();
   const markerFile = join(allocationsFolder, '.firewall');
   const firewall = new Firewall({ clusterId, markerFile, searchPath: environment.PATH, log });
@@ -121,7 +113,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     );
     return {
       ...shared,
-      drivers: new Map(Object.entries({ raw_exec: rawExec, docker: driver, podman: podmanDriver })),
+      drivers: new Map(Object.entries({ ...ofProcesses, docker: driver, podman: podmanDriver })),
       holders,
       address,
       onChange,

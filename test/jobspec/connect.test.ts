@@ -126,7 +126,7 @@ test.each([
 
 test("a fault of the proxy's task is shown in the sidecar_task that caused it", () => {
   const text = jobText(
-    meshed(`${SIDECAR}; sidecar_task { resources { memory = 5 }; config { imag = 1 } }`, { driver: 'java' }),
+    meshed(`${SIDECAR}; sidecar_task { resources { memory = 5 }; config { imag = 1 } }`, { driver: 'qemu' }),
   );
   const { job, locate } = read(text);
   const problems = [validateJob, checkBeyondNomad].flatMap((check) => check(completeJob(job)));

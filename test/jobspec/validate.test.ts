@@ -96,7 +96,7 @@ test.each([
   [{ group: 'service { identity { aud = ["a"]; change_mode = "reload" } }' }, /invalid change_mode/],
 ])('Nomad accepts %j, which cannot work', (parts, message) => {
   expect(messages(parts)).toEqual([]);
-  expect(checkBeyondNomad(jobWith({ ...parts, driver: 'java' }))).toMatchObject([
+  expect(checkBeyondNomad(jobWith({ ...parts, driver: 'qemu' }))).toMatchObject([
     { message: expect.stringMatching(message) },
   ]);
 });

@@ -71,6 +71,12 @@ test('a node counts only allocations that have not ended, and says why a driver 
   expect(text).toMatch(/^100\/10000 MHz +256 MiB\/9.8 GiB +300 MiB\/98 GiB +1$/m);
 });
 
+test('a node says what its drivers cannot enforce', () => {
+  const exec = { Detected: true, Healthy: true, Attributes: { 'driver.exec.unenforced': 'memory limits' } };
+  const text = formatNodeStatus({ node: buildNode('node1', { Drivers: { exec } }), allocations: [] }, view);
+  expect(text).toMatch(/^Driver Limits\nDriver +Cannot Provide\nexec +memory limits$/m);
+});
+
 test('a service without a port or tags', () => {
   const instance = { JobID: 'web', Address: 'example.test', Port: 0, Tags: null, NodeID: 'n', AllocID: 'a' };
   expect(formatInstances([instance])).toMatch(/^web +example\.test +\[] +n +a$/m);

@@ -68,7 +68,7 @@ export class WrappedTask implements RunningTask {
 
   /** Waits for the launcher. If that gave up, so that the task never ran, resolves with what it said. */
   async launchFailure(): Promise<string | undefined> {
-    // The watch tells of the pid before it moves any output, so no task is seen to print before it has started.
+    // The watch tells of the pid as soon as it has moved any output, so no task is seen to print before it has started.
     await Promise.race([this.#hasPid.wait(), this.exited]);
     if (this.#numberIn(PID_FILE) !== undefined) return undefined;
     return readText(join(this.#run.folder, COMPLAINT_FILE))?.trim() || 'it ended without a word';
@@ -131,8 +131,8 @@ export class WrappedTask implements RunningTask {
     try {
       for (;;) {
         released.throwIfAborted();
-        if (this.#numberIn(PID_FILE) !== undefined) this.#hasPid.ring();
         this.#collectLogs();
+        if (this.#numberIn(PID_FILE) !== undefined) this.#hasPid.ring();
         if (this.#hasExited()) return this.#recordedExit();
         const cancel = clock.at(clock.now() + SAFETY_CHECK_INTERVAL, bell.ring);
         await bell.wait();
