@@ -59,7 +59,7 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
       health: () => healthOfPodmanDriver(podman, docker),
       configOf: configOfPodmanTask,
     }),
-    holders: new Holders(docker.engine, clusterId, closed),
+    holders: new Holders(docker, clusterId, closed),
     address: () => address,
     onChange(listener) {
       listeners.add(listener);

@@ -10,7 +10,7 @@ import { addressOfNode, type HostAddress } from './host/address.ts';
 import { BYTES_PER_MB } from './host/facts.ts';
 import { machineAddresses, nodeNetworks } from './host/networks.ts';
 import type { Machine } from './machine.ts';
-import { bridgeAttributes, obstacleToBridge } from './network/bridge-offer.ts';
+import { bridgeAttributes } from './network/bridge-offer.ts';
 
 /** What a node says of itself now: what was measured, unless its operator chose otherwise. */
 export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFingerprint {
@@ -19,7 +19,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
   const cpuMhz = settings.CPU ?? facts.cores * facts.coreMhz;
   const memoryMb = settings.MemoryMB ?? facts.memoryMb;
   const healths = [...machine.drivers].map(([name, driver]) => [name, driver.health()] as const);
-  const noBridge = obstacleToBridge(machine.drivers.get('docker')?.health(), process.arch);
+  const noBridge = machine.holders.obstacleToBridge;
   return {
     ID: settings.ID,
     Name: settings.Name,

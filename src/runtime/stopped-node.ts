@@ -34,7 +34,8 @@ export async function killTasksOf(host: Machine, node: LocalNode, allocationIds?
   const kills = (allocationIds ?? namesIn(folder)).flatMap((id) => {
     const place = unattendedPlace(machine, id, join(folder, id), released.signal);
     const tasks = taskRecordsIn(place.recordsFolder).map((record) => kill(machine, record, place));
-    return [...tasks, removeNetwork(machine, id, place.recordsFolder, released.signal)];
+    const removeItsNetwork = (): Promise<void> => removeNetwork(machine, id, place.recordsFolder, released.signal);
+    return [...tasks, Promise.allSettled(tasks).then(removeItsNetwork)];
   });
   const outcomes = Promise.allSettled(kills);
   const isDone = await endsWithin(machine.clock, LONGEST_KILL, outcomes);

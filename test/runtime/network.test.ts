@@ -69,14 +69,18 @@ test.each([
   expect(`${address}:${port}`).toBe(expected);
 });
 
-const healthy = (attributes) => ({ state: 'healthy', description: 'Healthy', attributes });
-const USUAL = { os_type: 'linux', bridge_ip: '172.17.0.1' };
+const health = { state: 'healthy', attributes: { os_type: 'linux' } };
+const bridge = { device: 'docker0', gateway: '172.17.0.1' };
+
+test('Podman offers a bridge before it has made one', () => {
+  expect(obstacleToBridge({ health, isPodman: true }, 'arm64')).toBeUndefined();
+});
 
 test.each([
-  [{ state: 'unhealthy', description: 'Docker did not answer' }, 'x64', 'Docker did not answer'],
-  [healthy({ os_type: 'linux' }), 'x64', 'Docker has no default bridge'],
-  [healthy({ ...USUAL, os_type: 'windows' }), 'x64', 'windows containers'],
-  [healthy(USUAL), 'riscv64', 'this is riscv64'],
+  [{ health: { state: 'unhealthy', description: 'Docker did not answer' }, bridge }, 'x64', 'Docker did not answer'],
+  [{ health }, 'x64', 'Docker has no default bridge'],
+  [{ health: { ...health, attributes: { os_type: 'windows' } }, bridge }, 'x64', 'windows containers'],
+  [{ health, bridge }, 'riscv64', 'this is riscv64'],
 ])('a node that cannot make a bridge says why, and claims no plugin (%#)', (engine, processor, cause) => {
   expect(bridgeAttributes(obstacleToBridge(engine, processor))).toEqual({
     'nomadish.bridge.unavailable': expect.stringContaining(cause),

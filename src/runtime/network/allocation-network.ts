@@ -12,7 +12,7 @@ import { readText } from '../files.ts';
 import { interpolate } from '../interpolate.ts';
 import type { Machine } from '../machine.ts';
 import { oneAtATime, sleep } from '../waiting.ts';
-import type { Holder } from './holders.ts';
+import { type Holder, isWorthWaitingOut } from './holders.ts';
 import type { ExtraHost } from './hosts.ts';
 import { NetworkRecord } from './network-record.ts';
 import { resolversOf, resolverText } from './resolvers.ts';
@@ -169,7 +169,7 @@ export class AllocationNetwork {
       try {
         return await ask();
       } catch (error) {
-        if (!(error instanceof EngineUnreachable)) throw error;
+        if (!isWorthWaitingOut(error)) throw error;
         // The first failure is often only a connection that was dropped.
         if (failures === 1) announce?.(messageOf(error));
       }
@@ -178,7 +178,7 @@ export class AllocationNetwork {
   }
 }
 
-/** Removes an allocation's holder, if it may have one. An engine that is not running is not waited for. */
+/** Removes an allocation's holder, if it may have one. An engine that is not running is swept when it is back. */
 export async function removeNetwork(
   { holders }: Machine,
   allocationId: string,

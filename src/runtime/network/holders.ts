@@ -5,7 +5,10 @@ import { pipeline } from 'node:stream/promises';
 import type { AllocatedPort } from '../../model/allocated-resources.ts';
 import type { NamespaceMode } from '../../model/network.ts';
 import { portBindings } from '../drivers/docker/container-network.ts';
-import { type Engine, EngineRefusal, isRefusal } from '../drivers/docker/engine.ts';
+import { ALLOCATION_LABEL, CLUSTER_LABEL } from '../drivers/docker/container-spec.ts';
+import { type Engine, EngineRefusal, EngineUnreachable, isRefusal } from '../drivers/docker/engine.ts';
+import type { EngineMonitor } from '../drivers/docker/engine-monitor.ts';
+import { obstacleToBridge } from './bridge-offer.ts';
 import { HOLDER_IMAGE, HOLDER_PROGRAM, holderArchive } from './holder-image.ts';
 
 /** A running container that does nothing but keep a network namespace in being. */
@@ -43,15 +46,21 @@ const nameOf = (allocationId: string): string => `nomadish_network_${allocationI
 
 /** The holders of one engine. Each method asks once, and throws if the engine is away. */
 export class Holders {
+  readonly #monitor: EngineMonitor;
   readonly #engine: Engine;
   readonly #clusterId: string;
   readonly #closed: AbortSignal;
   #importing: Promise<void> | undefined;
 
-  constructor(engine: Engine, clusterId: string, closed: AbortSignal) {
-    this.#engine = engine;
+  constructor(monitor: EngineMonitor, clusterId: string, closed: AbortSignal) {
+    this.#monitor = monitor;
+    this.#engine = monitor.engine;
     this.#clusterId = clusterId;
     this.#closed = closed;
+  }
+
+  get obstacleToBridge(): string | undefined {
+    return obstacleToBridge(this.#monitor, process.arch);
   }
 
   /** Undefined unless the allocation has one that runs. */
@@ -104,6 +113,10 @@ export class Holders {
   }
 }
 
+/** An engine that is away comes back. Podman keeps a dead holder until the tasks that were in it have been removed. */
+export const isWorthWaitingOut = (error: unknown): boolean =>
+  error instanceof EngineUnreachable || (error instanceof EngineRefusal && /dependent containers/.test(error.message));
+
 const unlessGone = <Reply>(asked: Promise<Reply>): Promise<Reply | undefined> =>
   asked.catch((error: unknown) => {
     if (isRefusal(error, 404)) return undefined;
@@ -131,7 +144,7 @@ function holderSpec({ allocationId, mode, hostname, ports }: HolderOrder, cluste
     Hostname: hostname,
     // A container's first process ignores any other, and would hold up an engine that is shutting down.
     StopSignal: 'SIGKILL',
-    Labels: { 'com.hashicorp.nomad.alloc_id': allocationId, 'nomadish.cluster': clusterId },
+    Labels: { [ALLOCATION_LABEL]: allocationId, [CLUSTER_LABEL]: clusterId },
     ExposedPorts: Object.fromEntries(Object.keys(bindings).map((port) => [port, {}])),
     HostConfig: {
       NetworkMode: mode,
