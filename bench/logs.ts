@@ -1,4 +1,5 @@
 // Times the API of a real agent while one task floods its log. To run it: npm run bench:logs
+// With BENCH_IMAGE set to a busybox image, the task is a container, which writes as fast as its engine lets it.
 
 import { execFileSync, spawn } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
@@ -8,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../src/client/api.ts';
 import { socketEndpoint } from '../src/client/endpoint.ts';
 import { currentHome } from '../src/client/home.ts';
-import type { AllocationStub } from '../src/model/allocation.ts';
+import type { AllocationStub, ClientStatus } from '../src/model/allocation.ts';
 
 const MB_PER_SECOND = 50;
 const FILE_MB = 10;
@@ -28,23 +29,28 @@ const FLOOD = `
     }
   }, 5);`;
 
+const image = process.env.BENCH_IMAGE;
+const FLOODER = image
+  ? { Driver: 'docker', Config: { image, command: 'yes', args: ['x'.repeat(99)] } }
+  : { Driver: 'raw_exec', Config: { command: process.execPath, args: ['-e', FLOOD] } };
+
 const home = currentHome(mkdtempSync(join(tmpdir(), 'nomadish-bench-')));
 const api = new Api(socketEndpoint(home));
 const env = { ...process.env, NOMADISH_HOME: home.folder, NOMAD_ADDR: '' };
 const cli = (...args: string[]): unknown => execFileSync(process.execPath, ['bin/run.js', ...args], { env });
 
 async function startFlood(): Promise<string> {
-  const task = {
-    Name: 'flood',
-    Driver: 'raw_exec',
-    Config: { command: process.execPath, args: ['-e', FLOOD] },
-    LogConfig: { MaxFileSizeMB: FILE_MB },
-  };
+  const task = { Name: 'flood', ...FLOODER, LogConfig: { MaxFileSizeMB: FILE_MB } };
   await api.put('/v1/jobs', { Job: { ID: 'flood', TaskGroups: [{ Name: 'flood', Tasks: [task] }] } });
+  return untilFloodIs('running');
+}
+
+async function untilFloodIs(status: ClientStatus): Promise<string> {
   const watching = api.watch<AllocationStub[]>('/v1/job/flood/allocations');
   for (;;) {
     const [allocation] = (await watching.next()).value;
-    if (allocation?.ClientStatus === 'running') return allocation.ID;
+    if (allocation?.ClientStatus === status) return allocation.ID;
+    if (allocation?.ClientStatus === 'failed') throw new Error('the task failed');
   }
 }
 
@@ -78,10 +84,13 @@ try {
     stdio: ['ignore', 'ignore', 'inherit'],
   });
   const followed = await measure(id).finally(() => follower.kill());
+  // A container's backlog takes a while to copy.
+  await api.delete('/v1/job/flood');
+  await untilFloodIs('complete');
 
   console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0]?.model}; GET /v1/jobs, in ms`);
   console.table({ quiet, flooded, 'flooded and followed': followed });
-  if ([flooded, followed].some((phase) => phase.p99 > BUDGET_MS || phase['MB/s'] < 0.9 * MB_PER_SECOND)) {
+  if ([flooded, followed].some((phase) => phase.p99 > BUDGET_MS || (!image && phase['MB/s'] < 0.9 * MB_PER_SECOND))) {
     console.error('Over budget, or the task was held back');
     process.exitCode = 1;
   }

@@ -34,6 +34,5 @@ export async function variablePrinter(
   }[format];
 }
 
-export async function templatePrinter(_template: string): Promise<(data: unknown) => string> {
-  throw new UserError('-template is not supported by nomadish.', { code: 'unsupported' });
-}
+export const templatePrinter = async (template: string): Promise<(data: unknown) => string> =>
+  (await import('./go-template.ts')).compileTemplateFlag(template);

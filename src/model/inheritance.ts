@@ -23,7 +23,7 @@ export function mayTakeDiskOf(previous: AllocationRecord, allocation: Allocation
   return Migrate || (Sticky && previous.NodeID === allocation.NodeID);
 }
 
-const hasStarted = ({ TaskStates }: AllocationRecord): boolean =>
+export const hasStarted = ({ TaskStates }: AllocationRecord): boolean =>
   Object.values(TaskStates ?? {}).some(({ StartedAt }) => StartedAt);
 
 /** A lost allocation was given up on, and its node may know better. */

@@ -1,8 +1,8 @@
 import { groupBy } from '../base/collections.ts';
-import { fromTimestamp } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type Allocation, hasEnded } from '../model/allocation.ts';
 import { isOpen } from '../model/evaluation.ts';
+import { hasStarted, keepsDisk } from '../model/inheritance.ts';
 import type { History } from './garbage.ts';
 import { hasDoneItsWork, holdsSlot } from './reconcile/situation.ts';
 
@@ -23,7 +23,7 @@ export function awaitedDisksIn({ job, allocations, evaluations }: History): (all
       const next = replacements.get(member.ID);
       if (!next && awaitsPlacement(member)) return true;
       for (const heir of next ?? []) {
-        if (hasBegun(heir) || !takesOverData(heir.Job, heir)) continue;
+        if (hasStarted(heir) || !keepsDisk(heir)) continue;
         if (!hasEnded(heir)) return true;
         line.push(heir);
       }
@@ -36,6 +36,3 @@ export function takesOverData({ TaskGroups }: Job, { TaskGroup }: Pick<Allocatio
   const disk = TaskGroups.find(({ Name }) => Name === TaskGroup)?.EphemeralDisk;
   return Boolean(disk?.Sticky || disk?.Migrate);
 }
-
-const hasBegun = ({ TaskStates }: Allocation): boolean =>
-  Object.values(TaskStates ?? {}).some(({ StartedAt }) => fromTimestamp(StartedAt));

@@ -10,6 +10,8 @@ import { Dict, describe, isList, isTrue, Struct, type Value } from './value.ts';
 
 export interface RenderOptions {
   readonly errorOnMissingKey?: boolean;
+  /** What `.` stands for at the start. A job's template has nothing there. */
+  readonly dot?: Value;
 }
 
 type Jump = 'break' | 'continue' | undefined;
@@ -44,7 +46,7 @@ export class Evaluator implements Context {
 
   render(): string {
     try {
-      return this.#capture(this.#template.body, null);
+      return this.#capture(this.#template.body, this.#options.dot ?? null);
     } catch (error) {
       if (error instanceof Fault) throw new TemplateError(error.message, this.#template.text, this.#at);
       // The engine's own limits, on the stack and on the size of a string.

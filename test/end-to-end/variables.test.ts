@@ -52,6 +52,16 @@ test('a list takes a prefix, a filter and pages', async () => {
   expect(await cluster.ok('var', 'list', '-out=terse', ...rest)).toBe('list/b\nlist/d\n');
 });
 
+test('a Go template sees a variable, or the list', async () => {
+  const { ModifyIndex } = await put('filled', { b: '2', a: '1' });
+  const template = '{{ printf "%d" .ModifyIndex }}{{ range $key, $value := .Items }} {{ $key }}={{ $value }}{{ end }}';
+  expect(await cluster.ok('var', 'get', '-template', template, 'filled')).toBe(`${ModifyIndex} a=1 b=2\n`);
+  const listing = ['-out=go-template', '-template={{ range . }}{{ .Path }}{{ end }}', 'fill'];
+  expect(await cluster.ok('var', 'list', ...listing)).toBe('filled\n');
+  expect((await cluster.cli('var', 'put', '-template={{ if }}', 'unwritten', 'k=v')).stderr).toContain('At line 1');
+  await expect(itemsOf('unwritten')).rejects.toThrow('not found');
+});
+
 test('a blocking query ends at a change to its own variable, and not to another', async () => {
   const { ModifyIndex } = await put('watched', { n: '1' });
   const waiting = itemsOf('watched', { index: ModifyIndex });
