@@ -110,7 +110,8 @@ function joined(network: GroupNetwork, order: ContainerOrder): Omit<ContainerNet
     propagation: 'private',
   });
   return {
-    settings: {},
+    // Docker passes the holder's name on, and refuses to be told it.
+    settings: order.isPodman ? { Hostname: network.hostname } : {},
     hostSettings: { NetworkMode: isBesideHolder ? `container:${network.holderId}` : `ns:${network.namespacePath}` },
     mounts: [inEtc('hosts', network.hostsFile), inEtc('resolv.conf', resolverFile)],
   };

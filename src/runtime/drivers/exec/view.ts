@@ -26,7 +26,7 @@ const isOfSystem = (path: string): boolean => SYSTEM_FOLDERS.some((folder) => is
 export const systemView = (): View => [...SYSTEM_FOLDERS, '/sys'].filter(existsSync).map((folder) => readOnly(folder));
 
 /** The task's folder is its root, as in Nomad. `tools` are further folders of the host that its driver needs. */
-export function viewOf({ folders, mounts, network }: Launch, tools: readonly string[]): View {
+export function viewOf({ folders, mounts, network, resolvers }: Launch, tools: readonly string[]): View {
   const twoWay = mounts.find(({ propagation }) => propagation === 'bidirectional');
   if (twoWay) {
     const why = 'a sandbox cannot pass its mounts on to the host';
@@ -42,7 +42,7 @@ export function viewOf({ folders, mounts, network }: Launch, tools: readonly str
     writable(folders.secrets, FOLDERS_IN_SANDBOX.secrets),
     writable(join(folders.root, 'tmp'), '/tmp'),
     ...networkFile('/etc/hosts', network?.hostsFile),
-    ...networkFile('/etc/resolv.conf', network?.resolverFile),
+    ...networkFile('/etc/resolv.conf', network?.resolverFile ?? resolvers?.file),
     ...sortBy(
       mounts.map((mount) => ({ ...mount, taskPath: resolve('/', mount.taskPath) })),
       ({ taskPath }) => taskPath.length,
