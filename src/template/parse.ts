@@ -203,8 +203,8 @@ class Parser {
     const { text: name, at } = token;
     if (REFUSED.has(name)) this.#fail(`function "${name}" is refused, since ${REFUSED.get(name)}`, token);
     if (!FUNCTIONS.has(name)) {
-      const likely = FUNCTIONS.has(`sprig_${name}`) ? ` Did you mean "sprig_${name}"?` : '';
-      this.#fail(`function "${name}" not defined.${likely || didYouMean(name, FUNCTIONS.keys())}`, token);
+      const twin = [`sprig_${name}`, name.replace(/^sprig_/, '')].find((each) => FUNCTIONS.has(each));
+      this.#fail(`function "${name}" not defined.${didYouMean(twin ?? name, FUNCTIONS.keys())}`, token);
     }
     this.#functions.add(name);
     return { kind: 'function', at, name };

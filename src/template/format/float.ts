@@ -2,10 +2,10 @@
 
 /** `size` times ten to the power of `places`, to the nearest integer. */
 function scaled(size: number, places: number): bigint {
-  let [whole, denominator] = [size, 1n];
-  for (; !Number.isInteger(whole); whole *= 2) denominator *= 2n;
+  let [whole, doublings] = [size, 0];
+  for (; !Number.isInteger(whole); whole *= 2 ** 32) doublings += 32;
   const numerator = BigInt(whole) * 10n ** BigInt(Math.max(places, 0));
-  denominator *= 10n ** BigInt(Math.max(-places, 0));
+  const denominator = (1n << BigInt(doublings)) * 10n ** BigInt(Math.max(-places, 0));
   const [quotient, twiceLeft] = [numerator / denominator, 2n * (numerator % denominator)];
   return quotient + (twiceLeft > denominator || (twiceLeft === denominator && quotient % 2n === 1n) ? 1n : 0n);
 }

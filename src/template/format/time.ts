@@ -1,4 +1,4 @@
-import { type Nanos, SECOND } from '../../base/time.ts';
+import { MICROSECOND, type Nanos, SECOND } from '../../base/time.ts';
 
 export const RFC_3339 = '2006-01-02T15:04:05Z07:00';
 
@@ -8,11 +8,14 @@ const DAY_MS = 86_400_000;
 const ELEMENT =
   /January|Monday|(?:Jan|Mon)(?![a-z])|MST|2006|002|__2|_2(?!006)|0[1-6]|15|[1-5]|PM|pm|[-Z]07(?::00:00|0000|:00|00)?|[.,](?:0+|9+)(?!\d)/g;
 
+/** To the microsecond, since the digits after that are only the rounding of a plain number. */
+export const exactly = (time: Nanos): bigint => BigInt(Math.round(time / MICROSECOND)) * BigInt(MICROSECOND);
+
 const two = (number: number): string => String(number).padStart(2, '0');
 
 /** In UTC, by one of Go's layouts: each part of `Mon Jan 2 15:04:05 MST 2006` stands for that part of the time. */
 export function formatTime(time: Nanos, layout: string): string {
-  const nanos = BigInt(Math.round(time));
+  const nanos = exactly(time);
   const date = new Date(Number(nanos / BigInt(SECOND)) * 1000);
   const [year, month, day, hour] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate(), date.getUTCHours()];
   const dayOfYear = String(Math.floor((date.getTime() - Date.UTC(year, 0, 0)) / DAY_MS));

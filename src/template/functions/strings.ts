@@ -51,7 +51,10 @@ const inCase = (whole: string, change: (text: string) => string): string =>
 
 export const upper = (whole: string): string => inCase(whole, (part) => part.toUpperCase());
 export const lower = (whole: string): string => inCase(whole, (part) => part.toLowerCase());
-export const title = (whole: string): string => whole.replace(/(?<=^|\s|(?!\w)\p{ASCII})\p{Ll}/gu, upper);
+
+/** A word runs on over an apostrophe, a full stop or a colon that has no space after it. */
+const title = (whole: string): string =>
+  whole.replace(/\p{L}(?:['’.:]?[\p{L}\p{M}\p{N}_])*/gu, (word) => word.replace(/^./u, upper));
 
 export const strings: Functions = {
   toUpper: byCharacter(upper),

@@ -1,11 +1,11 @@
 import { type Nanos, SECOND } from '../../base/time.ts';
-import { formatTime } from '../format/time.ts';
+import { exactly, formatTime } from '../format/time.ts';
 import { Struct, type Value } from '../value.ts';
 import { type Functions, fn, text } from './define.ts';
 
 /** With the common methods of Go's `time.Time`, in UTC. */
 export function timeValue(time: Nanos): Struct {
-  const nanos = BigInt(Math.round(time));
+  const nanos = exactly(time);
   const written = formatTime(time, '2006-01-02 15:04:05.999999999 -0700 MST');
   const part = (layout: string): Functions[string] => fn([], () => BigInt(formatTime(time, layout)));
   const itself = fn([], (): Value => value);

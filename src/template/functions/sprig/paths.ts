@@ -11,6 +11,14 @@ const clean = byCharacter(cleanPath);
 const isAbs = fn([text], (path) => path.startsWith('/'));
 
 export const paths: Functions = {
-  ...{ base, dir, ext, clean, isAbs },
-  ...{ osBase: base, osDir: dir, osExt: ext, osClean: clean, osIsAbs: isAbs },
+  base,
+  dir,
+  ext,
+  clean,
+  isAbs,
+  osBase: base,
+  osDir: dir,
+  osExt: ext,
+  osClean: clean,
+  osIsAbs: isAbs,
 };

@@ -11,7 +11,6 @@ import {
   repeat,
   replaceAll,
   split,
-  title,
   trim,
   trimPrefix,
   trimSuffix,
@@ -62,7 +61,7 @@ const pascalCase = (whole: string): string =>
 export const strings: Functions = {
   upper: byCharacter(upper),
   lower: byCharacter(lower),
-  title: byCharacter(title),
+  title: byCharacter((whole) => whole.replace(/(?<=^|\s|(?!\w)\p{ASCII})\p{Ll}/gu, upper)),
   untitle: byCharacter((whole) => whole.replace(/(?<!\S)\S/gu, lower)),
   swapcase: byCharacter((whole) =>
     whole.replace(/\p{L}/gu, (each) => (each === upper(each) ? lower(each) : upper(each))),
