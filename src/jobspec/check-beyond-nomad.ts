@@ -1,3 +1,4 @@
+import { checkTemplates } from './check-templates.ts';
 import { cronsOf } from './cron.ts';
 import { dockerConfig } from './drivers/docker.ts';
 import { execConfig, javaConfig } from './drivers/exec.ts';
@@ -31,6 +32,7 @@ const checkJob = (job: Job): Problem[] => [
     ...checkServiceIdentities(group),
     ...inEach(group, 'Tasks', (task) => [
       ...checkConfig(task),
+      ...checkTemplates(task),
       ...inEach(task, 'Artifacts', (artifact) => checkArtifactSource(artifact, task.Name)),
       ...checkServiceIdentities(task),
       ...(task.RestartPolicy.Mode === group.RestartPolicy.Mode
