@@ -7,6 +7,7 @@ import type { LogFrame, LogStream } from '../model/logs.ts';
 import { shortId } from '../model/record.ts';
 import { type Api, route } from './api.ts';
 import { jsonFrames } from './json-stream.ts';
+import { untilTaskEnds } from './log-end.ts';
 import { allocationsOf, currentOf, noAllocations, resolveJob } from './resolve.ts';
 
 export interface LogSource {
@@ -74,14 +75,14 @@ export function startOfLastLines(text: Buffer, count: number): number {
 
 async function* chunksOf(
   api: Api,
-  { allocation, task, stream }: LogSource,
+  source: LogSource,
   { follow, lastBytes, signal }: Omit<LogOptions, 'tail'> & { readonly lastBytes?: number },
 ): AsyncGenerator<Buffer> {
+  const { allocation, task, stream } = source;
   const from = lastBytes === undefined ? { origin: 'start', offset: 0 } : { origin: 'end', offset: lastBytes };
   const query = { namespace: allocation.Namespace, task, type: stream, follow: follow ?? false, ...from };
-  for await (const { Data } of jsonFrames<LogFrame>(
-    api.stream(route`/v1/client/fs/logs/${allocation.ID}`, query, signal),
-  )) {
+  const frames = jsonFrames<LogFrame>(api.stream(route`/v1/client/fs/logs/${allocation.ID}`, query, signal));
+  for await (const { Data } of follow && !api.endpoint.isLocal ? untilTaskEnds(api, source, frames) : frames) {
     if (Data) yield Buffer.from(Data, 'base64');
   }
 }
