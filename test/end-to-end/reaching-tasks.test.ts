@@ -19,7 +19,7 @@ const action = (name: string, script: string) => `
     args    = ["-c", "${script}"]
   }`;
 const whoAmI = action('who', 'echo $NOMAD_TASK_NAME');
-const main = `seq 30000 >local/numbers; echo hidden >secrets/key; trap 'echo hup >>local/heard' HUP; : >local/heard
+const main = `seq 30000 >local/numbers; echo hidden >secrets/key; trap 'echo hup' HUP; : >local/ready
   while :; do sleep 600 & wait; done`;
 
 beforeAll(async () => {
@@ -33,7 +33,7 @@ beforeAll(async () => {
   const isReady = async () => {
     [allocation] = await cluster.allocations('web');
     const areRunning = ['main', 'side'].every((task) => allocation?.TaskStates?.[task]?.State === 'running');
-    return areRunning && (await fs('stat', 'path=main/local/heard')).ok;
+    return areRunning && (await fs('stat', 'path=main/local/ready')).ok;
   };
   await vi.waitUntil(isReady, { timeout: 30_000 });
 });
@@ -60,6 +60,7 @@ describe('files', () => {
 
   test("the routes have Nomad's shapes, and a refusal has a status", async () => {
     expect(await (await fs('readat', 'path=main/local/numbers&offset=2&limit=4')).text()).toBe('2\n3\n');
+    expect(await (await fs('readat', 'path=main/local/numbers&offset=168888&limit=-1')).text()).toBe('30000\n');
     expect(await (await fs('cat', 'path=main/local/numbers')).text()).toHaveLength(168894);
     expect(await (await fs('stream', 'path=main/local/numbers&origin=end&offset=3&follow=false')).json()).toEqual({
       File: 'main/local/numbers',
@@ -71,7 +72,7 @@ describe('files', () => {
   });
 
   test('alloc fs -f shows what alloc signal makes a task write', async () => {
-    const follower = inTerminal(['alloc', 'fs', '-f', 'web', 'main/local/heard'], cluster.options);
+    const follower = inTerminal(['alloc', 'fs', '-f', 'web', 'alloc/logs/main.stdout.0'], cluster.options);
     const sent = await cluster.cli('alloc', 'signal', '-s', 'hup', 'web', 'main');
     expect(sent.stderr).toContain('Sent SIGHUP to task "main" of web.app[0]');
     await follower.shows(/^hup$/);

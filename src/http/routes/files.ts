@@ -17,7 +17,8 @@ export const fileRoutes: readonly Route[] = [
   route('GET /v1/client/fs/readat/:id', 'token', (request, server) =>
     plain(request, server, {
       offsetBytes: request.count('offset') ?? 0,
-      limitBytes: request.count('limit') || undefined,
+      // Nomad's CLI asks for all the rest with -1, and Nomad takes zero to mean the same.
+      limitBytes: request.text('limit') === '-1' ? undefined : request.count('limit') || undefined,
     }),
   ),
   route('GET /v1/client/fs/stream/:id', 'token', (request, server) => {

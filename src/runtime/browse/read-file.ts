@@ -5,6 +5,7 @@ import { Bell } from '../waiting.ts';
 
 const CHUNK_BYTES = 64 * 1024;
 const NOTHING = new Uint8Array();
+const TRUNCATED: FileChunk = { endOffset: 0, data: NOTHING, event: 'file truncated' };
 
 export interface FileSource {
   open(): number;
@@ -16,51 +17,52 @@ export interface FileSource {
   onChange(listener: () => void): () => void;
 }
 
-/** Reads through one descriptor, so nothing that later takes the file's name is read. */
 export async function* readFile(
   source: FileSource,
   request: FileRequest,
   signal: AbortSignal,
 ): AsyncGenerator<FileChunk> {
-  const { origin, offsetBytes, limitBytes = Number.POSITIVE_INFINITY, follow } = request;
+  if (request.follow) return yield* followFile(source, request, signal);
   const descriptor = source.open();
   try {
     const { size } = fstatSync(descriptor);
-    const start = origin === 'start' ? Math.min(offsetBytes, size) : Math.max(size - offsetBytes, 0);
-    if (follow) yield* followFrom(start, descriptor, source, signal);
-    else yield* readRange(descriptor, start, Math.min(size, start + limitBytes));
+    const start = startOf(request, size);
+    yield* readRange(descriptor, start, Math.min(size, start + (request.limitBytes ?? size)));
   } finally {
     closeSync(descriptor);
   }
 }
 
-async function* followFrom(
-  start: number,
-  descriptor: number,
-  source: FileSource,
-  signal: AbortSignal,
-): AsyncGenerator<FileChunk> {
+const startOf = ({ origin, offsetBytes }: FileRequest, size: number): number =>
+  origin === 'start' ? Math.min(offsetBytes, size) : Math.max(size - offsetBytes, 0);
+
+/** A plain file that takes its place counts as a truncation: templates, and a log's first output, arrive that way. */
+async function* followFile(source: FileSource, request: FileRequest, signal: AbortSignal): AsyncGenerator<FileChunk> {
+  let descriptor = source.open();
   const bell = new Bell();
   const stopListening = source.onChange(bell.ring);
   signal.addEventListener('abort', bell.ring);
   try {
-    for (let offset = start; !signal.aborted; await bell.wait()) {
+    for (let offset = startOf(request, fstatSync(descriptor).size); !signal.aborted; await bell.wait()) {
       // Both are learned before the size, so the last round misses nothing.
       const [isLastRound, named] = [source.hasEnded(), source.look()];
-      const { size, ino, dev } = fstatSync(descriptor);
-      if (size < offset) {
-        offset = 0;
-        yield { endOffset: offset, data: NOTHING, event: 'file truncated' };
-      }
-      yield* readRange(descriptor, offset, size);
+      const { size, ino } = fstatSync(descriptor);
+      if (size < offset) yield TRUNCATED;
+      yield* readRange(descriptor, size < offset ? 0 : offset, size);
       offset = size;
-      if (named?.ino !== ino || named.dev !== dev)
-        return yield { endOffset: offset, data: NOTHING, event: 'file deleted' };
-      if (isLastRound) return;
+      if (!named?.isFile()) return yield { endOffset: offset, data: NOTHING, event: 'file deleted' };
+      if (named.ino !== ino) {
+        if (offset > 0) yield TRUNCATED;
+        const replaced = descriptor;
+        [descriptor, offset] = [source.open(), 0];
+        closeSync(replaced);
+        bell.ring();
+      } else if (isLastRound) return;
     }
   } finally {
     stopListening();
     signal.removeEventListener('abort', bell.ring);
+    closeSync(descriptor);
   }
 }
 

@@ -119,7 +119,7 @@ test.runIf(process.platform === 'linux')('a folder that keeps turning into a lin
   expect(Object.keys(seen)).toEqual(['plain', 'refused']);
 });
 
-test('a followed file is seen to grow and to be truncated, and what replaces it is not read', async () => {
+test('a followed file may grow, be truncated or be replaced, but not by a link', async () => {
   const { at, follow } = setUp();
   const next = follow('t/local/note');
   expect(await next()).toBe('hello world\n');
@@ -127,6 +127,9 @@ test('a followed file is seen to grow and to be truncated, and what replaces it 
   expect(await next()).toBe('more');
   writeFileSync(at('t/local/note'), 'new');
   expect([await next(), await next()]).toEqual(['file truncated', 'new']);
+  writeFileSync(at('t/local/draft'), 'rendered');
+  renameSync(at('t/local/draft'), at('t/local/note'));
+  expect([await next(), await next()]).toEqual(['file truncated', 'rendered']);
   symlinkSync('../secrets/key', at('t/local/link'));
   renameSync(at('t/local/link'), at('t/local/note'));
   expect([await next(), await next()]).toEqual(['file deleted', undefined]);
