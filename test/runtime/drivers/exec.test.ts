@@ -1,9 +1,20 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import {
+  chmodSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmdirSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { findCgroupSite } from '../../../src/runtime/drivers/exec/cgroup-site.ts';
+import { probeSandbox } from '../../../src/runtime/drivers/exec/probe.ts';
 import { mountOptions, systemView } from '../../../src/runtime/drivers/exec/view.ts';
+import { describeUnless, noSandbox, succeeds } from '../../support/sandbox.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { BATCH, shell as rawShell, restarts } from '../support/allocations.ts';
 import { driverContract } from '../support/driver-contract.ts';
@@ -16,7 +27,7 @@ import {
   processesOf,
   tappedNode,
 } from '../support/process-contract.ts';
-import { AWAIT_TEST, testNode } from '../support/test-node.ts';
+import { AWAIT_TEST, platform, testNode } from '../support/test-node.ts';
 
 const task = (Config: object, more = {}) => ({ Name: 'main', Driver: 'exec', Config, ...more });
 const shell = (script: string, more = {}) => rawShell(script, { Driver: 'exec', ...more });
@@ -40,21 +51,6 @@ async function outputOf(what: object, supplies = {}) {
   return job.log();
 }
 
-const succeeds = (program: string, ...args: string[]) => spawnSync(program, args).status === 0;
-
-/** Where `why` is given, the tests are skipped and say so. In CI that is a failure. */
-function describeUnless(why: string | false, title: string, define: () => void) {
-  if (!why) return describe(title, define);
-  return test(title, ({ skip }) => {
-    if (process.env.CI) throw new Error(`"${title}" must run in CI: ${why}`);
-    process.stderr.write(`Skipped "${title}": ${why}\n`);
-    skip(why);
-  });
-}
-
-const noSandbox =
-  !succeeds('bwrap', '--unshare-pid', '--bind', '/', '/', '--proc', '/proc', 'true') && 'bubblewrap does not work here';
-
 describeUnless(noSandbox, 'the driver contract', () =>
   driverContract({
     openNode: testNode,
@@ -77,7 +73,7 @@ describeUnless(noSandbox, 'the sandbox', () => {
   test("shows the task its own folders and the system's, read-only, and nothing of the cluster", async () => {
     const node = await testNode();
     const script = `id -u; pwd; touch /a /tmp/b /dev/shm/c; touch /etc/x /usr/x 2>&1 | grep -c Read-only
-      test -e "$STATE" || echo unseen; mv /local /moved 2>/dev/null || echo fixed; ls /`;
+      test -e "$STATE" || echo unseen; mv /local /moved || mv /alloc/logs /alloc/moved || echo fixed; ls /`;
     const job = node.assign([shell(script, { Env: { STATE: node.folder, LC_ALL: 'C' } })], BATCH);
     await job.becomes('complete');
     const [uid, folder, refusals, state, local, ...top] = (await job.log()).trim().split('\n');
@@ -145,6 +141,21 @@ describeUnless(noSandbox, 'the sandbox', () => {
     expect(listing('/usr/share')).toMatchObject({ status: 0, stdout: '' });
   });
 
+  test('says what it cannot enforce without cgroups', async () => {
+    const { attributes } = await probeSandbox({ platform, environment: {} }, { version: 2, obstacle: 'why' });
+    expect(attributes.unenforced).toContain('memory limits, CPU shares (why)');
+  });
+
+  test('where bubblewrap fails, the driver says why and runs nothing', async () => {
+    const tools = temporaryFolder();
+    writeFileSync(join(tools, 'bwrap'), '#!/bin/sh\necho not permitted >&2; exit 1', { mode: 0o755 });
+    const node = await testNode({ environment: { PATH: `${tools}:${process.env.PATH}` } });
+    const job = node.assign([shell('echo ran')]);
+    await job.becomes('failed');
+    expect(job.event('Driver Failure').DisplayMessage).toContain('cannot make a sandbox here: not permitted');
+    expect([node.machine.drivers.get('exec').health().state, await job.log()]).toEqual(['unhealthy', '']);
+  });
+
   test.each([
     [task({ command: 'true', work_dir: '/home' }), 'work_dir "/home" is not a folder that the task sees'],
     [task({ command: 'true', pid_mode: 'shared' }), '"pid_mode" must be "private" or "host"'],
@@ -168,6 +179,12 @@ describeUnless(noSandbox, 'the sandbox', () => {
     expect(status).toMatch(/NoNewPrivs:\s1/);
   });
 
+  test("shows the resolver file of a group's dns on the host's network", async () => {
+    const file = join(temporaryFolder(), 'resolver');
+    writeFileSync(file, 'nameserver 127.0.0.9\n');
+    expect(await outputOf(shell('cat /etc/resolv.conf'), { resolvers: { file } })).toBe('nameserver 127.0.0.9\n');
+  });
+
   test.runIf(isRoot)("shows the hosts and resolver files of the group's network", async () => {
     const [hostsFile, resolverFile] = ['hosts', 'resolver'].map((name) => join(temporaryFolder(), name));
     writeFileSync(hostsFile, 'hosts\n');
@@ -177,7 +194,15 @@ describeUnless(noSandbox, 'the sandbox', () => {
   });
 });
 
-describe.runIf(!noSandbox && site.memory)('limits', () => {
+describeUnless(noSandbox || (!site.memory && site.obstacle), 'limits', () => {
+  test('a raw_exec task joins the cgroup that it names', async () => {
+    const folder = mkdtempSync(join(site.memory, 'nomadish-test-'));
+    onTestFinished(() => rmdirSync(folder));
+    const override = site.version === 1 ? { cgroup_v1_override: { memory: folder } } : { cgroup_v2_override: folder };
+    const seen = await outputOf(shellWith(override, 'cat /proc/self/cgroup', { Driver: 'raw_exec' }));
+    expect(seen).toContain(`/${basename(folder)}\n`);
+  });
+
   test('a task that passes its memory limit is killed, and that is said, even if no agent saw it', async () => {
     const node = await testNode();
     const script = `echo up; ${AWAIT_TEST}; head -c 200000000 /dev/zero | tail -n 1 >/dev/null`;

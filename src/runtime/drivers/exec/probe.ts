@@ -7,10 +7,18 @@ import { SHELL } from '../raw-exec/command.ts';
 import { findOnPath } from '../raw-exec/find-program.ts';
 import { missingPrograms, type ProcessHost, searchPathOf } from '../raw-exec/process-driver.ts';
 import type { CgroupSite } from './cgroup-site.ts';
-import { makingSandbox, SANDBOX_PROGRAMS, type SandboxConfig } from './sandbox.ts';
+import { bubblewrapOf, makingSandbox, SANDBOX_PROGRAMS, type Sandbox } from './sandbox.ts';
 import { mountOptions, systemView } from './view.ts';
 
-const DEFAULTS: SandboxConfig = { pid_mode: '', ipc_mode: '', cap_add: [], cap_drop: [], work_dir: '' };
+const PLAIN: Omit<Sandbox, 'bubblewrap'> = {
+  account: NOBODY,
+  hasVolumes: false,
+  pid_mode: '',
+  ipc_mode: '',
+  cap_add: [],
+  cap_drop: [],
+  work_dir: '',
+};
 const TIME_LIMIT_MS = 10_000;
 
 /** Makes one sandbox, since much can forbid them: a kernel setting, AppArmor, or a container around the agent. */
@@ -21,7 +29,8 @@ export async function probeSandbox(host: ProcessHost, site: CgroupSite): Promise
   const advice = findOnPath('bwrap', PATH) ? 'util-linux' : 'bubblewrap';
   if (missing) return { state: 'undetected', description: `${missing}: install ${advice}, and restart the agent` };
   try {
-    const [program = '', ...args] = makingSandbox(DEFAULTS, NOBODY, mountOptions(systemView(), '/'));
+    const sandbox = { ...PLAIN, bubblewrap: bubblewrapOf(host) };
+    const [program = '', ...args] = makingSandbox(sandbox, mountOptions(systemView(), '/'));
     await promisify(execFile)(program, [...args, SHELL, '-c', ':'], {
       env: { PATH },
       cwd: '/',

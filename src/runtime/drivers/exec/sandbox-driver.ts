@@ -18,7 +18,7 @@ import {
 } from '../raw-exec/process-driver.ts';
 import type { WrappedTask } from '../raw-exec/wrapped-task.ts';
 import type { CgroupSite } from './cgroup-site.ts';
-import { enteringSandbox, makingSandbox, type SandboxConfig } from './sandbox.ts';
+import { bubblewrapOf, enteringSandbox, makingSandbox, type Sandbox, type SandboxConfig } from './sandbox.ts';
 import { TaskCgroups } from './task-cgroups.ts';
 import {
   assertNoLinksOnTheWay,
@@ -55,6 +55,13 @@ export function sandboxDriver(host: SandboxHost, payload: Payload): Driver {
   const { clock, health, platform } = host;
   const searchPath = searchPathOf(host);
 
+  const sandboxOf = (launch: Launch): Sandbox => ({
+    ...payload.configOf(launch),
+    account: accountFor(launch.task),
+    bubblewrap: bubblewrapOf(host),
+    hasVolumes: Boolean(launch.task.VolumeMounts?.length),
+  });
+
   function commandOf(run: Run, launch: Launch, sandbox: readonly string[]): Omit<Command, 'program' | 'args'> {
     return {
       environment: marked(environmentAs(accountFor(launch.task), launch), run),
@@ -72,7 +79,7 @@ export function sandboxDriver(host: SandboxHost, payload: Payload): Driver {
   function commandBeside(run: Run, launch: Launch, [program = '', ...args]: readonly string[], pid: number): Command {
     const keeperPid = platform.process(pid)?.parentPid;
     if (!keeperPid) throw new StartFailure('driver', 'the task has just ended');
-    const sandbox = enteringSandbox(payload.configOf(launch), accountFor(launch.task), keeperPid);
+    const sandbox = enteringSandbox(sandboxOf(launch), keeperPid);
     return { ...commandOf(run, launch, sandbox), program, args };
   }
 
@@ -88,10 +95,9 @@ export function sandboxDriver(host: SandboxHost, payload: Payload): Driver {
         throw new StartFailure('driver', `the ${launch.task.Driver} driver is not available: ${health.description}`);
       }
       const view = viewOf(launch, payload.tools);
-      const config = payload.configOf(launch);
       const cgroups = TaskCgroups.plan(run, host.cgroupSite);
       assertNoLinksOnTheWay(view);
-      const sandbox = makingSandbox(config, accountFor(launch.task), mountOptions(view, host.stateFolder));
+      const sandbox = makingSandbox(sandboxOf(launch), mountOptions(view, host.stateFolder));
       const command = { ...commandOf(run, launch, sandbox), ...payload.programOf(launch, view) };
       if (!statSync(hostPathOf(view, command.workingFolder), { throwIfNoEntry: false })?.isDirectory()) {
         throw new StartFailure('driver', `work_dir "${command.workingFolder}" is not a folder that the task sees`);
@@ -116,7 +122,7 @@ export function sandboxDriver(host: SandboxHost, payload: Payload): Driver {
   };
 }
 
-/** Who the task is in its own eyes. Without root it looks like `nobody`, and has the agent's rights over what it sees. */
+/** Without root, a task only looks like `nobody`, and has the agent's rights over what it sees. */
 const accountFor = (task: Task): Account =>
   ownerOf(task) ?? (task.User === '' || task.User === NOBODY.name ? NOBODY : accountOf(task.User));
 

@@ -5,16 +5,31 @@ import { readText } from '../../files.ts';
 import { StartFailure } from '../../start-failure.ts';
 import { type Account, isRoot } from '../../task-user.ts';
 import { SHELL } from '../raw-exec/command.ts';
+import { findOnPath } from '../raw-exec/find-program.ts';
 import { idsOf } from '../raw-exec/launchers.ts';
+import type { ProcessHost } from '../raw-exec/process-driver.ts';
 
 export type SandboxConfig = Omit<ExecConfig, 'command' | 'args'>;
 
+export interface Sandbox extends SandboxConfig {
+  /** Who the task is in its own eyes. */
+  readonly account: Account;
+  readonly hasVolumes: boolean;
+  readonly bubblewrap: string;
+}
+
 export const SANDBOX_PROGRAMS = ['bwrap', 'setpriv', 'nsenter'];
 
-/** What Nomad allows by default. A task that runs as root has them all, and any other may only bind low ports. */
+/** One on the agent's PATH comes first, since the system's may be too old. */
+export const bubblewrapOf = ({ environment }: ProcessHost): string =>
+  findOnPath('bwrap', environment.PATH ?? '') ?? 'bwrap';
+
+/** What Nomad gives every task. With `setuid` among them, no user would be unprivileged, so here only root has them. */
 const OF_ROOT = `audit_write chown dac_override fowner fsetid kill mknod net_bind_service setfcap setgid setpcap setuid
   sys_chroot`.split(/\s+/);
 const OF_OTHERS = ['net_bind_service'];
+/** Jobs count on Nomad's tasks being able to use a volume whoever owns it. */
+const FOR_VOLUMES = ['chown', 'dac_override', 'fowner'];
 
 /**
  * With `--dev`, a user other than root gets a second user namespace inside the first, and `nsenter` finds no way in.
@@ -32,11 +47,11 @@ const DEVICES_BY_HAND = [
 ];
 
 /** `mounts` are bubblewrap's options for the task's view. */
-export const makingSandbox = (config: SandboxConfig, account: Account, mounts: readonly string[]): string[] => [
-  'bwrap',
-  ...(isRoot() ? [] : ['--unshare-user', '--uid', String(account.uid), '--gid', String(account.gid)]),
-  ...(config.pid_mode === 'host' ? [] : ['--unshare-pid']),
-  ...(config.ipc_mode === 'host' ? [] : ['--unshare-ipc']),
+export const makingSandbox = (sandbox: Sandbox, mounts: readonly string[]): string[] => [
+  sandbox.bubblewrap,
+  ...(isRoot() ? [] : ['--unshare-user', '--uid', String(sandbox.account.uid), '--gid', String(sandbox.account.gid)]),
+  ...(sandbox.pid_mode === 'host' ? [] : ['--unshare-pid']),
+  ...(sandbox.ipc_mode === 'host' ? [] : ['--unshare-ipc']),
   ...mounts,
   ...['--proc', '/proc', ...(isRoot() ? ['--dev', '/dev'] : DEVICES_BY_HAND), '--perms', '1777', '--tmpfs', '/dev/shm'],
   // To hold a lock, bubblewrap keeps a process inside even among the host's pids. It is the way in for `enteringSandbox`.
@@ -45,36 +60,36 @@ export const makingSandbox = (config: SandboxConfig, account: Account, mounts: r
   ...['--die-with-parent', '--chdir', '/', '--'],
   // What the task signals as its own group must not include bubblewrap.
   'setsid',
-  ...droppingRights(config, account),
+  ...droppingRights(sandbox),
 ];
 
 /** The namespaces are those of bubblewrap's own process: the task could have moved to ones of its own making. */
-export const enteringSandbox = (config: SandboxConfig, account: Account, keeperPid: number): string[] => [
+export const enteringSandbox = (sandbox: Sandbox, keeperPid: number): string[] => [
   ...['nsenter', '--target', String(keeperPid), '--mount', '--no-fork'],
   ...(isRoot() ? [] : ['--user', '--preserve-credentials']),
-  ...(config.pid_mode === 'host' ? [] : ['--pid']),
-  ...(config.ipc_mode === 'host' ? [] : ['--ipc']),
+  ...(sandbox.pid_mode === 'host' ? [] : ['--pid']),
+  ...(sandbox.ipc_mode === 'host' ? [] : ['--ipc']),
   // Only a child is among the sandbox's pids. If `nsenter` were its parent, Ctrl-C would end that, and the session.
   ...['--', SHELL, '-c', 'trap : INT QUIT; "$@"; exit', 'nomadish'],
-  ...droppingRights(config, account),
+  ...droppingRights(sandbox),
 ];
 
 /** For root, bubblewrap's `--uid` would only change how the user looks from inside. */
-function droppingRights(config: SandboxConfig, account: Account): string[] {
-  if (isRoot()) return ['setpriv', ...idsOf(account), ...capabilityOptions(config, account), '--no-new-privs', '--'];
-  if (config.cap_add.length === 0) return ['setpriv', '--no-new-privs', '--'];
+function droppingRights(sandbox: Sandbox): string[] {
+  if (isRoot()) return ['setpriv', ...idsOf(sandbox.account), ...capabilityOptions(sandbox), '--no-new-privs', '--'];
+  if (sandbox.cap_add.length === 0) return ['setpriv', '--no-new-privs', '--'];
   throw new StartFailure('validation', 'cannot use cap_add: only an agent that runs as root can grant capabilities');
 }
 
-function capabilityOptions({ cap_add: added, cap_drop: dropped }: SandboxConfig, { uid }: Account): string[] {
+function capabilityOptions({ cap_add: added, cap_drop: dropped, account, hasVolumes }: Sandbox): string[] {
   const ours = BigInt(`0x${/^CapBnd:\s*(\w+)/m.exec(readText('/proc/self/status') ?? '')?.[1] ?? 0}`);
   const available = CAPABILITIES.filter((_, number) => (ours >> BigInt(number)) & 1n);
   const lacking = added.find((name) => name !== 'all' && !available.includes(name));
   if (lacking) throw new StartFailure('driver', `cannot add the capability ${lacking}: the agent does not have it`);
+  const usual = account.uid === 0 ? OF_ROOT : [...OF_OTHERS, ...(hasVolumes ? FOR_VOLUMES : [])];
   const isKept = (name: string): boolean =>
     added.includes(name) ||
-    (!dropped.includes(name) &&
-      (added.includes('all') || (!dropped.includes('all') && (uid === 0 ? OF_ROOT : OF_OTHERS).includes(name))));
+    (!dropped.includes(name) && (added.includes('all') || (!dropped.includes('all') && usual.includes(name))));
   const set = ['-all', ...available.filter(isKept).map((name) => `+cap_${CAPABILITIES.indexOf(name)}`)].join(',');
   return ['bounding-set', 'inh-caps', 'ambient-caps'].map((option) => `--${option}=${set}`);
 }

@@ -37,7 +37,8 @@ export function viewOf({ folders, mounts, network, resolvers }: Launch, tools: r
     ...systemView(),
     ...tools.filter((folder) => !isOfSystem(folder)).map((folder) => readOnly(folder)),
     writable(folders.shared, FOLDERS_IN_SANDBOX.shared),
-    // These are in the root already. As mount points they cannot be swapped for links that the agent would follow.
+    // These are in view already. As mount points they cannot be swapped for links that the agent would follow.
+    writable(join(folders.shared, 'logs'), join(FOLDERS_IN_SANDBOX.shared, 'logs')),
     writable(folders.local, FOLDERS_IN_SANDBOX.local),
     writable(folders.secrets, FOLDERS_IN_SANDBOX.secrets),
     writable(join(folders.root, 'tmp'), '/tmp'),
