@@ -133,9 +133,9 @@ describeWithEngine("a group's network", (engine) => {
       const { NetworkStatus, AllocatedResources } = await allocation();
       const same = AllocatedResources.Shared.Ports.find(({ Label }) => Label === 'same');
       const urls = await Promise.all(['inside', 'published', 'process'].map(urlOf));
+      urls.push(`http://${NetworkStatus.Address}:${same.Value}`);
       return Promise.all([
         ...urls.map(engine.fetch),
-        engine.fetch(`http://${NetworkStatus.Address}:${same.Value}`),
         inside('bridged', 'side', 'wget', '-qO-', 'http://127.0.0.1'),
       ]);
     };
@@ -229,6 +229,22 @@ describeWithEngine("a group's network", (engine) => {
     expect(first).toMatch(/^lo\nnet:\[\d+\]\n$/);
     expect(others).toEqual([first, first]);
     expect(await engine.containers(ended.ID)).toEqual([]);
+  });
+
+  test("an exec task has its group's names and namespace, and its dns in either mode", async ({ skip }) => {
+    const [{ Drivers }] = await cluster.api.get('/v1/nodes');
+    skip(!Drivers.exec.Healthy && !process.env.CI, Drivers.exec.HealthDescription);
+    const script = 'cat /etc/resolv.conf /etc/hosts; grep -c eth0 /proc/net/dev; true';
+    const task = shellTask('t', script).replace('raw_exec', 'exec');
+    const dns = 'dns { servers = ["127.0.0.54"] }';
+    const groups = [group('host', dns, task), group('bridge', `mode = "bridge"\nhostname = "sandy"\n${dns}`, task)];
+    await cluster.submit(job('sandboxed', 'type = "batch"', ...groups));
+    const outputOf = async (name: string) => {
+      await expect.poll(() => allocation(name, 'sandboxed')).toMatchObject({ ClientStatus: 'complete' });
+      return cluster.ok('alloc', 'logs', (await allocation(name, 'sandboxed')).ID);
+    };
+    expect(await outputOf('host')).toMatch(/^nameserver 127\.0\.0\.54\n.*\n0\n$/s);
+    expect(await outputOf('bridge')).toMatch(/^nameserver 127\.0\.0\.54\n.* sandy\n1\n$/s);
   });
 
   test.each([

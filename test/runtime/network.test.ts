@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { bridgeAttributes, obstacleToBridge } from '../../src/runtime/network/bridge-offer.ts';
 import { endpointOf } from '../../src/runtime/network/endpoints.ts';
+import { Firewall } from '../../src/runtime/network/firewall.ts';
 import { holderProgram } from '../../src/runtime/network/holder-image.ts';
 import { hostsText, parseExtraHost } from '../../src/runtime/network/hosts.ts';
 import { resolverText } from '../../src/runtime/network/resolvers.ts';
@@ -85,4 +86,27 @@ test.each([
   expect(bridgeAttributes(obstacleToBridge(engine, processor))).toEqual({
     'nomadish.bridge.unavailable': expect.stringContaining(cause),
   });
+});
+
+/** A firewall whose programs are stand-ins that refuse, so that the machine's own rules are never touched. */
+function refusedFirewall() {
+  const folder = temporaryFolder();
+  for (const name of ['iptables', 'iptables-restore']) {
+    writeFileSync(join(folder, name), '#!/bin/sh\necho "no raw table" >&2; exit 3\n', { mode: 0o755 });
+  }
+  const markerFile = join(folder, 'marker');
+  return { markerFile, firewall: new Firewall({ clusterId: 'test', markerFile, searchPath: folder }) };
+}
+
+test('a gateway on loopback needs no firewall rule', async () => {
+  const address = { ip: '127.7.0.1', device: 'docker0', mac: '' };
+  expect(await refusedFirewall().firewall.guard(address)).toEqual(address);
+});
+
+test('root is told when a gateway cannot be guarded, and any other user does not try', async () => {
+  const { firewall, markerFile } = refusedFirewall();
+  const { shortcoming } = await firewall.guard({ ip: '192.0.2.1', device: 'docker0', mac: '' });
+  const tries = process.platform === 'linux' && process.getuid() === 0;
+  expect(shortcoming).toEqual(tries ? expect.stringContaining('could be added: no raw table') : undefined);
+  expect(existsSync(markerFile)).toBe(false);
 });

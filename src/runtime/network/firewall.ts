@@ -41,6 +41,8 @@ export class Firewall {
   /** Gives the address back, with a shortcoming if it could not be guarded. Only root on Linux tries. */
   async guard(address: HostAddress): Promise<HostAddress> {
     if (process.platform !== 'linux' || process.getuid?.() !== 0) return address;
+    // No other machine can reach loopback.
+    if (address.ip.startsWith('127.')) return address;
     try {
       await this.#inTurn(() => this.#add(address));
       return address;
