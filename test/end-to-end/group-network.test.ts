@@ -134,10 +134,7 @@ describeWithEngine("a group's network", (engine) => {
       const same = AllocatedResources.Shared.Ports.find(({ Label }) => Label === 'same');
       const urls = await Promise.all(['inside', 'published', 'process'].map(urlOf));
       urls.push(`http://${NetworkStatus.Address}:${same.Value}`);
-      return Promise.all([
-        ...urls.map(engine.fetch),
-        inside('bridged', 'side', 'wget', '-qO-', 'http://127.0.0.1'),
-      ]);
+      return Promise.all([...urls.map(engine.fetch), inside('bridged', 'side', 'wget', '-qO-', 'http://127.0.0.1')]);
     };
     await vi.waitFor(
       async () => expect(await pages()).toEqual(['bridged\n', 'published\n', 'process\n', 'inner\n', 'bridged\n']),

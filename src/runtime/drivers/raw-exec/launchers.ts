@@ -22,7 +22,7 @@ export function joiningNetwork({ network, task }: Launch): string[] {
   if (!network) return [];
   if (isRoot()) return ['nsenter', `--net=${network.namespacePath}`, '--'];
   const why = `only an agent that runs as root can put a ${task.Driver} task in a group's network`;
-  throw new StartFailure('validation', `cannot use network mode "bridge": ${why}`);
+  throw new StartFailure('validation', `cannot use network mode "${network.address ? 'bridge' : 'none'}": ${why}`);
 }
 
 /** Options for `setpriv`. */
