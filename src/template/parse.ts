@@ -21,6 +21,14 @@ const CONSTANTS = new Map<string, Value>(Object.entries({ true: true, false: fal
 
 const isBlank = (body: Body): boolean => body.every((each) => each.kind === 'text' && each.text.trim() === '');
 
+/** Best is one with the same letters, whatever their order and with or without Sprig's prefix. */
+function suggestFunction(name: string): string {
+  const lettersOf = (word: string): string => [...word.replace(/^sprig_/, '')].sort().join('');
+  const letters = lettersOf(name);
+  const twin = [...FUNCTIONS.keys()].find((each) => lettersOf(each) === letters);
+  return didYouMean(twin ?? name, FUNCTIONS.keys());
+}
+
 class Parser {
   readonly #text: string;
   readonly #tokens: readonly Token[];
@@ -202,10 +210,7 @@ class Parser {
   #function(token: Token): Term {
     const { text: name, at } = token;
     if (REFUSED.has(name)) this.#fail(`function "${name}" is refused, since ${REFUSED.get(name)}`, token);
-    if (!FUNCTIONS.has(name)) {
-      const twin = [`sprig_${name}`, name.replace(/^sprig_/, '')].find((each) => FUNCTIONS.has(each));
-      this.#fail(`function "${name}" not defined.${didYouMean(twin ?? name, FUNCTIONS.keys())}`, token);
-    }
+    if (!FUNCTIONS.has(name)) this.#fail(`function "${name}" not defined.${suggestFunction(name)}`, token);
     this.#functions.add(name);
     return { kind: 'function', at, name };
   }
