@@ -1,8 +1,9 @@
 // Moves what was fetched to where its task expects it. Other tasks may be running, and changing folders as we go.
+// An artifact's links may point anywhere, as those that a task makes may: the agent follows none out of the allocation.
 
 import { randomUUID } from 'node:crypto';
-import { lchown, lstat, readdir, readlink, rename, rm, symlink } from 'node:fs/promises';
-import { basename, isAbsolute, join, normalize, relative, sep } from 'node:path';
+import { lchown, lstat, readdir, rename } from 'node:fs/promises';
+import { basename, join, relative, sep } from 'node:path';
 import { systemCodeOf } from '../../base/errors.ts';
 import { invalidArtifact } from '../../jobspec/artifact-source.ts';
 import { holdFolder, type Making, OutsideFolder, type Owner, resolveWithin } from '../confined.ts';
@@ -35,8 +36,7 @@ async function moveIn(fetched: Fetched, delivery: Delivery): Promise<void> {
   const wanted = fetched.kind === 'file' ? join(destination, fetched.name ?? '') : destination;
   const making: Making = { mode: owner ? 0o755 : 0o777, owner };
   const names = folderOf(fetched.kind === 'file' ? join(wanted, '..') : wanted, delivery);
-  if (fetched.kind === 'folder') await prepare(fetched.path, '', names.length - 1, owner);
-  else if (owner) await lchown(fetched.path, owner.uid, owner.gid);
+  if (owner) await giveAway(fetched.path, owner);
 
   const folder = holdFolder(folders.root, names, making);
   try {
@@ -63,30 +63,9 @@ function folderOf(path: string, delivery: Delivery): string[] {
   throw invalidArtifact(`the destination ${shown} leads outside the task's folder and the one that its group shares`);
 }
 
-/** Gives a tree its owner, and checks its links. `depth` is how far a link in `folder` may climb once delivered. */
-async function prepare(root: string, folder: string, depth: number, owner: Owner | undefined): Promise<void> {
-  for (const entry of await readdir(join(root, folder), { withFileTypes: true })) {
-    const name = join(folder, entry.name);
-    if (entry.isDirectory()) await prepare(root, name, depth + 1, owner);
-    if (entry.isSymbolicLink()) await straighten(root, name, depth);
-    if (owner) await lchown(join(root, name), owner.uid, owner.gid);
-  }
-}
-
-/**
- * Where `a/..` leads depends on whether `a` is a link, so a target is rewritten to climb only at its start.
- * Then no chain of links gets further out than one of them does alone.
- */
-async function straighten(root: string, name: string, depth: number): Promise<void> {
-  const path = join(root, name);
-  const target = await readlink(path);
-  const direct = normalize(target);
-  if (isAbsolute(direct) || direct.split(sep).filter((step) => step === '..').length > depth) {
-    throw new Error(`the link ${JSON.stringify(name)} leads outside the task's folder, to ${JSON.stringify(target)}`);
-  }
-  if (direct === target || !target.split(sep).includes('..')) return;
-  await rm(path);
-  await symlink(direct, path);
+async function giveAway(path: string, owner: Owner): Promise<void> {
+  await lchown(path, owner.uid, owner.gid);
+  if (await isFolder(path)) for (const { from } of await itemsIn(path)) await giveAway(from, owner);
 }
 
 interface Item {

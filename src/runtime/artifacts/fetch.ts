@@ -17,6 +17,7 @@ import { entriesOf } from './archives.ts';
 import { type Checksum, checksumInList, parseChecksum, verify } from './checksum.ts';
 import { download, headersFor } from './http.ts';
 import { Allowance, inTime } from './limits.ts';
+import { readLogins } from './netrc.ts';
 import { clone } from './repositories.ts';
 import type { ArtifactPolicy } from './settings.ts';
 import { TreeWriter } from './tree-writer.ts';
@@ -51,8 +52,9 @@ async function fetchUrl(source: HttpSource, artifact: Artifact, fetching: Fetchi
   const checksum = await expectedChecksum(source, lastNameOf(url), artifact, fetching);
   const path = join(scratchFolder, 'download');
   const allowance = Allowance.bySetting('http_max_size', policy.maxDownloadBytes, 'bytes');
+  const logins = await readLogins(policy.environment);
   await inTime(fetching, 'http_read_timeout', policy.httpTimeout, (signal) =>
-    writeFile(path, download(url, { headers: GetterHeaders ?? {}, isInsecure, signal }, allowance)),
+    writeFile(path, download(url, { headers: GetterHeaders ?? {}, logins, isInsecure, signal }, allowance)),
   );
   await chmod(path, 0o644);
   if (checksum) await verify(path, checksum, signal);
@@ -106,8 +108,9 @@ async function expectedChecksum(
   const listUrl = new URL(address);
   const headers = headersFor(listUrl, url, GetterHeaders ?? {});
   const allowance = new Allowance(MAX_CHECKSUM_LIST_BYTES, `${MAX_CHECKSUM_LIST_BYTES} bytes`);
+  const logins = await readLogins(fetching.policy.environment);
   const list = await inTime(fetching, 'http_read_timeout', fetching.policy.httpTimeout, (signal) =>
-    text(download(listUrl, { headers, isInsecure, signal }, allowance)),
+    text(download(listUrl, { headers, logins, isInsecure, signal }, allowance)),
   ).catch((error) => {
     throw new Error(`cannot get the file of checksums: ${messageOf(error)}`);
   });

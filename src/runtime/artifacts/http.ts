@@ -9,6 +9,7 @@ import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import { VERSION } from '../../base/version.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { Allowance } from './limits.ts';
+import type { Logins } from './netrc.ts';
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -17,6 +18,7 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export interface Asking {
   readonly headers: StringMap;
+  readonly logins: Logins;
   readonly isInsecure: boolean;
   readonly signal: AbortSignal;
 }
@@ -58,8 +60,9 @@ async function followRedirects(first: URL, asking: Asking): Promise<IncomingMess
   throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);
 }
 
-async function get(url: URL, { headers, isInsecure, signal }: Asking): Promise<IncomingMessage> {
-  const target = urlToHttpOptions(url);
+async function get(url: URL, { headers, logins, isInsecure, signal }: Asking): Promise<IncomingMessage> {
+  // Credentials in the URL come before those of `.netrc`, and Node lets a header come before both.
+  const target = { auth: logins.get(url.host) ?? logins.get(url.hostname), ...urlToHttpOptions(url) };
   const options = { ...target, headers: { 'User-Agent': `nomadish/${VERSION}`, Host: url.host, ...headers }, signal };
   const security = { rejectUnauthorized: !isInsecure };
   const proxy = LOOPBACK.test(url.hostname) ? '' : getProxyForUrl(url.href);

@@ -99,24 +99,33 @@ test('a part of an archive is chosen by a pattern, which must fit one', async ()
   await expect(artifactBench().get(source, asFile)).rejects.toThrow('expected one file in the archive, and found 2');
 });
 
-test("links within the task's folder are kept, and none can climb further by way of another", async () => {
+test('links are kept wherever they point, and nothing is written through one that leads out', async () => {
+  const bench = artifactBench();
   const source = await tarSource({
     '/f': 'payload',
     hard: { type: 'link', linkname: 'f' },
-    up: linkTo('..'),
-    further: linkTo('up/../outside'),
+    absolute: linkTo(bench.outside),
+    climbing: linkTo('../../../outside'),
   });
-  const contents = { f: 'payload', hard: 'payload', up: '-> ..', further: '-> outside' };
-  expect(await artifactBench().get(source)).toEqual(contents);
+  const links = { absolute: `-> ${bench.outside}`, climbing: '-> ../../../outside' };
+  expect(await bench.get(source)).toEqual({ f: 'payload', hard: 'payload', ...links });
+  for (const name of Object.keys(links)) {
+    await expect(bench.get(source, { destination: `local/${name}` })).rejects.toThrow('leads outside');
+  }
+  await bench.get(await tarSource({ 'absolute/f': 'x', 'climbing/f': 'x' }));
+  expect(contentsOf(bench.outside)).toEqual({});
 });
 
 test.each([
   ['an entry that climbs', () => ({ '../../outside/f': 'x' }), 'leads outside'],
-  ['a link that climbs', () => ({ 'a/link': linkTo('../../../alloc') }), 'the link "a/link" leads outside'],
-  ['an absolute link', (outside) => ({ link: linkTo(outside) }), 'the link "link" leads outside'],
   ['a file beneath a link', (outside) => ({ link: linkTo(outside), 'link/f': 'x' }), 'cannot unpack "link"'],
   ['a link beneath a link', (outside) => ({ link: linkTo(outside), 'link/f': linkTo('x') }), 'cannot unpack "link"'],
   ['a hard link that climbs', () => ({ hard: { type: 'link', linkname: '../download' } }), 'leads outside'],
+  [
+    'a hard link by way of a link',
+    (outside) => ({ link: linkTo(join(outside, '..')), hard: { type: 'link', linkname: 'link/id' } }),
+    'cannot unpack "hard": ENOENT',
+  ],
   ['a device', () => ({ disk: { type: 'block-device' } }), '"disk" is a block-device'],
 ])('%s is refused, and nothing is written', async (_name, entries, cause) => {
   const bench = artifactBench();

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer as createTlsServer } from 'node:https';
 import { connect } from 'node:net';
 import { join } from 'node:path';
@@ -20,6 +20,28 @@ test('a file comes with one GET, with its headers and credentials, and with the 
   expect(await artifactBench().get(source, more)).toEqual({ 'a b.txt': 'payload' });
   expect(asked()).toEqual(['GET /a%20b.txt?z=a%20b&sig=x/y=&v=1+2']);
   expect(requests[0].headers).toMatchObject({ 'x-key': 'k', authorization: `Basic ${btoa('me:p@ss')}` });
+});
+
+test('.netrc gives each server its own login, unless the job gives one, and none by default', async () => {
+  const [named, other] = [await serve({ '/f': 'payload' }), await serve({ '/f': 'payload' })];
+  const first = await serve({ '/f': redirectTo(`${other.url}/f`) });
+  const HOME = temporaryFolder();
+  const lines = [
+    `# machine 127.0.0.1:${other.port} login commented`,
+    `macdef init\nmachine 127.0.0.1:${other.port} login macro\n`,
+    `machine 127.0.0.1:${named.port}\n  login machine\n  password "a \\"b#"`,
+    `machine 127.0.0.1:${first.port} login first password 1`,
+    'default login anyone password secret',
+  ];
+  writeFileSync(join(HOME, '.netrc'), lines.join('\n'));
+  const { get } = artifactBench({ environment: { HOME } });
+  await get(`${named.url}/f`);
+  await get(`http://me:mine@127.0.0.1:${named.port}/f`);
+  await get(`${named.url}/f`, { headers: { Authorization: 'Bearer t' } });
+  await get(`${first.url}/f`);
+  const sent = [named, first, other].map(({ requests }) => requests.map(({ headers }) => headers.authorization));
+  const basic = (login) => `Basic ${btoa(login)}`;
+  expect(sent).toEqual([[basic('machine:a "b#'), basic('me:mine'), 'Bearer t'], [basic('first:1')], [undefined]]);
 });
 
 test.each([

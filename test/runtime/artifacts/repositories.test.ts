@@ -83,12 +83,11 @@ describe.skipIf(lacks('git'))('git', () => {
     await expect(artifactBench().get(source)).rejects.toThrow("transport 'file' not allowed");
   });
 
-  test('refuses a link that leads out', async () => {
+  test('keeps a link that leads out', async () => {
     const [{ folder, commit, source }, bench] = [await servedRepository(), artifactBench()];
     symlinkSync(bench.outside, join(folder, 'out'));
     commit();
-    await expect(bench.get(source)).rejects.toThrow('the link "out" leads outside');
-    expect(bench.everything()).toEqual({});
+    expect(await bench.get(source)).toMatchObject({ out: `-> ${bench.outside}` });
   });
 
   test('gives ssh the key', async () => {
@@ -119,6 +118,14 @@ describe.skipIf(lacks('hg'))('hg', () => {
     const source = `hg::ssh://127.0.0.1${cwd}?rev=0&sshkey=${btoa('key')}`;
     expect(await artifactBench({ environment }).get(source)).toEqual({ version: 'one' });
     expect(key()).toBe('key\n');
+  });
+
+  test('refuses a subrepository', async () => {
+    const [cwd, { environment }] = [temporaryFolder(), fakeSsh()];
+    const script = 'hg init && hg init sub && echo "sub = sub" >.hgsub && hg commit -A -u test -m add';
+    execFileSync('sh', ['-c', script], { cwd });
+    const cloning = artifactBench({ environment }).get(`hg::ssh://127.0.0.1${cwd}?sshkey=${btoa('key')}`);
+    await expect(cloning).rejects.toThrow('subrepos not enabled');
   });
 
   test('has a time limit of its own', async () => {
