@@ -57,7 +57,7 @@ export const readVolumeFile = async (path: string): Promise<HostVolumeSpec> =>
 
 /** In HCL, or in HCL's JSON syntax. */
 export function volumeFrom(file: SourceFile): HostVolumeSpec {
-  const document = readDocument(file, { unknownNames: 'refuse', outline: outlineOf(hostVolumeFile) });
+  const document = readDocument(file, { outline: outlineOf(hostVolumeFile) });
   const found = [...document.diagnostics];
   const draft = decodeFile(hostVolumeFile, document.body, (diagnostic) => found.push(diagnostic));
   const { type, ...volume } = withDefaults(hostVolumeFile, draft);

@@ -40,6 +40,8 @@ export async function createHostVolume(
 ): Promise<HostVolume> {
   const before = spec.ID ? hostVolumeById(server.state, spec.ID) : undefined;
   assertCreatable(spec, before);
+  // The write asks again, but by then the folder has its new rights.
+  if (before) assertUnused(server.state, before, 'change');
   const id = spec.ID || server.options.newId();
   try {
     const HostPath = await folders

@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { groupOf } from '../../../src/model/allocation.ts';
+import { unsupportedIn } from '../../../src/model/unsupported.ts';
+import { volumeMountsHook } from '../../../src/runtime/hooks/volume-mounts.ts';
+import { temporaryFolder } from '../../support/temporary-folder.ts';
+import { allocationOf, shell } from '../support/allocations.ts';
+
+function contextWith({ mount = {}, request = {}, volume = {} }) {
+  const task = shell('true', { VolumeMounts: [{ Volume: 'v', Destination: '/data', ...mount }] });
+  const Volumes = { v: { Name: 'v', Type: 'host', Source: 'data', ...request } };
+  const allocation = allocationOf([task], { group: { Volumes } });
+  return {
+    allocation,
+    task: groupOf(allocation).Tasks[0],
+    hostVolumes: [{ Name: 'data', Path: '/srv', ReadOnly: false, ...volume }],
+    variables: () => new Map([['NOMAD_META_which', 'v']]),
+  };
+}
+
+test('a mount has its names filled in, and the volume of its index', () => {
+  const mount = { Volume: '${NOMAD_META_which}', Destination: '/${NOMAD_META_which}', PropagationMode: 'host-to-task' };
+  const context = contextWith({ mount, request: { PerAlloc: true }, volume: { Name: 'data[0]' } });
+  expect(volumeMountsHook.supplies(context).mounts).toEqual([
+    { hostPath: '/srv', taskPath: '/v', isReadOnly: false, propagation: 'host-to-task' },
+  ]);
+});
+
+test.each(['mount', 'request', 'volume'])('a mount is read-only if its %s is', (part) => {
+  expect(volumeMountsHook.supplies(contextWith({ [part]: { ReadOnly: true } })).mounts[0].isReadOnly).toBe(true);
+});
+
+test('a volume that has gone, or whose folder has, prevents the start', () => {
+  const start = (volume) => () => volumeMountsHook.prestart(contextWith({ volume }));
+  expect(start({ Name: 'other' })).toThrow('no longer has the host volume "data"');
+  expect(start({ Path: join(temporaryFolder(), 'gone') })).toThrow('gone, for /data, does not exist');
+});
+
+test('what cannot be mounted is refused by name', () => {
+  const { allocation } = contextWith({ mount: { SELinuxLabel: 'z' }, request: { Type: 'csi' } });
+  expect(unsupportedIn(allocation.Job)).toEqual([
+    'volume of type "csi" in group "app"',
+    'volume_mount selinux_label in task "main"',
+    'volume_mount with raw_exec in task "main"',
+  ]);
+});
