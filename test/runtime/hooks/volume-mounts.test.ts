@@ -20,7 +20,7 @@ function contextWith({ mount = {}, request = {}, volume = {} }) {
 
 test('a mount has its names filled in, and the volume of its index', () => {
   const mount = { Volume: '${NOMAD_META_which}', Destination: '/${NOMAD_META_which}', PropagationMode: 'host-to-task' };
-  const context = contextWith({ mount, request: { PerAlloc: true }, volume: { Name: 'data[0]' } });
+  const context = contextWith({ mount, request: { PerAlloc: true }, volume: { Name: 'data[3]' } });
   expect(volumeMountsHook.supplies(context).mounts).toEqual([
     { hostPath: '/srv', taskPath: '/v', isReadOnly: false, propagation: 'host-to-task' },
   ]);
