@@ -49,6 +49,8 @@ test.each([
   ['client { node_pool = "all" }', 'cannot be "all"'],
   ['client {\nhost_network "lan" { cidr = "10.0.0.0/33" }\n}', 'cidr must be a block of addresses'],
   ['client {\nhost_network "lan" {}\n}', 'needs a cidr or an interface'],
+  ['client {\nhost_volume "a" { path = "data" }\n}', 'needs a path that is absolute'],
+  ['client {\nhost_volume "a" { path = "/a" }\nhost_volume "a" { path = "/b" }\n}', 'already a host_volume "a"'],
   ['client {', 'agent.hcl:1'],
 ])('%j is refused', async (text, cause) => {
   const { config, diagnostics } = await read(text);
