@@ -19,6 +19,7 @@ import { stopsWhenCutOff } from '../server/node-absence.ts';
 import { recordNodeEvent, registerNode } from '../server/nodes.ts';
 import { reportTaker } from '../server/reports.ts';
 import type { Server } from '../server/server.ts';
+import { dataFor } from '../server/task-data.ts';
 import { Turns } from './turns.ts';
 
 /** Tasks die before their node is missed, so that their ports are free, unless that takes longer than this. */
@@ -52,6 +53,7 @@ export class Fleet {
       registerNode: (fingerprint) => registerNode(server, fingerprint, httpAddress()),
       recordNodeEvent: (nodeId, event) => recordNodeEvent(server, nodeId, event),
       watchAssignments: (nodeId, apply) => watchAssignments(server, nodeId, apply),
+      dataFor: (allocation) => dataFor(server, allocation),
       reportAllocation: reportTaker(server),
     };
   }

@@ -138,8 +138,12 @@ export function outcomeOf(rollout: Rollout): Outcome | undefined {
 
 export const isBatch = ({ Type }: Pick<Job, 'Type'>): boolean => Type === 'batch' || Type === 'sysbatch';
 
-export function hasStarted({ ClientStatus, TaskStates }: AllocationStub, job: Job): boolean {
-  if (isBatch(job)) return ClientStatus !== 'pending' || Object.values(TaskStates ?? {}).some(hasEverRun);
+/** An allocation counts as running from its first task on, which may be one that only prepares for the others. */
+export function hasStarted({ ClientStatus, TaskGroup, TaskStates }: AllocationStub, job: Job): boolean {
+  const tasks = job.TaskGroups.find(({ Name }) => Name === TaskGroup)?.Tasks ?? [];
+  const main = tasks.flatMap(({ Name, Lifecycle }) => (Lifecycle ? [] : (TaskStates?.[Name] ?? [])));
+  if (main.some((state) => state.State === 'pending' && !hasEverRun(state))) return false;
+  if (isBatch(job)) return ClientStatus !== 'pending' || main.some(hasEverRun);
   return ClientStatus !== 'pending' && ClientStatus !== 'failed';
 }
 

@@ -74,7 +74,6 @@ const ofTask = (task: Task): Features[] => [
     'resources secrets': task.Resources.SecretsMB,
     schedule: task.Schedule,
     secret: task.Secrets,
-    template: task.Templates,
     vault: task.Vault,
     'volume_mount selinux_label': task.VolumeMounts?.some(({ SELinuxLabel }) => SELinuxLabel),
     // It shares the host's file system, so there is nowhere to mount anything.

@@ -144,8 +144,8 @@ function conditionOf(allocation: AllocationStub): string {
   if (ClientStatus === 'running' && typeof DeploymentStatus?.Healthy === 'boolean') {
     return formatStatus(DeploymentStatus.Healthy ? 'healthy' : 'unhealthy');
   }
-  const latestEvents = Object.values(TaskStates ?? {}).flatMap(({ Events }) => Events?.slice(-1) ?? []);
-  const wait = ClientStatus === 'pending' && latestEvents.find(({ Type }) => WAITS.includes(Type));
+  const pending = Object.values(TaskStates ?? {}).filter(({ State }) => State === 'pending');
+  const wait = pending.flatMap(({ Events }) => Events?.slice(-1) ?? []).find(({ Type }) => WAITS.includes(Type));
   return formatStatus(ClientStatus) + (wait ? ` (${printable(wait.DisplayMessage)})` : '');
 }
 

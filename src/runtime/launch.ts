@@ -52,8 +52,10 @@ export function prepareLaunch(driver: Driver, subject: Subject, supplies: Suppli
   return { allocation, task, config, environment, folders, resources, ports, mounts, network, resolvers, unwanted };
 }
 
-export function killSignalOf({ KillSignal }: Task): NodeJS.Signals | undefined {
-  const name = KillSignal.toUpperCase();
+export const killSignalOf = ({ KillSignal }: Task): NodeJS.Signals | undefined => signalNamed(KillSignal);
+
+export function signalNamed(written: string): NodeJS.Signals | undefined {
+  const name = written.toUpperCase();
   return name in constants.signals ? (name as NodeJS.Signals) : undefined;
 }
 

@@ -4,10 +4,10 @@ import type { Job, Task } from '../jobspec/types.ts';
 import type { TaskState } from '../model/task-state.ts';
 import { type Happening, leaderDead, mainTasksDead, siblingFailed } from './task-events.ts';
 
-type Role = Pick<Task, 'Name' | 'Lifecycle' | 'Leader'>;
+export type Role = Pick<Task, 'Name' | 'Lifecycle' | 'Leader'>;
 
 export interface Member {
-  readonly task: Role;
+  readonly role: Role;
   readonly state: TaskState;
   /** Its present run has been told to end, so that it can start again. */
   readonly isRestarting: boolean;
@@ -19,32 +19,32 @@ const stageOf = ({ Lifecycle }: Role): number => STAGES.indexOf(Lifecycle?.Hook 
 
 export const isPoststop = ({ Lifecycle }: Role): boolean => Lifecycle?.Hook === 'poststop';
 
-const isSidecar = (task: Role): boolean => Boolean(task.Lifecycle?.Sidecar) && !isPoststop(task);
+const isSidecar = (role: Role): boolean => Boolean(role.Lifecycle?.Sidecar) && !isPoststop(role);
 
 /** Whether an exit code of 0 finishes the task. For the others, any end is a failure. */
-export const isMeantToEnd = (task: Role, { Type }: Job): boolean =>
-  task.Lifecycle ? !isSidecar(task) : Type === 'batch' || Type === 'sysbatch';
+export const isMeantToEnd = (role: Role, { Type }: Job): boolean =>
+  role.Lifecycle ? !isSidecar(role) : Type === 'batch' || Type === 'sysbatch';
 
 const isDead = ({ state }: Member): boolean => state.State === 'dead';
 
 /** Whether the next stage may count on it. */
-function hasDoneItsPart({ task, state, isRestarting }: Member): boolean {
-  const mustFinish = task.Lifecycle?.Hook === 'prestart' && !isSidecar(task);
+function hasDoneItsPart({ role, state, isRestarting }: Member): boolean {
+  const mustFinish = role.Lifecycle?.Hook === 'prestart' && !isSidecar(role);
   return state.State === 'dead' ? !state.Failed : state.State === 'running' && !isRestarting && !mustFinish;
 }
 
 /** When all restart together, the later stages are gone before the first begins again. */
-export function mayStart({ task }: Member, crew: readonly Member[]): boolean {
-  const stage = stageOf(task);
-  if (isPoststop(task)) return crew.every((other) => isPoststop(other.task) || isDead(other));
+export function mayStart({ role }: Member, crew: readonly Member[]): boolean {
+  const stage = stageOf(role);
+  if (isPoststop(role)) return crew.every((other) => isPoststop(other.role) || isDead(other));
   return crew.every((other) => {
-    if (stageOf(other.task) === stage - 1) return hasDoneItsPart(other);
-    return stageOf(other.task) <= stage || !other.isRestarting;
+    if (stageOf(other.role) === stage - 1) return hasDoneItsPart(other);
+    return stageOf(other.role) <= stage || !other.isRestarting;
   });
 }
 
 /** The leader is stopped first and sidecars last, so that they serve the others to the end. */
-export const turnToStop = (task: Role): number => (task.Leader ? 0 : isPoststop(task) ? 3 : isSidecar(task) ? 2 : 1);
+export const turnToStop = (role: Role): number => (role.Leader ? 0 : isPoststop(role) ? 3 : isSidecar(role) ? 2 : 1);
 
 /** Why the tasks that are left must stop. */
 export interface Ending {
@@ -53,11 +53,11 @@ export interface Ending {
 }
 
 export function endingOf(all: readonly Member[]): Ending | undefined {
-  const crew = all.filter(({ task }) => !isPoststop(task));
+  const crew = all.filter(({ role }) => !isPoststop(role));
   const failed = all.find(({ state }) => state.Failed);
   const isFor = (member: Member): boolean => crew.includes(member) && member !== failed && !isDead(member);
-  if (failed) return { news: siblingFailed(failed.task.Name), isFor };
-  if (crew.some((member) => member.task.Leader && isDead(member))) return { news: leaderDead, isFor };
-  if (crew.every((member) => isSidecar(member.task) || isDead(member))) return { news: mainTasksDead, isFor };
+  if (failed) return { news: siblingFailed(failed.role.Name), isFor };
+  if (crew.some((member) => member.role.Leader && isDead(member))) return { news: leaderDead, isFor };
+  if (crew.every((member) => isSidecar(member.role) || isDead(member))) return { news: mainTasksDead, isFor };
   return undefined;
 }

@@ -1,5 +1,7 @@
+import type { Allocation } from '../model/allocation.ts';
 import type { AllocationReport, Assignments } from '../model/assignment.ts';
 import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
+import type { TaskData } from '../template/task-data.ts';
 
 /** All that a node needs of a server. A promise resolves once its write is on disk, and may reject if it cannot be. */
 export interface ServerLink {
@@ -8,6 +10,7 @@ export interface ServerLink {
   recordNodeEvent(nodeId: string, event: Pick<NodeEvent, 'Subsystem' | 'Message' | 'Details'>): Promise<void>;
   /** Calls back at once, and again whenever the server wants something new of the node. Returns a way to stop. */
   watchAssignments(nodeId: string, apply: (assignments: Assignments) => void): () => void;
+  dataFor(allocation: Allocation, taskName: string): TaskData;
   /** Reports that are made together share one write. */
   reportAllocation(report: AllocationReport): Promise<void>;
 }

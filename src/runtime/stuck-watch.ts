@@ -27,7 +27,7 @@ export class StuckWatch {
   async watchStop(tasks: readonly TaskRunner[], over: AbortSignal): Promise<void> {
     await sleep(this.#machine.clock, timeToStop(this.#allocation()) + STUCK_GRACE, over);
     if (over.aborted || this.#stuck) return;
-    for (const task of tasks) if (task.mayBeRunning && !isPoststop(task.task)) this.declare(task);
+    for (const task of tasks) if (task.mayBeRunning && !isPoststop(task.role)) this.declare(task);
   }
 
   declare(task: TaskRunner): void {

@@ -40,7 +40,7 @@ export class TaskCrew {
 
   /** Whether its poststop tasks have something to follow, and have yet to. */
   get owesPoststop(): boolean {
-    const isOwed = ({ task, state }: TaskRunner): boolean => isPoststop(task) && state.State !== 'dead';
+    const isOwed = ({ role, state }: TaskRunner): boolean => isPoststop(role) && state.State !== 'dead';
     return this.tasks.some(isOwed) && this.tasks.some(({ state, mayBeRunning }) => state.StartedAt || mayBeRunning);
   }
 
@@ -61,8 +61,8 @@ export class TaskCrew {
     over.abort();
   }
 
-  async turnToStop({ task }: TaskRunner, allocation: Allocation, clock: Clock): Promise<void> {
-    const ahead = this.tasks.filter((other) => turnToStop(other.task) < turnToStop(task));
+  async turnToStop({ role }: TaskRunner, allocation: Allocation, clock: Clock): Promise<void> {
+    const ahead = this.tasks.filter((other) => turnToStop(other.role) < turnToStop(role));
     if (ahead.length === 0) return;
     const allowed =
       timeToStopTasks(

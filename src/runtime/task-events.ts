@@ -2,6 +2,7 @@
 
 import { formatDuration, MILLISECOND, type Nanos } from '../base/time.ts';
 import type { Happening } from '../model/task-state.ts';
+import type { Missing } from '../template/source.ts';
 import type { TaskExit } from './drivers/driver.ts';
 import type { StartFailure } from './start-failure.ts';
 
@@ -11,12 +12,7 @@ export const received: Happening = { Type: 'Received', DisplayMessage: 'Task rec
 export const started: Happening = { Type: 'Started', DisplayMessage: 'Task started by client' };
 export const killed: Happening = { Type: 'Killed', DisplayMessage: 'Task successfully killed' };
 
-export const taskSetup = (message: string): Happening => ({
-  Type: 'Task Setup',
-  DisplayMessage: message,
-  Message: message,
-  Details: { message },
-});
+export const taskSetup = (message: string): Happening => saying('Task Setup', message);
 
 export const downloadingArtifacts: Happening = {
   Type: 'Downloading Artifacts',
@@ -134,3 +130,19 @@ export const failedBy = (reason: string): Happening => ({
 
 export const leaderDead: Happening = { Type: 'Leader Task Dead', DisplayMessage: 'Leader Task in Group dead' };
 export const mainTasksDead: Happening = { Type: 'Main Tasks Dead', DisplayMessage: 'Main tasks in the group died' };
+
+const saying = (Type: string, message: string): Happening => ({
+  Type,
+  DisplayMessage: message,
+  Message: message,
+  Details: { message },
+});
+
+export const hookMessage = (message: string): Happening => saying('Task hook message', message);
+export const hookFailed = (message: string): Happening => saying('Task hook failed', message);
+
+export function missingForTemplate(destination: string, missing: readonly Missing[]): Happening {
+  const remedies = missing.flatMap(({ remedy }) => remedy ?? []);
+  const advice = remedies.length > 0 ? `. Supply with: ${remedies.join('; ')}` : '';
+  return saying('Template', `Missing: ${missing.map(({ what }) => what).join(', ')}, for ${destination}${advice}`);
+}

@@ -15,6 +15,7 @@ import {
 } from './drivers/driver.ts';
 import { type AllocationContext, runHooks, runPrestart, type Supplies, type TaskContext } from './hooks/hook.ts';
 import { driverNamed, killSignalOf, logLimitsOf } from './launch.ts';
+import type { Role } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
 import { asStartFailure, type StartFailure } from './start-failure.ts';
 import { killTask, STUCK_GRACE } from './stopping.ts';
@@ -68,6 +69,8 @@ export interface TaskSurroundings {
 /** Sees one task through its starts, restarts and stop. Each step follows from the record alone. */
 export class TaskRunner {
   readonly name: string;
+  /** As it was when this runner took the task on: an update in place does not move it to another stage. */
+  readonly role: Role;
   readonly #around: TaskSurroundings;
   readonly #journal: TaskJournal;
   readonly #kit: TaskKit;
@@ -83,6 +86,7 @@ export class TaskRunner {
     const record = loadTaskRecord(folder, name, around.allocation().TaskStates?.[name], clock.now());
     this.name = name;
     this.#around = around;
+    this.role = this.task;
     this.#journal = new TaskJournal(record, { folder, clock, log, released, onChange });
     this.#kit = new TaskKit(this, around);
   }

@@ -9,6 +9,7 @@ import { groupNetworkHook, taskNetworkHook } from './network.ts';
 import { portsHook } from './ports.ts';
 import { groupServicesHook, taskServicesHook } from './services.ts';
 import { groupShutdownDelayHook, taskShutdownDelayHook } from './shutdown-delay.ts';
+import { templatesHook } from './templates.ts';
 import { volumeMountsHook } from './volume-mounts.ts';
 
 // Hooks run in this order at every moment. Services come before the delay, which is time for callers to notice.
@@ -30,6 +31,7 @@ export const taskHooks = (): readonly TaskHook[] => [
   taskNetworkHook(),
   dispatchPayloadHook,
   artifactsHook,
+  templatesHook(),
   volumeMountsHook,
   logFilesHook,
   taskChecksHook,

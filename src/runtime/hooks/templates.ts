@@ -1,0 +1,104 @@
+import { messageOf } from '../../base/errors.ts';
+import type { Nanos } from '../../base/time.ts';
+import { signalNamed } from '../launch.ts';
+import { StartFailure } from '../start-failure.ts';
+import { tellOfChange } from '../templates/change-modes.ts';
+import type { Lookups } from '../templates/inputs.ts';
+import { QuietTimes } from '../templates/quiet-times.ts';
+import { Renderings } from '../templates/renderings.ts';
+import { watchedLookups } from '../templates/surroundings.ts';
+import { Bell } from '../waiting.ts';
+import type { TaskContext, TaskHook } from './hook.ts';
+
+/** Holds a task back until its templates are written, and keeps them current while it runs. */
+export function templatesHook(): TaskHook {
+  let run: AbortController | undefined;
+  const letGo = (): void => run?.abort();
+  return {
+    name: 'templates',
+    prestart: (context) => (context.task.Templates?.length ? writeAll(context) : undefined),
+    supplies: (context) =>
+      context.task.Templates?.some(({ Envvars }) => Envvars)
+        ? { overrides: new Renderings(context).environment }
+        : undefined,
+    poststart(context) {
+      if (!context.task.Templates?.length) return;
+      letGo();
+      run = new AbortController();
+      void keepCurrent(context, run);
+    },
+    prekill: letGo,
+    exited: letGo,
+  };
+}
+
+/** The bell rings when an input may have changed, and when the watch is over. */
+function watch(context: TaskContext, over: AbortController): { bell: Bell; lookups: Lookups } {
+  const bell = new Bell();
+  const lookups = watchedLookups(context, bell.ring, over.signal);
+  over.signal.addEventListener('abort', bell.ring);
+  if (context.unwanted.aborted) over.abort();
+  else context.unwanted.addEventListener('abort', () => over.abort(), { signal: over.signal });
+  return { bell, lookups };
+}
+
+async function writeAll(context: TaskContext): Promise<void> {
+  const renderings = new Renderings(context);
+  for (const { ChangeMode, ChangeSignal } of renderings.templates) {
+    if (ChangeMode !== 'signal' || signalNamed(ChangeSignal)) continue;
+    throw new StartFailure('validation', `change_signal "${ChangeSignal}" is not a signal on this system`);
+  }
+  const over = new AbortController();
+  const { bell, lookups } = watch(context, over);
+  try {
+    for (let afresh = context.task.RestartPolicy.RenderTemplates; ; afresh = false) {
+      context.unwanted.throwIfAborted();
+      for (const template of renderings.templates) {
+        if (afresh || renderings.changeOf(template, lookups) !== undefined)
+          renderings.render(template, lookups, { afresh });
+      }
+      if (renderings.areAllWritten) return renderings.clearNews();
+      await bell.wait();
+    }
+  } finally {
+    over.abort();
+  }
+}
+
+/** A template that can no longer be rendered ends the run, and the task's `restart` block decides what follows. */
+async function keepCurrent(context: TaskContext, over: AbortController): Promise<void> {
+  const { clock, log } = context.machine;
+  try {
+    const { bell, lookups } = watch(context, over);
+    const [renderings, quiet] = [new Renderings(context), new QuietTimes()];
+    while (!over.signal.aborted) {
+      const nextAt = renderDue(renderings, quiet, lookups, clock.now());
+      await tellOfChange(renderings.news, context, over.signal);
+      if (over.signal.aborted) return;
+      renderings.clearNews();
+      const cancel = nextAt < Infinity ? clock.at(nextAt, bell.ring) : undefined;
+      await bell.wait();
+      cancel?.();
+    }
+  } catch (error) {
+    if (over.signal.aborted) return;
+    over.abort();
+    await context
+      .restart({ reason: messageOf(error), usesAttempt: true })
+      .catch((failure) => log.warn(`Cannot restart task "${context.task.Name}": ${messageOf(failure)}`));
+  }
+}
+
+/** Returns when the next one is due. */
+function renderDue(renderings: Renderings, quiet: QuietTimes, lookups: Lookups, now: Nanos): Nanos {
+  let nextAt = Infinity;
+  for (const template of renderings.templates) {
+    const dueAt = quiet.dueAt(template, renderings.changeOf(template, lookups), now) ?? Infinity;
+    if (dueAt > now) nextAt = Math.min(nextAt, dueAt);
+    else {
+      quiet.forget(template);
+      renderings.render(template, lookups);
+    }
+  }
+  return nextAt;
+}

@@ -1,0 +1,86 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Template } from '../../jobspec/types.ts';
+import type { StringMap } from '../../model/record.ts';
+import type { Missing } from '../../template/source.ts';
+import { readJson, writeJson } from '../files.ts';
+import { fileNameOf } from '../folders.ts';
+import type { TaskContext } from '../hooks/hook.ts';
+import { missingForTemplate } from '../task-events.ts';
+import { digestNow, type Lookups } from './inputs.ts';
+import { type Rendering, renderFile } from './render-file.ts';
+
+interface Entry extends Rendering {
+  /** The file has changed under a running task, which has yet to be told. */
+  readonly isNews: boolean;
+}
+
+/** How each of a task's templates stands. It is kept on disk, so that the next agent renders nothing anew for nothing. */
+export class Renderings {
+  readonly templates: readonly Template[];
+  readonly #context: TaskContext;
+  readonly #file: string;
+  /** In the order of the templates. */
+  readonly #entries: Record<number, Entry>;
+
+  constructor(context: TaskContext) {
+    this.templates = context.task.Templates ?? [];
+    this.#context = context;
+    this.#file = join(context.recordsFolder, `${fileNameOf(context.task.Name)}.templates`);
+    this.#entries = readJson(this.#file) ?? {};
+  }
+
+  get environment(): StringMap {
+    return Object.assign({}, ...this.templates.map((template) => this.#entryOf(template)?.output?.environment));
+  }
+
+  get areAllWritten(): boolean {
+    return this.templates.every((template) => this.#entryOf(template)?.output);
+  }
+
+  get news(): Template[] {
+    return this.templates.filter((template) => this.#entryOf(template)?.isNews);
+  }
+
+  /** Undefined if the template is up to date. Otherwise it tells one state of its inputs from another. */
+  changeOf(template: Template, lookups: Lookups): string | undefined {
+    const entry = this.#entryOf(template);
+    if (!entry) return 'never rendered';
+    if (template.Once && entry.output) return undefined;
+    const digest = digestNow(entry.inputs, lookups);
+    return digest === entry.inputs.digest ? undefined : digest;
+  }
+
+  /** With `afresh`, the file is written even if it should hold the same already. */
+  render(template: Template, lookups: Lookups, { afresh = false } = {}): void {
+    const before = this.#entryOf(template);
+    const rendered = renderFile(template, this.#context, lookups, afresh ? undefined : before?.output);
+    const output = rendered.output ?? before?.output;
+    const isNews = Boolean(before?.isNews) || output?.digest !== before?.output?.digest;
+    this.#entries[this.templates.indexOf(template)] = { ...rendered, output, isNews };
+    this.#save();
+    this.#tellOfMissing(template, rendered.missing, before?.missing ?? []);
+  }
+
+  /** The task has been told, or is about to start. */
+  clearNews(): void {
+    if (this.news.length === 0) return;
+    for (const [index, entry] of Object.entries(this.#entries))
+      this.#entries[Number(index)] = { ...entry, isNews: false };
+    this.#save();
+  }
+
+  #tellOfMissing({ DestPath }: Template, missing: readonly Missing[], before: readonly Missing[]): void {
+    if (missing.length === 0 || JSON.stringify(missing) === JSON.stringify(before)) return;
+    this.#context.emit(missingForTemplate(DestPath, missing));
+  }
+
+  #entryOf(template: Template): Entry | undefined {
+    return this.#entries[this.templates.indexOf(template)];
+  }
+
+  #save(): void {
+    mkdirSync(this.#context.recordsFolder, { recursive: true, mode: 0o700 });
+    writeJson(this.#file, this.#entries);
+  }
+}
