@@ -131,7 +131,7 @@ export class TaskRunner {
   }
 
   async exec(request: ExecRequest): Promise<ExecSession> {
-    if (!this.#running?.exec) throw notRunning(this.name);
+    if (!this.#running) throw notRunning(this.name);
     return this.#running.exec(this.#kit.launch(), request);
   }
 

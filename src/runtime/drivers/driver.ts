@@ -128,7 +128,7 @@ export interface RunningTask {
   hasExited(): Promise<boolean>;
   /** Signals the task's first process, if it is still there. It need not go on trying once `abandoned` aborts. */
   signal(name: NodeJS.Signals, abandoned?: AbortSignal): Promise<void>;
-  exec?(launch: Launch, request: ExecRequest): Promise<ExecSession>;
+  exec(launch: Launch, request: ExecRequest): Promise<ExecSession>;
   /** Only a container has one, and only on a network of its own. */
   ownAddress?(): Promise<OwnAddress | undefined>;
   /** Undefined if the task has ended. */
