@@ -5,6 +5,7 @@ import { didYouMean, printable } from '../base/words.ts';
 import { type Allocation, type AllocationStub, groupOf, hasEnded } from '../model/allocation.ts';
 import type { LogFrame, LogStream } from '../model/logs.ts';
 import { shortId } from '../model/record.ts';
+import { isMain } from '../model/task-roles.ts';
 import { type Api, route } from './api.ts';
 import { jsonFrames } from './json-stream.ts';
 import { untilTaskEnds } from './log-end.ts';
@@ -87,10 +88,12 @@ async function* chunksOf(
   }
 }
 
-/** The task that was named, or the only one. */
+/** The task that was named, or else the only main one. */
 export function chooseTask(allocation: Allocation, wanted: string | undefined): string {
-  const names = groupOf(allocation).Tasks.map(({ Name }) => Name);
-  const chosen = wanted ?? (names.length === 1 ? names[0] : undefined);
+  const { Tasks } = groupOf(allocation);
+  const names = Tasks.map(({ Name }) => Name);
+  const [main, another] = Tasks.filter(isMain);
+  const chosen = wanted ?? (another ? undefined : main?.Name);
   if (chosen !== undefined && names.includes(chosen)) return chosen;
   const problem = wanted === undefined ? 'several tasks.' : `no task "${wanted}".${didYouMean(wanted, names)}`;
   throw new UserError(printable(`Allocation ${shortId(allocation.ID)} has ${problem}`), {

@@ -39,7 +39,7 @@ export type Delay =
   | { readonly Kind: 'node'; readonly NodeStatus: string }
   | { readonly Kind: 'unknown'; readonly ReplacedAt: Nanos | null; readonly LostAt: Nanos }
   | { readonly Kind: 'task'; readonly Task: string; readonly Since: Nanos; readonly Message: string }
-  | { readonly Kind: 'earlier-task'; readonly Task: string }
+  | { readonly Kind: 'earlier-task' | 'poststop'; readonly Task: string }
   | { readonly Kind: 'restart'; readonly Task: string; readonly At: Nanos }
   | { readonly Kind: 'stuck'; readonly Reason: string }
   | { readonly Kind: 'reschedule'; readonly At: Nanos }

@@ -183,6 +183,8 @@ function describeDelay(delay: DelayedAllocation, now: Nanos): string {
       return `Task "${delay.Task}" has waited ${formatAge(now - delay.Since)} at: ${delay.Message}`;
     case 'earlier-task':
       return `Waiting for the prestart task "${delay.Task}" to finish.`;
+    case 'poststop':
+      return `Waiting for the poststop task "${delay.Task}" to finish, which has no time limit.`;
     case 'restart':
       return `Task "${delay.Task}" waits out its restart delay, and starts again ${when(delay.At)}.`;
     case 'stuck':

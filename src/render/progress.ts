@@ -1,6 +1,7 @@
 import chalk from 'chalk';
 import { sumBy } from '../base/collections.ts';
 import { plural } from '../base/words.ts';
+import type { Job } from '../jobspec/types.ts';
 import { type AllocationStub, hasEnded, isWanted } from '../model/allocation.ts';
 import { isActive } from '../model/deployment.ts';
 import {
@@ -14,6 +15,8 @@ import {
   type Trouble,
 } from '../model/rollout.ts';
 import { isStuck } from '../model/stuck.ts';
+import { hasEverRun } from '../model/task-failure.ts';
+import { mustFinishFirst } from '../model/task-roles.ts';
 import { formatId, type View } from './allocations.ts';
 import { describeFailingCheck } from './checks.ts';
 import { type Advisor, formatShortExplanation, placementAdvice, promotionAdvice, resumeAdvice } from './explanation.ts';
@@ -63,7 +66,7 @@ function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: Ids
   if (!rollout.isScheduled || (outcome?.kind === 'unplaced' && allocations.length === 0)) {
     return { state: 'upcoming', title: 'Start allocations', rows: [] };
   }
-  const rows = [...allocations, ...leaving].map((each) => allocationRow(each, view));
+  const rows = [...allocations, ...leaving].map((each) => allocationRow(each, view, rollout.job));
   const title = startingTitle(outcome ? { ...rollout, unplaced: undefined } : rollout, view);
   const hindrances = [...waitRows(rollout, view), ...troubles.map(troubleRow), ...rollout.failingChecks.map(checkRow)];
   if (!outcome) return { state: 'active', title, rows: [...hindrances, ...rows] };
@@ -125,9 +128,10 @@ function checkRow(failing: FailingCheck, rank: number): Row {
   };
 }
 
-export const allocationRow = (allocation: AllocationStub, view: Ids): Row => ({
+/** Only with its job can it tell a prestart task from the others. */
+export const allocationRow = (allocation: AllocationStub, view: Ids, job?: Job): Row => ({
   key: allocation.ID,
-  text: `${formatId(allocation.ID, view)}  ${printable(`${allocation.Name} on ${allocation.NodeName}`)}: ${conditionOf(allocation)}`,
+  text: `${formatId(allocation.ID, view)}  ${printable(`${allocation.Name} on ${allocation.NodeName}`)}: ${conditionOf(allocation, job)}`,
   isSettled: isWanted(allocation)
     ? allocation.ClientStatus === 'running' && allocation.DeploymentStatus?.Healthy === true
     : hasEnded(allocation),
@@ -136,17 +140,37 @@ export const allocationRow = (allocation: AllocationStub, view: Ids): Row => ({
 /** Events that say what a task that has not started is waiting for. */
 const WAITS = ['Driver', 'Downloading Artifacts', 'Template', 'Restarting'];
 
-function conditionOf(allocation: AllocationStub): string {
+function conditionOf(allocation: AllocationStub, job: Job | undefined): string {
   const { ClientStatus, DeploymentStatus, TaskStates } = allocation;
   const holdUp = describeHoldUp(allocation);
   if (holdUp) return isStuck(allocation) ? chalk.red(holdUp) : `${formatStatus(ClientStatus)} (${holdUp})`;
-  if (!isWanted(allocation)) return hasEnded(allocation) ? 'stopped' : 'stopping';
+  if (!isWanted(allocation)) return hasEnded(allocation) ? 'stopped' : `stopping${waitingFor(lastToEnd(allocation))}`;
   if (ClientStatus === 'running' && typeof DeploymentStatus?.Healthy === 'boolean') {
     return formatStatus(DeploymentStatus.Healthy ? 'healthy' : 'unhealthy');
   }
   const pending = Object.values(TaskStates ?? {}).filter(({ State }) => State === 'pending');
   const wait = pending.flatMap(({ Events }) => Events?.slice(-1) ?? []).find(({ Type }) => WAITS.includes(Type));
-  return formatStatus(ClientStatus) + (wait ? ` (${printable(wait.DisplayMessage)})` : '');
+  return (
+    formatStatus(ClientStatus) +
+    (wait ? ` (${printable(wait.DisplayMessage)})` : waitingFor(preparing(allocation, job)))
+  );
+}
+
+const waitingFor = (tasks: readonly string[]): string =>
+  tasks.length > 0 ? printable(` (waiting for ${tasks.map((name) => `task "${name}"`).join(', ')})`) : '';
+
+/** The tasks that run on once every other has ended, as poststop tasks do for as long as they like. */
+function lastToEnd({ TaskStates }: AllocationStub): string[] {
+  const all = Object.entries(TaskStates ?? {});
+  const left = all.filter(([, { State }]) => State !== 'dead');
+  return left.length < all.length && left.every(([, state]) => hasEverRun(state)) ? left.map(([name]) => name) : [];
+}
+
+function preparing({ TaskGroup, TaskStates }: AllocationStub, job: Job | undefined): string[] {
+  const tasks = job?.TaskGroups.find(({ Name }) => Name === TaskGroup)?.Tasks ?? [];
+  return tasks.flatMap((task) =>
+    mustFinishFirst(task) && TaskStates?.[task.Name]?.State === 'running' ? task.Name : [],
+  );
 }
 
 export function shutdownStage({ jobId, allocations, isOver }: Shutdown, view: Ids): Stage {

@@ -15,6 +15,7 @@ import {
   type Trouble,
 } from '../model/rollout.ts';
 import type { ServiceRegistration } from '../model/service.ts';
+import { isMain } from '../model/task-roles.ts';
 import { formatAddress } from './address.ts';
 import { describeFailingCheck } from './checks.ts';
 import { type Advisor, placementAdvice, promotionAdvice, resumeAdvice, revertAdvice } from './explanation.ts';
@@ -66,8 +67,8 @@ function formatEvictions({ allocations, evaluation }: Rollout, suggest: Suggest)
 /** `alloc logs` needs the task's name only if there is a choice. */
 function taskToName({ job, allocations }: Rollout): string[] {
   const tasks = job.TaskGroups.find(({ Name }) => Name === allocations[0]?.TaskGroup)?.Tasks ?? [];
-  const main = tasks.find(({ Lifecycle }) => !Lifecycle);
-  return tasks.length > 1 && main ? [main.Name] : [];
+  const [main, another] = tasks.filter(isMain);
+  return main && another ? [main.Name] : [];
 }
 
 function formatAddresses(services: readonly ServiceRegistration[]): string {

@@ -1,6 +1,7 @@
 // The order in which a group's tasks start and stop, by their `lifecycle` blocks and `leader`.
 
 import type { Job, Task } from '../jobspec/types.ts';
+import { isPoststop, mustFinishFirst } from '../model/task-roles.ts';
 import type { TaskState } from '../model/task-state.ts';
 import { type Happening, leaderDead, mainTasksDead, siblingFailed } from './task-events.ts';
 
@@ -17,8 +18,6 @@ const STAGES = ['prestart', 'main', 'poststart', 'poststop'];
 
 const stageOf = ({ Lifecycle }: Role): number => STAGES.indexOf(Lifecycle?.Hook ?? 'main');
 
-export const isPoststop = ({ Lifecycle }: Role): boolean => Lifecycle?.Hook === 'poststop';
-
 const isSidecar = (role: Role): boolean => Boolean(role.Lifecycle?.Sidecar) && !isPoststop(role);
 
 /** Whether an exit code of 0 finishes the task. For the others, any end is a failure. */
@@ -29,8 +28,7 @@ const isDead = ({ state }: Member): boolean => state.State === 'dead';
 
 /** Whether the next stage may count on it. */
 function hasDoneItsPart({ role, state, isRestarting }: Member): boolean {
-  const mustFinish = role.Lifecycle?.Hook === 'prestart' && !isSidecar(role);
-  return state.State === 'dead' ? !state.Failed : state.State === 'running' && !isRestarting && !mustFinish;
+  return state.State === 'dead' ? !state.Failed : state.State === 'running' && !isRestarting && !mustFinishFirst(role);
 }
 
 /** When all restart together, the later stages are gone before the first begins again. */

@@ -11,6 +11,7 @@ import {
 import { lostAfter, timeOfBecoming } from '../model/disconnect.ts';
 import { type Delay, type DelayedAllocation, nameOf } from '../model/explanation.ts';
 import { stuckOf, waitOf } from '../model/stuck.ts';
+import { isPoststop, mustFinishFirst } from '../model/task-roles.ts';
 import { ALLOC_UNHEALTHY, type TaskState } from '../model/task-state.ts';
 import { runsOnEveryNode } from './job-kinds.ts';
 import type { JobView, Plan } from './plan.ts';
@@ -31,6 +32,8 @@ export function delaysAmong(allocations: readonly Allocation[], view: JobView, p
   function delayOf(allocation: Allocation): Delay | undefined {
     const stuck = stuckOf(allocation);
     if (stuck) return { Kind: 'stuck', Reason: stuck.Reason };
+    const poststop = runningPoststop(allocation);
+    if (poststop) return { Kind: 'poststop', Task: poststop };
     if (isCutShort(allocation)) return { Kind: 'cut-short' };
     if (!isWanted(allocation) || dealtWith.has(allocation.ID)) return undefined;
     if (isUnknown(allocation)) return whileUnknown(allocation);
@@ -51,6 +54,12 @@ export function delaysAmong(allocations: readonly Allocation[], view: JobView, p
     const delay = delayOf(each);
     return delay ? { ...nameOf(each), ...delay } : [];
   });
+}
+
+function runningPoststop(allocation: Allocation): string | undefined {
+  if (allocation.ClientStatus !== 'running') return undefined;
+  const { Tasks } = groupOf(allocation);
+  return Tasks.find((task) => isPoststop(task) && allocation.TaskStates?.[task.Name]?.State === 'running')?.Name;
 }
 
 function whileUnknown(allocation: Allocation): Delay | undefined {
@@ -75,16 +84,14 @@ function afterFailure(allocation: Allocation, { job, deployment }: JobView): Del
 const ROUTINE = ['Received', 'Task Setup'];
 
 function delayOfTasks(allocation: Allocation): Delay | undefined {
-  const tasks = groupOf(allocation).Tasks.filter(({ Lifecycle }) => Lifecycle?.Hook !== 'poststop');
+  const tasks = groupOf(allocation).Tasks.filter((task) => !isPoststop(task));
   const stateOf = (name: string): TaskState | undefined => allocation.TaskStates?.[name];
   const pending = tasks.filter(({ Name }) => stateOf(Name)?.State === 'pending');
   const latest = pending.flatMap(({ Name: Task }) => {
     const event = stateOf(Task)?.Events?.findLast(({ Type }) => Type !== ALLOC_UNHEALTHY);
     return event ? { Task, event } : [];
   });
-  const earlier = tasks.find(
-    ({ Name, Lifecycle }) => Lifecycle?.Hook === 'prestart' && !Lifecycle.Sidecar && stateOf(Name)?.State === 'running',
-  );
+  const earlier = tasks.find((task) => mustFinishFirst(task) && stateOf(task.Name)?.State === 'running');
   const telling = latest.find(({ event }) => !ROUTINE.includes(event.Type));
   if (!telling && earlier && pending.length > 0) return { Kind: 'earlier-task', Task: earlier.Name };
   const { Task, event } = telling ?? latest[0] ?? {};

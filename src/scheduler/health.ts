@@ -2,6 +2,7 @@ import { fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
 import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf, isLive } from '../model/allocation.ts';
 import { checksOf, type DeclaredCheck } from '../model/check.ts';
+import { isPoststop } from '../model/task-roles.ts';
 import type { TaskState } from '../model/task-state.ts';
 import { blamingDeadline, blamingFailedTasks, type Shortfall } from './unhealthy-events.ts';
 
@@ -77,7 +78,7 @@ function shortfallOf(allocation: Allocation, rule: HealthRule, now: Nanos): Shor
 }
 
 const tasksThatCount = (allocation: Allocation): Task[] =>
-  groupOf(allocation).Tasks.filter(({ Lifecycle }) => Lifecycle?.Hook !== 'poststop');
+  groupOf(allocation).Tasks.filter((task) => !isPoststop(task));
 
 /** They are taken from the job, so a check that the node has yet to hear of holds the verdict up. */
 const checksThatCount = (allocation: Allocation, { HealthCheck }: HealthRule): DeclaredCheck[] =>

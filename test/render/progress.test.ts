@@ -26,6 +26,20 @@ aaaaaaaa  web.app[10] on node1: pending (Downloading image)
 aaaaaaaa  web.app[0] on node1: stopping`);
 });
 
+test.each([
+  ['run', ['running', 'pending', 'pending'], 'running (waiting for task "init")'],
+  ['run', ['dead', 'running', 'pending'], 'running'],
+  ['stop', ['dead', 'running', 'pending'], 'stopping'],
+  ['stop', ['dead', 'dead', 'running'], 'stopping (waiting for task "clean")'],
+])('an allocation that is to %s, with its tasks %j, is shown as %s', (DesiredStatus, states, shown) => {
+  const hooks = Object.entries({ init: 'prestart', server: undefined, clean: 'poststop' });
+  const Tasks = hooks.map(([Name, Hook]) => ({ Name, Lifecycle: Hook && { Hook } }));
+  const TaskStates = Object.fromEntries(Tasks.map(({ Name }, index) => [Name, { State: states[index] }]));
+  const seen = rollout({ allocations: [allocation('running', [], { DesiredStatus, TaskStates })] });
+  const job = { ...seen.job, TaskGroups: [{ Name: 'app', Tasks }] };
+  expect(textOf({ ...seen, job }).split('on node1: ')[1]).toBe(shown);
+});
+
 test('healthy canaries wait for promotion, unless that happens by itself', () => {
   const canaries = (more) => rollout({ deployments: [deployment('running', { DesiredCanaries: 1, ...more })] });
   expect(textOf(canaries({ HealthyAllocs: 1 }))).toMatch(/waiting for promotion.*nomadish job promote web$/s);

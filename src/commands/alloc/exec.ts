@@ -20,7 +20,7 @@ export default class AllocExec extends AttachedCommand<typeof AllocExec> {
     command: Args.string({ required: true, description: 'The program to run, and then its arguments' }),
   };
   static override flags = {
-    task: Flags.string({ summary: 'The task; needed if there are several' }),
+    task: Flags.string({ summary: 'The task; needed if there are several main tasks' }),
     ...anyOfJobFlags,
     ...attachmentFlags,
   };

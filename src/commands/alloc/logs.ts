@@ -17,7 +17,7 @@ export default class AllocLogs extends ApiCommand<typeof AllocLogs> {
   ];
   static override args = {
     allocation: allocationArg,
-    task: Args.string({ description: 'Needed if there are several' }),
+    task: Args.string({ description: 'Needed if there are several main tasks' }),
   };
   static override flags = {
     follow: Flags.boolean({

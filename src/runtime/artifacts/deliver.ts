@@ -3,7 +3,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { lchown, lstat, readdir, rename } from 'node:fs/promises';
-import { basename, join, relative, sep } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { systemCodeOf } from '../../base/errors.ts';
 import { invalidArtifact } from '../../jobspec/artifact-source.ts';
 import { holdFolder, type Making, OutsideFolder, type Owner, resolveWithin } from '../confined.ts';
@@ -15,7 +15,7 @@ import { failingAs } from './system-errors.ts';
 const REPLACED_WHOLE = ['.git', '.hg'];
 
 export interface Delivery {
-  /** Relative to the task's folder, or a path of the host in the allocation's. */
+  /** A path of the host, which may still lead outside. */
   readonly destination: string;
   readonly folders: AllocationFolders;
   readonly taskFolders: TaskFolders;
@@ -26,10 +26,8 @@ export interface Delivery {
 export const deliver = (fetched: Fetched, delivery: Delivery): Promise<void> =>
   failingAs(`cannot write to ${shownDestination(delivery)}`, moveIn(fetched, delivery));
 
-const shownDestination = ({ destination, folders, taskFolders }: Delivery): string =>
-  JSON.stringify(isInside(folders.root, destination) ? relative(taskFolders.root, destination) : destination);
-
-const isInside = (folder: string, path: string): boolean => `${path}${sep}`.startsWith(`${folder}${sep}`);
+const shownDestination = ({ destination, taskFolders }: Delivery): string =>
+  JSON.stringify(relative(taskFolders.root, destination) || '.');
 
 async function moveIn(fetched: Fetched, delivery: Delivery): Promise<void> {
   const { folders, destination, owner } = delivery;
@@ -52,9 +50,8 @@ async function moveIn(fetched: Fetched, delivery: Delivery): Promise<void> {
 /** Where a path leads, as names beneath the allocation's folder. The first is the task's folder or the shared one. */
 function folderOf(path: string, delivery: Delivery): string[] {
   const { folders, taskFolders } = delivery;
-  const isOfHost = isInside(folders.root, path);
   try {
-    const names = resolveWithin(folders.root, isOfHost ? path : join(basename(taskFolders.root), path));
+    const names = resolveWithin(folders.root, path);
     if ([taskFolders.root, folders.shared].includes(join(folders.root, names[0] ?? ''))) return names;
   } catch (error) {
     if (!(error instanceof OutsideFolder)) throw error;

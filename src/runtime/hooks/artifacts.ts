@@ -13,6 +13,7 @@ import { fileNameOf } from '../folders.ts';
 import { interpolate } from '../interpolate.ts';
 import { StartFailure } from '../start-failure.ts';
 import { downloadingArtifacts } from '../task-events.ts';
+import { hostPathOf } from '../task-paths.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 /** Fetches a task's artifacts in order, each once: a restart keeps what the task made of them. */
@@ -54,11 +55,6 @@ async function provide(artifact: Artifact, scratchFolder: string, context: TaskC
   const { artifacts: policy, clock } = machine;
   const variables = context.variables();
   const filledIn = (text: string): string => interpolate(text, variables);
-  // A container sees its folders elsewhere than we do.
-  const onHost = new Map(variables)
-    .set('NOMAD_TASK_DIR', taskFolders.local)
-    .set('NOMAD_SECRETS_DIR', taskFolders.secrets)
-    .set('NOMAD_ALLOC_DIR', taskFolders.shared);
   const owner = artifact.Chown ? ownerFor(task) : undefined;
   const { fetchArtifact } = await import('../artifacts/fetch.ts');
   const fetched = await fetchArtifact(
@@ -71,7 +67,7 @@ async function provide(artifact: Artifact, scratchFolder: string, context: TaskC
     { scratchFolder, policy, clock, signal },
   );
   signal.throwIfAborted();
-  await deliver(fetched, { destination: interpolate(artifact.RelativeDest, onHost), folders, taskFolders, owner });
+  await deliver(fetched, { destination: hostPathOf(artifact.RelativeDest, context), folders, taskFolders, owner });
 }
 
 /** The source is shown as written, since a variable in it may hold a secret. */

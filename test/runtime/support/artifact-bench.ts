@@ -4,6 +4,7 @@ import { deliver } from '../../../src/runtime/artifacts/deliver.ts';
 import { fetchArtifact } from '../../../src/runtime/artifacts/fetch.ts';
 import { artifactPolicy } from '../../../src/runtime/artifacts/settings.ts';
 import { allocationFolders, taskFolders } from '../../../src/runtime/folders.ts';
+import { hostPathOf } from '../../../src/runtime/task-paths.ts';
 import { systemClock } from '../../../src/system/clock.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 
@@ -45,7 +46,8 @@ export function artifactBench({ environment = {}, ...settings } = {}) {
         },
         { scratchFolder: mkdtempSync(join(folder, "it's ")), policy, clock: systemClock, signal: stop.signal },
       );
-      await deliver(fetched, { destination, folders, taskFolders: ofTask, owner });
+      const place = { folders, taskFolders: ofTask, variables: () => new Map() };
+      await deliver(fetched, { ...place, destination: hostPathOf(destination, place), owner });
       return contentsOf(ofTask.local);
     },
   };
