@@ -144,7 +144,7 @@ function conditionOf(allocation: AllocationStub, job: Job | undefined): string {
   const { ClientStatus, DeploymentStatus, TaskStates } = allocation;
   const holdUp = describeHoldUp(allocation);
   if (holdUp) return isStuck(allocation) ? chalk.red(holdUp) : `${formatStatus(ClientStatus)} (${holdUp})`;
-  if (!isWanted(allocation)) return hasEnded(allocation) ? 'stopped' : `stopping${waitingFor(lastToEnd(allocation))}`;
+  if (!isWanted(allocation)) return conditionOfUnwanted(allocation);
   if (ClientStatus === 'running' && typeof DeploymentStatus?.Healthy === 'boolean') {
     return formatStatus(DeploymentStatus.Healthy ? 'healthy' : 'unhealthy');
   }
@@ -154,6 +154,13 @@ function conditionOf(allocation: AllocationStub, job: Job | undefined): string {
     formatStatus(ClientStatus) +
     (wait ? ` (${printable(wait.DisplayMessage)})` : waitingFor(preparing(allocation, job)))
   );
+}
+
+/** A poststop task that fails has left its work undone, which whoever stopped it should hear. */
+function conditionOfUnwanted(allocation: AllocationStub): string {
+  if (!hasEnded(allocation)) return `stopping${waitingFor(lastToEnd(allocation))}`;
+  const [failed] = Object.entries(allocation.TaskStates ?? {}).find(([, { Failed }]) => Failed) ?? [];
+  return failed === undefined ? 'stopped' : `stopped ${chalk.red(`(task "${printable(failed)}" failed)`)}`;
 }
 
 const waitingFor = (tasks: readonly string[]): string =>

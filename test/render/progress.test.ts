@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { outcomeOf } from '../../src/model/rollout.ts';
-import { rolloutStages } from '../../src/render/progress.ts';
+import { allocationRow, rolloutStages } from '../../src/render/progress.ts';
 import { formatSuccess, rolloutError, timeoutError } from '../../src/render/rollout-end.ts';
 import { suggestWith } from '../../src/render/shell.ts';
 import { allocation, blocked, deployment, event, exit, rollout } from '../support/rollouts.ts';
@@ -38,6 +38,12 @@ test.each([
   const seen = rollout({ allocations: [allocation('running', [], { DesiredStatus, TaskStates })] });
   const job = { ...seen.job, TaskGroups: [{ Name: 'app', Tasks }] };
   expect(textOf({ ...seen, job }).split('on node1: ')[1]).toBe(shown);
+});
+
+test('a task that failed while its allocation stopped is named', () => {
+  const rowOf = (status) => allocationRow(allocation(status, [], { DesiredStatus: 'stop' }), {}).text;
+  expect(rowOf('failed')).toMatch(/: stopped \(task "server" failed\)$/);
+  expect(rowOf('complete')).toMatch(/: stopped$/);
 });
 
 test('healthy canaries wait for promotion, unless that happens by itself', () => {
