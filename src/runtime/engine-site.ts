@@ -55,7 +55,7 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
       configOf: ({ config }) => decodeDockerConfig(config),
     }),
     podmanDriver: containerDriver(tools, {
-      monitor: () => (podman.hasAnswered ? podman : docker),
+      monitor: () => (podman.isMissing ? docker : podman),
       health: () => healthOfPodmanDriver(podman, docker),
       configOf: configOfPodmanTask,
     }),
@@ -70,7 +70,7 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
 
 /** Once Podman has answered, the driver stays with it, so that its restart does not scatter tasks over two engines. */
 function healthOfPodmanDriver(podman: EngineMonitor, docker: EngineMonitor): DriverHealth {
-  if (podman.hasAnswered || docker.health.state !== 'healthy') return podman.health;
+  if (!podman.isMissing || docker.health.state !== 'healthy') return podman.health;
   if (docker.isPodman) return docker.health;
   const description = `${podman.health.description}. Its tasks run on Docker.`;
   return { state: 'healthy', description, attributes: { stand_in: 'docker' } };

@@ -85,3 +85,22 @@ test('`config` may use `env` too, at any depth, and each value is read once', ()
     n: 1,
   });
 });
+
+test("a task knows its own deprecated ports by label, and another task's by task and label", () => {
+  const allocation = allocationOf([shell('true'), shell('true', { Name: 'b-c' })]);
+  for (const [name, Value] of Object.entries({ main: 28_037, 'b-c': 20_781 })) {
+    allocation.AllocatedResources.Tasks[name].Networks = [{ IP: '10.0.0.1', DynamicPorts: [{ Label: 'http', Value }] }];
+  }
+  const [task] = allocation.Job.TaskGroups[0].Tasks;
+  const { environment } = taskEnvironment({ allocation, node, task, folders: {}, inherited: {} });
+  expect(Object.fromEntries(Object.entries(environment).filter(([name]) => name.endsWith('_http')))).toEqual({
+    NOMAD_ADDR_http: '10.0.0.1:28037',
+    NOMAD_HOST_PORT_http: '28037',
+    NOMAD_IP_http: '10.0.0.1',
+    NOMAD_IPv4_http: '10.0.0.1',
+    NOMAD_PORT_http: '28037',
+    NOMAD_ADDR_b_c_http: '10.0.0.1:20781',
+    NOMAD_IP_b_c_http: '10.0.0.1',
+    NOMAD_PORT_b_c_http: '20781',
+  });
+});

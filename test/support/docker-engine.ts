@@ -12,11 +12,22 @@ import {
 } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
+import { hashSync } from 'bcryptjs';
 import { afterAll, beforeAll, describe, test, vi } from 'vitest';
 import { makeFolder, removeFolder } from './temporary-folder.ts';
 
-/** The one image that the engine has. No registry can be reached from its network. */
+/** The one image that the engine has. Nothing outside its network can be reached from it. */
 export const IMAGE = 'busybox:local';
+
+export const REGISTRY = '127.0.0.1:5000';
+export const PRIVATE_IMAGE = `${REGISTRY}/team/app:1`;
+/** The password has a colon, and its JSON has base64 that is not safe in a URL. */
+export const LOGIN = { username: 'deploy', password: 'a:b???>>>~~~' };
+
+/** What `docker login` writes. */
+export const loginFile = (password = LOGIN.password) => ({
+  auths: { [REGISTRY]: { auth: btoa(`${LOGIN.username}:${password}`) } },
+});
 
 const PATH = [process.env.PATH, '/usr/sbin', '/sbin'].join(delimiter);
 
@@ -25,14 +36,14 @@ const locate = (program: string) =>
     .map((folder) => join(folder, program))
     .find(existsSync);
 
-const run = async (...[file, ...args]: string[]) =>
+export const run = async (...[file, ...args]: string[]) =>
   (await promisify(execFile)(file, args, { env: { PATH }, maxBuffer: 2 ** 26 })).stdout;
 
 /** Why no engine can be started here, if none can. */
-function obstacle() {
-  const missing = ['dockerd', 'docker', 'busybox', 'iptables', 'unshare', 'nsenter'].filter((name) => !locate(name));
-  if (missing.length > 0) return `${missing.join(', ')} not found (Debian: docker.io, busybox-static)`;
-  if (process.getuid() !== 0) return 'starting a Docker engine needs root';
+function obstacle(programs: string[]) {
+  const missing = [...programs, 'docker', 'busybox', 'iptables', 'unshare', 'nsenter'].filter((name) => !locate(name));
+  if (missing.length > 0) return `${missing.join(', ')} not found (.ci/run lists Debian's packages)`;
+  if (process.getuid() !== 0) return 'starting a container engine needs root';
   try {
     execFileSync('unshare', ['--net', 'true'], { env: { PATH }, stdio: 'ignore' });
     return undefined;
@@ -43,6 +54,7 @@ function obstacle() {
 
 /** A real engine in a network namespace of its own, so that its bridge and firewall rules touch nothing else. */
 export class TestEngine {
+  static programs = ['dockerd', 'docker-registry'];
   folder;
   socket;
   /** For `DOCKER_HOST`. The socket can be used from outside the namespace. */
@@ -51,6 +63,7 @@ export class TestEngine {
   under;
   #holder;
   #daemon;
+  #registry;
 
   async create() {
     this.folder = makeFolder();
@@ -66,7 +79,8 @@ export class TestEngine {
     await this.#importImage();
   }
 
-  async start() {
+  /** The engine's command line, and its environment. */
+  prepare() {
     const inFolder = (name: string) => join(this.folder, name);
     // Nothing is shared with an engine that the machine may have, its settings included.
     const settings = {
@@ -78,14 +92,20 @@ export class TestEngine {
       'containerd-plugins-namespace': `${basename(this.folder)}-plugins`,
     };
     writeFileSync(inFolder('daemon.json'), JSON.stringify(settings));
-    const log = openSync(inFolder('log'), 'a');
-    const [file, ...args] = [...this.under, 'dockerd', '--config-file', inFolder('daemon.json')];
-    this.#daemon = spawn(file, args, { env: { PATH }, stdio: ['ignore', log, log] });
+    return { command: ['dockerd', '--config-file', inFolder('daemon.json')], env: {} };
+  }
+
+  async start() {
+    const { command, env } = this.prepare();
+    const logFile = join(this.folder, 'log');
+    const log = openSync(logFile, 'a');
+    const [file, ...args] = [...this.under, ...command];
+    this.#daemon = spawn(file, args, { cwd: this.folder, env: { PATH, ...env }, stdio: ['ignore', log, log] });
     closeSync(log);
     await vi
       .waitFor(() => this.docker('version'), { interval: 100, timeout: 60_000 })
       .catch((cause) => {
-        throw new Error(`dockerd did not start:\n${readFileSync(inFolder('log'), 'utf8')}`, { cause });
+        throw new Error(`${command[0]} did not start:\n${readFileSync(logFile, 'utf8')}`, { cause });
       });
   }
 
@@ -100,7 +120,7 @@ export class TestEngine {
   freeze = () => this.#daemon.kill('SIGSTOP');
   thaw = () => this.#daemon.kill('SIGCONT');
 
-  docker = (...args: string[]) => run('docker', '--host', this.host, ...args);
+  docker = (...args: string[]) => run('docker', '--config', this.folder, '--host', this.host, ...args);
 
   /** What the engine says of each container, running or not, whose name holds `text`. */
   async containers(text = '') {
@@ -111,7 +131,32 @@ export class TestEngine {
   /** The body of a page, fetched from inside the namespace. */
   fetch = (url: string) => run(...this.under, 'busybox', 'wget', '-q', '-O', '-', url);
 
+  /** Starts a registry that asks for `LOGIN`, on the namespace's loopback. It has `PRIVATE_IMAGE`, and the engine has not. */
+  async startRegistry() {
+    const inFolder = (name: string) => join(this.folder, name);
+    const settings = {
+      version: 0.1,
+      storage: { filesystem: { rootdirectory: inFolder('registry') } },
+      http: { addr: REGISTRY },
+      auth: { htpasswd: { realm: 'test', path: inFolder('htpasswd') } },
+    };
+    writeFileSync(inFolder('htpasswd'), `${LOGIN.username}:${hashSync(LOGIN.password, 4)}\n`);
+    writeFileSync(inFolder('registry.yml'), JSON.stringify(settings));
+    const [file, ...args] = [...this.under, 'docker-registry', 'serve', inFolder('registry.yml')];
+    this.#registry = spawn(file, args, { env: { PATH }, stdio: 'ignore' });
+    await vi.waitFor(() => this.fetch(`http://${REGISTRY}/`), { interval: 50, timeout: 30_000 });
+    await this.docker('tag', IMAGE, PRIVATE_IMAGE);
+    await this.push(PRIVATE_IMAGE);
+    await this.docker('rmi', PRIVATE_IMAGE);
+  }
+
+  async push(image: string) {
+    writeFileSync(join(this.folder, 'config.json'), JSON.stringify(loginFile()));
+    await this.docker('push', image);
+  }
+
   async destroy() {
+    this.#registry?.kill();
     if (this.#daemon) {
       this.thaw();
       const left = await this.containers().catch(() => []);
@@ -142,8 +187,13 @@ export class TestEngine {
  * Tests that share `count` engines, which run by the time that they do.
  * Where none can be started they are skipped, and say so. In CI that is a failure.
  */
-export function describeWithEngine(title: string, define: (...engines: TestEngine[]) => void, count = 1) {
-  const why = obstacle();
+export function describeWithEngine(
+  title: string,
+  define: (...engines: TestEngine[]) => void,
+  count = 1,
+  Kind = TestEngine,
+) {
+  const why = obstacle(Kind.programs);
   if (why) {
     test(title, ({ skip }) => {
       if (process.env.CI) throw new Error(`Container tests must run in CI: ${why}`);
@@ -153,7 +203,7 @@ export function describeWithEngine(title: string, define: (...engines: TestEngin
     return;
   }
   describe(title, () => {
-    const engines = Array.from({ length: count }, () => new TestEngine());
+    const engines = Array.from({ length: count }, () => new Kind());
     beforeAll(async () => void (await Promise.all(engines.map((engine) => engine.create()))));
     afterAll(async () => void (await Promise.all(engines.map((engine) => engine.destroy()))));
     define(...engines);

@@ -1,24 +1,13 @@
-import { once } from 'node:events';
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { MILLISECOND } from '../../../src/base/time.ts';
+import { describe, expect, test } from 'vitest';
 import { describeWithEngine, IMAGE } from '../../support/docker-engine.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { BATCH, restarts } from '../support/allocations.ts';
+import { container, containerExecContract, script } from '../support/containers.ts';
 import { driverContract } from '../support/driver-contract.ts';
 import { testNode } from '../support/test-node.ts';
 
-const container = (config: object, more = {}) => ({
-  Name: 'main',
-  Driver: 'docker',
-  Config: { image: IMAGE, ...config },
-  KillTimeout: 50 * MILLISECOND,
-  ...more,
-});
-
-const script = (text: string) => ({ command: 'sh', args: ['-c', text] });
 const PATIENT = { group: { RestartPolicy: restarts(3) } };
 
 test('with no engine, a container task says so, once', async () => {
@@ -93,46 +82,7 @@ describeWithEngine('on a real engine', (engine) => {
     expect(job.file('%2e.%2fmy task/local/ids')).toBe('1234\n1234\n');
   });
 
-  describe('a command in a running container', () => {
-    async function execIn(more = {}) {
-      const node = await openNode();
-      const job = node.assign([container(script('exec sleep 600'), more)]);
-      await job.becomes('running');
-      const run = { allocationId: job.id, taskName: 'main', number: 1, logs: { isDisabled: true } };
-      const released = new AbortController();
-      onTestFinished(() => released.abort());
-      const folder = temporaryFolder();
-      const task = await node.machine.drivers.get('docker').recover({ ...run, folder, released: released.signal });
-      return (line: string, terminal?) => task.exec({}, { command: ['sh', '-c', line], terminal });
-    }
-
-    test("has the task's user and environment, reads to the end of its input, and gives its exit code", async () => {
-      const exec = await execIn({ User: '1234' });
-      const session = await exec('wc -c; echo $(id -u) $NOMAD_TASK_NAME >&2; exit 7');
-      session.stdin.end(Buffer.alloc(1_000_000));
-      const results = await Promise.all([text(session.stdout), text(session.stderr), session.exited]);
-      expect(results).toEqual(['1000000\n', '1234 main\n', 7]);
-
-      const abandoned = await exec('echo on; sleep 601; true');
-      await once(abandoned.stdout, 'data');
-      abandoned.kill();
-      expect(await abandoned.exited).toBe(137);
-      await expect.poll(async () => text((await exec('ps')).stdout)).not.toContain('sleep 601');
-    });
-
-    test('has a terminal that follows resizes, and loses no output when its input ends', async () => {
-      const exec = await execIn();
-      const session = await exec('while read _; do stty size; done; echo bye >&2', { rows: 30, columns: 100 });
-      let seen = '';
-      session.stdout.on('data', (data) => (seen += data));
-      session.stdin.write('\n');
-      await expect.poll(() => seen).toContain('30 100\r\n');
-      session.resize({ rows: 40, columns: 120 });
-      session.stdin.end('\n');
-      expect(await session.exited).toBe(0);
-      await expect.poll(() => seen).toMatch(/40 120\r\nbye\r\n$/);
-    });
-  });
+  describe('a command in a running container', () => containerExecContract(openNode, container));
 
   test('running out of memory is reported as such', async () => {
     const node = await openNode();

@@ -43,6 +43,7 @@ export const containerDriver = (tools: DriverTools, flavour: Flavour): Driver =>
   foldersSeenByTask: () => FOLDERS_IN_CONTAINER,
   health: flavour.health,
   async start(run, launch) {
+    await flavour.monitor().firstProbe;
     const monitor = flavour.monitor();
     try {
       return await start(run, launch, flavour.configOf(launch), monitor, tools);

@@ -79,12 +79,14 @@ export function containerSpec(order: ContainerOrder): object {
 }
 
 /** While no agent runs, output waits in the engine's own log, so that is given room for all that ours would keep. */
-function logConfig({ run: { logs }, config: { logging } }: ContainerOrder): object {
+function logConfig({ run: { logs }, config: { logging }, isPodman }: ContainerOrder): object {
   const type = logging?.type || logging?.driver || 'json-file';
   if (type !== 'json-file') return { Type: type, Config: logging?.config };
   if (logs.isDisabled && !logging) return { Type: 'none' };
-  const size = String(ENGINE_LOG_OVERHEAD * logs.maxFileBytes);
-  return { Type: type, Config: { 'max-size': size, 'max-file': String(logs.maxFiles + 1), ...logging?.config } };
+  const files = logs.maxFiles + 1;
+  // Podman keeps one file, and empties it when it is full.
+  const size = String(ENGINE_LOG_OVERHEAD * logs.maxFileBytes * (isPodman ? files : 1));
+  return { Type: type, Config: { 'max-size': size, 'max-file': String(files), ...logging?.config } };
 }
 
 function limits({ launch: { resources }, config, facts }: ContainerOrder): object {

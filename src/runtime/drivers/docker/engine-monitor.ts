@@ -20,6 +20,11 @@ interface Findings {
   readonly isPodman?: boolean;
 }
 
+const NO_FINDINGS: Findings = {
+  health: { state: 'undetected', description: 'The engine has not answered yet' },
+  bridge: undefined,
+};
+
 interface Version {
   readonly Version: string;
   readonly Os: string;
@@ -36,10 +41,8 @@ export class EngineMonitor {
   readonly engine: Engine;
   readonly #clock: Clock;
   readonly #closed = new AbortController();
-  #findings: Findings = {
-    health: { state: 'undetected', description: 'The engine has not answered yet' },
-    bridge: undefined,
-  };
+  #findings = NO_FINDINGS;
+  #firstProbe = Promise.resolve();
   readonly #listeners: (() => Promise<void> | void)[] = [];
 
   constructor(engine: Engine, clock: Clock) {
@@ -56,8 +59,16 @@ export class EngineMonitor {
     return this.#findings.bridge;
   }
 
-  get hasAnswered(): boolean {
-    return this.#findings.isPodman !== undefined;
+  /** It has been looked for, and has never been there. */
+  get isMissing(): boolean {
+    return (
+      this.#findings !== NO_FINDINGS && this.#findings.isPodman === undefined && this.health.state === 'undetected'
+    );
+  }
+
+  /** Resolves once it has been looked for, which `open` may not have waited for. */
+  get firstProbe(): Promise<void> {
+    return this.#firstProbe;
   }
 
   /** Its socket may stand where Docker's is expected. */
@@ -66,9 +77,9 @@ export class EngineMonitor {
   }
 
   async open(): Promise<void> {
-    const first = this.#probe();
-    void first.then(() => this.#keepProbing());
-    await endsWithin(this.#clock, LONGEST_WAIT_AT_START, first);
+    this.#firstProbe = this.#probe();
+    void this.#firstProbe.then(() => this.#keepProbing());
+    await endsWithin(this.#clock, LONGEST_WAIT_AT_START, this.#firstProbe);
   }
 
   onChange(listener: () => Promise<void> | void): void {
