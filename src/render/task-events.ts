@@ -12,8 +12,12 @@ const FAULTS = ['Driver Failure', 'Setup Failure', 'Failed Validation', 'Failed 
 const isFault = ({ Type, ExitCode, Signal }: TaskEvent): boolean =>
   FAULTS.includes(Type) || (Type === 'Terminated' && (ExitCode !== 0 || Signal !== 0));
 
-export const describeEvent = ({ DisplayMessage, Message, Type }: TaskEvent): string =>
-  printable(DisplayMessage || Message || Type);
+const OUT_OF_MEMORY = 'It ran out of memory: raise "memory" or "memory_max" in its resources.';
+
+export function describeEvent({ DisplayMessage, Message, Type, Details }: TaskEvent): string {
+  const description = printable(DisplayMessage || Message || Type);
+  return Details?.oom_killed === 'true' ? `${description}. ${OUT_OF_MEMORY}` : description;
+}
 
 function lastEventOf(states: TaskStates | null | undefined): EventOfTask | undefined {
   const last = Object.entries(states ?? {}).flatMap(([task, { Events }]) =>

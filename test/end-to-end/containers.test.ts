@@ -26,6 +26,37 @@ describeWithEngine('containers through the CLI', (engine) => {
     expect(await engine.containers(ID)).toEqual([]);
   });
 
+  test('a podman task of the old style runs on Docker, and is said to have run out of memory', async () => {
+    const cluster = clusterBesideEngine();
+    const job = cluster.file(`job "greedy" {
+      type = "batch"
+      group "g" {
+        restart { attempts = 0 }
+        reschedule { attempts = 0 }
+        task "t" {
+          driver = "podman"
+          config {
+            image = "docker://${IMAGE}"
+            args  = ["sh", "-c", "echo $NOMAD_PORT_http; x=a; while :; do x=$x$x; done"]
+            port_map { http = 80 }
+          }
+          resources {
+            memory = 16
+            network {
+              port "http" {}
+            }
+          }
+        }
+      }
+    }`);
+    await cluster.ok('job', 'run', '-detach', job);
+    await expect
+      .poll(async () => (await cluster.cli('alloc', 'status', 'greedy')).stdout)
+      .toMatch(/Task "t" failed: .*OOM Killed.*It ran out of memory/);
+    expect(await cluster.ok('alloc', 'logs', 'greedy')).toBe('80\n');
+    expect(await cluster.ok('node', 'status', '-self')).toContain('podman (through docker)');
+  });
+
   test('an image that cannot be had fails the run, and is named', async () => {
     const cluster = clusterBesideEngine();
     const job = cluster.file(`job "absent" {
