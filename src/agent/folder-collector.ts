@@ -31,6 +31,8 @@ const ALLOCATION_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 export class FolderCollector {
   readonly #server: Server;
   readonly #root: string;
+  /** Those that could not be removed, as when a container's root owns what is in them. */
+  readonly #givenUp = new Set<string>();
 
   constructor(server: Server, allocationsFolder: string) {
     this.#server = server;
@@ -39,7 +41,7 @@ export class FolderCollector {
 
   /** Removes the oldest, and no more than the limits ask for. */
   async trim({ maxFolders, diskPercent, inodePercent }: FolderLimits): Promise<void> {
-    const folders = this.#oldestFirst();
+    const folders = this.#oldestFirst().filter(({ id }) => !this.#givenUp.has(id));
     const counts = new Map([...groupBy(folders, ({ nodeId }) => nodeId)].map(([id, { length }]) => [id, length]));
     for (const { id, nodeId } of folders) {
       const count = counts.get(nodeId) ?? 0;
@@ -51,10 +53,12 @@ export class FolderCollector {
       if (!reason || this.#whyKept(id)) continue;
       try {
         await this.#remove(id, reason);
-        counts.set(nodeId, count - 1);
       } catch (error) {
+        this.#givenUp.add(id);
         this.#server.options.log.warn(messageOf(error instanceof UserError ? error.fullText : error));
       }
+      // One that stays must not cost a newer one its logs.
+      counts.set(nodeId, count - 1);
     }
   }
 

@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { FolderCollector } from '../../src/agent/folder-collector.ts';
 import { NO_RETENTION } from '../../src/model/collection.ts';
 import { recordsFolder } from '../../src/runtime/folders.ts';
@@ -8,6 +8,7 @@ import { collectGarbage } from '../../src/server/collection.ts';
 import { stopJob } from '../../src/server/jobs.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
+import { withoutRoot } from '../support/without-root.ts';
 
 const NO_LIMITS = { maxFolders: 100, diskPercent: 100, inodePercent: 100 };
 
@@ -51,6 +52,19 @@ test.each(['diskPercent', 'inodePercent'])('a disk that is over its %s costs wha
   for (let count = 0; count < 3; count++) await release();
   await collector.trim({ ...NO_LIMITS, [threshold]: -1 });
   expect(kept()).toEqual([2]);
+});
+
+test('a folder that cannot be removed is told of once, and costs no newer one its place', async () => {
+  const { rig, root, collector, ids, release, kept } = await web();
+  for (let count = 0; count < 3; count++) await release();
+  const warn = vi.spyOn(rig.server.options.log, 'warn').mockImplementation(() => {});
+  const trim = () => collector.trim({ ...NO_LIMITS, maxFolders: 2 });
+  chmodSync(root, 0o500);
+  await withoutRoot(root, () => trim().then(trim));
+  chmodSync(root, 0o700);
+  expect(warn.mock.calls).toEqual([[expect.stringContaining(ids[0])]]);
+  expect(existsSync(join(root, ids[1], 'alloc'))).toBe(true);
+  expect(kept()).toEqual([0, 1, 2]);
 });
 
 test('a folder stays while its node may have tasks in it, and one with no record goes', async () => {
