@@ -2,6 +2,8 @@ import { type BigIntStats, constants } from 'node:fs';
 import { chmod, copyFile, lchown, link, lstat, lutimes, mkdir, readdir, readlink, symlink } from 'node:fs/promises';
 
 const SLASH = Buffer.from('/');
+const BLOCK_BYTES = 512n;
+const HARMLESS_HOLE_BYTES = 1n << 20n;
 
 /**
  * Copies a folder that nothing writes to, with its modes, owners, times and links. No link is followed.
@@ -22,7 +24,7 @@ export function copyTree(source: string, destination: string, signal: AbortSigna
         await copy(Buffer.concat([from, SLASH, name]), Buffer.concat([to, SLASH, name]));
     } else if (stats.isSymbolicLink()) await symlink(await readlink(from, 'buffer'), to);
     else if (stats.isFile()) {
-      await copyFile(from, to, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+      await copyFile(from, to, constants.COPYFILE_EXCL | cloning(stats));
       if (stats.nlink > 1n) copies.set(stats.ino, to);
     } else return;
     await copyTraits(stats, to);
@@ -30,6 +32,10 @@ export function copyTree(source: string, destination: string, signal: AbortSigna
 
   return copy(Buffer.from(source), Buffer.from(destination));
 }
+
+/** A plain copy would fill a sparse file's holes, and perhaps the disk. Such a file is cloned, or the copy fails. */
+const cloning = ({ size, blocks }: BigIntStats): number =>
+  size - blocks * BLOCK_BYTES > HARMLESS_HOLE_BYTES ? constants.COPYFILE_FICLONE_FORCE : constants.COPYFILE_FICLONE;
 
 /** The owner comes first, since changing it clears a set-user-id bit. */
 async function copyTraits(stats: BigIntStats, path: Buffer): Promise<void> {

@@ -57,10 +57,16 @@ async function inherit(from: readonly [string, ...string[]], context: Allocation
       if (source) await carryOver(source, part(folders), context);
     } catch (error) {
       if (unwanted.aborted) return;
-      emit(notCarriedOver(name, messageOf(error)));
+      emit(notCarriedOver(name, reasonFor(error)));
     }
   }
 }
+
+/** Even to move a folder takes the right to write to it. What is inside it needs none. */
+const reasonFor = (error: unknown): string =>
+  (error as NodeJS.ErrnoException).code === 'EACCES'
+    ? `a task closed the folder itself to the agent's user. Have it use one inside instead (${messageOf(error)})`
+    : messageOf(error);
 
 /** A task can put a link in the place of its own folder, or of the one around it. */
 function holdsAnything(folder: string): boolean {
@@ -73,8 +79,8 @@ function holdsAnything(folder: string): boolean {
 }
 
 /**
- * A copy leaves the predecessor's files to be looked at. Where none can be made, as on a full disk or of files that a
- * container's root owns, the folder is moved.
+ * A copy leaves the predecessor's files to be looked at. Where none can be made, as on a full disk, of a sparse file
+ * or of files that a container's root owns, the folder is moved.
  */
 async function carryOver(source: string, destination: string, { folders, unwanted }: AllocationContext): Promise<void> {
   const staging = join(folders.root, '.incoming');

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { allocationFolders } from '../../../src/runtime/folders.ts';
 import { ephemeralDiskHook } from '../../../src/runtime/hooks/ephemeral-disk.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
+import { withoutRoot } from '../../support/without-root.ts';
 import { allocationOf, shell } from '../support/allocations.ts';
 
 /** Allocation `new` follows those in `from`. `script` runs in the folder of `old`. */
@@ -94,6 +95,21 @@ test('what cannot be copied is moved', async () => {
   const [moved, left] = [readdirSync(at('new/alloc/data')), existsSync(at('old/alloc/data'))];
   run('rm -rf new old');
   expect([moved, left, events.length]).toEqual([[names[0]], false, 1]);
+});
+
+test('a sparse file keeps its holes', async () => {
+  const { at, takeOver } = succession('dd if=/dev/null of=alloc/data/image bs=1048576 seek=64 2>/dev/null');
+  await takeOver();
+  expect(lstatSync(at('new/alloc/data/image'))).toMatchObject({ size: 64 * 2 ** 20, blocks: 0 });
+});
+
+test("without root, what a container's user closed is moved, unless it is the folder itself", async () => {
+  const { at, run, events, takeOver } = succession('mkdir main/local/pg; touch main/local/pg/file alloc/data/file');
+  run('chmod 0 old/main/local/pg old/alloc/data');
+  await withoutRoot(at('.'), takeOver);
+  run('chmod 700 new/main/local/pg old/alloc/data');
+  expect(existsSync(at('new/main/local/pg/file'))).toBe(true);
+  expect(events.slice(1)).toEqual([expect.stringMatching(/alloc\/data: a task closed the folder itself/)]);
 });
 
 test('a link in the place of a folder is not followed, and that is told', async () => {
