@@ -53,7 +53,7 @@ export async function removeState(home: Home): Promise<void> {
     throw new UserError(`Cannot remove all of ${home.folder}.`, {
       code: 'failed',
       why: messageOf(cause),
-      next: 'A container may have left files there that belong to root.',
+      next: `A container may have left files that belong to root. Remove ${home.allocationsFolder} and ${home.volumesFolder} as root, and try again.`,
       cause,
     });
   }

@@ -2,6 +2,7 @@ import type { Job } from '../jobspec/types.ts';
 import type { AllocationRecord } from './allocation.ts';
 import type { Deployment } from './deployment.ts';
 import type { Evaluation } from './evaluation.ts';
+import type { HostVolume } from './host-volume.ts';
 import type { Node } from './node.ts';
 import type { ServiceRegistration } from './service.ts';
 
@@ -13,6 +14,7 @@ export interface TopicRecords {
   readonly Deployment: Deployment;
   readonly Node: Node;
   readonly Service: ServiceRegistration;
+  readonly HostVolume: HostVolume;
 }
 
 export type Topic = keyof TopicRecords;
@@ -25,8 +27,10 @@ export interface ClusterEvent {
   readonly FilterKeys: readonly string[] | null;
   readonly Namespace: string;
   readonly Index: number;
-  /** Holds the record under its topic's name. A job that was purged also has `Deleted`. */
-  readonly Payload: Partial<TopicRecords> & { readonly Deleted?: boolean };
+  /** Holds the record under its topic's name, or as `Volume`. A job that was purged also has `Deleted`. */
+  readonly Payload: Partial<Omit<TopicRecords, 'HostVolume'> & { readonly Volume: HostVolume }> & {
+    readonly Deleted?: boolean;
+  };
 }
 
 /** One line of the event stream. An empty one is a heartbeat. */

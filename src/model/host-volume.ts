@@ -49,7 +49,7 @@ export interface HostVolumeSpec {
 
 /** A dynamic host volume. */
 export interface HostVolume extends HostVolumeSpec, Indexed {
-  /** Ours are `ready` as soon as they exist. */
+  /** Ours are `ready` as soon as they exist, and `unavailable` while their node is gone. */
   readonly State: string;
   readonly CreateTime: Nanos;
   readonly ModifyTime: Nanos;

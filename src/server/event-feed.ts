@@ -62,7 +62,10 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
         FilterKeys: filterKeys(record),
         Namespace: 'Namespace' in record ? record.Namespace : '',
         Index: changes.index,
-        Payload: { [topic]: shown(record), ...(topic === 'Job' && !after && { Deleted: true }) },
+        Payload: {
+          [topic === 'HostVolume' ? 'Volume' : topic]: shown(record),
+          ...(topic === 'Job' && !after && { Deleted: true }),
+        },
       };
     });
 
@@ -73,5 +76,6 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
     ...about('Allocation', state.allocations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? ''], withoutChecks),
     ...about('Node', state.nodes, () => null),
     ...about('Service', state.services, ({ JobID, ServiceName }) => [JobID, ServiceName]),
+    ...about('HostVolume', state.hostVolumes, ({ ID, Name, PluginID }) => [ID, Name, PluginID]),
   ];
 }

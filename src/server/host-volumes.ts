@@ -41,7 +41,7 @@ export async function createHostVolume(
   const before = spec.ID ? hostVolumeById(server.state, spec.ID) : undefined;
   assertCreatable(spec, before);
   // The write asks again, but by then the folder has its new rights.
-  if (before) assertUnused(server.state, before, 'change');
+  if (before) nodeForChange(server.state, before);
   const id = spec.ID || server.options.newId();
   try {
     const HostPath = await folders
@@ -74,8 +74,7 @@ const refuse =
 
 function putVolume(tx: Transaction, ID: string, spec: HostVolumeSpec): HostVolume {
   const before = spec.ID ? hostVolumeById(tx, spec.ID) : undefined;
-  if (before) assertUnused(tx, before, 'change');
-  const node = before ? nodeById(tx, before.NodeID) : chooseNode(tx, spec);
+  const node = before ? nodeForChange(tx, before) : chooseNode(tx, spec);
   const volume = tx.hostVolumes.put({
     ...UNSTORED,
     ...spec,
@@ -89,6 +88,17 @@ function putVolume(tx: Transaction, ID: string, spec: HostVolumeSpec): HostVolum
   });
   putNode(tx, withDynamicVolumes(tx, node));
   return volume;
+}
+
+/** Throws if the volume cannot be changed now. */
+function nodeForChange(state: State, volume: HostVolume): Node {
+  assertUnused(state, volume, 'change');
+  const node = state.nodes.get(volume.NodeID);
+  if (node) return node;
+  throw new UserError(`Volume "${volume.Name}" cannot change, since its node is gone.`, {
+    code: 'conflict',
+    next: `Its data is still in ${volume.HostPath}, from where it can be copied to a new volume.`,
+  });
 }
 
 /** The first by name that has nothing against it. One that is asked for need not be taking work. */

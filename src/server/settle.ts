@@ -5,6 +5,7 @@ import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { settleHandovers } from './handovers.ts';
 import { recountChildren, recountSummaries } from './job-summaries.ts';
 import { settleAbsences } from './node-absence.ts';
+import { settleVolumeStates } from './node-volumes.ts';
 import { rescheduleLaunches } from './periodic.ts';
 import type { Transaction } from './transaction.ts';
 import { settleVolumeClaims } from './volume-claims.ts';
@@ -13,6 +14,7 @@ import { settleVolumeClaims } from './volume-claims.ts';
 export function settle(tx: Transaction): void {
   settleAbsences(tx);
   withdrawServices(tx);
+  settleVolumeStates(tx);
   settleVolumeClaims(tx);
   settleHandovers(tx);
   wakeBlockedEvaluations(tx);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { coldCluster, shellTask, useCluster } from '../support/cluster.ts';
 import { describeWithEngine, IMAGE } from '../support/docker-engine.ts';
+import { inTerminal } from '../support/terminal.ts';
 
 const hostVolume = (label: string, source: string, more = '') => `
   volume "${label}" {
@@ -39,8 +40,11 @@ describe('on two nodes', () => {
     expect(await cluster.ok('volume', 'status', 'pg')).toMatch(/Node Name += node1.*Allocations\n.*running/s);
     expect((await cluster.cli('volume', 'delete', 'pg')).text).toMatch(/in use.*db\.g\[0\]/s);
 
-    await cluster.ok('job', 'stop', 'db');
+    await cluster.api.delete('/v1/job/db');
     await cluster.running('db', 0);
+    const terminal = inTerminal(['volume', 'delete', 'pg'], cluster.options);
+    await terminal.answer('and all its data?', 'n');
+    expect(await terminal.exited).not.toBe(0);
     await cluster.ok('volume', 'delete', 'pg');
     expect(await cluster.api.get('/v1/volumes', { type: 'host' })).toEqual([]);
   });
@@ -84,15 +88,15 @@ describe('on two nodes', () => {
     }
 
     await cluster.submit(version('one'));
-    const { NodeName: home } = await holds('one', 'one');
+    const { NodeID: home } = await holds('one', 'one');
     await cluster.submit(version('two'));
-    expect(await holds('one bye two', 'one two')).toMatchObject({ NodeName: home });
+    expect(await holds('one bye two', 'one two')).toMatchObject({ NodeID: home });
 
-    await cluster.ok('node', 'drain', '-enable', '-force', '-yes', '-detach', home);
-    const { NodeName: away } = await holds('one bye two bye two', 'one two two');
+    await cluster.api.put(`/v1/node/${home}/drain`, { DrainSpec: { Deadline: -1 } });
+    const { NodeID: away } = await holds('one bye two bye two', 'one two two');
     expect(away).not.toBe(home);
 
-    await cluster.ok('node', 'drain', '-disable', '-yes', home);
+    await cluster.api.put(`/v1/node/${home}/drain`, { DrainSpec: null, MarkEligible: true });
     await cluster.ok('node', 'stop', away);
     await holds('two', 'two');
     expect(await cluster.ok('alloc', 'status', 'keeper')).toMatch(/Disk Not Carried Over.*is lost/s);

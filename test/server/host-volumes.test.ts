@@ -105,16 +105,19 @@ test('a sole writer keeps out every other writer until it has ended, whatever th
   expect(rig.unended('second')).toEqual(['second.app[0] v0 running on a']);
 });
 
-test('the replacement of a sole writer that is stuck does not start beside it', async () => {
+test.each(['app', 'renamed'])('a writer of group %s waits for the sole writer that is stuck', async (Name) => {
   const rig = await volumeRig();
   await rig.create(allowing(SOLE));
-  await rig.run('db', using({ AccessMode: SOLE }));
+  const { group } = using({ AccessMode: SOLE });
+  await rig.run('db', { group });
   const [old] = rig.allocations('db');
   rig.behaviour.sticks = ({ ID }) => ID === old.ID;
-  await rig.run('db', using({ AccessMode: SOLE }, { release: '2' }));
-  expect(rig.unended('db')).not.toContain('db.app[0] v1 running on a');
+  await rig.run('db', { group: { ...group, Name }, release: '2' });
+  await rig.wait('10m');
+  const { Waiting } = rig.allocations('db').find(({ ID }) => ID !== old.ID);
+  expect(Waiting).toMatchObject({ For: 'volume', Volume: 'data', AllocID: old.ID, IsStuck: true });
   await rig.settled(rig.nodes.get('a').report(old, 'complete'));
-  expect(rig.unended('db')).toEqual(['db.app[0] v1 running on a']);
+  expect(rig.unended('db')).toEqual([`db.${Name}[0] v1 running on a`]);
 });
 
 test('per_alloc sends each allocation to the volume of its index', async () => {
@@ -160,6 +163,32 @@ test('a volume cannot change or be deleted until its last user has ended', async
   await rig.delete(volume);
   expect(existsSync(volume.HostPath)).toBe(false);
   expect(rig.fits(using())).toBe(false);
+});
+
+test('a volume is unavailable, and cannot change, while its node is gone', async () => {
+  const rig = await volumeRig();
+  const { ID, HostPath } = await rig.create({ NodeID: 'b' });
+  const node = rig.state.nodes.get('b');
+  await rig.server.write('NodeDeregistration', (tx) => tx.nodes.delete(node));
+  expect(rig.state.hostVolumes.get(ID).State).toBe('unavailable');
+  expect(await refusalOf(rig.create({ ID, Parameters: { mode: '0755' } }))).toMatch(/its node is gone/);
+  expect(statSync(HostPath).mode & 0o777).toBe(0o700);
+  await rig.settled(registerNode(rig.server, node, ''));
+  expect([rig.state.hostVolumes.get(ID).State, rig.fits(using())]).toEqual(['ready', true]);
+});
+
+// The shape is that of Nomad 1.11.
+test('making and deleting a volume are events', async () => {
+  const rig = await volumeRig();
+  const volume = await rig.create();
+  const { Events: made, Index } = rig.server.events.firstAfter(volume.CreateIndex - 1);
+  await rig.delete(volume);
+  const events = [...made, ...rig.server.events.firstAfter(Index).Events];
+  const about = { Key: volume.ID, FilterKeys: [volume.ID, 'data', 'mkdir'], Payload: { Volume: volume } };
+  expect(events.filter(({ Topic }) => Topic === 'HostVolume')).toMatchObject([
+    { ...about, Type: 'HostVolumeRegistered' },
+    { ...about, Type: 'HostVolumeDeleted' },
+  ]);
 });
 
 test('a registered folder must exist, and is left when the volume is deleted', async () => {

@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { yesFlag } from '../../cli/common-inputs.ts';
-import { confirm } from '../../cli/prompt.ts';
+import { canAsk, confirm } from '../../cli/prompt.ts';
 import { assertHostType, typeFlag } from '../../cli/volume-flags.ts';
 import { route } from '../../client/api.ts';
 import { resolveHostVolume } from '../../client/resolve.ts';
@@ -22,7 +22,10 @@ export default class VolumeDelete extends ApiCommand<typeof VolumeDelete> {
     const { args, flags } = this.input;
     assertHostType(flags);
     const { record, isExact } = await resolveHostVolume(this.api, args.volume);
-    if (!isExact) await confirm(`Delete volume "${printable(record.Name)}" (${record.ID})?`, flags);
+    const losesData = record.PluginID !== '';
+    const question = `Delete volume "${printable(record.Name)}" (${record.ID})${losesData ? ' and all its data' : ''}?`;
+    // A script that names it exactly is not asked, as with Nomad.
+    if (!isExact || (losesData && canAsk())) await confirm(question, flags);
     await this.api.delete(route`/v1/volume/host/${record.ID}`, {
       namespace: record.Namespace,
       force: flags.force || undefined,
