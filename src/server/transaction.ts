@@ -32,6 +32,12 @@ export type Cause =
   | 'NodeEligibility'
   | 'NodeDrain'
   | 'NodeStreamEvent'
+  | 'ACLPolicyUpserted'
+  | 'ACLPolicyDeleted'
+  | 'ACLRoleUpserted'
+  | 'ACLRoleDeleted'
+  | 'ACLTokenUpserted'
+  | 'ACLTokenDeleted'
   | 'VariableUpserted'
   | 'VariableDeleted'
   | 'SettingChanged';

@@ -66,6 +66,14 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX services_by_name ON services (name, namespace);
   CREATE INDEX services_by_allocation ON services (allocation);
 
+  CREATE TABLE acl_policies (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE TABLE acl_roles (key TEXT PRIMARY KEY, name TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE TABLE acl_tokens (
+    key TEXT PRIMARY KEY, secret_digest TEXT NOT NULL, expires_ms INTEGER NOT NULL, body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX acl_tokens_by_secret ON acl_tokens (secret_digest);
+  CREATE INDEX acl_tokens_by_expiry ON acl_tokens (expires_ms);
+
   CREATE TABLE variables (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, path TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE INDEX variables_by_path ON variables (namespace, path);
   `,

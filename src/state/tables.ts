@@ -1,6 +1,8 @@
+import { createHash } from 'node:crypto';
 import type Database from 'better-sqlite3';
 import { fromTimestamp, MILLISECOND, type Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
+import { type AclPolicy, type AclRole, type AclToken, expiryOf } from '../model/acl.ts';
 import { type AllocationRecord, hasEnded, isWanted } from '../model/allocation.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
 import { type Evaluation, isOpen } from '../model/evaluation.ts';
@@ -47,6 +49,8 @@ export const versionKey = (version: VersionReference): string =>
 export const referenceTo = (job: Job): VersionReference => ({ ...keyOfJob(job), JobModifyIndex: job.JobModifyIndex });
 
 export const keyOfVersion = (job: Job): string => versionKey(referenceTo(job));
+
+export const digestOfSecret = (secret: string): string => createHash('sha256').update(secret).digest('hex');
 
 const byId = ({ ID }: { readonly ID: string }): string => ID;
 const namespace = ({ Namespace }: { readonly Namespace: string }): string => Namespace;
@@ -136,6 +140,21 @@ export function openTables(database: Database.Database, journal: Journal) {
       key: byId,
       columns: { namespace, job: jobKey, active: isActive, create_index: createIndex, changed_ms: changedMs },
       isHot: isActive,
+    }),
+
+    aclPolicies: tableOf<AclPolicy>()({
+      name: 'acl_policies',
+      key: ({ Name }) => Name,
+      columns: { namespace: ({ JobACL }) => JobACL?.Namespace ?? '' },
+    }),
+    aclRoles: tableOf<AclRole>()({ name: 'acl_roles', key: byId, columns: { name: ({ Name }) => Name } }),
+    aclTokens: tableOf<AclToken>()({
+      name: 'acl_tokens',
+      key: ({ AccessorID }) => AccessorID,
+      columns: {
+        secret_digest: ({ SecretID }) => digestOfSecret(SecretID),
+        expires_ms: (token) => inMs(expiryOf(token) ?? 2 ** 63),
+      },
     }),
 
     variables: tableOf<StoredVariable>()({

@@ -1,0 +1,60 @@
+import { fromTimestamp, type Nanos, type Timestamp } from '../base/time.ts';
+import type { Indexed, JobKey } from './record.ts';
+
+/** The policy that applies to a request with no token. */
+export const ANONYMOUS = 'anonymous';
+
+/** The tasks that a policy is attached to. A part that is empty stands for all. */
+export interface JobAcl extends JobKey {
+  readonly Group: string;
+  readonly Task: string;
+}
+
+export interface PolicySpec {
+  readonly Name: string;
+  readonly Description: string;
+  /** HCL or JSON, as it was written. */
+  readonly Rules: string;
+  readonly JobACL: JobAcl | null;
+}
+
+export interface AclPolicy extends PolicySpec, Indexed {}
+
+export interface AclRole extends Indexed {
+  readonly ID: string;
+  readonly Name: string;
+  readonly Description: string;
+  readonly Policies: readonly { readonly Name: string }[];
+}
+
+export interface RoleLink {
+  readonly ID: string;
+  readonly Name: string;
+}
+
+export type TokenType = 'client' | 'management';
+
+/** A row of a token list: all but the secret. */
+export interface TokenStub extends Indexed {
+  readonly AccessorID: string;
+  readonly Name: string;
+  readonly Type: TokenType;
+  readonly Policies: readonly string[] | null;
+  readonly Roles: readonly RoleLink[] | null;
+  readonly Global: boolean;
+  readonly CreateTime: Timestamp;
+  readonly ExpirationTime: Timestamp | null;
+}
+
+export interface AclToken extends TokenStub {
+  readonly SecretID: string;
+  /** As Go writes a duration, or empty. */
+  readonly ExpirationTTL: string;
+}
+
+/** Undefined for a token that never expires. */
+export const expiryOf = ({ ExpirationTime }: Pick<TokenStub, 'ExpirationTime'>): Nanos | undefined =>
+  fromTimestamp(ExpirationTime);
+
+export const hasExpired = (token: Pick<TokenStub, 'ExpirationTime'>, now: Nanos): boolean =>
+  (expiryOf(token) ?? Number.POSITIVE_INFINITY) <= now;
