@@ -10,6 +10,7 @@ import { DEFAULT_RETENTION } from '../model/collection.ts';
 import { NODE_RULES } from '../model/local-node.ts';
 import { isCidr } from '../runtime/host/networks.ts';
 import { artifactSettings } from './config-artifact.ts';
+import { telemetry } from './config-telemetry.ts';
 import { LOG_LEVELS } from './log.ts';
 
 const port = integerIn(1, 65535);
@@ -115,6 +116,7 @@ export const agentFile = block({
   server: one('server', server, { always: true }),
   acl: one('acl', block({ enabled: alwaysOn('The check of tokens') })),
   plugins: many('plugin', plugin),
+  telemetry: one('telemetry', telemetry),
   advertise: attr('advertise', freeform, { ignored: ONE_MACHINE }),
   updateCheck: attr('disable_update_check', bool, { ignored: 'nomadish never checks for updates.' }),
 });

@@ -23,17 +23,28 @@ export function describeHoldUp(allocation: Standing): string | undefined {
   return wait && printable(describeWait(wait));
 }
 
+/** What the first task that waits for a template is missing. */
+function describeMissing({ DesiredStatus, TaskStates }: AllocationStub): string | undefined {
+  if (DesiredStatus !== 'run') return undefined;
+  for (const [name, { State, Events }] of Object.entries(TaskStates ?? {})) {
+    const last = Events?.at(-1);
+    if (State === 'pending' && last?.Type === 'Template') return printable(`task "${name}": ${last.DisplayMessage}`);
+  }
+  return undefined;
+}
+
 function holdUpLines(allocations: readonly AllocationStub[]): string {
   const lines = allocations.slice(0, MOST_SHOWN).map((each) => {
     const subject = printable(`${each.Name} on ${each.NodeName}`);
-    return `${shortId(each.ID)}  ${subject}: ${describeHoldUp(each) ?? printable(each.Stuck?.Reason ?? '')}`;
+    return `${shortId(each.ID)}  ${subject}: ${describeHoldUp(each) ?? describeMissing(each) ?? printable(each.Stuck?.Reason ?? '')}`;
   });
   const hidden = allocations.length - lines.length;
   return [...lines, ...(hidden > 0 ? [`... and ${hidden} more`] : [])].join('\n');
 }
 
 export function formatHoldUps(allocations: readonly AllocationStub[]): string {
-  const held = [allocations.filter(isStuck), allocations.filter(waitOf)].flatMap(inOrderOfName);
+  const waiting = allocations.filter((each) => waitOf(each) || describeMissing(each));
+  const held = [allocations.filter(isStuck), waiting].flatMap(inOrderOfName);
   return held.length > 0 ? section('Held Up', holdUpLines(held)) : '';
 }
 

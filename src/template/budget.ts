@@ -1,7 +1,12 @@
+import { type Nanos, SECOND } from '../base/time.ts';
 import { fail } from './error.ts';
 import { Dict, isList, Struct, type Value } from './value.ts';
 
 export const MAX_STEPS = 5_000_000;
+/** Steps only estimate time, so the clock has the last word. */
+const MAX_SECONDS = 3;
+/** An ordinary template ends sooner, and so cannot fail because the machine was busy or asleep. */
+const STEPS_PER_GLANCE = 20_000;
 export const MAX_CHARACTERS = 16 * 2 ** 20;
 export const MAX_DEPTH = 250;
 /** A question to the source, which may read a file or decrypt a variable. */
@@ -12,11 +17,23 @@ const STEPS_PER_ITEM = 2;
 
 /** Rendering blocks the agent, so all work is counted, and paid for before it is done wherever it could be large. */
 export class Budget {
+  readonly #now: () => Nanos;
   #steps = 0;
+  #nextGlance = STEPS_PER_GLANCE;
+  #deadline: Nanos | undefined;
+
+  constructor(now: () => Nanos) {
+    this.#now = now;
+  }
 
   spend(steps: number): void {
     this.#steps += Math.max(steps, 0);
     if (this.#steps > MAX_STEPS) fail(`the template takes more than the limit of ${MAX_STEPS / 1e6} million steps`);
+    if (this.#steps < this.#nextGlance) return;
+    this.#nextGlance = this.#steps + STEPS_PER_GLANCE;
+    const now = this.#now();
+    this.#deadline ??= now + MAX_SECONDS * SECOND;
+    if (now > this.#deadline) fail(`the template takes more than the limit of ${MAX_SECONDS} seconds`);
   }
 
   spendOnText(length: number): void {

@@ -22,12 +22,14 @@ interface Arguments {
   readonly piped?: Value;
 }
 
+const VARIABLES_PER_STEP = 8;
+
 const NO_ARGUMENTS: Arguments = { operands: [] };
 
 /** One render of one template. */
 export class Evaluator implements Context {
   readonly source: TemplateSource;
-  readonly budget = new Budget();
+  readonly budget = new Budget(() => this.source.now());
   readonly scratch = new Dict();
   readonly missing: Missing[] = [];
   readonly #template: Template;
@@ -212,7 +214,9 @@ export class Evaluator implements Context {
   }
 
   #variable(name: string): { value: Value } {
-    return this.#variables.findLast((each) => each.name === name) ?? fail(`undefined variable "${name}"`);
+    const at = this.#variables.findLastIndex((each) => each.name === name);
+    this.budget.spend((this.#variables.length - at) / VARIABLES_PER_STEP);
+    return this.#variables[at] ?? fail(`undefined variable "${name}"`);
   }
 
   #step({ at }: { readonly at: number }): void {

@@ -18,6 +18,9 @@ const PATTERNS = [
   ['symbol', /:=|[=|(),.]/y],
 ] as const;
 
+/** Reading blocks the agent as rendering does. */
+const MAX_TOKENS = 500_000;
+
 const isSpace = (character: string | undefined): boolean => character !== undefined && ' \t\r\n'.includes(character);
 
 /** Comments, and the space that `{{-` and `-}}` trim, leave no token. */
@@ -64,6 +67,7 @@ export function tokenize(source: string, left: string, right: string): Token[] {
   function readAction(opening: number): void {
     tokens.push({ kind: 'open', text: left, at: opening, isJoined: false });
     for (let isJoined = false; ; ) {
+      if (tokens.length > MAX_TOKENS) fail(`the template has more than the limit of ${MAX_TOKENS} words and symbols`);
       const start = at;
       if (takeClose()) return void tokens.push({ kind: 'close', text: right, at: start, isJoined });
       if (at >= source.length) fail(`this ${left} has no ${right}`, opening);

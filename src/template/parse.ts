@@ -16,6 +16,9 @@ export interface Delimiters {
 export const parseTemplate = (text: string, { left, right }: Delimiters = {}): Template =>
   new Parser(text, tokenize(text, left || '{{', right || '}}')).template();
 
+/** Each mention of one searches them all. */
+const MAX_VARIABLES = 1000;
+
 const KEYWORDS = new Set(['block', 'break', 'continue', 'define', 'else', 'end', 'if', 'range', 'template', 'with']);
 const CONSTANTS = new Map<string, Value>(Object.entries({ true: true, false: false, nil: null }));
 
@@ -147,13 +150,20 @@ class Parser {
     while (this.#peek().kind === 'variable' && [',', ':=', '='].some((symbol) => this.#isAt(symbol, 1))) {
       const [variable, symbol] = [this.#next(), this.#next()];
       variables.push(variable.text);
-      this.#variables.push(variable.text);
+      this.#declare(variable);
       if (symbol.text !== ',') return { variables, isAssignment: symbol.text === '=' };
       if (variables.length >= most)
         this.#fail('too many variables: a range sets two at most, and all else one', symbol);
     }
     if (variables.length > 0) this.#unexpected(this.#peek(), 'a second variable and :=');
     return { variables, isAssignment: false };
+  }
+
+  #declare(variable: Token): void {
+    if (this.#variables.includes(variable.text)) return;
+    if (this.#variables.length > MAX_VARIABLES)
+      this.#fail(`more than ${MAX_VARIABLES} variables are in scope`, variable);
+    this.#variables.push(variable.text);
   }
 
   #command(): Command {

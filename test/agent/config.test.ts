@@ -37,7 +37,21 @@ test("a file in Nomad's words is read, with a warning for what means nothing her
   expect(diagnostics).toMatchObject([{ severity: 'warning', summary: '"bootstrap_expect" has no effect here' }]);
 });
 
+test('a telemetry block is accepted, and each of its keys is named as having no effect', async () => {
+  const { config, diagnostics } = await read(`
+    telemetry {
+      collection_interval = "1s"
+      prometheus_metrics  = true
+      datadog_tags        = ["a:b"]
+    }`);
+  expect(config).toEqual((await read('')).config);
+  expect(diagnostics.map(({ severity, summary }) => `${severity}: ${summary}`)).toEqual(
+    ['collection_interval', 'prometheus_metrics', 'datadog_tags'].map((key) => `warning: "${key}" has no effect here`),
+  );
+});
+
 test.each([
+  ['telemetry { prometheus_metric = true }', 'Did you mean "prometheus_metrics"?'],
   ['datacentre = "east"', 'Did you mean "datacenter"?'],
   ['ports { http = 70000 }', 'from 1 to 65535'],
   ['\nbind_addr = "here"', 'agent.hcl:2,1-19: Invalid setting; bind_addr must be an IP address'],

@@ -61,6 +61,7 @@ test('a task waits for a variable, says how to supply it, and restarts when it c
     .poll(task.messages)
     .toMatch(/Missing: variable "nomad\/jobs\/waits".*nomadish var put nomad\/jobs\/waits/);
   expect(await cluster.ok('alloc', 'status', 'waits')).toContain('nomadish var put nomad/jobs/waits');
+  expect(await cluster.ok('job', 'status', 'waits')).toMatch(/Held Up\n.*task "main": Missing: variable/);
   await put('waits', 'red');
   await task.prints('red\n');
   await put('waits', 'blue');

@@ -6,7 +6,7 @@ import { grouping } from '../../src/template/functions/grouping.ts';
 import { dictOfStrings, Struct } from '../../src/template/value.ts';
 
 const call = (name, ...values) =>
-  JSON.parse(toJson(callFunction(name, grouping[name], values, { budget: new Budget() })));
+  JSON.parse(toJson(callFunction(name, grouping[name], values, { budget: new Budget(() => 0) })));
 
 const pairs = Object.entries({ top: '0', 'a/b': '1', 'a/c/d': '2', 'e/': '' }).map(
   ([Key, Value]) => new Struct('*KeyPair', { Key, Value }),

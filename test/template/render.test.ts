@@ -147,6 +147,24 @@ describe('a runaway template fails', () => {
   ])('%s', ([text, fault]) => {
     expect(faultOf(() => render(text))).toContain(fault);
   });
+
+  test('by the clock, which a short one never meets', () => {
+    let glances = 0;
+    const slow = { now: () => glances++ * 2e9 };
+    expect(faultOf(() => render('{{ range 1000000 }}{{ end }}', slow))).toContain('limit of 3 seconds');
+    expect(render('{{ range 1000 }}{{ end }}done', slow)).toBe('done');
+  });
+
+  test('that looks past many variables for one', () => {
+    const text = `{{ $a := 1 }}${'{{ $b := 1 }}'.repeat(2000)}{{ range 30000 }}{{ $a }}{{ end }}`;
+    expect(faultOf(() => render(text))).toContain('limit of 5 million steps');
+  });
+
+  test('that is too long to read', () => {
+    expect(faultOf(() => render('{{1}}'.repeat(170_000)))).toContain('limit of 500000 words and symbols');
+    const declarations = Array.from({ length: 1001 }, (_, at) => `{{ $v${at} := 1 }}`);
+    expect(faultOf(() => render(declarations.join('')))).toContain('more than 1000 variables');
+  });
 });
 
 describe('choosing instances by a key', () => {

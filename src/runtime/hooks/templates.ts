@@ -1,5 +1,4 @@
 import { messageOf } from '../../base/errors.ts';
-import type { Nanos } from '../../base/time.ts';
 import { signalNamed } from '../launch.ts';
 import { StartFailure } from '../start-failure.ts';
 import { tellOfChange } from '../templates/change-modes.ts';
@@ -52,8 +51,9 @@ async function writeAll(context: TaskContext): Promise<void> {
   const { bell, lookups } = watch(context, over);
   try {
     for (let afresh = context.task.RestartPolicy.RenderTemplates; ; afresh = false) {
-      context.unwanted.throwIfAborted();
       for (const template of renderings.templates) {
+        await context.machine.takeTurn();
+        context.unwanted.throwIfAborted();
         if (afresh || renderings.changeOf(template, lookups) !== undefined)
           renderings.render(template, lookups, { afresh });
       }
@@ -67,12 +67,20 @@ async function writeAll(context: TaskContext): Promise<void> {
 
 /** A template that can no longer be rendered ends the run, and the task's `restart` block decides what follows. */
 async function keepCurrent(context: TaskContext, over: AbortController): Promise<void> {
-  const { clock, log } = context.machine;
+  const { clock, log, takeTurn } = context.machine;
   try {
     const { bell, lookups } = watch(context, over);
     const [renderings, quiet] = [new Renderings(context), new QuietTimes()];
     while (!over.signal.aborted) {
-      const nextAt = renderDue(renderings, quiet, lookups, clock.now());
+      // One change can wake hundreds of tasks. They take turns, so that the API is answered in between.
+      await takeTurn();
+      if (over.signal.aborted) return;
+      const { due, nextAt } = quiet.takeDue(renderings.changes(lookups), clock.now());
+      for (const template of due) {
+        await takeTurn();
+        if (over.signal.aborted) return;
+        renderings.render(template, lookups);
+      }
       await tellOfChange(renderings.news, context, over.signal);
       if (over.signal.aborted) return;
       renderings.clearNews();
@@ -87,18 +95,4 @@ async function keepCurrent(context: TaskContext, over: AbortController): Promise
       .restart({ reason: messageOf(error), usesAttempt: true })
       .catch((failure) => log.warn(`Cannot restart task "${context.task.Name}": ${messageOf(failure)}`));
   }
-}
-
-/** Returns when the next one is due. */
-function renderDue(renderings: Renderings, quiet: QuietTimes, lookups: Lookups, now: Nanos): Nanos {
-  let nextAt = Infinity;
-  for (const template of renderings.templates) {
-    const dueAt = quiet.dueAt(template, renderings.changeOf(template, lookups), now) ?? Infinity;
-    if (dueAt > now) nextAt = Math.min(nextAt, dueAt);
-    else {
-      quiet.forget(template);
-      renderings.render(template, lookups);
-    }
-  }
-  return nextAt;
 }

@@ -17,18 +17,25 @@ interface Unsettled {
 export class QuietTimes {
   readonly #unsettled = new Map<Template, Unsettled>();
 
-  /** Undefined if nothing has changed. */
-  dueAt(template: Template, change: string | undefined, now: Nanos): Nanos | undefined {
-    if (change === undefined) return void this.forget(template);
+  /** Those to render now, and when the next will be. A change is undefined for a template that is up to date. */
+  takeDue(changes: ReadonlyMap<Template, string | undefined>, now: Nanos): { due: Template[]; nextAt: Nanos } {
+    const due: Template[] = [];
+    let nextAt = Infinity;
+    for (const [template, change] of changes) {
+      const dueAt = change === undefined ? Infinity : this.#dueAt(template, change, now);
+      if (dueAt <= now) due.push(template);
+      else nextAt = Math.min(nextAt, dueAt);
+      if (dueAt <= now || change === undefined) this.#unsettled.delete(template);
+    }
+    return { due, nextAt };
+  }
+
+  #dueAt(template: Template, change: string, now: Nanos): Nanos {
     const before = this.#unsettled.get(template);
     const unsettled = before?.change === change ? before : { change, first: before?.first ?? now, last: now };
     this.#unsettled.set(template, unsettled);
     const { min, max } = waitOf(template);
     return Math.min(unsettled.last + min, unsettled.first + max);
-  }
-
-  forget(template: Template): void {
-    this.#unsettled.delete(template);
   }
 }
 

@@ -51,6 +51,10 @@ export class Renderings {
     return digest === entry.inputs.digest ? undefined : digest;
   }
 
+  changes(lookups: Lookups): Map<Template, string | undefined> {
+    return new Map(this.templates.map((template) => [template, this.changeOf(template, lookups)]));
+  }
+
   /** With `afresh`, the file is written even if it should hold the same already. */
   render(template: Template, lookups: Lookups, { afresh = false } = {}): void {
     const before = this.#entryOf(template);

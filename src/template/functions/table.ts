@@ -27,6 +27,12 @@ export const UNSUPPORTED: readonly string[] = [
   ...UNSUPPORTED_SPRIG,
 ];
 
+/** Their answers can change while a task runs. */
+export const LOOK_UPS: readonly string[] = [
+  'file',
+  ...[nomadServices, nomadVariables, consul, vault].flatMap((functions) => Object.keys(functions)),
+];
+
 export const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map(
   [
     builtins,
