@@ -6,6 +6,7 @@ import type { ServerLink } from '../runtime/server-link.ts';
 import { killTasksOf } from '../runtime/stopped-node.ts';
 import { endsWithin } from '../runtime/waiting.ts';
 import { watchAssignments } from '../server/assignments.ts';
+import { signIdentity } from '../server/identities.ts';
 import {
   addLocalNode,
   ensureLocalNodes,
@@ -54,6 +55,7 @@ export class Fleet {
       recordNodeEvent: (nodeId, event) => recordNodeEvent(server, nodeId, event),
       watchAssignments: (nodeId, apply) => watchAssignments(server, nodeId, apply),
       dataFor: (allocation) => dataFor(server, allocation),
+      identityOf: (allocation, taskName, identity) => signIdentity(server, allocation, taskName, identity),
       reportAllocation: reportTaker(server),
     };
   }

@@ -1,5 +1,6 @@
 import type { Allocation } from '../model/allocation.ts';
 import type { AllocationReport, Assignments } from '../model/assignment.ts';
+import type { IdentityRequest, SignedIdentity } from '../model/identity.ts';
 import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
 import type { TaskData } from '../template/task-data.ts';
 
@@ -11,6 +12,8 @@ export interface ServerLink {
   /** Calls back at once, and again whenever the server wants something new of the node. Returns a way to stop. */
   watchAssignments(nodeId: string, apply: (assignments: Assignments) => void): () => void;
   dataFor(allocation: Allocation, taskName: string): TaskData;
+  /** Signs a new token at each call. Whoever needs the same one again keeps it. */
+  identityOf(allocation: Allocation, taskName: string, identity: IdentityRequest): Promise<SignedIdentity>;
   /** Reports that are made together share one write. */
   reportAllocation(report: AllocationReport): Promise<void>;
 }

@@ -1,8 +1,10 @@
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import type { Job } from '../jobspec/types.ts';
+import type { IdentityClaims } from '../model/identity.ts';
 import type { Changes } from '../state/changes.ts';
 import type { Keyring } from '../state/keyring.ts';
+import { Signer } from '../state/signer.ts';
 import type { Store } from '../state/store.ts';
 import type { State } from '../state/tables.ts';
 import { EventFeed } from './event-feed.ts';
@@ -23,6 +25,10 @@ export interface ServerOptions {
   readonly newId: () => string;
   readonly log: Log;
   readonly region: string;
+  /** The `iss` of workload identities. */
+  readonly oidcIssuer?: string | undefined;
+  /** Templates read only what their task's token may, whoever submitted the job. */
+  readonly hasStrictTemplates?: boolean;
   /** Names what a job asks for that the nodes cannot carry out. */
   readonly unsupportedIn: (job: Job) => readonly string[];
   /** Undefined for a node that does not run. */
@@ -35,6 +41,7 @@ const LOOPS = [evaluationLoop, deploymentLoop, drainLoop, launchLoop, duplicateL
 export class Server {
   readonly state: State;
   readonly events: EventFeed;
+  readonly signer: Signer<IdentityClaims>;
   readonly options: Omit<ServerOptions, 'store'>;
   readonly #store: Store;
   #loops: LoopRunner[] = [];
@@ -44,6 +51,7 @@ export class Server {
     this.state = store.state;
     this.options = options;
     this.events = new EventFeed(store);
+    this.signer = new Signer(options.keyring);
   }
 
   get index(): number {
