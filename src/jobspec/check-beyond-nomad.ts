@@ -13,6 +13,7 @@ import type { Job, Task, TaskGroup } from './types.ts';
 import { checkFields, pathAsWritten } from './validate.ts';
 import { checkArtifactSource } from './validation/artifact.ts';
 import { error, type Finding, inBlock, inEach } from './validation/finding.ts';
+import { checkNamesReachTasks } from './validation/network.ts';
 
 const CONFIG_OF_DRIVER = new Map<string, Kind<unknown>>([
   ['docker', dockerConfig],
@@ -30,6 +31,7 @@ const checkJob = (job: Job): Problem[] => [
   ...inBlock(job, 'Periodic', (periodic) => cronsOf(periodic).map(checkRanges)),
   ...inEach(job, 'TaskGroups', (group) => [
     ...checkServiceIdentities(group),
+    ...checkNamesReachTasks(group),
     ...inEach(group, 'Tasks', (task) => [
       ...checkConfig(task),
       ...checkTemplates(task),

@@ -80,7 +80,7 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
 const PASSABLE = 0o711;
 
 export async function openMachine(options: MachineOptions): Promise<Machine> {
-  const { allocationsFolder, clusterId, networkInterface, reserved, dynamicPorts, environment, clock, log } = options;
+  const { allocationsFolder, clusterId, networkInterface, reserved, environment, clock, log } = options;
   makeFolder(allocationsFolder, PASSABLE);
   const platform = process.platform === 'linux' ? linuxPlatform() : posixPlatform();
   const facts = measureHost(platform, allocationsFolder);
@@ -88,7 +88,8 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   const ofProcesses = await openProcessDrivers({ platform, environment, clock, log, takeTurn }, allocationsFolder);
   const closed = sharedController();
   const markerFile = join(allocationsFolder, '.firewall');
-  const firewall = new Firewall({ clusterId, markerFile, searchPath: environment.PATH, log });
+  const dynamicPorts = { min: options.dynamicPorts?.min ?? 20_000, max: options.dynamicPorts?.max ?? 32_000 };
+  const firewall = new Firewall({ clusterId, markerFile, dynamicPorts, searchPath: environment.PATH, log });
   const sites = new Map<string, Promise<EngineSite>>();
   let chosen: HostAddress | undefined;
   const chosenAddress = (bridge: Bridge | undefined): HostAddress | undefined => {
@@ -134,7 +135,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
       diskMb: reserved?.diskMb ?? 0,
       ports: reserved?.ports ?? '',
     },
-    dynamicPorts: { min: dynamicPorts?.min ?? 20_000, max: dynamicPorts?.max ?? 32_000 },
+    dynamicPorts,
     artifacts: artifactPolicy(options.artifacts, environment),
     firewall,
     withEngineAt: (endpoint: string) => withEngine(dockerAt(endpoint)),

@@ -1,10 +1,15 @@
 import { execFile } from 'node:child_process';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { runCli } from '../support/cli.ts';
 import { shellTask, TestCluster } from '../support/cluster.ts';
 import { describeWithEngine, IMAGE } from '../support/docker-engine.ts';
 
 const run = async (...[file, ...args]: string[]) => (await promisify(execFile)(file, args, { timeout: 50_000 })).stdout;
+
+const eventually = (look) => vi.waitFor(look, { timeout: 30_000, interval: 100 });
 
 const containerTask = (name: string, script: string, config = '', more = '') => `
   task "${name}" {
@@ -60,6 +65,10 @@ const BRIDGED = group(
    hostname = "box-\${NOMAD_ALLOC_INDEX}"
    port "http" { to = 80 }
    port "same" { to = -1 }
+   port "local" {
+     host_network = "local"
+     to           = 81
+   }
    port "fixed" {
      static = 8053
      to     = 53
@@ -81,8 +90,8 @@ const BRIDGED = group(
        timeout      = "1s"
      }`,
   ),
-  containerTask('web', serving('bridged', '80'), 'extra_hosts = ["db:10.1.2.3"]'),
-  containerTask('side', 'exec sleep 600'),
+  containerTask('first', 'true', 'extra_hosts = ["db:10.1.2.3"]', 'lifecycle { hook = "prestart" }'),
+  containerTask('web', serving('bridged', '80')),
   shellTask('process', serving('inner', '$NOMAD_PORT_same')),
 );
 
@@ -96,7 +105,7 @@ const PUBLISHED = group(
 
 const PROCESS = group(
   'process',
-  'port "http" {}',
+  'port "http" { static = 8080 }',
   service('process'),
   shellTask('web', serving('process', '$NOMAD_ADDR_http')),
 );
@@ -105,76 +114,97 @@ describeWithEngine("a group's network", (engine) => {
   let cluster: TestCluster;
   beforeAll(async () => {
     cluster = new TestCluster({ under: engine.under, env: { DOCKER_HOST: engine.host } });
-    await cluster.submit(job('site', BRIDGED, PUBLISHED, PROCESS));
-    await settled();
+    mkdirSync(cluster.home.folder, { recursive: true });
+    writeFileSync(cluster.home.configFile, 'client {\n host_network "local" { cidr = "127.0.0.1/32" }\n}');
+    await cluster.submit(job('site', BRIDGED));
+    await submit(job('peers', PUBLISHED, PROCESS));
+    await Promise.all([settled(), serves('published'), serves('process')]);
   });
   afterAll(() => cluster.destroy());
 
-  async function allocation(name = 'bridged', jobName = 'site') {
-    const { ID } = (await cluster.allocations(jobName)).find(({ TaskGroup }) => TaskGroup === name);
+  async function submit(JobHCL: string) {
+    await cluster.api.put('/v1/jobs', { Job: await cluster.api.put('/v1/jobs/parse', { JobHCL }) });
+  }
+
+  async function allocation(name = 'bridged') {
+    const { ID } = (await cluster.api.get('/v1/allocations')).find(({ TaskGroup }) => TaskGroup === name);
     return cluster.api.get(`/v1/allocation/${ID}`);
   }
 
-  const inside = async (name: string, task: string, ...command: string[]) =>
-    engine.docker('exec', `${task}-${(await allocation(name)).ID}`, ...command);
+  const becoming = (ClientStatus: string, name: string) =>
+    eventually(async () => {
+      const found = await allocation(name);
+      expect(found).toMatchObject({ ClientStatus });
+      return found;
+    });
 
-  const holderOf = async ({ ID }) => (await engine.containers(`nomadish_network_${ID}`))[0];
+  const inside = async (name: string, ...command: string[]) =>
+    engine.docker('exec', `web-${(await allocation(name)).ID}`, ...command);
+
+  const holderOf = async ({ ID }) => JSON.parse(await engine.docker('inspect', `nomadish_network_${ID}`))[0];
 
   const eventsOf = ({ TaskStates }, task: string) => TaskStates?.[task].Events.map((event) => event.DisplayMessage);
+
+  const restartsOf = ({ TaskStates: { web, process } }) => [web.Restarts, process.Restarts];
+
+  const portsOf = ({ AllocatedResources }) =>
+    Object.fromEntries(AllocatedResources.Shared.Ports.map((each) => [each.Label, each]));
 
   async function urlOf(name: string) {
     const [{ Address, Port }] = await cluster.api.get(`/v1/service/${name}`);
     return `http://${Address}:${Port}`;
   }
 
-  /** Waits until every task of the bridge group runs and serves, in the namespace whose address the catalog has. */
-  async function settled() {
-    const pages = async () => {
-      const { NetworkStatus, AllocatedResources } = await allocation();
-      const same = AllocatedResources.Shared.Ports.find(({ Label }) => Label === 'same');
-      const urls = await Promise.all(['inside', 'published', 'process'].map(urlOf));
-      urls.push(`http://${NetworkStatus.Address}:${same.Value}`);
-      return Promise.all([...urls.map(engine.fetch), inside('bridged', 'side', 'wget', '-qO-', 'http://127.0.0.1')]);
-    };
-    await vi.waitFor(
-      async () => expect(await pages()).toEqual(['bridged\n', 'published\n', 'process\n', 'inner\n', 'bridged\n']),
-      { timeout: 30_000, interval: 200 },
-    );
-  }
+  const serves = (name: string) =>
+    eventually(async () => expect(await engine.fetch(await urlOf(name))).toBe(`${name}\n`));
+
+  /** Waits until the bridge group's container and process both serve, at the address that the catalog has. */
+  const settled = () =>
+    eventually(async () => {
+      const bridged = await allocation();
+      expect(bridged.TaskStates).toMatchObject({ web: { State: 'running' }, process: { State: 'running' } });
+      const urls = [await urlOf('inside'), `http://${bridged.NetworkStatus.Address}:${portsOf(bridged).same.Value}`];
+      expect(await Promise.all(urls.map(engine.fetch))).toEqual(['bridged\n', 'inner\n']);
+    });
 
   const firewallRules = () => run(...engine.under, 'iptables', '-t', 'raw', '-S');
 
-  test('bridge groups, containers and processes all reach each other at their catalog addresses', async () => {
-    const names = ['bridged', 'published', 'process'];
-    const urls = await Promise.all(names.map(urlOf));
+  test.concurrent('bridge groups, containers and processes all reach each other at their catalog addresses', async () => {
+    const urls = await Promise.all(['bridged', 'published', 'process'].map(urlOf));
+    const sibling = `http://127.0.0.1:${portsOf(await allocation()).same.Value}`;
     const everyPage = 'bridged\npublished\nprocess\n';
-    expect(await inside('bridged', 'side', 'wget', '-qO-', ...urls)).toBe(everyPage);
-    expect(await inside('published', 'web', 'wget', '-qO-', ...urls)).toBe(everyPage);
+    expect(await inside('bridged', 'wget', '-qO-', ...urls, sibling)).toBe(`${everyPage}inner\n`);
+    expect(await inside('published', 'wget', '-qO-', ...urls)).toBe(everyPage);
     expect(await run(...engine.under, 'busybox', 'wget', '-qO-', ...urls)).toBe(everyPage);
   });
 
-  test('the holder publishes each port for TCP and UDP, and is labelled as a task is', async () => {
+  test.concurrent('the holder publishes each port on its host network, and is labelled as a task is', async () => {
     const bridged = await allocation();
-    const port = Object.fromEntries(bridged.AllocatedResources.Shared.Ports.map((each) => [each.Label, each]));
+    const { http, same, local } = portsOf(bridged);
     const { NetworkSettings, Config } = await holderOf(bridged);
-    const at = (hostPort: number) => [{ HostIp: port.http.HostIP, HostPort: String(hostPort) }];
-    const mapped = Object.entries({ 80: port.http.Value, 53: 8053, [port.same.Value]: port.same.Value });
+    const at = (HostIp: string, port: number) => [{ HostIp, HostPort: String(port) }];
+    const mapped = Object.entries({
+      80: at(http.HostIP, http.Value),
+      81: at('127.0.0.1', local.Value),
+      53: at(http.HostIP, 8053),
+      [same.Value]: at(http.HostIP, same.Value),
+    });
     expect(NetworkSettings.Ports).toEqual(
-      Object.fromEntries(mapped.flatMap(([to, from]) => ['tcp', 'udp'].map((kind) => [`${to}/${kind}`, at(from)]))),
+      Object.fromEntries(mapped.flatMap(([to, from]) => ['tcp', 'udp'].map((kind) => [`${to}/${kind}`, from]))),
     );
     const [task] = await engine.containers(`web-${bridged.ID}`);
     expect(Object.keys(Config.Labels)).toEqual(['com.hashicorp.nomad.alloc_id', 'nomadish.cluster']);
     expect(task.Config.Labels).toMatchObject(Config.Labels);
   });
 
-  test('a datagram to a published port is answered from inside the namespace', async () => {
+  test.concurrent('a datagram to a published port is answered from inside the namespace', async () => {
     const bridged = await allocation();
     const { NetworkSettings } = await holderOf(bridged);
     const socket = 'const socket = require("dgram").createSocket("udp4");';
     const answering = `${socket} socket.bind(53).once("message", (_, { port, address }) =>
       socket.send("pong", port, address, () => process.exit()));`;
     const asking = `${socket} socket.on("message", (text) => process.stdout.write(text, () => process.exit()));
-      setInterval(() => socket.send("ping", 8053, "${bridged.AllocatedResources.Shared.Ports[0].HostIP}"), 50);`;
+      setInterval(() => socket.send("ping", 8053, "${portsOf(bridged).fixed.HostIP}"), 50);`;
     const [answer] = await Promise.all([
       run(...engine.under, process.execPath, '-e', asking),
       run(engine.under[0], `--net=${NetworkSettings.SandboxKey}`, process.execPath, '-e', answering),
@@ -182,12 +212,12 @@ describeWithEngine("a group's network", (engine) => {
     expect(answer).toBe('pong');
   });
 
-  test("its address is in its status, its tasks' variables, and the services and checks that ask for it", async () => {
+  test.concurrent("its address is in its status, its tasks' variables, and the services and checks that ask for it", async () => {
     const bridged = await allocation();
     const Address = (await holderOf(bridged)).NetworkSettings.Networks.bridge.IPAddress;
     const DNS = { Servers: ['127.0.0.53'], Searches: ['${NOMAD_JOB_NAME}.test'], Options: null };
     expect(bridged.NetworkStatus).toEqual({ InterfaceName: 'eth0', Address, AddressIPv6: '', DNS });
-    expect((await inside('bridged', 'side', 'env')).match(/^NOMAD_ALLOC_\w+_http=.*/gm).sort()).toEqual([
+    expect((await inside('bridged', 'env')).match(/^NOMAD_ALLOC_\w+_http=.*/gm).sort()).toEqual([
       `NOMAD_ALLOC_ADDR_http=${Address}:80`,
       'NOMAD_ALLOC_INTERFACE_http=eth0',
       `NOMAD_ALLOC_IP_http=${Address}`,
@@ -195,56 +225,61 @@ describeWithEngine("a group's network", (engine) => {
     ]);
     expect(await urlOf('inside')).toBe(`http://${Address}:80`);
     const checks = async () => Object.values(await cluster.api.get(`/v1/client/allocation/${bridged.ID}/checks`));
-    await expect.poll(checks).toMatchObject([{ Status: 'success' }]);
+    await eventually(async () => expect(await checks()).toMatchObject([{ Status: 'success' }]));
   });
 
-  test("on the host's network, a container has the group's dns, and its own address under address_mode driver", async () => {
+  test.concurrent("on the host's network, a container has the group's dns, and its own address under address_mode driver", async () => {
     const published = await allocation('published');
     const [{ NetworkSettings }] = await engine.containers(published.ID);
     expect(await urlOf('own')).toBe(`http://${NetworkSettings.Networks.bridge.IPAddress}:80`);
-    expect(await inside('published', 'web', 'cat', '/etc/resolv.conf')).toMatch(/^search published\.test$/m);
+    expect(await inside('published', 'cat', '/etc/resolv.conf')).toMatch(/^search published\.test$/m);
     expect(published.NetworkStatus).toMatchObject({ Address: '', DNS: { Searches: ['published.test'] } });
   });
 
-  test("its tasks share a hostname, name servers, and each other's extra hosts", async () => {
-    const seen = await inside('bridged', 'side', 'sh', '-c', 'hostname; cat /etc/hosts /etc/resolv.conf');
+  test.concurrent("its tasks share a hostname, name servers, and each other's extra hosts", async () => {
+    const seen = await inside('bridged', 'sh', '-c', 'hostname; cat /etc/hosts /etc/resolv.conf');
     const { Address } = (await allocation()).NetworkStatus;
     expect(seen.split('\n')).toEqual(expect.arrayContaining(['box-0', `${Address} box-0`, '10.1.2.3 db']));
     expect(seen.match(/^(nameserver|search) .*/gm)).toEqual(['nameserver 127.0.0.53', 'search site.test']);
   });
 
-  test('mode "none" has loopback alone, which lasts from a prestart task to a poststop one and no longer', async () => {
+  test.concurrent('mode "none" has loopback alone, which lasts from a prestart task to a poststop one and no longer', async () => {
     const listing = (name: string, hook = '') =>
       shellTask(name, 'busybox ip -o address | cut -d" " -f2 | uniq; readlink /proc/self/ns/net', hook);
     const tasks = ['prestart', 'poststop'].map((hook) => listing(hook, `lifecycle { hook = "${hook}" }`));
-    await cluster.submit(job('alone', 'type = "batch"', group('g', 'mode = "none"', listing('main'), ...tasks)));
-    await expect.poll(() => allocation('g', 'alone')).toMatchObject({ ClientStatus: 'complete' });
-    const ended = await allocation('g', 'alone');
-    const [first, ...others] = await Promise.all(
-      ['prestart', 'main', 'poststop'].map((task) => cluster.ok('alloc', 'logs', ended.ID, task)),
+    await submit(job('alone', 'type = "batch"', group('alone', 'mode = "none"', listing('main'), ...tasks)));
+    const ended = await becoming('complete', 'alone');
+    const [first, ...others] = ['prestart', 'main', 'poststop'].map((task) =>
+      readFileSync(join(cluster.home.allocationsFolder, ended.ID, `alloc/logs/${task}.stdout.0`), 'utf8'),
     );
     expect(first).toMatch(/^lo\nnet:\[\d+\]\n$/);
     expect(others).toEqual([first, first]);
     expect(await engine.containers(ended.ID)).toEqual([]);
   });
 
-  test("an exec task has its group's names and namespace, and its dns in either mode", async ({ skip }) => {
+  test.concurrent("an exec task has its group's names and namespace, and its dns in either mode", async ({ skip }) => {
     const [{ Drivers }] = await cluster.api.get('/v1/nodes');
     skip(!Drivers.exec.Healthy && !process.env.CI, Drivers.exec.HealthDescription);
     const script = 'cat /etc/resolv.conf /etc/hosts; grep -c eth0 /proc/net/dev; true';
-    const task = shellTask('t', script).replace('raw_exec', 'exec');
+    const task = shellTask('t', `(${script}) >/local/seen.new; mv /local/seen.new /local/seen; exec sleep 600`);
     const dns = 'dns { servers = ["127.0.0.54"] }';
     const groups = [group('host', dns, task), group('bridge', `mode = "bridge"\nhostname = "sandy"\n${dns}`, task)];
-    await cluster.submit(job('sandboxed', 'type = "batch"', ...groups));
-    const outputOf = async (name: string) => {
-      await expect.poll(() => allocation(name, 'sandboxed')).toMatchObject({ ClientStatus: 'complete' });
-      return cluster.ok('alloc', 'logs', (await allocation(name, 'sandboxed')).ID);
-    };
-    expect(await outputOf('host')).toMatch(/^nameserver 127\.0\.0\.54\n.*\n0\n$/s);
-    expect(await outputOf('bridge')).toMatch(/^nameserver 127\.0\.0\.54\n.* sandy\n1\n$/s);
+    await submit(job('sandboxed', ...groups).replaceAll('raw_exec', 'exec'));
+    const [host, bridge] = await Promise.all(['host', 'bridge'].map((name) => becoming('running', name)));
+    const seenBy = ({ ID }) =>
+      eventually(() => readFileSync(join(cluster.home.allocationsFolder, ID, 't/local/seen'), 'utf8'));
+    expect(await seenBy(host)).toMatch(/^nameserver 127\.0\.0\.54\n.*\n0\n$/s);
+    expect(await seenBy(bridge)).toMatch(/^nameserver 127\.0\.0\.54\n.* sandy\n1\n$/s);
+    expect(await cluster.ok('alloc', 'exec', bridge.ID, 'sh', '-c', script)).toBe(await seenBy(bridge));
   });
 
-  test.each([
+  test.concurrent('alloc exec leads into a container, with its streams and its exit code', async () => {
+    const words = ['alloc', 'exec', '-task', 'web', 'site', 'sh', '-c', 'cat; hostname >&2; exit 3'];
+    const outcome = await runCli(words, { ...cluster.options, input: 'typed' });
+    expect(outcome).toMatchObject({ code: 3, stdout: 'typed', stderr: 'box-0\n' });
+  });
+
+  test.concurrent.each([
     [
       'long',
       `mode = "bridge"\nhostname = "${'a'.repeat(40)}.${'b'.repeat(40)}"`,
@@ -253,17 +288,18 @@ describeWithEngine("a group's network", (engine) => {
     ],
     ['hosted', 'port "http" {}', service('s', 'alloc'), /service "s" uses address_mode = "alloc", but .* "bridge"/],
   ])('a set-up that fails says why, and leaves no container (%s)', async (name, network, services, cause) => {
-    await cluster.submit(job(name, group('g', network, services, shellTask('t', 'sleep 600'))));
-    await expect.poll(() => allocation('g', name)).toMatchObject({ ClientStatus: 'failed' });
-    const failed = await allocation('g', name);
+    await submit(job(name, group(name, network, services, shellTask('t', 'sleep 600'))));
+    const failed = await becoming('failed', name);
     expect(eventsOf(failed, 't').join('\n')).toMatch(cause);
     expect(await engine.containers(failed.ID)).toEqual([]);
   });
 
-  test('a neighbour with a route reaches no task through the gateway, until the rule is taken away', async () => {
+  test.concurrent('a neighbour with a route reaches what else is on the gateway, but no task until the rule is gone', async () => {
     const urls = await Promise.all(['bridged', 'process'].map(urlOf));
     const [chain] = (await firewallRules()).match(/NOMADISH-\w+/);
-    const fetching = urls.map((url) => `busybox timeout 0.5 busybox wget -qO- ${url} || echo nothing`).join('; ');
+    const gateway = new URL(urls[0]).hostname;
+    const refused = urls.map((url) => `(busybox timeout 0.5 busybox wget -qO- ${url} || echo nothing) &`).join(' ');
+    cluster.file('foreign\n', 'index.html');
     // The neighbour is one more namespace, joined by a cable to the engine's.
     const visit = () =>
       run(
@@ -272,33 +308,37 @@ describeWithEngine("a group's network", (engine) => {
         '-ec',
         `
         unshare --net sleep 60 >/dev/null 2>&1 & neighbour=$!
-        trap 'ip link del cable; kill $neighbour' EXIT
+        busybox httpd -f -p ${gateway}:9000 -h ${cluster.folder} >/dev/null 2>&1 & foreign=$!
+        trap 'ip link del cable; kill $neighbour $foreign' EXIT
         until [ "$(readlink /proc/$neighbour/ns/net)" != "$(readlink /proc/self/ns/net)" ]; do :; done
         ip link add cable type veth peer name eth0 netns $neighbour
         ip address add 192.0.2.1/24 dev cable; ip link set cable up
         nsenter -t $neighbour -n sh -ec 'ip address add 192.0.2.2/24 dev eth0; ip link set eth0 up; ip route add default via 192.0.2.1'
-        nsenter -t $neighbour -n sh -c '${fetching}'
+        nsenter -t $neighbour -n sh -c '${refused} wait; busybox wget -qO- http://${gateway}:9000'
         iptables -t raw -D PREROUTING -j ${chain}
-        nsenter -t $neighbour -n sh -c '${fetching.replaceAll('0.5', '20')}'
+        nsenter -t $neighbour -n busybox wget -qO- ${urls.join(' ')}
         iptables -t raw -I PREROUTING -j ${chain}`,
       );
-    expect(await visit()).toBe('nothing\nnothing\nbridged\nprocess\n');
+    expect(await visit()).toBe('nothing\nnothing\nforeign\nbridged\nprocess\n');
   });
 
   test('the next agent finds the holder again, and rebuilds it around the tasks when it dies', async () => {
-    const before = await holderOf(await allocation());
+    const [before, rules] = await Promise.all([holderOf(await allocation()), firewallRules()]);
+    // The tests from here on need only the bridge group, and would have to wait for the others at every restart.
+    const others = (await cluster.api.get('/v1/jobs')).filter(({ ID }) => ID !== 'site');
+    await Promise.all(others.map(({ ID }) => cluster.api.delete(`/v1/job/${ID}`)));
     await cluster.crash();
     await cluster.ok('cluster', 'up');
     await settled();
     expect(await holderOf(await allocation())).toMatchObject({ Id: before.Id, State: { Running: true } });
-    expect(Object.values((await allocation()).TaskStates).map(({ Restarts }) => Restarts)).toEqual([0, 0, 0]);
-    expect((await firewallRules()).match(/PREROUTING -j NOMADISH/g)).toHaveLength(1);
+    expect(restartsOf(await allocation())).toEqual([0, 0]);
+    expect(await firewallRules()).toBe(rules);
 
     await engine.docker('kill', before.Id);
     await settled();
     const after = await allocation();
     expect((await holderOf(after)).Id).not.toBe(before.Id);
-    expect(Object.values(after.TaskStates).map(({ Restarts }) => Restarts)).toEqual([1, 1, 1]);
+    expect(restartsOf(after)).toEqual([1, 1]);
     expect(eventsOf(after, 'process').join('\n')).toContain("The group's network is gone");
   });
 
@@ -327,9 +367,17 @@ describeWithEngine("a group's network", (engine) => {
   test('the holder of an allocation that the server gave up meanwhile is removed', async () => {
     const bridged = await allocation();
     await cluster.ok('node', 'stop', '-keep-tasks', bridged.NodeID);
-    await cluster.ok('job', 'stop', '-purge', '-detach', 'site');
+    await cluster.api.delete('/v1/job/site', { purge: true });
     expect(await holderOf(bridged)).toMatchObject({ State: { Running: true } });
     await cluster.ok('node', 'start', bridged.NodeID);
-    await expect.poll(() => engine.containers()).toEqual([]);
+    await eventually(async () => expect(await engine.containers()).toEqual([]));
+  });
+
+  test('node stop removes a holder', async () => {
+    await submit(job('last', group('last', 'mode = "none"', shellTask('t', 'exec sleep 600'))));
+    const last = await becoming('running', 'last');
+    expect(await holderOf(last)).toMatchObject({ State: { Running: true } });
+    await cluster.ok('node', 'stop', last.NodeID);
+    expect(await engine.containers()).toEqual([]);
   });
 });

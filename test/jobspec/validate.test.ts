@@ -100,3 +100,17 @@ test.each([
     { message: expect.stringMatching(message) },
   ]);
 });
+
+test.each([
+  ['dns', 'dns { servers = ["10.0.0.1"] }'],
+  ['hostname', 'mode = "bridge"; hostname = "box"'],
+])("warns that a raw_exec task does not get its group's %s", (setting, network) => {
+  const warningsFor = (driver) =>
+    checkBeyondNomad(jobWith({ group: `network { ${network} }`, driver })).filter(
+      ({ severity }) => severity === 'warning',
+    );
+  expect(warningsFor('raw_exec')).toMatchObject([
+    { message: expect.stringMatching(`^${setting} has no effect on task`) },
+  ]);
+  expect(warningsFor('exec')).toEqual([]);
+});

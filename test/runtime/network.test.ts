@@ -95,7 +95,10 @@ function refusedFirewall() {
     writeFileSync(join(folder, name), '#!/bin/sh\necho "no raw table" >&2; exit 3\n', { mode: 0o755 });
   }
   const markerFile = join(folder, 'marker');
-  return { markerFile, firewall: new Firewall({ clusterId: 'test', markerFile, searchPath: folder }) };
+  return {
+    markerFile,
+    firewall: new Firewall({ clusterId: 'test', markerFile, searchPath: folder, dynamicPorts: { min: 1, max: 2 } }),
+  };
 }
 
 test('a gateway on loopback needs no firewall rule', async () => {
@@ -108,5 +111,6 @@ test('root is told when a gateway cannot be guarded, and any other user does not
   const { shortcoming } = await firewall.guard({ ip: '192.0.2.1', device: 'docker0', mac: '' });
   const tries = process.platform === 'linux' && process.getuid() === 0;
   expect(shortcoming).toEqual(tries ? expect.stringContaining('could be added: no raw table') : undefined);
+  await firewall.cover([{ HostIP: '192.0.2.1', Value: 80 }]);
   expect(existsSync(markerFile)).toBe(false);
 });

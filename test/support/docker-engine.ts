@@ -85,6 +85,8 @@ export class TestEngine {
     // Nothing is shared with an engine that the machine may have, its settings included.
     const settings = {
       hosts: [this.host],
+      // An agent guards a gateway that it can bind. The usual one may be this machine's too, and this one is nobody's.
+      bip: '203.0.113.1/24',
       pidfile: inFolder('pid'),
       'data-root': inFolder('data'),
       'exec-root': inFolder('exec'),

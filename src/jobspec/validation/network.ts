@@ -69,3 +69,16 @@ export function checkNetworks(group: TaskGroup): Finding[] {
     ),
   ];
 }
+
+/** `dns` and `hostname` reach a task through files in `/etc`, and a `raw_exec` task has the host's. */
+export function checkNamesReachTasks(group: TaskGroup): Finding[] {
+  const onHost = group.Tasks.filter(({ Driver }) => Driver === 'raw_exec');
+  const noEffect = (setting: string, task: string): string =>
+    `${setting} has no effect on task ${quote(task)}, since raw_exec uses the host's. Use the exec or docker driver`;
+  return inEach(group, 'Networks', ({ DNS, Hostname }) =>
+    onHost.flatMap(({ Name }) => [
+      DNS !== null && warning(noEffect('dns', Name), 'DNS'),
+      Hostname !== '' && warning(noEffect('hostname', Name), 'Hostname'),
+    ]),
+  );
+}

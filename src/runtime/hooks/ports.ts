@@ -13,10 +13,12 @@ const CAUSES: Readonly<Record<string, string>> = {
 /** The scheduler knows only of its own ports. Without this, a taken one shows as a crash loop with no cause. */
 export const portsHook: AllocationHook = {
   name: 'ports',
-  async prestart({ allocation, isTakenOver, network }) {
+  async prestart({ allocation, isTakenOver, network, machine }) {
+    const ports = portsHeldBy(allocation.AllocatedResources);
+    await machine.firewall.cover(ports);
     // The allocation may have its ports already, or may never listen on the host.
     if (isTakenOver || network.isBegun || network.mode === 'none') return;
-    for (const port of portsHeldBy(allocation.AllocatedResources)) {
+    for (const port of ports) {
       if (port.IgnoreCollision) continue;
       const cause = CAUSES[(await obstacleToListening(port.HostIP, port.Value)) ?? ''];
       if (cause) throw new StartFailure('setup', `port "${port.Label}" (${addressOf(port)}) ${cause}`);

@@ -1,9 +1,11 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
+import type { AllocatedPort } from '../../model/allocated-resources.ts';
+import { readJson, writeJson } from '../files.ts';
 import type { HostAddress } from '../host/address.ts';
 import { oneAtATime } from '../waiting.ts';
 
@@ -12,10 +14,13 @@ const LOCAL_INTERFACES = ['lo', 'docker+', 'br-+', 'podman+', 'cni-podman+'];
 /** How long to wait for another program that is changing rules. */
 const WAITING_FOR_LOCK = ['--wait', '5'];
 
+type Port = Pick<AllocatedPort, 'HostIP' | 'Value'>;
+
 export interface FirewallOptions {
   readonly clusterId: string;
-  /** There while the cluster may have rules, so that an agent removes those of an earlier one, and only then tries. */
+  /** There while the cluster may have rules. It lists the static ports in them, so that the next agent leaves no gap. */
   readonly markerFile: string;
+  readonly dynamicPorts: { readonly min: number; readonly max: number };
   readonly searchPath: string | undefined;
   readonly log: Log;
 }
@@ -23,18 +28,21 @@ export interface FirewallOptions {
 /**
  * Linux answers for any of its addresses on any interface, so a neighbour with a route could reach a bridge's gateway.
  * The rules against that are a chain of the cluster's own. It is in the `raw` table, which sees a packet before the
- * engine has redirected it to a container, and which the engine never clears.
+ * engine has redirected it to a container, and which the engine never clears. They cover only the ports that tasks
+ * are given, since the gateway is not ours: the user's own services may listen there for virtual machines or pods.
  */
 export class Firewall {
   readonly #options: FirewallOptions;
   readonly #chain: string;
   /** The device of each gateway. */
-  readonly #guarded = new Map<string, string>();
+  #guarded: ReadonlyMap<string, string> = new Map();
+  #staticPorts: readonly Port[];
   readonly #inTurn = oneAtATime();
   #isRemoved = false;
 
   constructor(options: FirewallOptions) {
     this.#options = options;
+    this.#staticPorts = readJson<Port[]>(options.markerFile) ?? [];
     this.#chain = `NOMADISH-${createHash('sha256').update(options.clusterId).digest('hex').slice(0, 12)}`;
   }
 
@@ -44,12 +52,27 @@ export class Firewall {
     // No other machine can reach loopback.
     if (address.ip.startsWith('127.')) return address;
     try {
-      await this.#inTurn(() => this.#add(address));
+      await this.#inTurn(() =>
+        this.#enforce(new Map(this.#guarded).set(address.ip, address.device), this.#staticPorts),
+      );
       return address;
     } catch (error) {
       const risk = `A machine that routes to ${address.ip} through this one can reach tasks`;
       return { ...address, shortcoming: `${risk}, since no firewall rule could be added: ${messageOf(error)}.` };
     }
+  }
+
+  /** Extends the rules to an allocation's ports. One stays covered until `remove`, since a job keeps its static ports. */
+  async cover(ports: readonly Port[]): Promise<void> {
+    const { min, max } = this.#options.dynamicPorts;
+    const isExposed = ({ HostIP, Value }: Port): boolean =>
+      this.#guarded.has(HostIP) &&
+      (Value < min || Value > max) &&
+      !this.#staticPorts.some((known) => known.HostIP === HostIP && known.Value === Value);
+    await this.#inTurn(async () => {
+      const exposed = ports.filter(isExposed).map(({ HostIP, Value }) => ({ HostIP, Value }));
+      if (exposed.length > 0) await this.#enforce(this.#guarded, [...this.#staticPorts, ...exposed]);
+    });
   }
 
   /** For when no task runs any more. A failure is logged, and the next agent tries again. */
@@ -64,16 +87,21 @@ export class Firewall {
     }).catch((error) => log.warn(`Cannot remove the firewall chain ${this.#chain}: ${messageOf(error)}`));
   }
 
-  async #add({ ip, device }: HostAddress): Promise<void> {
+  async #enforce(guarded: ReadonlyMap<string, string>, staticPorts: readonly Port[]): Promise<void> {
     if (this.#isRemoved) return;
-    this.#guarded.set(ip, device);
+    const { markerFile, dynamicPorts } = this.#options;
+    const dropping = (ip: string, ports: string | number): string[] =>
+      ['tcp', 'udp'].map((protocol) => `-A ${this.#chain} -d ${ip} -p ${protocol} --dport ${ports} -j DROP`);
     const hooking = (await this.#isHooked()) ? [] : [`-I PREROUTING -j ${this.#chain}`];
-    writeFileSync(this.#options.markerFile, '');
+    writeJson(markerFile, staticPorts);
     await this.#apply([
-      ...[...LOCAL_INTERFACES, ...this.#guarded.values()].map((name) => `-A ${this.#chain} -i ${name} -j RETURN`),
-      ...[...this.#guarded.keys()].map((gateway) => `-A ${this.#chain} -d ${gateway} -j DROP`),
+      ...[...LOCAL_INTERFACES, ...guarded.values()].map((name) => `-A ${this.#chain} -i ${name} -j RETURN`),
+      ...[...guarded.keys()].flatMap((gateway) => dropping(gateway, `${dynamicPorts.min}:${dynamicPorts.max}`)),
+      ...staticPorts.flatMap(({ HostIP, Value }) => dropping(HostIP, Value)),
       ...hooking,
     ]);
+    this.#guarded = guarded;
+    this.#staticPorts = staticPorts;
   }
 
   async #isHooked(): Promise<boolean> {
