@@ -70,8 +70,9 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
 
 /** Once Podman has answered, the driver stays with it, so that its restart does not scatter tasks over two engines. */
 function healthOfPodmanDriver(podman: EngineMonitor, docker: EngineMonitor): DriverHealth {
-  if (!podman.isMissing || docker.health.state !== 'healthy') return podman.health;
+  if (!podman.isMissing) return podman.health;
   if (docker.isPodman) return docker.health;
-  const description = `${podman.health.description}. Its tasks run on Docker.`;
-  return { state: 'healthy', description, attributes: { stand_in: 'docker' } };
+  // The words do not follow Docker's health, or each node event about that would come twice.
+  const description = `${podman.health.description}. Its tasks go to Docker, if that is healthy.`;
+  return { state: docker.health.state, description, attributes: { stand_in: 'docker' } };
 }

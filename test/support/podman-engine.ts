@@ -17,6 +17,7 @@ export class TestPodman extends TestEngine {
       [engine]
       cgroup_manager = "cgroupfs"
       events_logger = "file"
+      runtime = "runc"
       lock_type = "file"
       tmp_dir = "${inFolder('tmp')}"`;
     writeFileSync(inFolder('containers.conf'), settings);

@@ -97,7 +97,7 @@ describeWithEngine("a container's options", (engine) => {
     [{ security_opt: ['seccomp=local/none.json'] }, /^cannot read the seccomp profile "local\/none.json"/],
     [{ mount: [{ type: 'bind', source: '/no/such', target: '/a' }] }, /does not exist: \/no\/such/],
     [{ load: 'none.tar' }, /^cannot load the image from "none.tar": there is no file at/],
-    [{ load: '/etc/passwd' }, /^cannot load the image from "\/etc\/passwd": /],
+    [{ load: import.meta.filename }, /^cannot load the image from ".*": .*tar/],
   ])('%j fails once, with its cause', async (config, cause) => {
     const node = await openNode();
     const job = node.assign([container({ command: 'true', ...config })], PATIENT);
@@ -164,7 +164,7 @@ describeWithEngine("a container's options", (engine) => {
     expect(await job.log()).toBe('/tmp\n');
     expect(node.server.registrations.at(-1).Drivers.podman).toMatchObject({
       Healthy: true,
-      HealthDescription: expect.stringMatching(/^Podman is not running: .*Its tasks run on Docker\.$/),
+      HealthDescription: expect.stringMatching(/^Podman is not running: .*Its tasks go to Docker/),
       Attributes: { 'driver.podman.stand_in': 'docker' },
     });
   });
