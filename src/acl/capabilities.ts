@@ -34,6 +34,7 @@ const PARTS_OF_SUBMIT_JOB = [
   'deregister-job',
   'purge-job',
   'evaluate-job',
+  'force-periodic-job',
   'plan-job',
   'tag-job-version',
   'stable-job',

@@ -14,6 +14,7 @@ import type { Home } from '../model/home.ts';
 import { unsupportedIn } from '../model/unsupported.ts';
 import { openMachine } from '../runtime/machine.ts';
 import type { NodeRunner } from '../runtime/node-runner.ts';
+import { ownerToken } from '../server/acl-tokens.ts';
 import { Server } from '../server/server.ts';
 import { lastingId } from '../server/settings.ts';
 import { openDatabase } from '../state/database.ts';
@@ -89,10 +90,11 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     log,
     newId: randomUUID,
     region: config.region,
+    tokenLifetimes: config.tokenLifetimes,
     unsupportedIn,
     nodeAccess: (nodeId) => runners.get(nodeId),
   });
-  const [clusterId, ownerToken] = await Promise.all([lastingId(server, 'clusterId'), lastingId(server, 'ownerToken')]);
+  const [clusterId, { SecretID }] = await Promise.all([lastingId(server, 'clusterId'), ownerToken(server)]);
 
   const { allocationsFolder } = home;
   const machine = await openMachine({
@@ -117,7 +119,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   let isGoingDown = false;
   const control: ClusterControl = {
     status: () => ({ Pid: process.pid, Version: VERSION, Home: home.folder, Address: network.url, StartedAt }),
-    environment: () => ({ NOMAD_ADDR: network.url, NOMAD_TOKEN: ownerToken }),
+    environment: async () => ({ NOMAD_ADDR: network.url, NOMAD_TOKEN: (await ownerToken(server)).SecretID }),
     async provide({ nodes = 1, port }) {
       if (port !== undefined) await network.listen(overNetwork, port);
       await fleet.ensure(nodes);
@@ -149,7 +151,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     closedWhen(() => isGoingDown, route),
   );
   const serveThrough = apiHandler(server, routes);
-  const overNetwork: RequestListener = serveThrough(networkGate(ownerToken, ['localhost']));
+  const overNetwork: RequestListener = serveThrough(networkGate(SecretID, ['localhost']));
 
   // The port comes first, so that a taken one stops the start before any task does.
   await network.listen(overNetwork, config.httpPort);

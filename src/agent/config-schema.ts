@@ -6,6 +6,7 @@ import { MINUTE } from '../base/time.ts';
 import { attr, block, label, many, one } from '../jobspec/fields.ts';
 import { bool, duration, freeform, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
 import { must, oneOf } from '../jobspec/rules.ts';
+import { DEFAULT_TOKEN_LIFETIMES } from '../model/acl.ts';
 import { DEFAULT_RETENTION } from '../model/collection.ts';
 import { NODE_RULES } from '../model/local-node.ts';
 import { isCidr } from '../runtime/host/networks.ts';
@@ -15,6 +16,7 @@ import { LOG_LEVELS } from './log.ts';
 
 const port = integerIn(1, 65535);
 const PORT_RANGES = /^(\s*\d+(-\d+)?\s*(,|$))*$/;
+const AT_ONCE = 'A change to a token, policy or role takes effect at once.';
 const ONE_MACHINE = 'nomadish is one agent on one machine.';
 
 const alwaysOn = (what: string) =>
@@ -84,6 +86,15 @@ const server = block({
   bootstrapExpect: attr('bootstrap_expect', natural, { ignored: ONE_MACHINE }),
 });
 
+const acl = block({
+  enabled: alwaysOn('The check of tokens'),
+  shortest: attr('token_min_expiration_ttl', duration, { default: DEFAULT_TOKEN_LIFETIMES.shortest, check: positive }),
+  longest: attr('token_max_expiration_ttl', duration, { default: DEFAULT_TOKEN_LIFETIMES.longest, check: positive }),
+  tokenCache: attr('token_ttl', duration, { ignored: AT_ONCE }),
+  policyCache: attr('policy_ttl', duration, { ignored: AT_ONCE }),
+  roleCache: attr('role_ttl', duration, { ignored: AT_ONCE }),
+});
+
 const ports = block({
   http: attr('http', port, { default: null }),
   rpc: attr('rpc', port, { ignored: ONE_MACHINE }),
@@ -114,7 +125,7 @@ export const agentFile = block({
   ports: one('ports', ports, { always: true }),
   client: one('client', client, { always: true }),
   server: one('server', server, { always: true }),
-  acl: one('acl', block({ enabled: alwaysOn('The check of tokens') })),
+  acl: one('acl', acl, { always: true }),
   plugins: many('plugin', plugin),
   telemetry: one('telemetry', telemetry),
   advertise: attr('advertise', freeform, { ignored: ONE_MACHINE }),

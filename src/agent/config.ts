@@ -4,6 +4,7 @@ import type { Stored } from '../jobspec/fields.ts';
 import { originOf } from '../jobspec/origins.ts';
 import { checkFields } from '../jobspec/validate.ts';
 import { error, under } from '../jobspec/validation/finding.ts';
+import type { TokenLifetimes } from '../model/acl.ts';
 import type { NodeChoices } from '../model/local-node.ts';
 import type { MachineOptions } from '../runtime/machine.ts';
 import { agentFile } from './config-schema.ts';
@@ -12,6 +13,7 @@ import type { Sweeping } from './sweeper.ts';
 
 export interface AgentConfig {
   readonly region: string;
+  readonly tokenLifetimes: TokenLifetimes;
   readonly dataFolder: string | undefined;
   readonly bindAddress: string;
   /** Undefined leaves the choice to the agent. */
@@ -83,6 +85,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
   };
   return {
     region: file.region,
+    tokenLifetimes: { shortest: file.acl.shortest, longest: file.acl.longest },
     dataFolder: file.dataFolder || undefined,
     bindAddress: file.bindAddress,
     httpPort: file.ports.http ?? undefined,

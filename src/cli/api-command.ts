@@ -17,7 +17,7 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
       env: 'NOMAD_ADDR',
       summary: 'The cluster to talk to (default: the local one)',
     }),
-    token: Flags.string({ ...general, env: 'NOMAD_TOKEN', summary: 'The ACL token for that address' }),
+    token: Flags.string({ ...general, env: 'NOMAD_TOKEN', summary: 'The ACL token to act as' }),
     namespace: Flags.string({ ...general, env: 'NOMAD_NAMESPACE', summary: 'The namespace, or * for all' }),
     region: Flags.string({ ...general, env: 'NOMAD_REGION', summary: 'The region' }),
   };
@@ -32,7 +32,7 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
     this.#api ??= new Api(
       address
         ? remoteEndpoint(address, token)
-        : localEndpoint(currentHome(), { evenIfDown: this.wakesCluster, announce: (text) => this.note(text) }),
+        : localEndpoint(currentHome(), { evenIfDown: this.wakesCluster, token, announce: (text) => this.note(text) }),
       { namespace, region },
     );
     return this.#api;

@@ -15,9 +15,12 @@ export interface Endpoint {
   readonly start?: () => Promise<void>;
 }
 
+const headersFor = (token: string | undefined): Record<string, string> =>
+  token?.trim() ? { 'X-Nomad-Token': token.trim() } : {};
+
 export function remoteEndpoint(address: string, token: string | undefined): Endpoint {
   const url = URL.canParse(address) ? new URL(address) : undefined;
-  const headers = token?.trim() ? { 'X-Nomad-Token': token.trim() } : {};
+  const headers = headersFor(token);
   if (url?.protocol === 'unix:') {
     return { name: address, isLocal: false, options: { socketPath: decodeURIComponent(url.pathname), headers } };
   }
@@ -36,18 +39,20 @@ export function remoteEndpoint(address: string, token: string | undefined): Endp
 }
 
 /** The local agent's socket, whether or not it runs. */
-export function socketEndpoint(home: Home): Endpoint {
+export function socketEndpoint(home: Home, token?: string): Endpoint {
   assertPrivate(home);
-  return { name: 'the local cluster', isLocal: true, options: { socketPath: home.socket } };
+  return { name: 'the local cluster', isLocal: true, options: { socketPath: home.socket, headers: headersFor(token) } };
 }
 
 export interface OnDemand {
   readonly evenIfDown: boolean;
+  /** With one, the owner has only that token's rights, and so can rehearse a policy. */
+  readonly token?: string;
   readonly announce: (text: string) => void;
 }
 
 /** The local agent's socket, with the agent started on demand. */
-export function localEndpoint(home: Home, { evenIfDown, announce }: OnDemand): Endpoint {
+export function localEndpoint(home: Home, { evenIfDown, token, announce }: OnDemand): Endpoint {
   const start = async (): Promise<void> => {
     if (!evenIfDown && existsSync(home.downMarker)) {
       throw new UserError('The local cluster is down.', {
@@ -59,5 +64,5 @@ export function localEndpoint(home: Home, { evenIfDown, announce }: OnDemand): E
     if (await startAgent(home))
       announce(`Started the local cluster in ${home.folder}. Stop it with: nomadish cluster down`);
   };
-  return { ...socketEndpoint(home), start };
+  return { ...socketEndpoint(home, token), start };
 }

@@ -1,4 +1,4 @@
-import { fromTimestamp, type Nanos, type Timestamp } from '../base/time.ts';
+import { fromTimestamp, HOUR, MINUTE, type Nanos, type Timestamp } from '../base/time.ts';
 import type { Indexed, JobKey } from './record.ts';
 
 /** The policy that applies to a request with no token. */
@@ -58,3 +58,15 @@ export const expiryOf = ({ ExpirationTime }: Pick<TokenStub, 'ExpirationTime'>):
 
 export const hasExpired = (token: Pick<TokenStub, 'ExpirationTime'>, now: Nanos): boolean =>
   (expiryOf(token) ?? Number.POSITIVE_INFINITY) <= now;
+
+/** How far ahead a new token's expiry may lie. */
+export interface TokenLifetimes {
+  readonly shortest: Nanos;
+  readonly longest: Nanos;
+}
+
+export const DEFAULT_TOKEN_LIFETIMES: TokenLifetimes = { shortest: MINUTE, longest: 24 * HOUR };
+
+export const stubOfToken = ({ SecretID, ExpirationTTL, ...stub }: AclToken): TokenStub => stub;
+
+export type PolicyStub = Omit<AclPolicy, 'Rules'>;

@@ -1,6 +1,7 @@
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
 import type { Job } from '../jobspec/types.ts';
+import type { TokenLifetimes } from '../model/acl.ts';
 import type { IdentityClaims } from '../model/identity.ts';
 import type { Changes } from '../state/changes.ts';
 import type { Keyring } from '../state/keyring.ts';
@@ -12,6 +13,7 @@ import { deploymentLoop } from './loops/deployments.ts';
 import { drainLoop } from './loops/drains.ts';
 import { duplicateLoop } from './loops/duplicates.ts';
 import { evaluationLoop } from './loops/evaluations.ts';
+import { expiredTokenLoop } from './loops/expired-tokens.ts';
 import { launchLoop } from './loops/launches.ts';
 import { LoopRunner } from './loops/runner.ts';
 import type { NodeAccess } from './node-access.ts';
@@ -25,6 +27,7 @@ export interface ServerOptions {
   readonly newId: () => string;
   readonly log: Log;
   readonly region: string;
+  readonly tokenLifetimes?: TokenLifetimes;
   /** The `iss` of workload identities. */
   readonly oidcIssuer?: string | undefined;
   /** Templates read only what their task's token may, whoever submitted the job. */
@@ -35,7 +38,7 @@ export interface ServerOptions {
   readonly nodeAccess: (nodeId: string) => NodeAccess | undefined;
 }
 
-const LOOPS = [evaluationLoop, deploymentLoop, drainLoop, launchLoop, duplicateLoop];
+const LOOPS = [evaluationLoop, deploymentLoop, drainLoop, launchLoop, duplicateLoop, expiredTokenLoop];
 
 /** The control plane: the state, the one way to write to it, and the loops. Use cases are functions that take it. */
 export class Server {

@@ -5,7 +5,8 @@ import type { Server } from './server.ts';
 export interface Settings {
   /** Marks what belongs to this cluster outside its home, such as containers. */
   readonly clusterId: string;
-  readonly ownerToken: string;
+  /** Of the token that `cluster env` prints. */
+  readonly ownerAccessorId: string;
   readonly httpPort: number;
 }
 
@@ -22,7 +23,7 @@ export const putSetting = <Name extends keyof Settings>(
   });
 
 /** An id that is made at the first start and kept for good. */
-export async function lastingId(server: Server, name: 'clusterId' | 'ownerToken'): Promise<string> {
+export async function lastingId(server: Server, name: 'clusterId'): Promise<string> {
   const id = settingOf(server, name) ?? server.options.newId();
   await putSetting(server, name, id);
   return id;

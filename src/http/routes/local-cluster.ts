@@ -8,7 +8,7 @@ import { type Route, route } from '../route.ts';
 /** What only the agent can do, since it holds the nodes and the listeners. */
 export interface ClusterControl {
   status(): AgentStatus;
-  environment(): AgentEnvironment;
+  environment(): Promise<AgentEnvironment>;
   /** Makes sure of at least this many nodes, and moves the TCP listener to this port. */
   provide(wanted: { readonly nodes?: number; readonly port?: number }): Promise<void>;
   nodes(): LocalNode[];
@@ -22,7 +22,7 @@ export interface ClusterControl {
 
 export const localClusterRoutes = (control: ClusterControl): Route[] => [
   route(`GET ${LOCAL_ROUTES}/agent`, 'socket', () => ({ json: control.status() })),
-  route(`GET ${LOCAL_ROUTES}/environment`, 'socket', () => ({ json: control.environment() })),
+  route(`GET ${LOCAL_ROUTES}/environment`, 'socket', async () => ({ json: await control.environment() })),
   route(`PUT ${LOCAL_ROUTES}/agent`, 'socket', async (request) => {
     const body = await request.body();
     await control.provide({
