@@ -21,10 +21,11 @@ import { AllocationNetwork } from './network/allocation-network.ts';
 import { Reporter } from './reporter.ts';
 import type { ServerLink } from './server-link.ts';
 import { ServiceCatalog } from './service-catalog.ts';
+import { SharedSetUp } from './shared-set-up.ts';
 import { StartFailure } from './start-failure.ts';
 import { StuckWatch } from './stuck-watch.ts';
 import { TaskCrew } from './task-crew.ts';
-import { reconnected } from './task-events.ts';
+import { failedToStart, reconnected } from './task-events.ts';
 import { notMeantToRun, restartAskedFor, restartForCheck } from './task-restart.ts';
 import { TaskRunner, type TaskSurroundings } from './task-runner.ts';
 import { Bell, endsWithin, sharedController, sleep } from './waiting.ts';
@@ -58,6 +59,10 @@ export class AllocationRunner {
   readonly #halted = sharedController();
   readonly #tasksOver = new AbortController();
   readonly #assigned = new Bell();
+  readonly #setUp = new SharedSetUp(async () => {
+    const unwanted = (this.#isEnding ? this.#halted : this.#unwanted).signal;
+    if (!unwanted.aborted) await runPrestart(ALLOCATION_HOOKS, { ...this.#context(), unwanted });
+  });
   #assignment: Assignment;
   #isEnding = false;
   #isAbandoned = false;
@@ -201,14 +206,12 @@ export class AllocationRunner {
   async #prepare(): Promise<void> {
     this.#stopIfOver();
     if (this.#isEnding && !this.#crew.owesPoststop) this.abandon();
-    const unwanted = (this.#isEnding ? this.#halted : this.#unwanted).signal;
-    try {
-      if (!unwanted.aborted) await runPrestart(ALLOCATION_HOOKS, { ...this.#context(), unwanted });
-    } catch (error) {
-      if (!(error instanceof StartFailure)) throw error;
-      for (const task of this.#crew.tasks) task.refuse(error);
-      this.#stopIfOver();
-    }
+    // A failure is kept for the tasks that are to start. Those that an earlier agent started are not disturbed by it.
+    await this.#setUp.attempt().catch((error) => {
+      if (!this.#crew.mayAnyBeRunning || !(error instanceof StartFailure)) return;
+      this.#crew.emit(failedToStart(error));
+      this.#setUp.forget();
+    });
     if (this.#isEnding && !this.#crew.owesPoststop) this.abandon();
     if (!this.#unwanted.signal.aborted) await this.#crew.notify('poststart');
     // Only its poststop tasks are left to start, and the services that were just rebuilt must not be reported.
@@ -233,6 +236,8 @@ export class AllocationRunner {
       isEnding: () => (outlastsStop ? this.#isAbandoned : this.#isEnding),
       clearedToStart: async (runner) => {
         await this.#crew.turnToStart(runner, unwanted);
+        if (outlastsStop && !this.#setUp.isDone && !this.#crew.owesPoststop) this.abandon();
+        if (!unwanted.aborted) await this.#setUp.require();
         if (outlastsStop && !unwanted.aborted) await this.#runPrekillOnce();
       },
       clearedToKill: async (runner) => {

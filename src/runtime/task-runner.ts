@@ -17,7 +17,7 @@ import { type AllocationContext, runHooks, runPrestart, type Supplies, type Task
 import { driverNamed, killSignalOf, logLimitsOf } from './launch.ts';
 import type { Role } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
-import { asStartFailure, type StartFailure } from './start-failure.ts';
+import { asStartFailure } from './start-failure.ts';
 import { killTask, STUCK_GRACE } from './stopping.ts';
 import * as events from './task-events.ts';
 import { TaskJournal } from './task-journal.ts';
@@ -52,7 +52,7 @@ export interface TaskSurroundings {
   readonly released: AbortSignal;
   /** Aborts when the task is to stop, or is released. It does not start after that. */
   readonly unwanted: AbortSignal;
-  /** Resolves when its turn has come, or it is unwanted. */
+  /** Resolves when its turn has come, or it is unwanted. Rejects if its allocation cannot be set up. */
   clearedToStart(task: TaskRunner): Promise<void>;
   clearedToKill(task: TaskRunner): Promise<void>;
   /** Whether it is stopping for good, rather than until the cluster is up again. */
@@ -111,12 +111,6 @@ export class TaskRunner {
   }
 
   readonly emit = (happening: events.Happening): void => this.#journal.update(noting(happening));
-
-  /** Ends a task that cannot be started at all. */
-  refuse(failure: StartFailure): void {
-    if (this.state.State === 'dead' || this.mayBeRunning) return;
-    this.#journal.update(noting(events.failedToStart(failure)), verdictOn(this.task, 'unrecoverable'));
-  }
 
   /** Throws unless the order is on disk. The promise resolves when the present run is over. */
   restart(order: RestartOrder): Promise<void> {
@@ -185,8 +179,8 @@ export class TaskRunner {
     const { machine, unwanted } = this.#around;
     const { notBefore } = this.#journal.record;
     if (notBefore > machine.clock.now()) await sleepUntil(machine.clock, notBefore, unwanted);
-    await this.#around.clearedToStart(this);
     try {
+      await this.#around.clearedToStart(this);
       unwanted.throwIfAborted();
       const context = this.#context();
       await runPrestart(this.#kit.hooks, context);

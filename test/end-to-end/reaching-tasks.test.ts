@@ -246,6 +246,16 @@ describe('actions', () => {
   });
 });
 
+test('a command that a killed agent left behind ends with its task', async () => {
+  const words = ['alloc', 'exec', '-t=false', '-task', 'side', 'web', 'sh', '-c', 'echo "pid $$."; exec sleep 600'];
+  const terminal = inTerminal(words, cluster.options);
+  await terminal.shows(/pid \d+\./);
+  await cluster.crash();
+  expect(await terminal.exited).toBe(1);
+  await cluster.ok('alloc', 'restart', 'web', 'side');
+  await expect.poll(() => isAlive(Number(/pid (\d+)/.exec(terminal.text)[1]))).toBe(false);
+});
+
 test('an open session does not hold up the end of the cluster', async () => {
   const terminal = inTerminal([...EXEC, 'web', 'sh', '-c', 'echo open; sleep 600'], cluster.options);
   await terminal.shows('open');

@@ -147,15 +147,39 @@ describe('assignments', () => {
     expect(await job.log()).toBe('once\n');
   });
 
-  test('a port that another program holds is named, and nothing is started', async () => {
+  test('a port that another program holds is named, and nothing is started while attempts last', async () => {
     const node = await testNode();
     const { ports } = await takenPort();
-    const job = node.assign([shell(SERVER)], { ports, group: { RestartPolicy: restarts(3) } });
+    const job = node.assign([shell(SERVER)], { ports, group: { RestartPolicy: restarts(1) } });
     await job.becomes('failed');
-    expect(job.eventTypes()).toEqual(['Received', 'Setup Failure', 'Not Restarting']);
+    expect(job.eventTypes()).toEqual(['Received', 'Setup Failure', 'Restarting', 'Setup Failure', 'Not Restarting']);
     expect(job.event('Setup Failure').DisplayMessage).toBe(
       `port "http" (127.0.0.1:${ports[0].Value}) is already in use by another program on this host`,
     );
+  });
+
+  test('an allocation whose set-up fails for a while starts, with its services, once that has passed', async () => {
+    const node = await testNode();
+    const { listener, ports } = await takenPort();
+    const RestartPolicy = { ...restarts(1000), Delay: 20_000_000 };
+    const Services = [{ Name: 'web', PortLabel: 'http', Provider: 'nomad' }];
+    const tasks = ['main', 'side'].map((Name) => shell('exec sleep 600', { Name }));
+    const job = node.assign(tasks, { ports, group: { RestartPolicy, Services } });
+    await expect.poll(() => job.eventTypes('side')).toContain('Restarting');
+    expect(job.services()).toEqual([]);
+    listener.close();
+    await expect.poll(() => [job.state().State, job.state('side').State]).toEqual(['running', 'running']);
+    expect(job.services()).toMatchObject([{ ServiceName: 'web' }]);
+  });
+
+  test('no poststop task runs for an allocation that could never be set up', async () => {
+    const node = await testNode();
+    const { ports } = await takenPort();
+    const after = shell('true', { Name: 'after', Lifecycle: { Hook: 'poststop' } });
+    const job = node.assign([shell('true'), after], { ports });
+    await job.becomes('failed');
+    await expect.poll(() => job.state('after').State).toBe('dead');
+    expect(job.eventTypes('after')).toEqual(['Received']);
   });
 
   test("no name leads out of the allocation's folder", async () => {

@@ -21,7 +21,8 @@ export const portsHook: AllocationHook = {
     for (const port of ports) {
       if (port.IgnoreCollision) continue;
       const cause = CAUSES[(await obstacleToListening(port.HostIP, port.Value)) ?? ''];
-      if (cause) throw new StartFailure('setup', `port "${port.Label}" (${addressOf(port)}) ${cause}`);
+      if (cause)
+        throw new StartFailure('setup', `port "${port.Label}" (${addressOf(port)}) ${cause}`, { mayPass: true });
     }
   },
 };

@@ -2,6 +2,7 @@ import { type ChildProcess, type ChildProcessWithoutNullStreams, type IOType, sp
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { PassThrough, pipeline, Readable } from 'node:stream';
+import type { StringMap } from '../../../model/record.ts';
 import type { ExecSession, TerminalSize } from '../driver.ts';
 import { becomingProgram, type Command, enteringFolder, launcherOwning, quoted, SHELL } from './command.ts';
 import { send } from './signals.ts';
@@ -14,12 +15,15 @@ const SCRIPT_PIECE = /.{1,30000}/gsu;
 const THROUGH_PIPES = `exec 5>&1
 exit "$({ { { (exec "$@" 2>&1 >&3 3>&- 4>&- 5>&-); echo $? >&4; } 2>/dev/null | cat >&2; } 3>&1 | cat >&5; } 4>&1)"`;
 
-/** Runs a command for an operator. Unlike a task, it does not outlive the agent's hold on it. */
-export const startSession = (command: Command, size: TerminalSize | undefined, path: string): Promise<ExecSession> =>
-  size ? onTerminal(command, size, path) : onPipes(command, path);
+/** Runs a command for an operator. `around` is the environment of the shells and launchers that lead to it. */
+export const startSession = (
+  command: Command,
+  size: TerminalSize | undefined,
+  around: StringMap,
+): Promise<ExecSession> => (size ? onTerminal(command, size, around) : onPipes(command, around));
 
-async function onPipes(command: Command, searchPath: string): Promise<ExecSession> {
-  const child = await startUnder(THROUGH_PIPES, command, 'pipe', searchPath);
+async function onPipes(command: Command, around: StringMap): Promise<ExecSession> {
+  const child = await startUnder(THROUGH_PIPES, command, 'pipe', around);
   const { stdin, stdout, stderr } = child as ChildProcessWithoutNullStreams;
   // A command need not read its input.
   stdin.on('error', () => {});
@@ -30,11 +34,11 @@ async function onPipes(command: Command, searchPath: string): Promise<ExecSessio
 /** Node.js throws away what an ended child wrote, unless something is reading it by then. */
 const held = (output: Readable): Readable => pipeline(output, new PassThrough(), () => {});
 
-async function onTerminal(command: Command, size: TerminalSize, searchPath: string): Promise<ExecSession> {
+async function onTerminal(command: Command, size: TerminalSize, around: StringMap): Promise<ExecSession> {
   const terminal = openTerminal(size);
   const script = `exec <>${quoted(terminal.path)} >&0 2>&0; exec "$@"`;
   const environment = { TERM: 'xterm', ...command.environment };
-  const child = await startUnder(script, { ...command, environment }, 'ignore', searchPath).catch((error: unknown) => {
+  const child = await startUnder(script, { ...command, environment }, 'ignore', around).catch((error: unknown) => {
     terminal.close();
     void terminal.finish();
     throw error;
@@ -56,14 +60,14 @@ async function onTerminal(command: Command, size: TerminalSize, searchPath: stri
 }
 
 /** Standard input is the operator's, so the last shell gets its script in variables, which `ps` does not show. */
-async function startUnder(outer: string, command: Command, streams: IOType, PATH: string): Promise<ChildProcess> {
+async function startUnder(outer: string, command: Command, streams: IOType, around: StringMap): Promise<ChildProcess> {
   const pieces = `${enteringFolder(command)}\n${becomingProgram(command)}`.match(SCRIPT_PIECE) ?? [];
   const carriers = pieces.map((piece, index) => [`NOMADISH_SCRIPT_${index}`, piece] as const);
   const names = carriers.map(([name]) => name);
   const inner = `eval "unset ${names.join(' ')}; ${names.map((name) => `$${name}`).join('')}"`;
   const child = spawn(SHELL, ['-c', outer, 'nomadish', ...launcherOwning(command, [1, 2]), SHELL, '-c', inner], {
     cwd: '/',
-    env: { PATH, ...Object.fromEntries(carriers) },
+    env: { ...around, ...Object.fromEntries(carriers) },
     detached: true,
     stdio: withoutTerminals([streams, streams, streams]),
   });

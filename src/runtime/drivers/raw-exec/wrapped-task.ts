@@ -79,7 +79,9 @@ export class WrappedTask implements RunningTask {
     const pid = this.#numberIn(PID_FILE);
     if (!pid || this.#hasExited()) throw new UserError(`Task "${this.#run.taskName}" has ended.`, { code: 'invalid' });
     const { commandBeside, searchPath } = this.#tools;
-    const session = await startSession(commandBeside(this.#run, launch, command, pid), terminal, searchPath);
+    // If the agent is killed, the outermost shell is the orphan, and the next agent must know it for the task's.
+    const around = { PATH: searchPath, [MARKER_VARIABLE]: markerOf(this.#run) };
+    const session = await startSession(commandBeside(this.#run, launch, command, pid), terminal, around);
     this.#sessions.add(session);
     void session.exited.then(() => this.#sessions.delete(session));
     if (this.#run.released.aborted || this.#hasExited()) session.kill();
