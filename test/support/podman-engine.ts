@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LOGIN, run, TestEngine } from './docker-engine.ts';
 
@@ -26,6 +26,20 @@ export class TestPodman extends TestEngine {
       command: ['podman', ...storage, 'system', 'service', '--time', '0', this.host],
       env: { CONTAINERS_CONF: inFolder('containers.conf'), HOME: this.folder },
     };
+  }
+
+  /** The monitor of each command that was run in a container would stay for five minutes. */
+  async stop() {
+    await super.stop();
+    for (const pid of readdirSync('/proc').filter(Number)) {
+      try {
+        const [program, ...args] = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
+        if (program.endsWith('/conmon') && args.includes(join(this.folder, 'data')))
+          process.kill(Number(pid), 'SIGKILL');
+      } catch {
+        // It has ended meanwhile.
+      }
+    }
   }
 
   async push(image: string) {
