@@ -179,7 +179,7 @@ async function listedWithIdPrefix<Row extends { readonly ID: string }>(
 const ID_SHAPE = 'xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx';
 const isIdPrefix = (text: string): boolean =>
   /^[\da-f-]+$/i.test(text) && ID_SHAPE.startsWith(text.replace(/\w/g, 'x'));
-const isWholeId = (text: string): boolean => isIdPrefix(text) && text.length === ID_SHAPE.length;
+export const isWholeId = (text: string): boolean => isIdPrefix(text) && text.length === ID_SHAPE.length;
 
 const withIdPrefix = <Value extends { readonly ID: string }>(records: readonly Value[], prefix: string): Value[] =>
   prefix ? records.filter(({ ID }) => ID.startsWith(prefix.toLowerCase())) : [];
@@ -190,7 +190,10 @@ interface Search<Value> {
   readonly describe: (record: Value) => string;
 }
 
-function onlyOne<Value>(records: readonly Value[], { noun, wanted, describe }: Search<Value>): Value | undefined {
+export function onlyOne<Value>(
+  records: readonly Value[],
+  { noun, wanted, describe }: Search<Value>,
+): Value | undefined {
   if (records.length <= 1) return records[0];
   const shown = records.slice(0, MOST_CHOICES_SHOWN).map((record) => printable(describe(record)));
   const more = records.length > shown.length ? [`and ${records.length - shown.length} more`] : [];
@@ -201,5 +204,5 @@ function onlyOne<Value>(records: readonly Value[], { noun, wanted, describe }: S
   });
 }
 
-const unknown = (noun: string, wanted: string, names: readonly string[], next: string): UserError =>
+export const unknown = (noun: string, wanted: string, names: readonly string[], next: string): UserError =>
   new UserError(printable(`No ${noun} matches "${wanted}".${didYouMean(wanted, names)}`), { code: 'not-found', next });

@@ -1,0 +1,51 @@
+import { Args, type Command, Flags } from '@oclif/core';
+import { missingPolicies } from '../client/acl.ts';
+import { ApiCommand } from './api-command.ts';
+
+export const outputFlags = {
+  json: Flags.boolean({ summary: 'Print JSON', exclusive: ['template'] }),
+  template: Flags.string({ char: 't', summary: 'Print through a Go template', helpValue: 'TEMPLATE' }),
+};
+
+/** For a flag that may be repeated. Without this, oclif would take the arguments after it for further values. */
+const repeated = { multiple: true, multipleNonGreedy: true } as const;
+
+export const policyFlag = Flags.string({ ...repeated, summary: 'A policy. Repeat it for several', helpValue: 'NAME' });
+
+export const tokenFlags = {
+  name: Flags.string({ summary: 'A name for people, which also does for its accessor id' }),
+  type: Flags.option({
+    options: ['client', 'management'] as const,
+    summary: 'A client token, the default, has its policies and roles. A management token may do anything',
+  })(),
+  policy: policyFlag,
+  'role-name': Flags.string({ ...repeated, summary: 'A role. Repeat it for several', helpValue: 'NAME' }),
+  'role-id': Flags.string({ ...repeated, summary: 'A role, by its id', helpValue: 'ID' }),
+};
+
+export const policyArg = Args.string({ required: true, description: "The policy's name" });
+export const roleArg = Args.string({ required: true, description: 'A name, an id, or the start of an id' });
+export const tokenArg = Args.string({ required: true, description: 'A name, an accessor id, or the start of one' });
+
+/** A command that takes `outputFlags`. */
+export abstract class AclCommand<Self extends typeof Command> extends ApiCommand<Self> {
+  #fillTemplate: ((answer: unknown) => string) | undefined;
+
+  /** The template is read first, so that a mistake in it stops the command before it changes anything. */
+  protected override async init(): Promise<void> {
+    await super.init();
+    const { template } = this.input.flags as { readonly template?: string };
+    if (template) this.#fillTemplate = (await import('./go-template.ts')).compileTemplateFlag(template);
+  }
+
+  protected show<Answer>(answer: Answer, format: (answer: Answer) => string): void {
+    if ((this.input.flags as { readonly json?: boolean }).json) this.printJson(answer);
+    else this.print((this.#fillTemplate ?? format)(answer));
+  }
+
+  protected async warnOfMissingPolicies(names: readonly string[] = []): Promise<void> {
+    for (const missing of await missingPolicies(this.api, names)) {
+      this.note(`Warning: ${missing} The token gets nothing from that name until there is one.`);
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import { Flags } from '@oclif/core';
+import { AclCommand, outputFlags, roleArg } from '../../../cli/acl-command.ts';
+import { resolveRole } from '../../../client/acl.ts';
+import { formatRole } from '../../../render/acl.ts';
+
+export default class AclRoleInfo extends AclCommand<typeof AclRoleInfo> {
+  static override summary = 'Show a role';
+  static override examples = ['<%= config.bin %> acl role info operators'];
+  static override args = { role: roleArg };
+  static override flags = {
+    'by-name': Flags.boolean({ summary: 'Accepted as in Nomad. A name works without it' }),
+    ...outputFlags,
+  };
+
+  async run(): Promise<void> {
+    this.show((await resolveRole(this.api, this.input.args.role)).record, formatRole);
+  }
+}

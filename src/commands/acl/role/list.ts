@@ -1,0 +1,14 @@
+import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
+import type { AclRole } from '../../../model/acl.ts';
+import { formatRoles } from '../../../render/acl.ts';
+
+export default class AclRoleList extends AclCommand<typeof AclRoleList> {
+  static override summary = 'List the roles';
+  static override description = 'A client token sees only its own.';
+  static override examples = ['<%= config.bin %> acl role list'];
+  static override flags = outputFlags;
+
+  async run(): Promise<void> {
+    this.show((await this.api.get<AclRole[] | null>('/v1/acl/roles')) ?? [], formatRoles);
+  }
+}

@@ -1,0 +1,15 @@
+import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
+import type { TokenStub } from '../../../model/acl.ts';
+import { formatTokens } from '../../../render/acl.ts';
+import { systemClock } from '../../../system/clock.ts';
+
+export default class AclTokenList extends AclCommand<typeof AclTokenList> {
+  static override summary = 'List the tokens, without their secrets';
+  static override examples = ['<%= config.bin %> acl token list'];
+  static override flags = outputFlags;
+
+  async run(): Promise<void> {
+    const tokens = (await this.api.get<TokenStub[] | null>('/v1/acl/tokens')) ?? [];
+    this.show(tokens, () => formatTokens(tokens, systemClock.now()));
+  }
+}

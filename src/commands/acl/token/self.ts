@@ -1,0 +1,13 @@
+import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
+import type { AclToken } from '../../../model/acl.ts';
+import { formatToken } from '../../../render/acl.ts';
+
+export default class AclTokenSelf extends AclCommand<typeof AclTokenSelf> {
+  static override summary = 'Show the token in use';
+  static override examples = ['<%= config.bin %> acl token self'];
+  static override flags = outputFlags;
+
+  async run(): Promise<void> {
+    this.show(await this.api.get<AclToken>('/v1/acl/token/self'), formatToken);
+  }
+}
