@@ -22,7 +22,7 @@ const NO_ANSWER = /task "main" cannot be stopped: Docker at unix:\S+ did not ans
 
 function define(frozen, sound) {
   test('count means working copies: with one engine frozen, the replacement runs on the other', async () => {
-    const cluster = coldCluster({ env: { DOCKER_HOST: sound.host } });
+    const cluster = coldCluster({ under: sound.under, env: { DOCKER_HOST: sound.host } });
     onTestFinished(() => void frozen.thaw());
     await cluster.ok('node', 'eligibility', '-disable', 'node1');
     await cluster.ok('node', 'add', '-docker-host', frozen.host, 'cold');

@@ -1,14 +1,18 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { linuxPlatform } from '../../../src/runtime/host/linux.ts';
 import { posixPlatform } from '../../../src/runtime/host/posix.ts';
 import { openMachine } from '../../../src/runtime/machine.ts';
+import { Firewall } from '../../../src/runtime/network/firewall.ts';
 import { startNode } from '../../../src/runtime/node-runner.ts';
 import { systemClock } from '../../../src/system/clock.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { allocationOf, NODE } from './allocations.ts';
 import { FakeServer } from './fake-server.ts';
+
+// These nodes run in the machine's own network namespace, whose rules no test may change.
+vi.spyOn(Firewall.prototype, 'guard').mockImplementation(async (address) => address);
 
 export const platform = process.platform === 'linux' ? linuxPlatform() : posixPlatform();
 
