@@ -12,7 +12,9 @@ export const currentHome = (folder: string = process.env.NOMADISH_HOME || defaul
 
 function defaultFolder(): string {
   if (process.platform === 'darwin') return join(homedir(), 'Library/Application Support/nomadish');
-  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'nomadish');
+  // Root's tasks may run as other users, who cannot pass through /root.
+  const usual = userId() === 0 && homedir() === '/root' ? '/var/lib' : join(homedir(), '.local/state');
+  return join(process.env.XDG_STATE_HOME || usual, 'nomadish');
 }
 
 function withoutLinks(path: string): string {
