@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../model/home.ts';
 import type { StartOutcome } from '../model/local-cluster.ts';
+import { inOwnScope } from './agent-scope.ts';
 import { prepareHome } from './home.ts';
 
 const GIVE_UP_AFTER_MS = 60_000;
@@ -44,7 +45,8 @@ export const isListening = (home: Home): Promise<boolean> =>
 
 function launch(home: Home, agentFlags: readonly string[]): Promise<StartOutcome> {
   const log = openSync(home.logFile, 'a', 0o600);
-  const agent = spawn(process.execPath, [process.argv[1] ?? '', 'agent', ...agentFlags], {
+  const [program = '', ...args] = [...inOwnScope(), process.execPath, process.argv[1] ?? '', 'agent', ...agentFlags];
+  const agent = spawn(program, args, {
     cwd: home.folder,
     env: { ...process.env, NOMADISH_HOME: home.folder },
     detached: true,

@@ -1,10 +1,17 @@
-// Version 2 is played by plain folders, which check what is read and written, and not what a kernel makes of it.
+// Version 2's controllers are played by plain folders, which check what is read and written, not what a kernel makes of it.
 
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { findCgroupSite } from '../../../src/runtime/drivers/exec/cgroup-site.ts';
 import { TaskCgroups } from '../../../src/runtime/drivers/exec/task-cgroups.ts';
+import { joiningCgroup } from '../../../src/runtime/drivers/raw-exec/launchers.ts';
+import { readText } from '../../../src/runtime/files.ts';
+import { systemClock } from '../../../src/system/clock.ts';
+import { succeeds } from '../../support/sandbox.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 
 function fill(folder: string, files: Record<string, string>) {
@@ -40,7 +47,7 @@ test('an agent that starts in that leaf goes no deeper, and uses the controllers
 
 test('a cgroup that is shared with other programs is left alone', () => {
   const { own, site } = version2({ 'cgroup.procs': `1\n${process.pid}\n` });
-  expect(site).toEqual({ version: 2, obstacle: 'the agent shares its cgroup with other programs' });
+  expect(site).toEqual({ version: 2, obstacle: expect.stringMatching(/shares its cgroup.*systemd-run.*Delegate=yes/) });
   expect([existsSync(join(own, 'nomadish-agent')), read(own, 'cgroup.subtree_control')]).toEqual([false, '']);
 });
 
@@ -79,3 +86,25 @@ test('in version 2, a task gets its limits, and the next agent reads its figures
     memory: { RSS: 10, Cache: 20, Swap: 0, Usage: 40 },
   });
 });
+
+// A machine whose controllers are in version 1 mounts version 2 beside them, with processes and nothing else.
+const unified = '/sys/fs/cgroup/unified';
+const ownPath = /^0::(.*)/m.exec(readText('/proc/self/cgroup') ?? '')?.[1];
+const parent = join(existsSync(unified) ? unified : '/sys/fs/cgroup', ownPath ?? 'none');
+
+test.runIf(succeeds('test', '-w', join(parent, 'cgroup.procs')))(
+  'a real version 2 cgroup is removed with all that is in it, by the next agent',
+  async () => {
+    const released = new AbortController().signal;
+    const run = { allocationId: randomUUID(), taskName: 'main', number: 1, folder: temporaryFolder(), released };
+    const cgroups = TaskCgroups.plan(run, { version: 2, cpuTime: parent });
+    cgroups.make({ Cpu: { CpuShares: 100 }, Memory: { MemoryMB: 10, MemoryMaxMB: 0 } });
+    onTestFinished(() => cgroups.remove(systemClock));
+    const [folder] = cgroups.folders;
+    const child = spawn('sh', ['-ec', `${joiningCgroup(folder)}; setsid sleep 600 & echo; wait`]);
+    const closed = once(child, 'close');
+    await once(child.stdout, 'data');
+    await TaskCgroups.of(run).remove(systemClock);
+    expect([existsSync(folder), await closed]).toEqual([false, [null, 'SIGKILL']]);
+  },
+);

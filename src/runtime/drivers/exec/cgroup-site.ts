@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'nod
 import { basename, dirname, join, relative } from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
 import { readText } from '../../files.ts';
+import { isRoot } from '../../task-user.ts';
 
 /** A cgroup's folder for each purpose that it can serve. In version 2 they are one folder. */
 export interface Cgroups {
@@ -26,7 +27,7 @@ const wordsIn = (path: string): string[] => readText(path)?.match(/\S+/g) ?? [];
 export function findCgroupSite(self = '/proc/self'): CgroupSite {
   const [memory, cpu, cpuTime] = ['memory', 'cpu', 'cpuacct'].map((controller) => ownCgroup(self, controller));
   if (memory || cpu) {
-    const obstacle = "the agent's own cgroup is missing or not writable";
+    const obstacle = "the agent's own cgroup is missing or not writable; in version 1 it usually takes root";
     return { version: 1, memory: ifWritable(memory), cpu: ifWritable(cpu), cpuTime: ifWritable(cpuTime), obstacle };
   }
   const own = ownCgroup(self, '');
@@ -34,8 +35,13 @@ export function findCgroupSite(self = '/proc/self'): CgroupSite {
     if (!own) throw new Error('no cgroup file system is mounted');
     return handDown(basename(own) === AGENT_LEAF ? dirname(own) : own);
   } catch (error) {
-    return { version: 2, obstacle: messageOf(error) };
+    return { version: 2, obstacle: own ? `${messageOf(error)}; ${howToDelegate()}` : messageOf(error) };
   }
+}
+
+function howToDelegate(): string {
+  const start = `systemd-run ${isRoot() ? '' : '--user '}--scope -p Delegate=yes nomadish agent`;
+  return `to get them, stop the agent and run "${start}"`;
 }
 
 function handDown(own: string): CgroupSite {
