@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import type { Stats } from 'node:fs';
 import type { Task } from '../jobspec/types.ts';
 import { StartFailure } from './start-failure.ts';
 
@@ -41,4 +42,13 @@ export function accountOf(user: string): Account {
   if (home === undefined) throw new StartFailure('validation', `this machine has no user "${user}"`);
   const groups = spawnSync('id', ['-G', '--', name], LOOK_UP).stdout?.match(/\d+/g) ?? [];
   return { name, uid: Number(uid), gid: Number(gid), groups: groups.map(Number), home };
+}
+
+export const MAY_PASS = 0o1;
+export const MAY_WRITE = 0o2;
+
+/** Whether a file's mode gives the user all of these rights. Access control lists are not read. */
+export function modeAllows(file: Stats, { uid, gid, groups }: Account, rights: number): boolean {
+  const shift = file.uid === uid ? 6 : [gid, ...groups].includes(file.gid) ? 3 : 0;
+  return ((file.mode >> shift) & rights) === rights;
 }

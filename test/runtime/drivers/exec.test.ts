@@ -7,6 +7,7 @@ import {
   readFileSync,
   readlinkSync,
   rmdirSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -124,6 +125,27 @@ describeUnless(noSandbox, 'the sandbox', () => {
     expect(await outputOf(task({ command: 'tool', work_dir: '/local' }), { mounts })).toBe('/local\na\n2\n');
   });
 
+  test.runIf(isRoot)("gives a task root's empty volume, and no right over files that are not its own", async () => {
+    const [empty, used] = [temporaryFolder(), temporaryFolder()];
+    writeFileSync(join(used, 'secret'), '', { mode: 0o600 });
+    chmodSync(used, 0o755);
+    const mounts = [
+      { hostPath: empty, taskPath: '/empty', isReadOnly: false },
+      { hostPath: used, taskPath: '/used', isReadOnly: false },
+    ];
+    const script = 'touch /empty/a && ! cat /used/secret && ! cat /etc/shadow && grep CapBnd /proc/self/status';
+    const job = (await tappedNode({ mounts })).assign([shell(script)], BATCH);
+    await job.becomes('complete');
+    expect(await job.log()).toMatch(/\s0+400\n/);
+    expect([empty, used].map((folder) => statSync(folder).uid)).toEqual([65_534, 0]);
+    expect(job.state().Events.flatMap(({ Type, DisplayMessage }) => (Type === 'Driver' ? DisplayMessage : []))).toEqual(
+      [
+        expect.stringContaining(`Gave the empty volume ${empty} to user "nobody"`),
+        expect.stringContaining(`"nobody" may not write /used: ${used} belongs to user 0 and has mode 755`),
+      ],
+    );
+  });
+
   test('makes no mount point beyond a link that the task has left', async () => {
     const mounts = [{ hostPath: temporaryFolder(), taskPath: '/local/deep/data', isReadOnly: true }];
     const node = await tappedNode({ mounts });
@@ -169,7 +191,6 @@ describeUnless(noSandbox, 'the sandbox', () => {
   });
 
   test.runIf(isRoot).each([
-    ['', {}, 0x400],
     ['', { cap_add: ['CAP_NET_RAW'], cap_drop: ['all'] }, 0x2000],
     ['root', { cap_drop: ['chown'] }, 0xa80405fa],
   ])('user "%s" with %j has just those capabilities', async (User, config, expected) => {
@@ -229,8 +250,8 @@ describeUnless(noSandbox || (!succeeds('sh', '-c', 'command -v java') && 'java n
     const Config = {
       class: 'sun.security.tools.keytool.Main',
       class_path: '/local',
-      jvm_options: ['-Xmx32m', '-Xint', '-XshowSettings:properties'],
-      args: ['-list', '-keystore', 'no-such-store'],
+      jvm_options: ['-Xmx32m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-XshowSettings:properties'],
+      args: ['-no-such-option'],
     };
     const jobs = [node.assign([java(Config)], BATCH), node.assign([java({ jar_path: 'local/none.jar' })], BATCH)];
     await Promise.all(jobs.map((job) => job.becomes('failed')));
@@ -239,7 +260,7 @@ describeUnless(noSandbox || (!succeeds('sh', '-c', 'command -v java') && 'java n
     for (const line of ['java.class.path = /local', 'user.dir = /', `java.version = ${version}`]) {
       expect(settings).toContain(`${line}\n`);
     }
-    expect(await jobs[0].log()).toContain('no-such-store');
+    expect(settings).toContain('-no-such-option');
     expect(await jobs[1].log({ stream: 'stderr' })).toContain('jarfile local/none.jar');
   });
 

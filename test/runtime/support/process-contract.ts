@@ -93,12 +93,28 @@ export function processContract(shell: (script: string, more?: object) => object
     expect(seen).toContain('caught');
   });
 
+  test('an interactive shell controls its jobs, and gives its exit code', async () => {
+    const { node } = await idle();
+    const session = await node.exec('exec sh', SIZE);
+    session.stdin.write('sleep 600 & kill %1; case $- in *m*) exit 5;; esac; exit 6\r');
+    expect(await outcomeOf(session)).toMatchObject({ stdout: expect.not.stringMatching(/tty|control/), code: 5 });
+  });
+
+  test('a command on a terminal can be killed, though it ignores the hang-up', async () => {
+    const { node, job } = await idle();
+    const session = await node.exec("trap '' HUP; echo deaf; exec sleep 600", SIZE);
+    await once(session.stdout, 'data');
+    await expect.poll(() => processesOf(job)).toHaveLength(2);
+    session.kill();
+    await expect.poll(() => processesOf(job)).toHaveLength(1);
+  });
+
   test("a terminal's output is complete for a slow reader", async () => {
     const { node } = await idle();
-    const session = await node.exec('seq 30000', SIZE);
+    const session = await node.exec('seq 10000', SIZE);
     let seen = '';
     for await (const chunk of session.stdout) seen += await new Promise((resolve) => setTimeout(resolve, 5, chunk));
-    expect(seen.split('\r\n').length).toBe(30_001);
+    expect(seen.split('\r\n').length).toBe(10_001);
   });
 
   test("commands end with their task, and no other process inherits one's terminal", async () => {

@@ -12,7 +12,6 @@ import { mountOptions, systemView } from './view.ts';
 
 const PLAIN: Omit<Sandbox, 'bubblewrap'> = {
   account: NOBODY,
-  hasVolumes: false,
   pid_mode: '',
   ipc_mode: '',
   cap_add: [],

@@ -29,6 +29,7 @@ import {
   type View,
   viewOf,
 } from './view.ts';
+import { openVolumes } from './volume-access.ts';
 
 /** The agent's own PATH and TMPDIR lead to folders that a task does not see. */
 const INHERITED = /^(TZ|LANG|LC_[A-Z]+)$/;
@@ -59,7 +60,6 @@ export function sandboxDriver(host: SandboxHost, payload: Payload): Driver {
     ...payload.configOf(launch),
     account: accountFor(launch.task),
     bubblewrap: bubblewrapOf(host),
-    hasVolumes: Boolean(launch.task.VolumeMounts?.length),
   });
 
   function commandOf(run: Run, launch: Launch, sandbox: readonly string[]): Omit<Command, 'program' | 'args'> {
@@ -80,7 +80,7 @@ export function sandboxDriver(host: SandboxHost, payload: Payload): Driver {
     const keeperPid = platform.process(pid)?.parentPid;
     if (!keeperPid) throw new StartFailure('driver', 'the task has just ended');
     const sandbox = enteringSandbox(sandboxOf(launch), keeperPid);
-    return { ...commandOf(run, launch, sandbox), program, args };
+    return { ...commandOf(run, launch, sandbox), program, args, isSandboxed: true };
   }
 
   const tools = { ...host, searchPath, isSandboxed: true, commandBeside };
@@ -105,6 +105,8 @@ export function sandboxDriver(host: SandboxHost, payload: Payload): Driver {
       for (const folder of hiddenIn(launch.folders)) {
         run.announce(`The task does not see its own files in ${folder}, since the host's folder is mounted there`);
       }
+      if (!payload.configOf(launch).cap_add.some((name) => name === 'dac_override' || name === 'all'))
+        openVolumes(launch, run);
       try {
         cgroups.make(launch.resources);
         return limited(await startProcess(run, launch, command, tools), cgroups, clock);

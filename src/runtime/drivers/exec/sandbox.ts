@@ -4,7 +4,6 @@ import { CAPABILITIES, type ExecConfig } from '../../../jobspec/drivers/exec.ts'
 import { readText } from '../../files.ts';
 import { StartFailure } from '../../start-failure.ts';
 import { type Account, isRoot } from '../../task-user.ts';
-import { SHELL } from '../raw-exec/command.ts';
 import { findOnPath } from '../raw-exec/find-program.ts';
 import { idsOf } from '../raw-exec/launchers.ts';
 import type { ProcessHost } from '../raw-exec/process-driver.ts';
@@ -14,7 +13,6 @@ export type SandboxConfig = Omit<ExecConfig, 'command' | 'args'>;
 export interface Sandbox extends SandboxConfig {
   /** Who the task is in its own eyes. */
   readonly account: Account;
-  readonly hasVolumes: boolean;
   readonly bubblewrap: string;
 }
 
@@ -28,8 +26,6 @@ export const bubblewrapOf = ({ environment }: ProcessHost): string =>
 const OF_ROOT = `audit_write chown dac_override fowner fsetid kill mknod net_bind_service setfcap setgid setpcap setuid
   sys_chroot`.split(/\s+/);
 const OF_OTHERS = ['net_bind_service'];
-/** Jobs count on Nomad's tasks being able to use a volume whoever owns it. */
-const FOR_VOLUMES = ['chown', 'dac_override', 'fowner'];
 
 /**
  * With `--dev`, a user other than root gets a second user namespace inside the first, and `nsenter` finds no way in.
@@ -65,12 +61,11 @@ export const makingSandbox = (sandbox: Sandbox, mounts: readonly string[]): stri
 
 /** The namespaces are those of bubblewrap's own process: the task could have moved to ones of its own making. */
 export const enteringSandbox = (sandbox: Sandbox, keeperPid: number): string[] => [
-  ...['nsenter', '--target', String(keeperPid), '--mount', '--no-fork'],
+  ...['nsenter', '--target', String(keeperPid), '--mount'],
   ...(isRoot() ? [] : ['--user', '--preserve-credentials']),
   ...(sandbox.pid_mode === 'host' ? [] : ['--pid']),
   ...(sandbox.ipc_mode === 'host' ? [] : ['--ipc']),
-  // Only a child is among the sandbox's pids. If `nsenter` were its parent, Ctrl-C would end that, and the session.
-  ...['--', SHELL, '-c', 'trap : INT QUIT; "$@"; exit', 'nomadish'],
+  '--',
   ...droppingRights(sandbox),
 ];
 
@@ -81,12 +76,12 @@ function droppingRights(sandbox: Sandbox): string[] {
   throw new StartFailure('validation', 'cannot use cap_add: only an agent that runs as root can grant capabilities');
 }
 
-function capabilityOptions({ cap_add: added, cap_drop: dropped, account, hasVolumes }: Sandbox): string[] {
+function capabilityOptions({ cap_add: added, cap_drop: dropped, account }: Sandbox): string[] {
   const ours = BigInt(`0x${/^CapBnd:\s*(\w+)/m.exec(readText('/proc/self/status') ?? '')?.[1] ?? 0}`);
   const available = CAPABILITIES.filter((_, number) => (ours >> BigInt(number)) & 1n);
   const lacking = added.find((name) => name !== 'all' && !available.includes(name));
   if (lacking) throw new StartFailure('driver', `cannot add the capability ${lacking}: the agent does not have it`);
-  const usual = account.uid === 0 ? OF_ROOT : [...OF_OTHERS, ...(hasVolumes ? FOR_VOLUMES : [])];
+  const usual = account.uid === 0 ? OF_ROOT : OF_OTHERS;
   const isKept = (name: string): boolean =>
     added.includes(name) ||
     (!dropped.includes(name) && (added.includes('all') || (!dropped.includes('all') && usual.includes(name))));

@@ -15,6 +15,8 @@ export interface Command {
   readonly launcher: readonly string[];
   /** Set if the launcher changes to this user. Only a stream's owner can open it again as `/dev/stdout`. */
   readonly uid?: number | undefined;
+  /** Whether the launcher ends in a sandbox, which it may have had to fork into. */
+  readonly isSandboxed?: boolean;
 }
 
 export const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;

@@ -15,6 +15,12 @@ const SCRIPT_PIECE = /.{1,30000}/gsu;
 const THROUGH_PIPES = `exec 5>&1
 exit "$({ { { (exec "$@" 2>&1 >&3 3>&- 4>&- 5>&-); echo $? >&4; } 2>/dev/null | cat >&2; } 3>&1 | cat >&5; } 4>&1)"`;
 
+/**
+ * A shell controls jobs only if it can name its process group, so in a sandbox the session begins among the sandbox's
+ * pids. That is beyond the reach of `killGroup`, so it is made to end with its parent.
+ */
+const TAKING_TERMINAL = ['setsid', '--ctty', 'setpriv', '--pdeathsig', 'KILL', '--'];
+
 /** Runs a command for an operator. `around` is the environment of the shells and launchers that lead to it. */
 export const startSession = (
   command: Command,
@@ -36,9 +42,12 @@ const held = (output: Readable): Readable => pipeline(output, new PassThrough(),
 
 async function onTerminal(command: Command, size: TerminalSize, around: StringMap): Promise<ExecSession> {
   const terminal = openTerminal(size);
-  const script = `exec <>${quoted(terminal.path)} >&0 2>&0; exec "$@"`;
+  const opening = `exec <>${quoted(terminal.path)} >&0 2>&0; exec "$@"`;
+  // A subshell leads no session, so it opens the terminal without taking it.
+  const script = command.isSandboxed ? `(${opening}); exit` : opening;
+  const launcher = [...command.launcher, ...(command.isSandboxed ? TAKING_TERMINAL : [])];
   const environment = { TERM: 'xterm', ...command.environment };
-  const child = await startUnder(script, { ...command, environment }, 'ignore', around).catch((error: unknown) => {
+  const child = await startUnder(script, { ...command, launcher, environment }, 'ignore', around).catch((error) => {
     terminal.close();
     void terminal.finish();
     throw error;

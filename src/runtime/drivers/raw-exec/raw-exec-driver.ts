@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { decodeRawExecConfig, type RawExecConfig } from '../../../jobspec/drivers/raw-exec.ts';
 import type { StringMap } from '../../../model/record.ts';
 import { StartFailure } from '../../start-failure.ts';
-import { type Account, isRoot, ownerOf } from '../../task-user.ts';
+import { type Account, isRoot, MAY_PASS, modeAllows, ownerOf } from '../../task-user.ts';
 import type { Driver, DriverHealth, Launch, Run } from '../driver.ts';
 import { afterRunning, type Command } from './command.ts';
 import { findProgram } from './find-program.ts';
@@ -100,12 +100,10 @@ function cgroupsOf({ cgroup_v1_override: ofV1, cgroup_v2_override: ofV2 }: RawEx
   return folders;
 }
 
-function assertWithinReach(folder: string, { name, uid, gid, groups }: Account): void {
+function assertWithinReach(folder: string, user: Account): void {
   for (let path = realpathSync(folder); path !== dirname(path); path = dirname(path)) {
-    const found = statSync(path);
-    const mayPass = found.uid === uid ? 0o100 : [gid, ...groups].includes(found.gid) ? 0o010 : 0o001;
-    if (found.mode & mayPass) continue;
+    if (modeAllows(statSync(path), user, MAY_PASS)) continue;
     const next = 'keep the cluster in a NOMADISH_HOME that it can reach, or use the exec driver';
-    throw new StartFailure('driver', `user "${name}" cannot reach the task's folder through ${path}: ${next}`);
+    throw new StartFailure('driver', `user "${user.name}" cannot reach the task's folder through ${path}: ${next}`);
   }
 }
