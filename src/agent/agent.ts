@@ -91,6 +91,8 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     newId: randomUUID,
     region: config.region,
     tokenLifetimes: config.tokenLifetimes,
+    oidcIssuer: config.oidcIssuer,
+    templateAccess: config.templateAccess,
     unsupportedIn,
     nodeAccess: (nodeId) => runners.get(nodeId),
   });
@@ -115,6 +117,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     runners,
     firstNode: config.firstNode,
     httpAddress: () => hostAndPort(network.address),
+    serveTaskApi: (path) => listenOnSocket(path, fromTasks),
   });
   let isGoingDown = false;
   const control: ClusterControl = {
@@ -152,6 +155,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   );
   const serveThrough = apiHandler(server, routes);
   const overNetwork: RequestListener = serveThrough(networkGate(SecretID, ['localhost']));
+  const fromTasks: RequestListener = serveThrough(networkGate(SecretID, ['localhost']));
 
   // The port comes first, so that a taken one stops the start before any task does.
   await network.listen(overNetwork, config.httpPort);

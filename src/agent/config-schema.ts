@@ -75,6 +75,8 @@ const client = block({
 
 const threshold = (name: string) => attr(name, duration, { default: DEFAULT_RETENTION, check: positive });
 
+const isIssuer = (url: string): boolean => /^https?:\/\/[^?#\s]+$/.test(url) && URL.canParse(url);
+
 const server = block({
   jobs: threshold('job_gc_threshold'),
   evaluations: threshold('eval_gc_threshold'),
@@ -82,12 +84,19 @@ const server = block({
   deployments: threshold('deployment_gc_threshold'),
   nodes: threshold('node_gc_threshold'),
   sweepInterval: attr('job_gc_interval', duration, { default: 5 * MINUTE, check: positive }),
+  oidcIssuer: attr('oidc_issuer', text, {
+    check: must((url) => url === '' || isIssuer(url), 'oidc_issuer must be an http or https URL with no query'),
+  }),
   enabled: alwaysOn('The server'),
   bootstrapExpect: attr('bootstrap_expect', natural, { ignored: ONE_MACHINE }),
 });
 
 const acl = block({
-  enabled: alwaysOn('The check of tokens'),
+  /** Unset is on, but more lenient with templates. */
+  enabled: attr('enabled', bool, {
+    default: null,
+    check: must((isOn) => isOn !== false, 'The check of tokens cannot be turned off'),
+  }),
   shortest: attr('token_min_expiration_ttl', duration, { default: DEFAULT_TOKEN_LIFETIMES.shortest, check: positive }),
   longest: attr('token_max_expiration_ttl', duration, { default: DEFAULT_TOKEN_LIFETIMES.longest, check: positive }),
   tokenCache: attr('token_ttl', duration, { ignored: AT_ONCE }),

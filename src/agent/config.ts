@@ -7,6 +7,7 @@ import { error, under } from '../jobspec/validation/finding.ts';
 import type { TokenLifetimes } from '../model/acl.ts';
 import type { NodeChoices } from '../model/local-node.ts';
 import type { MachineOptions } from '../runtime/machine.ts';
+import type { TemplateAccess } from '../server/template-access.ts';
 import { agentFile } from './config-schema.ts';
 import type { LogLevel } from './log.ts';
 import type { Sweeping } from './sweeper.ts';
@@ -14,6 +15,8 @@ import type { Sweeping } from './sweeper.ts';
 export interface AgentConfig {
   readonly region: string;
   readonly tokenLifetimes: TokenLifetimes;
+  readonly oidcIssuer: string | undefined;
+  readonly templateAccess: TemplateAccess;
   readonly dataFolder: string | undefined;
   readonly bindAddress: string;
   /** Undefined leaves the choice to the agent. */
@@ -73,6 +76,10 @@ export async function readConfig(file: SourceFile | undefined): Promise<ConfigFi
   return { config: hasErrors(found) ? undefined : configOf(settings), diagnostics: inFileOrder(found) };
 }
 
+/** Whoever writes `acl { enabled }`, either way, gets Nomad's rule. */
+const templateAccessUnder = (hasAcls: boolean | null): TemplateAccess =>
+  hasAcls === null ? 'by-submitter' : hasAcls ? 'strict' : 'open';
+
 function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentConfig {
   const firstNode = {
     Name: file.name,
@@ -86,6 +93,8 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
   return {
     region: file.region,
     tokenLifetimes: { shortest: file.acl.shortest, longest: file.acl.longest },
+    oidcIssuer: server.oidcIssuer || undefined,
+    templateAccess: templateAccessUnder(file.acl.enabled),
     dataFolder: file.dataFolder || undefined,
     bindAddress: file.bindAddress,
     httpPort: file.ports.http ?? undefined,

@@ -34,6 +34,7 @@ export interface FleetOptions {
   /** What the agent's configuration says of the first node. */
   readonly firstNode: NodeChoices;
   readonly httpAddress: () => string;
+  readonly serveTaskApi: ServerLink['serveTaskApi'];
 }
 
 /** The local nodes. This is where `server` and `runtime` meet. */
@@ -48,13 +49,14 @@ export class Fleet {
   readonly #retiring = new Set<NodeRunner>();
 
   constructor(options: FleetOptions) {
-    const { server, httpAddress } = options;
+    const { server, httpAddress, serveTaskApi } = options;
     this.#options = options;
     this.#link = {
       registerNode: (fingerprint) => registerNode(server, fingerprint, httpAddress()),
       recordNodeEvent: (nodeId, event) => recordNodeEvent(server, nodeId, event),
       watchAssignments: (nodeId, apply) => watchAssignments(server, nodeId, apply),
-      dataFor: (allocation) => dataFor(server, allocation),
+      dataFor: (allocation, taskName) => dataFor(server, allocation, taskName),
+      serveTaskApi,
       identityOf: (allocation, taskName, identity) => signIdentity(server, allocation, taskName, identity),
       reportAllocation: reportTaker(server),
     };

@@ -8,6 +8,7 @@ import { eventRoutes } from './routes/events.ts';
 import { execRoutes } from './routes/exec.ts';
 import { fileRoutes } from './routes/files.ts';
 import { type FolderCollection, folderCollectionRoutes } from './routes/folder-collection.ts';
+import { identityRoutes } from './routes/identities.ts';
 import { jobSteeringRoutes } from './routes/job-steering.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { launchRoutes } from './routes/launches.ts';
@@ -41,6 +42,7 @@ export const allRoutes = (
   ...operatorRoutes,
   ...serviceRoutes,
   ...variableRoutes,
+  ...identityRoutes,
   ...volumeRoutes(volumeFolders),
   ...eventRoutes,
   ...folderCollectionRoutes(folders),

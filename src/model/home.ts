@@ -22,7 +22,7 @@ export interface Home {
 }
 
 /** macOS allows 104 bytes with the final zero, Linux a few more. */
-const LONGEST_SOCKET_PATH_BYTES = 103;
+export const LONGEST_SOCKET_PATH_BYTES = 103;
 
 /** `folder` must be absolute and free of links, so that every way to spell it leads to the same socket. */
 export function homeAt(folder: string, userId: number): Home {

@@ -48,7 +48,7 @@ export function claimsOf(
   const seconds = Math.floor(now / SECOND);
   return {
     aud: Audience?.length === 1 ? Audience[0] : (Audience ?? undefined),
-    exp: TTL > 0 ? Math.ceil((now + TTL) / SECOND) : undefined,
+    exp: TTL > 0 ? seconds + Math.ceil(TTL / SECOND) : undefined,
     iat: seconds,
     iss: issuer,
     jti: id,
@@ -63,4 +63,12 @@ export function claimsOf(
   };
 }
 
-export const expiryOf = ({ exp }: IdentityClaims): Nanos | undefined => (exp === undefined ? undefined : exp * SECOND);
+export const expiryOfIdentity = ({ exp }: IdentityClaims): Nanos | undefined =>
+  exp === undefined ? undefined : exp * SECOND;
+
+/** It begins as every token's header does. */
+const SIGNED_TOKEN = /eyJhbGciOiJSUzI1NiIs[\w-]*\.[\w.-]+/g;
+
+/** Whoever may read a job reads its tasks' events, and an error may quote what a task's variable held. */
+export const withoutIdentities = <Record extends object>(record: Record): Record =>
+  JSON.parse(JSON.stringify(record).replace(SIGNED_TOKEN, '[redacted]'));

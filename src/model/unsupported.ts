@@ -50,10 +50,9 @@ const ofNetwork = ({ Mode, Hostname, CNI }: Network): Features => ({
   'network cni': CNI,
 });
 
-const ofService = ({ Checks, Connect, AddressMode, Identity }: Service): Features => ({
+const ofService = ({ Checks, Connect, AddressMode }: Service): Features => ({
   ...Object.assign({}, ...(Checks ?? []).map(ofCheck)),
   'service connect': Connect,
-  'service identity': Identity,
   [`service address_mode "${AddressMode}"`]: AddressMode === 'alloc_ipv6',
 });
 
@@ -68,7 +67,6 @@ const ofTask = (task: Task): Features[] => [
   ofDriver(task),
   {
     csi_plugin: task.CSIPluginConfig,
-    identity: task.Identity.Env || task.Identity.File || task.Identities,
     'resources device': task.Resources.Devices,
     'resources numa': task.Resources.NUMA,
     'resources secrets': task.Resources.SecretsMB,

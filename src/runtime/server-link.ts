@@ -4,6 +4,10 @@ import type { IdentityRequest, SignedIdentity } from '../model/identity.ts';
 import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
 import type { TaskData } from '../template/task-data.ts';
 
+export interface TaskApiListener {
+  close(): Promise<void>;
+}
+
 /** All that a node needs of a server. A promise resolves once its write is on disk, and may reject if it cannot be. */
 export interface ServerLink {
   /** Makes the node ready, or brings its fingerprint up to date. */
@@ -14,6 +18,8 @@ export interface ServerLink {
   dataFor(allocation: Allocation, taskName: string): TaskData;
   /** Signs a new token at each call. Whoever needs the same one again keeps it. */
   identityOf(allocation: Allocation, taskName: string, identity: IdentityRequest): Promise<SignedIdentity>;
+  /** Answers the API on a new socket at `path`, to whoever has a token. */
+  serveTaskApi(path: string): Promise<TaskApiListener>;
   /** Reports that are made together share one write. */
   reportAllocation(report: AllocationReport): Promise<void>;
 }

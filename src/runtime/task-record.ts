@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Nanos, toTimestamp } from '../base/time.ts';
+import { withoutIdentities } from '../model/identity.ts';
 import { eventAt, MAX_EVENTS, type TaskState } from '../model/task-state.ts';
 import type { Run, TaskExit } from './drivers/driver.ts';
 import { namesIn, readJson, writeJson } from './files.ts';
@@ -106,7 +107,9 @@ const withState = (record: TaskRecord, changes: Partial<TaskState>): TaskRecord 
 export const noting =
   (happening: Happening): RecordChange =>
   (record, now) =>
-    withState(record, { Events: [...(record.state.Events ?? []), eventAt(now, happening)].slice(-MAX_EVENTS) });
+    withState(record, {
+      Events: [...(record.state.Events ?? []), eventAt(now, withoutIdentities(happening))].slice(-MAX_EVENTS),
+    });
 
 export const beginningRun =
   (run: RunRecord): RecordChange =>

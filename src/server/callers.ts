@@ -3,8 +3,10 @@ import { UserError } from '../base/errors.ts';
 import type { Nanos } from '../base/time.ts';
 import { type AclPolicy, type AclToken, ANONYMOUS, expiryOf, hasExpired, type JobAcl } from '../model/acl.ts';
 import { type Allocation, hasEnded } from '../model/allocation.ts';
+import { expiryOfIdentity, type IdentityClaims } from '../model/identity.ts';
 import { digestOfSecret } from '../state/tables.ts';
 import { policiesAttachedTo, policiesNamed, policiesOfToken, rightsOf } from './acl-rights.ts';
+import { withJob } from './allocations.ts';
 import type { Server } from './server.ts';
 
 interface Credentials {
@@ -33,6 +35,8 @@ export function callerOf(server: Server, secret: string): Caller {
     const policies = policiesNamed(state, [ANONYMOUS]);
     return { kind: 'anonymous', policies, rights: rightsOf(policies) };
   }
+  const claims = server.signer.verify(secret);
+  if (claims) return callerOfIdentity(server, claims);
   // Only digests are compared, so the time taken says nothing of how much of a secret was right.
   const [token] = state.aclTokens.find({ secret_digest: digestOfSecret(secret) });
   if (!token) throw permissionDenied();
@@ -40,6 +44,16 @@ export function callerOf(server: Server, secret: string): Caller {
   const policies = policiesOfToken(state, token);
   const rights = token.Type === 'management' ? ALL_RIGHTS : rightsOf(policies);
   return { kind: 'token', token, policies, rights, expiresAt: expiryOf(token) };
+}
+
+/** A signature holds for ever, so it is the allocation that says whether the token still does. */
+function callerOfIdentity(server: Server, claims: IdentityClaims): Caller {
+  const stored = server.state.allocations.get(claims.nomad_allocation_id);
+  if (!stored || hasEnded(stored)) throw permissionDenied("This identity's allocation has ended.");
+  const expiresAt = expiryOfIdentity(claims);
+  if (expiresAt !== undefined && expiresAt <= server.options.clock.now())
+    throw permissionDenied('This identity has expired.');
+  return callerOfTask(server, withJob(server.state, stored), claims.nomad_task, expiresAt);
 }
 
 /** `taskName` is empty for what belongs to the whole group, such as a service. */

@@ -23,6 +23,8 @@ export interface Registration {
   /** In the API's JSON, and not yet checked. */
   readonly job: unknown;
   readonly source?: JobSubmission;
+  /** What `submitterOf` gives. Without it, the job is the owner's. */
+  readonly submitter?: string;
   /** Register only if the job's `JobModifyIndex` is still this; 0 means only if there is no such job. */
   readonly checkIndex?: number;
   /** Keep the counts that the running job has. */
@@ -40,7 +42,7 @@ export async function registerJob(server: Server, registration: Registration): P
   return server.write('JobRegistered', (tx) => {
     const current = tx.jobs.get(jobKey(key));
     if (registration.checkIndex !== undefined) assertUnchangedSince(registration.checkIndex, current);
-    const submitted = withLineageOf(current, review.job);
+    const submitted = withLineageOf(current, { ...review.job, NomadTokenID: registration.submitter ?? '' });
     if (current) assertSameType(current, submitted);
     const wanted = current ? preserving(registration, current, submitted) : submitted;
     const job = current && sameSpecification(current, wanted) ? current : putVersion(tx, wanted, registration.source);

@@ -18,6 +18,7 @@ import { launchLoop } from './loops/launches.ts';
 import { LoopRunner } from './loops/runner.ts';
 import type { NodeAccess } from './node-access.ts';
 import { settle } from './settle.ts';
+import type { TemplateAccess } from './template-access.ts';
 import type { Cause, Transaction } from './transaction.ts';
 
 export interface ServerOptions {
@@ -30,8 +31,7 @@ export interface ServerOptions {
   readonly tokenLifetimes?: TokenLifetimes;
   /** The `iss` of workload identities. */
   readonly oidcIssuer?: string | undefined;
-  /** Templates read only what their task's token may, whoever submitted the job. */
-  readonly hasStrictTemplates?: boolean;
+  readonly templateAccess?: TemplateAccess;
   /** Names what a job asks for that the nodes cannot carry out. */
   readonly unsupportedIn: (job: Job) => readonly string[];
   /** Undefined for a node that does not run. */

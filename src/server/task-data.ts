@@ -1,32 +1,46 @@
+import type { Rights } from '../acl/rights.ts';
 import type { Allocation } from '../model/allocation.ts';
 import type { Change } from '../state/changes.ts';
 import type { TaskData } from '../template/task-data.ts';
 import type { Server } from './server.ts';
+import { denialOf, templateRights } from './template-access.ts';
 import { listVariables, readVariable } from './variables.ts';
 
 /** What a task's templates read. It remembers what was asked, so that a change wakes only those whom it concerns. */
-export function dataFor(server: Server, { Namespace }: Allocation): TaskData {
-  const { variables, services } = server.state;
+export function dataFor(server: Server, allocation: Allocation, taskName: string): TaskData {
+  const { variables, services, aclPolicies, allocations } = server.state;
   const prefixes = new Set<string>();
   const serviceNames = new Set<string | undefined>();
+  const rights = (): Pick<Rights, 'onVariable'> => templateRights(server, allocation, taskName);
   const concerns = <Row>(changes: readonly Change<Row>[], isAsked: (row: Row) => boolean): boolean =>
     changes.some(({ before, after }) => [before, after].some((row) => row !== undefined && isAsked(row)));
+  const movesToAnotherVersion = ({ before, after }: Change<{ ID: string; JobModifyIndex: number }>): boolean =>
+    after?.ID === allocation.ID && after.JobModifyIndex !== before?.JobModifyIndex;
   return {
     variable(path, namespace) {
       prefixes.add(path);
-      return readVariable(server, namespace, path);
+      return rights().onVariable(namespace, path, 'read')
+        ? readVariable(server, namespace, path)
+        : denialOf(allocation, namespace, path, 'read');
     },
     variables(prefix, namespace) {
       prefixes.add(prefix);
-      return listVariables(server, namespace, prefix);
+      const { onVariable } = rights();
+      const mayList = (path: string): boolean => onVariable(namespace, path, 'list');
+      const listed = listVariables(server, namespace, prefix).filter(({ Path }) => mayList(Path));
+      // The answer must not tell whether anything is hidden.
+      const isAllowed = listed.length > 0 || mayList(prefix) || mayList(`${prefix}/`);
+      return isAllowed ? listed : denialOf(allocation, namespace, prefix, 'list');
     },
     nomadServices(name) {
       serviceNames.add(name);
-      return services.find({ name, namespace: Namespace });
+      return services.find({ name, namespace: allocation.Namespace });
     },
     watch: (onChange) =>
       server.subscribe((changes) => {
         const isNews =
+          (prefixes.size > 0 &&
+            (changes.touches(aclPolicies) || changes.in(allocations).some(movesToAnotherVersion))) ||
           concerns(changes.in(variables), ({ Path }) => [...prefixes].some((prefix) => Path.startsWith(prefix))) ||
           concerns(
             changes.in(services),

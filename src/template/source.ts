@@ -34,8 +34,9 @@ export interface TemplateSource {
   /** The job's: where a variable is looked for unless its path ends in `@namespace`. */
   readonly namespace: string;
   file(path: string): string | undefined;
-  variable(path: string, namespace: string): SourceVariable | undefined;
-  variables(prefix: string, namespace: string): readonly SourceVariableMetadata[];
+  variable(path: string, namespace: string): SourceVariable | Denied | undefined;
+  /** Those that may be listed. It is denied only if there are none, and could be none. */
+  variables(prefix: string, namespace: string): readonly SourceVariableMetadata[] | Denied;
   /** The instances of one service in the job's namespace, or of all of them. */
   nomadServices(name?: string): readonly SourceService[];
 }
@@ -46,4 +47,9 @@ export interface Missing {
   readonly what: string;
   /** A command that would supply it. */
   readonly remedy?: string;
+}
+
+/** The answer to what a template may not ask. It waits for the permission as for anything else. */
+export interface Denied {
+  readonly denied: Missing;
 }

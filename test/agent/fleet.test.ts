@@ -2,6 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Fleet } from '../../src/agent/fleet.ts';
 import { openMachine } from '../../src/runtime/machine.ts';
 import { systemClock } from '../../src/system/clock.ts';
+import { FakeServer } from '../runtime/support/fake-server.ts';
 import { serverRig } from '../support/server-rig.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
@@ -15,7 +16,14 @@ async function openFleet() {
     clock: systemClock,
     log: rig.server.options.log,
   });
-  const fleet = new Fleet({ server: rig.server, machine, runners: new Map(), firstNode: {}, httpAddress: () => '' });
+  const fleet = new Fleet({
+    server: rig.server,
+    machine,
+    runners: new Map(),
+    firstNode: {},
+    httpAddress: () => '',
+    serveTaskApi: new FakeServer().serveTaskApi,
+  });
   onTestFinished(() => {
     fleet.close();
     machine.close();

@@ -4,11 +4,13 @@ import { dispatchPayloadHook } from './dispatch-payload.ts';
 import { ephemeralDiskHook } from './ephemeral-disk.ts';
 import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
+import { identitiesHook } from './identities.ts';
 import { logFilesHook } from './log-files.ts';
 import { groupNetworkHook, taskNetworkHook } from './network.ts';
 import { portsHook } from './ports.ts';
 import { groupServicesHook, taskServicesHook } from './services.ts';
 import { groupShutdownDelayHook, taskShutdownDelayHook } from './shutdown-delay.ts';
+import { taskApiHook } from './task-api.ts';
 import { templatesHook } from './templates.ts';
 import { volumeMountsHook } from './volume-mounts.ts';
 
@@ -29,6 +31,8 @@ export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
 export const taskHooks = (): readonly TaskHook[] => [
   taskFoldersHook,
   taskNetworkHook(),
+  identitiesHook(),
+  taskApiHook(),
   dispatchPayloadHook,
   artifactsHook,
   templatesHook(),

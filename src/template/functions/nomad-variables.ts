@@ -1,6 +1,6 @@
 import { sortBy, sortedEntries } from '../../base/collections.ts';
 import { STEPS_PER_LOOK_UP } from '../budget.ts';
-import type { SourceVariable, SourceVariableMetadata } from '../source.ts';
+import type { Denied, SourceVariable, SourceVariableMetadata } from '../source.ts';
 import { Dict, Struct, type Value } from '../value.ts';
 import { type Context, type Functions, fn, optional, type Parameter, text } from './define.ts';
 import { timeValue } from './time-value.ts';
@@ -67,16 +67,20 @@ function itemsValue(variable: SourceVariable): Dict {
   return items;
 }
 
-function lookUp({ path, namespace }: Place, { source, budget }: Context): SourceVariable | undefined {
+const isDenied = (answer: object | undefined): answer is Denied => answer !== undefined && 'denied' in answer;
+
+function lookUp({ path, namespace }: Place, context: Context): SourceVariable | Denied | undefined {
+  const { source, budget } = context;
   const variable = path === '' ? undefined : source.variable(path.replace(/\/$/, ''), namespace ?? source.namespace);
-  budget.spend(STEPS_PER_LOOK_UP + Object.keys(variable?.Items ?? {}).length * 10);
+  if (isDenied(variable)) context.waitFor(variable.denied);
+  budget.spend(STEPS_PER_LOOK_UP + (isDenied(variable) ? 0 : Object.keys(variable?.Items ?? {}).length * 10));
   return variable;
 }
 
-function listUnder({ path, namespace }: Place, { source, budget }: Context): Struct[] {
+function listUnder({ path, namespace }: Place, { source, budget }: Context): Struct[] | Denied {
   const variables = source.variables(path, namespace ?? source.namespace);
-  budget.spend(STEPS_PER_LOOK_UP + variables.length * STEPS_PER_RECORD);
-  return sortBy(variables, ({ Path }) => Path).map(metadataValue);
+  budget.spend(STEPS_PER_LOOK_UP + (isDenied(variables) ? 0 : variables.length * STEPS_PER_RECORD));
+  return isDenied(variables) ? variables : sortBy(variables, ({ Path }) => Path).map(metadataValue);
 }
 
 function waitFor(what: string, path: string, { namespace: named }: Place, context: Context): void {
@@ -94,12 +98,22 @@ export const nomadVariables: Functions = {
   nomadVar: fn([place], (where, context) => {
     const variable = lookUp(where, context);
     if (!variable && where.path) waitFor(`variable "${where.path}"`, where.path, where, context);
-    return variable ? itemsValue(variable) : null;
+    return variable && !isDenied(variable) ? itemsValue(variable) : null;
   }),
-  nomadVarExists: fn([place], (where, context) => lookUp(where, context) !== undefined),
-  nomadVarList: fn([optional(place)], (where = EVERYWHERE, context) => listUnder(where, context)),
+  nomadVarExists: fn([place], (where, context) => {
+    const variable = lookUp(where, context);
+    return variable !== undefined && !isDenied(variable);
+  }),
+  nomadVarList: fn([optional(place)], (where = EVERYWHERE, context) => {
+    const found = listUnder(where, context);
+    return isDenied(found) ? [] : found;
+  }),
   nomadVarListSafe: fn([optional(place)], (where = EVERYWHERE, context) => {
     const found = listUnder(where, context);
+    if (isDenied(found)) {
+      context.waitFor(found.denied);
+      return [];
+    }
     const example = where.path ? where.path.replace(/\/?$/, '/NAME') : 'NAME';
     if (found.length === 0) waitFor(`any variable under "${where.path}"`, example, where, context);
     return found;

@@ -1,3 +1,4 @@
+import { listenOnSocket } from '../../../src/agent/listeners.ts';
 import { hasEnded } from '../../../src/model/allocation.ts';
 
 /** The least of a server: it keeps what a node tells it, and hands out the allocations that a test gives it. */
@@ -28,6 +29,8 @@ export class FakeServer {
       this.#apply = undefined;
     };
   }
+
+  serveTaskApi = (path) => listenOnSocket(path, (request, response) => response.end(`asked for ${request.url}`));
 
   async reportAllocation(report) {
     await this.beforeReport(report);

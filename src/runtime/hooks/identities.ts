@@ -1,0 +1,113 @@
+import { messageOf } from '../../base/errors.ts';
+import { type Nanos, SECOND } from '../../base/time.ts';
+import type { Identity } from '../../jobspec/types.ts';
+import { shownTo, Tokens } from '../identity/tokens.ts';
+import { signalNamed } from '../launch.ts';
+import { StartFailure } from '../start-failure.ts';
+import { hookFailed } from '../task-events.ts';
+import { Bell, oneAtATime, sleep } from '../waiting.ts';
+import type { TaskContext, TaskHook } from './hook.ts';
+
+const RETRY_DELAY: Nanos = 5 * SECOND;
+
+/** Gives a task its signed identities, and renews those that have a `ttl`. */
+export function identitiesHook(): TaskHook {
+  let keeper: Keeper | undefined;
+  const keeperFor = (context: TaskContext): Keeper | undefined => {
+    if (shownTo(context.task).length === 0) return undefined;
+    // A task that has ended and is revived has a new lifetime.
+    if (keeper?.lifetime !== context.lifetime) keeper = new Keeper(context);
+    return keeper;
+  };
+  const noteStop = (): void => keeper?.noteStop();
+  return {
+    name: 'identities',
+    prestart: (context) => keeperFor(context)?.prepare(),
+    supplies: (context) =>
+      shownTo(context.task).some(({ Env }) => Env) ? { environment: new Tokens(context).environment } : undefined,
+    poststart: (context) => keeperFor(context)?.noteStart(),
+    // A task that is taken over only to be stopped may take long over it.
+    prekill(context) {
+      keeperFor(context)?.keepCurrent();
+      noteStop();
+    },
+    exited: noteStop,
+  };
+}
+
+/** Renews for the task's whole lifetime, since a template or an image can hold a start back for longer than a `ttl`. */
+class Keeper {
+  readonly lifetime: AbortSignal;
+  readonly #context: TaskContext;
+  readonly #tokens: Tokens;
+  readonly #inTurn = oneAtATime();
+  readonly #bell = new Bell();
+  #isKeeping = false;
+  #isRunning = false;
+
+  constructor(context: TaskContext) {
+    this.lifetime = context.lifetime;
+    this.#context = context;
+    this.#tokens = new Tokens(context);
+  }
+
+  async prepare(): Promise<void> {
+    for (const { ChangeMode, ChangeSignal } of shownTo(this.#context.task)) {
+      if (ChangeMode !== 'signal' || signalNamed(ChangeSignal)) continue;
+      throw new StartFailure('validation', `change_signal "${ChangeSignal}" is not a signal on this system`);
+    }
+    await this.#inTurn(() => this.#tokens.prepare());
+    this.keepCurrent();
+  }
+
+  noteStart(): void {
+    this.#isRunning = true;
+    this.keepCurrent();
+    this.#bell.ring();
+  }
+
+  noteStop(): void {
+    this.#isRunning = false;
+  }
+
+  keepCurrent(): void {
+    if (this.#isKeeping) return;
+    this.#isKeeping = true;
+    this.lifetime.addEventListener('abort', this.#bell.ring);
+    void this.#renewAsDue();
+  }
+
+  async #renewAsDue(): Promise<void> {
+    const { machine, emit } = this.#context;
+    let lastFault: string | undefined;
+    while (!this.lifetime.aborted && this.#tokens.nextRenewal < Infinity) {
+      try {
+        // A task that is still starting will read the new file, but may have been given the old variable.
+        await this.#inTurn(() => this.#tokens.renewDue(({ Env }) => this.#isRunning || Env));
+        if (this.#isRunning) await this.#tell(this.#tokens.news);
+        lastFault = undefined;
+        const cancel = machine.clock.at(this.#tokens.nextRenewal, this.#bell.ring);
+        await this.#bell.wait();
+        cancel();
+      } catch (error) {
+        if (this.lifetime.aborted) return;
+        const fault = messageOf(error);
+        if (fault !== lastFault) emit(hookFailed(`Cannot renew an identity, and will keep trying: ${fault}`));
+        lastFault = fault;
+        await sleep(machine.clock, RETRY_DELAY, this.lifetime);
+      }
+    }
+  }
+
+  /** A restart makes signals needless, and its `prepare` clears the news. The reasons are in Nomad's words. */
+  async #tell(news: readonly Identity[]): Promise<void> {
+    const { restart, signal } = this.#context;
+    const restarting = news.find(({ ChangeMode }) => ChangeMode === 'restart');
+    if (restarting) return restart({ reason: `Identity[${restarting.Name}]: new token acquired`, usesAttempt: false });
+    for (const { Name, ChangeMode, ChangeSignal } of news) {
+      const name = ChangeMode === 'signal' && signalNamed(ChangeSignal);
+      if (name && this.#isRunning) await signal(name, `Identity[${Name}]: new Identity token acquired`);
+    }
+    this.#tokens.clearNews(news);
+  }
+}
