@@ -21,8 +21,6 @@ export function killWrapper(job) {
 
 /** A node that other users can reach, whose launches all have `supplies`, and which can exec in its latest task. */
 export async function tappedNode(supplies = {}, options = {}) {
-  const node = await testNode(options);
-  chmodSync(dirname(node.folder), 0o711);
   let latest: (request: object) => Promise<unknown>;
   const tapped = (driver) => ({
     ...driver,
@@ -33,11 +31,12 @@ export async function tappedNode(supplies = {}, options = {}) {
       return starting;
     },
   });
-  node.close();
-  await node.open((machine) => ({
+  const adapt = (machine) => ({
     ...machine,
     drivers: new Map([...machine.drivers].map(([name, driver]) => [name, tapped(driver)])),
-  }));
+  });
+  const node = await testNode({ ...options, adapt });
+  chmodSync(dirname(node.folder), 0o711);
   const exec = (script: string, terminal?: object) => latest({ command: ['sh', '-c', script], terminal });
   return Object.assign(node, { exec });
 }
@@ -93,15 +92,12 @@ export function processContract(shell: (script: string, more?: object) => object
     expect(seen).toContain('caught');
   });
 
-  test('an interactive shell controls its jobs, and gives its exit code', async () => {
-    const { node } = await idle();
-    const session = await node.exec('exec sh', SIZE);
-    session.stdin.write('sleep 600 & kill %1; case $- in *m*) exit 5;; esac; exit 6\r');
-    expect(await outcomeOf(session)).toMatchObject({ stdout: expect.not.stringMatching(/tty|control/), code: 5 });
-  });
-
-  test('a command on a terminal can be killed, though it ignores the hang-up', async () => {
+  test('an interactive shell controls its jobs, and gives its exit code; one that ignores a hang-up can be killed', async () => {
     const { node, job } = await idle();
+    const interactive = await node.exec('exec sh', SIZE);
+    interactive.stdin.write('true & wait %1; case $- in *m*) exit 5;; esac; exit 6\r');
+    expect(await outcomeOf(interactive)).toMatchObject({ stdout: expect.not.stringMatching(/tty|control/), code: 5 });
+
     const session = await node.exec("trap '' HUP; echo deaf; exec sleep 600", SIZE);
     await once(session.stdout, 'data');
     await expect.poll(() => processesOf(job)).toHaveLength(2);

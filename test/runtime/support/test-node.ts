@@ -22,7 +22,7 @@ export const isAlive = (pid: number) => platform.process(pid) !== undefined;
 export const AWAIT_TEST = 'until [ -e "$NOMAD_ALLOC_DIR/go" ]; do sleep 0.02; done';
 
 /** A real node on a temporary folder, under a fake server. Whatever it runs is stopped when the test ends. */
-export async function testNode({ environment = {}, settings = {}, ...options } = {}) {
+export async function testNode({ environment = {}, settings = {}, adapt = undefined, ...options } = {}) {
   // A space and a quote, since paths pass through a shell.
   const folder = join(temporaryFolder(), "the node's");
   const server = new FakeServer();
@@ -64,7 +64,7 @@ export async function testNode({ environment = {}, settings = {}, ...options } =
     },
   };
 
-  await node.open();
+  await node.open(adapt);
   onTestFinished(async () => {
     server.beforeReport = async () => {};
     if (isOpen) node.close();
