@@ -12,6 +12,7 @@ import { NODE_RULES } from '../model/local-node.ts';
 import { isCidr } from '../runtime/host/networks.ts';
 import { artifactSettings } from './config-artifact.ts';
 import { telemetry } from './config-telemetry.ts';
+import { vault } from './config-vault.ts';
 import { LOG_LEVELS } from './log.ts';
 
 const port = integerIn(1, 65535);
@@ -136,6 +137,7 @@ export const agentFile = block({
   server: one('server', server, { always: true }),
   acl: one('acl', acl, { always: true }),
   plugins: many('plugin', plugin),
+  vaults: many('vault', vault),
   telemetry: one('telemetry', telemetry),
   advertise: attr('advertise', freeform, { ignored: ONE_MACHINE }),
   updateCheck: attr('disable_update_check', bool, { ignored: 'nomadish never checks for updates.' }),

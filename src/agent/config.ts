@@ -9,6 +9,7 @@ import type { NodeChoices } from '../model/local-node.ts';
 import type { MachineOptions } from '../runtime/machine.ts';
 import type { TemplateAccess } from '../server/template-access.ts';
 import { agentFile } from './config-schema.ts';
+import { checkVaults, vaultSettingsOf } from './config-vault.ts';
 import type { LogLevel } from './log.ts';
 import type { Sweeping } from './sweeper.ts';
 
@@ -26,7 +27,14 @@ export interface AgentConfig {
   readonly firstNode: NodeChoices;
   readonly machine: Pick<
     MachineOptions,
-    'dockerHost' | 'networkInterface' | 'hostNetworks' | 'hostVolumes' | 'reserved' | 'dynamicPorts' | 'artifacts'
+    | 'dockerHost'
+    | 'networkInterface'
+    | 'hostNetworks'
+    | 'hostVolumes'
+    | 'reserved'
+    | 'dynamicPorts'
+    | 'artifacts'
+    | 'vault'
   >;
 }
 
@@ -64,6 +72,7 @@ export async function readConfig(file: SourceFile | undefined): Promise<ConfigFi
           all.findIndex((other) => other.Name === Name) < at &&
           error(`There is already a host_volume "${Name}"`, 'client', 'hostVolumes', at),
       ),
+      ...checkVaults(settings.vaults),
       ...(settings.plugins ?? []).map(
         ({ name, config }, at) =>
           name !== 'docker' &&
@@ -118,6 +127,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
       reserved: client.reserved,
       dynamicPorts: { min: client.minDynamicPort, max: client.maxDynamicPort },
       artifacts: client.artifacts,
+      vault: vaultSettingsOf(file.vaults),
     },
   };
 }

@@ -29,3 +29,7 @@ export function parseBool(text: string): boolean | undefined {
   if (['1', 't', 'T', 'true', 'True', 'TRUE'].includes(text)) return true;
   return ['0', 'f', 'F', 'false', 'False', 'FALSE'].includes(text) ? false : undefined;
 }
+
+/** For a command that a person is told to run. */
+export const shellWord = (text: string): string =>
+  /^[\w./-][\w./~-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;

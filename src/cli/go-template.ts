@@ -20,6 +20,8 @@ const NO_LOOK_UPS: TemplateSource = {
   variable: onlyInJobs,
   variables: onlyInJobs,
   nomadServices: onlyInJobs,
+  secret: onlyInJobs,
+  secrets: onlyInJobs,
 };
 
 /** Reads a command's `-template`, and gives a function that fills it with what the API answered. */

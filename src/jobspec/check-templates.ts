@@ -1,5 +1,6 @@
 import { TemplateError } from '../template/error.ts';
 import { LOOK_UPS, UNSUPPORTED } from '../template/functions/table.ts';
+import { vault } from '../template/functions/vault.ts';
 import { pitfallsInNomad } from '../template/nomad-pitfalls.ts';
 import { parseTemplate } from '../template/parse.ts';
 import { dockerConfig } from './drivers/docker.ts';
@@ -26,6 +27,9 @@ export const checkTemplates = (task: Task): Problem[] =>
         ...pitfallsInNomad(parsed).map((pitfall) =>
           warning(`${subject} would fail in Nomad ${placed(pitfall)}`, 'EmbeddedTmpl'),
         ),
+        !task.Vault &&
+          Object.keys(vault).some((name) => parsed.functions.has(name)) &&
+          warning(`${subject} reads from Vault, which in Nomad takes a vault block`, 'EmbeddedTmpl'),
         mayChange &&
           template.ChangeMode !== 'restart' &&
           isMountedAlone(template, task) &&

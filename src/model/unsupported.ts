@@ -71,12 +71,13 @@ const ofTask = (task: Task): Features[] => [
     'resources numa': task.Resources.NUMA,
     'resources secrets': task.Resources.SecretsMB,
     schedule: task.Schedule,
-    secret: task.Secrets,
-    vault: task.Vault,
     'volume_mount selinux_label': task.VolumeMounts?.some(({ SELinuxLabel }) => SELinuxLabel),
     // It shares the host's file system, so there is nowhere to mount anything.
     'volume_mount with raw_exec': task.Driver === 'raw_exec' && task.VolumeMounts,
   },
+  ...(task.Secrets ?? []).map(({ Provider }) => ({
+    [`secret provider "${Provider}"`]: !['nomad', 'vault'].includes(Provider),
+  })),
   ...(task.Services ?? []).map(ofService),
 ];
 

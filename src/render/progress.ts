@@ -138,7 +138,7 @@ export const allocationRow = (allocation: AllocationStub, view: Ids, job?: Job):
 });
 
 /** Events that say what a task that has not started is waiting for. */
-const WAITS = ['Driver', 'Downloading Artifacts', 'Template', 'Restarting'];
+const WAITS = ['Driver', 'Downloading Artifacts', 'Template', 'Vault', 'Restarting'];
 
 function conditionOf(allocation: AllocationStub, job: Job | undefined): string {
   const { ClientStatus, DeploymentStatus, TaskStates } = allocation;

@@ -23,12 +23,13 @@ export function describeHoldUp(allocation: Standing): string | undefined {
   return wait && printable(describeWait(wait));
 }
 
-/** What the first task that waits for a template is missing. */
+/** What the first task that waits for a template or for Vault is missing. */
 function describeMissing({ DesiredStatus, TaskStates }: AllocationStub): string | undefined {
   if (DesiredStatus !== 'run') return undefined;
   for (const [name, { State, Events }] of Object.entries(TaskStates ?? {})) {
     const last = Events?.at(-1);
-    if (State === 'pending' && last?.Type === 'Template') return printable(`task "${name}": ${last.DisplayMessage}`);
+    const isWaiting = last?.Type === 'Template' || last?.Type === 'Vault';
+    if (State === 'pending' && isWaiting) return printable(`task "${name}": ${last.DisplayMessage}`);
   }
   return undefined;
 }

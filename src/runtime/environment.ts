@@ -17,7 +17,7 @@ export interface TaskSetting {
   /** As the task sees them. */
   readonly folders: Omit<TaskFolders, 'root'>;
   readonly inherited: StringMap;
-  readonly fromHooks?: { readonly environment?: StringMap; readonly overrides?: StringMap };
+  readonly fromHooks?: Readonly<Partial<Record<'environment' | 'overrides' | 'references', StringMap>>>;
 }
 
 export interface TaskEnvironment {
@@ -29,20 +29,20 @@ export interface TaskEnvironment {
 /** Each wins over the one before: what it inherits, the `NOMAD_*` variables, its `env` block, its templates. */
 export function taskEnvironment(setting: TaskSetting): TaskEnvironment {
   const { allocation, node, task, inherited, fromHooks } = setting;
-  const ofNode = nodeVariables(node);
+  const references = { ...nodeVariables(node), ...fromHooks?.references };
   const supplied = withMeta(
     { ...inherited, ...ofAllocation(allocation, node), ...ofTask(setting), ...fromHooks?.environment },
     allocation,
-    ofNode,
+    references,
     task.Meta,
   );
-  const known = variablesOf(supplied, ofNode);
+  const known = variablesOf(supplied, references);
   const own = Object.entries(task.Env ?? {}).map(([name, value]) => [
     interpolate(name, known),
     interpolate(value, known),
   ]);
   const all = { ...supplied, ...Object.fromEntries(own), ...fromHooks?.overrides };
-  return { environment: withCleanNames(all), variables: variablesOf(all, ofNode) };
+  return { environment: withCleanNames(all), variables: variablesOf(all, references) };
 }
 
 /** What a group's services may refer to. */
@@ -51,8 +51,8 @@ export function groupVariables(allocation: Allocation, node: NodeFingerprint): V
   return variablesOf(withMeta(ofAllocation(allocation, node), allocation, ofNode, null), ofNode);
 }
 
-const variablesOf = (environment: StringMap, ofNode: StringMap): Variables =>
-  new Map([environment, withCleanNames(environment), ofNode].flatMap((each) => Object.entries(each)));
+const variablesOf = (environment: StringMap, references: StringMap): Variables =>
+  new Map([environment, withCleanNames(environment), references].flatMap((each) => Object.entries(each)));
 
 const renamed = (map: StringMap, rename: (name: string) => string): StringMap =>
   Object.fromEntries(Object.entries(map).map(([name, value]) => [rename(name), value]));
@@ -74,12 +74,12 @@ const nodeVariables = (node: NodeFingerprint): StringMap => ({
 function withMeta(
   environment: StringMap,
   allocation: Allocation,
-  ofNode: StringMap,
+  references: StringMap,
   taskMeta: StringMap | null,
 ): StringMap {
   const written = { ...allocation.Job.Meta, ...groupOf(allocation).Meta, ...taskMeta };
   if (Object.keys(written).length === 0) return environment;
-  const known = variablesOf(environment, ofNode);
+  const known = variablesOf(environment, references);
   const meta = mapValues(written, (value) => interpolate(value, known));
   return {
     ...environment,

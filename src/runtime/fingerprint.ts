@@ -32,6 +32,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
       ...artifactAttributes(machine.artifacts),
       ...Object.assign({}, ...healths.map(([name, health]) => driverAttributes(name, health, '1'))),
       ...bridgeAttributes(noBridge),
+      ...machine.vault.attributes,
       'cpu.totalcompute': String(cpuMhz),
       'cpu.usablecompute': String(cpuMhz - reserved.cpuMhz),
       'memory.totalbytes': String(memoryMb * BYTES_PER_MB),

@@ -2,7 +2,7 @@ import { mapValues } from '../base/collections.ts';
 import { didYouMean } from '../base/words.ts';
 import { StartFailure } from './start-failure.ts';
 
-/** What `${...}` may name at run time: environment variables, and `node.*`, `attr.*` and `meta.*`. */
+/** What `${...}` may name at run time: environment variables, `node.*`, `attr.*`, `meta.*` and `secret.*`. */
 export type Variables = ReadonlyMap<string, string>;
 
 /** For `env`, `meta` and services, where Nomad leaves an unknown name as it is. */

@@ -20,6 +20,8 @@ import { posixPlatform } from './host/posix.ts';
 import { Firewall } from './network/firewall.ts';
 import type { Holders } from './network/holders.ts';
 import { isAttended } from './orphans.ts';
+import { type VaultOffer, vaultOffer } from './vault/offer.ts';
+import type { VaultSettings } from './vault/settings.ts';
 import { sharedController, turnstile } from './waiting.ts';
 
 /** What each node keeps back from jobs. */
@@ -47,6 +49,7 @@ export interface MachineOptions {
   readonly reserved?: Partial<Reserved> | undefined;
   readonly dynamicPorts?: Partial<PortRange> | undefined;
   readonly artifacts?: Partial<ArtifactSettings> | undefined;
+  readonly vault?: VaultSettings | undefined;
   /** The agent's own. */
   readonly environment: Readonly<Record<string, string | undefined>>;
   readonly clock: Clock;
@@ -62,6 +65,7 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   readonly reserved: Reserved;
   readonly dynamicPorts: PortRange;
   readonly artifacts: ArtifactPolicy;
+  readonly vault: VaultOffer;
   readonly drivers: ReadonlyMap<string, Driver>;
   readonly holders: Holders;
   readonly firewall: Firewall;
@@ -137,6 +141,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     },
     dynamicPorts,
     artifacts: artifactPolicy(options.artifacts, environment),
+    vault: await vaultOffer(options.vault),
     firewall,
     withEngineAt: (endpoint: string) => withEngine(dockerAt(endpoint)),
     takeTurn,

@@ -2,7 +2,7 @@
 
 import { formatDuration, MILLISECOND, type Nanos } from '../base/time.ts';
 import type { Happening } from '../model/task-state.ts';
-import type { Missing } from '../template/source.ts';
+import { commandFor, type Missing } from '../template/missing.ts';
 import type { TaskExit } from './drivers/driver.ts';
 import type { StartFailure } from './start-failure.ts';
 
@@ -140,9 +140,10 @@ const saying = (Type: string, message: string): Happening => ({
 
 export const hookMessage = (message: string): Happening => saying('Task hook message', message);
 export const hookFailed = (message: string): Happening => saying('Task hook failed', message);
+export const vaultTrouble = (message: string): Happening => saying('Vault', `Vault: ${message}; trying again`);
 
 export function missingForTemplate(destination: string, missing: readonly Missing[]): Happening {
-  const remedies = missing.flatMap(({ remedy }) => remedy ?? []);
+  const remedies = missing.flatMap((each) => commandFor(each) ?? []);
   const advice = remedies.length > 0 ? `. Supply with: ${remedies.join('; ')}` : '';
   return saying('Template', `Missing: ${missing.map(({ what }) => what).join(', ')}, for ${destination}${advice}`);
 }

@@ -1,6 +1,7 @@
 import type { Rights } from '../acl/rights.ts';
 import type { Allocation } from '../model/allocation.ts';
 import type { Change } from '../state/changes.ts';
+import { standInName, standInPath, standInPrefix } from '../template/stand-in-path.ts';
 import type { TaskData } from '../template/task-data.ts';
 import type { Server } from './server.ts';
 import { denialOf, templateRights } from './template-access.ts';
@@ -32,6 +33,21 @@ export function dataFor(server: Server, allocation: Allocation, taskName: string
       const isAllowed = listed.length > 0 || mayList(prefix) || mayList(`${prefix}/`);
       return isAllowed ? listed : denialOf(allocation, namespace, prefix, 'list');
     },
+    // The prefix is the whole of the rule: these are there for every job of the namespace.
+    standIn: (service) => ({
+      read(name) {
+        const path = standInPath(service, name);
+        prefixes.add(path);
+        return readVariable(server, allocation.Namespace, path);
+      },
+      names(start) {
+        const prefix = standInPrefix(service, start);
+        prefixes.add(prefix);
+        return listVariables(server, allocation.Namespace, prefix).flatMap(
+          ({ Path }) => standInName(service, Path) ?? [],
+        );
+      },
+    }),
     nomadServices(name) {
       serviceNames.add(name);
       return services.find({ name, namespace: allocation.Namespace });

@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { ALL_RIGHTS, type Rights } from '../acl/rights.ts';
+import { shellWord } from '../base/words.ts';
 import { ANONYMOUS } from '../model/acl.ts';
 import type { Allocation } from '../model/allocation.ts';
 import type { Denied } from '../template/source.ts';
@@ -66,5 +67,3 @@ export function denialOf(
   const apply = `nomadish acl policy apply -namespace=${Namespace} -job=${shellWord(jobId)} ${name} -`;
   return { denied: { what, remedy: `echo '${rules}' | ${apply}` } };
 }
-
-const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);

@@ -4,7 +4,8 @@ import { Fault, fail, TemplateError } from './error.ts';
 import { printValue } from './format/printf.ts';
 import { type Context, callFunction, type TemplateFunction } from './functions/define.ts';
 import { FUNCTIONS } from './functions/table.ts';
-import type { Missing, TemplateSource } from './source.ts';
+import { type Missing, merged } from './missing.ts';
+import type { TemplateSource } from './source.ts';
 import type { Body, Branch, Pipeline, Statement, Template, Term } from './syntax.ts';
 import { Dict, describe, isList, isTrue, Struct, type Value } from './value.ts';
 
@@ -72,7 +73,10 @@ export class Evaluator implements Context {
 
   waitFor(missing: Missing): void {
     this.budget.spend(this.missing.length);
-    if (!this.missing.some(({ what }) => what === missing.what)) this.missing.push(missing);
+    const known = this.missing.find(({ what }) => what === missing.what);
+    this.budget.spend(known?.items?.length ?? 0);
+    if (known) this.missing[this.missing.indexOf(known)] = merged(known, missing);
+    else this.missing.push(missing);
   }
 
   #capture(body: Body, dot: Value): string {

@@ -1,10 +1,9 @@
 import { messageOf } from '../base/errors.ts';
 import { fail, TemplateError } from './error.ts';
 import { Evaluator, type RenderOptions } from './evaluator.ts';
-import type { Missing, TemplateSource } from './source.ts';
+import type { Missing } from './missing.ts';
+import type { TemplateSource } from './source.ts';
 import type { Template } from './syntax.ts';
-
-export type { Missing };
 
 export type Rendering =
   /** `text` may hold bytes that are not UTF-8: write it out through `bytesOf`. */

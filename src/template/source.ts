@@ -1,4 +1,6 @@
 import type { Nanos } from '../base/time.ts';
+import type { Missing } from './missing.ts';
+import type { VaultSource } from './vault-source.ts';
 
 export interface SourceVariableMetadata {
   readonly Namespace: string;
@@ -26,7 +28,7 @@ export interface SourceService {
 }
 
 /** All that a template can learn of the world. Whatever a method throws fails the render, with that message. */
-export interface TemplateSource {
+export interface TemplateSource extends VaultSource {
   now(): Nanos;
   /** From 0 up to, but not including, 1. Templates make passwords of it, so it should be unpredictable. */
   random(): number;
@@ -39,14 +41,6 @@ export interface TemplateSource {
   variables(prefix: string, namespace: string): readonly SourceVariableMetadata[] | Denied;
   /** The instances of one service in the job's namespace, or of all of them. */
   nomadServices(name?: string): readonly SourceService[];
-}
-
-/** Something that does not exist yet, and that a template waits for. */
-export interface Missing {
-  /** Such as `variable "nomad/jobs/web"`. */
-  readonly what: string;
-  /** A command that would supply it. */
-  readonly remedy?: string;
 }
 
 /** The answer to what a template may not ask. It waits for the permission as for anything else. */

@@ -23,8 +23,8 @@ test("a template's mistake is placed within it, and is none of Nomad's concern",
   expect(validateJob(job)).toEqual([]);
 });
 
-test("a template is read with its own delimiters, and may name Consul's and Vault's functions", () => {
-  const EmbeddedTmpl = '{{ unknown }} [[ key "a" ]] [[ secret "b" ]]';
+test("a template is read with its own delimiters, and may name Consul's functions", () => {
+  const EmbeddedTmpl = '{{ unknown }} [[ key "a" ]]';
   expect(checkBeyondNomad(jobWith({ EmbeddedTmpl, LeftDelim: '[[', RightDelim: ']]' }))).toEqual([]);
 });
 
@@ -70,4 +70,12 @@ test('a file that changes under a mount of its own is warned of', () => {
   expect(problems({ ChangeMode: 'restart' }, alone)).toEqual([]);
   expect(problems({ EmbeddedTmpl: '{{ env "A" }}' }, alone)).toEqual([]);
   expect(problems({}, { volumes: 5, mount: [7] }).map(({ severity }) => severity)).not.toContain('warning');
+});
+
+test('a secret without a vault block is warned of', () => {
+  const job = jobWith({ EmbeddedTmpl: '{{ secret "b" }}' });
+  expect(checkBeyondNomad(job).map(({ message }) => message)).toEqual([expect.stringMatching(/takes a vault block$/)]);
+  const [group] = job.TaskGroups;
+  const Tasks = [{ ...group.Tasks[0], Vault: { Cluster: 'default' } }];
+  expect(checkBeyondNomad({ ...job, TaskGroups: [{ ...group, Tasks }] })).toEqual([]);
 });

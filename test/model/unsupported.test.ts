@@ -11,11 +11,12 @@ test('an ordinary job has nothing unsupported', () => {
 test('whatever a node would not carry out is named, with its place', () => {
   const tasks = [
     shell('true', { Resources: { Devices: [{ Name: 'nvidia/gpu' }, { Name: 'fpga' }] } }),
-    { Name: 'vm', Driver: 'qemu' },
+    { Name: 'vm', Driver: 'qemu', Vault: {}, Secrets: ['vault', 'aws'].map((Name) => ({ Name, Provider: Name })) },
   ];
   expect(unsupportedIn(jobOf(tasks, { group: { Networks: [{ Mode: 'cni/flannel' }] } }))).toEqual([
     'network mode "cni/flannel" in group "app"',
     'resources device in task "main"',
     'driver "qemu" in task "vm"',
+    'secret provider "aws" in task "vm"',
   ]);
 });

@@ -40,7 +40,6 @@ describe('mistakes', () => {
     ['{{ (nomadVar "other").k | toUpper }}', 'must be a string, but is a NomadVarItem (add .Value for its text)'],
     ['{{ range nomadService "db" }}{{ .IP }}{{ end }}', 'NomadService has no field IP; it has ID, Name, Node, Address'],
     ['{{ key "a" }}', '1:4 key: this function asks Consul'],
-    ['{{ secret "a" }}', '1:4 secret: this function asks Vault'],
     ['{{ sockaddr "GetPrivateIP" }}', 'sockaddr: this function is not supported by nomadish'],
     ['{{ sprig_b64dec "!" }}', 'the text is not valid Base64'],
     ['{{ (sprig_dict).constructor.name }}', 'cannot read .name of no value'],
@@ -112,9 +111,9 @@ describe('what is missing', () => {
     expect(attempt(text)).toEqual({
       kind: 'waiting',
       missing: [
-        { what: 'variable "a"', remedy: 'nomadish var put a KEY=VALUE' },
-        { what: 'variable "b" in namespace "prod"', remedy: 'nomadish var put -namespace=prod b KEY=VALUE' },
-        { what: 'any variable under "c"', remedy: 'nomadish var put c/NAME KEY=VALUE' },
+        { what: 'variable "a"', remedy: 'nomadish var put a', items: [] },
+        { what: 'variable "b" in namespace "prod"', remedy: 'nomadish var put -namespace=prod b', items: [] },
+        { what: 'any variable under "c"', remedy: 'nomadish var put c/NAME', items: [] },
       ],
     });
   });

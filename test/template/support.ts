@@ -14,6 +14,8 @@ export const sourceWith = (changes: Partial<TemplateSource> = {}): TemplateSourc
   variables: (prefix, namespace) =>
     observed.variables.filter((each) => each.Path.startsWith(prefix) && each.Namespace === namespace),
   nomadServices: (name) => observed.services.filter((each) => name === undefined || each.ServiceName === name),
+  secret: (path) => (path === 'a' ? { found: { Data: { key: 'text' } } } : { missing: { what: path } }),
+  secrets: () => ({ found: [] }),
   ...changes,
 });
 

@@ -27,6 +27,8 @@ export interface Supplies {
   readonly environment?: StringMap;
   /** Variables that win over the `env` block. */
   readonly overrides?: StringMap;
+  /** What `${...}` may name besides, and the task's environment does not hold. */
+  readonly references?: StringMap;
   readonly mounts?: readonly Mount[];
   readonly network?: GroupNetwork | undefined;
   readonly resolvers?: GroupResolvers | undefined;
@@ -119,6 +121,7 @@ export async function runPrestart<Context>(hooks: readonly Hook<Context>[], cont
 export const combined = (earlier: Supplies, later: Supplies | undefined): Supplies => ({
   environment: { ...earlier.environment, ...later?.environment },
   overrides: { ...earlier.overrides, ...later?.overrides },
+  references: { ...earlier.references, ...later?.references },
   mounts: [...(earlier.mounts ?? []), ...(later?.mounts ?? [])],
   network: later?.network ?? earlier.network,
   resolvers: later?.resolvers ?? earlier.resolvers,

@@ -1,3 +1,4 @@
+import { TaskVault } from '../vault/task-vault.ts';
 import { artifactsHook } from './artifacts.ts';
 import { groupChecksHook, taskChecksHook } from './checks.ts';
 import { dispatchPayloadHook } from './dispatch-payload.ts';
@@ -8,10 +9,12 @@ import { identitiesHook } from './identities.ts';
 import { logFilesHook } from './log-files.ts';
 import { groupNetworkHook, taskNetworkHook } from './network.ts';
 import { portsHook } from './ports.ts';
+import { secretsHook } from './secrets.ts';
 import { groupServicesHook, taskServicesHook } from './services.ts';
 import { groupShutdownDelayHook, taskShutdownDelayHook } from './shutdown-delay.ts';
 import { taskApiHook } from './task-api.ts';
 import { templatesHook } from './templates.ts';
+import { vaultHook } from './vault.ts';
 import { volumeMountsHook } from './volume-mounts.ts';
 
 // Hooks run in this order at every moment. Services come before the delay, which is time for callers to notice.
@@ -28,14 +31,16 @@ export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
 ];
 
 /** Made anew for each task, since a hook may keep watch for as long as its task lives. */
-export const taskHooks = (): readonly TaskHook[] => [
+export const taskHooks = (vault = new TaskVault()): readonly TaskHook[] => [
   taskFoldersHook,
   taskNetworkHook(),
   identitiesHook(),
   taskApiHook(),
+  vaultHook(vault),
+  secretsHook(vault),
   dispatchPayloadHook,
   artifactsHook,
-  templatesHook(),
+  templatesHook(vault),
   volumeMountsHook,
   logFilesHook,
   taskChecksHook,

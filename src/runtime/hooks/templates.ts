@@ -2,20 +2,19 @@ import { messageOf } from '../../base/errors.ts';
 import { signalNamed } from '../launch.ts';
 import { StartFailure } from '../start-failure.ts';
 import { tellOfChange } from '../templates/change-modes.ts';
-import type { Lookups } from '../templates/inputs.ts';
 import { QuietTimes } from '../templates/quiet-times.ts';
 import { Renderings } from '../templates/renderings.ts';
-import { watchedLookups } from '../templates/surroundings.ts';
-import { Bell } from '../waiting.ts';
+import { watch } from '../templates/surroundings.ts';
+import type { TaskVault } from '../vault/task-vault.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 /** Holds a task back until its templates are written, and keeps them current while it runs. */
-export function templatesHook(): TaskHook {
+export function templatesHook(vault: TaskVault): TaskHook {
   let run: AbortController | undefined;
   const letGo = (): void => run?.abort();
   return {
     name: 'templates',
-    prestart: (context) => (context.task.Templates?.length ? writeAll(context) : undefined),
+    prestart: (context) => (context.task.Templates?.length ? writeAll(context, vault) : undefined),
     supplies: (context) =>
       context.task.Templates?.some(({ Envvars }) => Envvars)
         ? { overrides: new Renderings(context).environment }
@@ -24,31 +23,21 @@ export function templatesHook(): TaskHook {
       if (!context.task.Templates?.length) return;
       letGo();
       run = new AbortController();
-      void keepCurrent(context, run);
+      void keepCurrent(context, vault, run);
     },
     prekill: letGo,
     exited: letGo,
   };
 }
 
-/** The bell rings when an input may have changed, and when the watch is over. */
-function watch(context: TaskContext, over: AbortController): { bell: Bell; lookups: Lookups } {
-  const bell = new Bell();
-  const lookups = watchedLookups(context, bell.ring, over.signal);
-  over.signal.addEventListener('abort', bell.ring);
-  if (context.unwanted.aborted) over.abort();
-  else context.unwanted.addEventListener('abort', () => over.abort(), { signal: over.signal });
-  return { bell, lookups };
-}
-
-async function writeAll(context: TaskContext): Promise<void> {
+async function writeAll(context: TaskContext, vault: TaskVault): Promise<void> {
   const renderings = new Renderings(context);
   for (const { ChangeMode, ChangeSignal } of renderings.templates) {
     if (ChangeMode !== 'signal' || signalNamed(ChangeSignal)) continue;
     throw new StartFailure('validation', `change_signal "${ChangeSignal}" is not a signal on this system`);
   }
   const over = new AbortController();
-  const { bell, lookups } = watch(context, over);
+  const { bell, lookups } = watch(context, vault, over);
   try {
     for (let afresh = context.task.RestartPolicy.RenderTemplates; ; afresh = false) {
       for (const template of renderings.templates) {
@@ -66,10 +55,10 @@ async function writeAll(context: TaskContext): Promise<void> {
 }
 
 /** A template that can no longer be rendered ends the run, and the task's `restart` block decides what follows. */
-async function keepCurrent(context: TaskContext, over: AbortController): Promise<void> {
+async function keepCurrent(context: TaskContext, vault: TaskVault, over: AbortController): Promise<void> {
   const { clock, log, takeTurn } = context.machine;
   try {
-    const { bell, lookups } = watch(context, over);
+    const { bell, lookups } = watch(context, vault, over);
     const [renderings, quiet] = [new Renderings(context), new QuietTimes()];
     while (!over.signal.aborted) {
       // One change can wake hundreds of tasks. They take turns, so that the API is answered in between.

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Template } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
-import type { Missing } from '../../template/source.ts';
+import type { Missing } from '../../template/missing.ts';
 import { readJson, writeJson } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
 import type { TaskContext } from '../hooks/hook.ts';
@@ -34,8 +34,10 @@ export class Renderings {
     return Object.assign({}, ...this.templates.map((template) => this.#entryOf(template)?.output?.environment));
   }
 
+  /** A file from an earlier run will not do while its replacement is on its way. */
   get areAllWritten(): boolean {
-    return this.templates.every((template) => this.#entryOf(template)?.output);
+    const entries = this.templates.map((template) => this.#entryOf(template));
+    return entries.every((entry) => entry?.output && !entry.missing.some(({ isOnItsWay }) => isOnItsWay));
   }
 
   get news(): Template[] {
@@ -75,6 +77,7 @@ export class Renderings {
   }
 
   #tellOfMissing({ DestPath }: Template, missing: readonly Missing[], before: readonly Missing[]): void {
+    if (missing.some(({ isOnItsWay }) => isOnItsWay)) return;
     if (missing.length === 0 || JSON.stringify(missing) === JSON.stringify(before)) return;
     this.#context.emit(missingForTemplate(DestPath, missing));
   }

@@ -6,6 +6,8 @@ import { ifPresent } from '../files.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { BYTES_PER_MB } from '../host/facts.ts';
 import { hostPathOf } from '../task-paths.ts';
+import type { TaskVault } from '../vault/task-vault.ts';
+import { Bell } from '../waiting.ts';
 import { watchFolder } from '../watch-folder.ts';
 import type { Lookups } from './inputs.ts';
 
@@ -24,16 +26,26 @@ export function readTaskFile(written: string, context: TaskContext): string | un
   }
 }
 
-/** What a task's templates may look up. Until `over` aborts, `onChange` hears when what they asked may have changed. */
-export function watchedLookups(context: TaskContext, onChange: () => void, over: AbortSignal): Lookups {
+/** What a task may look up. The bell rings when an answer may have changed, and when the watch is over. */
+export function watch(context: TaskContext, vault: TaskVault, over: AbortController): { bell: Bell; lookups: Lookups } {
+  const bell = new Bell();
+  const lookups = watchedLookups(context, vault, bell.ring, over.signal);
+  over.signal.addEventListener('abort', bell.ring);
+  if (context.unwanted.aborted) over.abort();
+  else context.unwanted.addEventListener('abort', () => over.abort(), { signal: over.signal });
+  return { bell, lookups };
+}
+
+function watchedLookups(context: TaskContext, vault: TaskVault, onChange: () => void, over: AbortSignal): Lookups {
   const { server, allocation, task, folders } = context;
-  const { watch, ...ofCluster } = server.dataFor(allocation, task.Name);
-  const watches = new Map([['', watch(onChange)]]);
+  const { watch: watchCluster, standIn, ...ofCluster } = server.dataFor(allocation, task.Name);
+  const watches = new Map([['', watchCluster(onChange)]]);
   over.addEventListener('abort', () => {
     for (const stop of watches.values()) stop();
   });
   return {
     ...ofCluster,
+    ...vault.source(context, standIn('vault'), onChange, over),
     file(path) {
       const folder = dirname(join(folders.root, ...resolveWithin(folders.root, hostPathOf(path, context))));
       if (!watches.has(folder) && !over.aborted) watches.set(folder, watchFolder(folder, onChange));

@@ -1,7 +1,8 @@
 import { plural } from '../../base/words.ts';
 import type { Budget } from '../budget.ts';
 import { Fault, fail } from '../error.ts';
-import type { Missing, TemplateSource } from '../source.ts';
+import type { Missing } from '../missing.ts';
+import type { TemplateSource } from '../source.ts';
 import { Dict, describe, isList, type List, type Value } from '../value.ts';
 
 /** What a function can reach of the render that calls it. */

@@ -1,5 +1,6 @@
 import { sortBy, sortedEntries } from '../../base/collections.ts';
 import { STEPS_PER_LOOK_UP } from '../budget.ts';
+import { missingVariable } from '../missing.ts';
 import type { Denied, SourceVariable, SourceVariableMetadata } from '../source.ts';
 import { Dict, Struct, type Value } from '../value.ts';
 import { type Context, type Functions, fn, optional, type Parameter, text } from './define.ts';
@@ -85,11 +86,8 @@ function listUnder({ path, namespace }: Place, { source, budget }: Context): Str
 
 function waitFor(what: string, path: string, { namespace: named }: Place, context: Context): void {
   const namespace = named ?? context.source.namespace;
-  const isDefault = namespace === 'default';
-  context.waitFor({
-    what: isDefault ? what : `${what} in namespace "${namespace}"`,
-    remedy: `nomadish var put ${isDefault ? '' : `-namespace=${namespace} `}${path} KEY=VALUE`,
-  });
+  const where = namespace === 'default' ? '' : ` in namespace "${namespace}"`;
+  context.waitFor(missingVariable(what + where, path, namespace));
 }
 
 const EVERYWHERE: Place = { path: '', namespace: undefined };

@@ -1,0 +1,89 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
+import type { Task } from '../../jobspec/types.ts';
+import type { StringMap } from '../../model/record.ts';
+import { missingVariable } from '../../template/missing.ts';
+import type { SecretData, VaultAnswer } from '../../template/vault-source.ts';
+import { readJson, writeJson } from '../files.ts';
+import { fileNameOf } from '../folders.ts';
+import { interpolate } from '../interpolate.ts';
+import { StartFailure } from '../start-failure.ts';
+import { missingForTemplate } from '../task-events.ts';
+import type { Lookups } from '../templates/inputs.ts';
+import { watch } from '../templates/surroundings.ts';
+import type { TaskVault } from '../vault/task-vault.ts';
+import type { TaskContext, TaskHook } from './hook.ts';
+
+type Secret = NonNullable<Task['Secrets']>[number];
+
+/** Reads a task's `secret` blocks before each start, for `${secret.NAME.KEY}`. A change does not disturb a running task. */
+export const secretsHook = (vault: TaskVault): TaskHook => ({
+  name: 'secrets',
+  async prestart(context) {
+    if (!context.task.Secrets?.length) return;
+    const references: StringMap[] = [];
+    for (const secret of context.task.Secrets)
+      references.push(referencesTo(secret, await read(secret, context, vault)));
+    mkdirSync(context.recordsFolder, { recursive: true, mode: 0o700 });
+    writeJson(recordOf(context), Object.assign({}, ...references));
+  },
+  supplies: (context) => (context.task.Secrets?.length ? { references: readJson(recordOf(context)) ?? {} } : undefined),
+});
+
+const recordOf = ({ recordsFolder, task }: TaskContext): string =>
+  join(recordsFolder, `${fileNameOf(task.Name)}.secrets`);
+
+const referencesTo = ({ Name }: Secret, data: SecretData): StringMap =>
+  Object.fromEntries(
+    Object.entries(data).map(([key, value]) => [
+      `secret.${Name}.${key}`,
+      typeof value === 'string' ? value : JSON.stringify(value),
+    ]),
+  );
+
+/** Waits until the secret is there. */
+async function read(secret: Secret, context: TaskContext, vault: TaskVault): Promise<SecretData> {
+  const over = new AbortController();
+  const { bell, lookups } = watch(context, vault, over);
+  try {
+    for (let told = ''; ; await bell.wait()) {
+      context.unwanted.throwIfAborted();
+      const answer = lookUp(secret, context, lookups);
+      if ('found' in answer) return answer.found;
+      const { missing } = answer;
+      if (missing.isOnItsWay || missing.what === told) continue;
+      told = missing.what;
+      const items = missing.items && keysUsed(secret, context.task);
+      context.emit(missingForTemplate(`secret "${secret.Name}"`, [{ ...missing, items }]));
+    }
+  } catch (error) {
+    throw new StartFailure('setup', `secret "${secret.Name}" failed: ${messageOf(error)}`, { mayPass: true });
+  } finally {
+    over.abort();
+  }
+}
+
+function lookUp({ Provider, Path, Config }: Secret, context: TaskContext, lookups: Lookups): VaultAnswer<SecretData> {
+  const path = interpolate(Path, context.variables());
+  if (Provider === 'nomad') {
+    const namespace = String(Config?.namespace || context.allocation.Namespace);
+    const variable = lookups.variable(path, namespace);
+    if (variable && 'denied' in variable) return { missing: variable.denied };
+    return variable ? { found: variable.Items } : { missing: missingVariable(`variable "${path}"`, path, namespace) };
+  }
+  const engine = Config?.engine ?? 'kv';
+  if (engine !== 'kv' && engine !== 'kv_v2') throw new Error('its engine must be "kv" or "kv_v2"');
+  const answer = lookups.secret(path);
+  if ('missing' in answer) return answer;
+  const { Data, alsoInData } = answer.found;
+  if (engine === 'kv') return { found: { ...alsoInData, ...Data } };
+  const items = [Data.data, alsoInData?.data].find((each) => typeof each === 'object' && each !== null);
+  if (items) return { found: items as SecretData };
+  throw new Error(`"${Path}" is not in a KV engine of version 2`);
+}
+
+/** A secret's name is only letters, digits and underscores. */
+const keysUsed = ({ Name }: Secret, task: Task): string[] => [
+  ...new Set(JSON.stringify(task).match(new RegExp(`(?<=\\$\\{secret\\.${Name}\\.)[\\w.-]+`, 'g'))),
+];

@@ -1,0 +1,139 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
+import type { Nanos } from '../../base/time.ts';
+import { readJson, writeJson } from '../files.ts';
+import { fileNameOf } from '../folders.ts';
+import type { TaskContext } from '../hooks/hook.ts';
+import { StartFailure } from '../start-failure.ts';
+import { vaultTrouble } from '../task-events.ts';
+import { sleep, sleepUntil } from '../waiting.ts';
+import { callVault, isRefusal, VaultError } from './client.ts';
+import { dueTimeOf, type Lease, leaseOf, retryDelay } from './lease.ts';
+import type { VaultSettings } from './settings.ts';
+
+const IDENTITY_NAME = 'vault_default';
+const REVOKE_PATIENCE_MS = 3000;
+
+interface Login {
+  readonly token: string;
+  readonly lease: Lease | undefined;
+}
+
+/** One task's token for a real Vault. It is kept on disk, so the next agent carries on with the same one. */
+export class TokenKeeper {
+  readonly #settings: VaultSettings;
+  readonly #context: TaskContext;
+  readonly #file: string;
+  #login: Login | undefined;
+  #lastTrouble = '';
+
+  constructor(settings: VaultSettings, context: TaskContext) {
+    this.#settings = settings;
+    this.#context = context;
+    this.#file = join(context.recordsFolder, `${fileNameOf(context.task.Name)}.vault-token`);
+    this.#login = readJson(this.#file);
+  }
+
+  get token(): string | undefined {
+    return this.#login?.token;
+  }
+
+  /** Resolves with a token that is good for a start. It waits for a Vault that is away, and fails if Vault refuses. */
+  async obtain(over: AbortSignal): Promise<void> {
+    for (let failures = 0; this.#dueAt <= this.#now; failures++) {
+      over.throwIfAborted();
+      try {
+        return await this.#refresh(over);
+      } catch (error) {
+        if (isRefusal(error)) throw new StartFailure('setup', `Vault: ${error.message}`, { mayPass: true });
+        await this.#pauseAfter(error, failures, over);
+      }
+    }
+  }
+
+  /** Renews the token until `over` aborts, and calls back after each turn, when the token may be a new one. */
+  async keep(over: AbortSignal, onTurn: () => Promise<void>): Promise<void> {
+    for (let failures = 0; this.#dueAt < Infinity; ) {
+      await sleepUntil(this.#context.machine.clock, this.#dueAt, over);
+      if (over.aborted) return;
+      try {
+        await this.#refresh(over);
+        failures = 0;
+        await onTurn();
+      } catch (error) {
+        await this.#pauseAfter(error, failures++, over);
+      }
+    }
+  }
+
+  /** Its leases end with it. If Vault cannot be told, it is left to expire. */
+  async revoke(): Promise<void> {
+    const { token } = this;
+    if (!token) return;
+    this.#login = undefined;
+    rmSync(this.#file, { force: true });
+    const call = { token, body: {}, signal: AbortSignal.timeout(REVOKE_PATIENCE_MS) };
+    await callVault(this.#settings, 'auth/token/revoke-self', call).catch((error) => {
+      const { machine, task } = this.#context;
+      machine.log.warn(`Cannot revoke the Vault token of task "${task.Name}": ${messageOf(error)}`);
+    });
+  }
+
+  get #now(): Nanos {
+    return this.#context.machine.clock.now();
+  }
+
+  get #dueAt(): Nanos {
+    if (!this.#login) return 0;
+    return this.#login.lease ? dueTimeOf(this.#login.lease) : Infinity;
+  }
+
+  async #refresh(signal: AbortSignal): Promise<void> {
+    const login = (await this.#renewed(signal)) ?? (await this.#loggedIn(signal));
+    this.#login = login;
+    this.#lastTrouble = '';
+    mkdirSync(this.#context.recordsFolder, { recursive: true, mode: 0o700 });
+    writeJson(this.#file, login);
+  }
+
+  /** Undefined if only a new login will do. */
+  async #renewed(signal: AbortSignal): Promise<Login | undefined> {
+    if (!this.#login?.lease?.isRenewable) return undefined;
+    const { token, lease } = this.#login;
+    try {
+      const { auth } = await callVault(this.#settings, 'auth/token/renew-self', { token, body: {}, signal });
+      return auth?.lease_duration ? { token, lease: leaseOf(auth, this.#now, lease) } : undefined;
+    } catch (error) {
+      if (isRefusal(error)) return undefined;
+      throw during('cannot renew the token', error);
+    }
+  }
+
+  /** The job chooses a role at most. Whether it may have that role, and who it is, Vault reads from the signed claims. */
+  async #loggedIn(signal: AbortSignal): Promise<Login> {
+    const { server, allocation, task } = this.#context;
+    const { authPath, identity: fallback } = this.#settings;
+    const identity = task.Identities?.find(({ Name }) => Name === IDENTITY_NAME);
+    const role = task.Vault?.Role || this.#settings.role;
+    try {
+      const signed = await server.identityOf(allocation, task.Name, identity ?? { ...fallback, Name: IDENTITY_NAME });
+      const body = { jwt: signed.token, ...(role && { role }) };
+      const { auth } = await callVault(this.#settings, `auth/${authPath}/login`, { body, signal });
+      if (!auth?.client_token) throw new VaultError('Vault gave no token');
+      return { token: auth.client_token, lease: leaseOf(auth, this.#now) };
+    } catch (error) {
+      throw during(`cannot log in at auth/${authPath} with ${role ? `role "${role}"` : 'its default role'}`, error);
+    }
+  }
+
+  async #pauseAfter(error: unknown, failures: number, over: AbortSignal): Promise<void> {
+    if (over.aborted) return;
+    if (messageOf(error) !== this.#lastTrouble) this.#context.emit(vaultTrouble(messageOf(error)));
+    this.#lastTrouble = messageOf(error);
+    await sleep(this.#context.machine.clock, retryDelay(failures), over);
+  }
+}
+
+const during = (what: string, error: unknown): VaultError =>
+  new VaultError(`${what}: ${messageOf(error)}`, error instanceof VaultError ? error.status : undefined);
