@@ -5,6 +5,7 @@ import { currentHome } from '../client/home.ts';
 import { type Suggest, suggestWith } from '../render/shell.ts';
 import { BaseCommand } from './base-command.ts';
 import { targetFlags } from './target-flags.ts';
+import { type TlsFlags, tlsChoices, tlsFlags } from './tls-flags.ts';
 
 const general = { helpGroup: 'GENERAL' };
 
@@ -20,6 +21,7 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
     token: Flags.string({ ...general, env: 'NOMAD_TOKEN', summary: 'The ACL token to act as' }),
     namespace: Flags.string({ ...general, env: 'NOMAD_NAMESPACE', summary: 'The namespace, or * for all' }),
     region: Flags.string({ ...general, env: 'NOMAD_REGION', summary: 'The region' }),
+    ...tlsFlags,
   };
 
   /** Whether the command starts the local cluster even after `cluster down`. */
@@ -31,7 +33,7 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
     const { address, token, namespace, region } = this.input.flags as Partial<Record<string, string>>;
     this.#api ??= new Api(
       address
-        ? remoteEndpoint(address, token)
+        ? remoteEndpoint(address, token, tlsChoices(this.input.flags as TlsFlags))
         : localEndpoint(currentHome(), { evenIfDown: this.wakesCluster, token, announce: (text) => this.note(text) }),
       { namespace, region },
     );

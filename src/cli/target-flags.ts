@@ -1,13 +1,14 @@
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
+import { type TlsFlags, typedTlsFlags } from './tls-flags.ts';
 
-interface Target {
+interface Target extends TlsFlags {
   readonly address?: string;
   readonly namespace?: string;
   readonly region?: string;
 }
 
 /** The flags that a suggested command needs to reach `target`, beyond what the environment says already. */
-export function targetFlags({ address, namespace, region }: Target): string[] {
+export function targetFlags({ address, namespace, region, ...tls }: Target): string[] {
   const { NOMAD_ADDR, NOMAD_NAMESPACE, NOMAD_REGION } = process.env;
   const unlessImplied = (flag: string, value: string | undefined, implied: string | undefined): string[] =>
     value && value !== implied ? [flag, value] : [];
@@ -15,5 +16,6 @@ export function targetFlags({ address, namespace, region }: Target): string[] {
     ...unlessImplied('-address', address, NOMAD_ADDR),
     ...unlessImplied('-namespace', namespace, NOMAD_NAMESPACE || DEFAULT_NAMESPACE),
     ...unlessImplied('-region', region, NOMAD_REGION),
+    ...typedTlsFlags(tls),
   ];
 }

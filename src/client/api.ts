@@ -2,6 +2,7 @@ import type { IncomingMessage, RequestOptions } from 'node:http';
 import type { WebSocket } from 'ws';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import type { Endpoint } from './endpoint.ts';
+import { explainTls } from './tls.ts';
 
 type QueryValue = string | number | boolean | undefined;
 /** Parameters that are undefined or empty are left out. */
@@ -159,13 +160,14 @@ export class Api {
 
   #unreachable(cause: unknown, { signal }: Call): never {
     if (cause instanceof UserError || signal?.aborted) throw cause;
-    const { name, isLocal } = this.endpoint;
+    const { name, isLocal, options } = this.endpoint;
     throw new UserError(this.#hasAnswered ? `Lost the connection to ${name}.` : `Cannot reach ${name}.`, {
       code: 'unavailable',
       why: messageOf(cause) || systemCodeOf(cause),
       next: isLocal
         ? 'See how it is with: nomadish cluster status'
         : 'Check NOMAD_ADDR, or unset it to use the local cluster.',
+      ...(!this.#hasAnswered && explainTls(cause, options)),
       cause,
     });
   }

@@ -3,6 +3,7 @@ import type { RequestOptions } from 'node:http';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../model/home.ts';
 import { assertPrivate } from './home.ts';
+import { type TlsChoices, tlsOptions } from './tls.ts';
 
 /** Where requests go. */
 export interface Endpoint {
@@ -18,7 +19,7 @@ export interface Endpoint {
 const headersFor = (token: string | undefined): Record<string, string> =>
   token?.trim() ? { 'X-Nomad-Token': token.trim() } : {};
 
-export function remoteEndpoint(address: string, token: string | undefined): Endpoint {
+export function remoteEndpoint(address: string, token: string | undefined, tls: TlsChoices = {}): Endpoint {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   const headers = headersFor(token);
   if (url?.protocol === 'unix:') {
@@ -34,7 +35,13 @@ export function remoteEndpoint(address: string, token: string | undefined): Endp
   return {
     name: url.origin,
     isLocal: false,
-    options: { protocol, hostname: hostname.replace(/^\[|]$/g, ''), port, headers },
+    options: {
+      protocol,
+      hostname: hostname.replace(/^\[|]$/g, ''),
+      port,
+      headers,
+      ...(protocol === 'https:' && tlsOptions(tls)),
+    },
   };
 }
 
