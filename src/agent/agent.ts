@@ -5,7 +5,7 @@ import { hostname } from 'node:os';
 import type { Log } from '../base/log.ts';
 import { toTimestamp } from '../base/time.ts';
 import { VERSION } from '../base/version.ts';
-import { networkGate, socketGate } from '../http/gate.ts';
+import { networkGate, socketGate, taskGate } from '../http/gate.ts';
 import { apiHandler } from '../http/handler.ts';
 import { hostAndPort } from '../http/routes/agent.ts';
 import { type ClusterControl, closedWhen } from '../http/routes/local-cluster.ts';
@@ -96,7 +96,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     unsupportedIn,
     nodeAccess: (nodeId) => runners.get(nodeId),
   });
-  const [clusterId, { SecretID }] = await Promise.all([lastingId(server, 'clusterId'), ownerToken(server)]);
+  const [clusterId] = await Promise.all([lastingId(server, 'clusterId'), ownerToken(server)]);
 
   const { allocationsFolder } = home;
   const machine = await openMachine({
@@ -154,8 +154,8 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     closedWhen(() => isGoingDown, route),
   );
   const serveThrough = apiHandler(server, routes);
-  const overNetwork: RequestListener = serveThrough(networkGate(SecretID, ['localhost']));
-  const fromTasks: RequestListener = serveThrough(networkGate(SecretID, ['localhost']));
+  const overNetwork: RequestListener = serveThrough(networkGate(['localhost']));
+  const fromTasks: RequestListener = serveThrough(taskGate);
 
   // The port comes first, so that a taken one stops the start before any task does.
   await network.listen(overNetwork, config.httpPort);

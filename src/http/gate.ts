@@ -1,25 +1,39 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
 import { UserError } from '../base/errors.ts';
-import type { Access } from './route.ts';
+import { type Caller, callerOf, OWNER, permissionDenied } from '../server/callers.ts';
+import type { Server } from '../server/server.ts';
 
-/** Throws unless a request with these headers may use a route with this access. */
-export type Gate = (headers: IncomingHttpHeaders, access: Access) => void;
+/** How one listener receives requests. What a caller may then do is for each route to say. */
+export interface Gate {
+  /** Throws if a request with these headers may not come in, whoever sends it. */
+  readonly screen: (headers: IncomingHttpHeaders) => void;
+  /** `secret` is empty when no token is presented. */
+  readonly identify: (server: Server, secret: string) => Caller;
+  readonly isOwnersSocket?: boolean;
+}
 
-/** Only the owner can open the socket, so the file system has been the gate. */
-export const socketGate: Gate = () => undefined;
+/** Only the owner can open the socket. An owner who presents a token wants to see what that token may do. */
+export const socketGate: Gate = {
+  screen: () => {},
+  identify: (server, secret) => (secret ? callerOf(server, secret) : OWNER),
+  isOwnersSocket: true,
+};
+
+/** As in Nomad, a task always has to say who it is: the anonymous policy is not for tasks. */
+export const taskGate: Gate = {
+  screen: () => {},
+  identify(server, secret) {
+    if (!secret) throw permissionDenied("The task API needs a token, such as the task's own identity.");
+    return callerOf(server, secret);
+  },
+};
 
 /** Other users of the machine can reach a port, and so can any web page in the owner's browser. */
-export function networkGate(ownerToken: string, hostNames: readonly string[]): Gate {
-  const ownerDigest = digest(ownerToken);
-  return (headers, access) => {
-    assertNotFromWebPage(headers, hostNames);
-    if (access === 'socket') throw refusal("This route is served on the owner's socket only.");
-    if (access === 'token' && !timingSafeEqual(digest(tokenIn(headers)), ownerDigest))
-      throw refusal('Permission denied');
-  };
-}
+export const networkGate = (hostNames: readonly string[]): Gate => ({
+  screen: (headers) => assertNotFromWebPage(headers, hostNames),
+  identify: callerOf,
+});
 
 function assertNotFromWebPage({ host = '', origin }: IncomingHttpHeaders, hostNames: readonly string[]): void {
   // A page can point a name of its own at this machine, but cannot make an address its own.
@@ -31,11 +45,5 @@ function assertNotFromWebPage({ host = '', origin }: IncomingHttpHeaders, hostNa
     throw refusal(`Refused: this agent does not answer to the host name "${name}".`);
   if (origin !== undefined && origin !== `http://${host}`) throw refusal('Refused: the request comes from a web page.');
 }
-
-const tokenIn = (headers: IncomingHttpHeaders): string =>
-  String(headers['x-nomad-token'] ?? /^bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '').trim();
-
-/** Digests have one length, which a comparison in constant time needs. */
-const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
 
 const refusal = (message: string): UserError => new UserError(message, { code: 'forbidden' });

@@ -4,11 +4,13 @@ import { UserError } from '../base/errors.ts';
 import type { Server } from '../server/server.ts';
 import { asksForWebSocket, Channel } from './channel.ts';
 import type { Gate } from './gate.ts';
+import { admit } from './guard.ts';
 import { ApiRequest } from './request.ts';
 import { asUserError, sendError, sendReply } from './response.ts';
 import type { Reply, Route } from './route.ts';
 
 const LONGEST_ID = 4096;
+const GONE = new Error('The caller has gone.');
 
 /** Serves the routes. Each listener has a gate of its own. */
 export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gate) => RequestListener {
@@ -16,31 +18,47 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
   for (const route of routes)
     router.on(route.method === 'PUT' ? ['PUT', 'POST'] : route.method, route.path, () => {}, route);
 
-  const answer = (incoming: IncomingMessage, gate: Gate, signal: AbortSignal): Reply | Promise<Reply> => {
+  const answer = async (incoming: IncomingMessage, gate: Gate, over: AbortController): Promise<Reply> => {
     const [path = ''] = (incoming.url ?? '').split('?');
     if (!isDecodable(path)) throw new UserError(`${path} is not a valid path`, { code: 'invalid' });
     const match = router.find(incoming.method as HTTPMethod, path);
     const route: Route | undefined = match?.store;
-    gate(incoming.headers, route?.access ?? 'token');
     if (!match || !route)
       throw new UserError(`${incoming.method} ${path} is not supported by nomadish`, { code: 'unsupported' });
-    const request = new ApiRequest(incoming, match.params, signal);
+    const request = new ApiRequest(incoming, {
+      params: match.params,
+      signal: over.signal,
+      isOnSocket: gate.isOwnersSocket ?? false,
+      identify: (secret) => gate.identify(server, secret),
+    });
+    await admit(route, request, server, (refusal) => over.abort(refusal));
+    over.signal.throwIfAborted();
     assertRegion(request, server);
     return route.handle(request, server);
   };
 
   return (gate) =>
     async (incoming: IncomingMessage, response: ServerResponse): Promise<void> => {
-      const gone = new AbortController();
-      response.once('close', () => gone.abort());
+      const over = new AbortController();
+      response.once('close', () => over.abort(GONE));
       let channel: Channel | undefined;
+      const fail = (error: unknown): void => {
+        if (!(error instanceof UserError)) server.options.log.error(`${incoming.method} ${incoming.url} failed`, error);
+        if (channel) channel.fail(asUserError(error));
+        else sendError(response, error, server.index);
+      };
+      // A caller that is cut off hears of it at once, whatever the route is waiting for.
+      over.signal.addEventListener('abort', () => {
+        if (over.signal.reason !== GONE) fail(over.signal.reason);
+      });
       try {
+        gate.screen(incoming.headers);
         if (sendsTokenAsFrame(incoming)) {
-          gate(incoming.headers, 'anyone');
           channel = await Channel.accept(incoming);
           incoming.headers['x-nomad-token'] = (await channel.receiveToken()) || incoming.headers['x-nomad-token'];
         }
-        const reply = await answer(incoming, gate, gone.signal);
+        const reply = await answer(incoming, gate, over);
+        over.signal.throwIfAborted();
         if ('converse' in reply) {
           channel ??= await Channel.accept(incoming);
           await reply.converse(channel);
@@ -48,10 +66,7 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
         } else if (channel) throw new UserError('This route has no WebSocket.', { code: 'invalid' });
         else await sendReply(response, reply);
       } catch (error) {
-        if (gone.signal.aborted) return;
-        if (!(error instanceof UserError)) server.options.log.error(`${incoming.method} ${incoming.url} failed`, error);
-        if (channel) channel.fail(asUserError(error));
-        else sendError(response, error, server.index);
+        if (!over.signal.aborted) fail(error);
       }
     };
 }

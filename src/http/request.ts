@@ -3,24 +3,51 @@ import { messageOf, UserError } from '../base/errors.ts';
 import { type Nanos, parseDuration } from '../base/time.ts';
 import { parseBool } from '../base/words.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE, type JobKey } from '../model/record.ts';
+import type { Caller } from '../server/callers.ts';
 import { JsonFields } from './json-fields.ts';
 
 const LARGEST_BODY_MB = 32;
 
+/** What the handler knows of a request besides its text. */
+export interface Arrival {
+  readonly params: Readonly<Record<string, string | undefined>>;
+  readonly signal: AbortSignal;
+  readonly isOnSocket: boolean;
+  readonly identify: (secret: string) => Caller;
+}
+
 /** A request, with readers for its parts that refuse what does not fit. */
 export class ApiRequest {
-  /** Aborts when the caller goes away. */
+  /** Aborts when the caller goes away, or loses the right to what it is reading. */
   readonly signal: AbortSignal;
   readonly query: URLSearchParams;
+  /** Whether it came by the owner's socket. */
+  readonly isOnSocket: boolean;
   readonly #incoming: IncomingMessage;
-  readonly #params: Readonly<Record<string, string | undefined>>;
+  readonly #params: Arrival['params'];
+  readonly #identify: Arrival['identify'];
+  #caller: Caller | undefined;
+  #text: Promise<string> | undefined;
+  #body: JsonFields | undefined;
 
-  constructor(incoming: IncomingMessage, params: Readonly<Record<string, string | undefined>>, signal: AbortSignal) {
+  constructor(incoming: IncomingMessage, { params, signal, isOnSocket, identify }: Arrival) {
     const url = incoming.url ?? '';
     this.query = new URLSearchParams(url.includes('?') ? url.slice(url.indexOf('?')) : '');
     this.signal = signal;
     this.#incoming = incoming;
     this.#params = params;
+    this.isOnSocket = isOnSocket;
+    this.#identify = identify;
+  }
+
+  /** Throws if the token is unknown or has expired. Read it anew after a wait: its rights may have changed. */
+  get caller(): Caller {
+    this.#caller ??= this.#identify(secretIn(this.#incoming));
+    return this.#caller;
+  }
+
+  forgetCaller(): void {
+    this.#caller = undefined;
   }
 
   /** The `:id` of the path. */
@@ -34,7 +61,10 @@ export class ApiRequest {
   }
 
   get namespace(): string {
-    return this.text('namespace') ?? DEFAULT_NAMESPACE;
+    const name = this.text('namespace') ?? DEFAULT_NAMESPACE;
+    // These join a namespace to a name in a key, so rights would be judged in one namespace and used in another.
+    if (/[/\0]/.test(name)) throw new UserError(`${JSON.stringify(name)} cannot be a namespace`, { code: 'invalid' });
+    return name;
   }
 
   /** For a list: undefined when every namespace is wanted. */
@@ -82,6 +112,16 @@ export class ApiRequest {
   }
 
   async body(): Promise<JsonFields> {
+    this.#body ??= new JsonFields(parseJson((await this.bodyText()) || '{}'));
+    return this.#body;
+  }
+
+  bodyText(): Promise<string> {
+    this.#text ??= this.#receive();
+    return this.#text;
+  }
+
+  async #receive(): Promise<string> {
     const chunks: Buffer[] = [];
     let bytes = 0;
     for await (const chunk of this.#incoming.iterator({ destroyOnReturn: false })) {
@@ -91,7 +131,7 @@ export class ApiRequest {
       }
       chunks.push(chunk);
     }
-    return new JsonFields(parseJson(Buffer.concat(chunks).toString() || '{}'));
+    return Buffer.concat(chunks).toString();
   }
 
   #parsed<Value>(name: string, expected: string, parse: (text: string) => Value | undefined): Value | undefined {
@@ -103,6 +143,9 @@ export class ApiRequest {
     return value;
   }
 }
+
+const secretIn = ({ headers }: IncomingMessage): string =>
+  String(headers['x-nomad-token'] || (/^bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '')).trim();
 
 function parseJson(text: string): unknown {
   try {

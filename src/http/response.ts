@@ -25,6 +25,7 @@ export const asUserError = (error: unknown): UserError =>
 
 /** Errors are plain text, as Nomad's are. `index` lets a caller block until a missing record appears. */
 export function sendError(response: ServerResponse, error: unknown, index: number): void {
+  if (response.writableEnded) return;
   // Part of a stream is out, and cutting it is the only way left to say that it is not whole.
   if (response.headersSent) return void response.destroy();
   const { code, fullText } = asUserError(error);

@@ -1,9 +1,7 @@
 import type { Server } from '../server/server.ts';
 import type { Channel } from './channel.ts';
+import type { Need } from './needs.ts';
 import type { ApiRequest } from './request.ts';
-
-/** Who may call a route: anyone, the bearer of a token, or only the owner on the owner's socket. */
-export type Access = 'anyone' | 'token' | 'socket';
 
 export interface JsonReply {
   readonly json: unknown;
@@ -32,13 +30,13 @@ export interface Route {
   /** As in Nomad, a route for PUT answers POST too. */
   readonly method: 'GET' | 'PUT' | 'DELETE';
   readonly path: string;
-  readonly access: Access;
+  readonly need: Need;
   readonly handle: (request: ApiRequest, server: Server) => Reply | Promise<Reply>;
 }
 
-export const route = (signature: `${Route['method']} /${string}`, access: Access, handle: Route['handle']): Route => {
+export const route = (signature: `${Route['method']} /${string}`, need: Need, handle: Route['handle']): Route => {
   const [method, path = ''] = signature.split(' ');
-  return { method: method as Route['method'], path, access, handle };
+  return { method: method as Route['method'], path, need, handle };
 };
 
 /** The reply to a write. */

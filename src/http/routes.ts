@@ -17,6 +17,7 @@ import { metricRoutes } from './routes/metrics.ts';
 import { nodePoolRoutes } from './routes/node-pools.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { operatorRoutes } from './routes/operator.ts';
+import { searchRoutes } from './routes/search.ts';
 import { serviceRoutes } from './routes/services.ts';
 import { systemRoutes } from './routes/system.ts';
 import { variableRoutes } from './routes/variables.ts';
@@ -45,6 +46,7 @@ export const allRoutes = (
   ...identityRoutes,
   ...volumeRoutes(volumeFolders),
   ...eventRoutes,
+  ...searchRoutes,
   ...folderCollectionRoutes(folders),
   ...metricRoutes(identity.name),
   ...agentRoutes(identity),

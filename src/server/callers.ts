@@ -69,9 +69,8 @@ export function callerOfTask(server: Server, allocation: Allocation, taskName: s
 export const rightsOfTask = (server: Server, allocation: Allocation, taskName: string): Rights =>
   callerOfTask(server, allocation, taskName).rights;
 
-/** Calls back when the rights of a secret may have changed, or it has stopped working. Returns a way to stop. */
-export function watchCaller(server: Server, secret: string, onChange: () => void): () => void {
-  const caller = callerOf(server, secret);
+/** Calls back when a caller's rights may have changed, or its token has stopped working. Returns a way to stop. */
+export function watchCaller(server: Server, caller: Caller, onChange: () => void): () => void {
   const { aclPolicies, aclRoles, aclTokens, allocations } = server.state;
   const cancelTimer = caller.expiresAt === undefined ? undefined : server.options.clock.at(caller.expiresAt, onChange);
   const unsubscribe = server.subscribe((changes) => {

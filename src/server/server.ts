@@ -32,6 +32,8 @@ export interface ServerOptions {
   /** The `iss` of workload identities. */
   readonly oidcIssuer?: string | undefined;
   readonly templateAccess?: TemplateAccess;
+  /** Whether any token that may submit a job may also submit one that amounts to the owner's rights. */
+  readonly sharesHostAccess?: boolean;
   /** Names what a job asks for that the nodes cannot carry out. */
   readonly unsupportedIn: (job: Job) => readonly string[];
   /** Undefined for a node that does not run. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { listenOnPort } from '../../src/agent/listeners.ts';
-import { networkGate } from '../../src/http/gate.ts';
+import { socketGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';
 import { allRoutes } from '../../src/http/routes.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';
@@ -16,13 +16,13 @@ vi.mock('../../src/scheduler/schedule.ts', { spy: true });
 
 async function serve(rig: ServerRig) {
   const routes = allRoutes({ name: 'test', datacenter: 'dc1', address: () => ({ host: '127.0.0.1', port: 4646 }) }, {});
-  const { port, close } = await listenOnPort('127.0.0.1', [0], apiHandler(rig.server, routes)(networkGate('t', [])));
+  const { port, close } = await listenOnPort('127.0.0.1', [0], apiHandler(rig.server, routes)(socketGate));
   onTestFinished(close);
   return (path, body?) =>
     fetch(`http://127.0.0.1:${port}${path}`, {
       method: body ? 'POST' : 'GET',
       body: JSON.stringify(body),
-      headers: { 'X-Nomad-Token': 't', Connection: 'close' },
+      headers: { Connection: 'close' },
       signal: AbortSignal.timeout(10_000),
     });
 }

@@ -3,6 +3,7 @@ import type { ServerMember, ServerMembers } from '../../model/member.ts';
 import { localNodesOf } from '../../server/local-nodes.ts';
 import type { Server } from '../../server/server.ts';
 import { settingOf } from '../../server/settings.ts';
+import { anyone, onAgent, onNodes } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 
 /** How the agent presents itself: as a Nomad cluster of one server. */
@@ -52,12 +53,12 @@ export function agentRoutes({ name, datacenter, address }: AgentIdentity): Route
   const ok = { ok: true, message: 'ok' };
 
   return [
-    route('GET /v1/agent/health', 'anyone', () => ({ json: { server: ok, client: ok } })),
-    route('GET /v1/status/leader', 'anyone', () => ({ json: leader() })),
-    route('GET /v1/status/peers', 'anyone', () => ({ json: [leader()] })),
-    route('GET /v1/regions', 'anyone', (_, server) => ({ json: [server.options.region] })),
-    route('GET /v1/agent/members', 'token', (_, server) => ({ json: members(server) })),
-    route('GET /v1/agent/self', 'token', (_, server) => ({ json: self(server) })),
+    route('GET /v1/agent/health', anyone, () => ({ json: { server: ok, client: ok } })),
+    route('GET /v1/status/leader', anyone, () => ({ json: leader() })),
+    route('GET /v1/status/peers', anyone, () => ({ json: [leader()] })),
+    route('GET /v1/regions', anyone, (_, server) => ({ json: [server.options.region] })),
+    route('GET /v1/agent/members', onNodes('read'), (_, server) => ({ json: members(server) })),
+    route('GET /v1/agent/self', onAgent('read'), (_, server) => ({ json: self(server) })),
   ];
 }
 

@@ -7,6 +7,7 @@ import { stopAllocation } from '../../server/allocation-steering.ts';
 import { withJob } from '../../server/allocations.ts';
 import { allocationById, nodeAccess } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
+import { onAllocation, readsJobs, toList, visible } from '../needs.ts';
 import { byAge, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, written } from '../route.ts';
@@ -16,17 +17,19 @@ type State = Server['state'];
 type Stored = ReturnType<State['allocations']['find']>;
 
 export const allocationStubs = (allocations: Stored, request: ApiRequest, state: State): AllocationStub[] =>
-  allocations.map((stored) => allocationStub(withJob(state, stored), request));
+  visible(request, readsJobs, allocations).map((stored) => allocationStub(withJob(state, stored), request));
 
 export const allocationRoutes: readonly Route[] = [
   route(
     'GET /v1/allocations',
-    'token',
+    toList('read-job'),
     readList(['allocations'], {
       rows: (request, state) =>
-        state.allocations
-          .find({ namespace: request.namespaceFilter, key: keyPrefix(request) })
-          .map((stored) => withJob(state, stored)),
+        visible(
+          request,
+          readsJobs,
+          state.allocations.find({ namespace: request.namespaceFilter, key: keyPrefix(request) }),
+        ).map((stored) => withJob(state, stored)),
       position: byAge,
       stub: allocationStub,
       defaults: { DeploymentID: '', PreviousAllocation: '' },
@@ -34,10 +37,10 @@ export const allocationRoutes: readonly Route[] = [
   ),
   route(
     'GET /v1/allocation/:id',
-    'token',
+    onAllocation('read-job'),
     readRecord('allocations', ({ id }, state) => allocationById(state, id), wholeAllocation),
   ),
-  route('PUT /v1/allocation/:id/stop', 'token', async (request, server) =>
+  route('PUT /v1/allocation/:id/stop', onAllocation('alloc-lifecycle'), async (request, server) =>
     written(
       await stopAllocation(server, request.id, {
         noShutdownDelay: request.flag('no_shutdown_delay'),
@@ -45,17 +48,17 @@ export const allocationRoutes: readonly Route[] = [
       }),
     ),
   ),
-  route('GET /v1/client/allocation/:id/stats', 'token', async ({ id }, server) => {
+  route('GET /v1/client/allocation/:id/stats', onAllocation('read-job'), async ({ id }, server) => {
     const allocation = allocationById(server.state, id);
     return { json: await nodeAccess(server, allocation.NodeID).allocationUsage(allocation) };
   }),
-  route('GET /v1/client/allocation/:id/checks', 'token', ({ id }, server) => {
+  route('GET /v1/client/allocation/:id/checks', onAllocation('read-job'), ({ id }, server) => {
     const allocation = allocationById(server.state, id);
     return { json: nodeAccess(server, allocation.NodeID).allocationChecks(allocation) };
   }),
-  route('PUT /v1/client/allocation/:id/restart', 'token', restart),
-  route('PUT /v1/client/allocation/:id/signal', 'token', signal),
-  route('GET /v1/client/fs/logs/:id', 'token', logs),
+  route('PUT /v1/client/allocation/:id/restart', onAllocation('alloc-lifecycle'), restart),
+  route('PUT /v1/client/allocation/:id/signal', onAllocation('alloc-lifecycle'), signal),
+  route('GET /v1/client/fs/logs/:id', onAllocation('read-logs', 'read-fs'), logs),
 ];
 
 async function restart(request: ApiRequest, server: Server): Promise<Reply> {

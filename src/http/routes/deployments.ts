@@ -9,6 +9,7 @@ import {
 } from '../../server/deployment-steering.ts';
 import { deploymentById } from '../../server/lookups.ts';
 import type { JsonFields } from '../json-fields.ts';
+import { onDeployment, readsJobs, toList, visible } from '../needs.ts';
 import { byAge, keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Route, route, written } from '../route.ts';
@@ -17,26 +18,31 @@ import { allocationStubs } from './allocations.ts';
 export const deploymentRoutes: readonly Route[] = [
   route(
     'GET /v1/deployments',
-    'token',
+    toList('read-job'),
     readList(['deployments'], {
-      rows: (request, state) => state.deployments.find({ namespace: request.namespaceFilter, key: keyPrefix(request) }),
+      rows: (request, state) =>
+        visible(
+          request,
+          readsJobs,
+          state.deployments.find({ namespace: request.namespaceFilter, key: keyPrefix(request) }),
+        ),
       position: byAge,
     }),
   ),
   route(
     'GET /v1/deployment/:id',
-    'token',
+    onDeployment('read-job'),
     readRecord('deployments', ({ id }, state) => deploymentById(state, id)),
   ),
   route(
     'GET /v1/deployment/allocations/:id',
-    'token',
+    onDeployment('read-job'),
     readView(['allocations'], (request, state) =>
       allocationStubs(state.allocations.find({ deployment: request.id }), request, state),
     ),
   ),
 
-  route('PUT /v1/deployment/promote/:id', 'token', async (request, server) => {
+  route('PUT /v1/deployment/promote/:id', onDeployment('promote-deployment'), async (request, server) => {
     const body = await bodyOf(request);
     const all = body.read('All', bool);
     const groups = all ? [] : (body.read('Groups', textList) ?? []);
@@ -44,17 +50,23 @@ export const deploymentRoutes: readonly Route[] = [
       throw new UserError('Set "All", or name the "Groups" to promote.', { code: 'invalid' });
     return written(await promoteDeployment(server, request.id, groups));
   }),
-  route('PUT /v1/deployment/pause/:id', 'token', async (request, server) => {
+  route('PUT /v1/deployment/pause/:id', onDeployment('pause-deployment'), async (request, server) => {
     const steer = (await bodyOf(request)).read('Pause', bool) ? pauseDeployment : resumeDeployment;
     return written(await steer(server, request.id));
   }),
-  route('PUT /v1/deployment/fail/:id', 'token', async ({ id }, server) => written(await failDeployment(server, id))),
-  route('PUT /v1/deployment/allocation-health/:id', 'token', async (request, server) => {
-    const body = await bodyOf(request);
-    const healthy = body.read('HealthyAllocationIDs', textList) ?? [];
-    const unhealthy = body.read('UnhealthyAllocationIDs', textList) ?? [];
-    return written(await setAllocationHealth(server, request.id, { healthy, unhealthy }));
-  }),
+  route('PUT /v1/deployment/fail/:id', onDeployment('fail-deployment'), async ({ id }, server) =>
+    written(await failDeployment(server, id)),
+  ),
+  route(
+    'PUT /v1/deployment/allocation-health/:id',
+    onDeployment('set-alloc-health-deployment'),
+    async (request, server) => {
+      const body = await bodyOf(request);
+      const healthy = body.read('HealthyAllocationIDs', textList) ?? [];
+      const unhealthy = body.read('UnhealthyAllocationIDs', textList) ?? [];
+      return written(await setAllocationHealth(server, request.id, { healthy, unhealthy }));
+    },
+  ),
 ];
 
 async function bodyOf(request: ApiRequest): Promise<JsonFields> {

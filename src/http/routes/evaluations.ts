@@ -1,5 +1,6 @@
 import { relatedTo } from '../../model/evaluation.ts';
 import { evaluationById } from '../../server/lookups.ts';
+import { onEvaluation, readsJobs, toList } from '../needs.ts';
 import { byAge, keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import { type Route, route } from '../route.ts';
 import { allocationStubs } from './allocations.ts';
@@ -7,11 +8,12 @@ import { allocationStubs } from './allocations.ts';
 export const evaluationRoutes: readonly Route[] = [
   route(
     'GET /v1/evaluations',
-    'token',
+    toList('read-job'),
     readList(['evaluations'], {
       rows: (request, state) =>
         state.evaluations
           .find({ namespace: request.namespaceFilter, status: request.text('status'), key: keyPrefix(request) })
+          .filter(({ Namespace }) => readsJobs(request.caller.rights, Namespace))
           .filter(({ JobID }) => JobID === (request.text('job') ?? JobID)),
       position: byAge,
       defaults: {
@@ -28,7 +30,7 @@ export const evaluationRoutes: readonly Route[] = [
   ),
   route(
     'GET /v1/evaluation/:id',
-    'token',
+    onEvaluation('read-job'),
     readRecord('evaluations', (request, state) => {
       const evaluation = evaluationById(state, request.id);
       if (!request.flag('related')) return evaluation;
@@ -37,7 +39,7 @@ export const evaluationRoutes: readonly Route[] = [
   ),
   route(
     'GET /v1/evaluation/:id/allocations',
-    'token',
+    onEvaluation('read-job'),
     readView(['allocations'], (request, state) =>
       allocationStubs(state.allocations.find({ evaluation: request.id }), request, state),
     ),

@@ -1,11 +1,49 @@
 import { UserError } from '../../base/errors.ts';
-import type { ClusterEvent } from '../../model/event.ts';
+import type { ClusterEvent, Topic } from '../../model/event.ts';
 import type { Server } from '../../server/server.ts';
+import {
+  all,
+  anyToken,
+  depending,
+  holding,
+  type NamespaceTest,
+  type Need,
+  onNodes,
+  readsJobs,
+  toList,
+} from '../needs.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Route, route } from '../route.ts';
 
+interface Readers {
+  /** To ask for the topic by name. */
+  readonly need: Need;
+  /** To see one of its events. */
+  readonly holds: NamespaceTest;
+}
+
+const OF_JOBS: Readers = { need: toList('read-job'), holds: readsJobs };
+
+const READERS: Readonly<Record<Topic, Readers>> = {
+  Job: OF_JOBS,
+  Evaluation: OF_JOBS,
+  Deployment: OF_JOBS,
+  Allocation: OF_JOBS,
+  Service: OF_JOBS,
+  Node: { need: onNodes('read'), holds: (rights) => rights.level('node', 'read') },
+  HostVolume: { need: toList('host-volume-read'), holds: holding('host-volume-read') },
+};
+
+/** A stream of all topics leaves out what the caller may not see. One that names a topic is refused instead. */
+const toSubscribe = depending((request) =>
+  all(
+    anyToken,
+    ...topicsIn(request).flatMap(({ topic }) => (Object.hasOwn(READERS, topic) ? READERS[topic as Topic].need : [])),
+  ),
+);
+
 export const eventRoutes: readonly Route[] = [
-  route('GET /v1/event/stream', 'token', (request, server) => {
+  route('GET /v1/event/stream', toSubscribe, (request, server) => {
     const firstIndex = request.count('index') || server.index + 1;
     return {
       contentType: 'application/json',
@@ -15,17 +53,20 @@ export const eventRoutes: readonly Route[] = [
   }),
 ];
 
-/** From `?topic=Topic:key` (either may be `*`) and the namespace. */
-function subscriptionOf(request: ApiRequest): (event: ClusterEvent) => boolean {
-  const topics = request.query.getAll('topic').map((text) => {
+/** From `?topic=Topic:key`, of which either may be `*`. */
+const topicsIn = (request: ApiRequest): { readonly topic: string; readonly key: string }[] =>
+  request.query.getAll('topic').map((text) => {
     const [topic = '', key = '*', ...rest] = text.split(':');
     if (rest.length > 0)
       throw new UserError(`Invalid topic "${text}": write it as Topic or Topic:key`, { code: 'invalid' });
     return { topic, key };
   });
-  const namespace = request.namespaceFilter;
+
+function subscriptionOf(request: ApiRequest): (event: ClusterEvent) => boolean {
+  const [topics, namespace] = [topicsIn(request), request.namespaceFilter];
   return ({ Topic, Key, FilterKeys, Namespace }) =>
     (!namespace || !Namespace || Namespace === namespace) &&
+    READERS[Topic].holds(request.caller.rights, Namespace) &&
     (topics.length === 0 ||
       topics.some(({ topic, key }) => ['*', Topic].includes(topic) && ['*', Key, ...(FilterKeys ?? [])].includes(key)));
 }

@@ -5,26 +5,37 @@ import type { Allocation } from '../../model/allocation.ts';
 import { allocationById, jobByKey, nodeAccess } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { relayExec } from '../exec-relay.ts';
+import { toExecIn } from '../job-needs.ts';
+import { all, inNamespace } from '../needs.ts';
 import { readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
 import { taskOf } from './allocations.ts';
 
 export const execRoutes: readonly Route[] = [
-  route('GET /v1/client/allocation/:id/exec', 'token', (request, server) =>
-    exec(request, server, allocationById(server.state, request.id), commandIn(request)),
+  route(
+    'GET /v1/client/allocation/:id/exec',
+    toExecIn(({ id }) => id),
+    (request, server) => exec(request, server, allocationById(server.state, request.id), commandIn(request)),
   ),
   route(
     'GET /v1/job/:id/actions',
-    'token',
+    inNamespace('read-job'),
     readView(['jobs'], ({ job }, state) => actionsOf(jobByKey(state, job))),
   ),
-  route('GET /v1/job/:id/action', 'token', (request, server) => {
-    const allocation = allocationById(server.state, request.required('allocID'));
-    if (allocation.JobID !== request.id || allocation.Namespace !== request.namespace)
-      throw new UserError(`The allocation does not belong to job "${request.id}".`, { code: 'invalid' });
-    return exec(request, server, allocation, commandOfAction(request, allocation));
-  }),
+  route(
+    'GET /v1/job/:id/action',
+    all(
+      inNamespace('read-job'),
+      toExecIn((request) => request.text('allocID') ?? ''),
+    ),
+    (request, server) => {
+      const allocation = allocationById(server.state, request.required('allocID'));
+      if (allocation.JobID !== request.id || allocation.Namespace !== request.namespace)
+        throw new UserError(`The allocation does not belong to job "${request.id}".`, { code: 'invalid' });
+      return exec(request, server, allocation, commandOfAction(request, allocation));
+    },
+  ),
 ];
 
 function exec(request: ApiRequest, server: Server, allocation: Allocation, command: readonly string[]): Reply {

@@ -3,25 +3,28 @@ import type { LogFrame } from '../../model/logs.ts';
 import { allocationById, nodeAccess } from '../../server/lookups.ts';
 import type { AllocationFiles } from '../../server/node-access.ts';
 import type { Server } from '../../server/server.ts';
+import { onAllocation } from '../needs.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
 
 export const fileRoutes: readonly Route[] = [
-  route('GET /v1/client/fs/ls/:id', 'token', async (request, server) => ({
+  route('GET /v1/client/fs/ls/:id', onAllocation('read-fs'), async (request, server) => ({
     json: await filesOf(request, server).list(request.text('path') ?? '/'),
   })),
-  route('GET /v1/client/fs/stat/:id', 'token', (request, server) => ({
+  route('GET /v1/client/fs/stat/:id', onAllocation('read-fs'), (request, server) => ({
     json: filesOf(request, server).stat(request.required('path')),
   })),
-  route('GET /v1/client/fs/cat/:id', 'token', (request, server) => plain(request, server, { offsetBytes: 0 })),
-  route('GET /v1/client/fs/readat/:id', 'token', (request, server) =>
+  route('GET /v1/client/fs/cat/:id', onAllocation('read-fs'), (request, server) =>
+    plain(request, server, { offsetBytes: 0 }),
+  ),
+  route('GET /v1/client/fs/readat/:id', onAllocation('read-fs'), (request, server) =>
     plain(request, server, {
       offsetBytes: request.count('offset') ?? 0,
       // Nomad's CLI asks for all the rest with -1, and Nomad takes zero to mean the same.
       limitBytes: request.text('limit') === '-1' ? undefined : request.count('limit') || undefined,
     }),
   ),
-  route('GET /v1/client/fs/stream/:id', 'token', (request, server) => {
+  route('GET /v1/client/fs/stream/:id', onAllocation('read-fs'), (request, server) => {
     const wanted: FileRequest = {
       path: request.required('path'),
       origin: request.choice('origin', ['start', 'end'], 'start'),

@@ -1,4 +1,5 @@
 import { nodeById } from '../../server/lookups.ts';
+import { onAllocation, onNodes } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 
 /** What these routes need of the agent. Each resolves once the folders are gone. */
@@ -10,12 +11,12 @@ export interface FolderCollection {
 /** Nomad's own client asks for these with GET. */
 export const folderCollectionRoutes = (folders: FolderCollection): Route[] =>
   (['GET', 'PUT'] as const).flatMap((method) => [
-    route(`${method} /v1/client/gc`, 'token', async (request, { state }) => {
+    route(`${method} /v1/client/gc`, onNodes('write'), async (request, { state }) => {
       const nodeId = request.text('node_id');
       await folders.collectAll(nodeId && nodeById(state, nodeId).ID);
       return { json: null };
     }),
-    route(`${method} /v1/client/allocation/:id/gc`, 'token', async ({ id }) => {
+    route(`${method} /v1/client/allocation/:id/gc`, onAllocation('gc-allocation'), async ({ id }) => {
       await folders.collectOne(id);
       return { json: null };
     }),

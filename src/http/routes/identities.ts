@@ -1,11 +1,12 @@
 import { UserError } from '../../base/errors.ts';
 import { identityKeys, openIdConfiguration } from '../../server/identities.ts';
+import { anyone } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 
 /** What another system needs to trust workload identities. It is all public. */
 export const identityRoutes: Route[] = [
-  route('GET /.well-known/jwks.json', 'anyone', async (_request, server) => ({ json: await identityKeys(server) })),
-  route('GET /.well-known/openid-configuration', 'anyone', (_request, { options: { oidcIssuer } }) => {
+  route('GET /.well-known/jwks.json', anyone, async (_request, server) => ({ json: await identityKeys(server) })),
+  route('GET /.well-known/openid-configuration', anyone, (_request, { options: { oidcIssuer } }) => {
     if (oidcIssuer) return { json: openIdConfiguration(oidcIssuer) };
     throw new UserError('OIDC Discovery endpoint disabled', {
       code: 'not-found',

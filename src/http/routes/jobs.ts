@@ -1,4 +1,3 @@
-import { UserError } from '../../base/errors.ts';
 import { diffJobs } from '../../jobspec/diff.ts';
 import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
 import type { Job } from '../../jobspec/types.ts';
@@ -11,7 +10,9 @@ import { submissionOf, versionsOf } from '../../server/job-versions.ts';
 import { checkJob, planJob, registerJob, stopJob } from '../../server/jobs.ts';
 import { found, jobByKey, summaryOf } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
-import type { JsonFields } from '../json-fields.ts';
+import { submitterOf } from '../../server/template-access.ts';
+import { onSubmittedJob, submittedJob, toRun } from '../job-needs.ts';
+import { depending, holding, inNamespace, toList, visible } from '../needs.ts';
 import { byNamespaceAndId, keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, written } from '../route.ts';
@@ -20,54 +21,58 @@ import { allocationStubs } from './allocations.ts';
 
 type State = Server['state'];
 
+const toStop = depending((request) =>
+  request.flag('purge') ? inNamespace('purge-job') : inNamespace('deregister-job', 'purge-job'),
+);
+
 export const jobRoutes: readonly Route[] = [
   route(
     'GET /v1/jobs',
-    'token',
+    toList('list-jobs'),
     readList(['jobs', 'summaries'], {
-      rows: listedJobs,
+      rows: (request, state) => visible(request, holding('list-jobs'), listedJobs(request, state)),
       position: byNamespaceAndId,
       stub: (job, request, state) => jobStub(job, summaryOf(state, keyOfJob(job)), request),
     }),
   ),
   route(
     'GET /v1/job/:id',
-    'token',
+    inNamespace('read-job'),
     readRecord('jobs', ({ job }, state) => jobByKey(state, job)),
   ),
   route(
     'GET /v1/job/:id/summary',
-    'token',
+    inNamespace('read-job'),
     readRecord('summaries', ({ job }, state) => summaryOf(state, job)),
   ),
-  route('GET /v1/job/:id/versions', 'token', readView(['versions'], history)),
-  route('GET /v1/job/:id/submission', 'token', readView(['submissions'], submission)),
-  route('GET /v1/job/:id/allocations', 'token', readView(['allocations'], jobAllocations)),
+  route('GET /v1/job/:id/versions', inNamespace('read-job'), readView(['versions'], history)),
+  route('GET /v1/job/:id/submission', inNamespace('read-job'), readView(['submissions'], submission)),
+  route('GET /v1/job/:id/allocations', inNamespace('read-job'), readView(['allocations'], jobAllocations)),
   route(
     'GET /v1/job/:id/evaluations',
-    'token',
+    inNamespace('read-job'),
     readView(['evaluations'], ({ job }, state) => state.evaluations.find({ job: jobKey(job) })),
   ),
-  route('GET /v1/job/:id/deployments', 'token', readView(['deployments'], jobDeployments)),
+  route('GET /v1/job/:id/deployments', inNamespace('read-job'), readView(['deployments'], jobDeployments)),
   route(
     'GET /v1/job/:id/deployment',
-    'token',
+    inNamespace('read-job'),
     readView(['deployments'], (request, state) => jobDeployments(request, state)[0] ?? null),
   ),
 
-  route('PUT /v1/jobs', 'token', register),
-  route('PUT /v1/jobs/parse', 'token', async (request) => ({
+  route('PUT /v1/jobs', onSubmittedJob('register-job', toRun), register),
+  route('PUT /v1/jobs/parse', inNamespace('parse-job', 'submit-job'), async (request) => ({
     json: (await import('../parse-job.ts')).parseJob(await request.body()),
   })),
-  route('PUT /v1/job/:id', 'token', register),
-  route('PUT /v1/job/:id/plan', 'token', async (request, server) => {
+  route('PUT /v1/job/:id', onSubmittedJob('register-job', toRun), register),
+  route('PUT /v1/job/:id/plan', onSubmittedJob('plan-job', toRun), async (request, server) => {
     const body = await request.body();
     return written(planJob(server, submittedJob(request, body), { withDiff: body.read('Diff', bool) }));
   }),
-  route('PUT /v1/validate/job', 'token', async (request, server) => ({
+  route('PUT /v1/validate/job', onSubmittedJob('read-job'), async (request, server) => ({
     json: checkJob(server, submittedJob(request, await request.body())),
   })),
-  route('DELETE /v1/job/:id', 'token', async (request, server) => {
+  route('DELETE /v1/job/:id', toStop, async (request, server) => {
     const options = {
       purge: request.flag('purge'),
       noShutdownDelay: request.flag('no_shutdown_delay'),
@@ -130,6 +135,7 @@ async function register(request: ApiRequest, server: Server): Promise<Reply> {
   return written(
     await registerJob(server, {
       job: submittedJob(request, body),
+      submitter: submitterOf(request.caller),
       source: source && {
         Source: source.read('Source', text),
         Format: source.read('Format', text),
@@ -142,14 +148,4 @@ async function register(request: ApiRequest, server: Server): Promise<Reply> {
       evaluationPriority: body.read('EvalPriority', natural) || undefined,
     }),
   );
-}
-
-/** The request's namespace, if it names one, wins over the job's own. */
-function submittedJob(request: ApiRequest, body: JsonFields): unknown {
-  const job = body.object('Job');
-  if (!job) throw new UserError('Job must be specified', { code: 'invalid' });
-  if (request.id && job.read('ID', text) !== request.id)
-    throw new UserError('Job ID does not match name', { code: 'invalid' });
-  const namespace = request.namespaceFilter && request.text('namespace');
-  return { ...(body.raw('Job') as object), ...(namespace && { Namespace: namespace }) };
 }

@@ -3,6 +3,7 @@ import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
 import { type AgentEnvironment, type AgentStatus, LOCAL_ROUTES } from '../../model/local-cluster.ts';
 import type { LocalNode, NodeChoices, StopChoices } from '../../model/local-node.ts';
 import type { JsonFields } from '../json-fields.ts';
+import { ownersSocket } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 
 /** What only the agent can do, since it holds the nodes and the listeners. */
@@ -21,9 +22,9 @@ export interface ClusterControl {
 }
 
 export const localClusterRoutes = (control: ClusterControl): Route[] => [
-  route(`GET ${LOCAL_ROUTES}/agent`, 'socket', () => ({ json: control.status() })),
-  route(`GET ${LOCAL_ROUTES}/environment`, 'socket', async () => ({ json: await control.environment() })),
-  route(`PUT ${LOCAL_ROUTES}/agent`, 'socket', async (request) => {
+  route(`GET ${LOCAL_ROUTES}/agent`, ownersSocket, () => ({ json: control.status() })),
+  route(`GET ${LOCAL_ROUTES}/environment`, ownersSocket, async () => ({ json: await control.environment() })),
+  route(`PUT ${LOCAL_ROUTES}/agent`, ownersSocket, async (request) => {
     const body = await request.body();
     await control.provide({
       nodes: body.read('Nodes', natural) || undefined,
@@ -31,23 +32,23 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
     });
     return { json: control.status() };
   }),
-  route(`DELETE ${LOCAL_ROUTES}/agent`, 'socket', async () => {
+  route(`DELETE ${LOCAL_ROUTES}/agent`, ownersSocket, async () => {
     const json = control.status();
     await control.shutDown();
     return { json };
   }),
-  route(`GET ${LOCAL_ROUTES}/nodes`, 'socket', () => ({ json: control.nodes() })),
-  route(`PUT ${LOCAL_ROUTES}/nodes`, 'socket', async (request) => ({
+  route(`GET ${LOCAL_ROUTES}/nodes`, ownersSocket, () => ({ json: control.nodes() })),
+  route(`PUT ${LOCAL_ROUTES}/nodes`, ownersSocket, async (request) => ({
     json: await control.addNode(nodeChoices(await request.body())),
   })),
-  route(`PUT ${LOCAL_ROUTES}/node/:id/stop`, 'socket', async (request) => ({
+  route(`PUT ${LOCAL_ROUTES}/node/:id/stop`, ownersSocket, async (request) => ({
     json: await control.stopNode(request.id, { KeepsTasks: (await request.body()).read('KeepsTasks', bool) ?? false }),
   })),
-  route(`PUT ${LOCAL_ROUTES}/node/:id/start`, 'socket', async ({ id }) => {
+  route(`PUT ${LOCAL_ROUTES}/node/:id/start`, ownersSocket, async ({ id }) => {
     await control.startNode(id);
     return { json: null };
   }),
-  route(`DELETE ${LOCAL_ROUTES}/node/:id`, 'socket', async ({ id, signal }) => {
+  route(`DELETE ${LOCAL_ROUTES}/node/:id`, ownersSocket, async ({ id, signal }) => {
     await control.removeNode(id, signal);
     return { json: null };
   }),

@@ -2,10 +2,11 @@ import { groupBy } from '../../base/collections.ts';
 import { MILLISECOND, type Nanos } from '../../base/time.ts';
 import type { Gauge } from '../../model/metric.ts';
 import { gatherMetrics } from '../../server/metrics/gather.ts';
+import { onAgent } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 
 export const metricRoutes = (agentName: string): Route[] => [
-  route('GET /v1/metrics', 'token', async (request, server) => {
+  route('GET /v1/metrics', onAgent('read'), async (request, server) => {
     const format = request.choice('format', ['json', 'prometheus'], 'json');
     const Gauges = await gatherMetrics(server, agentName);
     if (format === 'prometheus')

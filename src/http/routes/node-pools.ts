@@ -6,28 +6,34 @@ import { keyOfJob } from '../../model/record.ts';
 import { found, summaryOf } from '../../server/lookups.ts';
 import { deleteNodePool, nodePoolNamed, nodePoolsOf, putNodePool } from '../../server/node-pools.ts';
 import type { Server } from '../../server/server.ts';
+import { all, anyToken, holding, onNodes, onPool, onPoolNamed, visible, withBody } from '../needs.ts';
 import { byNamespaceAndId, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
 import { jobStub, nodeStub } from '../views.ts';
 
+const toApply = withBody(anyToken, (body) => onPoolNamed(body.read('Name', text), 'write'));
+
 export const nodePoolRoutes: readonly Route[] = [
   route(
     'GET /v1/node/pools',
-    'token',
+    anyToken,
     readList(['nodePools'], {
-      rows: (request, state) => nodePoolsOf(state).filter(({ Name }) => Name.startsWith(request.text('prefix') ?? '')),
+      rows: (request, state) =>
+        nodePoolsOf(state).filter(
+          ({ Name }) => Name.startsWith(request.text('prefix') ?? '') && request.caller.rights.onNodePool(Name, 'read'),
+        ),
       position: ({ Name }) => Name,
     }),
   ),
   route(
     'GET /v1/node/pool/:id',
-    'token',
+    onPool('read'),
     readRecord('nodePools', ({ id }, state) => found('node pool', nodePoolNamed(state, id))),
   ),
   route(
     'GET /v1/node/pool/:id/nodes',
-    'token',
+    all(onPool('read'), onNodes('read')),
     readList(['nodes'], {
       rows: ({ id }, state) => state.nodes.find().filter(({ NodePool }) => id === ALL_NODES_POOL || id === NodePool),
       position: ({ ID }) => ID,
@@ -36,17 +42,19 @@ export const nodePoolRoutes: readonly Route[] = [
   ),
   route(
     'GET /v1/node/pool/:id/jobs',
-    'token',
+    onPool('read'),
     readList(['jobs', 'summaries'], {
-      rows: ({ id, namespaceFilter: namespace }, state) =>
-        state.jobs.find({ namespace }).filter(({ NodePool }) => id === NodePool),
+      rows: (request, state) =>
+        visible(request, holding('list-jobs'), state.jobs.find({ namespace: request.namespaceFilter })).filter(
+          ({ NodePool }) => request.id === NodePool,
+        ),
       position: byNamespaceAndId,
       stub: (job, request, state) => jobStub(job, summaryOf(state, keyOfJob(job)), request),
     }),
   ),
-  route('PUT /v1/node/pools', 'token', apply),
-  route('PUT /v1/node/pool/:id', 'token', apply),
-  route('DELETE /v1/node/pool/:id', 'token', async ({ id }, server) => ({
+  route('PUT /v1/node/pools', toApply, apply),
+  route('PUT /v1/node/pool/:id', toApply, apply),
+  route('DELETE /v1/node/pool/:id', onPool('delete'), async ({ id }, server) => ({
     json: null,
     index: await deleteNodePool(server, id),
   })),

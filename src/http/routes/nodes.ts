@@ -7,6 +7,7 @@ import { nodeAccess, nodeById } from '../../server/lookups.ts';
 import { applyNodeMeta } from '../../server/node-meta.ts';
 import { setEligibility } from '../../server/nodes.ts';
 import type { Server } from '../../server/server.ts';
+import { onNodes, readsJobs, visible } from '../needs.ts';
 import { keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, written } from '../route.ts';
@@ -15,7 +16,7 @@ import { nodeStub, wholeAllocation } from '../views.ts';
 export const nodeRoutes: readonly Route[] = [
   route(
     'GET /v1/nodes',
-    'token',
+    onNodes('read'),
     readList(['nodes'], {
       rows: (request, state) => state.nodes.find({ key: keyPrefix(request) }),
       position: ({ ID }) => ID,
@@ -24,25 +25,27 @@ export const nodeRoutes: readonly Route[] = [
   ),
   route(
     'GET /v1/node/:id',
-    'token',
+    onNodes('read'),
     readRecord('nodes', ({ id }, state) => nodeById(state, id)),
   ),
   route(
     'GET /v1/node/:id/allocations',
-    'token',
-    readView(['allocations'], ({ id }, state) =>
-      state.allocations.find({ node: id }).map((stored) => wholeAllocation(withJob(state, stored))),
+    onNodes('read'),
+    readView(['allocations'], (request, state) =>
+      visible(request, readsJobs, state.allocations.find({ node: request.id })).map((stored) =>
+        wholeAllocation(withJob(state, stored)),
+      ),
     ),
   ),
-  route('GET /v1/client/stats', 'token', async (request, server) => ({
+  route('GET /v1/client/stats', onNodes('read'), async (request, server) => ({
     json: await nodeAccess(server, addressedNode(request, server)).hostUsage(),
   })),
-  route('GET /v1/client/metadata', 'token', (request, server) => ({
+  route('GET /v1/client/metadata', onNodes('read'), (request, server) => ({
     json: nodeAccess(server, addressedNode(request, server)).meta(),
   })),
-  route('PUT /v1/client/metadata', 'token', applyMeta),
-  route('PUT /v1/node/:id/drain', 'token', drain),
-  route('PUT /v1/node/:id/eligibility', 'token', eligibility),
+  route('PUT /v1/client/metadata', onNodes('write'), applyMeta),
+  route('PUT /v1/node/:id/drain', onNodes('write'), drain),
+  route('PUT /v1/node/:id/eligibility', onNodes('write'), eligibility),
 ];
 
 /** The routes under /v1/client are for the first node, unless they name another. */

@@ -3,20 +3,21 @@ import { bool, text } from '../../jobspec/kinds.ts';
 import { SCHEDULER_ALGORITHMS, SCHEDULER_CONFIG_ROUTE, type SchedulerConfig } from '../../model/scheduler-config.ts';
 import { putSchedulerConfig, schedulerConfigOf } from '../../server/scheduler-config.ts';
 import type { JsonFields } from '../json-fields.ts';
+import { asOperator } from '../needs.ts';
 import { readRecord } from '../reads.ts';
 import { type Route, route, written } from '../route.ts';
 
 export const operatorRoutes: readonly Route[] = [
   route(
     `GET ${SCHEDULER_CONFIG_ROUTE}`,
-    'token',
+    asOperator('read'),
     readRecord(
       'settings',
       (_request, state) => schedulerConfigOf(state),
       (config) => ({ SchedulerConfig: config, Index: config.ModifyIndex, KnownLeader: true, LastContact: 0 }),
     ),
   ),
-  route(`PUT ${SCHEDULER_CONFIG_ROUTE}`, 'token', async (request, server) =>
+  route(`PUT ${SCHEDULER_CONFIG_ROUTE}`, asOperator('write'), async (request, server) =>
     written(await putSchedulerConfig(server, configIn(await request.body()), request.count('cas'))),
   ),
 ];

@@ -1,35 +1,47 @@
 import { groupBy, sortBy } from '../../base/collections.ts';
 import { jobKey } from '../../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../../model/service.ts';
+import { inNamespace, type NamespaceTest, onAllocation, readsJobs, toListWhere, visible } from '../needs.ts';
 import { byNamespaceAndId, readList, readView } from '../reads.ts';
 import { type Route, route } from '../route.ts';
+
+const readsServices: NamespaceTest = (rights, namespace) => rights.readsServicesIn(namespace);
+const toReadServices = toListWhere('"read-job"', readsServices);
 
 export const serviceRoutes: readonly Route[] = [
   route(
     'GET /v1/services',
-    'token',
-    readView(['services'], (request, state) => listings(state.services.find({ namespace: request.namespaceFilter }))),
+    toReadServices,
+    readView(['services'], (request, state) =>
+      listings(visible(request, readsServices, state.services.find({ namespace: request.namespaceFilter }))),
+    ),
   ),
   route(
     'GET /v1/service/:id',
-    'token',
+    toReadServices,
     readList(['services'], {
       rows(request, state) {
         request.refuse('choose');
-        return state.services.find({ name: request.id, namespace: request.namespaceFilter });
+        return visible(
+          request,
+          readsServices,
+          state.services.find({ name: request.id, namespace: request.namespaceFilter }),
+        );
       },
       position: byNamespaceAndId,
     }),
   ),
   route(
     'GET /v1/job/:id/services',
-    'token',
+    inNamespace('read-job'),
     readView(['services'], ({ job }, state) => state.services.find({ job: jobKey(job) })),
   ),
   route(
     'GET /v1/allocation/:id/services',
-    'token',
-    readView(['services'], ({ id }, state) => state.services.find({ allocation: id })),
+    onAllocation('read-job'),
+    readView(['services'], (request, state) =>
+      visible(request, readsJobs, state.services.find({ allocation: request.id })),
+    ),
   ),
 ];
 

@@ -11,36 +11,68 @@ import {
 } from '../../server/host-volumes.ts';
 import { deleteVolumeClaim } from '../../server/volume-claims.ts';
 import { JsonFields } from '../json-fields.ts';
+import {
+  all,
+  anyone,
+  depending,
+  hostAccess,
+  inNamespaceNamed,
+  inSomeNamespace,
+  type Need,
+  onVolume,
+  onVolumeClaim,
+  onVolumeWithId,
+  toList,
+  withBody,
+} from '../needs.ts';
 import { byNamespaceAndId, readList, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type JsonReply, type Route, route, written } from '../route.ts';
 import { allocationStub } from '../views.ts';
 
+const toListVolumes = depending((request) =>
+  request.text('type') === 'host'
+    ? toList('host-volume-read')
+    : toList('csi-list-volume', 'csi-read-volume', 'list-jobs'),
+);
+
+/** With an id it changes a volume, which may be in another namespace than the one that is claimed. */
+const toPut = (capability: 'host-volume-create' | 'host-volume-register', more = anyone): Need =>
+  withBody(inSomeNamespace(capability), (body, request) => {
+    const { ID, Namespace } = specIn(body, request);
+    return all(inNamespaceNamed(Namespace, capability), onVolumeWithId(ID)(capability), more);
+  });
+
 export const volumeRoutes = (folders: VolumeFolders): Route[] => [
-  route('GET /v1/volumes', 'token', (request, server) =>
+  route('GET /v1/volumes', toListVolumes, (request, server) =>
     LISTS[request.choice('type', ['host', 'csi'], 'csi')](request, server),
   ),
   route(
     'GET /v1/volume/host/:id',
-    'token',
+    onVolume('host-volume-read'),
     readView(['hostVolumes', 'allocations'], (request, state) => {
       const volume = hostVolumeById(state, request.id);
       const Allocations = usersOf(state, volume).map((each) => allocationStub(each, request));
       return { ...volume, ...(Allocations.length > 0 && { Allocations }) };
     }),
   ),
-  route('PUT /v1/volume/host/create', 'token', async (request, server) =>
-    stored(await createHostVolume(server, folders, await specIn(request))),
+  route('PUT /v1/volume/host/create', toPut('host-volume-create'), async (request, server) =>
+    stored(await createHostVolume(server, folders, specIn(await request.body(), request))),
   ),
-  route('PUT /v1/volume/host/register', 'token', async (request, server) =>
-    stored(await registerHostVolume(server, folders, await specIn(request))),
+  route(
+    'PUT /v1/volume/host/register',
+    toPut(
+      'host-volume-register',
+      hostAccess(() => 'a volume at a path of the host'),
+    ),
+    async (request, server) => stored(await registerHostVolume(server, folders, specIn(await request.body(), request))),
   ),
-  route('DELETE /v1/volume/host/:id', 'token', async ({ id }, server) =>
+  route('DELETE /v1/volume/host/:id', onVolume('host-volume-delete'), async ({ id }, server) =>
     written({ Index: await deleteHostVolume(server, folders, id) }),
   ),
   route(
     'GET /v1/volumes/claims',
-    'token',
+    toList('host-volume-read'),
     readList(['volumeClaims'], {
       rows: (request, state) =>
         state.volumeClaims
@@ -50,7 +82,7 @@ export const volumeRoutes = (folders: VolumeFolders): Route[] => [
       position: byNamespaceAndId,
     }),
   ),
-  route('DELETE /v1/volumes/claim/:id', 'token', async ({ id }, server) =>
+  route('DELETE /v1/volumes/claim/:id', onVolumeClaim('host-volume-write'), async ({ id }, server) =>
     written({ Index: await deleteVolumeClaim(server, id) }),
   ),
 ];
@@ -70,7 +102,9 @@ const LISTS = {
 };
 
 const isAskedFor = ({ ID, Namespace }: Pick<HostVolume, 'ID' | 'Namespace'>, request: ApiRequest): boolean =>
-  ID.startsWith(request.text('prefix') ?? '') && Namespace === (request.namespaceFilter ?? Namespace);
+  ID.startsWith(request.text('prefix') ?? '') &&
+  Namespace === (request.namespaceFilter ?? Namespace) &&
+  request.caller.rights.inNamespace(Namespace, 'host-volume-read');
 
 /** `fields` names the field that each parameter, if it is given, must equal. */
 const matching =
@@ -83,8 +117,8 @@ const stored = (Volume: HostVolume): JsonReply => ({
   index: Volume.ModifyIndex,
 });
 
-async function specIn(request: ApiRequest): Promise<HostVolumeSpec> {
-  const volume = (await request.body()).object('Volume');
+function specIn(body: JsonFields, request: ApiRequest): HostVolumeSpec {
+  const volume = body.object('Volume');
   if (!volume) throw new UserError("The request's body needs a Volume.", { code: 'invalid' });
   const objects = (name: string): JsonFields[] =>
     (volume.read(name, listOf(freeform)) ?? []).map((each, at) => new JsonFields(each ?? {}, ['Volume', name, at]));
