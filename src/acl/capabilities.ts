@@ -112,7 +112,8 @@ export const VOCABULARY = {
   },
   plugin: {
     capabilities: [],
-    shorthands: { list: ['list'], read: ['list', 'read'], write: ['list', 'read', 'write'] },
+    // As in Nomad, `write` does not include the others here.
+    shorthands: { list: ['list'], read: ['list', 'read'], write: ['write'] },
   },
   sentinel: {
     capabilities: ['sentinel-read', 'sentinel-submit', 'sentinel-delete'],

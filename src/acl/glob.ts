@@ -15,6 +15,9 @@ export function matchesGlob(glob: string, text: string): boolean {
 
 const literalLength = (glob: string): number => Buffer.byteLength(glob.replaceAll('*', ''));
 
-/** Those that spell out most come first, and equals in the order of their text. */
+/** Those that spell out most come first, and of equals, as in Nomad, the last by its text. */
 export const closestFirst = (globs: Iterable<string>): string[] =>
-  [...globs].sort().sort((a, b) => literalLength(b) - literalLength(a));
+  [...globs]
+    .sort()
+    .reverse()
+    .sort((a, b) => literalLength(b) - literalLength(a));

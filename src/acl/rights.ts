@@ -73,8 +73,8 @@ class Grants {
 }
 
 /** With a `workload`, these are the rights of that task, which has some without any rule. */
-export function rightsFrom(written: readonly Rule[], workload?: JobAcl): Rights {
-  const rules = [...written, ...(workload ? implicitRules(workload, written) : [])];
+export function rightsFrom(rules: readonly Rule[], workload?: JobAcl): Rights {
+  const own = workload ? ownVariables(workload, rules) : [];
   const bySubject = new Map<Subject, Grants>();
   const grants = (subject: Subject): Grants =>
     remember(bySubject, subject, () => new Grants(rules.filter((rule) => rule.subject === subject)));
@@ -84,8 +84,12 @@ export function rightsFrom(written: readonly Rule[], workload?: JobAcl): Rights 
     inNamespace,
     seesNamespace: (name) => grants('namespace').on(name).size > 0,
     readsServicesIn: (namespace) => workload !== undefined || inNamespace(namespace, 'read-job'),
-    onVariable: (namespace, path, capability) => grants('path').on(variableName(namespace, path)).has(capability),
+    onVariable(namespace, path, capability) {
+      const name = variableName(namespace, path);
+      return (['read', 'list'].includes(capability) && own.includes(name)) || grants('path').on(name).has(capability);
+    },
     seesVariablesIn: (namespace) =>
+      namespace === workload?.Namespace ||
       grants('path').patterns.some((pattern) => matchesGlob(pattern.slice(0, pattern.indexOf('\0')), namespace)),
     onNodePool: (name, capability) => grants('node_pool').on(name).has(capability),
     onHostVolume: (name, capability) => grants('host_volume').on(name).has(capability),
@@ -95,14 +99,9 @@ export function rightsFrom(written: readonly Rule[], workload?: JobAcl): Rights 
 }
 
 /** A task reads the variables of all jobs, its job, its group and itself, unless a rule names that very path. */
-function implicitRules({ Namespace, JobID, Group, Task }: JobAcl, written: readonly Rule[]): Rule[] {
+function ownVariables({ Namespace, JobID, Group, Task }: JobAcl, rules: readonly Rule[]): string[] {
   const steps = ['nomad/jobs', JobID, Group, Task];
-  return (
-    steps
-      .map((_, last) => variableName(Namespace, steps.slice(0, last + 1).join('/')))
-      // No variable's path has a star, and a job that is named with one must not gain a glob by it.
-      .filter((name) => !name.includes('*'))
-      .filter((name) => !written.some(({ subject, pattern }) => subject === 'path' && pattern === name))
-      .map((pattern) => ({ subject: 'path', pattern, capabilities: ['read', 'list'] }))
-  );
+  return steps
+    .map((_, last) => variableName(Namespace, steps.slice(0, last + 1).join('/')))
+    .filter((name) => !rules.some(({ subject, pattern }) => subject === 'path' && pattern === name));
 }

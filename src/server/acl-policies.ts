@@ -35,13 +35,14 @@ export const roleNamed = (state: State, name: string): AclRole | undefined => st
 /** One with no `ID` is new. */
 export const putRole = (server: Server, role: Omit<AclRole, keyof Indexed>): Promise<AclRole> =>
   server.write('ACLRoleUpserted', (tx) => {
-    if (role.ID) found('ACL role', tx.aclRoles.get(role.ID));
+    // A policy that was deleted from under the role must not stand in the way of changing it.
+    const held = role.ID ? found('ACL role', tx.aclRoles.get(role.ID)).Policies.map(({ Name }) => Name) : [];
     const names = [...new Set(role.Policies.map(({ Name }) => Name))];
     const namesake = roleNamed(tx, role.Name);
     const complaint =
       complaintAboutNaming(role) ??
       (namesake && namesake.ID !== role.ID ? 'A role with that name already exists.' : undefined) ??
-      complaintAboutPolicies(tx, names);
+      complaintAboutPolicies(tx, names, held);
     if (complaint) throw new UserError(`Role "${role.Name}" is not valid.`, { code: 'invalid', why: complaint });
     return tx.aclRoles.put({
       ...UNSTORED,
@@ -73,9 +74,9 @@ function complaintAboutRules({ Name, Rules }: PolicySpec): string | undefined {
   return errors.map(formatDiagnostic).join('\n') || undefined;
 }
 
-function complaintAboutPolicies(state: State, names: readonly string[]): string | undefined {
+function complaintAboutPolicies(state: State, names: readonly string[], held: readonly string[]): string | undefined {
   if (names.length === 0) return 'It needs at least one policy.';
   const known = state.aclPolicies.distinct('key', {});
-  const missing = names.find((name) => !known.includes(name));
+  const missing = names.find((name) => !known.includes(name) && !held.includes(name));
   return missing === undefined ? undefined : `There is no policy "${missing}".${didYouMean(missing, known)}`;
 }

@@ -24,7 +24,6 @@ export default class AclTokenCreate extends AclCommand<typeof AclTokenCreate> {
     const ttl = parseDuration(flags.ttl ?? '0');
     if (ttl === undefined)
       throw new UserError(`-ttl takes a duration such as 30m or 8h, not "${flags.ttl}".`, { code: 'invalid' });
-    await this.warnOfMissingPolicies(flags.policy);
     const token = await this.api.put<AclToken>('/v1/acl/token', {
       Name: flags.name,
       Type: flags.type ?? 'client',
@@ -34,5 +33,6 @@ export default class AclTokenCreate extends AclCommand<typeof AclTokenCreate> {
       ExpirationTTL: ttl,
     });
     this.show(token, formatToken);
+    await this.warnOfMissingPolicies(flags.policy);
   }
 }

@@ -17,7 +17,6 @@ export default class AclTokenUpdate extends AclCommand<typeof AclTokenUpdate> {
     const { record: token } = await resolveToken(this.api, args.accessor);
     const roles = roleLinks(flags['role-id'], flags['role-name']);
     const kept = flags.type === 'management' ? { Policies: null, Roles: null } : token;
-    await this.warnOfMissingPolicies(flags.policy);
     const changed = {
       ...token,
       Name: flags.name ?? token.Name,
@@ -26,5 +25,6 @@ export default class AclTokenUpdate extends AclCommand<typeof AclTokenUpdate> {
       Roles: roles.length > 0 ? roles : kept.Roles,
     };
     this.show(await this.api.put<AclToken>(route`/v1/acl/token/${token.AccessorID}`, changed), formatToken);
+    await this.warnOfMissingPolicies(flags.policy);
   }
 }
