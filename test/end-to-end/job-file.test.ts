@@ -112,7 +112,8 @@ test('reading and validation problems come together, without those that only ech
 test('problems in JSON are pointed at too', async () => {
   const { job } = withFiles();
   const validate = (input) => job(['validate', '-json', '-'], { input });
-  const group = (count) => `{"Name": "g",\n"count": ${count},\n"Tasks": [{"Name": "t", "Driver": "exec"}]}`;
+  const task = '{"Name": "t", "Driver": "exec", "Config": {"command": "true"}}';
+  const group = (count) => `{"Name": "g",\n"count": ${count},\n"Tasks": [${task}]}`;
   const wrapped = (count) => `{"Job": {"ID": "a", "Datacenters": ["a,]", "b"],\n"TaskGroups": [${group(count)}]}}`;
   expect(errorsIn(await validate(wrapped('"two"')))).toEqual([3]);
   expect(errorsIn(await validate(wrapped(-1)))).toEqual([3]);
