@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import type { Log } from '../base/log.ts';
+import { spelledOut } from '../base/words.ts';
 
 export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'off'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
@@ -10,7 +11,7 @@ export function standardErrorLog(threshold: LogLevel): Log {
   process.stderr.on('error', () => {});
   const write = (level: LogLevel, text: string): void => {
     if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(threshold)) return;
-    process.stderr.write(`${new Date().toISOString()} ${level.toUpperCase().padEnd(5)} ${text}\n`);
+    process.stderr.write(`${new Date().toISOString()} ${level.toUpperCase().padEnd(5)} ${spelledOut(text)}\n`);
   };
   return {
     info: (message) => write('info', message),

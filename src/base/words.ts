@@ -3,8 +3,17 @@ import { distance } from 'fastest-levenshtein';
 /** `1 node`, `2 nodes`. */
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** Text from a job or a task stays text: its control characters cannot reach the terminal. */
-export const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
+/** What a terminal obeys: control characters, and those that turn the direction of the text after them. */
+const CONTROLS = /[\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
+
+/** Text from a job or a task as part of one line, with a space for its control characters. */
+export const printable = (text: string): string => text.replace(CONTROLS, ' ');
+
+const spell = (control: string): string => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Writes controls as `\u001b`, but for line breaks and tabs. A string of JSON or HCL still reads back the same. */
+export const spelledOut = (text: string): string =>
+  text.replaceAll('\r\n', '\n').replace(CONTROLS, (controls) => controls.replace(/[^\n\t]/g, spell));
 
 /** The candidate that `word` is most likely a misspelling of, if any is close. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {

@@ -40,7 +40,8 @@ export abstract class AclCommand<Self extends typeof Command> extends ApiCommand
 
   protected show<Answer>(answer: Answer, format: (answer: Answer) => string): void {
     if ((this.input.flags as { readonly json?: boolean }).json) this.printJson(answer);
-    else this.print((this.#fillTemplate ?? format)(answer));
+    else if (this.#fillTemplate) this.printExactly(`${this.#fillTemplate(answer)}\n`);
+    else this.print(format(answer));
   }
 
   protected async warnOfMissingPolicies(names: readonly string[] = []): Promise<void> {

@@ -1,6 +1,8 @@
 import { Command, Flags, type Interfaces } from '@oclif/core';
 import chalk from 'chalk';
 import { mapValues } from '../base/collections.ts';
+import { spelledOut } from '../base/words.ts';
+import { forTerminal } from '../render/terminal.ts';
 import { reportFailure } from './failure.ts';
 import { argumentsIn, fromGoFlags } from './go-flags.ts';
 import { usageError } from './usage-error.ts';
@@ -46,7 +48,12 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
   }
 
   protected print(text: string): void {
-    process.stdout.write(`${text}\n`);
+    process.stdout.write(`${forTerminal(text)}\n`);
+  }
+
+  /** For what a program may read back, such as a secret: only a terminal gets it with its controls spelled out. */
+  protected printExactly(data: string): void {
+    process.stdout.write(process.stdout.isTTY ? spelledOut(data) : data);
   }
 
   protected printJson(value: unknown): void {
@@ -55,7 +62,7 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
 
   /** Says something on standard error, apart from the result. */
   protected note(text: string): void {
-    process.stderr.write(`${text}\n`);
+    process.stderr.write(`${forTerminal(text)}\n`);
   }
 }
 

@@ -1,10 +1,11 @@
 import { messageOf, UserError } from '../base/errors.ts';
 import { formatError } from '../render/error.ts';
+import { forTerminal } from '../render/terminal.ts';
 
 /** Prints a failure and sets the exit code. Only a bug shows a stack trace. */
 export function reportFailure(error: unknown, exitCode: number): void {
   process.exitCode = exitCode;
-  process.stderr.write(`${formatError(explain(error))}\n`);
+  process.stderr.write(`${forTerminal(formatError(explain(error)))}\n`);
 }
 
 function explain(error: unknown): UserError {

@@ -3,6 +3,7 @@ import { Listr, type ListrTask } from 'listr2';
 import { sortBy, sumBy } from '../base/collections.ts';
 import { indent, widthOf } from '../render/layout.ts';
 import type { Row, Stage } from '../render/progress.ts';
+import { forTerminal } from '../render/terminal.ts';
 import type { ProgressDisplay } from './progress.ts';
 
 /** What has scrolled off the screen cannot be redrawn, so the rows leave this many lines free. */
@@ -18,13 +19,13 @@ export function liveDisplay(): ProgressDisplay {
   const redraws = new Set<() => void>();
 
   const taskFor = (at: number): ListrTask => ({
-    title: stages[at]?.title,
+    title: forTerminal(stages[at]?.title ?? ''),
     task: (_, task) =>
       new Promise<void>((resolve, reject) => {
         const redraw = (): void => {
           const stage = stages[at] as Stage;
           const title = stage.state === 'upcoming' ? chalk.dim(stage.title) : stage.title;
-          task.title = `${title}\n${indent(rowsThatFit(stage, process.stdout))}`.trimEnd();
+          task.title = forTerminal(`${title}\n${indent(rowsThatFit(stage, process.stdout))}`.trimEnd());
           if (stage.state === 'done') resolve();
           else if (stage.state === 'failed') reject(new Error(stage.title));
           else if (isClosed) resolve(task.skip());

@@ -1,5 +1,6 @@
 import { indent } from '../render/layout.ts';
 import type { Stage } from '../render/progress.ts';
+import { forTerminal } from '../render/terminal.ts';
 import { formatTime } from '../render/units.ts';
 import { systemClock } from '../system/clock.ts';
 import { unlessInterrupted } from './interrupt.ts';
@@ -52,7 +53,7 @@ function lineDisplay(): ProgressDisplay {
     if (said.get(key) === text) return;
     said.set(key, text);
     const time = `${formatTime(systemClock.now())}  `;
-    process.stdout.write(`${time}${indent(text, time.length).slice(time.length)}\n`);
+    process.stdout.write(`${time}${indent(forTerminal(text), time.length).slice(time.length)}\n`);
   };
   return {
     show(stages) {

@@ -1,4 +1,5 @@
 import { UserError } from '../base/errors.ts';
+import { forTerminal } from '../render/terminal.ts';
 
 export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
 
@@ -10,7 +11,7 @@ export async function ask(question: string): Promise<string | undefined> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await new Promise<string | undefined>((resolve) => {
     terminal.once('close', () => resolve(undefined));
-    terminal.question(`${question} `, resolve);
+    terminal.question(`${forTerminal(question)} `, resolve);
   });
   terminal.close();
   if (answer === undefined) process.stderr.write('\n');

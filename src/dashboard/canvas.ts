@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream';
+import { forTerminal } from '../render/terminal.ts';
 import { sizeOf } from './hooks.ts';
 
 /** The alternate screen, without a cursor, and with lines that are too long cut instead of wrapped. */
@@ -31,7 +32,7 @@ export class Canvas extends Writable {
   }
 
   override _write(frame: string, _encoding: string, done: () => void): void {
-    if (frame) this.#draw(frame.split('\n'), this.#frame);
+    if (frame) this.#draw(forTerminal(frame).split('\n'), this.#frame);
     done();
   }
 

@@ -32,7 +32,10 @@ export function grid(rows: readonly (readonly Cell[])[], separator = '  '): stri
 }
 
 export const table = <Row>(rows: readonly Row[], columns: readonly Column<Row>[]): string =>
-  grid([columns.map(({ title }) => title), ...rows.map((row) => columns.map(({ cell }) => cell(row)))]);
+  grid([columns.map(({ title }) => title), ...rows.map((row) => columns.map(({ cell }) => inOneLine(cell(row))))]);
+
+/** A line break in a cell could pass for a row of its own. */
+const inOneLine = (cell: Cell): string => String(cell).replace(/[\n\t]+/g, ' ');
 
 /** `Name = value` lines. A field whose value is undefined is left out. */
 export const fields = (values: Readonly<Record<string, Cell | undefined>>): string =>

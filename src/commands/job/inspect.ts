@@ -3,7 +3,6 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { readJob, readSubmission } from '../../client/job-report.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { formatSubmittedVariables } from '../../render/job-history.ts';
-import { printableLines } from '../../render/layout.ts';
 
 export default class JobInspect extends ApiCommand<typeof JobInspect> {
   static override summary = 'Print a job as the cluster holds it, with every default filled in';
@@ -31,7 +30,7 @@ export default class JobInspect extends ApiCommand<typeof JobInspect> {
     if (!flags.hcl) return this.printJson(flags.json ? job : { Job: job });
     const submission = await readSubmission(this.api, job);
     const { Source } = submission;
-    process.stdout.write(process.stdout.isTTY ? printableLines(Source) : Source);
+    this.printExactly(Source);
     if (flags['with-vars']) this.note(`\n${formatSubmittedVariables(submission)}`);
   }
 }

@@ -29,9 +29,9 @@ export default class VarGet extends ApiCommand<typeof VarGet> {
         next: `See which there are with: ${this.suggest('var list')}`,
       });
     }
-    if (flags.item !== undefined) return void process.stdout.write(itemOf(variable, flags.item));
+    if (flags.item !== undefined) return this.printExactly(itemOf(variable, flags.item));
     const text = format(variable);
-    if (text !== undefined) this.print(text);
+    if (text !== undefined) this.printExactly(`${text}\n`);
   }
 }
 

@@ -32,7 +32,7 @@ export default class VarList extends ListCommand<typeof VarList> {
         flags['per-page'] ? { Data: page.rows, QueryMeta: { NextToken: page.nextToken ?? '' } } : page.rows,
       );
     const text = fillTemplate?.(page.rows) ?? formatVariablePaths(page.rows, flags.namespace === ALL_NAMESPACES);
-    if (text) this.print(text);
+    if (text) this.printExactly(`${text}\n`);
     if (page.nextToken) this.note(`Next page token: ${page.nextToken}`);
   }
 }

@@ -42,6 +42,7 @@ export default class VarPut extends ApiCommand<typeof VarPut> {
     const stored = await storeVariable(this.api, { Namespace, Path, Items }, checkIndex);
     if ('found' in stored) throw variableConflict(stored.found, checkIndex, 'add -force');
     const verb = stored.CreateIndex === stored.ModifyIndex ? 'Created' : 'Updated';
-    this.print(format(stored) ?? `${verb} variable "${Path}" with modify index ${stored.ModifyIndex}`);
+    const text = format(stored) ?? `${verb} variable "${Path}" with modify index ${stored.ModifyIndex}`;
+    this.printExactly(`${text}\n`);
   }
 }

@@ -45,7 +45,9 @@ export function becomingProgram({ program, args, environment }: Command): string
   const assignments = (ofShell: boolean): string[] =>
     Object.entries(environment).flatMap(([name, value]) => (survivesShell(name) === ofShell ? `${name}=${value}` : []));
   const others = assignments(false);
+  // `env` would take a path with `=` in it for one more variable, and run the first argument. `nice` just passes it on.
+  const restoring = ['/usr/bin/env', '--', ...others, ...(program.includes('=') ? ['/usr/bin/nice', '-n', '0'] : [])];
   return `unset OLDPWD PATH
     export ${shellWords(assignments(true))}
-    exec ${shellWords([...(others.length > 0 ? ['/usr/bin/env', '--', ...others] : []), program, ...args])}`;
+    exec ${shellWords([...(others.length > 0 ? restoring : []), program, ...args])}`;
 }
