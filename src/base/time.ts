@@ -18,6 +18,9 @@ export const toTimestamp = (time: Nanos): Timestamp => new Date(Math.round(time 
 export const fromTimestamp = (timestamp: Timestamp | null | undefined): Nanos | undefined =>
   timestamp && timestamp !== NEVER ? Date.parse(timestamp) * MILLISECOND : undefined;
 
+export const isTimestamp = (text: string): boolean =>
+  /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/.test(text) && !Number.isNaN(Date.parse(text));
+
 const UNITS: Readonly<Record<string, Nanos>> = {
   ns: 1,
   us: MICROSECOND,

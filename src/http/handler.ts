@@ -5,6 +5,7 @@ import type { Server } from '../server/server.ts';
 import { asksForWebSocket, Channel } from './channel.ts';
 import type { Gate } from './gate.ts';
 import { admit } from './guard.ts';
+import { refuseOtherWaysIn } from './other-ways-in.ts';
 import { ApiRequest } from './request.ts';
 import { asUserError, sendError, sendReply } from './response.ts';
 import type { Reply, Route } from './route.ts';
@@ -21,6 +22,7 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
   const answer = async (incoming: IncomingMessage, gate: Gate, over: AbortController): Promise<Reply> => {
     const [path = ''] = (incoming.url ?? '').split('?');
     if (!isDecodable(path)) throw new UserError(`${path} is not a valid path`, { code: 'invalid' });
+    refuseOtherWaysIn(path);
     const match = router.find(incoming.method as HTTPMethod, path);
     const route: Route | undefined = match?.store;
     if (!match || !route)
@@ -43,7 +45,8 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
       response.once('close', () => over.abort(GONE));
       let channel: Channel | undefined;
       const fail = (error: unknown): void => {
-        if (!(error instanceof UserError)) server.options.log.error(`${incoming.method} ${incoming.url} failed`, error);
+        if (!(error instanceof UserError))
+          server.options.log.error(`${incoming.method} ${loggable(incoming)} failed`, error);
         if (channel) channel.fail(asUserError(error));
         else sendError(response, error, server.index);
       };
@@ -70,6 +73,9 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
       }
     };
 }
+
+/** A query can hold a secret, and so can the path of a token: it is easily taken for the accessor id. */
+const loggable = ({ url = '' }: IncomingMessage): string => url.replace(/(?<=^\/v1\/acl\/token\/).*|\?.*/, '');
 
 const sendsTokenAsFrame = (incoming: IncomingMessage): boolean =>
   asksForWebSocket(incoming) && /[?&]ws_handshake=(?:true|1)(?:&|$)/i.test(incoming.url ?? '');

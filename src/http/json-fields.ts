@@ -1,5 +1,6 @@
 import { UserError } from '../base/errors.ts';
-import { isObject, type Kind, mismatch, type Reading, text } from '../jobspec/kinds.ts';
+import { type Nanos, parseDuration } from '../base/time.ts';
+import { duration, isObject, type Kind, mismatch, type Reading, text } from '../jobspec/kinds.ts';
 import { formatPath, type Path } from '../jobspec/problem.ts';
 
 /** An object in a request's body. As in Go, names match whatever their case, and null is the same as absent. */
@@ -35,7 +36,20 @@ export class JsonFields {
     const value = this.raw(name);
     return value === undefined ? undefined : new JsonFields(value, [...this.#path, name]);
   }
+
+  objects(name: string): JsonFields[] {
+    const [value, path] = [this.raw(name) ?? [], [...this.#path, name]];
+    if (!Array.isArray(value)) return mismatch(strictly(path), 'a list', value) ?? [];
+    return value.map((each, index) => new JsonFields(each, [...path, index]));
+  }
 }
+
+/** Where Nomad takes nanoseconds, but its clients send text, such as `24h0m0s` or nothing. */
+export const durationOrText: Kind<Nanos> = {
+  ...duration,
+  read: (value, reading) =>
+    duration.read(typeof value === 'string' ? (parseDuration(value || '0s') ?? value) : value, reading),
+};
 
 const strictly = (path: Path): Reading => ({
   syntax: 'json',

@@ -1,5 +1,6 @@
 import type { VolumeFolders } from '../server/host-volumes.ts';
 import type { Route } from './route.ts';
+import { aclRoutes } from './routes/acl.ts';
 import { type AgentIdentity, agentRoutes } from './routes/agent.ts';
 import { allocationRoutes } from './routes/allocations.ts';
 import { deploymentRoutes } from './routes/deployments.ts';
@@ -43,6 +44,7 @@ export const allRoutes = (
   ...operatorRoutes,
   ...serviceRoutes,
   ...variableRoutes,
+  ...aclRoutes,
   ...identityRoutes,
   ...volumeRoutes(volumeFolders),
   ...eventRoutes,

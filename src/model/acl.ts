@@ -1,5 +1,5 @@
-import { fromTimestamp, HOUR, MINUTE, type Nanos, type Timestamp } from '../base/time.ts';
-import type { Indexed, JobKey } from './record.ts';
+import { fromTimestamp, HOUR, MINUTE, type Nanos, NEVER, type Timestamp } from '../base/time.ts';
+import { type Indexed, type JobKey, UNSTORED } from './record.ts';
 
 /** The policy that applies to a request with no token. */
 export const ANONYMOUS = 'anonymous';
@@ -52,6 +52,21 @@ export interface AclToken extends TokenStub {
   readonly ExpirationTTL: string;
 }
 
+/** What a request with no token is told that it has. */
+export const ANONYMOUS_TOKEN: AclToken = {
+  ...UNSTORED,
+  AccessorID: ANONYMOUS,
+  SecretID: '',
+  Name: 'Anonymous Token',
+  Type: 'client',
+  Policies: [ANONYMOUS],
+  Roles: null,
+  Global: false,
+  CreateTime: NEVER,
+  ExpirationTime: null,
+  ExpirationTTL: '',
+};
+
 /** Undefined for a token that never expires. */
 export const expiryOf = ({ ExpirationTime }: Pick<TokenStub, 'ExpirationTime'>): Nanos | undefined =>
   fromTimestamp(ExpirationTime);
@@ -70,3 +85,5 @@ export const DEFAULT_TOKEN_LIFETIMES: TokenLifetimes = { shortest: MINUTE, longe
 export const stubOfToken = ({ SecretID, ExpirationTTL, ...stub }: AclToken): TokenStub => stub;
 
 export type PolicyStub = Omit<AclPolicy, 'Rules'>;
+
+export const stubOfPolicy = ({ Rules, ...stub }: AclPolicy): PolicyStub => stub;

@@ -1,4 +1,5 @@
 import type { Job } from '../jobspec/types.ts';
+import type { AclPolicy, AclRole, AclToken } from './acl.ts';
 import type { AllocationRecord } from './allocation.ts';
 import type { Deployment } from './deployment.ts';
 import type { Evaluation } from './evaluation.ts';
@@ -15,6 +16,10 @@ export interface TopicRecords {
   readonly Node: Node;
   readonly Service: ServiceRegistration;
   readonly HostVolume: HostVolume;
+  readonly ACLPolicy: AclPolicy;
+  readonly ACLRole: AclRole;
+  /** Its `SecretID` is empty. */
+  readonly ACLToken: AclToken;
 }
 
 export type Topic = keyof TopicRecords;

@@ -14,10 +14,14 @@ export const policiesNamed = (state: State, names: readonly string[]): AclPolicy
 export const rolesOfToken = (state: State, { Roles }: Pick<AclToken, 'Roles'>): AclRole[] =>
   (Roles ?? []).flatMap(({ ID }) => state.aclRoles.get(ID) ?? []);
 
-export function policiesOfToken(state: State, token: AclToken): AclPolicy[] {
+/** Its own and its roles', whether or not they exist. */
+export function policyNamesOf(state: State, token: AclToken): string[] {
   const throughRoles = rolesOfToken(state, token).flatMap(({ Policies }) => Policies.map(({ Name }) => Name));
-  return policiesNamed(state, [...(token.Policies ?? []), ...throughRoles]);
+  return [...(token.Policies ?? []), ...throughRoles];
 }
+
+export const policiesOfToken = (state: State, token: AclToken): AclPolicy[] =>
+  policiesNamed(state, policyNamesOf(state, token));
 
 export const policiesAttachedTo = (state: State, workload: JobAcl): AclPolicy[] =>
   state.aclPolicies

@@ -58,7 +58,7 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
       return {
         Topic: topic,
         Type: topic === 'Service' ? `Service${after ? 'Registration' : 'Deregistration'}` : changes.cause,
-        Key: record.ID,
+        Key: keyOf(record),
         FilterKeys: filterKeys(record),
         Namespace: 'Namespace' in record ? record.Namespace : '',
         Index: changes.index,
@@ -77,5 +77,18 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
     ...about('Node', state.nodes, () => null),
     ...about('Service', state.services, ({ JobID, ServiceName }) => [JobID, ServiceName]),
     ...about('HostVolume', state.hostVolumes, ({ ID, Name, PluginID }) => [ID, Name, PluginID]),
+    ...about('ACLPolicy', state.aclPolicies, () => null),
+    ...about('ACLRole', state.aclRoles, ({ Name }) => [Name]),
+    ...about(
+      'ACLToken',
+      state.aclTokens,
+      () => null,
+      (token) => ({ ...token, SecretID: '' }),
+    ),
   ];
+}
+
+function keyOf(record: TopicRecords[Topic]): string {
+  if ('AccessorID' in record) return record.AccessorID;
+  return 'ID' in record ? record.ID : record.Name;
 }

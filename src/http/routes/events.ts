@@ -6,6 +6,7 @@ import {
   anyToken,
   depending,
   holding,
+  management,
   type NamespaceTest,
   type Need,
   onNodes,
@@ -23,6 +24,7 @@ interface Readers {
 }
 
 const OF_JOBS: Readers = { need: toList('read-job'), holds: readsJobs };
+const OF_ACLS: Readers = { need: management, holds: ({ isManagement }) => isManagement };
 
 const READERS: Readonly<Record<Topic, Readers>> = {
   Job: OF_JOBS,
@@ -32,6 +34,9 @@ const READERS: Readonly<Record<Topic, Readers>> = {
   Service: OF_JOBS,
   Node: { need: onNodes('read'), holds: (rights) => rights.level('node', 'read') },
   HostVolume: { need: toList('host-volume-read'), holds: holding('host-volume-read') },
+  ACLPolicy: OF_ACLS,
+  ACLRole: OF_ACLS,
+  ACLToken: OF_ACLS,
 };
 
 /** A stream of all topics leaves out what the caller may not see. One that names a topic is refused instead. */

@@ -1,11 +1,11 @@
 import { UserError } from '../../base/errors.ts';
-import { type Nanos, parseDuration } from '../../base/time.ts';
-import { duration, freeform, type Kind, text, textMap } from '../../jobspec/kinds.ts';
+import { freeform, text, textMap } from '../../jobspec/kinds.ts';
 import { ALL_NODES_POOL } from '../../model/node-pool.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { found, summaryOf } from '../../server/lookups.ts';
 import { deleteNodePool, nodePoolNamed, nodePoolsOf, putNodePool } from '../../server/node-pools.ts';
 import type { Server } from '../../server/server.ts';
+import { durationOrText } from '../json-fields.ts';
 import { all, anyToken, holding, onNodes, onPool, onPoolNamed, visible, withBody } from '../needs.ts';
 import { byNamespaceAndId, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
@@ -59,13 +59,6 @@ export const nodePoolRoutes: readonly Route[] = [
     index: await deleteNodePool(server, id),
   })),
 ];
-
-/** Nomad answers with nanoseconds here, but its clients send text, such as `24h0m0s` or nothing. */
-const durationOrText: Kind<Nanos> = {
-  ...duration,
-  read: (value, reading) =>
-    duration.read(typeof value === 'string' ? (parseDuration(value || '0s') ?? value) : value, reading),
-};
 
 async function apply(request: ApiRequest, server: Server): Promise<Reply> {
   const body = await request.body();
