@@ -11,6 +11,7 @@ import { DEFAULT_RETENTION } from '../model/collection.ts';
 import { NODE_RULES } from '../model/local-node.ts';
 import { isCidr } from '../runtime/host/networks.ts';
 import { artifactSettings } from './config-artifact.ts';
+import { alwaysOn, plugin } from './config-plugins.ts';
 import { telemetry } from './config-telemetry.ts';
 import { vault } from './config-vault.ts';
 import { LOG_LEVELS } from './log.ts';
@@ -19,9 +20,6 @@ const port = integerIn(1, 65535);
 const PORT_RANGES = /^(\s*\d+(-\d+)?\s*(,|$))*$/;
 const AT_ONCE = 'A change to a token, policy or role takes effect at once.';
 const ONE_MACHINE = 'nomadish is one agent on one machine.';
-
-const alwaysOn = (what: string) =>
-  attr('enabled', bool, { default: true, check: must((isOn) => isOn, `${what} cannot be turned off`) });
 
 const reservedPorts = attr('reserved_ports', text, {
   check: must((ranges) => PORT_RANGES.test(ranges), 'reserved_ports must be ports and ranges, such as "22,8000-8010"'),
@@ -109,14 +107,6 @@ const ports = block({
   http: attr('http', port, { default: null }),
   rpc: attr('rpc', port, { ignored: ONE_MACHINE }),
   serf: attr('serf', port, { ignored: ONE_MACHINE }),
-});
-
-const plugin = block({
-  name: label({ check: oneOf(['raw_exec', 'exec', 'java', 'docker'], 'Unknown plugin') }),
-  config: one(
-    'config',
-    block({ enabled: alwaysOn('A driver'), endpoint: attr('endpoint', text, { check: NODE_RULES.DockerHost }) }),
-  ),
 });
 
 export const agentFile = block({

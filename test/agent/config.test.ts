@@ -37,6 +37,29 @@ test("a file in Nomad's words is read, with a warning for what means nothing her
   expect(diagnostics).toMatchObject([{ severity: 'warning', summary: '"bootstrap_expect" has no effect here' }]);
 });
 
+test("a container plugin's settings are accepted where they allow, and named where they have no effect", async () => {
+  const { config, diagnostics } = await read(`
+    plugin "docker" {
+      config {
+        allow_privileged = true
+        allow_caps       = ["ALL"]
+        volumes { enabled = true }
+        extra_labels = ["job_name"]
+        gc {
+          image = true
+          dangling_containers { enabled = true }
+        }
+      }
+    }
+    plugin "nomad-driver-podman" {
+      config { socket_path = "unix:///run/podman/podman.sock" }
+    }`);
+  expect(config).toEqual((await read('')).config);
+  expect(diagnostics.map(({ summary }) => summary)).toEqual(
+    ['extra_labels', 'gc', 'socket_path'].map((key) => `"${key}" has no effect here`),
+  );
+});
+
 test('a telemetry block is accepted, and each of its keys is named as having no effect', async () => {
   const { config, diagnostics } = await read(`
     telemetry {
@@ -57,6 +80,12 @@ test.each([
   ['\nbind_addr = "here"', 'agent.hcl:2,1-19: Invalid setting; bind_addr must be an IP address'],
   ['plugin "docker" {\nconfig { endpoint = "other.sock" }\n}', 'must be unix:// and an absolute path'],
   ['plugin "raw_exec" {\nconfig { endpoint = "unix:///a" }\n}', 'The raw_exec plugin has no endpoint'],
+  ['plugin "docker" {\nconfig { allow_privileged = false }\n}', 'Privileged containers cannot be forbidden'],
+  ['plugin "docker" {\nconfig { allow_caps = ["chown"] }\n}', 'Capabilities cannot be limited'],
+  ['plugin "docker" {\nconfig { allow_caps = [] }\n}', 'Capabilities cannot be limited'],
+  ['plugin "docker" {\nconfig { allow_runtimes = ["runc"] }\n}', 'Runtimes cannot be limited'],
+  ['plugin "docker" {\nconfig { pids_limit = 9 }\n}', 'no pids_limit for all tasks'],
+  ['plugin "docker" {\nconfig {\nvolumes { enabled = false }\n}\n}', 'paths of the host cannot be turned off'],
   ['client { enabled = false }', 'The client cannot be turned off'],
   ['client { min_dynamic_port = 40000 }', 'above max_dynamic_port'],
   ['datacenter = "*"', 'datacenter cannot hold *'],
