@@ -42,3 +42,7 @@ export function parseBool(text: string): boolean | undefined {
 /** For a command that a person is told to run. */
 export const shellWord = (text: string): string =>
   /^[\w./-][\w./~-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** As a shell needs it, to take it for one word. */
+export const quoteWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${printable(word).replaceAll("'", `'\\''`)}'`;

@@ -1,11 +1,8 @@
 import { Args, type Command, Flags } from '@oclif/core';
 import { missingPolicies } from '../client/acl.ts';
-import { ApiCommand } from './api-command.ts';
+import { ShowCommand } from './show-command.ts';
 
-export const outputFlags = {
-  json: Flags.boolean({ summary: 'Print JSON', exclusive: ['template'] }),
-  template: Flags.string({ char: 't', summary: 'Print through a Go template', helpValue: 'TEMPLATE' }),
-};
+export { outputFlags } from './show-command.ts';
 
 /** For a flag that may be repeated. Without this, oclif would take the arguments after it for further values. */
 const repeated = { multiple: true, multipleNonGreedy: true } as const;
@@ -27,23 +24,7 @@ export const policyArg = Args.string({ required: true, description: "The policy'
 export const roleArg = Args.string({ required: true, description: 'A name, an id, or the start of an id' });
 export const tokenArg = Args.string({ required: true, description: 'A name, an accessor id, or the start of one' });
 
-/** A command that takes `outputFlags`. */
-export abstract class AclCommand<Self extends typeof Command> extends ApiCommand<Self> {
-  #fillTemplate: ((answer: unknown) => string) | undefined;
-
-  /** The template is read first, so that a mistake in it stops the command before it changes anything. */
-  protected override async init(): Promise<void> {
-    await super.init();
-    const { template } = this.input.flags as { readonly template?: string };
-    if (template) this.#fillTemplate = (await import('./go-template.ts')).compileTemplateFlag(template);
-  }
-
-  protected show<Answer>(answer: Answer, format: (answer: Answer) => string): void {
-    if ((this.input.flags as { readonly json?: boolean }).json) this.printJson(answer);
-    else if (this.#fillTemplate) this.printExactly(`${this.#fillTemplate(answer)}\n`);
-    else this.print(format(answer));
-  }
-
+export abstract class AclCommand<Self extends typeof Command> extends ShowCommand<Self> {
   protected async warnOfMissingPolicies(names: readonly string[] = []): Promise<void> {
     for (const missing of await missingPolicies(this.api, names)) {
       this.note(`Warning: ${missing} The token gets nothing from that name until there is one.`);

@@ -1,12 +1,7 @@
-import { messageOf, UserError } from '../base/errors.ts';
-import { hasErrors, inFileOrder, type SourceFile } from '../hcl/diagnostic.ts';
-import { readDocument } from '../hcl/document.ts';
-import { decodeFile } from '../jobspec/decode-body.ts';
-import { withDefaults } from '../jobspec/defaults.ts';
-import { attr, block, type Stored } from '../jobspec/fields.ts';
-import { isObject, type Kind, natural, text, textMap } from '../jobspec/kinds.ts';
-import { formatPath } from '../jobspec/problem.ts';
-import { formatDiagnostics } from '../render/diagnostics.ts';
+import type { SourceFile } from '../hcl/diagnostic.ts';
+import { API_ONLY, attr, block, type Stored, unstored } from '../jobspec/fields.ts';
+import { freeform, natural, text, textMap } from '../jobspec/kinds.ts';
+import { specFromHcl, specFromJson } from './spec-file.ts';
 
 /** It takes all that `var get` prints, so that a variable can be fetched, edited and put back. */
 const variableFile = block({
@@ -17,49 +12,15 @@ const variableFile = block({
   ModifyIndex: attr('modify_index', natural),
   CreateTime: attr('create_time', natural),
   ModifyTime: attr('modify_time', natural),
+  Lock: unstored(attr(API_ONLY, freeform)),
 });
 
 export type VariableFile = Pick<Stored<typeof variableFile>, 'Namespace' | 'Path' | 'Items' | 'ModifyIndex'>;
 
+const VARIABLE = { noun: 'variable', schema: variableFile };
+
 /** Nomad reads these as HCL1, so `${...}` is plain text. */
-export function variableFromHcl(file: SourceFile): VariableFile {
-  const document = readDocument(file, { syntax: 'hcl1' });
-  const found = [...document.diagnostics];
-  const draft = decodeFile(variableFile, document.body, (diagnostic) => found.push(diagnostic));
-  if (hasErrors(found)) throw notAVariable(file, formatDiagnostics(inFileOrder(found)));
-  return withDefaults(variableFile, draft);
-}
+export const variableFromHcl = (file: SourceFile): VariableFile => specFromHcl(VARIABLE, file, { syntax: 'hcl1' });
 
-export function variableFromJson(file: SourceFile): VariableFile {
-  const given = new Map(Object.entries(objectIn(file)).map(([name, value]) => [name.toLowerCase(), value]));
-  const read = <Value>(name: string, kind: Kind<Value>): Value =>
-    kind.read(given.get(name.toLowerCase()) ?? kind.zero ?? {}, {
-      syntax: 'json',
-      path: [name],
-      report(path, complaint) {
-        throw notAVariable(file, `${formatPath(path)} ${complaint}.`);
-      },
-    });
-  if (!given.has('items') && !given.has('path'))
-    throw notAVariable(file, 'It has no "Items". Its form is: {"Items": {"KEY": "VALUE"}}');
-  return {
-    Namespace: read('Namespace', text),
-    Path: read('Path', text),
-    Items: read('Items', textMap),
-    ModifyIndex: read('ModifyIndex', natural),
-  };
-}
-
-function objectIn(file: SourceFile): object {
-  let value: unknown;
-  try {
-    value = JSON.parse(file.text);
-  } catch (error) {
-    throw notAVariable(file, `It is not JSON: ${messageOf(error)}\nFor HCL, add -in hcl.`);
-  }
-  if (!isObject(value)) throw notAVariable(file, 'It is not an object.');
-  return value;
-}
-
-const notAVariable = ({ name }: SourceFile, why: string): UserError =>
-  new UserError(`${name} does not describe a variable.`, { code: 'invalid', why });
+export const variableFromJson = (file: SourceFile): VariableFile =>
+  specFromJson({ ...VARIABLE, next: 'Its form is {"Items": {"KEY": "VALUE"}}. For HCL, add -in hcl.' }, file);

@@ -1,19 +1,12 @@
-import { UserError } from '../base/errors.ts';
-import { errorAt, hasErrors, inFileOrder, type SourceFile } from '../hcl/diagnostic.ts';
-import { readDocument } from '../hcl/document.ts';
-import { decodeFile } from '../jobspec/decode-body.ts';
-import { withDefaults } from '../jobspec/defaults.ts';
+import type { SourceFile } from '../hcl/diagnostic.ts';
 import { attr, block, many } from '../jobspec/fields.ts';
 import { type Kind, mismatch, text, textMap } from '../jobspec/kinds.ts';
-import { originOf } from '../jobspec/origins.ts';
 import { must, oneOf, present } from '../jobspec/rules.ts';
 import { constraint } from '../jobspec/schema/placement.ts';
-import { checkFields } from '../jobspec/validate.ts';
-import { under } from '../jobspec/validation/finding.ts';
 import { outlineOf } from '../jobspec/vocabulary.ts';
 import { HOST_ACCESS_MODES, type HostVolumeSpec } from '../model/host-volume.ts';
-import { formatDiagnostics } from '../render/diagnostics.ts';
 import { readSourceFile } from './source-file.ts';
+import { specFromHcl } from './spec-file.ts';
 import { csiIsUnsupported } from './volume-flags.ts';
 
 /** `20G` and `20GB` count in thousands, and `20Gi` and `20GiB` in 1024s. */
@@ -52,22 +45,15 @@ const hostVolumeFile = block({
   CapacityBytes: attr('capacity', size),
 });
 
+const VOLUME = { noun: 'volume', schema: hostVolumeFile, next: 'Get a file to start from with: nomadish volume init' };
+
 export const readVolumeFile = async (path: string): Promise<HostVolumeSpec> =>
   volumeFrom(await readSourceFile(path, 'volume file'));
 
 /** In HCL, or in HCL's JSON syntax. */
 export function volumeFrom(file: SourceFile): HostVolumeSpec {
-  const document = readDocument(file, { outline: outlineOf(hostVolumeFile) });
-  const found = [...document.diagnostics];
-  const draft = decodeFile(hostVolumeFile, document.body, (diagnostic) => found.push(diagnostic));
-  const { type, ...volume } = withDefaults(hostVolumeFile, draft);
-  if (type === 'csi') throw csiIsUnsupported();
-  const problems = hasErrors(found) ? [] : under([], checkFields(hostVolumeFile, { type, ...volume }));
-  found.push(...problems.map(({ path, message }) => errorAt(originOf(draft, path), 'Invalid setting', `${message}.`)));
-  if (!hasErrors(found)) return volume;
-  throw new UserError(`${file.name} does not describe a volume.`, {
-    code: 'invalid',
-    why: formatDiagnostics(inFileOrder(found)),
-    next: 'Get a file to start from with: nomadish volume init',
+  const { type: _, ...volume } = specFromHcl(VOLUME, file, { outline: outlineOf(hostVolumeFile) }, ({ type }) => {
+    if (type === 'csi') throw csiIsUnsupported();
   });
+  return volume;
 }

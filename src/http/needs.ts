@@ -3,7 +3,7 @@
 import type { Area, Level, NamespaceCapability, NodePoolCapability } from '../acl/capabilities.ts';
 import type { Rights } from '../acl/rights.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
-import { namespaceNames } from '../server/namespace-names.ts';
+import { namespaceNames } from '../server/namespace-lookups.ts';
 import type { Server } from '../server/server.ts';
 import type { JsonFields } from './json-fields.ts';
 import type { ApiRequest } from './request.ts';

@@ -15,6 +15,7 @@ import { jobRoutes } from './routes/jobs.ts';
 import { launchRoutes } from './routes/launches.ts';
 import { type ClusterControl, localClusterRoutes } from './routes/local-cluster.ts';
 import { metricRoutes } from './routes/metrics.ts';
+import { namespaceRoutes } from './routes/namespaces.ts';
 import { nodePoolRoutes } from './routes/node-pools.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { operatorRoutes } from './routes/operator.ts';
@@ -40,6 +41,7 @@ export const allRoutes = (
   ...evaluationRoutes,
   ...deploymentRoutes,
   ...nodeRoutes,
+  ...namespaceRoutes,
   ...nodePoolRoutes,
   ...operatorRoutes,
   ...serviceRoutes,

@@ -7,6 +7,7 @@ import { job } from './schema/job.ts';
 import type { WrittenJob } from './types.ts';
 
 interface JsonReading extends Reading {
+  readonly noun: string;
   warn(path: Path, complaint: string): void;
 }
 
@@ -26,18 +27,22 @@ export function readJobJson(value: unknown): { job: WrittenJob; warnings: Proble
   });
 }
 
-/** Never throws: a value of the wrong type is a problem, and counts as zero. */
 export function decodeJobJson(value: unknown): { job: WrittenJob; problems: Problem[] } {
+  const { contents, problems } = decodeJson(job, value, { noun: 'job', root: ['Job'] });
+  return { job: contents as WrittenJob, problems };
+}
+
+/** Never throws: a value of the wrong type is a problem, and counts as zero. Messages give paths from `root`. */
+export function decodeJson(
+  block: Block,
+  value: unknown,
+  { noun, root }: { readonly noun: string; readonly root: Path },
+): { contents: Contents; problems: Problem[] } {
   const problems: Problem[] = [];
   const noteAs = (severity: Problem['severity']) => (path: Path, complaint: string) =>
-    void problems.push({ severity, message: `${formatPath(['Job', ...path])} ${complaint}`, path });
-  const contents = readBlock(job, value, {
-    syntax: 'json',
-    path: [],
-    report: noteAs('error'),
-    warn: noteAs('warning'),
-  });
-  return { job: contents as WrittenJob, problems };
+    void problems.push({ severity, message: `${formatPath([...root, ...path])} ${complaint}`, path });
+  const reading: JsonReading = { syntax: 'json', path: [], noun, report: noteAs('error'), warn: noteAs('warning') };
+  return { contents: readBlock(block, value, reading), problems };
 }
 
 interface Layout {
@@ -80,7 +85,7 @@ function readBlock(block: Block, value: unknown, reading: JsonReading): Contents
     else
       reading.warn(
         at.path,
-        `is not part of the job specification and has no effect.${didYouMean(name, Object.keys(unset))}`,
+        `is not part of the ${reading.noun} specification and has no effect.${didYouMean(name, Object.keys(unset))}`,
       );
   }
   return contents;

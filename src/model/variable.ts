@@ -1,6 +1,7 @@
 import { Buffer } from 'node:buffer';
 import { sumBy } from '../base/collections.ts';
 import type { Nanos } from '../base/time.ts';
+import { isNamespaceName } from './namespace.ts';
 import type { Indexed, StringMap } from './record.ts';
 
 export interface VariableKey {
@@ -27,7 +28,7 @@ const LARGEST_VARIABLE_BYTES = 64 * 1024;
 
 /** Why Nomad would not store it. The answer never quotes an item's value. */
 export function complaintAboutVariable({ Namespace, Path, Items }: VariableSpec): string | undefined {
-  if (!/^[a-zA-Z0-9-]{1,128}$/.test(Namespace)) return `"${Namespace}" is not the name of one namespace.`;
+  if (!isNamespaceName(Namespace)) return `"${Namespace}" is not the name of one namespace.`;
   if (!/^[\w~/-]{1,128}$/.test(Path)) return 'A path takes 1 to 128 letters, digits, and any of - _ ~ /';
   if (/^nomad(\/|$)/.test(Path) && !/^nomad\/(jobs(\/.*)?|job-templates\/[^/]+)$/.test(Path))
     return 'Under nomad/ there may only be nomad/jobs, the paths below it, and nomad/job-templates/NAME.';

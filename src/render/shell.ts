@@ -1,7 +1,4 @@
-import { printable } from './layout.ts';
-
-const quoteWord = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${printable(word).replaceAll("'", `'\\''`)}'`;
+import { quoteWord } from '../base/words.ts';
 
 /** A nomadish command that can be pasted into a shell. */
 export const shellCommand = (...words: readonly string[]): string => ['nomadish', ...words.map(quoteWord)].join(' ');

@@ -5,7 +5,9 @@ import { enterpriseOnly } from '../jobspec/enterprise.ts';
 import { readJobJson } from '../jobspec/from-json.ts';
 import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
-import { DEFAULT_NAMESPACE } from '../model/record.ts';
+import { disallowedIn } from '../model/namespace.ts';
+import type { State } from '../state/tables.ts';
+import { howToMakeNamespace, namespaceNamed } from './namespace-lookups.ts';
 import { nodePoolNamed } from './node-pools.ts';
 import { oversubscriptionWarnings } from './scheduler-config.ts';
 import type { Server } from './server.ts';
@@ -31,19 +33,28 @@ export function reviewJob(server: Server, submitted: unknown): Review {
     problems.filter(({ severity }) => severity === wanted).map(({ message }) => message);
   return {
     job,
-    errors: [...said('error'), ...missingFromSite(server, job)],
+    errors: [...said('error'), ...missingFromSite(server, job), ...refusedByNamespace(server.state, job)],
     warnings: [...said('warning'), ...oversubscriptionWarnings(server.state, job)],
     unsupported: unsupportedIn(job),
   };
 }
 
-function* missingFromSite({ state, options }: Server, { ID, Region, Namespace, NodePool }: Job): Generator<string> {
+function* missingFromSite({ state, options }: Server, { ID, Region, NodePool }: Job): Generator<string> {
   if (Region !== options.region) yield `job "${ID}" is for region "${Region}", and this cluster is "${options.region}"`;
-  if (Namespace !== DEFAULT_NAMESPACE) yield `job "${ID}" is in nonexistent namespace "${Namespace}"`;
   if (!nodePoolNamed(state, NodePool)) {
     yield `job "${ID}" is in nonexistent node pool "${NodePool}". Give the pool a node with: nomadish node add -pool ${NodePool}`;
   }
 }
+
+function refusedByNamespace(state: State, job: Job): string[] {
+  const namespace = namespaceNamed(state, job.Namespace);
+  if (namespace) return [...disallowedIn(namespace, job)];
+  return [`job "${job.ID}" is in nonexistent namespace "${job.Namespace}". ${howToMakeNamespace(job.Namespace)}`];
+}
+
+/** For the write itself, since the namespace may have changed after the job was reviewed. */
+export const assertNamespaceTakes = (state: State, job: Job): void =>
+  assertValid({ job, errors: refusedByNamespace(state, job) });
 
 export function assertValid({ job, errors }: Pick<Review, 'job' | 'errors'>): void {
   if (errors.length > 0)

@@ -15,6 +15,7 @@ import { matcherFor } from '../scheduler/placement/constraints.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { found, nodeById } from './lookups.ts';
+import { assertNamespaceExists } from './namespace-lookups.ts';
 import { withDynamicVolumes } from './node-volumes.ts';
 import { putNode } from './nodes.ts';
 import type { Server } from './server.ts';
@@ -73,6 +74,7 @@ const refuse =
   };
 
 function putVolume(tx: Transaction, ID: string, spec: HostVolumeSpec): HostVolume {
+  assertNamespaceExists(tx, spec.Namespace, `Volume "${spec.Name}"`);
   const before = spec.ID ? hostVolumeById(tx, spec.ID) : undefined;
   const node = before ? nodeForChange(tx, before) : chooseNode(tx, spec);
   const volume = tx.hostVolumes.put({

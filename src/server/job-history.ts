@@ -4,6 +4,7 @@ import type { Job } from '../jobspec/types.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
 import type { JobKey } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
+import { assertNamespaceTakes } from './admission.ts';
 import { putStability, putVersionLike, versionsOf } from './job-versions.ts';
 import { evaluated } from './jobs.ts';
 import { jobByKey } from './lookups.ts';
@@ -26,6 +27,7 @@ export const revertJob = (server: Server, key: JobKey, { version, priorVersion }
     }
     if (version === current.Version) throw new UserError("can't revert to current version", { code: 'invalid' });
     const earlier = versionNumbered(tx, current, version);
+    assertNamespaceTakes(tx, earlier);
     const job = sameSpecification(current, earlier) ? current : putVersionLike(tx, earlier);
     return evaluated(tx, job, job.Stop ? 'job-deregister' : 'job-register');
   });

@@ -10,7 +10,7 @@ import type { JobPlanResult, JobSubmission, JobValidationResult, JobWriteResult 
 import { awaitsDispatch, launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { schedule } from '../scheduler/schedule.ts';
-import { assertRunnable, assertValid, bullets, reviewJob, warningsText } from './admission.ts';
+import { assertNamespaceTakes, assertRunnable, assertValid, bullets, reviewJob, warningsText } from './admission.ts';
 import { putWish, withJob } from './allocations.ts';
 import { requestEvaluation } from './evaluations.ts';
 import { asNextVersion, dropUnusedVersions, putVersion, putVersionLike } from './job-versions.ts';
@@ -40,6 +40,7 @@ export async function registerJob(server: Server, registration: Registration): P
   assertRunnable(review);
   const key = keyOfJob(review.job);
   return server.write('JobRegistered', (tx) => {
+    assertNamespaceTakes(tx, review.job);
     const current = tx.jobs.get(jobKey(key));
     if (registration.checkIndex !== undefined) assertUnchangedSince(registration.checkIndex, current);
     const submitted = withLineageOf(current, { ...review.job, NomadTokenID: registration.submitter ?? '' });

@@ -2,7 +2,7 @@ import type { Rights } from '../acl/rights.ts';
 import { groupBy, sortBy } from '../base/collections.ts';
 import type { Job, Service, Task } from '../jobspec/types.ts';
 import type { State } from '../state/tables.ts';
-import { namespaceNames } from './namespace-names.ts';
+import { namespaceNames } from './namespace-lookups.ts';
 import { nodePoolsOf } from './node-pools.ts';
 
 const MOST_PREFIX_MATCHES = 20;

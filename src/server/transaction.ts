@@ -25,6 +25,8 @@ export type Cause =
   | 'DeploymentAllocHealth'
   | 'NodeRegistration'
   | 'NodeDeregistration'
+  | 'NamespaceUpserted'
+  | 'NamespaceDeleted'
   | 'NodePoolUpserted'
   | 'NodePoolDeleted'
   | 'HostVolumeRegistered'

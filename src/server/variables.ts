@@ -11,6 +11,7 @@ import {
 } from '../model/variable.ts';
 import { idOfKey, isSealingKey, newSealingKey, seal, unseal } from '../state/sealing.ts';
 import type { StoredVariable } from '../state/tables.ts';
+import { assertNamespaceExists } from './namespace-lookups.ts';
 import type { Server } from './server.ts';
 
 /** What came of a write. If its check failed, `variable` is what is there instead. */
@@ -36,6 +37,7 @@ export const putVariable = (server: Server, spec: VariableSpec, checkIndex?: num
     const { Namespace, Path } = spec;
     const why = complaintAboutVariable(spec);
     if (why) throw new UserError(`The variable "${Path}" is not valid.`, { code: 'invalid', why });
+    assertNamespaceExists(tx, Namespace, `The variable "${Path}"`);
     const before = tx.variables.get(variableKey(spec));
     if (!passes(before, checkIndex)) return conflictWith(server, before);
     const Items = Object.fromEntries(sortedEntries(spec.Items));

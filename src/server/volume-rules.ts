@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { HOST_ACCESS_MODES, type HostVolume, type HostVolumeSpec, MKDIR_PLUGIN } from '../model/host-volume.ts';
-import { DEFAULT_NAMESPACE, type StringMap } from '../model/record.ts';
+import type { StringMap } from '../model/record.ts';
 
 type Complaint = string | false;
 
@@ -62,7 +62,7 @@ function generalComplaints(spec: HostVolumeSpec, before: HostVolume | undefined)
   const { Name, Namespace, NodeID, RequestedCapacityMinBytes: least, RequestedCapacityMaxBytes: most } = spec;
   return [
     !/^\P{Cc}+$/u.test(Name) && 'It needs a name, without control characters.',
-    Namespace !== DEFAULT_NAMESPACE && `There is no namespace "${Namespace}".`,
+    before !== undefined && before.Namespace !== Namespace && `It cannot leave namespace "${before.Namespace}".`,
     most > 0 && most < least && 'Its capacity_max is below its capacity_min.',
     before !== undefined && before.Name !== Name && `Its name cannot change from "${before.Name}".`,
     before !== undefined && NodeID !== '' && NodeID !== before.NodeID && 'It cannot move to another node.',

@@ -11,6 +11,7 @@ import type { JobSubmission } from '../model/job-requests.ts';
 import type { JobSummary } from '../model/job-summary.ts';
 import type { Launch } from '../model/launch.ts';
 import type { LocalNode } from '../model/local-node.ts';
+import type { Namespace } from '../model/namespace.ts';
 import type { Node } from '../model/node.ts';
 import type { NodePool } from '../model/node-pool.ts';
 import { type Indexed, type JobKey, jobKey, keyOfJob } from '../model/record.ts';
@@ -69,6 +70,7 @@ export function openTables(database: Database.Database, journal: Journal) {
   return {
     settings: tableOf<Setting>()({ name: 'settings', key: ({ Name }) => Name, columns: {} }),
     localNodes: tableOf<LocalNode & Indexed>()({ name: 'local_nodes', key: byId, columns: {} }),
+    namespaces: tableOf<Namespace>()({ name: 'namespaces', key: ({ Name }) => Name, columns: {} }),
     nodePools: tableOf<NodePool>()({ name: 'node_pools', key: ({ Name }) => Name, columns: {} }),
     nodes: tableOf<Node>()({ name: 'nodes', key: byId, columns: { draining: ({ Drain }) => Drain } }),
     hostVolumes: tableOf<HostVolume>()({ name: 'host_volumes', key: byId, columns: { node: ({ NodeID }) => NodeID } }),

@@ -27,8 +27,10 @@ test('in HCL, items may be a block, numbers are text, and nothing is interpolate
 test.each([
   [variableFromHcl, 'item { a = "b" }', 'Did you mean "items"?'],
   [variableFromJson, 'items { a = "b" }', 'add -in hcl'],
-  [variableFromJson, '{"a": "b"}', 'It has no "Items"'],
+  [variableFromJson, '{"a": "b"}', 'Its form is {"Items"'],
   [variableFromJson, '{"Items": {"port": 80}}', 'Items.port must be a string'],
 ])('a bad file is refused with its cause: %#', (read, text, cause) => {
-  expect(() => read({ name: 'spec', text })).toThrow(expect.objectContaining({ why: expect.stringContaining(cause) }));
+  expect(() => read({ name: 'spec', text })).toThrow(
+    expect.objectContaining({ fullText: expect.stringContaining(cause) }),
+  );
 });

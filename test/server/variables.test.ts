@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { plainNamespace } from '../../src/model/namespace.ts';
+import { putNamespace } from '../../src/server/namespaces.ts';
 import { deleteVariable, listVariables, putVariable, readVariable } from '../../src/server/variables.ts';
 import { keyringIn } from '../../src/state/keyring.ts';
 import { serverRig } from '../support/server-rig.ts';
@@ -41,6 +43,7 @@ test('of writers that saw the same index, one wins and the others learn what it 
 
 test('a list goes by namespace and prefix, and holds nothing of the items', async () => {
   const { rig, put } = await variables();
+  await putNamespace(rig.server, plainNamespace('team'));
   await Promise.all([put('app/b'), put('app/a'), put('other'), put('app/c', undefined, 0, 'team')]);
   const listed = listVariables(rig.server, 'default', 'app/');
   expect(listed.map(({ Path }) => Path)).toEqual(['app/a', 'app/b']);

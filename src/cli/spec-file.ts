@@ -1,0 +1,61 @@
+import { messageOf, UserError } from '../base/errors.ts';
+import { errorAt, hasErrors, inFileOrder, type SourceFile } from '../hcl/diagnostic.ts';
+import { type ReadOptions, readDocument } from '../hcl/document.ts';
+import { decodeFile } from '../jobspec/decode-body.ts';
+import { withDefaults } from '../jobspec/defaults.ts';
+import type { Block, Stored, Written } from '../jobspec/fields.ts';
+import { decodeJson } from '../jobspec/from-json.ts';
+import { isObject } from '../jobspec/kinds.ts';
+import { originOf } from '../jobspec/origins.ts';
+import { checkFields } from '../jobspec/validate.ts';
+import { under } from '../jobspec/validation/finding.ts';
+import { formatDiagnostics } from '../render/diagnostics.ts';
+
+/** A kind of file that specifies one record, such as a namespace or a volume. */
+export interface SpecKind<Of extends Block> {
+  readonly noun: string;
+  readonly schema: Of;
+  /** What to do about a file that is refused. */
+  readonly next?: string;
+}
+
+export const notASpec = ({ noun, next }: SpecKind<Block>, { name }: SourceFile, why: string): UserError =>
+  new UserError(`${name} does not describe a ${noun}.`, { code: 'invalid', why, next });
+
+/** `vet` may refuse the file for a reason that would make its other faults beside the point. */
+export function specFromHcl<Of extends Block>(
+  kind: SpecKind<Of>,
+  file: SourceFile,
+  options: ReadOptions,
+  vet?: (spec: Stored<Of>) => void,
+): Stored<Of> {
+  const document = readDocument(file, options);
+  const found = [...document.diagnostics];
+  const draft = decodeFile(kind.schema, document.body, (diagnostic) => found.push(diagnostic));
+  const spec = withDefaults(kind.schema, draft as Partial<Written<Of>>);
+  vet?.(spec);
+  const problems = hasErrors(found) ? [] : under([], checkFields(kind.schema, spec));
+  found.push(...problems.map(({ path, message }) => errorAt(originOf(draft, path), 'Invalid setting', `${message}.`)));
+  if (hasErrors(found)) throw notASpec(kind, file, formatDiagnostics(inFileOrder(found)));
+  return spec;
+}
+
+/** In the API's shape. A field that the schema lacks is refused, since it is most likely a typo. */
+export function specFromJson<Of extends Block>(kind: SpecKind<Of>, file: SourceFile): Stored<Of> {
+  const { contents, problems } = decodeJson(kind.schema, objectIn(kind, file), { noun: kind.noun, root: [] });
+  const spec = withDefaults(kind.schema, contents as Partial<Written<Of>>);
+  const faults = problems.length > 0 ? problems : under([], checkFields(kind.schema, spec));
+  if (faults.length > 0) throw notASpec(kind, file, faults.map(({ message }) => message).join('\n'));
+  return spec;
+}
+
+export function objectIn(kind: SpecKind<Block>, file: SourceFile): Readonly<Record<string, unknown>> {
+  let value: unknown;
+  try {
+    value = JSON.parse(file.text);
+  } catch (error) {
+    throw notASpec(kind, file, `It is not JSON: ${messageOf(error)}`);
+  }
+  if (!isObject(value)) throw notASpec(kind, file, 'It is not an object.');
+  return value;
+}

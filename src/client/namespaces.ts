@@ -1,0 +1,43 @@
+import { UserError } from '../base/errors.ts';
+import { type Namespace, type NamespaceSpec, plainNamespace } from '../model/namespace.ts';
+import { type Api, route } from './api.ts';
+import { onlyOne, unknown } from './resolve.ts';
+
+/** Those in which the token may do anything. */
+export const listNamespaces = async (api: Api): Promise<Namespace[]> =>
+  (await api.get<Namespace[] | null>('/v1/namespaces')) ?? [];
+
+/** The namespace with this name, or else the only one whose name begins so. */
+export async function resolveNamespace(api: Api, wanted: string): Promise<Namespace> {
+  const all = await listNamespaces(api);
+  const begun = all.filter(({ Name }) => wanted && Name.startsWith(wanted));
+  const namespace =
+    all.find(({ Name }) => Name === wanted) ??
+    onlyOne(begun, { noun: 'namespace', wanted, describe: ({ Name }) => Name });
+  if (namespace) return namespace;
+  throw unknownNamespace(wanted, all);
+}
+
+const unknownNamespace = (wanted: string, all: readonly Namespace[]): UserError =>
+  unknown(
+    'namespace',
+    wanted,
+    all.map(({ Name }) => Name),
+    'List the namespaces with: nomadish namespace list',
+  );
+
+/** The namespace as it is, or as it would be if it were made with nothing but its name. */
+export const namespaceOrPlain = (api: Api, name: string): Promise<NamespaceSpec> =>
+  api.get<Namespace>(route`/v1/namespace/${name}`).catch((error: unknown) => {
+    if (error instanceof UserError && error.code === 'not-found') return plainNamespace(name);
+    throw error;
+  });
+
+export const applyNamespace = (api: Api, namespace: NamespaceSpec): Promise<unknown> =>
+  api.put('/v1/namespace', namespace);
+
+export async function deleteNamespace(api: Api, name: string): Promise<void> {
+  const all = await listNamespaces(api);
+  if (!all.some(({ Name }) => Name === name)) throw unknownNamespace(name, all);
+  await api.delete(route`/v1/namespace/${name}`);
+}

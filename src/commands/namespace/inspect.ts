@@ -1,0 +1,14 @@
+import { Args } from '@oclif/core';
+import { outputFlags, ShowCommand } from '../../cli/show-command.ts';
+import { resolveNamespace } from '../../client/namespaces.ts';
+
+export default class NamespaceInspect extends ShowCommand<typeof NamespaceInspect> {
+  static override summary = 'Print a namespace as the JSON that "namespace apply -json" takes';
+  static override examples = ['<%= config.bin %> namespace inspect default'];
+  static override args = { name: Args.string({ required: true, description: 'A name, or the start of one' }) };
+  static override flags = outputFlags;
+
+  async run(): Promise<void> {
+    this.show(await resolveNamespace(this.api, this.input.args.name), (found) => JSON.stringify(found, null, 4));
+  }
+}

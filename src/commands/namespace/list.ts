@@ -1,0 +1,14 @@
+import { outputFlags, ShowCommand } from '../../cli/show-command.ts';
+import { listNamespaces } from '../../client/namespaces.ts';
+import { formatNamespaces } from '../../render/namespaces.ts';
+
+export default class NamespaceList extends ShowCommand<typeof NamespaceList> {
+  static override summary = 'List the namespaces';
+  static override description = 'A client token sees those in which it may do something.';
+  static override examples = ['<%= config.bin %> namespace list'];
+  static override flags = outputFlags;
+
+  async run(): Promise<void> {
+    this.show(await listNamespaces(this.api), formatNamespaces);
+  }
+}

@@ -1,0 +1,64 @@
+import type { Job } from '../jobspec/types.ts';
+import type { Indexed, StringMap } from './record.ts';
+
+type Names = readonly string[] | null;
+
+/** What the jobs of a namespace may use. With none enabled, all are. One that is disabled never is. */
+export interface NamespaceCapabilities {
+  readonly EnabledTaskDrivers: Names;
+  readonly DisabledTaskDrivers: Names;
+  readonly EnabledNetworkModes: Names;
+  readonly DisabledNetworkModes: Names;
+}
+
+/** What an operator writes of a namespace. */
+export interface NamespaceSpec {
+  readonly Name: string;
+  readonly Description: string;
+  readonly Meta: StringMap | null;
+  readonly Capabilities: NamespaceCapabilities | null;
+  /** Only Nomad Enterprise has this and the rest. */
+  readonly Quota: string;
+  readonly NodePoolConfiguration: object | null;
+  readonly VaultConfiguration: object | null;
+  readonly ConsulConfiguration: object | null;
+}
+
+/** Keeps jobs, their records, variables and volumes apart from those of the same name elsewhere. */
+export interface Namespace extends NamespaceSpec, Indexed {}
+
+export const isNamespaceName = (name: string): boolean => /^[a-zA-Z0-9-]{1,128}$/.test(name);
+
+export const plainNamespace = (Name: string, Description = ''): NamespaceSpec => ({
+  Name,
+  Description,
+  Meta: null,
+  Capabilities: null,
+  Quota: '',
+  NodePoolConfiguration: null,
+  VaultConfiguration: null,
+  ConsulConfiguration: null,
+});
+
+/** A sentence for each driver and network mode of the job that the namespace does not allow. */
+export function* disallowedIn({ Name, Capabilities }: NamespaceSpec, job: Job): Generator<string> {
+  if (!Capabilities) return;
+  const { EnabledTaskDrivers, DisabledTaskDrivers, EnabledNetworkModes, DisabledNetworkModes } = Capabilities;
+  const refusal = `is not allowed in namespace "${Name}", which`;
+  for (const group of job.TaskGroups) {
+    // As in Nomad, a group without a network block has no mode to judge.
+    for (const mode of (group.Networks ?? []).map(({ Mode }) => Mode || 'host')) {
+      const objection = objectionTo(mode, EnabledNetworkModes, DisabledNetworkModes);
+      if (objection) yield `network mode "${mode}" of group "${group.Name}" ${refusal} ${objection}`;
+    }
+    for (const task of group.Tasks) {
+      const objection = objectionTo(task.Driver, EnabledTaskDrivers, DisabledTaskDrivers);
+      if (objection) yield `driver "${task.Driver}" of task "${task.Name}" ${refusal} ${objection}`;
+    }
+  }
+}
+
+function objectionTo(used: string, enabled: Names, disabled: Names): string | undefined {
+  if (disabled?.includes(used)) return 'disables it';
+  return enabled?.length && !enabled.includes(used) ? `enables only ${enabled.join(', ')}` : undefined;
+}
