@@ -5,9 +5,9 @@ import { hostname } from 'node:os';
 import type { Log } from '../base/log.ts';
 import { toTimestamp } from '../base/time.ts';
 import { VERSION } from '../base/version.ts';
-import { networkGate, socketGate, taskGate } from '../http/gate.ts';
+import { withAclsOff } from '../http/acls-off.ts';
+import { socketGate, taskGate } from '../http/gate.ts';
 import { apiHandler } from '../http/handler.ts';
-import { hostAndPort } from '../http/routes/agent.ts';
 import { type ClusterControl, closedWhen } from '../http/routes/local-cluster.ts';
 import { allRoutes } from '../http/routes.ts';
 import type { Home } from '../model/home.ts';
@@ -23,6 +23,7 @@ import { tryLock } from '../state/lock.ts';
 import { Store } from '../state/store.ts';
 import { systemClock } from '../system/clock.ts';
 import type { AgentConfig } from './config.ts';
+import { TASK_LIMITS } from './connection-limits.ts';
 import { Fleet } from './fleet.ts';
 import { FolderCollector } from './folder-collector.ts';
 import { listenOnSocket } from './listeners.ts';
@@ -54,7 +55,8 @@ export async function startAgent(home: Home, config: AgentConfig, log: Log): Pro
   });
   try {
     const { status } = await wire({ home, config, log, leave, defer: (step) => steps.push(step) });
-    const { Address, Pid } = status();
+    const { Address, Pid, Warning } = status();
+    if (Warning) log.warn(Warning);
     log.info(`The agent of ${home.folder} is ready at ${Address}, as process ${Pid}.`);
     const ended = leaving
       .then(close)
@@ -110,19 +112,27 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   });
   defer(() => machine.close());
 
-  const network = new NetworkListener(server, config.bindAddress);
+  const network = new NetworkListener(server, config.listener);
+  const { hasAcls } = config.listener;
   const fleet = new Fleet({
     server,
     machine,
     runners,
     firstNode: config.firstNode,
-    httpAddress: () => hostAndPort(network.address),
-    serveTaskApi: (path) => listenOnSocket(path, fromTasks),
+    nodeApi: () => network.nodeApi,
+    serveTaskApi: (path) => listenOnSocket(path, fromTasks, TASK_LIMITS),
   });
   let isGoingDown = false;
   const control: ClusterControl = {
-    status: () => ({ Pid: process.pid, Version: VERSION, Home: home.folder, Address: network.url, StartedAt }),
-    environment: async () => ({ NOMAD_ADDR: network.url, NOMAD_TOKEN: (await ownerToken(server)).SecretID }),
+    status: () => ({
+      Pid: process.pid,
+      Version: VERSION,
+      Home: home.folder,
+      Address: network.url,
+      StartedAt,
+      Warning: network.warning,
+    }),
+    environment: async () => ({ ...network.environment, NOMAD_TOKEN: (await ownerToken(server)).SecretID }),
     async provide({ nodes = 1, port }) {
       if (port !== undefined) await network.listen(overNetwork, port);
       await fleet.ensure(nodes);
@@ -148,13 +158,14 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     name: config.firstNode.Name ?? hostname(),
     datacenter: config.firstNode.Datacenter ?? 'dc1',
     address: () => network.address,
+    hasAcls,
   };
   const collector = new FolderCollector(server, allocationsFolder);
   const routes = allRoutes(identity, control, collector, volumeFoldersIn(home.volumesFolder)).map((route) =>
-    closedWhen(() => isGoingDown, route),
+    closedWhen(() => isGoingDown, hasAcls ? route : withAclsOff(route)),
   );
   const serveThrough = apiHandler(server, routes);
-  const overNetwork: RequestListener = serveThrough(networkGate(['localhost']));
+  const overNetwork: RequestListener = serveThrough(network.gate);
   const fromTasks: RequestListener = serveThrough(taskGate);
 
   // The port comes first, so that a taken one stops the start before any task does.

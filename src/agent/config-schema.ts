@@ -1,16 +1,16 @@
 // The agent's configuration file. Its words are those of Nomad's, so that a file written for one serves the other.
 
-import { isIP } from 'node:net';
 import { isAbsolute } from 'node:path';
 import { MINUTE } from '../base/time.ts';
 import { attr, block, label, many, one } from '../jobspec/fields.ts';
-import { bool, duration, freeform, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
+import { bool, duration, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
 import { must, oneOf } from '../jobspec/rules.ts';
 import { DEFAULT_TOKEN_LIFETIMES } from '../model/acl.ts';
 import { DEFAULT_RETENTION } from '../model/collection.ts';
 import { NODE_RULES } from '../model/local-node.ts';
 import { isCidr } from '../runtime/host/networks.ts';
 import { artifactSettings } from './config-artifact.ts';
+import { listenerFields, ONE_MACHINE } from './config-listener.ts';
 import { alwaysOn, plugin } from './config-plugins.ts';
 import { telemetry } from './config-telemetry.ts';
 import { vault } from './config-vault.ts';
@@ -19,7 +19,6 @@ import { LOG_LEVELS } from './log.ts';
 const port = integerIn(1, 65535);
 const PORT_RANGES = /^(\s*\d+(-\d+)?\s*(,|$))*$/;
 const AT_ONCE = 'A change to a token, policy or role takes effect at once.';
-const ONE_MACHINE = 'nomadish is one agent on one machine.';
 
 const reservedPorts = attr('reserved_ports', text, {
   check: must((ranges) => PORT_RANGES.test(ranges), 'reserved_ports must be ports and ranges, such as "22,8000-8010"'),
@@ -92,10 +91,7 @@ const server = block({
 
 const acl = block({
   /** Unset is on, but more lenient with templates. */
-  enabled: attr('enabled', bool, {
-    default: null,
-    check: must((isOn) => isOn !== false, 'The check of tokens cannot be turned off'),
-  }),
+  enabled: attr('enabled', bool, { default: null }),
   shortest: attr('token_min_expiration_ttl', duration, { default: DEFAULT_TOKEN_LIFETIMES.shortest, check: positive }),
   longest: attr('token_max_expiration_ttl', duration, { default: DEFAULT_TOKEN_LIFETIMES.longest, check: positive }),
   tokenCache: attr('token_ttl', duration, { ignored: AT_ONCE }),
@@ -103,32 +99,21 @@ const acl = block({
   roleCache: attr('role_ttl', duration, { ignored: AT_ONCE }),
 });
 
-const ports = block({
-  http: attr('http', port, { default: null }),
-  rpc: attr('rpc', port, { ignored: ONE_MACHINE }),
-  serf: attr('serf', port, { ignored: ONE_MACHINE }),
-});
-
 export const agentFile = block({
   name: attr('name', text, { check: NODE_RULES.Name }),
   region: attr('region', text, { ifEmpty: 'global' }),
   datacenter: attr('datacenter', text, { check: NODE_RULES.Datacenter }),
   dataFolder: attr('data_dir', text),
-  bindAddress: attr('bind_addr', text, {
-    ifEmpty: '127.0.0.1',
-    check: must((address) => isIP(address) !== 0, 'bind_addr must be an IP address'),
-  }),
+  ...listenerFields,
   logLevel: attr('log_level', word(), {
     ifEmpty: 'info',
     check: (level) => oneOf(LOG_LEVELS, 'Unknown log_level')(level.toLowerCase()),
   }),
-  ports: one('ports', ports, { always: true }),
   client: one('client', client, { always: true }),
   server: one('server', server, { always: true }),
   acl: one('acl', acl, { always: true }),
   plugins: many('plugin', plugin),
   vaults: many('vault', vault),
   telemetry: one('telemetry', telemetry),
-  advertise: attr('advertise', freeform, { ignored: ONE_MACHINE }),
   updateCheck: attr('disable_update_check', bool, { ignored: 'nomadish never checks for updates.' }),
 });

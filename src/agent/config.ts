@@ -8,6 +8,7 @@ import type { TokenLifetimes } from '../model/acl.ts';
 import type { NodeChoices } from '../model/local-node.ts';
 import type { MachineOptions } from '../runtime/machine.ts';
 import type { TemplateAccess } from '../server/template-access.ts';
+import { checkListener, type ListenerSettings, listenerSettings } from './config-listener.ts';
 import { agentFile } from './config-schema.ts';
 import { checkVaults, vaultSettingsOf } from './config-vault.ts';
 import type { LogLevel } from './log.ts';
@@ -19,7 +20,7 @@ export interface AgentConfig {
   readonly oidcIssuer: string | undefined;
   readonly templateAccess: TemplateAccess;
   readonly dataFolder: string | undefined;
-  readonly bindAddress: string;
+  readonly listener: ListenerSettings;
   /** Undefined leaves the choice to the agent. */
   readonly httpPort: number | undefined;
   readonly logLevel: LogLevel;
@@ -60,6 +61,7 @@ export async function readConfig(file: SourceFile | undefined): Promise<ConfigFi
     [],
     [
       ...checkFields(agentFile, settings),
+      ...checkListener(settings),
       minDynamicPort > maxDynamicPort &&
         error('min_dynamic_port is above max_dynamic_port', 'client', 'minDynamicPort'),
       ...(settings.client.hostNetworks ?? []).map(
@@ -105,7 +107,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
     oidcIssuer: server.oidcIssuer || undefined,
     templateAccess: templateAccessUnder(file.acl.enabled),
     dataFolder: file.dataFolder || undefined,
-    bindAddress: file.bindAddress,
+    listener: listenerSettings(file),
     httpPort: file.ports.http ?? undefined,
     logLevel: file.logLevel.toLowerCase() as LogLevel,
     sweeping: {

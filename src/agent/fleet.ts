@@ -17,7 +17,7 @@ import {
   removeLocalNode,
 } from '../server/local-nodes.ts';
 import { stopsWhenCutOff } from '../server/node-absence.ts';
-import { recordNodeEvent, registerNode } from '../server/nodes.ts';
+import { type NodeApi, recordNodeEvent, registerNode } from '../server/nodes.ts';
 import { reportTaker } from '../server/reports.ts';
 import type { Server } from '../server/server.ts';
 import { dataFor } from '../server/task-data.ts';
@@ -33,7 +33,7 @@ export interface FleetOptions {
   readonly runners: Map<string, NodeRunner>;
   /** What the agent's configuration says of the first node. */
   readonly firstNode: NodeChoices;
-  readonly httpAddress: () => string;
+  readonly nodeApi: () => NodeApi;
   readonly serveTaskApi: ServerLink['serveTaskApi'];
 }
 
@@ -49,10 +49,10 @@ export class Fleet {
   readonly #retiring = new Set<NodeRunner>();
 
   constructor(options: FleetOptions) {
-    const { server, httpAddress, serveTaskApi } = options;
+    const { server, nodeApi, serveTaskApi } = options;
     this.#options = options;
     this.#link = {
-      registerNode: (fingerprint) => registerNode(server, fingerprint, httpAddress()),
+      registerNode: (fingerprint) => registerNode(server, fingerprint, nodeApi()),
       recordNodeEvent: (nodeId, event) => recordNodeEvent(server, nodeId, event),
       watchAssignments: (nodeId, apply) => watchAssignments(server, nodeId, apply),
       dataFor: (allocation, taskName) => dataFor(server, allocation, taskName),

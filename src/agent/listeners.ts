@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
-import { createServer, IncomingMessage, type RequestListener, ServerResponse } from 'node:http';
+import { createServer, IncomingMessage, type RequestListener, type Server, ServerResponse } from 'node:http';
 import type { AddressInfo, ListenOptions, Socket } from 'node:net';
+import type { TlsOptions } from 'node:tls';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { asksForWebSocket } from '../http/channel.ts';
+import { DEFAULT_LIMITS, type Limits, limitingClients } from './connection-limits.ts';
 
 /** Long enough for the answers that are already written to go out. */
 const LINGER_MS = 100;
@@ -17,10 +19,15 @@ export interface PortListener extends Listener {
   readonly port: number;
 }
 
+export interface Protection {
+  readonly limits?: Limits;
+  readonly tls?: TlsOptions;
+}
+
 /** The caller holds the home's lock, so a socket that is already there is a dead agent's. */
-export async function listenOnSocket(path: string, handle: RequestListener): Promise<Listener> {
+export async function listenOnSocket(path: string, handle: RequestListener, limits?: Limits): Promise<Listener> {
   rmSync(path, { force: true });
-  const listener = await listen({ path }, handle);
+  const listener = await listen({ path }, handle, { limits });
   chmodSync(path, 0o600);
   return listener;
 }
@@ -30,11 +37,12 @@ export async function listenOnPort(
   host: string,
   [port = 0, ...others]: readonly number[],
   handle: RequestListener,
+  protection: Protection = {},
 ): Promise<PortListener> {
   try {
-    return { host, ...(await listen({ host, port }, handle)) };
+    return { host, ...(await listen({ host, port }, handle, protection)) };
   } catch (cause) {
-    if (others.length > 0) return listenOnPort(host, others, handle);
+    if (others.length > 0) return listenOnPort(host, others, handle, protection);
     const isTaken = systemCodeOf(cause) === 'EADDRINUSE';
     throw new UserError(`Cannot listen on ${host}, port ${port}.`, {
       code: 'conflict',
@@ -54,13 +62,18 @@ class Request extends IncomingMessage {
   set upgrade(_nodesVerdict: boolean) {}
 }
 
-async function listen(options: ListenOptions, handle: RequestListener): Promise<Listener & { readonly port: number }> {
-  // Clients close idle connections. If we did, a request could cross the closing and be lost.
-  const server = createServer({ keepAliveTimeout: 0, IncomingMessage: Request }, handle);
-  const upgraded = new Set<Socket>();
-  server.on('upgrade', (request, _socket, head) => {
+async function listen(
+  options: ListenOptions,
+  serve: RequestListener,
+  { limits = DEFAULT_LIMITS, tls }: Protection,
+): Promise<Listener & { readonly port: number }> {
+  const server = await serverFor(limits, tls);
+  const handle = limitingClients(server, limits.connectionsPerClient, serve);
+  // Node's own list lacks those that are upgraded, and those still in their handshake.
+  const open = new Set<Socket>();
+  server.on('connection', (socket) => open.add(socket.once('close', () => open.delete(socket))));
+  server.on('request', handle).on('upgrade', (request, _socket, head) => {
     const { socket } = request;
-    upgraded.add(socket.once('close', () => upgraded.delete(socket)));
     socket.on('error', () => socket.destroy()).unshift(head);
     handle(request, responseTo(request));
   });
@@ -68,13 +81,31 @@ async function listen(options: ListenOptions, handle: RequestListener): Promise<
 
   async function close(): Promise<void> {
     const cutting = setTimeout(() => {
-      server.closeAllConnections();
-      for (const socket of upgraded) socket.destroy();
+      for (const socket of open) socket.destroy();
     }, LINGER_MS);
     await once(server.close(), 'close');
     clearTimeout(cutting);
   }
   return { port: (server.address() as AddressInfo).port, close };
+}
+
+async function serverFor(limits: Limits, tls: TlsOptions | undefined): Promise<Server> {
+  const options = {
+    IncomingMessage: Request,
+    // Clients close idle connections. If we did, a request could cross the closing and be lost.
+    keepAliveTimeout: 0,
+    // So TCP has to notice a client that has vanished, which would count against the limit for ever.
+    keepAlive: true,
+    keepAliveInitialDelay: limits.requestMs,
+    headersTimeout: limits.headersMs,
+    requestTimeout: limits.requestMs,
+    connectionsCheckingInterval: limits.headersMs,
+  };
+  const server = tls
+    ? (await import('node:https')).createServer({ ...options, ...tls, handshakeTimeout: limits.handshakeMs })
+    : createServer(options);
+  server.maxConnections = limits.connections;
+  return server;
 }
 
 /** A request for a WebSocket is handled as any other, and so can be refused as any other. */

@@ -30,20 +30,26 @@ export const taskGate: Gate = {
 };
 
 /** Other users of the machine can reach a port, and so can any web page in the owner's browser. */
-export const networkGate = (hostNames: readonly string[]): Gate => ({
-  screen: (headers) => assertNotFromWebPage(headers, hostNames),
+export const networkGate = (hostNames: readonly string[], scheme: 'http' | 'https' = 'http'): Gate => ({
+  screen: (headers) => assertNotFromWebPage(headers, hostNames, scheme),
   identify: callerOf,
 });
 
-function assertNotFromWebPage({ host = '', origin }: IncomingHttpHeaders, hostNames: readonly string[]): void {
+function assertNotFromWebPage(headers: IncomingHttpHeaders, hostNames: readonly string[], scheme: string): void {
+  const { host = '', origin, 'sec-fetch-site': site } = headers;
   // A page can point a name of its own at this machine, but cannot make an address its own.
   const name = host
     .replace(/:\d*$/, '')
     .replace(/^\[|]$/g, '')
     .toLowerCase();
-  if (!isIP(name) && !hostNames.includes(name))
-    throw refusal(`Refused: this agent does not answer to the host name "${name}".`);
-  if (origin !== undefined && origin !== `http://${host}`) throw refusal('Refused: the request comes from a web page.');
+  if (!isIP(name) && !hostNames.includes(name) && !hostNames.includes(name.replace(/^[^.]+/, '*'))) {
+    const next = 'Use its IP address, or give it that name with advertise { http } in its configuration.';
+    throw refusal(`Refused: this agent does not answer to the host name "${name}".`, next);
+  }
+  // What a page loads as an image or a script has no Origin.
+  const isForeign = site === 'cross-site' || site === 'same-site';
+  if (isForeign || (origin !== undefined && origin !== `${scheme}://${host}`))
+    throw refusal('Refused: the request comes from a web page.');
 }
 
-const refusal = (message: string): UserError => new UserError(message, { code: 'forbidden' });
+const refusal = (message: string, next?: string): UserError => new UserError(message, { code: 'forbidden', next });

@@ -11,6 +11,8 @@ export interface AgentStatus {
   /** Of the TCP listener. */
   readonly Address: string;
   readonly StartedAt: Timestamp;
+  /** Of a risk that the listener's settings take. */
+  readonly Warning?: string;
 }
 
 /** How a home is when no agent runs: never used, stopped by `cluster down`, or left by its agent. */
@@ -20,6 +22,10 @@ export type Dormancy = 'absent' | 'down' | 'unattended';
 export interface AgentEnvironment {
   readonly NOMAD_ADDR: string;
   readonly NOMAD_TOKEN: string;
+  readonly NOMAD_CACERT?: string;
+  readonly NOMAD_TLS_SERVER_NAME?: string;
+  readonly NOMAD_CLIENT_CERT?: string;
+  readonly NOMAD_CLIENT_KEY?: string;
 }
 
 /** The one message that a background agent sends to the command that started it. */

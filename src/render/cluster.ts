@@ -1,4 +1,6 @@
+import chalk from 'chalk';
 import { fromTimestamp } from '../base/time.ts';
+import { quoteWord } from '../base/words.ts';
 import type { AgentEnvironment, AgentStatus, Dormancy } from '../model/local-cluster.ts';
 import type { NodeStub } from '../model/node.ts';
 import { fields, paragraphs, section } from './layout.ts';
@@ -6,12 +8,13 @@ import { formatNodes } from './nodes.ts';
 import { formatTime } from './units.ts';
 
 export const formatCluster = (
-  { Address, Home, Pid, Version, StartedAt }: AgentStatus,
+  { Address, Home, Pid, Version, StartedAt, Warning }: AgentStatus,
   nodes: readonly NodeStub[],
 ): string =>
   paragraphs(
     fields({ Status: 'running', Address, Home, Pid, Version, Started: formatTime(fromTimestamp(StartedAt) ?? 0) }),
     section('Nodes', formatNodes(nodes)),
+    Warning && chalk.yellow(`Warning: ${Warning}`),
   );
 
 const ADVICE: Readonly<Record<Dormancy, string>> = {
@@ -25,5 +28,5 @@ export const formatDormantCluster = (Status: Dormancy, Home: string): string =>
 
 export const formatExports = (environment: AgentEnvironment): string =>
   Object.entries(environment)
-    .map(([name, value]) => `export ${name}='${value}'`)
+    .map(([name, value]) => `export ${name}=${quoteWord(value)}`)
     .join('\n');

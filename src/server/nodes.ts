@@ -31,13 +31,16 @@ export interface NodeUpdateResult {
   readonly EvalCreateIndex: number;
 }
 
+/** Where a node's routes are served. */
+export type NodeApi = Pick<Node, 'HTTPAddr' | 'TLSEnabled'>;
+
 /** Makes a node ready. What an operator has set, such as a drain, outlasts the node's restarts. */
-export const registerNode = (server: Server, fingerprint: NodeFingerprint, HTTPAddr: string): Promise<void> =>
+export const registerNode = (server: Server, fingerprint: NodeFingerprint, api: NodeApi): Promise<void> =>
   server.write('NodeRegistration', (tx) => {
     ensureNodePool(tx, fingerprint.NodePool);
     const known = tx.nodes.get(fingerprint.ID);
     const base = known ?? newNode(tx, fingerprint);
-    const ready = withDynamicVolumes(tx, { ...base, ...fingerprint, HTTPAddr, Status: 'ready' });
+    const ready = withDynamicVolumes(tx, { ...base, ...fingerprint, ...api, Status: 'ready' });
     const news = known ? newsOfOldAddresses(tx, known, fingerprint) : [];
     const node = news.reduce((told, each) => withEvent(tx, told, each), ready);
     if (known && isAbsent(known)) welcomeBack(tx, node);
@@ -69,9 +72,11 @@ function newNode(tx: Transaction, fingerprint: NodeFingerprint): Node {
 }
 
 /** Tells clients where the nodes' routes are served now. */
-export const advertiseNodes = (server: Server, HTTPAddr: string): Promise<void> =>
+export const advertiseNodes = (server: Server, api: NodeApi): Promise<void> =>
   server.write('NodeRegistration', (tx) => {
-    for (const node of tx.nodes.find()) if (node.HTTPAddr !== HTTPAddr) tx.nodes.put({ ...node, HTTPAddr });
+    for (const node of tx.nodes.find()) {
+      if (node.HTTPAddr !== api.HTTPAddr || node.TLSEnabled !== api.TLSEnabled) tx.nodes.put({ ...node, ...api });
+    }
   });
 
 export const recordNodeEvent = (server: Server, nodeId: string, news: NodeNews): Promise<void> =>

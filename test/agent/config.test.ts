@@ -6,7 +6,11 @@ const read = (text) => readConfig({ name: 'agent.hcl', text });
 
 test('no file and an empty file mean the same: loopback, and nothing chosen', async () => {
   const { config } = await readConfig(undefined);
-  expect(config).toMatchObject({ bindAddress: '127.0.0.1', region: 'global', httpPort: undefined });
+  expect(config).toMatchObject({
+    listener: { host: '127.0.0.1', hasAcls: true },
+    region: 'global',
+    httpPort: undefined,
+  });
   expect(config.firstNode).toEqual({});
   expect((await read('')).config).toEqual(config);
 });
@@ -94,6 +98,13 @@ test.each([
   ['client {\nhost_network "lan" {}\n}', 'needs a cidr or an interface'],
   ['client {\nhost_volume "a" { path = "data" }\n}', 'needs a path that is absolute'],
   ['client {\nhost_volume "a" { path = "/a" }\nhost_volume "a" { path = "/b" }\n}', 'already a host_volume "a"'],
+  ['bind_addr = "0.0.0.0"\nacl { enabled = false }', 'agent.hcl:2,7-22: Invalid setting; Without ACLs'],
+  ['addresses { http = "::" }\nacl { enabled = false }', 'whoever reaches :: could'],
+  ['tls { http = true }', 'needs a cert_file and a key_file'],
+  ['tls {\nverify_https_client = true\nca_file = "ca.pem"\n}', 'needs http = true'],
+  ['tls {\nhttp = true\ncert_file = "a"\nkey_file = "b"\nverify_https_client = true\n}', 'needs a ca_file'],
+  ['tls { tls_min_version = "tls10" }', 'one of: tls12, tls13'],
+  ['tls { tls_cipher_suites = "TLS_RSA_WITH_RC4_128_SHA" }', 'Unsupported cipher suite'],
   ['client {', 'agent.hcl:1'],
 ])('%j is refused', async (text, cause) => {
   const { config, diagnostics } = await read(text);

@@ -21,7 +21,7 @@ async function openFleet() {
     machine,
     runners: new Map(),
     firstNode: {},
-    httpAddress: () => '',
+    nodeApi: () => ({ HTTPAddr: '', TLSEnabled: false }),
     serveTaskApi: new FakeServer().serveTaskApi,
   });
   onTestFinished(() => {

@@ -62,7 +62,7 @@ test('a system job spreads to a node when that gets the volume', async () => {
 test("a node's dynamic volumes outlast its registering again, and its configured ones follow its word", async () => {
   const rig = await volumeRig();
   await rig.create({ NodeID: 'a' });
-  const offer = (HostVolumes) => registerNode(rig.server, { ...rig.state.nodes.get('a'), HostVolumes }, '');
+  const offer = (HostVolumes) => registerNode(rig.server, { ...rig.state.nodes.get('a'), HostVolumes }, {});
   await offer({ etc: { ID: '', Name: 'etc', Path: '/etc', ReadOnly: true } });
   expect(Object.keys(rig.state.nodes.get('a').HostVolumes)).toEqual(['etc', 'data']);
   expect(rig.fits(using({ Source: 'etc' }))).toBe(false);
@@ -173,7 +173,7 @@ test('a volume is unavailable, and cannot change, while its node is gone', async
   expect(rig.state.hostVolumes.get(ID).State).toBe('unavailable');
   expect(await refusalOf(rig.create({ ID, Parameters: { mode: '0755' } }))).toMatch(/its node is gone/);
   expect(statSync(HostPath).mode & 0o777).toBe(0o700);
-  await rig.settled(registerNode(rig.server, node, ''));
+  await rig.settled(registerNode(rig.server, node, {}));
   expect([rig.state.hostVolumes.get(ID).State, rig.fits(using())]).toEqual(['ready', true]);
 });
 

@@ -94,7 +94,7 @@ describe('lost_after', () => {
     const rig = await afterOutage({ type: 'batch', group });
     await rig.wait('1m');
     const [original, replacement] = rig.allocations('web').sort((a, b) => a.CreateIndex - b.CreateIndex);
-    await registerNode(rig.server, rig.state.nodes.get('a'), '127.0.0.1:4646');
+    await registerNode(rig.server, rig.state.nodes.get('a'), { HTTPAddr: '127.0.0.1:4646' });
     await rig.settled(reportTaker(rig.server)({ ...original, ClientStatus: 'complete', Services: [] }));
     await rig.settled(rig.nodes.get('b').report(replacement, 'failed'));
     await rig.wait('1h');

@@ -30,7 +30,7 @@ async function withStubbornCopy(options = {}, node = {}) {
 function setDriver(rig, name: string, Healthy: boolean) {
   const node = rig.state.nodes.get(name);
   const raw_exec = { ...node.Drivers.raw_exec, Healthy, HealthDescription: Healthy ? 'Healthy' : 'No answer' };
-  return rig.settled(registerNode(rig.server, { ...node, Drivers: { raw_exec } }, node.HTTPAddr));
+  return rig.settled(registerNode(rig.server, { ...node, Drivers: { raw_exec } }, { HTTPAddr: node.HTTPAddr }));
 }
 
 describe('count means working copies', () => {

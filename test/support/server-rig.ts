@@ -89,7 +89,7 @@ export class ServerRig {
   }
 
   async startNode(id: string) {
-    await registerNode(this.server, this.#fingerprints.get(id), '127.0.0.1:4646');
+    await registerNode(this.server, this.#fingerprints.get(id), { HTTPAddr: '127.0.0.1:4646', TLSEnabled: false });
     this.#connect(id);
     await this.settle();
   }

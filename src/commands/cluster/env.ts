@@ -7,7 +7,8 @@ import { type AgentEnvironment, LOCAL_ROUTES } from '../../model/local-cluster.t
 import { formatExports } from '../../render/cluster.ts';
 
 export default class ClusterEnv extends BaseCommand<typeof ClusterEnv> {
-  static override summary = "Print the address and token that let Nomad's own tools use the local cluster";
+  static override summary =
+    "Print the address, token and TLS settings that let Nomad's own tools use the local cluster";
   static override description = 'The token can start programs as you. Keep it to yourself.';
   static override examples = [
     'eval "$(<%= config.bin %> cluster env)" && nomad job status',

@@ -12,9 +12,10 @@ export interface AgentIdentity {
   readonly datacenter: string;
   /** Of the TCP listener, which can move. */
   readonly address: () => { readonly host: string; readonly port: number };
+  readonly hasAcls: boolean;
 }
 
-export function agentRoutes({ name, datacenter, address }: AgentIdentity): Route[] {
+export function agentRoutes({ name, datacenter, address, hasAcls }: AgentIdentity): Route[] {
   const leader = (): string => hostAndPort(address());
   const member = (server: Server): ServerMember => ({
     Name: `${name}.${server.options.region}`,
@@ -43,7 +44,7 @@ export function agentRoutes({ name, datacenter, address }: AgentIdentity): Route
       NodeName: name,
       Region: server.options.region,
       Datacenter: datacenter,
-      ACL: { Enabled: true },
+      ACL: { Enabled: hasAcls },
       UI: { Enabled: false, ShowCLIHints: false },
       Version: { Version: NOMAD_VERSION },
     },
