@@ -1,52 +1,76 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+// Builds dist/program.js, which is all of nomadish, and dist/launch.cjs, which loads it. See docs/architecture.md.
+
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const { version, dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-const commands = readdirSync(join(root, 'src/commands'), { recursive: true }).filter((path) => path.endsWith('.ts'));
+const commandIds = readdirSync(join(root, 'src/commands'), { recursive: true })
+  .filter((path) => path.endsWith('.ts'))
+  .map((path) => path.slice(0, -'.ts'.length).replaceAll('/', ':'))
+  .sort();
 
-const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+/** Native modules cannot be bundled. The others are tools that oclif and Ink ask for only in development. */
+const UNBUNDLED = [...Object.keys(dependencies), 'typescript', 'ts-node', 'tsx', 'react-devtools-core'];
 
-/** What our own code loads with `require` gets a file of its own, which package.json names `#libraries/...`. */
-const requiredLibraries = new Set();
-const separateRequired = {
-  name: 'separate-required',
+/** An `import` statement would load its module at the start, needed or not, and a script may not have one. */
+const requireUnbundled = {
+  name: 'require-unbundled',
   setup(bundler) {
-    bundler.onResolve({ filter: /^[a-z][\w.-]*$/ }, ({ kind, importer, path }) => {
-      if (kind !== 'require-call' || !importer.startsWith(join(root, 'src'))) return undefined;
-      requiredLibraries.add(path);
-      return { path: `#libraries/${path}`, external: true };
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind }) => {
+      if (!isBuiltin(path) && !UNBUNDLED.includes(path)) return undefined;
+      return kind === 'require-call' ? { path, external: true } : { path, namespace: 'required', sideEffects: false };
     });
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
+    }));
   },
 };
 
+const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const constants = { BUILD_VERSION: JSON.stringify(version), BUILD_COMMAND_IDS: JSON.stringify(commandIds) };
+
+const { outputFiles } = await build({
+  ...common,
+  plugins: [requireUnbundled],
+  stdin: { contents: "import { program } from './src/cli/main.ts'; deliver(program);", resolveDir: root },
+  // Ink awaits at the top level, which only this format allows. With no import or export left, it is a plain script.
+  format: 'esm',
+  banner: { js: '(function (deliver, require, programUrl) { "use strict";' },
+  footer: { js: '})' },
+  define: {
+    ...constants,
+    'import.meta.url': 'programUrl',
+    'process.env.NODE_ENV': '"production"',
+    'process.env.OCLIF_DISABLE_ENGINE_WARNING': '"true"',
+  },
+  // Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  legalComments: 'external',
+  outfile: 'dist/program.js',
+  write: false,
+});
+const [licences, bundle] = outputFiles;
+// Pure ASCII is read and held at one byte a character. esbuild escapes all but regular expressions.
+const program = bundle.text.replace(
+  /[\u0080-\uffff]/g,
+  (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+);
+
 rmSync(join(root, 'dist'), { recursive: true, force: true });
+mkdirSync(join(root, 'dist'));
+writeFileSync(bundle.path, program);
+writeFileSync(licences.path, licences.contents);
 await build({
   ...common,
-  plugins: [separateRequired],
-  // One entry for each command, so that a run loads only the code that it uses.
-  entryPoints: ['src/cli/main.ts', ...commands.map((path) => `src/commands/${path}`)],
-  outbase: 'src',
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  splitting: true,
-  format: 'esm',
-  // Native modules cannot be bundled. oclif asks for the TypeScript tools only when it runs from source.
-  external: [...Object.keys(dependencies), 'typescript', 'ts-node', 'tsx', 'react-devtools-core'],
-  define: { 'process.env.NODE_ENV': '"production"', BUILD_VERSION: JSON.stringify(version) },
-  // Bundled CommonJS libraries expect `require`.
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
+  entryPoints: ['src/cli/launch.ts'],
+  outfile: 'dist/launch.cjs',
+  format: 'cjs',
+  define: { ...constants, BUILD_ID: JSON.stringify(createHash('sha256').update(program).digest('hex').slice(0, 16)) },
 });
-await Promise.all(
-  [...requiredLibraries].map((name) =>
-    build({
-      ...common,
-      stdin: { contents: `module.exports = require('${name}');`, resolveDir: root },
-      outfile: `dist/libraries/${name}.cjs`,
-    }),
-  ),
-);

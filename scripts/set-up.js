@@ -20,7 +20,7 @@ make(INSTALLED, ['package-lock.json'], 'Installing. This can take two minutes if
   'ci',
   '--include=dev',
 ]);
-make('dist/cli/main.js', [INSTALLED, 'package.json', 'scripts/build.js', ...filesIn('src')], 'Building.', [
+make('dist/launch.cjs', [INSTALLED, 'package.json', 'scripts/build.js', ...filesIn('src')], 'Building.', [
   'run',
   '--silent',
   'build',

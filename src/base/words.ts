@@ -46,3 +46,11 @@ export const shellWord = (text: string): string =>
 /** As a shell needs it, to take it for one word. */
 export const quoteWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${printable(word).replaceAll("'", `'\\''`)}'`;
+
+let collator: Intl.Collator | undefined;
+
+/** Puts `node2` before `node10`. A collator takes 10 ms to make, so not before it is needed. */
+export function naturalOrder(a: string, b: string): number {
+  collator ??= new Intl.Collator('en', { numeric: true });
+  return collator.compare(a, b);
+}

@@ -1,4 +1,4 @@
-import { Command, Flags, type Interfaces } from '@oclif/core';
+import { Command, Flags, type Interfaces, Parser } from '@oclif/core';
 import chalk from 'chalk';
 import { mapValues } from '../base/collections.ts';
 import { spelledOut } from '../base/words.ts';
@@ -29,22 +29,28 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     return this.id?.replaceAll(':', ' ') ?? '';
   }
 
+  /** oclif's own way to run a command needs its configuration loaded, which takes longer than most commands. */
+  async execute(): Promise<void> {
+    try {
+      await this.init();
+      await this.run();
+    } catch (error) {
+      reportFailure(error, this.failureExitCode);
+    }
+  }
+
   protected override async init(): Promise<void> {
     const { flags, baseFlags, strict } = this.ctor;
     // oclif would fill a missing argument from a pipe, so `echo y | nomadish node add` would name a node "y".
     const args = mapValues(this.ctor.args, (arg) => ({ ...arg, ignoreStdin: true }));
     try {
       this.argv = fromGoFlags(this.argv, { ...baseFlags, ...flags });
-      const parsed = await this.parse({ args, flags, baseFlags, strict });
+      const parsed = await Parser.parse(this.argv, { args, flags: { ...baseFlags, ...flags }, strict });
       this.input = { args: parsed.args, flags: parsed.flags, words: argumentsIn(this.argv) } as unknown as Parsed<Self>;
       chooseColour(parsed.flags);
     } catch (cause) {
       throw usageError(this.commandName, cause as Error);
     }
-  }
-
-  protected override async catch(error: Error): Promise<void> {
-    reportFailure(error, this.failureExitCode);
   }
 
   protected print(text: string): void {

@@ -1,45 +1,74 @@
 import { fileURLToPath } from 'node:url';
-import { Config, loadHelpClass, settings } from '@oclif/core';
+import { type Command, Config, loadHelpClass, settings } from '@oclif/core';
 import { systemCodeOf, UserError } from '../base/errors.ts';
+import type { BaseCommand } from './base-command.ts';
+import { COMMAND_IDS } from './command-ids.ts';
 import { reportFailure } from './failure.ts';
-import { findCommand, type Invocation } from './find-command.ts';
+import { findCommand } from './find-command.ts';
 import { shieldCommandLine } from './go-flags.ts';
 
 const HELP = ['-h', '-help', '--help'];
 const VERSION = ['-v', '-version', '--version'];
 
-/** Runs the command line. `executableUrl` is that of bin/run.js. */
-export async function main(executableUrl: string): Promise<void> {
-  settings.enableAutoTranspile = false;
-  process.stdout.on('error', endQuietlyOnClosedPipe);
-  try {
-    const root = fileURLToPath(new URL('..', executableUrl));
-    await dispatch(process.argv.slice(2), await Config.load({ root, userPlugins: false, devPlugins: false }));
-  } catch (error) {
-    reportFailure(error, 1);
-  }
+type CommandClass = Pick<typeof BaseCommand, 'id' | 'flags' | 'baseFlags'> & {
+  new (words: string[], config: Config): BaseCommand<typeof Command>;
+  /** How many arguments come before those that are another program's command line. */
+  readonly argumentsBeforeCommand?: number;
+};
+
+export interface Program {
+  run(words: readonly string[]): Promise<void>;
+  /** By id, for oclif to make its manifest from. */
+  allCommands(): Promise<Record<string, CommandClass>>;
 }
 
-async function dispatch([first = '-help', ...others]: readonly string[], config: Config): Promise<unknown> {
-  if (VERSION.includes(first)) return config.runCommand('version');
-  const words = first === 'help' ? [...others, '-help'] : [first, ...others];
-  const command = findCommand(words, config.commandIDs);
-  const rest = command ? wordsFor(command, config) : [];
-  if (command && !asksForHelp(rest)) return config.runCommand(command.id, [...rest]);
+export const program: Program = {
+  async run(words) {
+    settings.enableAutoTranspile = false;
+    process.stdout.on('error', endQuietlyOnClosedPipe);
+    await dispatch(words).catch((error: unknown) => reportFailure(error, 1));
+  },
+  allCommands: async () =>
+    Object.fromEntries(await Promise.all(COMMAND_IDS.map(async (id) => [id, await loadCommand(id)]))),
+};
 
-  const firstFlag = words.findIndex((word) => word.startsWith('-'));
-  const flag = words[firstFlag];
-  if (!command && flag !== undefined && !HELP.includes(flag)) {
+async function dispatch([first = '-help', ...others]: readonly string[]): Promise<void> {
+  if (VERSION.includes(first)) return dispatch(['version']);
+  const words = first === 'help' ? [...others, '-help'] : [first, ...others];
+  const invocation = findCommand(words, COMMAND_IDS);
+  // Only help needs this loaded, which reads the manifest of every command.
+  const config = new Config({
+    root: fileURLToPath(new URL('..', import.meta.url)),
+    userPlugins: false,
+    devPlugins: false,
+  });
+  if (invocation) {
+    const Chosen = await loadCommand(invocation.id);
+    const rest = wordsFor(Chosen, invocation.rest);
+    if (!asksForHelp(rest)) return new Chosen([...rest], config).execute();
+  }
+
+  const flag = words.find((word) => word.startsWith('-'));
+  if (!invocation && flag !== undefined && !HELP.includes(flag)) {
     throw new UserError(`The flag ${flag} must come after the command.`, { code: 'invalid' });
   }
+  await config.load();
   const Help = await loadHelpClass(config);
-  return new Help(config).showHelp(command?.id.split(':') ?? words.filter((word) => !word.startsWith('-')));
+  await new Help(config).showHelp(invocation?.id.split(':') ?? words.filter((word) => !word.startsWith('-')));
 }
 
-function wordsFor({ id, rest }: Invocation, config: Config): readonly string[] {
-  const { flags, argumentsBeforeCommand } = config.findCommand(id, { must: true });
-  return typeof argumentsBeforeCommand === 'number' ? shieldCommandLine(rest, flags, argumentsBeforeCommand) : rest;
+async function loadCommand(id: string): Promise<CommandClass> {
+  const file: { default: CommandClass } = await import(`../commands/${id.replaceAll(':', '/')}.ts`);
+  return Object.assign(file.default, { id });
 }
+
+const wordsFor = (
+  { baseFlags, flags, argumentsBeforeCommand }: CommandClass,
+  rest: readonly string[],
+): readonly string[] =>
+  argumentsBeforeCommand === undefined
+    ? rest
+    : shieldCommandLine(rest, { ...baseFlags, ...flags }, argumentsBeforeCommand);
 
 const asksForHelp = (words: readonly string[]): boolean =>
   HELP.includes(words.find((word) => word === '--' || HELP.includes(word)) ?? '');

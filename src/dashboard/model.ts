@@ -1,5 +1,6 @@
 import { compare } from '../base/collections.ts';
 import type { Nanos } from '../base/time.ts';
+import { naturalOrder } from '../base/words.ts';
 import type { ClusterLists, ClusterUpdate } from '../client/events.ts';
 import { type AllocationRecord, type AllocationStub, hasEnded, isWanted } from '../model/allocation.ts';
 import type { ClusterEvent } from '../model/event.ts';
@@ -37,7 +38,6 @@ export interface Snapshot {
 const BURST_MS = 30;
 
 const jobKey = (namespace: string, id: string): string => `${namespace}/${id}`;
-const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** The cluster as the updates tell of it. It knows nothing of React, but fits `useSyncExternalStore`. */
 export class ClusterModel {
@@ -105,7 +105,7 @@ export class ClusterModel {
       .sort(
         (a, b) =>
           STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||
-          byName(a.allocation.Name, b.allocation.Name) ||
+          naturalOrder(a.allocation.Name, b.allocation.Name) ||
           compare(b.allocation.CreateTime, a.allocation.CreateTime),
       );
   }

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { groupBy, sortBy } from '../base/collections.ts';
-import { plural } from '../base/words.ts';
+import { naturalOrder, plural } from '../base/words.ts';
 import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../model/explanation.ts';
 import { indent, printable, table, wrap } from './layout.ts';
 
@@ -16,8 +16,6 @@ export interface Detail {
 export const BRIEF: Detail = { entries: 3, names: 3, width: 72 };
 export const USUAL: Detail = { entries: 10, names: 4, width: 78 };
 export const WHOLE: Detail = { entries: Infinity, names: Infinity, width: 78 };
-
-const natural = new Intl.Collator('en', { numeric: true }).compare;
 
 export const fits = ({ Failed }: NodeVerdict): boolean => Failed.length === 0;
 
@@ -46,7 +44,7 @@ const distanceOf = ([first]: readonly NodeVerdict[]): number =>
   (first?.Failed ?? []).reduce((sum, { Kind }) => sum + (Kind === 'filtered' ? 10 : 1), 0);
 
 function formatSet(set: readonly NodeVerdict[], { names: most, width }: Detail): string {
-  const names = listOf(set.map(({ NodeName }) => NodeName).sort(natural), most);
+  const names = listOf(set.map(({ NodeName }) => NodeName).sort(naturalOrder), most);
   const lines = (set[0]?.Failed ?? []).map(({ Check, Wanted }, at) => {
     const found = foundAmong(
       set.flatMap(({ Failed }) => Failed[at] ?? []),
@@ -60,7 +58,7 @@ function formatSet(set: readonly NodeVerdict[], { names: most, width }: Detail):
 /** Amounts as a range, and anything else as a list with the commonest first. */
 function foundAmong(checks: readonly FailedCheck[], most: number): string {
   const byValue = groupBy(checks, ({ Actual }) => (Actual === '' ? '""' : (Actual ?? 'none')));
-  const values = [...byValue.keys()].sort(natural);
+  const values = [...byValue.keys()].sort(naturalOrder);
   if (values.length === 1) return values.join();
   const isAmount = checks.every(({ Kind, Actual }) => Kind === 'exhausted' && /^\d/.test(Actual ?? ''));
   if (isAmount) return `${Number.parseInt(values[0] ?? '', 10)} to ${values.at(-1)}`;

@@ -7,7 +7,6 @@ export default class JobAction extends AttachedCommand<typeof JobAction> {
   static override summary = "Run one of a job's action blocks inside its task";
   static override description =
     'The group and the task are needed only if several have an action of that name. The exit code is its own.';
-  static override hiddenAliases = ['action'];
   static override examples = [
     '<%= config.bin %> job action -job db backup',
     "<%= config.bin %> job action -alloc 'web.app[1]' -task server flush-cache",

@@ -1,5 +1,4 @@
-// Libraries that few files need. Evaluation is synchronous, so they are loaded on first use with `require` and not with
-// `import()`. The build keeps each in a file of its own.
+// Libraries that few files need. Evaluation is synchronous, so they are loaded on first use with `require`.
 
 export const bcryptLibrary = (): typeof import('bcryptjs') => require('bcryptjs');
 export const addressLibrary = (): typeof import('ipaddr.js') => require('ipaddr.js');

@@ -1,0 +1,4 @@
+// What oclif makes its manifest from.
+import { load } from '../dist/launch.cjs';
+
+export const commands = await load([]).allCommands();
