@@ -18,11 +18,13 @@ export function hostAccessIn(groups: readonly TaskGroup[]): string | undefined {
   return undefined;
 }
 
-function ofTask({ Driver, Config, User, CSIPluginConfig, VolumeMounts }: Task): string | undefined {
+function ofTask({ Driver, Config, User, CSIPluginConfig, VolumeMounts, Artifacts }: Task): string | undefined {
   const isConfined = DRIVERS.get(Driver);
   if (!isConfined) return `driver "${Driver}"`;
   // A sandbox shares the host's users, and any of them could be the owner.
   if (isConfined === inSandbox && !['', 'nobody'].includes(User)) return `user "${User}"`;
+  // git and hg run with the owner's keys and logins.
+  if (Artifacts?.some(({ GetterSource }) => !/^https?:\/\//.test(GetterSource))) return 'an artifact from git or hg';
   if (CSIPluginConfig) return 'csi_plugin';
   if (VolumeMounts?.some(({ PropagationMode }) => PropagationMode === 'bidirectional')) return 'a bidirectional mount';
   return Object.entries(Config ?? {}).find(([key, value]) => value !== null && !isConfined(key, value))?.[0];

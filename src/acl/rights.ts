@@ -27,6 +27,8 @@ export interface Rights {
   /** Whether any rule speaks of variables there. Each variable still needs `onVariable`. */
   seesVariablesIn(namespace: string): boolean;
   onNodePool(name: string, capability: NodePoolCapability): boolean;
+  /** Whether any rule grants anything on a pool. */
+  seesNodePools(): boolean;
   onHostVolume(name: string, capability: HostVolumeCapability): boolean;
   level(area: Area, level: Level): boolean;
   asOperator(capability: OperatorCapability): boolean;
@@ -42,6 +44,7 @@ export const ALL_RIGHTS: Rights = {
   onVariable: always,
   seesVariablesIn: always,
   onNodePool: always,
+  seesNodePools: always,
   onHostVolume: always,
   level: always,
   asOperator: always,
@@ -92,6 +95,7 @@ export function rightsFrom(rules: readonly Rule[], workload?: JobAcl): Rights {
       namespace === workload?.Namespace ||
       grants('path').patterns.some((pattern) => matchesGlob(pattern.slice(0, pattern.indexOf('\0')), namespace)),
     onNodePool: (name, capability) => grants('node_pool').on(name).has(capability),
+    seesNodePools: () => grants('node_pool').patterns.some((pattern) => grants('node_pool').on(pattern).size > 0),
     onHostVolume: (name, capability) => grants('host_volume').on(name).has(capability),
     level: (area, level) => grants(area).on('').has(level),
     asOperator: (capability) => grants('operator').on('').has(capability),

@@ -93,6 +93,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     newId: randomUUID,
     region: config.region,
     tokenLifetimes: config.tokenLifetimes,
+    sharesHostAccess: config.sharesHostAccess,
     oidcIssuer: config.oidcIssuer,
     templateAccess: config.templateAccess,
     unsupportedIn,

@@ -92,6 +92,7 @@ const server = block({
 const acl = block({
   /** Unset is on, but more lenient with templates. */
   enabled: attr('enabled', bool, { default: null }),
+  sharesHostAccess: attr('share_host_access', bool),
   shortest: attr('token_min_expiration_ttl', duration, { default: DEFAULT_TOKEN_LIFETIMES.shortest, check: positive }),
   longest: attr('token_max_expiration_ttl', duration, { default: DEFAULT_TOKEN_LIFETIMES.longest, check: positive }),
   tokenCache: attr('token_ttl', duration, { ignored: AT_ONCE }),

@@ -17,6 +17,7 @@ import type { Sweeping } from './sweeper.ts';
 export interface AgentConfig {
   readonly region: string;
   readonly tokenLifetimes: TokenLifetimes;
+  readonly sharesHostAccess: boolean;
   readonly oidcIssuer: string | undefined;
   readonly templateAccess: TemplateAccess;
   readonly dataFolder: string | undefined;
@@ -104,6 +105,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
   return {
     region: file.region,
     tokenLifetimes: { shortest: file.acl.shortest, longest: file.acl.longest },
+    sharesHostAccess: file.acl.sharesHostAccess,
     oidcIssuer: server.oidcIssuer || undefined,
     templateAccess: templateAccessUnder(file.acl.enabled),
     dataFolder: file.dataFolder || undefined,

@@ -45,13 +45,15 @@ export const onSubmittedJob = (capability: NamespaceCapability, more: (job: Job)
     return all(inNamespaceNamed(job.Namespace, capability), more(job));
   });
 
+export const toReachHost = ({ TaskGroups }: Job): Need => hostAccess(() => hostAccessIn(TaskGroups));
+
 /** What it takes to put this specification into service. */
-export const toRun = ({ TaskGroups, Namespace }: Job): Need =>
+export const toRun = (job: Job): Need =>
   all(
-    ...TaskGroups.flatMap(({ Volumes }) => Object.values(Volumes ?? {})).map(({ Type, Source, ReadOnly }) =>
-      Type === 'csi' ? inNamespaceNamed(Namespace, 'csi-mount-volume') : toMount(Source, ReadOnly),
+    ...job.TaskGroups.flatMap(({ Volumes }) => Object.values(Volumes ?? {})).map(({ Type, Source, ReadOnly }) =>
+      Type === 'csi' ? inNamespaceNamed(job.Namespace, 'csi-mount-volume') : toMount(Source, ReadOnly),
     ),
-    hostAccess(() => hostAccessIn(TaskGroups)),
+    toReachHost(job),
   );
 
 const toMount = (name: string, isReadOnly: boolean): Need =>

@@ -134,6 +134,9 @@ export const onVolumeClaim = ofRecord('volumeClaims', 'claim');
 export const hostAccess = (cause: () => string | undefined): Need => ({
   lack({ caller }, { options }) {
     const found = caller.rights.isManagement || options.sharesHostAccess ? undefined : cause();
-    return found && `a management token, since ${found} amounts to the owner's rights`;
+    return (
+      found &&
+      `a management token, since ${found} amounts to the owner's rights (see share_host_access in the agent's acl block)`
+    );
   },
 });

@@ -68,7 +68,7 @@ export const SEARCH_CONTEXTS = {
     ({ ID, Name }) => [{ kind: 'nodes', ID: Name, Scope: [ID] }],
   ),
   node_pools: context(
-    always,
+    (rights) => rights.seesNodePools(),
     ({ state, rights }) => nodePoolsOf(state).filter(({ Name }) => rights.onNodePool(Name, 'read')),
     ({ Name }) => Name,
     ({ Name }) => [{ kind: 'node_pools', ID: Name, Scope: [Name] }],

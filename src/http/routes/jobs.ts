@@ -11,7 +11,7 @@ import { checkJob, planJob, registerJob, stopJob } from '../../server/jobs.ts';
 import { found, jobByKey, summaryOf } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { submitterOf } from '../../server/template-access.ts';
-import { onSubmittedJob, submittedJob, toRun } from '../job-needs.ts';
+import { onSubmittedJob, submittedJob, toReachHost, toRun } from '../job-needs.ts';
 import { depending, holding, inNamespace, toList, visible } from '../needs.ts';
 import { byNamespaceAndId, keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
@@ -65,7 +65,7 @@ export const jobRoutes: readonly Route[] = [
     json: (await import('../parse-job.ts')).parseJob(await request.body()),
   })),
   route('PUT /v1/job/:id', onSubmittedJob('register-job', toRun), register),
-  route('PUT /v1/job/:id/plan', onSubmittedJob('plan-job', toRun), async (request, server) => {
+  route('PUT /v1/job/:id/plan', onSubmittedJob('plan-job', toReachHost), async (request, server) => {
     const body = await request.body();
     return written(planJob(server, submittedJob(request, body), { withDiff: body.read('Diff', bool) }));
   }),

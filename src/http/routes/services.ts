@@ -1,12 +1,23 @@
 import { groupBy, sortBy } from '../../base/collections.ts';
 import { jobKey } from '../../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../../model/service.ts';
-import { inNamespace, type NamespaceTest, onAllocation, readsJobs, toListWhere, visible } from '../needs.ts';
+import {
+  anyToken,
+  depending,
+  inNamespace,
+  type NamespaceTest,
+  onAllocation,
+  readsJobs,
+  toListWhere,
+  visible,
+} from '../needs.ts';
 import { byNamespaceAndId, readList, readView } from '../reads.ts';
 import { type Route, route } from '../route.ts';
 
 const readsServices: NamespaceTest = (rights, namespace) => rights.readsServicesIn(namespace);
-const toReadServices = toListWhere('"read-job"', readsServices);
+const toReadServices = depending(({ namespaceFilter }) =>
+  namespaceFilter === undefined ? anyToken : toListWhere('"read-job"', readsServices),
+);
 
 export const serviceRoutes: readonly Route[] = [
   route(

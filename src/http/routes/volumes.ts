@@ -14,6 +14,7 @@ import { JsonFields } from '../json-fields.ts';
 import {
   all,
   anyone,
+  anyToken,
   depending,
   hostAccess,
   inNamespaceNamed,
@@ -31,9 +32,7 @@ import { type JsonReply, type Route, route, written } from '../route.ts';
 import { allocationStub } from '../views.ts';
 
 const toListVolumes = depending((request) =>
-  request.text('type') === 'host'
-    ? toList('host-volume-read')
-    : toList('csi-list-volume', 'csi-read-volume', 'list-jobs'),
+  request.text('type') === 'host' ? anyToken : toList('csi-list-volume', 'csi-read-volume', 'list-jobs'),
 );
 
 /** With an id it changes a volume, which may be in another namespace than the one that is claimed. */
@@ -82,7 +81,7 @@ export const volumeRoutes = (folders: VolumeFolders): Route[] => [
       position: byNamespaceAndId,
     }),
   ),
-  route('DELETE /v1/volumes/claim/:id', onVolumeClaim('host-volume-write'), async ({ id }, server) =>
+  route('DELETE /v1/volumes/claim/:id', onVolumeClaim('host-volume-delete'), async ({ id }, server) =>
     written({ Index: await deleteVolumeClaim(server, id) }),
   ),
 ];
