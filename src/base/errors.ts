@@ -44,3 +44,6 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 /** The `code` of a system or SQLite error, such as `ENOENT`. */
 export const systemCodeOf = (error: unknown): string | undefined =>
   error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+
+/** What a system's error says, without the call and the path that it ends in. */
+export const messageWithoutPath = (error: unknown): string => messageOf(error).replace(/, \w+ '.*$/s, '');

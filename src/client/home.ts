@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, UserError } from '../base/errors.ts';
 import { type Home, homeAt } from '../model/home.ts';
+import { MARKER_VARIABLE } from '../model/task-marker.ts';
 
 const userId = (): number => process.getuid?.() ?? 0;
 
@@ -11,6 +12,13 @@ export const currentHome = (folder: string = process.env.NOMADISH_HOME || defaul
   homeAt(withoutLinks(resolve(folder)), userId());
 
 function defaultFolder(): string {
+  // A task may share the owner's HOME, and would then act as the owner without meaning to.
+  if (process.env[MARKER_VARIABLE]) {
+    throw new UserError("A task does not use the owner's way into the cluster.", {
+      code: 'forbidden',
+      next: `To act as the task, give it identity { env = true } and env { NOMAD_ADDR = "\${NOMAD_UNIX_ADDR}" }.`,
+    });
+  }
   if (process.platform === 'darwin') return join(homedir(), 'Library/Application Support/nomadish');
   // Root's tasks may run as other users, who cannot pass through /root.
   const usual = userId() === 0 && homedir() === '/root' ? '/var/lib' : join(homedir(), '.local/state');

@@ -7,9 +7,9 @@ const LOOPBACK_NAMES = ['localhost', '127.0.0.1'];
 export async function isLocalCluster(address: string | undefined): Promise<boolean> {
   if (!address) return true;
   if (!URL.canParse(address)) return false;
-  const [url, home] = [new URL(address), currentHome()];
-  if (url.protocol === 'unix:') return decodeURIComponent(url.pathname) === home.socket;
   try {
+    const [url, home] = [new URL(address), currentHome()];
+    if (url.protocol === 'unix:') return decodeURIComponent(url.pathname) === home.socket;
     const { agentStatus } = await import('./local-cluster.ts');
     const status = await agentStatus(home);
     return status !== undefined && originOf(new URL(status.Address)) === originOf(url);

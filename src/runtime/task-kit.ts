@@ -14,9 +14,11 @@ interface TaskControls extends Pick<TaskContext, 'emit' | 'signal' | 'exec' | 'o
   readonly task: Task;
   readonly state: TaskState;
   restart(order: RestartOrder): Promise<void>;
+  inHand(): Promise<void>;
 }
 
 interface KitSurroundings {
+  readonly released: AbortSignal;
   readonly unwanted: AbortSignal;
   isEnding(): boolean;
   context(): AllocationContext;
@@ -29,18 +31,19 @@ export class TaskKit {
   readonly hooks: readonly TaskHook[] = taskHooks();
   readonly #task: TaskControls;
   readonly #around: KitSurroundings;
-  #lifetime = AbortSignal.abort();
+  #lifetime: AbortController;
 
   constructor(task: TaskControls, around: KitSurroundings) {
     this.#task = task;
     this.#around = around;
+    // The hooks of a task that is taken over hear of it before it is run.
+    this.#lifetime = this.#newLifetime();
   }
 
-  /** The hooks' `lifetime` lasts as long as `life` does. */
+  /** The hooks' `lifetime` ends when `life` does. A task that is revived gets another. */
   async during(life: () => Promise<void>): Promise<void> {
-    const lifetime = sharedController();
-    this.#lifetime = lifetime.signal;
-    this.#around.context().released.addEventListener('abort', () => lifetime.abort(), { signal: lifetime.signal });
+    if (this.#lifetime.signal.aborted) this.#lifetime = this.#newLifetime();
+    const lifetime = this.#lifetime;
     await life().finally(() => lifetime.abort());
   }
 
@@ -52,6 +55,12 @@ export class TaskKit {
   launch(): Launch {
     const context = this.context();
     return prepareLaunch(driverNamed(context.machine, context.task.Driver), context, this.#supplies());
+  }
+
+  #newLifetime(): AbortController {
+    const lifetime = sharedController();
+    this.#around.released.addEventListener('abort', () => lifetime.abort(), { signal: lifetime.signal });
+    return lifetime;
   }
 
   #supplies(): Supplies {
@@ -67,13 +76,13 @@ export class TaskKit {
     const environment = (): TaskEnvironment => environmentUnder(driverNamed(machine, task.Driver), subject, supplies());
     return {
       ...subject,
-      lifetime: this.#lifetime,
+      lifetime: this.#lifetime.signal,
       pause: (duration) => sleep(machine.clock, duration, over),
       variables: () => environment().variables,
       environment: () => environment().environment,
       emit: controls.emit,
-      signal: (name, reason) => controls.signal(name, reason),
-      exec: (request) => controls.exec(request),
+      signal: (name, reason) => controls.inHand().then(() => controls.signal(name, reason)),
+      exec: (request) => controls.inHand().then(() => controls.exec(request)),
       ownAddress: () => controls.ownAddress(),
       fail: (reason) => controls.fail(reason),
       async restart(order) {

@@ -40,7 +40,7 @@ import {
 } from './task-record.ts';
 import { notRunning, orderingRestart } from './task-restart.ts';
 import { measureTask } from './task-usage.ts';
-import { endsWithin, sleep, sleepUntil, whenAborted } from './waiting.ts';
+import { endsWithin, sharedController, sleep, sleepUntil, whenAborted } from './waiting.ts';
 
 const RETRY_DELAY_AFTER_BUG: Nanos = 5 * SECOND;
 const LOST: TaskExit = { code: -1, signal: 0, message: 'The task is gone and left no exit code' };
@@ -74,6 +74,8 @@ export class TaskRunner {
   readonly #around: TaskSurroundings;
   readonly #journal: TaskJournal;
   readonly #kit: TaskKit;
+  /** Aborts once a run that an earlier agent began has been looked for. */
+  readonly #takeOver = sharedController();
   #running: RunningTask | undefined;
 
   constructor(name: string, around: TaskSurroundings) {
@@ -89,6 +91,7 @@ export class TaskRunner {
     this.role = this.task;
     this.#journal = new TaskJournal(record, { folder, clock, log, released, onChange });
     this.#kit = new TaskKit(this, around);
+    if (!this.mayBeRunning) this.#takeOver.abort();
   }
 
   get task(): Task {
@@ -116,6 +119,11 @@ export class TaskRunner {
   restart(order: RestartOrder): Promise<void> {
     this.#journal.commit(orderingRestart(order));
     return this.#journal.until(({ run }) => !run?.restart);
+  }
+
+  /** Until then, a task that is taken over cannot be signalled or entered. */
+  inHand(): Promise<void> {
+    return whenAborted(this.#takeOver.signal);
   }
 
   async signal(name: NodeJS.Signals, reason: string): Promise<void> {
@@ -153,7 +161,7 @@ export class TaskRunner {
 
   /** Resolves when the task has ended, has been stopped until the cluster's next start, or is released. */
   run(): Promise<void> {
-    return this.#kit.during(() => this.#live());
+    return this.#kit.during(() => this.#live().finally(() => this.#takeOver.abort()));
   }
 
   async #live(): Promise<void> {
@@ -203,8 +211,9 @@ export class TaskRunner {
   /** Takes a run from wherever it stands to its end, and decides what follows. */
   async #seeThrough(record: RunRecord): Promise<void> {
     const task = this.#running ?? (await driverNamed(this.#around.machine, record.driver).recover(this.#runOf(record)));
+    if (record.exit === undefined) this.#running = task;
+    this.#takeOver.abort();
     if (record.exit === undefined) {
-      this.#running = task;
       // A task that was gone when we came is not to blame. One that is lost while we watch may have done it itself.
       const exit = task && ((await this.#supervise(task)) ?? LOST);
       this.#journal.update(

@@ -11,6 +11,7 @@ test.runIf(process.platform === 'linux').each([
     user.mockRestore();
     vi.unstubAllEnvs();
   });
-  for (const [name, value] of Object.entries({ HOME, XDG_STATE_HOME, NOMADISH_HOME: '' })) vi.stubEnv(name, value);
+  for (const [name, value] of Object.entries({ HOME, XDG_STATE_HOME, NOMADISH_HOME: '', NOMADISH_RUN: '' }))
+    vi.stubEnv(name, value);
   expect(currentHome().folder).toBe(expected);
 });

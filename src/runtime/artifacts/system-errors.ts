@@ -1,4 +1,4 @@
-import { messageOf, systemCodeOf } from '../../base/errors.ts';
+import { messageWithoutPath, systemCodeOf } from '../../base/errors.ts';
 
 /** The system's error names a path that the operator has never seen, so `what` is said in its place. */
 export async function failingAs(what: string, work: Promise<void>): Promise<void> {
@@ -6,6 +6,6 @@ export async function failingAs(what: string, work: Promise<void>): Promise<void
     await work;
   } catch (error) {
     if (!systemCodeOf(error)) throw error;
-    throw new Error(`${what}: ${messageOf(error).replace(/, \w+ '.*$/s, '')}`);
+    throw new Error(`${what}: ${messageWithoutPath(error)}`);
   }
 }

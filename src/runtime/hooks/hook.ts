@@ -94,7 +94,10 @@ export interface TaskContext extends SharedContext {
   environment(): StringMap;
   /** It does nothing unless the task runs. */
   restart(order: RestartOrder): Promise<void>;
-  /** This and `exec` throw a `UserError` unless the task runs. */
+  /**
+   * This and `exec` throw a `UserError` unless the task runs.
+   * They wait until it has been taken over, which follows `poststart`, so that must not wait for them.
+   */
   signal(name: NodeJS.Signals, reason: string): Promise<void>;
   exec(request: ExecRequest): Promise<ExecSession>;
   /** Undefined unless the task runs, and has one. */

@@ -1,10 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { messageWithoutPath } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import { isDefaultIdentity } from '../../jobspec/schema/credentials.ts';
 import type { Identity, Task } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
-import { writeWithin } from '../confined.ts';
+import { OutsideFolder, writeWithin } from '../confined.ts';
 import { readJson, writeJson } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
 import type { TaskContext } from '../hooks/hook.ts';
@@ -102,7 +103,12 @@ export class Tokens {
     if (!identity.File || !token) return;
     const owner = ownerOf(this.#context.task);
     const path = hostPathOf(pathOf(identity), this.#context);
-    writeWithin(this.#context.folders.root, path, token, { mode: owner ? 0o600 : 0o644, owner });
+    try {
+      writeWithin(this.#context.folders.root, path, token, { mode: owner ? 0o600 : 0o644, owner });
+    } catch (cause) {
+      const why = cause instanceof OutsideFolder ? 'it lies outside the allocation' : messageWithoutPath(cause);
+      throw new Error(`cannot write identity "${identity.Name}" to "${pathOf(identity)}": ${why}`, { cause });
+    }
   }
 
   #save(entries: readonly Entry[]): void {

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -48,6 +48,25 @@ export function driverContract({ openNode, shell, missingProgram, stopSignal, ma
     await job.becomes('complete');
     expect(['main/local/a', 'main/secrets/b', 'alloc/data/c'].map(job.file)).toEqual([awkward, 'b\n', 'c\n']);
     expect(await job.log()).toBe('dc1\n');
+  });
+
+  test('gives the task its identity and the socket of the task API, and neither changes with the agent', async () => {
+    const node = await openNode();
+    const show = 'echo $NOMAD_TOKEN $(cat "$NOMAD_SECRETS_DIR/nomad_token")';
+    const socket = 's=$(echo "$NOMAD_UNIX_ADDR" | cut -c8-); [ -S "$s" ] && [ -w "$s" ] && stat -c %i "$s"';
+    const look = `${show} $(${socket})`;
+    const Identity = { Env: true, File: true };
+    const job = node.assign([shell(`${look}; ${AWAIT_TEST}; ${look}`, { Identity })], BATCH);
+    const seen = () => `default.1 default.1 ${statSync(job.taskApiSocket()).ino}\n`;
+    await job.prints(/\n/);
+    const before = seen();
+    node.close();
+    await node.open();
+    await expect.poll(() => job.askTaskApi('/v1/vars')).toBe('asked for /v1/vars');
+    const after = seen();
+    job.proceed();
+    await job.becomes('complete');
+    expect(await job.log()).toBe(before + after);
   });
 
   test.each([

@@ -1,5 +1,6 @@
 import { listenOnSocket } from '../../../src/agent/listeners.ts';
 import { hasEnded } from '../../../src/model/allocation.ts';
+import { systemClock } from '../../../src/system/clock.ts';
 
 /** The least of a server: it keeps what a node tells it, and hands out the allocations that a test gives it. */
 export class FakeServer {
@@ -11,6 +12,8 @@ export class FakeServer {
   nodeEvents = [];
   /** Called before each report is taken. It may throw, or take its time. */
   beforeReport = async (_report) => {};
+  clock = systemClock;
+  signedCount = 0;
   index = 1;
   #apply;
 
@@ -29,6 +32,12 @@ export class FakeServer {
       this.#apply = undefined;
     };
   }
+
+  /** Each token is the identity's name and how many have been signed so far. */
+  identityOf = async (_allocation, _taskName, { Name, TTL }) => ({
+    token: `${Name}.${++this.signedCount}`,
+    expiresAt: TTL > 0 ? this.clock.now() + TTL : undefined,
+  });
 
   serveTaskApi = (path) => listenOnSocket(path, (request, response) => response.end(`asked for ${request.url}`));
 

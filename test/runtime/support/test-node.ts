@@ -1,5 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { get } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, vi } from 'vitest';
 import { linuxPlatform } from '../../../src/runtime/host/linux.ts';
 import { posixPlatform } from '../../../src/runtime/host/posix.ts';
@@ -94,6 +97,15 @@ function watchAllocation(node, id: string) {
     stop: () => server.put(id, { DesiredStatus: 'stop' }),
     proceed: () => writeFileSync(join(allocation.folder, 'alloc/go'), ''),
     file: (path: string) => readFileSync(join(allocation.folder, path), 'utf8'),
+    taskApiSocket: (task = 'main') => join(allocation.folder, task, 'secrets/api.sock'),
+
+    /** It goes through a link, since the socket's own path is too long to connect to. */
+    async askTaskApi(path: string, task = 'main') {
+      const socketPath = join(temporaryFolder(), 'api.sock');
+      symlinkSync(allocation.taskApiSocket(task), socketPath);
+      const [response] = await once(get({ socketPath, path, agent: false }), 'response');
+      return text(response);
+    },
 
     async log(request = {}, signal = new AbortController().signal) {
       const whole = { task: 'main', stream: 'stdout', origin: 'start', offsetBytes: 0, follow: false, ...request };

@@ -1,12 +1,13 @@
 import { delimiter, join } from 'node:path';
 import type { StringMap } from '../../../model/record.ts';
+import { MARKER_VARIABLE } from '../../../model/task-marker.ts';
 import { readJson } from '../../files.ts';
 import { StartFailure } from '../../start-failure.ts';
 import { Bell } from '../../waiting.ts';
 import type { Launch, Run } from '../driver.ts';
 import type { Command } from './command.ts';
 import { isOnPath } from './find-program.ts';
-import { MARKER_VARIABLE, markerOf, type ProcessTools, WrappedTask } from './wrapped-task.ts';
+import { markerOf, type ProcessTools, WrappedTask } from './wrapped-task.ts';
 import { CLAIM_FILE, type Claim, startWrapped } from './wrapper.ts';
 
 export const SYSTEM_PATH = ['/usr/bin', '/bin'].join(delimiter);

@@ -4,6 +4,7 @@ import { sumBy } from '../../../base/collections.ts';
 import { messageOf, UserError } from '../../../base/errors.ts';
 import type { Log } from '../../../base/log.ts';
 import { MILLISECOND, type Nanos, SECOND } from '../../../base/time.ts';
+import { MARKER_VARIABLE } from '../../../model/task-marker.ts';
 import { readText } from '../../files.ts';
 import { isRunning, type ProcessEntry } from '../../host/platform.ts';
 import type { ProcessTable } from '../../host/process-table.ts';
@@ -16,8 +17,6 @@ import { collectLogPieces } from './log-pieces.ts';
 import { send } from './signals.ts';
 import { type Claim, COMPLAINT_FILE, EXIT_FILE, PID_FILE, type WrapperTools } from './wrapper.ts';
 
-/** Every process of a task inherits this variable, which is how a daemon is known for one of them. */
-export const MARKER_VARIABLE = 'NOMADISH_RUN';
 export const markerOf = ({ allocationId, taskName, number }: Run): string => `${allocationId}/${taskName}/${number}`;
 
 /** An exit wakes the agent at once. This is only for a wrapper that is killed before it can record one. */
