@@ -2,8 +2,9 @@ import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { gitIn, lacks, serve, serveGit, tarOf, writeFiles } from '../runtime/support/artifact-servers.ts';
+import { gitIn, serve, serveGit, tarOf, writeFiles } from '../runtime/support/artifact-servers.ts';
 import { shellTask, TestCluster } from '../support/cluster.ts';
+import { lacks } from '../support/programs.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 const cluster = new TestCluster();

@@ -55,6 +55,33 @@ async function submitted(id: string, ...parts) {
   };
 }
 
+test('with no Vault, a vault block and its secrets are served from variables', async () => {
+  const blocks = `
+    vault {}
+    secret "db" {
+      provider = "vault"
+      path     = "secret/data/db"
+      config { engine = "kv_v2" }
+    }
+    secret "own" {
+      provider = "nomad"
+      path     = "nomad/jobs/\${NOMAD_JOB_ID}"
+    }
+    env { WHO = "\${secret.db.user}" }
+    ${template('KEY={{ with secret "kv/data/app.example" }}{{ .Data.data.key }}{{ end }}', 'env = true')}`;
+  const script = `echo "$WHO \${secret.own.item} $KEY $VAULT_TOKEN $(cat secrets/vault_token) $(env | grep -c ^secret)"`;
+  await put('stand-in', 'mine');
+  const task = await submitted('stand-in', `${script}; ${IDLE}`, blocks);
+  await expect.poll(task.messages).toMatch(/Supply with: nomadish var put vault\/secret\/db user=VALUE$/);
+  await cluster.api.put('/v1/var/vault/secret/db', { Items: { user: 'app' } });
+  await expect.poll(task.messages).toMatch(/Supply with: nomadish var put vault\/kv\/app~2eexample key=VALUE$/);
+  await cluster.ok('var', 'put', 'vault/kv/app~2eexample', 'key=1');
+  const line = (key: number) => `app mine ${key} nomadish-built-in nomadish-built-in 0\n`;
+  await task.prints(line(1));
+  await cluster.api.put('/v1/var/vault/kv/app~2eexample', { Items: { key: '2' } });
+  await task.prints(line(1) + line(2));
+});
+
 test('a task waits for a variable, says how to supply it, and restarts when it changes', async () => {
   const task = await submitted('waits', `echo "$COLOUR"; ${IDLE}`, template(`COLOUR=${itemOf('waits')}`, 'env = true'));
   await expect

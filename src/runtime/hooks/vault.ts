@@ -1,10 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
 import { writeWithin } from '../confined.ts';
 import { readJson, writeJson } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
 import { signalNamed } from '../launch.ts';
 import { StartFailure } from '../start-failure.ts';
+import { hookFailed } from '../task-events.ts';
 import { ownerOf } from '../task-user.ts';
 import { digestOf } from '../templates/inputs.ts';
 import { BUILT_IN_TOKEN } from '../vault/built-in.ts';
@@ -13,36 +15,41 @@ import type { TaskContext, TaskHook } from './hook.ts';
 
 const NEW_TOKEN = 'Vault: new Vault token acquired';
 
-/** Holds a task back until it has a token, renews it while the task runs, and revokes it when the task has ended. */
+/** Holds a task back until it has a token, and tells it when the token is replaced. */
 export function vaultHook(vault: TaskVault): TaskHook {
-  let run: AbortController | undefined;
-  let watched: AbortSignal | undefined;
+  let isRunning = false;
+  let keptFor: AbortSignal | undefined;
 
   const tokenOf = (context: TaskContext): string | undefined =>
     context.machine.vault.settings ? vault.keeper(context)?.token : BUILT_IN_TOKEN;
 
-  function endWithTask(context: TaskContext): void {
-    const { lifetime, released, machine } = context;
-    if (!vault.keeper(context) || lifetime === watched) return;
-    watched = lifetime;
-    lifetime.addEventListener('abort', () => {
-      run?.abort();
-      if (released.aborted) vault.release();
-      else vault.end().catch((error) => machine.log.error('Cannot give up a Vault token', error));
-    });
+  /** For the task's whole lifetime, since a missing secret can hold a start back for longer than a token lasts. */
+  function keepToken(context: TaskContext): void {
+    const keeper = vault.keeper(context);
+    if (!keeper || keptFor === context.lifetime || context.task.Vault?.AllowTokenExpiration) return;
+    keptFor = context.lifetime;
+    void keeper.keep(context.lifetime, () => afterTurn(context));
+  }
+
+  function afterTurn(context: TaskContext): void {
+    vault.follow(context);
+    if (isRunning) tellIfNew(context).catch((error) => context.emit(hookFailed(`${NEW_TOKEN}: ${messageOf(error)}`)));
   }
 
   /** It goes by what the task was last given, so a change that an agent did not live to tell is told by the next. */
   async function tellIfNew(context: TaskContext): Promise<void> {
-    const [token, { task }] = [tokenOf(context), context];
-    vault.follow(context);
+    const [token, { Vault }] = [tokenOf(context), context.task];
     if (!token || readJson(receiptOf(context)) === digestOf(token)) return;
     writeToken(token, context);
-    const signal = task.Vault?.ChangeMode === 'signal' && signalNamed(task.Vault.ChangeSignal);
-    if (task.Vault?.ChangeMode === 'restart') return context.restart({ reason: NEW_TOKEN, usesAttempt: false });
+    if (Vault?.ChangeMode === 'restart') return context.restart({ reason: NEW_TOKEN, usesAttempt: false });
+    const signal = Vault?.ChangeMode === 'signal' && signalNamed(Vault.ChangeSignal);
     if (signal) await context.signal(signal, NEW_TOKEN);
     noteGiven(token, context);
   }
+
+  const noteStop = (): void => {
+    isRunning = false;
+  };
 
   return {
     name: 'Vault token',
@@ -51,37 +58,26 @@ export function vaultHook(vault: TaskVault): TaskHook {
       if (!Vault) return;
       if (Vault.ChangeMode === 'signal' && !signalNamed(Vault.ChangeSignal))
         throw new StartFailure('validation', `change_signal "${Vault.ChangeSignal}" is not a signal on this system`);
-      endWithTask(context);
       await vault.keeper(context)?.obtain(context.unwanted);
       const token = tokenOf(context) ?? '';
       writeToken(token, context);
       noteGiven(token, context);
+      keepToken(context);
     },
     supplies(context) {
       const token = context.task.Vault?.Env && tokenOf(context);
       const namespace = context.machine.vault.settings?.namespace;
-      return token
-        ? { overrides: { VAULT_TOKEN: token, ...(namespace && { VAULT_NAMESPACE: namespace }) } }
-        : undefined;
+      if (!token) return undefined;
+      return { overrides: { VAULT_TOKEN: token, ...(namespace && { VAULT_NAMESPACE: namespace }) } };
     },
     poststart(context) {
-      const keeper = vault.keeper(context);
-      if (!keeper) return;
-      endWithTask(context);
-      run?.abort();
-      run = new AbortController();
-      const { signal: over } = run;
-      const tell = (): Promise<void> => tellIfNew(context);
-      tell()
-        .catch((error) => context.machine.log.error('Cannot tell a task of its new Vault token', error))
-        .then(() => (context.task.Vault?.AllowTokenExpiration ? undefined : keeper.keep(over, tell)));
+      if (!vault.keeper(context)) return;
+      isRunning = true;
+      keepToken(context);
+      afterTurn(context);
     },
-    async exited(context) {
-      run?.abort();
-      endWithTask(context);
-      // The agent may be about to leave, so this is waited for.
-      if (context.unwanted.aborted && !context.released.aborted) await vault.end();
-    },
+    prekill: noteStop,
+    exited: noteStop,
   };
 }
 

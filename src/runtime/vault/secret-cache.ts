@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
@@ -29,7 +29,7 @@ interface Entry {
  * hear when Vault has replied. It is kept on disk, so that an agent's restart issues no new credentials.
  */
 export class SecretCache implements VaultSource {
-  readonly token: string;
+  readonly #token: string;
   readonly #settings: VaultSettings;
   readonly #context: TaskContext;
   readonly #onChange: () => void;
@@ -38,13 +38,15 @@ export class SecretCache implements VaultSource {
   readonly #closed = sharedController();
 
   constructor(settings: VaultSettings, token: string, context: TaskContext, onChange: () => void) {
-    this.token = token;
+    this.#token = token;
     this.#settings = settings;
     this.#context = context;
     this.#onChange = onChange;
     this.#file = join(context.recordsFolder, `${fileNameOf(context.task.Name)}.vault-secrets`);
+    if (context.lifetime.aborted) this.close();
+    context.lifetime.addEventListener('abort', () => this.close(), { signal: this.#closed.signal });
     const saved = readJson<{ token: string; entries: Entry[] }>(this.#file);
-    if (saved?.token === token) for (const entry of saved.entries) this.#add({ ...entry, isWanted: true });
+    if (saved?.token === token) for (const entry of saved.entries) this.#add(entry);
   }
 
   secret(path: string, fields?: Question['fields']): VaultAnswer<SourceSecret> {
@@ -55,13 +57,13 @@ export class SecretCache implements VaultSource {
     return this.#answer({ verb: 'list', path }) as VaultAnswer<readonly string[]>;
   }
 
-  close(): void {
-    this.#closed.abort();
+  /** A task that has ended and is revived has a new lifetime. */
+  serves(token: string, { lifetime }: TaskContext): boolean {
+    return token === this.#token && lifetime === this.#context.lifetime;
   }
 
-  discard(): void {
-    this.close();
-    rmSync(this.#file, { force: true });
+  close(): void {
+    this.#closed.abort();
   }
 
   #answer(question: Question): VaultAnswer<Fetched['found']> {
@@ -81,6 +83,7 @@ export class SecretCache implements VaultSource {
   }
 
   #add(entry: Entry): Entry {
+    entry.isWanted = true;
     this.#entries.set(JSON.stringify(entry.question), entry);
     this.#keepFresh(entry).catch((error) => this.#context.machine.log.error('Lost hold of a Vault secret', error));
     return entry;
@@ -91,7 +94,7 @@ export class SecretCache implements VaultSource {
     const { signal } = this.#closed;
     let dueAt: Nanos | undefined = entry.fetched ? entry.fetched.dueAt : 0;
     for (let failures = 0; dueAt !== undefined; ) {
-      await sleepUntil(clock, dueAt, signal);
+      if (dueAt > clock.now()) await sleepUntil(clock, dueAt, signal);
       if (signal.aborted) return;
       // A lease is renewed regardless, since the task may use what a template wrote once.
       if (!entry.isWanted && !entry.fetched?.lease?.isRenewable) {
@@ -129,14 +132,14 @@ export class SecretCache implements VaultSource {
   }
 
   readonly #ask: Ask = (path, body) =>
-    callVault(this.#settings, path, { token: this.token, body, signal: this.#closed.signal });
+    callVault(this.#settings, path, { token: this.#token, body, signal: this.#closed.signal });
 
   #save(): void {
     const { recordsFolder, machine } = this.#context;
     const entries = [...this.#entries.values()].filter(({ fetched }) => fetched);
     try {
       mkdirSync(recordsFolder, { recursive: true, mode: 0o700 });
-      writeJson(this.#file, { token: this.token, entries });
+      writeJson(this.#file, { token: this.#token, entries });
     } catch (error) {
       machine.log.warn(`Cannot save what a task has read of Vault: ${messageOf(error)}`);
     }

@@ -35,24 +35,11 @@ export class TaskVault {
   /** Keeps the present token's secrets fresh. Leases end with their token, so a new one reads everything anew. */
   follow(context: TaskContext): SecretCache | undefined {
     const [{ settings }, token] = [context.machine.vault, this.keeper(context)?.token];
-    if (!settings || !token || token === this.#cache?.token) return this.#cache;
+    if (!settings || !token || this.#cache?.serves(token, context)) return this.#cache;
     this.#cache?.close();
     this.#cache = new SecretCache(settings, token, context, this.#ring);
     this.#ring();
     return this.#cache;
-  }
-
-  /** Leaves the token and the leases for the next agent. */
-  release(): void {
-    this.#cache?.close();
-    this.#cache = this.#keeper = undefined;
-  }
-
-  async end(): Promise<void> {
-    const keeper = this.#keeper;
-    this.#cache?.discard();
-    this.release();
-    await keeper?.revoke();
   }
 
   readonly #ring = (): void => {

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
@@ -7,13 +7,12 @@ import { fileNameOf } from '../folders.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { StartFailure } from '../start-failure.ts';
 import { vaultTrouble } from '../task-events.ts';
-import { sleep, sleepUntil } from '../waiting.ts';
+import { oneAtATime, sleep, sleepUntil } from '../waiting.ts';
 import { callVault, isRefusal, VaultError } from './client.ts';
 import { dueTimeOf, type Lease, leaseOf, retryDelay } from './lease.ts';
 import type { VaultSettings } from './settings.ts';
 
 const IDENTITY_NAME = 'vault_default';
-const REVOKE_PATIENCE_MS = 3000;
 
 interface Login {
   readonly token: string;
@@ -25,6 +24,7 @@ export class TokenKeeper {
   readonly #settings: VaultSettings;
   readonly #context: TaskContext;
   readonly #file: string;
+  readonly #inTurn = oneAtATime();
   #login: Login | undefined;
   #lastTrouble = '';
 
@@ -53,31 +53,18 @@ export class TokenKeeper {
   }
 
   /** Renews the token until `over` aborts, and calls back after each turn, when the token may be a new one. */
-  async keep(over: AbortSignal, onTurn: () => Promise<void>): Promise<void> {
+  async keep(over: AbortSignal, onTurn: () => void): Promise<void> {
     for (let failures = 0; this.#dueAt < Infinity; ) {
       await sleepUntil(this.#context.machine.clock, this.#dueAt, over);
       if (over.aborted) return;
       try {
         await this.#refresh(over);
         failures = 0;
-        await onTurn();
+        onTurn();
       } catch (error) {
         await this.#pauseAfter(error, failures++, over);
       }
     }
-  }
-
-  /** Its leases end with it. If Vault cannot be told, it is left to expire. */
-  async revoke(): Promise<void> {
-    const { token } = this;
-    if (!token) return;
-    this.#login = undefined;
-    rmSync(this.#file, { force: true });
-    const call = { token, body: {}, signal: AbortSignal.timeout(REVOKE_PATIENCE_MS) };
-    await callVault(this.#settings, 'auth/token/revoke-self', call).catch((error) => {
-      const { machine, task } = this.#context;
-      machine.log.warn(`Cannot revoke the Vault token of task "${task.Name}": ${messageOf(error)}`);
-    });
   }
 
   get #now(): Nanos {
@@ -89,12 +76,16 @@ export class TokenKeeper {
     return this.#login.lease ? dueTimeOf(this.#login.lease) : Infinity;
   }
 
-  async #refresh(signal: AbortSignal): Promise<void> {
-    const login = (await this.#renewed(signal)) ?? (await this.#loggedIn(signal));
-    this.#login = login;
-    this.#lastTrouble = '';
-    mkdirSync(this.#context.recordsFolder, { recursive: true, mode: 0o700 });
-    writeJson(this.#file, login);
+  /** A start and the renewal may both find that it is due, and only one of them must log in. */
+  #refresh(signal: AbortSignal): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#dueAt > this.#now) return;
+      this.#login = (await this.#renewed(signal)) ?? (await this.#loggedIn(signal));
+      this.#lastTrouble = '';
+      signal.throwIfAborted();
+      mkdirSync(this.#context.recordsFolder, { recursive: true, mode: 0o700 });
+      writeJson(this.#file, this.#login);
+    });
   }
 
   /** Undefined if only a new login will do. */

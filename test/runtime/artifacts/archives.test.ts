@@ -4,9 +4,10 @@ import { chmodSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync } 
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { lacks } from '../../support/programs.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { artifactBench, contentsOf } from '../support/artifact-bench.ts';
-import { lacks, linkTo, serve, tarOf, writeFiles } from '../support/artifact-servers.ts';
+import { linkTo, serve, tarOf, writeFiles } from '../support/artifact-servers.ts';
 
 const sourceOf = async (name, body) => `${(await serve({ [`/${name}`]: await body })).url}/${name}`;
 const tarSource = (entries) => sourceOf('a.tar', tarOf(entries));

@@ -7,9 +7,10 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MILLISECOND } from '../../../src/base/time.ts';
+import { lacks } from '../../support/programs.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { artifactBench } from '../support/artifact-bench.ts';
-import { lacks, redirectTo, serve } from '../support/artifact-servers.ts';
+import { redirectTo, serve } from '../support/artifact-servers.ts';
 
 const sumOf = (algorithm, text = 'payload') => createHash(algorithm).update(text).digest('hex');
 

@@ -3,9 +3,10 @@ import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { MILLISECOND } from '../../../src/base/time.ts';
+import { lacks } from '../../support/programs.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { artifactBench } from '../support/artifact-bench.ts';
-import { gitIn, lacks, serve, serveGit, writeFiles } from '../support/artifact-servers.ts';
+import { gitIn, serve, serveGit, writeFiles } from '../support/artifact-servers.ts';
 
 /** An `ssh` that notes its key, and runs the far side's command on this machine. */
 function fakeSsh() {

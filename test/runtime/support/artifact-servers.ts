@@ -1,4 +1,4 @@
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -6,14 +6,6 @@ import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pack } from 'tar-stream';
 import { onTestFinished } from 'vitest';
-
-/** Whether a test that needs these programs must be skipped. In CI it runs regardless, and fails. */
-export function lacks(...programs: string[]) {
-  const missing = programs.filter((name) => spawnSync('sh', ['-c', 'command -v "$0"', name]).status !== 0);
-  if (missing.length === 0 || process.env.CI) return false;
-  console.warn(`Skipping a test of artifacts, which needs ${missing.join(' and ')}.`);
-  return true;
-}
 
 /** Serves on loopback until the test ends. A route is a body, or a function that answers. */
 export async function serve(routes, server = createServer()) {
