@@ -221,7 +221,7 @@ export class TaskRunner {
       );
     }
     await this.#runHooks('exited');
-    if (task) await this.#orStuck(0, task.destroy());
+    if (task) await this.#destroy(task, record);
     this.#running = undefined;
     this.#endRun(...aftermathOf(this.#journal.record, this.task, this.#job, this.#around.isEnding()));
   }
@@ -250,6 +250,15 @@ export class TaskRunner {
     this.#journal.update(amendingRun({ isInterrupted: true }), ...news);
     const signal = killSignalOf(task) ?? driverNamed(this.#around.machine, task.Driver).stopSignal;
     await this.#orStuck(task.KillTimeout, killTask(running, signal, task.KillTimeout, this.#around.machine.clock));
+  }
+
+  async #destroy(task: RunningTask, record: RunRecord): Promise<void> {
+    const { machine, unwanted } = this.#around;
+    const output = task.catchUp?.(unwanted);
+    // A long log is no sign of being stuck, as long as the driver answers.
+    while (output && !(await endsWithin(machine.clock, STUCK_GRACE, output)))
+      if (driverNamed(machine, record.driver).health().state !== 'healthy') break;
+    await this.#orStuck(0, task.destroy());
   }
 
   /** An allocation that is stopping keeps its own watch, and work that has succeeded must not be done again. */

@@ -133,6 +133,8 @@ export interface RunningTask {
   ownAddress?(): Promise<OwnAddress | undefined>;
   /** Undefined if the task has ended. */
   sample(): Promise<UsageSample | undefined>;
+  /** For output that reaches the log late: the part of `destroy` that takes as long as it needs, until `hurry` aborts. */
+  catchUp?(hurry: AbortSignal): Promise<void>;
   /** Kills whatever is left of it, and resolves once that is gone and its last output is in the log. It keeps trying. */
   destroy(): Promise<void>;
 }

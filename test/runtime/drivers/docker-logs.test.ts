@@ -1,13 +1,23 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { HOUR } from '../../../src/base/time.ts';
+import { ContainerOutput } from '../../../src/runtime/drivers/docker/container-output.ts';
 import { LogCopy } from '../../../src/runtime/drivers/docker/log-copy.ts';
 import { logEntries } from '../../../src/runtime/drivers/docker/log-frames.ts';
+import { podmanLogEntries } from '../../../src/runtime/drivers/docker/podman-log.ts';
 import { LogFiles } from '../../../src/runtime/logs/log-files.ts';
+import { whenAborted } from '../../../src/runtime/waiting.ts';
+import { FakeClock } from '../../support/fake-clock.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 
 const timeAt = (tick: number) => `2025-01-01T00:00:00.${String(tick).padStart(9, '0')}Z`;
+
+function frame(stream: number, text: string, tick = 1) {
+  const body = Buffer.from(`${timeAt(tick)} ${text}`);
+  return Buffer.concat([Buffer.from([stream, 0, 0, 0, 0, 0, 0, body.length]), body]);
+}
 
 test('each entry is copied once, wherever the agent dies and however many entries share a time', () => {
   const step = fc.record({ isSameTime: fc.boolean(), dies: fc.constantFrom('no', 'before the cursor', 'after it') });
@@ -35,10 +45,6 @@ test('each entry is copied once, wherever the agent dies and however many entrie
 });
 
 test('frames are read wherever the stream is cut', async () => {
-  const frame = (stream: number, text: string) => {
-    const body = Buffer.from(`${timeAt(1)} ${text}`);
-    return Buffer.concat([Buffer.from([stream, 0, 0, 0, 0, 0, 0, body.length]), body]);
-  };
   const bytes = Buffer.concat([frame(1, ' é out\n'), frame(2, 'err')]);
   for (let cut = 0; cut <= bytes.length; cut++) {
     const read = [];
@@ -48,4 +54,54 @@ test('frames are read wherever the stream is cut', async () => {
       ['stderr', timeAt(1), 'err'],
     ]);
   }
+});
+
+test.each([
+  [900, 3, []],
+  [5000, 4001, [expect.stringContaining('gap before its last 1000 lines')]],
+])('a slow copy of %i lines goes on until a stop, which keeps the last ones', async (count, resumesAt, expected) => {
+  const folder = temporaryFolder();
+  const all = Array.from({ length: count }, (_, index) => index + 1);
+  const framesOf = (numbers: number[]) => Buffer.concat(numbers.map((number) => frame(1, `${number}\n`, number)));
+  async function* slowly(signal: AbortSignal) {
+    yield framesOf([1, 2]);
+    await whenAborted(signal);
+    signal.throwIfAborted();
+  }
+  const engine = {
+    stream: (_method, _path, { query: { tail }, signal }, read) =>
+      read(tail === 'all' ? slowly(signal) : [framesOf(all.slice(-tail))]),
+  };
+  const [clock, hurry, news] = [new FakeClock(), new AbortController(), []];
+  const logs = { folder, maxFiles: 1, maxFileBytes: 2 ** 20 };
+  const run = {
+    folder,
+    logs,
+    taskName: 't',
+    released: new AbortController().signal,
+    announce: (text) => news.push(text),
+  };
+  const copied = new ContainerOutput(run, {}, { engine, clock }, {}).copyRest(hurry.signal);
+  const log = () => readFileSync(join(folder, 't.stdout.0'), 'utf8').trim().split('\n').map(Number);
+  await expect.poll(log).toEqual([1, 2]);
+  expect(clock.step(clock.now() + HOUR)).toBe(false);
+  hurry.abort();
+  await expect.poll(() => clock.step(clock.now() + HOUR)).toBe(true);
+  await copied;
+  expect([log(), news]).toEqual([[1, 2, ...all.slice(resumesAt - 1)], expected]);
+});
+
+test("Podman's file is followed through a line that is half written, and on into the file that replaces it", async () => {
+  const path = join(temporaryFolder(), 'ctr.log');
+  const at = '2025-01-01T02:00:00.000000001+02:00';
+  writeFileSync(path, `${at} stdout F one\n${at} stderr P t`);
+  const batches = podmanLogEntries(path, { follow: true, since: 0, signal: new AbortController().signal });
+  const next = async () => (await batches.next()).value.map(({ time, stream, data }) => `${time} ${stream} ${data}`);
+  expect(await next()).toEqual([`${timeAt(1)} stdout one\n`]);
+  appendFileSync(path, `wo\n${at} stderr F \n`);
+  writeFileSync(`${path}.tmp`, `${at} stdout F three\n`);
+  renameSync(`${path}.tmp`, path);
+  expect(await next()).toEqual([`${timeAt(1)} stderr two`, `${timeAt(1)} stderr \n`]);
+  expect(await next()).toEqual([`${timeAt(1)} stdout three\n`]);
+  await batches.return(undefined);
 });

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { describeWithEngine, IMAGE, LOGIN, PRIVATE_IMAGE } from '../../support/docker-engine.ts';
 import { TestPodman } from '../../support/podman-engine.ts';
@@ -15,6 +17,9 @@ function define(engine) {
     const line = `seq 3; ${AWAIT_TEST}; seq 4 6; yes ${'x'.repeat(999)} | head -n 4500 >&2; printf end; exit 7`;
     const job = node.assign([podmanTask(script(line), { LogConfig: { MaxFiles: 2, MaxFileSizeMB: 1 } })], BATCH);
     await job.prints(/3/);
+    // Only Podman's own file has times finer than a second.
+    const [cursor] = readdirSync(node.folder, { recursive: true }).filter((path) => path.endsWith('stdout.cursor'));
+    expect(readFileSync(join(node.folder, cursor), 'utf8')).not.toContain('.000000000Z');
     node.close();
     job.proceed();
     await node.open();

@@ -5,8 +5,9 @@ import type { HostFacts } from '../../host/facts.ts';
 import { StartFailure } from '../../start-failure.ts';
 import type { Driver, DriverHealth, Launch, Run, RunningTask } from '../driver.ts';
 import { Container } from './container.ts';
+import type { ContainerTools } from './container-output.ts';
 import { type ContainerConfig, containerSpec, RUN_LABEL } from './container-spec.ts';
-import { ContainerTask, type ContainerTools } from './container-task.ts';
+import { ContainerTask } from './container-task.ts';
 import { type Engine, EngineRefusal, EngineUnreachable, isRefusal } from './engine.ts';
 import type { EngineMonitor } from './engine-monitor.ts';
 import { ensureImage } from './images.ts';
@@ -95,13 +96,14 @@ async function start(
     });
   try {
     await create(config.container_exists_attempts || DEFAULT_CREATE_ATTEMPTS);
+    const path = isPodman ? (await container.inspect())?.LogPath : undefined;
     await engine.call('POST', `${container.path}/start`, { signal });
+    return new ContainerTask(run, container, { ...tools, engine }, { hasTerminal: config.tty, path });
   } catch (error) {
     // Without an answer there is no knowing whether it started, so it is removed in any case.
     await container.remove();
     throw error;
   }
-  return new ContainerTask(run, container, { ...tools, engine }, config.tty);
 }
 
 /** Podman calls it a failure of its own. */
@@ -118,7 +120,7 @@ async function recover(run: Run, options: ContainerTools): Promise<RunningTask |
       // The engine may still be starting it for the last agent. To ask again is harmless; to replace it is not.
       if (['created', 'configured', 'initialized'].includes(found.State.Status))
         await engine.call('POST', `${container.path}/start`, { signal: run.released });
-      return new ContainerTask(run, container, options, found.Config.Tty);
+      return new ContainerTask(run, container, options, { hasTerminal: found.Config.Tty, path: found.LogPath });
     }
   } catch (error) {
     if (!(error instanceof EngineRefusal)) throw error;

@@ -6,7 +6,7 @@ import { BYTES_PER_MB, type HostFacts } from '../../host/facts.ts';
 import { StartFailure } from '../../start-failure.ts';
 import type { Launch, Run } from '../driver.ts';
 import { containerNetwork } from './container-network.ts';
-import { containerMounts, hostPathOf } from './mounts.ts';
+import { containerMounts, sourceOnHost } from './mounts.ts';
 
 export const RUN_LABEL = 'nomadish.run';
 export const CLUSTER_LABEL = 'nomadish.cluster';
@@ -147,7 +147,7 @@ const rights = ({ config, launch, isPodman }: ContainerOrder): object => ({
 function withProfileFound(option: string, { folders }: Launch, isPodman: boolean): string {
   const [, file] = /^seccomp[=:](?!unconfined$|builtin$|\{)(.+)$/.exec(option) ?? [];
   if (!file) return option;
-  const path = hostPathOf(file, folders);
+  const path = sourceOnHost(file, folders);
   if (isPodman) return `seccomp=${path}`;
   try {
     return `seccomp=${readFileSync(path, 'utf8')}`;

@@ -11,6 +11,7 @@ const LONGEST_RETRY_DELAY: Nanos = 5 * SECOND;
 
 export interface Inspection {
   readonly Config: { readonly Labels: Readonly<Record<string, string>> | null; readonly Tty: boolean };
+  readonly LogPath?: string;
   readonly State: {
     readonly Status: string;
     readonly Running: boolean;

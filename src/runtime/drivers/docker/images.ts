@@ -10,7 +10,7 @@ import type { ContainerConfig } from './container-spec.ts';
 import { addressOfRegistry, type Credentials, storedCredentials } from './credentials.ts';
 import { type Engine, isRefusal } from './engine.ts';
 import { imageName, registryOf } from './image-name.ts';
-import { hostPathOf } from './mounts.ts';
+import { sourceOnHost } from './mounts.ts';
 import { isDenial, mayPass, type Pulls, progressIn } from './pulls.ts';
 import type { Environment } from './settings-files.ts';
 
@@ -102,7 +102,7 @@ const credentialsOfUser = (order: ImageOrder, registry: string): Promise<Credent
 async function load({ engine, config, folders, signal, announce }: ImageOrder): Promise<string> {
   const failed = (cause: string): StartFailure =>
     new StartFailure('driver', `cannot load the image from "${config.load}": ${cause}`);
-  const path = hostPathOf(config.load.startsWith('/') ? config.load : `local/${config.load}`, folders);
+  const path = sourceOnHost(config.load.startsWith('/') ? config.load : `local/${config.load}`, folders);
   if (!ifPresent(() => statSync(path))?.isFile()) throw failed(`there is no file at ${path}`);
   announce('Loading image');
   const body = createReadStream(path);

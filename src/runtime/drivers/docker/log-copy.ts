@@ -46,15 +46,17 @@ export class LogCopy {
     return this.#cursor.time;
   }
 
-  append(entries: readonly LogEntry[]): void {
+  /** Gives the number that were new. */
+  append(entries: readonly LogEntry[]): number {
     const fresh = entries.filter((entry) => this.#isFresh(entry));
-    if (fresh.length === 0) return;
+    if (fresh.length === 0) return 0;
     let { time, entriesAtTime } = this.#cursor;
     for (const entry of fresh) [time, entriesAtTime] = [entry.time, entry.time === time ? entriesAtTime + 1 : 1];
     const before = this.#cursor.end;
     const end = this.#write(before, Buffer.concat(fresh.map((entry) => entry.data)));
     this.#save({ time, entriesAtTime, end });
     if (end.index !== before.index) this.#files.prune(this.#run.logs);
+    return fresh.length;
   }
 
   #isFresh({ time }: LogEntry): boolean {

@@ -71,7 +71,7 @@ function entryOf({ stream, data }: Frame): LogEntry {
 }
 
 /** Podman writes local time, with as few decimals as it likes. */
-function sortable(time: string): string {
+export function sortable(time: string): string {
   if (time.length === SORTABLE_TIME_LENGTH && time.endsWith('Z')) return time;
   const decimals = /\.(\d+)/.exec(time)?.[1] ?? '';
   return new Date(time).toISOString().replace(/\d+Z$/, `${decimals.padEnd(9, '0')}Z`);

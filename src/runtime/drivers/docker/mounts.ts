@@ -35,7 +35,7 @@ function bindOf(volume: string, folders: TaskFolders, { volume_driver }: MountCo
     throw new StartFailure('validation', `volume "${volume}" is not of the form SOURCE:TARGET[:MODE]`);
   }
   // With a `volume_driver`, a relative source is the name of a volume.
-  return [volume_driver === '' ? hostPathOf(source, folders) : source, target, ...mode].join(':');
+  return [volume_driver === '' ? sourceOnHost(source, folders) : source, target, ...mode].join(':');
 }
 
 interface EngineMount {
@@ -57,7 +57,7 @@ function writtenMount(mount: DockerMount, folders: TaskFolders): EngineMount {
   const driver = volume?.driver_config;
   return {
     Type: type || 'volume',
-    Source: type === 'bind' ? hostPathOf(source, folders) : source,
+    Source: type === 'bind' ? sourceOnHost(source, folders) : source,
     Target: mount.target,
     ReadOnly: mount.readonly,
     BindOptions: bind && { Propagation: bind.propagation },
@@ -71,7 +71,7 @@ function writtenMount(mount: DockerMount, folders: TaskFolders): EngineMount {
 }
 
 /** A job may mount any path of the host. A container may not choose one for its next start by leaving a link. */
-export function hostPathOf(source: string, { root }: TaskFolders): string {
+export function sourceOnHost(source: string, { root }: TaskFolders): string {
   if (isAbsolute(source)) return source;
   const [path, allocationFolder] = [resolve(root, source), dirname(root)];
   if (isWithin(allocationFolder, path) && !isWithin(withoutLinks(allocationFolder), withoutLinks(path))) {
