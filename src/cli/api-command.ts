@@ -44,4 +44,10 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
   protected get suggest(): Suggest {
     return suggestWith(targetFlags(this.input.flags as Partial<Record<string, string>>));
   }
+
+  /** As `suggest`, aimed at the namespace of a record that was found with `*`, or that a file named. */
+  protected suggestFor({ Namespace }: { readonly Namespace: string | null }): Suggest {
+    const flags = this.input.flags as Partial<Record<string, string>>;
+    return suggestWith(targetFlags({ ...flags, namespace: Namespace || flags.namespace }));
+  }
 }

@@ -58,7 +58,7 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
       readonly timeout?: Nanos;
     };
     const { job } = submitted;
-    const suggest = suggestWith(targetFlags({ ...api.scope, address: flags.address, namespace: job.Namespace }));
+    const suggest = suggestWith(targetFlags({ ...flags, ...api.scope, namespace: job.Namespace }));
     const goesOn = `Job "${printable(job.ID)}" was submitted and goes on. See it with: ${suggest('job status', job.ID)}`;
     const advisor = { suggest, canAddNodes: await isLocalCluster(flags.address) };
     const { limit } = this;

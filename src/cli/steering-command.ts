@@ -5,7 +5,7 @@ import { promoteDeployment, submittedIn } from '../client/deployments.ts';
 import { followEvaluation, type Requested } from '../client/evaluations.ts';
 import type { JobName } from '../client/job-report.ts';
 import { resolveJob } from '../client/resolve.ts';
-import { apiForJob, submittedVersion } from '../client/submit-job.ts';
+import { submittedVersion } from '../client/submit-job.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
 import { hasFailures } from '../model/evaluation.ts';
 import type { EvaluationProgress } from '../model/evaluation-progress.ts';
@@ -63,14 +63,14 @@ export abstract class SteeringCommand<Self extends typeof Command> extends Rollo
 
   protected async followDeployment(deployment: Deployment, evalId?: string): Promise<void> {
     if (this.#flags.detach) return this.printEvaluationId(evalId);
-    const api = apiForJob(this.api, { Namespace: deployment.Namespace });
+    const api = this.api.within(deployment.Namespace);
     await this.follow(api, await submittedIn(api, deployment, evalId));
   }
 
   /** Follows the version that a write made. */
   protected async followVersion({ ID, Namespace }: JobName, result: JobWriteResult): Promise<void> {
     if (this.#flags.detach || !result.EvalID) return this.printEvaluationId(result.EvalID);
-    const api = apiForJob(this.api, { Namespace });
+    const api = this.api.within(Namespace);
     await this.follow(api, await submittedVersion(api, { ID }, result));
   }
 
@@ -91,7 +91,7 @@ export abstract class SteeringCommand<Self extends typeof Command> extends Rollo
     );
     if (progress?.isOver) return progress;
     if (this.limit?.aborted) {
-      const next = `See what it waits for with: ${this.suggest('job explain', requested.job.JobID)}`;
+      const next = `See what it waits for with: ${this.suggestFor(requested.job)('job explain', requested.job.JobID)}`;
       const why = 'Only the waiting has ended. The evaluation goes on.';
       reportFailure(new UserError('The -timeout has run out.', { code: 'failed', why, next }), TIMEOUT_EXIT_CODE);
     } else this.note('\nNo longer following. The evaluation goes on.');
@@ -101,7 +101,7 @@ export abstract class SteeringCommand<Self extends typeof Command> extends Rollo
   /** Fails the command if the evaluation failed, or could not place everything. */
   protected reportShortfall({ evaluation }: EvaluationProgress): void {
     const { Status, StatusDescription, JobID, FailedTGAllocs = {} } = evaluation;
-    const next = `See where it stands with: ${this.suggest('job status', JobID)}`;
+    const next = `See where it stands with: ${this.suggestFor(evaluation)('job status', JobID)}`;
     if (Status === 'failed') {
       throw new UserError(printable(`The scheduler gave up on the job: ${StatusDescription}`), {
         code: 'failed',

@@ -2,7 +2,8 @@ import { didYouMean, printable } from '../base/words.ts';
 import type { AclPolicy, AclRole, AclToken, PolicyStub, RoleLink, TokenStub } from '../model/acl.ts';
 import { shortId } from '../model/record.ts';
 import { type Api, route } from './api.ts';
-import { isWholeId, type Match, onlyOne, unknown } from './resolve.ts';
+import { onlyOne, unknown } from './choose.ts';
+import { isWholeId, type Match } from './resolve.ts';
 
 /** Those that the token may see: all, or its own. */
 export const listPolicies = async (api: Api): Promise<PolicyStub[]> =>

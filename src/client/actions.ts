@@ -37,7 +37,8 @@ export async function placeOfAction(api: Api, search: ActionSearch): Promise<Act
 async function placeIn(api: Api, wanted: string, search: ActionSearch): Promise<ActionPlace> {
   const { record: allocation } = await resolveAllocation(api, wanted);
   const { ID, JobID, TaskGroup, Name } = allocation;
-  const job = search.job === undefined ? JobID : (await resolveJob(api, search.job)).record.ID;
+  const job =
+    search.job === undefined ? JobID : (await resolveJob(api.within(allocation.Namespace), search.job)).record.ID;
   if (job !== JobID || (search.group ?? TaskGroup) !== TaskGroup) {
     const other = job === JobID ? `group "${search.group}"` : `job "${job}"`;
     throw new UserError(printable(`Allocation ${shortId(ID)} is ${Name}, and not of ${other}.`), { code: 'invalid' });

@@ -1,6 +1,7 @@
 import type { IncomingMessage, RequestOptions } from 'node:http';
 import type { WebSocket } from 'ws';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
+import { ALL_NAMESPACES } from '../model/record.ts';
 import type { Endpoint } from './endpoint.ts';
 import { explainTls } from './tls.ts';
 
@@ -49,6 +50,15 @@ export class Api {
   constructor(endpoint: Endpoint, scope: Scope = {}) {
     this.endpoint = endpoint;
     this.scope = scope;
+  }
+
+  get spansNamespaces(): boolean {
+    return this.scope.namespace === ALL_NAMESPACES;
+  }
+
+  /** The same cluster, in another namespace if one is given. */
+  within(namespace: string | null | undefined): Api {
+    return namespace ? new Api(this.endpoint, { ...this.scope, namespace }) : this;
   }
 
   async get<Value>(path: string, query?: Query, signal?: AbortSignal): Promise<Value> {

@@ -2,8 +2,9 @@ import { UserError } from '../base/errors.ts';
 import { completeJob } from '../jobspec/complete.ts';
 import type { WrittenJob } from '../jobspec/types.ts';
 import type { DrainForecast, Explanation } from '../model/explanation.ts';
+import { oneNamespace } from '../model/namespace.ts';
 import type { DrainSpec } from '../model/node.ts';
-import { DEFAULT_NAMESPACE, type JobKey, keyOfJob } from '../model/record.ts';
+import { type JobKey, keyOfJob } from '../model/record.ts';
 import { explainJob } from '../scheduler/explain.ts';
 import { forecastDrain } from '../scheduler/explain-drain.ts';
 import { systemClock } from '../system/clock.ts';
@@ -19,7 +20,7 @@ export async function explainStoredJob(api: Api, key: JobKey): Promise<Explanati
 export async function explainWrittenJob(api: Api, written: WrittenJob): Promise<Explanation> {
   const job = completeJob({
     ...written,
-    Namespace: written.Namespace || api.scope.namespace || DEFAULT_NAMESPACE,
+    Namespace: oneNamespace(written.Namespace || api.scope.namespace, 'A job'),
     Region: written.Region || api.scope.region || null,
   });
   const cluster = await readForJob(api, keyOfJob(job), job);

@@ -135,7 +135,7 @@ export async function untilStarted(
 export async function allocationOfJob(api: Api, wanted: string, group: string | undefined): Promise<AllocationStub> {
   const { record: job } = await resolveJob(api, wanted);
   const all = await allocationsOf(api, job);
-  if (all.length === 0) throw noAllocations(job.ID);
+  if (all.length === 0) throw noAllocations(api, job.ID);
   const current = sortBy(
     currentOf(all.filter(({ TaskGroup }) => TaskGroup === (group ?? TaskGroup))),
     ({ CreateIndex }) => CreateIndex,

@@ -1,7 +1,9 @@
 import { UserError } from '../base/errors.ts';
+import { didYouMean } from '../base/words.ts';
 import { type Namespace, type NamespaceSpec, plainNamespace } from '../model/namespace.ts';
+import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
 import { type Api, route } from './api.ts';
-import { onlyOne, unknown } from './resolve.ts';
+import { onlyOne, unknown } from './choose.ts';
 
 /** Those in which the token may do anything. */
 export const listNamespaces = async (api: Api): Promise<Namespace[]> =>
@@ -40,4 +42,15 @@ export async function deleteNamespace(api: Api, name: string): Promise<void> {
   const all = await listNamespaces(api);
   if (!all.some(({ Name }) => Name === name)) throw unknownNamespace(name, all);
   await api.delete(route`/v1/namespace/${name}`);
+}
+
+/** For an empty list of jobs: what suggests that the namespace was the wrong one. */
+export async function whyNoJobs(api: Api): Promise<string | undefined> {
+  if (api.spansNamespaces) return undefined;
+  const here = api.scope.namespace || DEFAULT_NAMESPACE;
+  const names = (await listNamespaces(api)).map(({ Name }) => Name);
+  if (!names.includes(here)) return `There is no namespace "${here}".${didYouMean(here, names)}`;
+  const others =
+    names.length > 1 ? await api.get<unknown[]>('/v1/jobs', { namespace: ALL_NAMESPACES, per_page: 1 }) : [];
+  return others.length > 0 ? 'Other namespaces have some.' : undefined;
 }

@@ -1,15 +1,17 @@
 import { groupBy, sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
-import { didYouMean, plural, printable } from '../base/words.ts';
+import { printable } from '../base/words.ts';
 import { type AllocationStub, isLive, mayBeLive } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { HostVolumeStub, VolumeClaim } from '../model/host-volume.ts';
 import type { JobStub } from '../model/job-summary.ts';
+import { commandIn } from '../model/namespace.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { NodePool } from '../model/node-pool.ts';
-import { ALL_NAMESPACES, shortId } from '../model/record.ts';
+import { shortId } from '../model/record.ts';
 import { type Api, route } from './api.ts';
+import { assertNotElsewhere, findOnlyOne, onlyOne, unknown } from './choose.ts';
 
 export interface Match<Value> {
   readonly record: Value;
@@ -17,18 +19,17 @@ export interface Match<Value> {
   readonly isExact: boolean;
 }
 
-const MOST_CHOICES_SHOWN = 20;
-
 /** The job with this id, or else the only one whose id begins so. */
 export async function resolveJob(api: Api, wanted: string): Promise<Match<JobStub>> {
-  const begun = wanted ? await api.get<JobStub[]>('/v1/jobs', { prefix: wanted }) : [];
-  const exact = begun.filter(({ ID }) => ID === wanted);
-  const describe = ({ ID, Status, Namespace }: JobStub): string =>
-    `${ID} (${Status}${api.scope.namespace === ALL_NAMESPACES ? `, in namespace ${Namespace}` : ''})`;
-  const record = onlyOne(exact.length > 0 ? exact : begun, { noun: 'job', wanted, describe });
-  if (record) return { record, isExact: exact.length > 0 };
+  const describe = ({ ID, Status }: JobStub): string => `${ID} (${Status})`;
+  const record = await findOnlyOne(api, { noun: 'job', wanted, describe }, async (via) => {
+    const begun = wanted ? await via.get<JobStub[]>('/v1/jobs', { prefix: wanted }) : [];
+    const exact = begun.filter(({ ID }) => ID === wanted);
+    return exact.length > 0 ? exact : begun;
+  });
+  if (record) return { record, isExact: record.ID === wanted };
   const ids = (await api.get<JobStub[]>('/v1/jobs')).map(({ ID }) => ID);
-  throw unknown('job', wanted, ids, 'List the jobs with: nomadish job status');
+  throw unknown('job', wanted, ids, `List the jobs with: ${commandIn(api.scope.namespace, 'job status')}`);
 }
 
 /** The node with this name or id, or else the only one whose id begins so. */
@@ -55,27 +56,32 @@ export async function resolveNodePool(api: Api, wanted: string): Promise<Match<N
 
 /** The dynamic host volume with this name or id, or else the only one whose id begins so. */
 export async function resolveHostVolume(api: Api, wanted: string): Promise<Match<HostVolumeStub>> {
-  const volumes = (await api.get<HostVolumeStub[] | null>('/v1/volumes', { type: 'host' })) ?? [];
-  const exact = volumes.filter(({ ID, Name }) => ID === wanted || Name === wanted);
+  const list = async (via: Api) => (await via.get<HostVolumeStub[] | null>('/v1/volumes', { type: 'host' })) ?? [];
+  const isExact = ({ ID, Name }: HostVolumeStub): boolean => ID === wanted || Name === wanted;
   const describe = ({ ID, Name, NodeID }: HostVolumeStub): string =>
     `${shortId(ID)}  ${Name} on node ${shortId(NodeID)}`;
-  const record = onlyOne(exact.length > 0 ? exact : withIdPrefix(volumes, wanted), {
-    noun: 'volume',
-    wanted,
-    describe,
+  const record = await findOnlyOne(api, { noun: 'volume', wanted, describe }, async (via) => {
+    const volumes = await list(via);
+    return volumes.some(isExact) ? volumes.filter(isExact) : withIdPrefix(volumes, wanted);
   });
-  if (record) return { record, isExact: exact.length > 0 };
-  const names = volumes.map(({ Name }) => Name);
-  throw unknown('volume', wanted, names, 'List the volumes with: nomadish volume status');
+  if (record) return { record, isExact: isExact(record) };
+  const names = (await list(api)).map(({ Name }) => Name);
+  throw unknown('volume', wanted, names, `List the volumes with: ${commandIn(api.scope.namespace, 'volume status')}`);
 }
 
 /** The only claim whose id begins so. */
 export async function resolveVolumeClaim(api: Api, wanted: string): Promise<VolumeClaim> {
   const describe = ({ ID, JobID, VolumeName }: VolumeClaim): string => `${shortId(ID)}  ${JobID} on ${VolumeName}`;
-  const candidates = await listedWithIdPrefix<VolumeClaim>(api, '/v1/volumes/claims', wanted);
-  const claim = onlyOne(candidates, { noun: 'volume claim', wanted, describe });
+  const claim = await findOnlyOne(api, { noun: 'volume claim', wanted, describe }, (via) =>
+    listedWithIdPrefix<VolumeClaim>(via, '/v1/volumes/claims', wanted),
+  );
   if (claim) return claim;
-  throw unknown('volume claim', wanted, [], 'List the claims with: nomadish volume claim list');
+  throw unknown(
+    'volume claim',
+    wanted,
+    [],
+    `List the claims with: ${commandIn(api.scope.namespace, 'volume claim list')}`,
+  );
 }
 
 /**
@@ -83,32 +89,48 @@ export async function resolveVolumeClaim(api: Api, wanted: string): Promise<Volu
  * A name comes before a prefix, since a job may well be called `db`.
  */
 export async function resolveAllocation(api: Api, wanted: string): Promise<Match<AllocationStub>> {
-  const ofJobs = isWholeId(wanted) ? [] : await allocationsOfJobsNamedIn(api, wanted);
-  const named = ofJobs.filter(({ JobID, TaskGroup, Name }) => [JobID, `${JobID}.${TaskGroup}`, Name].includes(wanted));
-  const candidates =
-    named.length > 0 ? currentOf(named) : await listedWithIdPrefix<AllocationStub>(api, '/v1/allocations', wanted);
+  const isNamed = ({ JobID, TaskGroup, Name }: AllocationStub): boolean =>
+    [JobID, `${JobID}.${TaskGroup}`, Name].includes(wanted);
   const describe = ({ ID, Name, ClientStatus, NodeName }: AllocationStub): string =>
     `${shortId(ID)}  ${Name} (${ClientStatus} on ${NodeName})`;
-  const record = onlyOne(candidates, { noun: 'allocation', wanted, describe });
-  if (record) return { record, isExact: named.length > 0 || record.ID === wanted };
+  const record = await findOnlyOne(api, { noun: 'allocation', wanted, describe }, async (via) => {
+    const jobs = await jobsNamedIn(via, wanted);
+    const named = (await allocationsOfAll(via, jobs)).filter(isNamed);
+    if (named.length > 0) return [...groupBy(named, ({ Namespace }) => Namespace).values()].flatMap(currentOf);
+    const begun = await listedWithIdPrefix<AllocationStub>(via, '/v1/allocations', wanted);
+    if (begun.length === 0 && jobs.some(({ ID }) => ID === wanted)) throw noAllocations(via, wanted);
+    return begun;
+  });
+  if (record) return { record, isExact: isNamed(record) || record.ID === wanted };
 
   const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
-  if (jobIds.includes(wanted)) throw noAllocations(wanted);
-  const names = [...jobIds, ...ofJobs.map(({ Name }) => Name)];
-  throw unknown('allocation', wanted, names, "List a job's allocations with: nomadish job status JOB");
+  const names = [...jobIds, ...(await allocationsOfAll(api, await jobsNamedIn(api, wanted))).map(({ Name }) => Name)];
+  throw unknown(
+    'allocation',
+    wanted,
+    names,
+    `List a job's allocations with: ${commandIn(api.scope.namespace, 'job status', 'JOB')}`,
+  );
 }
 
 /** The latest deployment of the job with this id, or else the only deployment whose id begins so. */
 export async function resolveDeployment(api: Api, wanted: string): Promise<Deployment> {
-  const jobs = isWholeId(wanted) ? [] : await jobsNamedIn(api, wanted);
-  if (jobs.some(({ ID }) => ID === wanted)) return latestDeploymentOf(api, (await resolveJob(api, wanted)).record);
+  const namesakes = async (via: Api) => (await jobsNamedIn(via, wanted)).filter(({ ID }) => ID === wanted);
+  if ((await namesakes(api)).length > 0) return latestDeploymentOf(api, (await resolveJob(api, wanted)).record);
   const describe = ({ ID, JobID, JobVersion, Status }: Deployment): string =>
     `${shortId(ID)}  ${JobID}, version ${JobVersion} (${Status})`;
-  const candidates = await listedWithIdPrefix<Deployment>(api, '/v1/deployments', wanted);
-  const deployment = onlyOne(candidates, { noun: 'deployment', wanted, describe });
+  const deployment = await findOnlyOne(api, { noun: 'deployment', wanted, describe }, (via) =>
+    listedWithIdPrefix<Deployment>(via, '/v1/deployments', wanted),
+  );
   if (deployment) return deployment;
+  await assertNotElsewhere(api, { noun: 'deployment or job', wanted }, namesakes);
   const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
-  throw unknown('deployment or job', wanted, jobIds, 'List the deployments with: nomadish deployment list');
+  throw unknown(
+    'deployment or job',
+    wanted,
+    jobIds,
+    `List the deployments with: ${commandIn(api.scope.namespace, 'deployment list')}`,
+  );
 }
 
 export async function latestDeploymentOf(api: Api, { ID, Namespace }: JobStub): Promise<Deployment> {
@@ -124,10 +146,16 @@ export async function latestDeploymentOf(api: Api, { ID, Namespace }: JobStub): 
 export async function resolveEvaluation(api: Api, wanted: string): Promise<Evaluation> {
   const describe = ({ ID, JobID, TriggeredBy, Status }: Evaluation): string =>
     `${shortId(ID)}  ${TriggeredBy} of ${JobID} (${Status})`;
-  const candidates = await listedWithIdPrefix<Evaluation>(api, '/v1/evaluations', wanted);
-  const evaluation = onlyOne(candidates, { noun: 'evaluation', wanted, describe });
+  const evaluation = await findOnlyOne(api, { noun: 'evaluation', wanted, describe }, (via) =>
+    listedWithIdPrefix<Evaluation>(via, '/v1/evaluations', wanted),
+  );
   if (evaluation) return evaluation;
-  throw unknown('evaluation', wanted, [], "List a job's evaluations with: nomadish eval list -job JOB");
+  throw unknown(
+    'evaluation',
+    wanted,
+    [],
+    `List a job's evaluations with: ${commandIn(api.scope.namespace, 'eval list', '-job', 'JOB')}`,
+  );
 }
 
 /** Those that a name means: the live ones and the unreplaced `unknown`, or else the last to have borne each name. */
@@ -144,18 +172,18 @@ export function currentOf(allocations: readonly AllocationStub[]): AllocationStu
 export const allocationsOf = (api: Api, { ID, Namespace }: JobStub, all?: boolean): Promise<AllocationStub[]> =>
   api.get(route`/v1/job/${ID}/allocations`, { namespace: Namespace, all });
 
-export const noAllocations = (jobId: string): UserError =>
+export const noAllocations = (api: Api, jobId: string): UserError =>
   new UserError(`Job "${printable(jobId)}" has no allocations.`, {
     code: 'not-found',
-    next: `See why with: nomadish job status ${printable(jobId)}`,
+    next: `See why with: ${commandIn(api.scope.namespace, 'job status', jobId)}`,
   });
 
-async function allocationsOfJobsNamedIn(api: Api, name: string): Promise<AllocationStub[]> {
-  return (await Promise.all((await jobsNamedIn(api, name)).map((job) => allocationsOf(api, job)))).flat();
-}
+const allocationsOfAll = async (api: Api, jobs: readonly JobStub[]): Promise<AllocationStub[]> =>
+  (await Promise.all(jobs.map((job) => allocationsOf(api, job)))).flat();
 
 /** Ids of jobs and names of groups may both hold dots, so a name can begin with the id of more than one job. */
 async function jobsNamedIn(api: Api, name: string): Promise<JobStub[]> {
+  if (isWholeId(name)) return [];
   const jobs = await api.get<JobStub[]>('/v1/jobs', { prefix: name.split('.')[0] }).catch((error: unknown) => {
     // A token may read a job's records without the right to list jobs. Ids still work for it.
     if (error instanceof UserError && error.code === 'forbidden' && isIdPrefix(name)) return [];
@@ -183,26 +211,3 @@ export const isWholeId = (text: string): boolean => isIdPrefix(text) && text.len
 
 const withIdPrefix = <Value extends { readonly ID: string }>(records: readonly Value[], prefix: string): Value[] =>
   prefix ? records.filter(({ ID }) => ID.startsWith(prefix.toLowerCase())) : [];
-
-interface Search<Value> {
-  readonly noun: string;
-  readonly wanted: string;
-  readonly describe: (record: Value) => string;
-}
-
-export function onlyOne<Value>(
-  records: readonly Value[],
-  { noun, wanted, describe }: Search<Value>,
-): Value | undefined {
-  if (records.length <= 1) return records[0];
-  const shown = records.slice(0, MOST_CHOICES_SHOWN).map((record) => printable(describe(record)));
-  const more = records.length > shown.length ? [`and ${records.length - shown.length} more`] : [];
-  throw new UserError(`"${printable(wanted)}" matches ${plural(records.length, noun)}:`, {
-    code: 'ambiguous',
-    why: [...shown, ...more].map((line) => `  ${line}`).join('\n'),
-    next: 'Name one of them.',
-  });
-}
-
-export const unknown = (noun: string, wanted: string, names: readonly string[], next: string): UserError =>
-  new UserError(printable(`No ${noun} matches "${wanted}".${didYouMean(wanted, names)}`), { code: 'not-found', next });

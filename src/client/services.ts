@@ -1,4 +1,5 @@
 import { groupBy, sortBy } from '../base/collections.ts';
+import { ALL_NAMESPACES } from '../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
 import { type Api, route } from './api.ts';
 import { type Page, type PageRequest, readPage } from './pages.ts';
@@ -52,3 +53,11 @@ const byNamespace = (services: readonly Named[]): ServiceListing[] =>
     Namespace,
     Services: named.map(({ ServiceName, Tags }) => ({ ServiceName, Tags })),
   }));
+
+/** Those in which the token can see a service of this name. */
+export async function namespacesOfService(api: Api, name: string): Promise<string[]> {
+  const listings = (await api.get<ServiceListing[] | null>('/v1/services', { namespace: ALL_NAMESPACES })) ?? [];
+  return listings.flatMap(({ Namespace, Services }) =>
+    Services.some((each) => each.ServiceName === name) ? Namespace : [],
+  );
+}

@@ -1,14 +1,20 @@
 import { UserError } from '../base/errors.ts';
 import type { Job, WrittenJob } from '../jobspec/types.ts';
 import type { JobPlanResult, JobSubmission, JobWriteResult } from '../model/job-requests.ts';
+import { oneNamespace } from '../model/namespace.ts';
 import { isHopeless } from '../model/obstacle.ts';
 import type { PlacementFailures } from '../model/placement.ts';
 import type { Submitted } from '../model/rollout.ts';
 import { Api, route } from './api.ts';
 
 /** A namespace or region in the job wins over the one in flags and environment. */
-export const apiForJob = ({ endpoint, scope }: Api, job: Partial<Pick<WrittenJob, 'Namespace' | 'Region'>>): Api =>
-  new Api(endpoint, { namespace: job.Namespace || scope.namespace, region: job.Region || scope.region });
+export function apiForJob({ endpoint, scope }: Api, job: Pick<WrittenJob, 'Namespace' | 'Region'>): Api {
+  const namespace = job.Namespace || scope.namespace;
+  return new Api(endpoint, {
+    namespace: namespace && oneNamespace(namespace, 'A job'),
+    region: job.Region || scope.region,
+  });
+}
 
 export const planJob = (api: Api, job: WrittenJob, { diff }: { readonly diff: boolean }): Promise<JobPlanResult> =>
   api.put(route`/v1/job/${job.ID ?? ''}/plan`, { Job: job, Diff: diff });

@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import type { Variable, VariableKey, VariableMetadata, VariableSpec } from '../model/variable.ts';
 import type { Api, Call } from './api.ts';
+import { assertNotElsewhere, findOnlyOne } from './choose.ts';
 
 /** The variable was not at the index that a write expected. A `ModifyIndex` of zero means that it does not exist. */
 export interface Conflict {
@@ -19,6 +20,22 @@ export async function fetchVariable(api: Api, path: string): Promise<Variable | 
     if (error instanceof UserError && error.code === 'not-found') return undefined;
     throw error;
   }
+}
+
+/** With `*`, in the only namespace that has it. It throws if only others than the one asked have it. */
+export async function findVariable(api: Api, path: string): Promise<Variable | undefined> {
+  const search = { noun: 'variable', wanted: path, describe: () => path };
+  const list = async (via: Api): Promise<VariableMetadata[]> =>
+    ((await via.get<VariableMetadata[] | null>('/v1/vars', { prefix: path })) ?? []).filter(
+      ({ Path }) => Path === path,
+    );
+  if (api.spansNamespaces) {
+    const listed = await findOnlyOne(api, search, list);
+    return listed && fetchVariable(api.within(listed.Namespace), path);
+  }
+  const variable = await fetchVariable(api, path);
+  if (!variable) await assertNotElsewhere(api, search, list);
+  return variable;
 }
 
 export const storeVariable = (api: Api, spec: VariableSpec, cas: number | undefined): Promise<Variable | Conflict> =>

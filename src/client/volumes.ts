@@ -1,5 +1,6 @@
 import { UserError } from '../base/errors.ts';
 import type { HostVolume, HostVolumeInUse, HostVolumeSpec, HostVolumeStub, VolumeClaim } from '../model/host-volume.ts';
+import { oneNamespace } from '../model/namespace.ts';
 import { type Api, type Query, route } from './api.ts';
 import { resolveHostVolume, resolveNode } from './resolve.ts';
 
@@ -27,12 +28,15 @@ export async function submitHostVolume(
   spec: Partial<HostVolumeSpec>,
   change: VolumeChange,
 ): Promise<HostVolume> {
-  const ID = change.id ? (await resolveHostVolume(api, change.id)).record.ID : spec.ID;
+  const scoped = api.within(spec.Namespace);
+  const before = change.id ? (await resolveHostVolume(scoped, change.id)).record : undefined;
+  const namespace = oneNamespace(before?.Namespace ?? scoped.scope.namespace, 'A volume');
+  const ID = before?.ID ?? spec.ID;
   const NodeID = spec.NodeID && (await resolveNode(api, spec.NodeID)).record.ID;
   const { Volume } = await api.put<{ Volume: HostVolume }>(
     `/v1/volume/host/${verb}`,
     { Volume: { ...spec, ID, NodeID }, PolicyOverride: change['policy-override'] },
-    { namespace: spec.Namespace || api.scope.namespace },
+    { namespace },
   );
   return Volume;
 }

@@ -32,7 +32,7 @@ export function Dashboard({ model, subject, clock }: DashboardProps): ReactEleme
   const [chosen, setChosen] = useState<Cursor>({ id: undefined, index: 0, top: 0 });
 
   const rows = useMemo(() => (showsEnded ? snapshot.rows : liveRows(snapshot.rows)), [snapshot, showsEnded]);
-  const widths = useMemo(() => widthsOf(rows), [rows]);
+  const widths = useMemo(() => widthsOf(rows, subject.spansNamespaces), [rows, subject]);
   const counts = useMemo(() => countsLine(snapshot), [snapshot]);
   const pageRows = Math.max(1, size.rows - OTHER_LINES);
   const { index, top } = placed(chosen, rows, pageRows);

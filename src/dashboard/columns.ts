@@ -19,10 +19,12 @@ export interface SizedColumn extends Column<Row> {
 
 const GAP = '  ';
 const NARROWEST_NAME = 12;
+const WIDEST_NAMESPACE = 16;
 const WIDEST_NODE = 16;
 const NARROWEST_EVENT = 20;
 
 const nameOf = ({ allocation }: Row): string => printable(allocation.Name);
+const namespaceOf = ({ allocation }: Row): string => allocation.Namespace;
 const nodeOf = ({ allocation }: Row): string => printable(allocation.NodeName);
 
 const statusOf = ({ allocation }: Row): string =>
@@ -45,17 +47,25 @@ const coarseAge = (age: Nanos): string => formatAge(age < MINUTE ? age : age - (
 export interface Widths {
   readonly name: number;
   readonly node: number;
+  /** Zero leaves the column out. */
+  readonly namespace: number;
 }
 
 /** Of all rows and not just those in view, so that the columns stay put while scrolling. */
-export const widthsOf = (rows: readonly Row[]): Widths => ({
+export const widthsOf = (rows: readonly Row[], withNamespace = false): Widths => ({
   name: rows.reduce((widest, row) => Math.max(widest, widthOf(nameOf(row))), 'NAME'.length),
   node: rows.reduce((widest, row) => Math.max(widest, widthOf(nodeOf(row))), 'NODE'.length),
+  namespace: withNamespace
+    ? rows.reduce((widest, row) => Math.max(widest, namespaceOf(row).length), 'NAMESPACE'.length)
+    : 0,
 });
 
 /** The name gives way when there is too little room, and the last event takes what is spare. */
 export function allocationColumns(widths: Widths, room: number, now: Nanos): SizedColumn[] {
   const fixed: SizedColumn[] = [
+    ...(widths.namespace
+      ? [{ title: 'NAMESPACE', width: Math.min(widths.namespace, WIDEST_NAMESPACE), cell: namespaceOf }]
+      : []),
     { title: 'ID', width: 8, cell: ({ allocation }) => shortId(allocation.ID) },
     { title: 'NODE', width: Math.min(widths.node, WIDEST_NODE, Math.max(4, Math.floor(room / 8))), cell: nodeOf },
     { title: 'STATUS', width: 8, cell: statusOf, paint: formatStatus },

@@ -106,6 +106,7 @@ export class ClusterModel {
         (a, b) =>
           STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||
           naturalOrder(a.allocation.Name, b.allocation.Name) ||
+          compare(a.allocation.Namespace, b.allocation.Namespace) ||
           compare(b.allocation.CreateTime, a.allocation.CreateTime),
       );
   }

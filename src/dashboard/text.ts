@@ -17,6 +17,8 @@ import type { Row, Snapshot } from './model.ts';
 export interface Subject {
   readonly name: string;
   readonly suggest: Suggest;
+  /** Whether it is shown with all of its namespaces. */
+  readonly spansNamespaces?: boolean;
 }
 
 export const liveRows = (rows: readonly Row[]): Row[] => rows.filter(({ standing }) => standing !== 'ended');
@@ -75,7 +77,7 @@ export const helpLine = (): string =>
 /** The dashboard as plain lines, for when there is no terminal. Nothing is cut short. */
 export function formatSnapshot(snapshot: Snapshot, subject: Subject, now: Nanos): string {
   const rows = liveRows(snapshot.rows);
-  const columns = allocationColumns(widthsOf(rows), Number.POSITIVE_INFINITY, now);
+  const columns = allocationColumns(widthsOf(rows, subject.spansNamespaces), Number.POSITIVE_INFINITY, now);
   return paragraphs(
     `${headline(subject)}\n${countsLine(snapshot)}`,
     rows.length > 0 ? table(rows, columns) : emptyLines(snapshot, subject).join('\n'),

@@ -1,5 +1,7 @@
+import { UserError } from '../base/errors.ts';
+import { quoteWord } from '../base/words.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { Indexed, StringMap } from './record.ts';
+import { ALL_NAMESPACES, DEFAULT_NAMESPACE, type Indexed, type StringMap } from './record.ts';
 
 type Names = readonly string[] | null;
 
@@ -62,3 +64,16 @@ function objectionTo(used: string, enabled: Names, disabled: Names): string | un
   if (disabled?.includes(used)) return 'disables it';
   return enabled?.length && !enabled.includes(used) ? `enables only ${enabled.join(', ')}` : undefined;
 }
+
+/** Refuses `*` for `subject`, such as `A job`, which can be in only one. */
+export function oneNamespace(name: string | undefined, subject: string): string {
+  if (name !== ALL_NAMESPACES) return name || DEFAULT_NAMESPACE;
+  throw new UserError(`${subject} is in one namespace, and * stands for all of them.`, {
+    code: 'invalid',
+    next: 'Name one with -namespace.',
+  });
+}
+
+/** A command for an error to suggest, such as `('prod', 'job stop', 'web')`. */
+export const commandIn = (namespace: string | undefined, command: string, ...words: readonly string[]): string =>
+  ['nomadish', command, ...[...(namespace ? ['-namespace', namespace] : []), ...words].map(quoteWord)].join(' ');

@@ -3,6 +3,7 @@ import { formatDuration, fromTimestamp } from '../base/time.ts';
 import { type Allocation, type AllocationHealth, groupOf } from '../model/allocation.ts';
 import type { AllocationDetails, Reading } from '../model/details.ts';
 import type { PlacementMetrics } from '../model/placement.ts';
+import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { attemptsOf } from '../scheduler/reschedule.ts';
 import { formatAddress } from './address.ts';
 import { formatId, formatWhen, type View } from './allocations.ts';
@@ -73,6 +74,7 @@ function formatBasics({ allocation, followUp }: AllocationDetails, view: View): 
     'Node ID': formatId(allocation.NodeID, view),
     'Node Name': printable(allocation.NodeName),
     'Job ID': printable(allocation.JobID),
+    Namespace: allocation.Namespace === DEFAULT_NAMESPACE ? undefined : allocation.Namespace,
     'Job Version': allocation.Job.Version,
     'Client Status': formatStatus(shownStatus(allocation)),
     'Client Description': printable(allocation.ClientDescription ?? ''),

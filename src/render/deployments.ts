@@ -1,8 +1,10 @@
 import { sortedEntries } from '../base/collections.ts';
 import { fromTimestamp } from '../base/time.ts';
 import type { Deployment, DeploymentGroup } from '../model/deployment.ts';
+import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { formatId, type View } from './allocations.ts';
 import { type Cell, type Column, fields, paragraphs, printable, section, table } from './layout.ts';
+import { namespaceColumn } from './namespaces.ts';
 import { formatStatus } from './status.ts';
 import { formatTime } from './units.ts';
 
@@ -20,11 +22,19 @@ const columnsWith = (ofJob: readonly Column<Deployment>[], view: Ids): Column<De
   { title: 'Description', cell: ({ StatusDescription }) => printable(StatusDescription) },
 ];
 
-export const formatDeployments = (deployments: readonly Deployment[], view: Ids): string =>
-  deployments.length > 0 ? table(deployments, columnsWith(jobColumns, view)) : 'No deployments found';
+export const formatDeployments = (
+  deployments: readonly Deployment[],
+  view: Ids & { readonly withNamespace?: boolean },
+): string =>
+  deployments.length > 0
+    ? table(deployments, columnsWith([...jobColumns, ...namespaceColumn(view.withNamespace)], view))
+    : 'No deployments found';
 
 export const formatDeployment = (deployment: Deployment, view: Ids): string =>
-  describe(deployment, columnsWith(jobColumns, view));
+  describe(
+    deployment,
+    columnsWith([...jobColumns, ...namespaceColumn(deployment.Namespace !== DEFAULT_NAMESPACE)], view),
+  );
 
 /** For the status of its job, which needs no naming. */
 export const formatLatestDeployment = (deployment: Deployment, view: Ids): string =>

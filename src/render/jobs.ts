@@ -12,6 +12,7 @@ import { formatLatestDeployment } from './deployments.ts';
 import { formatJobEvaluations } from './evaluations.ts';
 import { type Advisor, deploymentAdvice, placementAdvice } from './explanation.ts';
 import { type Column, fields, grid, paragraphs, printable, section, table } from './layout.ts';
+import { namespaceColumn } from './namespaces.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
 import { formatHoldUps } from './stuck.ts';
@@ -29,7 +30,7 @@ const typeOf = ({ Type, Periodic, ParameterizedJob }: JobStub): string =>
 export function jobColumns({ withNamespace }: { readonly withNamespace: boolean }): Column<JobStub>[] {
   return [
     { title: 'ID', cell: ({ ID }) => printable(ID) },
-    ...(withNamespace ? [{ title: 'Namespace', cell: ({ Namespace }: JobStub) => Namespace }] : []),
+    ...namespaceColumn(withNamespace),
     { title: 'Type', cell: typeOf },
     { title: 'Priority', cell: ({ Priority }) => Priority },
     { title: 'Status', cell: statusOf },

@@ -25,3 +25,7 @@ export const formatNamespace = ({ Name, Description, Quota, Capabilities, Meta }
     }),
     Meta && section('Metadata', formatMeta(Meta)),
   );
+
+/** For a table that `-namespace '*'` has filled. */
+export const namespaceColumn = (isShown: boolean | undefined): Column<{ readonly Namespace: string }>[] =>
+  isShown ? [{ title: 'Namespace', cell: ({ Namespace }) => Namespace }] : [];

@@ -3,6 +3,7 @@ import { shortId } from '../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
 import { formatAddress } from './address.ts';
 import { fields, grid, paragraphs, printable, table } from './layout.ts';
+import { namespaceColumn } from './namespaces.ts';
 
 const NONE = 'No service registrations found';
 
@@ -20,11 +21,15 @@ export function formatServiceList(listings: readonly ServiceListing[], { withNam
   return rows.length > 0 ? grid([['Service Name', ...optional('Namespace'), 'Tags'], ...rows]) : NONE;
 }
 
-export function formatInstances(instances: readonly ServiceRegistration[], { verbose = false } = {}): string {
+export function formatInstances(
+  instances: readonly ServiceRegistration[],
+  { verbose = false, withNamespace = false } = {},
+): string {
   if (instances.length === 0) return NONE;
   if (verbose) return paragraphs(...instances.map(formatInstance));
   return table(instances, [
     { title: 'Job ID', cell: ({ JobID }) => printable(JobID) },
+    ...namespaceColumn(withNamespace),
     { title: 'Address', cell: ({ Address, Port }) => formatAddress(Address, Port) },
     { title: 'Tags', cell: ({ Tags }) => formatTags(Tags) },
     { title: 'Node ID', cell: ({ NodeID }) => shortId(NodeID) },
@@ -32,8 +37,12 @@ export function formatInstances(instances: readonly ServiceRegistration[], { ver
   ]);
 }
 
-export const formatUnknownService = (name: string, known: readonly string[]): string =>
-  printable(`No service is named "${name}".${didYouMean(name, known)}`);
+export const formatUnknownService = (name: string, known: readonly string[], [other]: readonly string[] = []): string =>
+  printable(
+    other
+      ? `No service is named "${name}" in this namespace. Try again with: -namespace ${other}`
+      : `No service is named "${name}".${didYouMean(name, known)}`,
+  );
 
 const formatInstance = (instance: ServiceRegistration): string =>
   fields({

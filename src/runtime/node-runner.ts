@@ -7,6 +7,7 @@ import type { Assignment, Assignments } from '../model/assignment.ts';
 import type { CheckResults } from '../model/check.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { LogChunk, LogRequest } from '../model/logs.ts';
+import { commandIn } from '../model/namespace.ts';
 import type { DynamicMeta, NodeMeta } from '../model/node-meta.ts';
 import { shortId } from '../model/record.ts';
 import type { RestartRequest } from '../model/restart.ts';
@@ -103,7 +104,7 @@ export class NodeRunner {
     throw new UserError(`A task of ${allocation.Name} has not stopped. It restarts once it has.`, {
       code: 'unavailable',
       why: 'Its process will not die, or the Docker engine does not answer.',
-      next: `Replace it with: nomadish alloc stop ${shortId(allocation.ID)}`,
+      next: `Replace it with: ${commandIn(allocation.Namespace, 'alloc stop', shortId(allocation.ID))}`,
     });
   }
 

@@ -9,6 +9,7 @@ import { putWish, withJob } from './allocations.ts';
 import { requestEvaluation } from './evaluations.ts';
 import { evaluated } from './jobs.ts';
 import { allocationById, jobByKey } from './lookups.ts';
+import { commandFor } from './namespace-lookups.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -40,7 +41,7 @@ export const evaluateJob = (
       const [kind, command] = awaitsDispatch(job) ? ['parameterized', 'dispatch'] : ['periodic', 'periodic force'];
       throw new UserError(`can't evaluate ${kind} job`, {
         code: 'invalid',
-        next: `It runs nothing itself. Launch it with: nomadish job ${command} ${job.ID}`,
+        next: `It runs nothing itself. Launch it with: ${commandFor(tx, job, `job ${command}`, job.ID)}`,
       });
     }
     const wanted = forceReschedule ? tx.allocations.find({ job: jobKey(key), wanted: true }) : [];

@@ -10,12 +10,12 @@ import {
 } from '../model/host-volume.ts';
 import { acceptsWork, type Node } from '../model/node.ts';
 import { ALL_NODES_POOL } from '../model/node-pool.ts';
-import { shortId, UNSTORED } from '../model/record.ts';
+import { ALL_NAMESPACES, shortId, UNSTORED } from '../model/record.ts';
 import { matcherFor } from '../scheduler/placement/constraints.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { found, nodeById } from './lookups.ts';
-import { assertNamespaceExists } from './namespace-lookups.ts';
+import { assertNamespaceExists, commandFor } from './namespace-lookups.ts';
 import { withDynamicVolumes } from './node-volumes.ts';
 import { putNode } from './nodes.ts';
 import type { Server } from './server.ts';
@@ -118,7 +118,7 @@ function chooseNode(state: State, { Name, NodeID, NodePool, Constraints }: HostV
   throw new UserError(`No node can take volume "${Name}".`, {
     code: 'conflict',
     why: nodes.map((node) => `${node.Name} ${objectionOf(node)}.`).join('\n'),
-    next: 'List the volumes with: nomadish volume status',
+    next: `List the volumes with: ${commandFor(state, { Namespace: ALL_NAMESPACES }, 'volume status')}`,
   });
 }
 
@@ -135,7 +135,7 @@ function assertUnused(state: State, volume: HostVolume, verb: string): void {
   throw new UserError(`Volume "${volume.Name}" is in use, so it cannot ${verb}.`, {
     code: 'conflict',
     why: `It is used by ${users.map(({ Name, ID }) => `${Name} (${shortId(ID)})`).join(', ')}.`,
-    next: `Stop what uses it first: nomadish job stop ${users[0].JobID}`,
+    next: `Stop what uses it first: ${commandFor(state, users[0], 'job stop', users[0].JobID)}`,
   });
 }
 

@@ -10,12 +10,14 @@ import type { JobPlanResult, JobSubmission, JobValidationResult, JobWriteResult 
 import { awaitsDispatch, launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { schedule } from '../scheduler/schedule.ts';
+import type { State } from '../state/tables.ts';
 import { assertNamespaceTakes, assertRunnable, assertValid, bullets, reviewJob, warningsText } from './admission.ts';
 import { putWish, withJob } from './allocations.ts';
 import { requestEvaluation } from './evaluations.ts';
 import { asNextVersion, dropUnusedVersions, putVersion, putVersionLike } from './job-versions.ts';
 import { jobView } from './job-view.ts';
 import { jobByKey } from './lookups.ts';
+import { commandFor } from './namespace-lookups.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -44,7 +46,7 @@ export async function registerJob(server: Server, registration: Registration): P
     const current = tx.jobs.get(jobKey(key));
     if (registration.checkIndex !== undefined) assertUnchangedSince(registration.checkIndex, current);
     const submitted = withLineageOf(current, { ...review.job, NomadTokenID: registration.submitter ?? '' });
-    if (current) assertSameType(current, submitted);
+    if (current) assertSameType(tx, current, submitted);
     const wanted = current ? preserving(registration, current, submitted) : submitted;
     const job = current && sameSpecification(current, wanted) ? current : putVersion(tx, wanted, registration.source);
     return { ...evaluated(tx, job, 'job-register', registration.evaluationPriority), Warnings: warningsText(review) };
@@ -72,11 +74,11 @@ const withLineageOf = (current: Job | undefined, job: Job): Job => ({
 const typeOf = (job: Job): string =>
   [job.Type, job.Periodic && 'periodic', awaitsDispatch(job) && 'parameterized'].filter(Boolean).join('/');
 
-function assertSameType(current: Job, next: Job): void {
+function assertSameType(state: State, current: Job, next: Job): void {
   if (typeOf(current) === typeOf(next)) return;
   throw new UserError(`Job "${next.ID}" cannot change its type from "${typeOf(current)}" to "${typeOf(next)}".`, {
     code: 'invalid',
-    next: `Remove the old job first: nomadish job stop -purge ${next.ID}`,
+    next: `Remove the old job first: ${commandFor(state, next, 'job stop', '-purge', next.ID)}`,
   });
 }
 
@@ -149,7 +151,7 @@ export function planJob(
   assertValid(review);
   const key = keyOfJob(review.job);
   const current = server.state.jobs.get(jobKey(key));
-  if (current) assertSameType(current, review.job);
+  if (current) assertSameType(server.state, current, review.job);
   const [now, id] = [server.options.clock.now(), server.options.newId()];
   const job =
     current && sameSpecification(current, review.job)

@@ -1,6 +1,6 @@
 import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
-import { isNamespaceName, type Namespace, plainNamespace } from '../model/namespace.ts';
+import { commandIn, isNamespaceName, type Namespace, plainNamespace } from '../model/namespace.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
 
@@ -36,3 +36,11 @@ export function assertNamespaceExists(state: State, name: string, subject: strin
     next: howToMakeNamespace(name),
   });
 }
+
+/** Where there are several namespaces it names even the default, since the reader's NOMAD_NAMESPACE may be another. */
+export const commandFor = (
+  state: State,
+  { Namespace }: { readonly Namespace: string },
+  command: string,
+  ...words: readonly string[]
+): string => commandIn(namespacesOf(state).length > 1 ? Namespace : undefined, command, ...words);

@@ -1,6 +1,6 @@
 import { UserError } from '../base/errors.ts';
-import { plural, quoteWord } from '../base/words.ts';
-import { isNamespaceName, type NamespaceSpec } from '../model/namespace.ts';
+import { plural } from '../base/words.ts';
+import { commandIn, isNamespaceName, type NamespaceSpec } from '../model/namespace.ts';
 import { DEFAULT_NAMESPACE, UNSTORED } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
 import { dropUnusedVersions } from './job-versions.ts';
@@ -63,7 +63,7 @@ function assertUnused(state: State, namespace: string): void {
   throw new UserError(`Namespace "${namespace}" is in use, so it stays.`, {
     code: 'conflict',
     why: holders.map(({ noun, names }) => `It has ${plural(names.length, noun)}: ${someOf(names)}`).join('\n'),
-    next: `Begin with: nomadish ${first.command} -namespace ${namespace} ${quoteWord(first.names[0] ?? '')}`,
+    next: `Begin with: ${commandIn(namespace, first.command, ...first.names.slice(0, 1))}`,
   });
 }
 

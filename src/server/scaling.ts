@@ -13,6 +13,7 @@ import { currentDeployment } from './deployments.ts';
 import { putVersionLike } from './job-versions.ts';
 import { assertUnchangedSince, evaluated } from './jobs.ts';
 import { jobByKey } from './lookups.ts';
+import { commandFor } from './namespace-lookups.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -71,7 +72,7 @@ function assertNotDeploying(tx: Transaction, job: JobKey): void {
   throw new UserError('job scaling blocked due to active deployment', {
     code: 'invalid',
     why: `${shortId(deployment.ID)}: ${deployment.StatusDescription}`,
-    next: `Wait for it with: nomadish deployment status -monitor ${shortId(deployment.ID)}`,
+    next: `Wait for it with: ${commandFor(tx, job, 'deployment status', '-monitor', shortId(deployment.ID))}`,
   });
 }
 

@@ -11,7 +11,7 @@ import {
 } from '../model/variable.ts';
 import { idOfKey, isSealingKey, newSealingKey, seal, unseal } from '../state/sealing.ts';
 import type { StoredVariable } from '../state/tables.ts';
-import { assertNamespaceExists } from './namespace-lookups.ts';
+import { assertNamespaceExists, commandFor } from './namespace-lookups.ts';
 import type { Server } from './server.ts';
 
 /** What came of a write. If its check failed, `variable` is what is there instead. */
@@ -78,7 +78,7 @@ function decrypted(server: Server, stored: StoredVariable): Variable {
   throw new UserError(`The variable "${stored.Path}" cannot be decrypted.`, {
     code: 'failed',
     why: 'The key is the right one, so its record in the database was changed or damaged.',
-    next: `Write it again with: nomadish var put -force ${stored.Path} KEY=VALUE`,
+    next: `Write it again with: ${commandFor(server.state, stored, 'var put', '-force', stored.Path, 'KEY=VALUE')}`,
   });
 }
 

@@ -38,7 +38,8 @@ export default class AllocStatus extends ApiCommand<typeof AllocStatus> {
     const allocation = await readAllocation(this.api, (await resolveAllocation(this.api, args.allocation)).record);
     if (flags.json) return this.printJson(allocation);
     const details = flags.short ? { allocation } : await allocationDetails(this.api, allocation);
-    const logsCommand = (task: string): string => this.suggest('alloc logs', '-stderr', shortId(allocation.ID), task);
+    const logsCommand = (task: string): string =>
+      this.suggestFor(allocation)('alloc logs', '-stderr', shortId(allocation.ID), task);
     this.print(formatAllocationStatus(details, { ...flags, now: systemClock.now(), logsCommand }));
   }
 }

@@ -49,22 +49,23 @@ export default class AllocStop extends SteeringCommand<typeof AllocStop> {
     if (replacement?.ClientStatus === 'failed') {
       throw new UserError('The allocation was stopped, and its replacement failed.', {
         code: 'failed',
-        next: `See why with: ${this.suggest('alloc status', shortId(replacement.ID))}`,
+        next: `See why with: ${this.suggestFor(allocation)('alloc status', shortId(replacement.ID))}`,
       });
     }
     if (!replacement && !hasFailures(progress.evaluation)) this.note(this.#notReplaced(allocation));
     this.reportShortfall(progress);
   }
 
-  #nothingToStop({ ClientStatus, NextAllocation, JobID }: AllocationStub, label: string): void {
+  #nothingToStop({ ClientStatus, NextAllocation, Namespace, JobID }: AllocationStub, label: string): void {
     this.note(`Allocation ${label} has ended or been stopped already. It is ${ClientStatus}.`);
     if (ClientStatus !== 'failed' || NextAllocation) return;
-    this.note(`To replace it now: ${this.suggest('job eval', '-force-reschedule', JobID)}`);
+    this.note(`To replace it now: ${this.suggestFor({ Namespace })('job eval', '-force-reschedule', JobID)}`);
   }
 
-  #notReplaced({ JobType, JobID }: AllocationStub): string {
+  #notReplaced({ JobType, Namespace, JobID }: AllocationStub): string {
+    const suggest = this.suggestFor({ Namespace });
     return JobType === 'system'
-      ? `A system job's allocation is not replaced by itself. Start it again with: ${this.suggest('job eval', JobID)}`
-      : `Nothing has replaced it. See where the job stands with: ${this.suggest('job status', JobID)}`;
+      ? `A system job's allocation is not replaced by itself. Start it again with: ${suggest('job eval', JobID)}`
+      : `Nothing has replaced it. See where the job stands with: ${suggest('job status', JobID)}`;
   }
 }

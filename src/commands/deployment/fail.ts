@@ -25,6 +25,6 @@ export default class DeploymentFail extends SteeringCommand<typeof DeploymentFai
     this.report(deployment, 'failed');
     if (flags.detach) return this.printEvaluationId(EvalID);
     await this.followEvaluation({ job: deployment, evalId: EvalID });
-    this.note(`The job was not reverted. ${revertAdvice(deployment.JobID, { suggest: this.suggest })}`);
+    this.note(`The job was not reverted. ${revertAdvice(deployment.JobID, { suggest: this.suggestFor(deployment) })}`);
   }
 }

@@ -14,6 +14,8 @@ export default class DeploymentList extends ListCommand<typeof DeploymentList> {
 
   async run(): Promise<void> {
     const page = await readPage<Deployment>(this.api, '/v1/deployments', this.pageRequest, { reverse: true });
-    this.printPage(page, (rows) => formatDeployments(rows, this.input.flags));
+    this.printPage(page, (rows) =>
+      formatDeployments(rows, { ...this.input.flags, withNamespace: this.api.spansNamespaces }),
+    );
   }
 }

@@ -15,6 +15,6 @@ export default class DeploymentPause extends SteeringCommand<typeof DeploymentPa
     const deployment = await resolveDeployment(this.api, this.input.args.deployment);
     await pauseDeployment(this.api, deployment);
     this.report(deployment, 'paused');
-    this.note(`Go on with: ${this.suggest('deployment resume', shortId(deployment.ID))}`);
+    this.note(`Go on with: ${this.suggestFor(deployment)('deployment resume', shortId(deployment.ID))}`);
   }
 }

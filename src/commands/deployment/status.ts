@@ -34,7 +34,7 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
     if (flags.json) return this.printJson(deployment);
     if (flags.monitor && isActive(deployment)) return this.followDeployment(deployment);
     this.print(formatDeployment(deployment, flags));
-    const advice = deploymentAdvice(deployment, { suggest: this.suggest });
+    const advice = deploymentAdvice(deployment, { suggest: this.suggestFor(deployment) });
     if (advice) this.note(`\n${advice}`);
     if (flags.monitor && deployment.Status !== 'successful') {
       throw new UserError(printable(`The deployment did not succeed: ${deployment.StatusDescription}`), {
@@ -48,6 +48,6 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
     if (flags.monitor) throw new UserError('Name the deployment to follow, or its job.', { code: 'invalid' });
     const deployments = newestFirst((await readPage<Deployment>(this.api, '/v1/deployments', {})).rows);
     if (flags.json) this.printJson(deployments);
-    else this.print(formatDeployments(deployments, flags));
+    else this.print(formatDeployments(deployments, { ...flags, withNamespace: this.api.spansNamespaces }));
   }
 }

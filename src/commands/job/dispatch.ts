@@ -72,7 +72,7 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
     const { ID, ParameterizedJob } = await readJob(this.api, stub);
     const optional = ParameterizedJob?.MetaOptional ?? [];
     const next = [
-      `Use: ${dispatchCommand(ID, ParameterizedJob, this.suggest)}`,
+      `Use: ${dispatchCommand(ID, ParameterizedJob, this.suggestFor(stub))}`,
       ...(optional.length > 0 ? [printable(`It also allows -meta for: ${optional.join(', ')}`)] : []),
     ];
     return new UserError(error.message, { ...error, next: next.join('\n') });

@@ -6,7 +6,6 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { isUrl } from '../../cli/download.ts';
 import { jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
 import { STANDARD_INPUT } from '../../cli/source-file.ts';
-import { targetFlags } from '../../cli/target-flags.ts';
 import { explainStoredJob, explainWrittenJob } from '../../client/explain.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
 import { resolveJob } from '../../client/resolve.ts';
@@ -15,7 +14,6 @@ import type { Explanation } from '../../model/explanation.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { formatExplanation } from '../../render/explanation.ts';
-import { suggestWith } from '../../render/shell.ts';
 import { USUAL, WHOLE } from '../../render/verdicts.ts';
 import { systemClock } from '../../system/clock.ts';
 
@@ -47,7 +45,7 @@ export default class JobExplain extends ApiCommand<typeof JobExplain> {
       formatExplanation(explanation, {
         now: systemClock.now(),
         detail: flags.verbose ? WHOLE : USUAL,
-        suggest: suggestWith(targetFlags({ ...flags, namespace: explanation.Namespace })),
+        suggest: this.suggestFor(explanation),
         canAddNodes: await isLocalCluster(flags.address),
       }),
     );

@@ -15,7 +15,6 @@ import { replacedLater, startsOrStops, verdictOn } from '../../model/plan-outcom
 import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { formatShortExplanation, placementAdvice } from '../../render/explanation.ts';
 import { formatPlan } from '../../render/plan.ts';
-import { suggestWith } from '../../render/shell.ts';
 import { systemClock } from '../../system/clock.ts';
 
 const DETAILED_EXIT_CODES = { unchanged: 0, changed: 2, unplaced: 3 };
@@ -63,7 +62,7 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
     if (Object.keys(FailedTGAllocs ?? {}).length === 0) return '';
     const { args, flags } = this.input;
     const explanation = await explainBriefly(api, ({ explainWrittenJob }, via) => explainWrittenJob(via, job));
-    const advisor = { suggest: suggestWith(targetFlags(flags)), canAddNodes: await isLocalCluster(flags.address) };
+    const advisor = { suggest: this.suggestFor(job), canAddNodes: await isLocalCluster(flags.address) };
     const advice = placementAdvice(explanation, explainWords(args.file, flags), advisor);
     return [formatShortExplanation(explanation), chalk.cyan(advice.join('\n'))].filter(Boolean).join('\n');
   }

@@ -54,7 +54,7 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
     if (this.#restarted === total) return this.print(chalk.green(tally));
     throw new UserError(tally, {
       code: 'failed',
-      next: `See where it stands with: ${this.suggest('job status', job.ID)}`,
+      next: `See where it stands with: ${this.suggestFor(job)('job status', job.ID)}`,
     });
   }
 
@@ -85,7 +85,7 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
     // Every allocation of a batch listens to it.
     setMaxListeners(0, signal);
     for (const [at, batch] of batches.entries()) {
-      await requireNoRollout(this.api, job, `See where it stands with: ${this.suggest('job status', job.ID)}`);
+      await requireNoRollout(this.api, job, `See where it stands with: ${this.suggestFor(job)('job status', job.ID)}`);
       this.print(chalk.bold(`Batch ${at + 1} of ${batches.length}: ${plural(batch.length, 'allocation')}`));
       const hadErrors = (await this.#restartBatch(batch, signal)) < batch.length;
       if (at === batches.length - 1 || !(await pacing.mayGoOn({ hadErrors }, signal))) return;

@@ -4,7 +4,6 @@ import { reportFailure } from '../../cli/failure.ts';
 import type { Checks } from '../../cli/job-checks.ts';
 import { explainWords, jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
 import { RolloutCommand, rolloutFlags, UNPLACED_EXIT_CODE } from '../../cli/rollout-command.ts';
-import { targetFlags } from '../../cli/target-flags.ts';
 import type { Api } from '../../client/api.ts';
 import { explainBriefly } from '../../client/explain-briefly.ts';
 import { visibleNodes } from '../../client/job-report.ts';
@@ -16,7 +15,6 @@ import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { placementAdvice } from '../../render/explanation.ts';
 import { formatLauncherAdvice } from '../../render/launches.ts';
 import { formatJobWarnings } from '../../render/plan.ts';
-import { suggestWith } from '../../render/shell.ts';
 import { explainUnplaced, refusalToSubmit } from '../../render/unplaced.ts';
 import { systemClock } from '../../system/clock.ts';
 
@@ -68,7 +66,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
     if (result.EvalID && !flags.detach) return this.follow(api, await submittedVersion(api, job, result));
     this.print('Job registration successful');
     if (result.EvalID) this.print(`Evaluation ID: ${result.EvalID}`);
-    else this.print(formatLauncherAdvice(completeJob(job), systemClock.now(), this.suggest));
+    else this.print(formatLauncherAdvice(completeJob(job), systemClock.now(), this.suggestFor(job)));
   }
 
   /** On one machine no other node will turn up, so a job that none can take is better not submitted. */
@@ -78,7 +76,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
     if (!failures) return undefined;
     const explanation = await explainBriefly(api, ({ explainWrittenJob }, via) => explainWrittenJob(via, job));
     const advice = placementAdvice(explanation, explainWords(args.file, flags), {
-      suggest: suggestWith(targetFlags(flags)),
+      suggest: this.suggestFor(job),
     });
     return refusalToSubmit(job, explainUnplaced(job, failures, await visibleNodes(api), explanation), advice);
   }

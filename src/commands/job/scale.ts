@@ -41,14 +41,14 @@ export default class JobScale extends SteeringCommand<typeof JobScale> {
     else await this.followVersion(job, result);
   }
 
-  #onlyGroup({ ID, TaskGroups }: Job, count: number): TaskGroup {
+  #onlyGroup({ ID, Namespace, TaskGroups }: Job, count: number): TaskGroup {
     const [only, another] = TaskGroups;
     if (only && !another) return only;
     throw new UserError(
       printable(`Job "${ID}" has several groups: ${TaskGroups.map(({ Name }) => Name).join(', ')}.`),
       {
         code: 'ambiguous',
-        next: `Name one: ${this.suggest('job scale', ID, 'GROUP', String(count))}`,
+        next: `Name one: ${this.suggestFor({ Namespace })('job scale', ID, 'GROUP', String(count))}`,
       },
     );
   }

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { childrenOf, readJob, readJobReport } from '../../client/job-report.ts';
+import { whyNoJobs } from '../../client/namespaces.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import type { JobReport } from '../../model/job-report.ts';
 import type { JobStub } from '../../model/job-summary.ts';
@@ -32,8 +33,15 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
     const jobs = one ? [one] : await this.api.get<JobStub[]>('/v1/jobs');
     if (flags.json) this.printJson(await this.#reportsOn(jobs));
     else if (one) await this.#show(one);
-    else if (jobs.length === 0) this.print('No running jobs');
-    else this.print(table(jobs, jobColumns({ withNamespace: flags.namespace === ALL_NAMESPACES })));
+    else if (jobs.length === 0) await this.#showNone();
+    else this.print(table(jobs, jobColumns({ withNamespace: this.api.spansNamespaces })));
+  }
+
+  async #showNone(): Promise<void> {
+    this.print('No running jobs');
+    // Only a hint, so a token that may not look further does not fail the command.
+    const why = await whyNoJobs(this.api).catch(() => undefined);
+    if (why) this.note(`${why} See all jobs with: ${this.suggestFor({ Namespace: ALL_NAMESPACES })('job status')}`);
   }
 
   /** One job at a time, since Nomad allows a client only so many connections. */
@@ -57,7 +65,7 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
       ? formatLaunches(job, report.Summary, await childrenOf(this.api, job))
       : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose });
     this.print(paragraphs(header, body));
-    const advice = jobAdvice(job.ID, report, { suggest: this.suggest });
+    const advice = jobAdvice(job.ID, report, { suggest: this.suggestFor(job) });
     if (advice.length > 0) this.note(`\n${advice.join('\n')}`);
   }
 }

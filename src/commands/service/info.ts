@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
-import { readService, serviceNames } from '../../client/services.ts';
+import { namespacesOfService, readService, serviceNames } from '../../client/services.ts';
 import { formatInstances, formatUnknownService } from '../../render/services.ts';
 
 export default class ServiceInfo extends ListCommand<typeof ServiceInfo> {
@@ -16,9 +16,11 @@ export default class ServiceInfo extends ListCommand<typeof ServiceInfo> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const page = await readService(this.api, args.service, this.pageRequest);
-    this.printPage(page, (rows) => formatInstances(rows, flags));
+    this.printPage(page, (rows) => formatInstances(rows, { ...flags, withNamespace: this.api.spansNamespaces }));
     if (page.rows.length > 0) return;
     const known = await serviceNames(this.api);
-    if (!known.includes(args.service)) this.note(formatUnknownService(args.service, known));
+    if (known.includes(args.service)) return;
+    const others = await namespacesOfService(this.api, args.service);
+    this.note(formatUnknownService(args.service, known, others));
   }
 }

@@ -1,6 +1,5 @@
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { listServices } from '../../client/services.ts';
-import { ALL_NAMESPACES } from '../../model/record.ts';
 import { formatServiceList } from '../../render/services.ts';
 
 export default class ServiceList extends ListCommand<typeof ServiceList> {
@@ -13,7 +12,7 @@ export default class ServiceList extends ListCommand<typeof ServiceList> {
   static override flags = listFlags;
 
   async run(): Promise<void> {
-    const withNamespace = this.api.scope.namespace === ALL_NAMESPACES;
+    const withNamespace = this.api.spansNamespaces;
     this.printPage(await listServices(this.api, this.pageRequest), (rows) =>
       formatServiceList(rows, { withNamespace }),
     );

@@ -3,7 +3,7 @@ import { UserError } from '../../base/errors.ts';
 import { didYouMean, printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { chooseFormat, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variable-output.ts';
-import { fetchVariable, tidyPath } from '../../client/variables.ts';
+import { findVariable, tidyPath } from '../../client/variables.ts';
 import type { Variable } from '../../model/variable.ts';
 
 export default class VarGet extends ApiCommand<typeof VarGet> {
@@ -22,7 +22,7 @@ export default class VarGet extends ApiCommand<typeof VarGet> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const format = await variablePrinter(chooseFormat(flags, 'table'), flags.template);
-    const variable = await fetchVariable(this.api, tidyPath(args.path));
+    const variable = await findVariable(this.api, tidyPath(args.path));
     if (!variable) {
       throw new UserError(printable(`Variable not found: ${args.path}`), {
         code: 'not-found',

@@ -2,7 +2,6 @@ import { Args, Flags } from '@oclif/core';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { chooseFormat, templateFlag, templatePrinter } from '../../cli/variable-output.ts';
 import { readPage } from '../../client/pages.ts';
-import { ALL_NAMESPACES } from '../../model/record.ts';
 import type { VariableMetadata } from '../../model/variable.ts';
 import { formatVariablePaths, formatVariables } from '../../render/variables.ts';
 
@@ -31,7 +30,7 @@ export default class VarList extends ListCommand<typeof VarList> {
       return this.printJson(
         flags['per-page'] ? { Data: page.rows, QueryMeta: { NextToken: page.nextToken ?? '' } } : page.rows,
       );
-    const text = fillTemplate?.(page.rows) ?? formatVariablePaths(page.rows, flags.namespace === ALL_NAMESPACES);
+    const text = fillTemplate?.(page.rows) ?? formatVariablePaths(page.rows, this.api.spansNamespaces);
     if (text) this.printExactly(`${text}\n`);
     if (page.nextToken) this.note(`Next page token: ${page.nextToken}`);
   }

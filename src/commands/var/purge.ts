@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { purgeVariable, tidyPath } from '../../client/variables.ts';
-import { DEFAULT_NAMESPACE } from '../../model/record.ts';
+import { oneNamespace } from '../../model/namespace.ts';
 import { variableConflict } from '../../render/variables.ts';
 
 export default class VarPurge extends ApiCommand<typeof VarPurge> {
@@ -14,7 +14,7 @@ export default class VarPurge extends ApiCommand<typeof VarPurge> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    const key = { Namespace: flags.namespace || DEFAULT_NAMESPACE, Path: tidyPath(args.path) };
+    const key = { Namespace: oneNamespace(flags.namespace, 'A variable'), Path: tidyPath(args.path) };
     const conflict = await purgeVariable(this.api, key, flags['check-index']);
     if (conflict) throw variableConflict(conflict.found, flags['check-index'], 'leave out -check-index');
     this.print(`Successfully purged variable "${key.Path}"!`);

@@ -3,7 +3,7 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { variableFromWords } from '../../cli/variable-input.ts';
 import { chooseFormat, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variable-output.ts';
 import { storeVariable } from '../../client/variables.ts';
-import { DEFAULT_NAMESPACE } from '../../model/record.ts';
+import { oneNamespace } from '../../model/namespace.ts';
 import { variableConflict } from '../../render/variables.ts';
 
 export default class VarPut extends ApiCommand<typeof VarPut> {
@@ -34,7 +34,7 @@ export default class VarPut extends ApiCommand<typeof VarPut> {
     const format = await variablePrinter(chooseFormat(flags, 'none'), flags.template);
     const { Path, Items, ModifyIndex, ...file } = await variableFromWords(words, flags.in);
     const isNamespaceTyped = this.argv.some((word) => word.startsWith('--namespace='));
-    const Namespace = (!isNamespaceTyped && file.Namespace) || flags.namespace || DEFAULT_NAMESPACE;
+    const Namespace = oneNamespace((!isNamespaceTyped && file.Namespace) || flags.namespace, 'A variable');
     const indexInFile = Namespace === (file.Namespace || Namespace) ? ModifyIndex : 0;
     const checkIndex = flags.force ? undefined : (flags['check-index'] ?? indexInFile);
     if (flags.verbose) this.note(`Writing ${Object.keys(Items).join(', ')} to "${Path}" in namespace "${Namespace}"`);

@@ -4,7 +4,6 @@ import { route } from '../../../client/api.ts';
 import { readPage } from '../../../client/pages.ts';
 import { resolveNodePool } from '../../../client/resolve.ts';
 import type { JobStub } from '../../../model/job-summary.ts';
-import { ALL_NAMESPACES } from '../../../model/record.ts';
 import { jobColumns } from '../../../render/jobs.ts';
 import { table } from '../../../render/layout.ts';
 
@@ -17,7 +16,7 @@ export default class NodePoolJobs extends ListCommand<typeof NodePoolJobs> {
   async run(): Promise<void> {
     const { record: pool } = await resolveNodePool(this.api, this.input.args.pool);
     const page = await readPage<JobStub>(this.api, route`/v1/node/pool/${pool.Name}/jobs`, this.pageRequest);
-    const columns = jobColumns({ withNamespace: this.api.scope.namespace === ALL_NAMESPACES });
+    const columns = jobColumns({ withNamespace: this.api.spansNamespaces });
     this.printPage(page, (jobs) => (jobs.length > 0 ? table(jobs, columns) : 'No jobs'));
   }
 }
