@@ -1,12 +1,19 @@
 import { defineConfig } from 'vitest/config';
 
+/** Only these replace modules, and so need them loaded afresh. For the rest that would double the suite's work. */
+const MOCKING = ['test/server/stalled-commits.test.ts', 'test/simulation/planted-faults.test.ts'];
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.{ts,tsx}'],
     // Tests wait on conditions, so these only bound a failure on a busy machine.
     testTimeout: 60_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
     maxWorkers: 3,
+    unstubEnvs: true,
+    projects: [
+      { extends: true, test: { name: 'all', include: ['test/**/*.test.{ts,tsx}'], exclude: MOCKING, isolate: false } },
+      { extends: true, test: { name: 'mocking', include: MOCKING } },
+    ],
   },
 });

@@ -14,9 +14,6 @@ import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { allocationOf, NODE } from './allocations.ts';
 import { FakeServer } from './fake-server.ts';
 
-// These nodes run in the machine's own network namespace, whose rules no test may change.
-vi.spyOn(Firewall.prototype, 'guard').mockImplementation(async (address) => address);
-
 export const platform = process.platform === 'linux' ? linuxPlatform() : posixPlatform();
 
 export const isAlive = (pid: number) => platform.process(pid) !== undefined;
@@ -26,6 +23,8 @@ export const AWAIT_TEST = 'until [ -e "$NOMAD_ALLOC_DIR/go" ]; do sleep 0.02; do
 
 /** A real node on a temporary folder, under a fake server. Whatever it runs is stopped when the test ends. */
 export async function testNode({ environment = {}, settings = {}, adapt = undefined, ...options } = {}) {
+  // These nodes run in the machine's own network namespace, whose rules no test may change.
+  vi.spyOn(Firewall.prototype, 'guard').mockImplementation(async (address) => address);
   // A space and a quote, since paths pass through a shell.
   const folder = join(temporaryFolder(), "the node's");
   const server = new FakeServer();
