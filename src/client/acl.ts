@@ -1,3 +1,4 @@
+import { UserError } from '../base/errors.ts';
 import { didYouMean, printable } from '../base/words.ts';
 import type { AclPolicy, AclRole, AclToken, PolicyStub, RoleLink, TokenStub } from '../model/acl.ts';
 import { shortId } from '../model/record.ts';
@@ -29,10 +30,20 @@ export async function resolveRole(api: Api, wanted: string): Promise<Match<AclRo
 export async function resolveToken(api: Api, wanted: string): Promise<Match<AclToken>> {
   const read = (accessorId: string): Promise<AclToken> => api.get(route`/v1/acl/token/${accessorId}`);
   // A client token may read itself, but not the list.
-  if (isWholeId(wanted)) return { record: await read(wanted), isExact: true };
+  if (isWholeId(wanted)) return { record: await read(wanted).catch(explainMissingToken), isExact: true };
   const tokens = (await api.get<TokenStub[] | null>('/v1/acl/tokens')) ?? [];
   const { record, isExact } = pick('token', wanted, tokens, ({ AccessorID }) => AccessorID);
   return { record: await read(record.AccessorID), isExact };
+}
+
+/** It does not repeat the id, which may well be a secret. */
+function explainMissingToken(cause: unknown): never {
+  if (!(cause instanceof UserError && cause.code === 'not-found')) throw cause;
+  throw new UserError('No token has that accessor id.', {
+    code: 'not-found',
+    next: 'If it is a secret, "nomadish acl token self -token SECRET" shows the accessor id.',
+    cause,
+  });
 }
 
 function pick<Row extends { readonly Name: string }>(

@@ -39,7 +39,7 @@ export function callerOf(server: Server, secret: string): Caller {
   if (claims) return callerOfIdentity(server, claims);
   // Only digests are compared, so the time taken says nothing of how much of a secret was right.
   const [token] = state.aclTokens.find({ secret_digest: digestOfSecret(secret) });
-  if (!token) throw permissionDenied();
+  if (!token) throw permissionDenied('The cluster has no token with this secret. It may have been deleted.');
   if (hasExpired(token, options.clock.now())) throw new UserError('ACL token expired', { code: 'forbidden' });
   const policies = policiesOfToken(state, token);
   const rights = token.Type === 'management' ? ALL_RIGHTS : rightsOf(policies);
