@@ -1,0 +1,114 @@
+import { expect, test } from 'vitest';
+import { socketGate, taskGate } from '../../src/http/gate.ts';
+import { LOCAL_ROUTES } from '../../src/model/local-cluster.ts';
+import nomadsAnswers from './access-survey.json';
+import { survey } from './access-survey.ts';
+import { guardedApi, inNamespace, routes } from './guarded-api.ts';
+
+const PUBLIC = [
+  'GET /.well-known/jwks.json',
+  'GET /.well-known/openid-configuration',
+  'GET /v1/agent/health',
+  'GET /v1/regions',
+  'GET /v1/status/leader',
+  'GET /v1/status/peers',
+];
+
+/** Each shows only what the token may see. */
+const FILTERED = [
+  'GET /v1/acl/policies',
+  'GET /v1/acl/policy/self',
+  'GET /v1/acl/roles',
+  'GET /v1/acl/token/self',
+  'GET /v1/event/stream',
+  'GET /v1/namespaces',
+  'GET /v1/node/pools',
+  'GET /v1/vars',
+  'PUT /v1/search',
+  'PUT /v1/search/fuzzy',
+];
+
+/** The routes that do not refuse this client. 501 is the answer of those that only say what we do not support. */
+async function answering(client, among = routes) {
+  const answered = [];
+  for (const { method, path } of among) {
+    const body = method === 'PUT' ? { Context: 'all' } : undefined;
+    const response = await client.open(`${method} ${path.replace(/:id|\*/, 'x')}`, body);
+    await response.body?.cancel();
+    if (![403, 501].includes(response.status)) answered.push(`${method} ${path}`);
+  }
+  return answered.sort();
+}
+
+test('every route declares a need, and answers nobody who lacks it', async () => {
+  expect(routes.filter(({ need }) => typeof need?.lack !== 'function')).toEqual([]);
+  const { bearer, holder } = await guardedApi();
+  expect(await answering(bearer(''))).toEqual(PUBLIC);
+  expect(await answering(bearer('wrong'))).toEqual(PUBLIC);
+  expect(await answering(await holder(inNamespace('*', 'deny')))).toEqual([...PUBLIC, ...FILTERED].sort());
+});
+
+test("no token opens the local cluster's own routes over the network", async () => {
+  const local = routes.filter(({ path }) => path.startsWith(LOCAL_ROUTES));
+  expect(local).not.toEqual([]);
+  expect(await answering((await guardedApi()).owner, local)).toEqual([]);
+});
+
+test('each token is refused where Nomad refuses it', { timeout: 60_000 }, async () => {
+  const { address, owner } = await guardedApi({ sharesHostAccess: true });
+  // Where Nomad gives a caller without a token an empty list, we tell it that it needs one.
+  const isPublic = (question) => PUBLIC.includes(question.replace(' ', ' /v1/'));
+  const expected = Object.entries(nomadsAnswers).map(([question, allowed]) => [
+    question,
+    allowed === '*' && !isPublic(question) ? 'tokens' : allowed,
+  ]);
+  expect(await survey(address, owner.secret, '/data')).toEqual({
+    ...Object.fromEntries(expected),
+    'GET metrics': 'management agent:read agent:write',
+  });
+});
+
+test.each([
+  ['DELETE job/web?purge=true', '"purge-job" in namespace "default"'],
+  ['GET client/fs/logs/x', `"read-logs" or "read-fs" in the allocation's namespace`],
+  ['GET nodes', 'node { policy = "read" }'],
+  ['GET var/a/b', '"read" on variable "a/b" in namespace "default"'],
+  ['DELETE node/pool/gpu', '"delete" on node pool "gpu"'],
+  ['PUT system/gc', 'a management token'],
+])('%s is refused for want of %s', async (signature, right) => {
+  const reader = await (await guardedApi()).holder(inNamespace('default', 'read'));
+  expect(await reader.call(signature)).toEqual({ status: 403, text: `Permission denied\nThis needs ${right}.` });
+});
+
+test("on the owner's socket no token means every right, and a token means its own", async () => {
+  const { bearer, holder } = await guardedApi({}, socketGate);
+  const reader = await holder(inNamespace('default', 'read'));
+  expect((await bearer('').call('GET nodes')).status).toBe(200);
+  expect((await reader.call('GET jobs')).status).toBe(200);
+  for (const client of [reader, bearer('wrong')])
+    for (const path of ['nodes', `${LOCAL_ROUTES}/agent`]) expect((await client.call(`GET ${path}`)).status).toBe(403);
+});
+
+test.each([
+  ['the network', undefined, 200],
+  ['the task API', taskGate, 403],
+])('on %s, a request that only the anonymous policy allows gets its due', async (_, gate, status) => {
+  const { bearer, owner } = await guardedApi({}, gate);
+  await owner.json('PUT acl/policy/anonymous', { Name: 'anonymous', Rules: inNamespace('default', 'read') });
+  expect((await bearer('').call('GET jobs')).status).toBe(status);
+  expect((await bearer('wrong').call('GET jobs')).status).toBe(403);
+});
+
+test('a token keeps its other rights when a policy or a role of its is deleted, on client routes too', async () => {
+  const { rig, owner, holder } = await guardedApi({ nodeAccess: () => ({ files: () => ({ list: () => [] }) }) });
+  await rig.run('web');
+  const [nodes, agent] = [await holder('node { policy = "read" }'), await holder('agent { policy = "read" }')];
+  const role = await owner.json('PUT acl/role', { Name: 'doomed', Policies: [{ Name: agent.policy }] });
+  const client = await holder(inNamespace('default', 'write'), { Policies: [nodes.policy, 'policy-2'], Roles: [role] });
+  const paths = ['nodes', 'agent/self', `client/fs/ls/${rig.allocations('web')[0].ID}`];
+  const statuses = () => Promise.all(paths.map(async (path) => (await client.call(`GET ${path}`)).status));
+  expect(await statuses()).toEqual([200, 200, 200]);
+  await owner.json(`DELETE acl/policy/${nodes.policy}`);
+  await owner.json(`DELETE acl/role/${role.ID}`);
+  expect(await statuses()).toEqual([403, 403, 200]);
+});
