@@ -54,3 +54,15 @@ export function naturalOrder(a: string, b: string): number {
   collator ??= new Intl.Collator('en', { numeric: true });
   return collator.compare(a, b);
 }
+
+/** An argument, or a list of flags with their values. */
+export type Word = string | readonly string[];
+
+/** A command to paste into a shell, such as `('job stop', ['-purge'], 'web')`. */
+export function commandLine(command: string, ...words: readonly Word[]): string {
+  const args = words.filter((word) => typeof word === 'string');
+  const flags = words.filter((word) => typeof word !== 'string').flat();
+  // A job may be named like a flag, such as one that sends the token to another address.
+  const fence = args.some((word) => /^-./s.test(word)) ? ['--'] : [];
+  return ['nomadish', command, ...[...flags, ...fence, ...args].map(quoteWord)].join(' ');
+}

@@ -40,6 +40,6 @@ export abstract class ListCommand<Self extends typeof Command> extends ApiComman
       .filter((word) => !/^--(page-token|token|address|namespace|region)=/.test(word))
       .flatMap((word) => /^-(-[^=]+)(?:=(.*))?$/s.exec(word)?.slice(1) ?? [word])
       .filter((word) => word !== undefined);
-    return this.suggest(this.commandName, '-page-token', token, ...kept);
+    return this.suggest(this.commandName, ['-page-token', token, ...kept]);
   }
 }

@@ -154,7 +154,7 @@ export async function resolveEvaluation(api: Api, wanted: string): Promise<Evalu
     'evaluation',
     wanted,
     [],
-    `List a job's evaluations with: ${commandIn(api.scope.namespace, 'eval list', '-job', 'JOB')}`,
+    `List a job's evaluations with: ${commandIn(api.scope.namespace, 'eval list', ['-job', 'JOB'])}`,
   );
 }
 

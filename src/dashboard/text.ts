@@ -56,7 +56,7 @@ export function detailLines({ allocation, standing }: Row, { suggest }: Subject)
     latest
       ? `${chalk.bold(printable(`${latest.task}: ${latest.event.Type}`))}  ${describeEvent(latest.event)}`
       : 'No events yet',
-    chalk.cyan(hasLogsToRead ? suggest('alloc logs', '-stderr', id, latest.task) : suggest('alloc status', id)),
+    chalk.cyan(hasLogsToRead ? suggest('alloc logs', ['-stderr'], id, latest.task) : suggest('alloc status', id)),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { quoteWord } from '../base/words.ts';
+import { commandLine, type Word } from '../base/words.ts';
 import type { Job } from '../jobspec/types.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE, type Indexed, type StringMap } from './record.ts';
 
@@ -75,5 +75,5 @@ export function oneNamespace(name: string | undefined, subject: string): string 
 }
 
 /** A command for an error to suggest, such as `('prod', 'job stop', 'web')`. */
-export const commandIn = (namespace: string | undefined, command: string, ...words: readonly string[]): string =>
-  ['nomadish', command, ...[...(namespace ? ['-namespace', namespace] : []), ...words].map(quoteWord)].join(' ');
+export const commandIn = (namespace: string | undefined, command: string, ...words: readonly Word[]): string =>
+  commandLine(command, namespace ? ['-namespace', namespace] : [], ...words);

@@ -5,5 +5,5 @@ import type { Suggest } from './shell.ts';
 export function dispatchCommand(jobId: string, parameters: Job['ParameterizedJob'], suggest: Suggest): string {
   const meta = (parameters?.MetaRequired ?? []).flatMap((name) => ['-meta', `${name}=VALUE`]);
   const payload = parameters?.Payload === 'required' ? ['FILE'] : [];
-  return suggest('job dispatch', ...meta, jobId, ...payload);
+  return suggest('job dispatch', meta, jobId, ...payload);
 }

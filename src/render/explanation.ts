@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { formatDuration, type Nanos } from '../base/time.ts';
-import { plural } from '../base/words.ts';
+import { plural, type Word } from '../base/words.ts';
 import type { Deployment } from '../model/deployment.ts';
 import {
   closedAmong,
@@ -54,7 +54,7 @@ export function formatShortExplanation(explanation: Explanation | undefined): st
 /** The commands that follow the short form. `subject` are the words with which `job explain` names the job. */
 export const placementAdvice = (
   explanation: Explanation | undefined,
-  subject: readonly string[],
+  subject: readonly Word[],
   advisor: Advisor,
 ): string[] => [
   ...(explanation ? remedies(explanation, advisor) : []),
@@ -96,7 +96,7 @@ function roomAdvice(explanation: Explanation, { suggest, canAddNodes }: Advisor)
   const ineligible = closed.find(({ standing }) => standing === 'ineligible');
   return [
     canAddNodes && stopped && `Bring a node back with: ${suggest('node start', stopped.name)}`,
-    ineligible && `Let a node take work again with: ${suggest('node eligibility', '-enable', ineligible.name)}`,
+    ineligible && `Let a node take work again with: ${suggest('node eligibility', ['-enable'], ineligible.name)}`,
     canAddNodes && wantsAnotherNode(explanation) && `Make room with: ${suggest('node add')}`,
   ].flatMap((line) => line || []);
 }
@@ -219,9 +219,9 @@ function nextSteps(explanation: Explanation, advisor: Advisor): string[] {
     IsSubmitted && parameters && `Launch one with: ${dispatchCommand(JobID, parameters, suggest)}`,
     IsSubmitted && isHeld('periodic') && `Launch one now with: ${suggest('job periodic force', JobID)}`,
     isHeld('scheduler-paused') &&
-      `Resume it with: ${suggest('operator scheduler set-config', '-pause-eval-broker=false')}`,
+      `Resume it with: ${suggest('operator scheduler set-config', ['-pause-eval-broker=false'])}`,
     delayed[0] && `See more with: ${suggest('alloc status', shortId(delayed[0].ID))}`,
-    isGivenUp && `Try again with: ${suggest('job eval', '-force-reschedule', JobID)}`,
+    isGivenUp && `Try again with: ${suggest('job eval', ['-force-reschedule'], JobID)}`,
     ...remedies(explanation, advisor),
   ].flatMap((line) => line || []);
 }

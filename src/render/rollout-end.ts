@@ -32,7 +32,7 @@ export function formatSuccess(rollout: Rollout, services: readonly ServiceRegist
   const [first] = allocations;
   const commands = [
     [suggest('job status', job.ID), 'see how it is doing'],
-    ...(first ? [[suggest('alloc logs', '-f', shortId(first.ID), ...taskToName(rollout)), 'follow its output']] : []),
+    ...(first ? [[suggest('alloc logs', ['-f'], shortId(first.ID), ...taskToName(rollout)), 'follow its output']] : []),
     [suggest('job stop', job.ID), 'stop it'],
   ];
   return paragraphs(
@@ -51,7 +51,7 @@ function headline({ job, allocations, evaluation }: Rollout, suggest: Suggest): 
     ({ CreateIndex, ClientStatus }) => ClientStatus === 'complete' && CreateIndex < (evaluation?.CreateIndex ?? 0),
   );
   if (!isOldNews) return `${name} has started.`;
-  return `${name} has already run as it stands. To run it again, first: ${suggest('job stop', '-purge', job.ID)}`;
+  return `${name} has already run as it stands. To run it again, first: ${suggest('job stop', ['-purge'], job.ID)}`;
 }
 
 function formatEvictions({ allocations, evaluation }: Rollout, suggest: Suggest): string | undefined {
@@ -142,7 +142,7 @@ export function rolloutError(
 function wayBack({ JobID, JobVersion, Status, StatusDescription }: Deployment, advisor: Advisor): string[] {
   if (Status !== 'failed' || JobVersion === 0) return [];
   return StatusDescription.includes(' - rolling back to ')
-    ? [`Follow the rollback with: ${advisor.suggest('deployment status', '-monitor', JobID)}`]
+    ? [`Follow the rollback with: ${advisor.suggest('deployment status', ['-monitor'], JobID)}`]
     : [`Nothing was rolled back. ${revertAdvice(JobID, advisor)}`];
 }
 

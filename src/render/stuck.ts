@@ -56,7 +56,7 @@ export function stuckStopError(stuck: readonly AllocationStub[], isPurgeLeft: bo
     why: `${holdUpLines(stuck)}\nRemoval is retried until it works. Until then, ports and resources stay reserved.`,
     next: [
       ...jobs.map((job) => `See how it stands with: ${suggest('job status', job)}`),
-      ...(isPurgeLeft ? [`To purge all the same: ${suggest('job stop', '-purge', '-detach', ...jobs)}`] : []),
+      ...(isPurgeLeft ? [`To purge all the same: ${suggest('job stop', ['-purge', '-detach'], ...jobs)}`] : []),
     ].join('\n'),
   });
 }

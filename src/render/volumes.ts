@@ -78,6 +78,6 @@ export function volumeAdvice(verdicts: readonly NodeVerdict[], suggest: Suggest)
   const { nodeName = '', volumes = [] } = volumeWanted(verdicts) ?? {};
   return volumes.map(({ Name, AccessMode }) => {
     const mode = AccessMode === DEFAULT_CAPABILITY.AccessMode ? [] : ['-access-mode', AccessMode];
-    return `Make the volume, empty, with: ${suggest('volume create', '-name', Name, '-node', nodeName, ...mode)}`;
+    return `Make the volume, empty, with: ${suggest('volume create', ['-name', Name, '-node', nodeName, ...mode])}`;
   });
 }

@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { plural } from '../base/words.ts';
+import { plural, quoteWord } from '../base/words.ts';
 import { completeJob } from '../jobspec/complete.ts';
 import { enterpriseOnly } from '../jobspec/enterprise.ts';
 import { readJobJson } from '../jobspec/from-json.ts';
@@ -42,7 +42,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
 function* missingFromSite({ state, options }: Server, { ID, Region, NodePool }: Job): Generator<string> {
   if (Region !== options.region) yield `job "${ID}" is for region "${Region}", and this cluster is "${options.region}"`;
   if (!nodePoolNamed(state, NodePool)) {
-    yield `job "${ID}" is in nonexistent node pool "${NodePool}". Give the pool a node with: nomadish node add -pool ${NodePool}`;
+    yield `job "${ID}" is in nonexistent node pool "${NodePool}". Give the pool a node with: nomadish node add -pool ${quoteWord(NodePool)}`;
   }
 }
 

@@ -78,7 +78,7 @@ function assertSameType(state: State, current: Job, next: Job): void {
   if (typeOf(current) === typeOf(next)) return;
   throw new UserError(`Job "${next.ID}" cannot change its type from "${typeOf(current)}" to "${typeOf(next)}".`, {
     code: 'invalid',
-    next: `Remove the old job first: ${commandFor(state, next, 'job stop', '-purge', next.ID)}`,
+    next: `Remove the old job first: ${commandFor(state, next, 'job stop', ['-purge'], next.ID)}`,
   });
 }
 

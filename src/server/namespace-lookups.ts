@@ -1,5 +1,6 @@
 import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
+import type { Word } from '../base/words.ts';
 import { commandIn, isNamespaceName, type Namespace, plainNamespace } from '../model/namespace.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
@@ -42,5 +43,5 @@ export const commandFor = (
   state: State,
   { Namespace }: { readonly Namespace: string },
   command: string,
-  ...words: readonly string[]
+  ...words: readonly Word[]
 ): string => commandIn(namespacesOf(state).length > 1 ? Namespace : undefined, command, ...words);

@@ -72,7 +72,7 @@ function assertNotDeploying(tx: Transaction, job: JobKey): void {
   throw new UserError('job scaling blocked due to active deployment', {
     code: 'invalid',
     why: `${shortId(deployment.ID)}: ${deployment.StatusDescription}`,
-    next: `Wait for it with: ${commandFor(tx, job, 'deployment status', '-monitor', shortId(deployment.ID))}`,
+    next: `Wait for it with: ${commandFor(tx, job, 'deployment status', ['-monitor'], shortId(deployment.ID))}`,
   });
 }
 

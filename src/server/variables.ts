@@ -78,7 +78,7 @@ function decrypted(server: Server, stored: StoredVariable): Variable {
   throw new UserError(`The variable "${stored.Path}" cannot be decrypted.`, {
     code: 'failed',
     why: 'The key is the right one, so its record in the database was changed or damaged.',
-    next: `Write it again with: ${commandFor(server.state, stored, 'var put', '-force', stored.Path, 'KEY=VALUE')}`,
+    next: `Write it again with: ${commandFor(server.state, stored, 'var put', ['-force'], stored.Path, 'KEY=VALUE')}`,
   });
 }
 

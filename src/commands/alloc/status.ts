@@ -39,7 +39,7 @@ export default class AllocStatus extends ApiCommand<typeof AllocStatus> {
     if (flags.json) return this.printJson(allocation);
     const details = flags.short ? { allocation } : await allocationDetails(this.api, allocation);
     const logsCommand = (task: string): string =>
-      this.suggestFor(allocation)('alloc logs', '-stderr', shortId(allocation.ID), task);
+      this.suggestFor(allocation)('alloc logs', ['-stderr'], shortId(allocation.ID), task);
     this.print(formatAllocationStatus(details, { ...flags, now: systemClock.now(), logsCommand }));
   }
 }

@@ -59,7 +59,7 @@ export default class AllocStop extends SteeringCommand<typeof AllocStop> {
   #nothingToStop({ ClientStatus, NextAllocation, Namespace, JobID }: AllocationStub, label: string): void {
     this.note(`Allocation ${label} has ended or been stopped already. It is ${ClientStatus}.`);
     if (ClientStatus !== 'failed' || NextAllocation) return;
-    this.note(`To replace it now: ${this.suggestFor({ Namespace })('job eval', '-force-reschedule', JobID)}`);
+    this.note(`To replace it now: ${this.suggestFor({ Namespace })('job eval', ['-force-reschedule'], JobID)}`);
   }
 
   #notReplaced({ JobType, Namespace, JobID }: AllocationStub): string {

@@ -63,7 +63,7 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
     const { args, flags } = this.input;
     const explanation = await explainBriefly(api, ({ explainWrittenJob }, via) => explainWrittenJob(via, job));
     const advisor = { suggest: this.suggestFor(job), canAddNodes: await isLocalCluster(flags.address) };
-    const advice = placementAdvice(explanation, explainWords(args.file, flags), advisor);
+    const advice = placementAdvice(explanation, [explainWords(args.file, flags)], advisor);
     return [formatShortExplanation(explanation), chalk.cyan(advice.join('\n'))].filter(Boolean).join('\n');
   }
 }

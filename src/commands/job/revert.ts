@@ -54,7 +54,7 @@ export default class JobRevert extends SteeringCommand<typeof JobRevert> {
     throw new UserError(printable(`Job "${current.ID}" ${problem}.`), {
       code: found ? 'invalid' : 'not-found',
       why: `The versions that are kept: ${history.map(({ job }) => job.Version).join(', ')}`,
-      next: `See what each changed with: ${this.suggestFor(current)('job history', '-p', current.ID)}`,
+      next: `See what each changed with: ${this.suggestFor(current)('job history', ['-p'], current.ID)}`,
     });
   }
 }

@@ -75,7 +75,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
     const failures = await hopelessPlacements(api, job);
     if (!failures) return undefined;
     const explanation = await explainBriefly(api, ({ explainWrittenJob }, via) => explainWrittenJob(via, job));
-    const advice = placementAdvice(explanation, explainWords(args.file, flags), {
+    const advice = placementAdvice(explanation, [explainWords(args.file, flags)], {
       suggest: this.suggestFor(job),
     });
     return refusalToSubmit(job, explainUnplaced(job, failures, await visibleNodes(api), explanation), advice);

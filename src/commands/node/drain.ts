@@ -114,7 +114,7 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     const typed = this.argv.filter((word) =>
       /^--(deadline=|force$|no-deadline|ignore-system|detach|message=|meta=)/.test(word),
     );
-    const command = this.suggest('node drain', '-enable', ...typed.map((word) => word.slice(1)), handle);
+    const command = this.suggest('node drain', ['-enable', ...typed.map((word) => word.slice(1))], handle);
     this.print(`Nothing was changed. ${chalk.cyan(`Drain it with: ${command}`)}`);
   }
 
@@ -142,7 +142,7 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
   async #disable({ node, handle }: DrainSite, meta: StringMap): Promise<void> {
     await cancelDrain(this.api, node.ID, !this.input.flags['keep-ineligible'], meta);
     this.print(`Node "${node.ID}" drain strategy unset`);
-    this.print(chalk.cyan(`Drain it again with: ${this.suggest('node drain', '-enable', handle)}`));
+    this.print(chalk.cyan(`Drain it again with: ${this.suggest('node drain', ['-enable'], handle)}`));
   }
 
   async #monitor(site: DrainSite): Promise<void> {
@@ -165,7 +165,7 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
         }
       });
       if (!hasFinished)
-        this.print(`\nThe drain goes on. Watch it with: ${this.suggest('node drain', '-monitor', handle)}`);
+        this.print(`\nThe drain goes on. Watch it with: ${this.suggest('node drain', ['-monitor'], handle)}`);
     } finally {
       if (isUndone) process.exitCode = 1;
       else this.#sayUndo(site);
@@ -174,7 +174,7 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
 
   #sayUndo({ node, handle }: DrainSite): void {
     const wasIneligible = node.SchedulingEligibility === 'ineligible' && !node.Drain;
-    const undo = this.suggest('node drain', '-disable', ...(wasIneligible ? ['-keep-ineligible'] : []), handle);
+    const undo = this.suggest('node drain', ['-disable', ...(wasIneligible ? ['-keep-ineligible'] : [])], handle);
     this.print(chalk.cyan(`Undo it with: ${undo}`));
   }
 }

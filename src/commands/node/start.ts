@@ -23,6 +23,6 @@ export default class NodeStart extends ApiCommand<typeof NodeStart> {
     this.print(`Node ${name} is ready.${node.Stopped ? '' : ' It was not stopped.'}`);
     if (!node.Stopped) return;
     const keepTasks = node.Stopped.KeepsTasks ? ['-keep-tasks'] : [];
-    this.print(chalk.cyan(`Undo it with: ${this.suggest('node stop', ...keepTasks, node.Name)}`));
+    this.print(chalk.cyan(`Undo it with: ${this.suggest('node stop', keepTasks, node.Name)}`));
   }
 }
