@@ -1,13 +1,46 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { describeWithEngine, IMAGE, LOGIN, loginFile, PRIVATE_IMAGE, REGISTRY } from '../../support/docker-engine.ts';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { MINUTE } from '../../../src/base/time.ts';
+import { decodeDockerConfig } from '../../../src/jobspec/drivers/docker.ts';
+import { Engine } from '../../../src/runtime/drivers/docker/engine.ts';
+import { dockerAt } from '../../../src/runtime/drivers/docker/find-engine.ts';
+import { ensureImage } from '../../../src/runtime/drivers/docker/images.ts';
+import { Pulls } from '../../../src/runtime/drivers/docker/pulls.ts';
+import { systemClock } from '../../../src/system/clock.ts';
+import {
+  describeWithEngine,
+  IMAGE,
+  LOGIN,
+  loginFile,
+  PRIVATE_IMAGE,
+  REGISTRY,
+  run,
+} from '../../support/docker-engine.ts';
+import { FakeClock } from '../../support/fake-clock.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { allocationOf, BATCH, restarts } from '../support/allocations.ts';
-import { container, script } from '../support/containers.ts';
+import { container, OFFLINE, script } from '../support/containers.ts';
 import { AWAIT_TEST, testNode } from '../support/test-node.ts';
 
 const PATIENT = { job: BATCH.job, group: { RestartPolicy: restarts(3) } };
+
+/** Passes port 5001 on to the registry, but holds a reply after its first MiB until there is input. */
+const STALLING_RELAY = `
+  const opened = events.once(process.stdin, 'data');
+  net.createServer((client) => {
+    const registry = net.connect(5000, '127.0.0.1');
+    client.on('error', () => {}).pipe(registry).on('error', () => {}).on('end', () => client.end());
+    registry.on('data', (data) => {
+      client.write(data);
+      if (registry.bytesRead < 2 ** 20) return;
+      registry.pause();
+      opened.then(() => registry.resume());
+    });
+  }).listen(5001, '127.0.0.1', () => console.log('up'));`;
 
 describeWithEngine("a container's options", (engine) => {
   const openNode = (environment = {}) => testNode({ environment: { DOCKER_HOST: engine.host, ...environment } });
@@ -58,19 +91,17 @@ describeWithEngine("a container's options", (engine) => {
     expect(await engine.docker('volume', 'ls', '--quiet', '--filter', 'label=team=a')).toBe('kept\n');
   });
 
-  test("a terminal's output is kept whole, long lines and the unfinished last one included", async () => {
+  test("a terminal's output is kept whole, and a `logging` type that cannot be read back holds nothing up", async () => {
     const node = await openNode();
     const config = { ...script("tty; head -c 40000 /dev/zero | tr '\\0' x; echo; printf last >&2"), tty: true };
-    const job = node.assign([container(config)], BATCH);
-    await job.becomes('complete');
-    expect(await job.log()).toBe(`/dev/pts/0\r\n${'x'.repeat(40_000)}\r\nlast`);
-  });
-
-  test('a `logging` type that cannot be read back holds nothing up', async () => {
-    const node = await openNode();
-    const job = node.assign([container({ ...script('echo lost'), logging: [{ type: 'none' }] })], BATCH);
-    await job.becomes('complete');
-    expect(await job.log()).toBe('');
+    const jobs = [config, { ...script('echo lost'), logging: [{ type: 'none' }] }].map((each) =>
+      node.assign([container({ ...each, ...OFFLINE })], BATCH),
+    );
+    await Promise.all(jobs.map((job) => job.becomes('complete')));
+    expect(await Promise.all(jobs.map((job) => job.log()))).toEqual([
+      `/dev/pts/0\r\n${'x'.repeat(40_000)}\r\nlast`,
+      '',
+    ]);
   });
 
   test("a task's own ports are published, where port_map leads, though another task has the same label", async () => {
@@ -115,13 +146,15 @@ describeWithEngine("a container's options", (engine) => {
     const ID = crypto.randomUUID();
     mkdirSync(join(node.folder, ID, 'main/local'), { recursive: true });
     copyFileSync(archive, join(node.folder, ID, 'main/local/app.tar'));
-    const job = node.assign([container({ image: 'archived:1', load: 'app.tar', command: 'true' })], BATCH, { ID });
+    const job = node.assign([container({ image: 'archived:1', load: 'app.tar', command: 'true', ...OFFLINE })], BATCH, {
+      ID,
+    });
     await job.becomes('complete');
   });
 
   test("a new agent removes this cluster's leftovers, a removed node's too, and nothing else", async () => {
     const node = await testNode({ environment: { DOCKER_HOST: engine.host }, hasNode: (id) => id !== 'removed' });
-    const job = node.assign([container(script('exec sleep 600'))]);
+    const job = node.assign([container({ ...script('exec sleep 600'), ...OFFLINE })]);
     await job.becomes('running');
     node.close();
     const plant = (name: string, ...labels: string[]) => {
@@ -146,7 +179,7 @@ describeWithEngine("a container's options", (engine) => {
   test('a container is taken over where it runs, though the next agent prefers another engine', async () => {
     const environment = { DOCKER_HOST: engine.host };
     const node = await testNode({ environment });
-    const job = node.assign([container(script(`echo up; ${AWAIT_TEST}`))], BATCH);
+    const job = node.assign([container({ ...script(`echo up; ${AWAIT_TEST}`), ...OFFLINE })], BATCH);
     await job.prints(/up/);
     node.close();
     environment.DOCKER_HOST = `${engine.host}.other`;
@@ -158,7 +191,7 @@ describeWithEngine("a container's options", (engine) => {
 
   test('with no Podman, a podman task runs on Docker, and the node says so', async () => {
     const node = await openNode();
-    const config = { ...script('pwd'), image: `docker://${IMAGE}`, working_dir: '/tmp' };
+    const config = { ...script('pwd'), image: `docker://${IMAGE}`, working_dir: '/tmp', ...OFFLINE };
     const job = node.assign([container(config, { Driver: 'podman' })], BATCH);
     await job.becomes('complete');
     expect(await job.log()).toBe('/tmp\n');
@@ -172,24 +205,63 @@ describeWithEngine("a container's options", (engine) => {
   describe('an image in a private registry', () => {
     beforeAll(() => engine.startRegistry());
 
-    async function pullWith(config: object, settings = {}) {
+    /** The driver's own step, without the cost of a container. */
+    function pull(more: object, settings = {}, clock = systemClock) {
       const folder = temporaryFolder();
       const answer = JSON.stringify({ Username: LOGIN.username, Secret: LOGIN.password });
       const helper = `#!/bin/sh\n[ "$1 $(cat)" = "get ${REGISTRY}" ] && echo '${answer}'`;
       writeFileSync(join(folder, 'docker-credential-safe'), helper, { mode: 0o755 });
       writeFileSync(join(folder, 'config.json'), JSON.stringify(settings));
-      const node = await openNode({ DOCKER_CONFIG: folder, PATH: `${folder}:${process.env.PATH}` });
-      return node.assign([container({ image: PRIVATE_IMAGE, force_pull: true, command: 'true', ...config })], PATIENT);
+      const news = [];
+      const outcome = ensureImage({
+        engine: new Engine(dockerAt(engine.host), clock),
+        pulls: new Pulls(clock),
+        clock,
+        config: decodeDockerConfig({ image: PRIVATE_IMAGE, force_pull: true, ...more }),
+        environment: { DOCKER_CONFIG: folder, PATH: `${folder}:${process.env.PATH}` },
+        signal: new AbortController().signal,
+        announce: (text) => news.push(text),
+      });
+      return { news, outcome: outcome.catch((error) => error) };
     }
+
+    test("is pulled for a task with the agent's stored login", async () => {
+      const folder = temporaryFolder();
+      writeFileSync(join(folder, 'config.json'), JSON.stringify(loginFile()));
+      const node = await openNode({ DOCKER_CONFIG: folder });
+      const job = node.assign([container({ image: PRIVATE_IMAGE, command: 'true', ...OFFLINE })], BATCH);
+      await job.becomes('complete');
+      expect(job.event('Driver').DisplayMessage).toBe('Downloading image');
+    });
+
+    test('is asked for again until its registry is up, and a slow download tells how far it is', async () => {
+      const folder = temporaryFolder();
+      writeFileSync(join(folder, 'noise'), randomBytes(2 ** 21));
+      await run('tar', '-C', folder, '-cf', join(folder, 'image.tar'), 'noise');
+      await engine.docker('import', join(folder, 'image.tar'), `${REGISTRY}/large:1`);
+      await engine.push(`${REGISTRY}/large:1`);
+      await engine.docker('rmi', `${REGISTRY}/large:1`);
+
+      const clock = new FakeClock();
+      const image = '127.0.0.1:5001/large:1';
+      const { news, outcome } = pull({ image, auth: [LOGIN], image_pull_timeout: '1000h' }, {}, clock);
+      await expect.poll(() => news.at(-1)).toMatch(/refused. Trying again in 500ms.$/);
+      const [file, ...args] = [...engine.under, process.execPath, '-e', STALLING_RELAY];
+      const relay = spawn(file, args);
+      onTestFinished(() => void relay.kill());
+      await once(relay.stdout, 'data');
+      const latestNews = () => clock.step(clock.now() + 2 * MINUTE) && news.at(-1);
+      await expect.poll(latestNews).toMatch(/^Downloading image: 0 of 1 layer, [01]\.\d of 2\.0 MiB$/);
+      relay.stdin.write('\n');
+      expect(await outcome).toBe(image);
+    });
 
     test.each([
       ['`auth`, before a stored login', { auth: [LOGIN] }, loginFile('stale')],
-      ['a stored login', {}, loginFile()],
       ["the registry's helper", {}, { credHelpers: { [REGISTRY]: 'safe' }, credsStore: 'absent' }],
     ])('is pulled with %s', async (_, config, settings) => {
-      const job = await pullWith(config, settings);
-      await job.becomes('complete');
-      expect(job.event('Driver').DisplayMessage).toBe('Downloading image');
+      const { news, outcome } = pull(config, settings);
+      expect([await outcome, news]).toEqual([PRIVATE_IMAGE, ['Downloading image']]);
     });
 
     test.each([
@@ -197,12 +269,10 @@ describeWithEngine("a container's options", (engine) => {
       [{ auth: [{ ...LOGIN, password: 'wrong' }], auth_soft_fail: true }, {}, 'Trying without them', /unauthorized/],
       [{}, { credsStore: 'absent' }, 'docker-credential-absent is not on', /no credentials for 127.0.0.1:5000/],
       [{ auth: [LOGIN], image: `${REGISTRY}/team/app:2` }, {}, 'Downloading image', /not found/],
-    ])('is not asked for again after %j %j', async (config, settings, news, cause) => {
-      const job = await pullWith(config, settings);
-      await job.becomes('failed');
-      expect(job.event('Driver').DisplayMessage).toContain(news);
-      expect(job.event('Driver Failure').DisplayMessage).toMatch(cause);
-      expect(job.state().Restarts).toBe(0);
+    ])('is not asked for again after %j %j', async (config, settings, lastNews, cause) => {
+      const { news, outcome } = pull(config, settings);
+      expect(await outcome).toMatchObject({ mayPass: false, message: expect.stringMatching(cause) });
+      expect(news.at(-1)).toContain(lastNews);
     });
   });
 });

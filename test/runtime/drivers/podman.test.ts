@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { describeWithEngine, IMAGE, LOGIN, PRIVATE_IMAGE } from '../../support/docker-engine.ts';
 import { TestPodman } from '../../support/podman-engine.ts';
 import { BATCH } from '../support/allocations.ts';
-import { container, containerExecContract, script } from '../support/containers.ts';
+import { container, containerExecContract, OFFLINE, script } from '../support/containers.ts';
 import { AWAIT_TEST, numberedLines, testNode } from '../support/test-node.ts';
 
 const podmanTask = (config: object, more = {}) => container(config, { Driver: 'podman', ...more });
@@ -15,7 +15,10 @@ function define(engine) {
   test('a task is taken over with its exit code, and its log has no gap and no repeat', async () => {
     const node = await openNode();
     const line = `seq 3; ${AWAIT_TEST}; seq 4 6; yes ${'x'.repeat(999)} | head -n 4500 >&2; printf end; exit 7`;
-    const job = node.assign([podmanTask(script(line), { LogConfig: { MaxFiles: 2, MaxFileSizeMB: 1 } })], BATCH);
+    const job = node.assign(
+      [podmanTask({ ...script(line), ...OFFLINE }, { LogConfig: { MaxFiles: 2, MaxFileSizeMB: 1 } })],
+      BATCH,
+    );
     await job.prints(/3/);
     // Only Podman's own file has times finer than a second.
     const [cursor] = readdirSync(node.folder, { recursive: true }).filter((path) => path.endsWith('stdout.cursor'));
@@ -49,8 +52,9 @@ function define(engine) {
     };
     const ports = [{ Label: 'http', HostIP: '127.0.0.1', Value: 18_474, To: 80 }];
     const job = node.assign([podmanTask(config)], { ports });
-    await expect.poll(() => engine.fetch('http://127.0.0.1:18474')).toBe('hello\n');
+    // A request made while the network is being set up can go unanswered for long.
     await job.prints(/^\/tmp\r\n1\r\n3\r\n500\r\n\/dev\/pts\/0\r\n$/);
+    await expect.poll(() => engine.fetch('http://127.0.0.1:18474')).toBe('hello\n');
     const [{ HostConfig }] = await engine.containers(job.id);
     expect(HostConfig).toMatchObject({ ShmSize: 2 * 2 ** 20, MemoryReservation: 20 * 2 ** 20 });
     await expect
@@ -65,7 +69,10 @@ function define(engine) {
     await engine.startRegistry();
     const node = await openNode();
     const pullWith = (auth: object) =>
-      node.assign([podmanTask({ image: PRIVATE_IMAGE, force_pull: true, command: 'true', auth: [auth] })], BATCH);
+      node.assign(
+        [podmanTask({ image: PRIVATE_IMAGE, force_pull: true, command: 'true', auth: [auth], ...OFFLINE })],
+        BATCH,
+      );
     const [checked, wrong] = [pullWith(LOGIN), pullWith({ ...LOGIN, password: 'wrong', tls_verify: false })];
     await pullWith({ ...LOGIN, tls_verify: false }).becomes('complete');
     await Promise.all([checked.becomes('failed'), wrong.becomes('failed')]);

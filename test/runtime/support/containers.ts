@@ -14,13 +14,16 @@ export const container = (config: object, more = {}) => ({
   ...more,
 });
 
+/** To make and remove a network is much of what a container costs. */
+export const OFFLINE = { network_mode: 'none' };
+
 export const script = (line: string) => ({ command: 'sh', args: ['-c', line] });
 
 /** What a command in a running container must do, on any engine. */
 export function containerExecContract(openNode, taskOf: typeof container) {
   async function execIn(more = {}) {
     const node = await openNode();
-    const task = taskOf(script('exec sleep 600'), more);
+    const task = taskOf({ ...script('exec sleep 600'), ...OFFLINE }, more);
     const job = node.assign([task]);
     await job.becomes('running');
     const released = new AbortController();
