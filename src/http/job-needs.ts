@@ -8,7 +8,7 @@ import { jobFromJson } from '../jobspec/from-json.ts';
 import { text } from '../jobspec/kinds.ts';
 import type { Job } from '../jobspec/types.ts';
 import { groupOf } from '../model/allocation.ts';
-import { jobKey } from '../model/record.ts';
+import { ALL_NAMESPACES, jobKey } from '../model/record.ts';
 import { withJob } from '../server/allocations.ts';
 import { versionsOf } from '../server/job-versions.ts';
 import type { Server } from '../server/server.ts';
@@ -27,13 +27,13 @@ import {
 } from './needs.ts';
 import type { ApiRequest } from './request.ts';
 
-/** The request's namespace, if it names one, wins over the job's own. */
+/** The request's namespace, if it names one, wins over the job's own. With `*`, the job must name its own. */
 export function submittedJob(request: ApiRequest, body: JsonFields): unknown {
   const job = body.object('Job');
   if (!job) throw new UserError('Job must be specified', { code: 'invalid' });
   if (request.id && job.read('ID', text) !== request.id)
     throw new UserError('Job ID does not match name', { code: 'invalid' });
-  const namespace = request.namespaceFilter && request.text('namespace');
+  const namespace = (request.namespace === ALL_NAMESPACES && job.read('Namespace', text)) || request.text('namespace');
   return { ...(body.raw('Job') as object), ...(namespace && { Namespace: namespace }) };
 }
 

@@ -64,6 +64,11 @@ test.concurrent.each(['job stop web', 'alloc status web', 'var get nomad/jobs/we
   },
 );
 
+test('a job that names no namespace is not taken into default with *', async () => {
+  const Job = { ...(await cluster.api.get('/v1/job/web')), Namespace: null };
+  await expect(cluster.api.put('/v1/jobs', { Job }, { namespace: '*' })).rejects.toThrow('nonexistent namespace "*"');
+});
+
 test('a job that is only elsewhere is pointed to, and found with *', async () => {
   await cluster.ok('job', 'stop', '-purge', 'web');
   expect(await servicesIn('*')).toMatchObject([{ Namespace: 'prod' }]);
