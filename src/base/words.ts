@@ -39,13 +39,9 @@ export function parseBool(text: string): boolean | undefined {
   return ['0', 'f', 'F', 'false', 'False', 'FALSE'].includes(text) ? false : undefined;
 }
 
-/** For a command that a person is told to run. */
-export const shellWord = (text: string): string =>
-  /^[\w./-][\w./~-]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-
 /** As a shell needs it, to take it for one word. */
 export const quoteWord = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${printable(word).replaceAll("'", `'\\''`)}'`;
+  /^[\w@%+=:,./-][\w@%+=:,./~-]*$/.test(word) ? word : `'${printable(word).replaceAll("'", `'\\''`)}'`;
 
 let collator: Intl.Collator | undefined;
 

@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { ALL_RIGHTS, type Rights } from '../acl/rights.ts';
-import { shellWord } from '../base/words.ts';
+import { quoteWord } from '../base/words.ts';
 import { ANONYMOUS } from '../model/acl.ts';
 import type { Allocation } from '../model/allocation.ts';
 import type { Denied } from '../template/source.ts';
@@ -64,6 +64,6 @@ export function denialOf(
     .update(JSON.stringify([Namespace, jobId, namespace, pattern]))
     .digest('hex');
   const name = `job-${jobId.replace(/[^a-zA-Z0-9]+/g, '-').slice(0, 64)}-${mark.slice(0, 8)}`;
-  const apply = `nomadish acl policy apply -namespace=${Namespace} -job=${shellWord(jobId)} ${name} -`;
+  const apply = `nomadish acl policy apply -namespace=${Namespace} -job=${quoteWord(jobId)} ${name} -`;
   return { denied: { what, remedy: `echo '${rules}' | ${apply}` } };
 }

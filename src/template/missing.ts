@@ -1,4 +1,4 @@
-import { shellWord } from '../base/words.ts';
+import { quoteWord } from '../base/words.ts';
 
 /** Something that does not exist yet, and that a template waits for. */
 export interface Missing {
@@ -14,7 +14,7 @@ export interface Missing {
 
 export const missingVariable = (what: string, path: string, namespace: string): Missing => ({
   what,
-  remedy: `nomadish var put ${namespace === 'default' ? '' : `-namespace=${shellWord(namespace)} `}${shellWord(path)}`,
+  remedy: `nomadish var put ${namespace === 'default' ? '' : `-namespace=${quoteWord(namespace)} `}${quoteWord(path)}`,
   items: [],
 });
 
@@ -24,6 +24,6 @@ export const merged = (first: Missing, { items = [] }: Missing): Missing =>
 
 export function commandFor({ remedy, items }: Missing): string | undefined {
   if (!remedy || !items) return remedy;
-  const pairs = (items.length > 0 ? items : ['KEY']).map((key) => `${shellWord(key)}=VALUE`);
+  const pairs = (items.length > 0 ? items : ['KEY']).map((key) => `${quoteWord(key)}=VALUE`);
   return [remedy, ...pairs].join(' ');
 }
