@@ -39,6 +39,7 @@ test('a variable is replaced only by force or at its index, which its printed fo
 });
 
 test.each(['hcl', 'json'])('the %s starter file can be stored as it is', async (format) => {
+  await cluster.api.put('/v1/namespace', { Name: format });
   await cluster.ok('var', 'init', '-out', format);
   await cluster.ok('var', 'put', '-namespace', format, `@spec.nv.${format}`);
   expect(await itemsOf('nomad/jobs/example', { namespace: format })).toHaveProperty('user', 'admin');
