@@ -1,6 +1,5 @@
 // Asks an empty cluster every question below with every token below. `access-survey.json` holds Nomad 1.11.3's answers.
 
-import { Agent, request } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 
 const words = (text: string) => text.split(/\s+/);
@@ -110,17 +109,10 @@ const questions = (DeploymentID: string, folder: string) => [
   ['PUT system/gc'],
 ];
 
+type Send = (signature: string, body: unknown, token: string) => Promise<{ status: number; text: string }>;
+
 /** For each question, the tokens that are not refused: `*` if that is all of them, `tokens` if all but `anonymous`. */
-export async function survey(address: string, managementToken: string, folder: string) {
-  const agent = new Agent({ keepAlive: true });
-  const send = async (signature, body, token) => {
-    const [method, path] = signature.split(' ');
-    const options = { method, agent, headers: { 'X-Nomad-Token': token } };
-    const response = await new Promise((resolve, reject) =>
-      request(`${address}/v1/${path}`, options, resolve).on('error', reject).end(JSON.stringify(body)),
-    );
-    return { status: response.statusCode, text: (await response.toArray()).join('') };
-  };
+export async function survey(send: Send, managementToken: string, folder: string) {
   const manage = async (signature, body?) => {
     const { status, text } = await send(signature, body, managementToken);
     if (status !== 200) throw new Error(`${signature}: ${text}`);
@@ -147,7 +139,6 @@ export async function survey(address: string, managementToken: string, folder: s
       .replace(Object.keys(tokens).join(' '), 'tokens')
       .replace('tokens anonymous', '*');
   }
-  agent.destroy();
   return answers;
 }
 

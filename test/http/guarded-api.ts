@@ -59,5 +59,5 @@ export async function guardedApi(options = {}, gate = networkGate([])) {
     return { ...bearer(SecretID), policy, AccessorID, revoke: () => owner.json(`DELETE acl/token/${AccessorID}`) };
   };
   const nextArrival = () => new Promise((resolve) => arrivals.push(resolve));
-  return { rig, address, bearer, owner, holder, nextArrival };
+  return { rig, handle, address, bearer, owner, holder, nextArrival };
 }

@@ -54,15 +54,26 @@ test("no token opens the local cluster's own routes over the network", async () 
   expect(await answering((await guardedApi()).owner, local)).toEqual([]);
 });
 
+/** Thousands of requests take too long through a socket. */
+const withoutSocket = (handle) => (signature, body, token) =>
+  new Promise((resolve) => {
+    const [method, path] = signature.split(/[ #]/);
+    const headers = { host: '127.0.0.1', 'x-nomad-token': token };
+    const iterator = () => (body ? [Buffer.from(JSON.stringify(body))] : []);
+    const req = { method, url: `/v1/${path}`, headers, iterator };
+    const writeHead = (status) => ({ end: (text = '') => resolve({ status, text: String(text) }) });
+    handle(req, { req, writeHead, once: () => {} });
+  });
+
 test('each token is refused where Nomad refuses it', { timeout: 60_000 }, async () => {
-  const { address, owner } = await guardedApi({ sharesHostAccess: true });
+  const { handle, owner } = await guardedApi({ sharesHostAccess: true });
   // Where Nomad gives a caller without a token an empty list, we tell it that it needs one.
   const isPublic = (question) => PUBLIC.includes(question.replace(' ', ' /v1/'));
   const expected = Object.entries(nomadsAnswers).map(([question, allowed]) => [
     question,
     allowed === '*' && !isPublic(question) ? 'tokens' : allowed,
   ]);
-  expect(await survey(address, owner.secret, '/data')).toEqual({
+  expect(await survey(withoutSocket(handle), owner.secret, '/data')).toEqual({
     ...Object.fromEntries(expected),
     'GET metrics': 'management agent:read agent:write',
   });
