@@ -32,7 +32,7 @@ export interface TemplateSource extends VaultSource {
   now(): Nanos;
   /** From 0 up to, but not including, 1. Templates make passwords of it, so it should be unpredictable. */
   random(): number;
-  readonly environment: ReadonlyMap<string, string>;
+  readonly environment: Pick<ReadonlyMap<string, string>, 'get'>;
   /** The job's: where a variable is looked for unless its path ends in `@namespace`. */
   readonly namespace: string;
   file(path: string): string | undefined;

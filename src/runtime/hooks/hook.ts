@@ -39,6 +39,8 @@ export interface Hook<Context> {
   readonly name: string;
   /** Before each start. An allocation's also runs when an agent takes it over. Throwing prevents the start. */
   readonly prestart?: Step<Context>;
+  /** Every `prestart` is over, however long that took, and what `supplies` gives now is what it starts with. */
+  readonly prelaunch?: (context: Context) => void;
   /** Asked whenever it is needed. It works from what is on disk, since `prestart` may have run in an earlier agent. */
   readonly supplies?: (context: Context) => Supplies | undefined;
   /** After each start, and when an agent takes it over. */
@@ -111,12 +113,14 @@ export type TaskHook = Hook<TaskContext>;
 
 /** Stops at the first hook that fails, with a `StartFailure`. */
 export async function runPrestart<Context>(hooks: readonly Hook<Context>[], context: Context): Promise<void> {
-  for (const { name, prestart } of hooks) {
-    try {
-      await prestart?.(context);
-    } catch (error) {
-      if (error instanceof StartFailure) throw error;
-      throw new StartFailure('setup', `cannot set up the ${name}: ${messageOf(error)}`, { mayPass: true });
+  for (const moment of ['prestart', 'prelaunch'] as const) {
+    for (const hook of hooks) {
+      try {
+        await hook[moment]?.(context);
+      } catch (error) {
+        if (error instanceof StartFailure) throw error;
+        throw new StartFailure('setup', `cannot set up the ${hook.name}: ${messageOf(error)}`, { mayPass: true });
+      }
     }
   }
 }
@@ -133,7 +137,7 @@ export const combined = (earlier: Supplies, later: Supplies | undefined): Suppli
 /** What has happened cannot be taken back, so a hook that fails here is logged and the others still run. */
 export async function runHooks<Context>(
   hooks: readonly Hook<Context>[],
-  moment: Exclude<keyof Hook<Context>, 'name' | 'prestart' | 'supplies'>,
+  moment: Exclude<keyof Hook<Context>, 'name' | 'prestart' | 'prelaunch' | 'supplies'>,
   context: Context,
   log: Log,
 ): Promise<void> {

@@ -23,6 +23,7 @@ export function identitiesHook(): TaskHook {
   return {
     name: 'identities',
     prestart: (context) => keeperFor(context)?.prepare(),
+    prelaunch: (context) => keeperFor(context)?.noteLaunch(),
     supplies: (context) =>
       shownTo(context.task).some(({ Env }) => Env) ? { environment: new Tokens(context).environment } : undefined,
     poststart: (context) => keeperFor(context)?.noteStart(),
@@ -58,6 +59,10 @@ class Keeper {
     }
     await this.#inTurn(() => this.#tokens.prepare());
     this.keepCurrent();
+  }
+
+  noteLaunch(): void {
+    this.#tokens.clearNews(this.#tokens.news);
   }
 
   noteStart(): void {
@@ -99,7 +104,7 @@ class Keeper {
     }
   }
 
-  /** A restart makes signals needless, and its `prepare` clears the news. The reasons are in Nomad's words. */
+  /** A restart makes signals needless, and its launch clears the news. The reasons are in Nomad's words. */
   async #tell(news: readonly Identity[]): Promise<void> {
     const { restart, signal } = this.#context;
     const restarting = news.find(({ ChangeMode }) => ChangeMode === 'restart');

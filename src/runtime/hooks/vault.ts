@@ -18,22 +18,24 @@ const NEW_TOKEN = 'Vault: new Vault token acquired';
 /** Holds a task back until it has a token, and tells it when the token is replaced. */
 export function vaultHook(vault: TaskVault): TaskHook {
   let isRunning = false;
-  let keptFor: AbortSignal | undefined;
+  let keeping: AbortController | undefined;
 
   const tokenOf = (context: TaskContext): string | undefined =>
     context.machine.vault.settings ? vault.keeper(context)?.token : BUILT_IN_TOKEN;
 
-  /** For the task's whole lifetime, since a missing secret can hold a start back for longer than a token lasts. */
+  /** From before the start, since a missing secret can hold a start back for longer than a token lasts. */
   function keepToken(context: TaskContext): void {
     const keeper = vault.keeper(context);
-    if (!keeper || keptFor === context.lifetime || context.task.Vault?.AllowTokenExpiration) return;
-    keptFor = context.lifetime;
-    void keeper.keep(context.lifetime, () => afterTurn(context));
+    if (!keeper || keeping?.signal.aborted === false || context.lifetime.aborted) return;
+    const over = new AbortController();
+    keeping = over;
+    context.lifetime.addEventListener('abort', () => over.abort(), { signal: over.signal });
+    void keeper.keep(over.signal, () => afterTurn(context));
   }
 
   function afterTurn(context: TaskContext): void {
+    tellIfNew(context).catch((error) => context.emit(hookFailed(`${NEW_TOKEN}: ${messageOf(error)}`)));
     vault.follow(context);
-    if (isRunning) tellIfNew(context).catch((error) => context.emit(hookFailed(`${NEW_TOKEN}: ${messageOf(error)}`)));
   }
 
   /** It goes by what the task was last given, so a change that an agent did not live to tell is told by the next. */
@@ -41,6 +43,7 @@ export function vaultHook(vault: TaskVault): TaskHook {
     const [token, { Vault }] = [tokenOf(context), context.task];
     if (!token || readJson(receiptOf(context)) === digestOf(token)) return;
     writeToken(token, context);
+    if (!isRunning) return;
     if (Vault?.ChangeMode === 'restart') return context.restart({ reason: NEW_TOKEN, usesAttempt: false });
     const signal = Vault?.ChangeMode === 'signal' && signalNamed(Vault.ChangeSignal);
     if (signal) await context.signal(signal, NEW_TOKEN);
@@ -59,10 +62,14 @@ export function vaultHook(vault: TaskVault): TaskHook {
       if (Vault.ChangeMode === 'signal' && !signalNamed(Vault.ChangeSignal))
         throw new StartFailure('validation', `change_signal "${Vault.ChangeSignal}" is not a signal on this system`);
       await vault.keeper(context)?.obtain(context.unwanted);
-      const token = tokenOf(context) ?? '';
-      writeToken(token, context);
-      noteGiven(token, context);
+      writeToken(tokenOf(context) ?? '', context);
       keepToken(context);
+    },
+    prelaunch(context) {
+      const token = vault.keeper(context)?.token;
+      if (!token) return;
+      noteGiven(token, context);
+      if (context.task.Vault?.AllowTokenExpiration) keeping?.abort();
     },
     supplies(context) {
       const token = context.task.Vault?.Env && tokenOf(context);
@@ -73,7 +80,7 @@ export function vaultHook(vault: TaskVault): TaskHook {
     poststart(context) {
       if (!vault.keeper(context)) return;
       isRunning = true;
-      keepToken(context);
+      if (!context.task.Vault?.AllowTokenExpiration) keepToken(context);
       afterTurn(context);
     },
     prekill: noteStop,

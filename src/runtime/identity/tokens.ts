@@ -65,7 +65,6 @@ export class Tokens {
   async prepare(): Promise<void> {
     await this.renewDue(() => false);
     for (const identity of this.#identities) this.#writeFile(identity, this.#entryOf(identity)?.token);
-    this.clearNews(this.news);
   }
 
   /** Signs those that are missing, or have had half of their time. */

@@ -4,7 +4,10 @@
 import { createHash, randomInt } from 'node:crypto';
 import type { TemplateSource } from '../../template/source.ts';
 
-export type Lookups = Omit<TemplateSource, 'now' | 'random' | 'environment' | 'namespace'>;
+export type Lookups = Omit<TemplateSource, 'now' | 'random' | 'environment' | 'namespace'> & {
+  /** Undefined without a real Vault. */
+  vaultToken(): string | undefined;
+};
 
 type Question = readonly [lookup: keyof Lookups, ...parameters: unknown[]];
 

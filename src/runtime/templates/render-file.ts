@@ -7,6 +7,7 @@ import { TemplateError } from '../../template/error.ts';
 import type { Missing } from '../../template/missing.ts';
 import { parseTemplate } from '../../template/parse.ts';
 import { renderTemplate } from '../../template/render.ts';
+import type { TemplateSource } from '../../template/source.ts';
 import { type Owner, writeWithin } from '../confined.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { StartFailure } from '../start-failure.ts';
@@ -39,7 +40,7 @@ export function renderFile(template: Template, context: TaskContext, all: Lookup
       ...lookups,
       now: () => context.machine.clock.now(),
       random: unpredictable,
-      environment: context.variables(),
+      environment: environmentOf(context, lookups),
       namespace: context.allocation.Namespace,
     };
     const result = renderTemplate(parsed, source, { errorOnMissingKey: template.ErrMissingKey });
@@ -61,6 +62,17 @@ export function renderFile(template: Template, context: TaskContext, all: Lookup
       mayPass: true,
     });
   }
+}
+
+/** A template that prints the Vault token is rendered again for a new one. */
+function environmentOf(context: TaskContext, lookups: Lookups): TemplateSource['environment'] {
+  const variables = context.variables();
+  return {
+    get(name) {
+      if (name === 'VAULT_TOKEN') lookups.vaultToken();
+      return variables.get(name);
+    },
+  };
 }
 
 function textOf({ SourcePath, EmbeddedTmpl }: Template, context: TaskContext): string {

@@ -46,6 +46,7 @@ function watchedLookups(context: TaskContext, vault: TaskVault, onChange: () => 
   return {
     ...ofCluster,
     ...vault.source(context, standIn('vault'), onChange, over),
+    vaultToken: () => vault.keeper(context)?.token,
     file(path) {
       const folder = dirname(join(folders.root, ...resolveWithin(folders.root, hostPathOf(path, context))));
       if (!watches.has(folder) && !over.aborted) watches.set(folder, watchFolder(folder, onChange));

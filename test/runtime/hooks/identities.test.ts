@@ -2,39 +2,12 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { HOUR, MILLISECOND, MINUTE } from '../../../src/base/time.ts';
-import { systemClock } from '../../../src/system/clock.ts';
 import { BATCH, restarts, shell } from '../support/allocations.ts';
+import { nodeWithClock } from '../support/node-with-clock.ts';
 import { AWAIT_TEST, testNode } from '../support/test-node.ts';
 
 const IDLE = 'while :; do sleep 0.02; done';
 const SHOW_FILE = 'echo $(cat "$NOMAD_SECRETS_DIR/nomad_db.jwt")';
-
-/** A node whose clock runs as usual, and can also be put forward. */
-async function nodeWithClock() {
-  let ahead = 0;
-  const timers = new Set<() => void>();
-  const clock = {
-    now: () => systemClock.now() + ahead,
-    at(time: number, callback: () => void) {
-      let cancel = () => {};
-      const forget = () => timers.delete(set);
-      const set = () => {
-        cancel();
-        cancel = systemClock.at(time - ahead, () => forget() && callback());
-      };
-      timers.add(set);
-      set();
-      return () => void (forget() && cancel());
-    },
-  };
-  const node = await testNode({ clock });
-  node.server.clock = clock;
-  const skip = (duration: number) => {
-    ahead += duration;
-    for (const set of timers) set();
-  };
-  return Object.assign(node, { skip });
-}
 
 const withIdentity = (script: string, identity: object) =>
   shell(script, { KillTimeout: 50 * MILLISECOND, Identities: [{ Name: 'db', TTL: HOUR, File: true, ...identity }] });
