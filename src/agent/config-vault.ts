@@ -34,10 +34,10 @@ export const vault = block({
   identity: one('default_identity', defaultIdentity, { always: true }),
   caFile: attr('ca_file', text),
   caFolder: attr('ca_path', text),
-  certFile: attr('cert_file', text),
+  certificateFile: attr('cert_file', text),
   keyFile: attr('key_file', text),
   serverName: attr('tls_server_name', text),
-  skipsVerify: attr('tls_skip_verify', bool),
+  skipsVerifying: attr('tls_skip_verify', bool),
   token: attr('token', text, OWN_IDENTITY),
   taskTokenTtl: attr('task_token_ttl', text, OWN_IDENTITY),
   allowsUnauthenticated: attr('allow_unauthenticated', bool, OWN_IDENTITY),
@@ -46,10 +46,10 @@ export const vault = block({
 type VaultBlocks = readonly Stored<typeof vault>[] | null;
 
 export const checkVaults = (blocks: VaultBlocks): Finding[] =>
-  (blocks ?? []).flatMap(({ name, enabled, address, certFile, keyFile }, at) => [
+  (blocks ?? []).flatMap(({ name, enabled, address, certificateFile, keyFile }, at) => [
     at > 0 && name === 'default' && error('There is already a vault block', 'vaults', at),
     enabled && !address && error('A vault block needs an address. Without the block, Vault is built in', 'vaults', at),
-    !certFile !== !keyFile && error('cert_file and key_file go together', 'vaults', at),
+    !certificateFile !== !keyFile && error('cert_file and key_file go together', 'vaults', at),
   ]);
 
 export function vaultSettingsOf(blocks: VaultBlocks): VaultSettings | undefined {

@@ -1,6 +1,6 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { parseBool } from '../base/words.ts';
-import type { TlsChoices } from '../client/tls.ts';
+import type { TlsChoices } from '../system/tls-client.ts';
 
 const helpGroup = 'TLS';
 const path = (env: string, summary: string) => Flags.string({ helpGroup, env, summary, helpValue: 'PATH' });

@@ -2,8 +2,9 @@ import type { IncomingMessage, RequestOptions } from 'node:http';
 import type { WebSocket } from 'ws';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
+import { explainTls } from '../system/tls-client.ts';
 import type { Endpoint } from './endpoint.ts';
-import { explainTls } from './tls.ts';
+import { TLS_VARIABLES } from './tls.ts';
 
 type QueryValue = string | number | boolean | undefined;
 /** Parameters that are undefined or empty are left out. */
@@ -177,7 +178,7 @@ export class Api {
       next: isLocal
         ? 'See how it is with: nomadish cluster status'
         : 'Check NOMAD_ADDR, or unset it to use the local cluster.',
-      ...(!this.#hasAnswered && explainTls(cause, options)),
+      ...(!this.#hasAnswered && explainTls(cause, options, TLS_VARIABLES)),
       cause,
     });
   }

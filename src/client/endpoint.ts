@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import type { RequestOptions } from 'node:http';
 import { UserError } from '../base/errors.ts';
 import type { Home } from '../model/home.ts';
+import type { TlsChoices } from '../system/tls-client.ts';
 import { assertPrivate } from './home.ts';
-import { type TlsChoices, tlsOptions } from './tls.ts';
+import { checkedTlsOptions } from './tls.ts';
 
 /** Where requests go. */
 export interface Endpoint {
@@ -40,7 +41,7 @@ export function remoteEndpoint(address: string, token: string | undefined, tls: 
       hostname: hostname.replace(/^\[|]$/g, ''),
       port,
       headers,
-      ...(protocol === 'https:' && tlsOptions(tls)),
+      ...(protocol === 'https:' && checkedTlsOptions(tls)),
     },
   };
 }

@@ -1,63 +1,20 @@
 import type { RequestOptions } from 'node:https';
-import { isIP } from 'node:net';
-import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
-import { readCertificateFolder, readCertificates, readKeyPair } from '../system/certificates.ts';
+import { UserError } from '../base/errors.ts';
+import { type TlsChoices, type TlsWords, tlsOptions } from '../system/tls-client.ts';
 
-/** Whom to trust at an `https` address, and who to be there. */
-export interface TlsChoices {
-  readonly caFile?: string;
-  /** Used only without `caFile`. */
-  readonly caFolder?: string;
-  readonly certificateFile?: string;
-  readonly keyFile?: string;
-  readonly serverName?: string;
-  readonly skipsVerifying?: boolean;
-}
+export const TLS_VARIABLES: TlsWords = {
+  caFile: 'NOMAD_CACERT',
+  keyPair: 'NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY',
+  serverName: 'NOMAD_TLS_SERVER_NAME',
+};
 
-export function tlsOptions(choices: TlsChoices): RequestOptions {
-  const { caFile, caFolder, certificateFile, keyFile, serverName, skipsVerifying } = choices;
+export function checkedTlsOptions(choices: TlsChoices): RequestOptions {
+  const { certificateFile, keyFile } = choices;
   if (Boolean(certificateFile) !== Boolean(keyFile)) {
     throw new UserError('A client certificate and its key go together.', {
       code: 'invalid',
       next: 'Set both NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY, or give both -client-cert and -client-key.',
     });
   }
-  const ca = caFile ? readCertificates(caFile) : caFolder && readCertificateFolder(caFolder);
-  return {
-    // As in Go, any certificate that is given is trusted, and not only a root.
-    ...(ca && { ca, allowPartialTrustChain: true }),
-    ...(certificateFile && keyFile && readKeyPair(certificateFile, keyFile)),
-    ...(serverName && expecting(serverName)),
-    rejectUnauthorized: !skipsVerifying,
-  };
-}
-
-/** An address can be checked against a certificate, but cannot be sent as a server's name. */
-const expecting = (name: string): RequestOptions =>
-  isIP(name)
-    ? { checkServerIdentity: (_, found) => process.getBuiltinModule('node:tls').checkServerIdentity(name, found) }
-    : { servername: name };
-
-const ADVICE: readonly (readonly [symptom: RegExp, next: string])[] = [
-  [/ALTNAME_INVALID/, 'Set NOMAD_TLS_SERVER_NAME to a name that its certificate has.'],
-  [/UNABLE_TO_(VERIFY|GET_ISSUER)|SELF_SIGNED/, 'Set NOMAD_CACERT to the certificate of the authority that signed it.'],
-  [/^CERT_(HAS_EXPIRED|NOT_YET_VALID)/, "Renew the cluster's certificate, or check this machine's clock."],
-  [
-    /alert (certificate|bad certificate|unknown ca|handshake failure)/,
-    'Set NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY to a certificate that it trusts.',
-  ],
-  [/wrong version number|packet length too long/, 'It does not speak TLS. Write its address with http://.'],
-];
-
-/** Why a first connection failed and what to do, if TLS may be the cause. */
-export function explainTls(cause: unknown, { protocol }: RequestOptions): { why: string; next: string } | undefined {
-  const [code, message] = [systemCodeOf(cause), messageOf(cause)];
-  // OpenSSL buries its reason among numbers and the names of its source files.
-  const why = /SSL routines:[^:]*:([^:]+)/.exec(message)?.[1] ?? message;
-  const next = ADVICE.find(([symptom]) => symptom.test(`${code} ${message}`))?.[1];
-  if (next) return { why, next };
-  if (code !== 'ECONNRESET' || !protocol) return undefined;
-  return protocol === 'https:'
-    ? { why, next: 'If it checks its clients, set NOMAD_CLIENT_CERT and NOMAD_CLIENT_KEY to a certificate it trusts.' }
-    : { why, next: 'If it speaks TLS, write its address with https://.' };
+  return tlsOptions(choices);
 }

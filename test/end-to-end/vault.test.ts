@@ -113,7 +113,10 @@ describe.skipIf(lacks('vault'))('with a real Vault', () => {
         path     = "secret/db"
         config { engine = "kv_v2" }
       }
-      env { GIVEN = "\${secret.db.password}" }
+      env {
+        GIVEN = "\${secret.db.password}"
+        TYPO  = "\${secret.db.pasword}"
+      }
       ${template(`{{ with secret "one/db" }}{{ .Data.user }}{{ end }}
         {{ with secret "secret/db" }}{{ .Data.data.port }} {{ .Data.metadata.version }}{{ end }}
         {{ with secret "secret/data/db?version=1" }}{{ .Data.data.password }}{{ end }}
@@ -123,6 +126,7 @@ describe.skipIf(lacks('vault'))('with a real Vault', () => {
     expect(text).toBe('new app 12345678901 2 old db');
     expect(task.file('secrets/vault_token')).toBe(token);
     expect(await task.messages()).not.toContain('Missing');
+    await task.says(/No secret supplies \S+pasword\S+ Did you mean "secret.db.password"/);
     expect(await lookUp(token)).toMatchObject({ display_name: 'jwt-nomad-reader', policies: ['default', 'tasks'] });
   });
 

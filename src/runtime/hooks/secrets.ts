@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
+import { didYouMean } from '../../base/words.ts';
 import type { Task } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
 import { missingVariable } from '../../template/missing.ts';
@@ -9,7 +10,7 @@ import { readJson, writeJson } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
 import { interpolate } from '../interpolate.ts';
 import { StartFailure } from '../start-failure.ts';
-import { missingForTemplate } from '../task-events.ts';
+import { hookMessage, missingForTemplate } from '../task-events.ts';
 import type { Lookups } from '../templates/inputs.ts';
 import { watch } from '../templates/surroundings.ts';
 import type { TaskVault } from '../vault/task-vault.ts';
@@ -25,8 +26,11 @@ export const secretsHook = (vault: TaskVault): TaskHook => ({
     const references: StringMap[] = [];
     for (const secret of context.task.Secrets)
       references.push(referencesTo(secret, await read(secret, context, vault)));
+    const known: StringMap = Object.assign({}, ...references);
+    for (const name of referencesIn(context.task).filter((each) => !Object.hasOwn(known, each)))
+      context.emit(hookMessage(`No secret supplies \${${name}}.${didYouMean(name, Object.keys(known))}`));
     mkdirSync(context.recordsFolder, { recursive: true, mode: 0o700 });
-    writeJson(recordOf(context), Object.assign({}, ...references));
+    writeJson(recordOf(context), known);
   },
   supplies: (context) => (context.task.Secrets?.length ? { references: readJson(recordOf(context)) ?? {} } : undefined),
 });
@@ -83,7 +87,10 @@ function lookUp({ Provider, Path, Config }: Secret, context: TaskContext, lookup
   throw new Error(`"${Path}" is not in a KV engine of version 2`);
 }
 
-/** A secret's name is only letters, digits and underscores. */
-const keysUsed = ({ Name }: Secret, task: Task): string[] => [
-  ...new Set(JSON.stringify(task).match(new RegExp(`(?<=\\$\\{secret\\.${Name}\\.)[\\w.-]+`, 'g'))),
+/** Each `secret.NAME.KEY` that the task refers to. A template's text is not interpolated. */
+const referencesIn = (task: Task): string[] => [
+  ...new Set(JSON.stringify({ ...task, Templates: null }).match(/(?<=\$\{)secret\.\w+\.[\w.-]+(?=\})/g)),
 ];
+
+const keysUsed = ({ Name }: Secret, task: Task): string[] =>
+  referencesIn(task).flatMap((each) => (each.startsWith(`secret.${Name}.`) ? each.split('.').slice(2).join('.') : []));

@@ -5,7 +5,7 @@ import { missingVariable } from '../../template/missing.ts';
 import type { SourceVariable } from '../../template/source.ts';
 import { standInPath } from '../../template/stand-in-path.ts';
 import type { StandInStore } from '../../template/task-data.ts';
-import type { SourceSecret, VaultSource } from '../../template/vault-source.ts';
+import type { SecretData, SourceSecret, VaultSource } from '../../template/vault-source.ts';
 import { nameOfSecret, readSecretPath } from './secret-path.ts';
 
 /** For programs that insist on having one. It opens nothing. */
@@ -18,7 +18,8 @@ export function builtInVault(stored: StandInStore, namespace: string): VaultSour
       const isVersion2 = segments[1] === 'data' && segments.length > 2;
       const name = (isVersion2 ? segments.toSpliced(1, 1) : segments).join('/');
       const variable = stored.read(name);
-      if (variable) return { found: inEitherShape(variable, isVersion2) };
+      if (variable)
+        return { found: inEitherShape(variable, isVersion2, fields ? asIssued(variable.Items) : variable.Items) };
       const what = nameOfSecret(path) + (fields ? ' (a write, which the built-in Vault answers from a variable)' : '');
       return { missing: missingVariable(what, standInPath('vault', name), namespace) };
     },
@@ -31,9 +32,15 @@ export function builtInVault(stored: StandInStore, namespace: string): VaultSour
   };
 }
 
+/** An item is text, and Vault issues a certificate with a list of those that signed it. */
+const asIssued = ({ ca_chain, ...items }: SourceVariable['Items']): SecretData => ({
+  ...items,
+  ...(ca_chain && { ca_chain: ca_chain.trim().split(/\s+(?=-----BEGIN )/) }),
+});
+
 /** A key is found in either shape. The path decides which of them `range` and `toJSON` see. */
-function inEitherShape({ Items, ModifyTime }: SourceVariable, isVersion2: boolean): SourceSecret {
+function inEitherShape({ ModifyTime }: SourceVariable, isVersion2: boolean, items: SecretData): SourceSecret {
   const metadata = { created_time: toTimestamp(ModifyTime), deletion_time: '', destroyed: false, version: 1 };
-  const version2 = { data: Items, metadata };
-  return isVersion2 ? { Data: version2, alsoInData: Items } : { Data: Items, alsoInData: version2 };
+  const version2 = { data: items, metadata };
+  return isVersion2 ? { Data: version2, alsoInData: items } : { Data: items, alsoInData: version2 };
 }

@@ -1,10 +1,8 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
-import type { RequestOptions } from 'node:https';
-import { join } from 'node:path';
-import { messageOf, systemCodeOf } from '../../base/errors.ts';
+import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
+import { explainTls, type TlsWords, tlsOptions } from '../../system/tls-client.ts';
 import type { SecretData } from '../../template/vault-source.ts';
 import type { SecretPath } from './secret-path.ts';
 import type { VaultSettings } from './settings.ts';
@@ -12,6 +10,11 @@ import type { VaultSettings } from './settings.ts';
 const TIME_LIMIT_MS = 30_000;
 const LARGEST_REPLY_BYTES = 32 * 2 ** 20;
 const LONGEST_CAUSE = 500;
+const TLS_SETTINGS: TlsWords = {
+  caFile: "the agent's ca_file",
+  keyPair: "the agent's cert_file and key_file",
+  serverName: "the agent's tls_server_name",
+};
 
 export interface VaultAuth {
   readonly client_token: string;
@@ -46,7 +49,8 @@ export class VaultError extends Error {
   readonly status: number | undefined;
 
   constructor(message: string, status?: number) {
-    super(printable(message).replace(/\s+/g, ' ').trim().slice(0, LONGEST_CAUSE));
+    // Events go on after it, so it has no full stop.
+    super(printable(message).replace(/\s+/g, ' ').trim().replace(/\.$/, '').slice(0, LONGEST_CAUSE));
     this.status = status;
   }
 }
@@ -65,11 +69,11 @@ export async function callVault(
   const url = new URL(`${settings.address.replace(/\/+$/, '')}/v1/${segments.map(encodeURIComponent).join('/')}`);
   url.search = query;
   const { status, text } = await exchange(url, settings, call).catch((error) => {
-    throw new VaultError(`cannot reach Vault at ${url.origin}: ${messageOf(error) || systemCodeOf(error)}`);
+    throw new VaultError(`cannot reach Vault at ${url.origin}: ${whyUnreachable(error, url)}`);
   });
   const reply = replyIn(text);
   if (status < 300 && reply) return reply;
-  const cause = reply ? reply.errors?.join('; ') : 'the answer is not JSON';
+  const cause = reply ? reply.errors?.join('; ') : whyNotJson(text);
   throw new VaultError(`Vault answered ${status}${cause ? `: ${cause}` : ''}`, status);
 }
 
@@ -88,6 +92,7 @@ async function exchange(
       ...(settings.namespace && { 'X-Vault-Namespace': settings.namespace }),
     },
     signal,
+    // The files are read for each call, so a renewed certificate needs no restart.
     ...(isSecure && tlsOptions(settings)),
   });
   const timer = setTimeout(() => request.destroy(new Error(`no answer in ${TIME_LIMIT_MS / 1000}s`)), TIME_LIMIT_MS);
@@ -108,16 +113,17 @@ async function exchange(
   }
 }
 
-/** The files are read for each call, so a renewed certificate needs no restart. */
-function tlsOptions({ caFile, caFolder, certFile, keyFile, serverName, skipsVerify }: VaultSettings): RequestOptions {
-  const authorities = caFile ? [caFile] : caFolder ? readdirSync(caFolder).map((name) => join(caFolder, name)) : [];
-  return {
-    rejectUnauthorized: !skipsVerify,
-    ...(authorities.length > 0 && { ca: authorities.map((file) => readFileSync(file)) }),
-    ...(certFile && { cert: readFileSync(certFile), key: readFileSync(keyFile) }),
-    ...(serverName && { servername: serverName }),
-  };
+function whyUnreachable(error: unknown, { protocol }: URL): string {
+  if (error instanceof UserError) return error.fullText;
+  const advice = explainTls(error, { protocol }, TLS_SETTINGS);
+  return advice ? `${advice.why}. ${advice.next}` : messageOf(error) || `${systemCodeOf(error)}`;
 }
+
+/** A page that is not Vault's is not repeated, since it may echo a token. */
+const whyNotJson = (text: string): string =>
+  text.includes('HTTP request to an HTTPS server')
+    ? 'it speaks TLS, so write its address with https://'
+    : 'the answer is not JSON';
 
 function replyIn(text: string): VaultReply | undefined {
   try {

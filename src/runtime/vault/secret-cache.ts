@@ -77,7 +77,7 @@ export class SecretCache implements VaultSource {
   #allowed(question: Question): Question {
     const path = readSecretPath(question.path).segments.join('/');
     if (this.#entries.size >= MOST_SECRETS) throw new Error(`a task may read ${MOST_SECRETS} secrets at most`);
-    if (this.#settings.certFile && /(^|\/)auth\/.*\/login/is.test(path))
+    if (this.#settings.certificateFile && /(^|\/)auth\/.*\/login/is.test(path))
       throw new Error("a template cannot log in to Vault, since it would do so with the agent's client certificate");
     return question;
   }

@@ -1,7 +1,8 @@
 import type { IdentityRequest } from '../../model/identity.ts';
+import type { TlsChoices } from '../../system/tls-client.ts';
 
 /** The agent's `vault` block. What is not set is empty. */
-export interface VaultSettings {
+export interface VaultSettings extends TlsChoices {
   readonly address: string;
   readonly namespace: string;
   readonly authPath: string;
@@ -9,10 +10,4 @@ export interface VaultSettings {
   readonly role: string;
   /** For a task without a `vault_default` identity of its own. */
   readonly identity: Omit<IdentityRequest, 'Name'>;
-  readonly caFile: string;
-  readonly caFolder: string;
-  readonly certFile: string;
-  readonly keyFile: string;
-  readonly serverName: string;
-  readonly skipsVerify: boolean;
 }

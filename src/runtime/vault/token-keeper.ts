@@ -13,6 +13,8 @@ import { dueTimeOf, type Lease, leaseOf, retryDelay } from './lease.ts';
 import type { VaultSettings } from './settings.ts';
 
 const IDENTITY_NAME = 'vault_default';
+/** Vault refuses a bad identity with 400, and a path where nothing is mounted with 403. */
+const NO_SUCH_METHOD = ". Check that the agent's jwt_auth_backend_path is among those of: vault auth list";
 
 interface Login {
   readonly token: string;
@@ -114,7 +116,8 @@ export class TokenKeeper {
       if (!auth?.client_token) throw new VaultError('Vault gave no token');
       return { token: auth.client_token, lease: leaseOf(auth, this.#now) };
     } catch (error) {
-      throw during(`cannot log in at auth/${authPath} with ${role ? `role "${role}"` : 'its default role'}`, error);
+      const what = `cannot log in at auth/${authPath} with ${role ? `role "${role}"` : 'its default role'}`;
+      throw during(what, error, error instanceof VaultError && error.status === 403 ? NO_SUCH_METHOD : '');
     }
   }
 
@@ -126,5 +129,5 @@ export class TokenKeeper {
   }
 }
 
-const during = (what: string, error: unknown): VaultError =>
-  new VaultError(`${what}: ${messageOf(error)}`, error instanceof VaultError ? error.status : undefined);
+const during = (what: string, error: unknown, advice = ''): VaultError =>
+  new VaultError(`${what}: ${messageOf(error)}${advice}`, error instanceof VaultError ? error.status : undefined);

@@ -48,9 +48,9 @@ const secretValue = (Data: Dict, secret?: SourceSecret): Struct =>
 
 /** Stands in for a secret that is missing, so that its remedy can name the keys that the template goes on to read. */
 function keyCatcher(missing: Missing, context: Context): Struct {
-  const note = (key: string): string => {
+  const note = (key: string): Value => {
     context.waitFor({ ...missing, items: [key] });
-    return '';
+    return key === 'ca_chain' ? [] : '';
   };
   const ofVersion2 = new Map([
     ['data', new OpenDict([], note)],

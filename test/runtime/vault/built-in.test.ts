@@ -12,7 +12,7 @@ import { attempt, render } from '../../template/support.ts';
 const VARIABLES = {
   'vault/secret/db': { user: 'app', password: 'hunter2' },
   'vault/secret/team/a~2eb': { data: 'item' },
-  'vault/pki/issue/web': { certificate: 'CERT', private_key: 'KEY' },
+  'vault/pki/issue/web': { certificate: 'CERT', private_key: 'KEY', ca_chain: '-----BEGIN A\na\n-----BEGIN B\n' },
   'nomad/jobs/other': { password: 'theirs' },
 };
 
@@ -33,6 +33,7 @@ test.for([
   ['{{ (secret "secret/team/a.b").Data.data }} {{ (secret "secret/data/team/a.b").Data.data.data }}', 'item item'],
   ['{{ secrets "secret/" }} {{ secrets "secret/metadata/team" }} {{ secrets "nomad" }}', '[db team/] [a.b] []'],
   ['{{ with pkiCert "pki/issue/web" "common_name=a" }}{{ .Cert }} {{ .Data.Key }}{{ end }}', 'CERT KEY'],
+  ['{{ range (secret "pki/issue/web" "ttl=1h").Data.ca_chain }}<{{ . }}>{{ end }}', '<-----BEGIN A\na><-----BEGIN B>'],
 ])('%s', async ([text, expected]) => {
   expect(render(text, await vaultOf())).toBe(expected);
 });
@@ -41,6 +42,11 @@ test.for([
   ['default', '{{ with secret "kv/data/a" }}{{ .Data.data.x }}{{ .Data.y }}{{ end }}', 'vault/kv/a x=VALUE y=VALUE'],
   ['default', '{{ secret "nomad/jobs/other" }}', 'vault/nomad/jobs/other KEY=VALUE'],
   ['default', '{{ index (secret "a/$(b)").Data "c;d" }}', "vault/a/~24~28b~29 'c;d'=VALUE"],
+  [
+    'default',
+    '{{ with secret "pki/a" "b=c" }}{{ range .Data.ca_chain }}{{ end }}{{ .Data.x }}{{ end }}',
+    'vault/pki/a ca_chain=VALUE x=VALUE',
+  ],
   ['prod', '{{ secret "secret/db" }}', '-namespace=prod vault/secret/db KEY=VALUE'],
   ['prod', '{{ secret "secret/db@default" }}', '-namespace=prod vault/secret/db~40default KEY=VALUE'],
 ])('in namespace %s, %s waits and says for what', async ([namespace, text, command]) => {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { createServer as createTlsServer } from 'node:https';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { HOUR, SECOND } from '../../../src/base/time.ts';
 import { callVault } from '../../../src/runtime/vault/client.ts';
@@ -78,7 +78,11 @@ test.skipIf(lacks('openssl'))("Vault's certificate is checked, against ca_file i
   const pem = readFileSync(caFile);
   const { port } = await serve({ '/v1/a': '{"data":{}}' }, createTlsServer({ key: pem, cert: pem }));
   const call = (settings) => callVault({ address: `https://127.0.0.1:${port}`, ...settings }, 'a', {});
-  await expect(call({})).rejects.toThrow(/self.signed certificate/);
+  await expect(call({})).rejects.toThrow(/self.signed certificate.*Set the agent's ca_file/);
+  await expect(call({ caFile })).rejects.toThrow("Set the agent's tls_server_name");
+  await expect(call({ caFile: import.meta.filename })).rejects.toThrow('does not hold a certificate');
+  mkdirSync(join(dirname(caFile), 'folder'));
+  expect(await call({ caFolder: dirname(caFile), serverName: 'vault.invalid' })).toEqual({ data: {} });
   expect(await call({ caFile, serverName: 'vault.invalid' })).toEqual({ data: {} });
-  expect(await call({ skipsVerify: true })).toEqual({ data: {} });
+  expect(await call({ skipsVerifying: true })).toEqual({ data: {} });
 });
