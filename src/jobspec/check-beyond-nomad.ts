@@ -12,6 +12,7 @@ import { restart } from './schema/policies.ts';
 import type { Job, Task, TaskGroup } from './types.ts';
 import { checkFields, pathAsWritten } from './validate.ts';
 import { checkArtifactSource } from './validation/artifact.ts';
+import { checkSecretConfigs } from './validation/credentials.ts';
 import { error, type Finding, inBlock, inEach } from './validation/finding.ts';
 import { checkNamesReachTasks } from './validation/network.ts';
 
@@ -35,6 +36,7 @@ const checkJob = (job: Job): Problem[] => [
     ...inEach(group, 'Tasks', (task) => [
       ...checkConfig(task),
       ...checkTemplates(task),
+      ...checkSecretConfigs(task),
       ...inEach(task, 'Artifacts', (artifact) => checkArtifactSource(artifact, task.Name)),
       ...checkServiceIdentities(task),
       ...(task.RestartPolicy.Mode === group.RestartPolicy.Mode

@@ -114,3 +114,14 @@ test.each([
   ]);
   expect(warningsFor('exec')).toEqual([]);
 });
+
+test("warns of a key in a secret's config that its provider does not read", () => {
+  const problemsWith = (config) =>
+    checkBeyondNomad(
+      jobWith({ task: `secret "s" { provider = "nomad"; path = "a"; config { ${config} } }`, driver: 'qemu' }),
+    );
+  expect(problemsWith('engine = "kv"')).toMatchObject([
+    { severity: 'warning', message: expect.stringMatching(/^"engine" has no effect.*only "namespace"/) },
+  ]);
+  expect(problemsWith('namespace = "default"')).toEqual([]);
+});

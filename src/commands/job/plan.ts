@@ -1,6 +1,7 @@
 import { Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { withoutRepeats } from '../../cli/cluster-warnings.ts';
 import { explainWords, jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
 import type { Api } from '../../client/api.ts';
@@ -49,7 +50,8 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
     // Even when it is not shown, only the diff tells whether a job that runs nothing has changed.
     const answer = await planJob(api, job, { diff: true });
     const before = await plannedAgainst(api, job, answer);
-    const plan = { ...answer, Diff: answer.Diff && explainDiff(answer.Diff, before, job) };
+    const Warnings = withoutRepeats(answer.Warnings ?? '', warnings);
+    const plan = { ...answer, Warnings, Diff: answer.Diff && explainDiff(answer.Diff, before, job) };
     const runArguments = [...targetFlags(flags), ...jobFileWords(args.file, flags)];
     const later = before ? replacedLater(plan, before, completeJob(job)) : 0;
     const view = { now: systemClock.now(), later, showDiff: flags.diff, verbose: flags.verbose, runArguments };

@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import type { UserError } from '../../base/errors.ts';
+import { withoutRepeats } from '../../cli/cluster-warnings.ts';
 import { reportFailure } from '../../cli/failure.ts';
 import type { Checks } from '../../cli/job-checks.ts';
 import { explainWords, jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
@@ -62,7 +63,8 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
       preserveResources: flags['preserve-resources'],
       evaluationPriority: flags['eval-priority'],
     });
-    if (result.Warnings) this.note(`${formatJobWarnings(result.Warnings)}\n`);
+    const unseen = withoutRepeats(result.Warnings ?? '', warnings);
+    if (unseen) this.note(`${formatJobWarnings(unseen)}\n`);
     if (result.EvalID && !flags.detach) return this.follow(api, await submittedVersion(api, job, result));
     this.print('Job registration successful');
     if (result.EvalID) this.print(`Evaluation ID: ${result.EvalID}`);

@@ -50,3 +50,21 @@ function checkSecrets(task: Task): Finding[] {
     ];
   });
 }
+
+const CONFIG_KEY_OF_PROVIDER = new Map([
+  ['nomad', 'namespace'],
+  ['vault', 'engine'],
+]);
+
+export const checkSecretConfigs = (task: Task): Finding[] =>
+  inEach(task, 'Secrets', ({ Name, Provider, Config }) => {
+    const known = CONFIG_KEY_OF_PROVIDER.get(Provider);
+    const others = known ? Object.keys(Config ?? {}).filter((key) => key !== known) : [];
+    return others.map((key) =>
+      warning(
+        `${quote(key)} has no effect on secret ${quote(Name)}, whose config takes only "${known}".`,
+        'Config',
+        key,
+      ),
+    );
+  });

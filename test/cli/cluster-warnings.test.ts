@@ -1,0 +1,16 @@
+import { expect, test } from 'vitest';
+import { withoutRepeats } from '../../src/cli/cluster-warnings.ts';
+
+const shown = [
+  { severity: 'warning', summary: '"policies" has no effect here', detail: 'Use "role".' },
+  { severity: 'warning', summary: 'Something else', detail: '' },
+];
+
+test.each([
+  ['1 warning:\n\n* Vault.Policies has no effect. Use "role".', ''],
+  ['2 warnings:\n\n* Vault.Policies has no effect. Use "role".\n* Another', '1 warning:\n\n* Another'],
+  ['1 warning:\n\n* Another\n', '1 warning:\n\n* Another\n'],
+  ['Not a list', 'Not a list'],
+])('of %j, %j is left to show', (given, left) => {
+  expect(withoutRepeats(given, shown)).toBe(left);
+});
