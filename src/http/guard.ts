@@ -1,7 +1,6 @@
 // The one place where a route's need is enforced.
 
-import { UserError } from '../base/errors.ts';
-import { watchCaller } from '../server/callers.ts';
+import { permissionDenied, watchCaller } from '../server/callers.ts';
 import type { Server } from '../server/server.ts';
 import { anyone, type Need } from './needs.ts';
 import type { ApiRequest } from './request.ts';
@@ -29,7 +28,8 @@ export async function admit(
 
 function demand(need: Need, request: ApiRequest, server: Server): void {
   const lack = need.lack(request, server);
-  if (lack !== undefined) throw new UserError('Permission denied', { code: 'forbidden', why: `This needs ${lack}.` });
+  if (lack === undefined) return;
+  throw permissionDenied(`${request.caller.kind === 'anonymous' ? 'No token was given. ' : ''}This needs ${lack}.`);
 }
 
 function keepJudging(need: Need, request: ApiRequest, server: Server, cutOff: (refusal: unknown) => void): void {

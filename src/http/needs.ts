@@ -37,7 +37,10 @@ export const all = (...needs: readonly Need[]): Need => ({
 
 export const anyone: Need = { lack: () => undefined };
 
-/** For a list that is filtered row by row. The anonymous policy stands in for a token. */
+/** For a list that is filtered row by row. Unlike `anyone`, it asks who calls, and so refuses a wrong token. */
+export const anyCaller = right('nothing', () => true);
+
+/** The anonymous policy stands in for a token. */
 export const anyToken = need('a token', ({ caller }) => caller.kind !== 'anonymous' || caller.policies.length > 0);
 
 export const management = right('a management token', ({ isManagement }) => isManagement);
@@ -74,8 +77,21 @@ export type NamespaceTest = ReturnType<typeof holding>;
 
 const either = (capabilities: Capabilities): string => capabilities.map((each) => `"${each}"`).join(' or ');
 
+const MOST_NAMESPACES_NAMED = 3;
+
+/** The likeliest cause of a refusal is a forgotten `-namespace`, so it says where the caller does have the right. */
+const heldIn = (name: string, what: string, holds: NamespaceTest): Need => ({
+  lack({ caller: { rights } }, { state }) {
+    if (holds(rights, name)) return undefined;
+    const others = namespaceNames(state).filter((other) => holds(rights, other));
+    const named = others.slice(0, MOST_NAMESPACES_NAMED).map((other) => `"${other}"`);
+    const more = others.length > named.length ? ` and ${others.length - named.length} more` : '';
+    return `${what} in namespace "${name}"${named.length > 0 ? `, but has it only in ${named.join(', ')}${more}` : ''}`;
+  },
+});
+
 export const inNamespaceNamed = (name: string, ...capabilities: Capabilities): Need =>
-  right(`${either(capabilities)} in namespace "${name}"`, (rights) => holding(...capabilities)(rights, name));
+  heldIn(name, either(capabilities), holding(...capabilities));
 
 /** The request's. */
 export const inNamespace = (...capabilities: Capabilities): Need =>
@@ -94,7 +110,7 @@ export const toListWhere = (what: string, holds: NamespaceTest): Need =>
   depending(({ namespaceFilter: name }) =>
     name === undefined
       ? need(`${what} in some namespace`, (request, server) => holdsSomewhere(holds, request, server))
-      : right(`${what} in namespace "${name}"`, (rights) => holds(rights, name)),
+      : heldIn(name, what, holds),
   );
 
 export const toList = (...capabilities: Capabilities): Need =>

@@ -17,16 +17,15 @@ const PUBLIC = [
 /** Each shows only what the token may see. */
 const FILTERED = [
   'GET /v1/acl/policies',
-  'GET /v1/acl/policy/self',
   'GET /v1/acl/roles',
-  'GET /v1/acl/token/self',
-  'GET /v1/event/stream',
   'GET /v1/namespaces',
   'GET /v1/node/pools',
   'GET /v1/vars',
   'PUT /v1/search',
   'PUT /v1/search/fuzzy',
 ];
+
+const FOR_ANY_TOKEN = ['GET /v1/acl/policy/self', 'GET /v1/acl/token/self', 'GET /v1/event/stream'];
 
 /** The routes that do not refuse this client. 501 is the answer of those that only say what we do not support. */
 async function answering(client, among = routes) {
@@ -43,9 +42,11 @@ async function answering(client, among = routes) {
 test('every route declares a need, and answers nobody who lacks it', async () => {
   expect(routes.filter(({ need }) => typeof need?.lack !== 'function')).toEqual([]);
   const { bearer, holder } = await guardedApi();
-  expect(await answering(bearer(''))).toEqual(PUBLIC);
+  expect(await answering(bearer(''))).toEqual([...PUBLIC, ...FILTERED].sort());
   expect(await answering(bearer('wrong'))).toEqual(PUBLIC);
-  expect(await answering(await holder(inNamespace('*', 'deny')))).toEqual([...PUBLIC, ...FILTERED].sort());
+  expect(await answering(await holder(inNamespace('*', 'deny')))).toEqual(
+    [...PUBLIC, ...FILTERED, ...FOR_ANY_TOKEN].sort(),
+  );
 });
 
 test("no token opens the local cluster's own routes over the network", async () => {
@@ -67,14 +68,8 @@ const withoutSocket = (handle) => (signature, body, token) =>
 
 test('each token is refused where Nomad refuses it', { timeout: 60_000 }, async () => {
   const { handle, owner } = await guardedApi({ sharesHostAccess: true });
-  // Where Nomad gives a caller without a token an empty list, we tell it that it needs one.
-  const isPublic = (question) => PUBLIC.includes(question.replace(' ', ' /v1/'));
-  const expected = Object.entries(nomadsAnswers).map(([question, allowed]) => [
-    question,
-    allowed === '*' && !isPublic(question) ? 'tokens' : allowed,
-  ]);
   expect(await survey(withoutSocket(handle), owner.secret, '/data')).toEqual({
-    ...Object.fromEntries(expected),
+    ...nomadsAnswers,
     'GET metrics': 'management agent:read agent:write',
   });
 });
@@ -82,6 +77,8 @@ test('each token is refused where Nomad refuses it', { timeout: 60_000 }, async 
 test.each([
   ['DELETE job/web?purge=true', '"purge-job" in namespace "default"'],
   ['GET client/fs/logs/x', `"read-logs" or "read-fs" in the allocation's namespace`],
+  ['GET jobs?namespace=other', '"list-jobs" in namespace "other", but has it only in "default"'],
+  ['GET job/web?namespace=other', '"read-job" in namespace "other", but has it only in "default"'],
   ['GET nodes', 'node { policy = "read" }'],
   ['GET var/a/b', '"read" on variable "a/b" in namespace "default"'],
   ['DELETE node/pool/gpu', '"delete" on node pool "gpu"'],

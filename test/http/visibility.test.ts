@@ -97,3 +97,40 @@ test.each([
   const { status, text } = await client.call('PUT var/shown?namespace=shown&cas=0', { Items: { a: 'b' } });
   expect([status, JSON.parse(text).Items]).toEqual([409, items]);
 });
+
+test('without a token, the lists that answer are empty, and the others say that it is missing', async () => {
+  const { owner, bearer } = await twoOfEverything();
+  await owner.json('PUT acl/role', { Name: 'hidden', Policies: [{ Name: 'policy-0' }] });
+  for (const path of ['vars', 'node/pools', 'namespaces', 'volumes', 'services', 'acl/policies', 'acl/roles'])
+    expect(await bearer('').json(`GET ${path}?namespace=*&type=host`), path).toEqual([]);
+  for (const path of ['search', 'search/fuzzy']) {
+    const { Matches } = await bearer('').json(`PUT ${path}?namespace=*`, { Context: 'all', Text: 'de' });
+    expect(Object.values(Matches).flat().filter(Boolean), path).toEqual([]);
+  }
+  expect((await bearer('').call('GET jobs')).text).toContain('No token was given. This needs "list-jobs"');
+});
+
+test('a job has events and blocking queries of its own, though another namespace has its id', async () => {
+  const { rig, owner, nextArrival } = await twoOfEverything();
+  const run = async (namespace: string, count: number) => {
+    await owner.json(`PUT jobs?namespace=${namespace}`, { Job: writtenJob('twin', { count }) });
+    await rig.settle();
+  };
+  await run('shown', 1);
+  const index = rig.server.index;
+  const arrival = nextArrival();
+  const blocked = owner.json(`GET job/twin?namespace=shown&index=${index}`);
+  await arrival;
+  await run('hidden', 3);
+  await run('shown', 2);
+  expect(await blocked).toMatchObject({ Namespace: 'shown', Version: 1 });
+
+  const { body } = await owner.open(`GET event/stream?namespace=shown&topic=*:twin&index=${index + 1}`);
+  let text = '';
+  for await (const piece of body.pipeThrough(new TextDecoderStream())) {
+    text += piece;
+    if (text.includes('"Topic":"Allocation"')) break;
+  }
+  expect(text).toContain('"Topic":"Job"');
+  expect(text).not.toContain('hidden');
+});

@@ -23,7 +23,7 @@ import type { Caller } from '../../server/callers.ts';
 import { found } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { durationOrText, type JsonFields } from '../json-fields.ts';
-import { all, anyToken, management, type Need, need } from '../needs.ts';
+import { all, anyCaller, anyToken, management, type Need, need } from '../needs.ts';
 import { byAge, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
@@ -39,6 +39,7 @@ const aclsOn: Need = {
 };
 
 const toManage = all(aclsOn, management);
+const toListOwn = all(aclsOn, anyCaller);
 const toAsk = all(aclsOn, anyToken);
 
 /** The refusal is the same whether or not there is such a record. */
@@ -96,7 +97,7 @@ const listTokens = readList(['aclTokens', 'aclRoles'], {
 });
 
 export const aclRoutes: readonly Route[] = [
-  route('GET /v1/acl/policies', toAsk, listPolicies),
+  route('GET /v1/acl/policies', toListOwn, listPolicies),
   route('GET /v1/acl/policy/self', toAsk, listPolicies),
   route(
     'GET /v1/acl/policy/:id',
@@ -106,7 +107,7 @@ export const aclRoutes: readonly Route[] = [
   route('PUT /v1/acl/policy/:id', toManage, writePolicy),
   route('DELETE /v1/acl/policy/:id', toManage, deleting(deletePolicy)),
 
-  route('GET /v1/acl/roles', toAsk, listRoles),
+  route('GET /v1/acl/roles', toListOwn, listRoles),
   route(
     'GET /v1/acl/role/:id',
     toReadRoleBy('ID'),

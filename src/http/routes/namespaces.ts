@@ -6,7 +6,7 @@ import { namespaceNamed, namespacesOf } from '../../server/namespace-lookups.ts'
 import { deleteNamespace, putNamespace } from '../../server/namespaces.ts';
 import type { Server } from '../../server/server.ts';
 import type { JsonFields } from '../json-fields.ts';
-import { anyToken, depending, management, right } from '../needs.ts';
+import { anyCaller, depending, management, right } from '../needs.ts';
 import { readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
@@ -16,7 +16,7 @@ const toSee = depending(({ id }) => right(`a capability in namespace "${id}"`, (
 export const namespaceRoutes: readonly Route[] = [
   route(
     'GET /v1/namespaces',
-    anyToken,
+    anyCaller,
     readList(['namespaces'], {
       rows: (request, state) =>
         namespacesOf(state).filter(

@@ -6,7 +6,7 @@ import { found, summaryOf } from '../../server/lookups.ts';
 import { deleteNodePool, nodePoolNamed, nodePoolsOf, putNodePool } from '../../server/node-pools.ts';
 import type { Server } from '../../server/server.ts';
 import { durationOrText } from '../json-fields.ts';
-import { all, anyToken, holding, onNodes, onPool, onPoolNamed, visible, withBody } from '../needs.ts';
+import { all, anyCaller, anyToken, holding, onNodes, onPool, onPoolNamed, visible, withBody } from '../needs.ts';
 import { byNamespaceAndId, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
@@ -17,7 +17,7 @@ const toApply = withBody(anyToken, (body) => onPoolNamed(body.read('Name', text)
 export const nodePoolRoutes: readonly Route[] = [
   route(
     'GET /v1/node/pools',
-    anyToken,
+    anyCaller,
     readList(['nodePools'], {
       rows: (request, state) =>
         nodePoolsOf(state).filter(

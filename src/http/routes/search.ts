@@ -2,14 +2,14 @@ import { UserError } from '../../base/errors.ts';
 import { text } from '../../jobspec/kinds.ts';
 import { type ContextName, SEARCH_CONTEXTS, searchByPrefix, searchFuzzily } from '../../server/search.ts';
 import type { JsonFields } from '../json-fields.ts';
-import { anyone, anyToken, toListWhere, withBody } from '../needs.ts';
+import { anyCaller, anyone, toListWhere, withBody } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 
 const SHORTEST_FUZZY_TEXT = 2;
 const NAMES = Object.keys(SEARCH_CONTEXTS) as ContextName[];
 
 /** A search of everything leaves out what the caller may not see. One of a single kind is refused instead. */
-const toSearch = withBody(anyToken, (body) => {
+const toSearch = withBody(anyCaller, (body) => {
   const [name, ...others] = contextsIn(body);
   return name && others.length === 0 ? toListWhere(`the right to read ${name}`, SEARCH_CONTEXTS[name].isOpen) : anyone;
 });

@@ -2,7 +2,7 @@ import { groupBy, sortBy } from '../../base/collections.ts';
 import { jobKey } from '../../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../../model/service.ts';
 import {
-  anyToken,
+  anyCaller,
   depending,
   inNamespace,
   type NamespaceTest,
@@ -16,7 +16,7 @@ import { type Route, route } from '../route.ts';
 
 const readsServices: NamespaceTest = (rights, namespace) => rights.readsServicesIn(namespace);
 const toReadServices = depending(({ namespaceFilter }) =>
-  namespaceFilter === undefined ? anyToken : toListWhere('"read-job"', readsServices),
+  namespaceFilter === undefined ? anyCaller : toListWhere('"read-job"', readsServices),
 );
 
 export const serviceRoutes: readonly Route[] = [

@@ -13,7 +13,7 @@ import {
   type VariableOutcome,
 } from '../../server/variables.ts';
 import type { JsonFields } from '../json-fields.ts';
-import { anyToken, depending, type Need, right, withBody } from '../needs.ts';
+import { anyCaller, anyToken, depending, type Need, right, withBody } from '../needs.ts';
 import { readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
@@ -29,7 +29,7 @@ const onPath = (capability: VariableCapability): Need => depending((request) => 
 const toWrite = withBody(anyToken, (body, request) => onVariable(keyToWrite(request, body), 'write'));
 
 export const variableRoutes: readonly Route[] = [
-  route('GET /v1/vars', anyToken, (request, server) =>
+  route('GET /v1/vars', anyCaller, (request, server) =>
     readList(['variables'], {
       rows: () =>
         listVariables(server, request.namespaceFilter, request.text('prefix')).filter(({ Namespace, Path }) =>

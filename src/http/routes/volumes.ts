@@ -13,8 +13,8 @@ import { deleteVolumeClaim } from '../../server/volume-claims.ts';
 import { JsonFields } from '../json-fields.ts';
 import {
   all,
+  anyCaller,
   anyone,
-  anyToken,
   depending,
   hostAccess,
   inNamespaceNamed,
@@ -32,7 +32,7 @@ import { type JsonReply, type Route, route, written } from '../route.ts';
 import { allocationStub } from '../views.ts';
 
 const toListVolumes = depending((request) =>
-  request.text('type') === 'host' ? anyToken : toList('csi-list-volume', 'csi-read-volume', 'list-jobs'),
+  request.text('type') === 'host' ? anyCaller : toList('csi-list-volume', 'csi-read-volume', 'list-jobs'),
 );
 
 /** With an id it changes a volume, which may be in another namespace than the one that is claimed. */
