@@ -13,6 +13,7 @@ import { suggestWith } from '../render/shell.ts';
 import { ApiCommand } from './api-command.ts';
 import { reportFailure } from './failure.ts';
 import { showProgress, within } from './progress.ts';
+import { refusedAfter } from './refused-after.ts';
 import { targetFlags } from './target-flags.ts';
 
 export const UNPLACED_EXIT_CODE = 2;
@@ -51,7 +52,8 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
     return this.#limit;
   }
 
-  protected async follow(api: Api, submitted: Submitted): Promise<void> {
+  protected async follow(api: Api, reading: Promise<Submitted>): Promise<void> {
+    const submitted = await reading.catch(refusedAfter('The change was made'));
     const flags = this.input.flags as {
       readonly address?: string;
       readonly verbose?: boolean;

@@ -10,7 +10,6 @@ import { type Deployment, isActive } from '../model/deployment.ts';
 import { hasFailures } from '../model/evaluation.ts';
 import type { EvaluationProgress } from '../model/evaluation-progress.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
-import type { JobStub } from '../model/job-summary.ts';
 import { formatId } from '../render/allocations.ts';
 import { evaluationStage } from '../render/evaluations.ts';
 import { formatPlacementFailures } from '../render/placement.ts';
@@ -44,7 +43,7 @@ export abstract class SteeringCommand<Self extends typeof Command> extends Rollo
     return this.input.flags as SteeringFlags;
   }
 
-  protected async chooseJob(word: string, verb: string): Promise<JobStub> {
+  protected async chooseJob(word: string, verb: string): Promise<JobName> {
     const { record, isExact } = await resolveJob(this.api, word);
     const question = `"${word}" is only the start of a job's id. ${verb} job "${record.ID}" on ${this.api.endpoint.name}?`;
     if (!isExact) await confirm(printable(question), { yes: this.#flags.yes ?? false });
@@ -64,14 +63,14 @@ export abstract class SteeringCommand<Self extends typeof Command> extends Rollo
   protected async followDeployment(deployment: Deployment, evalId?: string): Promise<void> {
     if (this.#flags.detach) return this.printEvaluationId(evalId);
     const api = this.api.within(deployment.Namespace);
-    await this.follow(api, await submittedIn(api, deployment, evalId));
+    await this.follow(api, submittedIn(api, deployment, evalId));
   }
 
   /** Follows the version that a write made. */
   protected async followVersion({ ID, Namespace }: JobName, result: JobWriteResult): Promise<void> {
     if (this.#flags.detach || !result.EvalID) return this.printEvaluationId(result.EvalID);
     const api = this.api.within(Namespace);
-    await this.follow(api, await submittedVersion(api, { ID }, result));
+    await this.follow(api, submittedVersion(api, { ID }, result));
   }
 
   /** Follows an evaluation, and then the deployment that it is part of, if that is under way. */

@@ -1,8 +1,9 @@
 // Reads what the scheduler needs, through Nomad's standard routes, so that it can run here against any cluster.
 
 import { groupBy, remember, sortBy } from '../base/collections.ts';
-import { type ErrorCode, UserError } from '../base/errors.ts';
+import { UserError } from '../base/errors.ts';
 import type { Job } from '../jobspec/types.ts';
+import type { AclToken } from '../model/acl.ts';
 import { type Allocation, type AllocationStub, hasEnded } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { JobStub } from '../model/job-summary.ts';
@@ -16,6 +17,7 @@ import { readJob } from './job-report.ts';
 import { allocationsOn, listNodes, readNode } from './nodes.ts';
 import { Normaliser } from './normalise.ts';
 import { readSchedulerConfig } from './scheduler-config.ts';
+import { isForbidden, unless } from './unless.ts';
 import { readVolumes } from './volume-view.ts';
 
 const EVERYWHERE = { namespace: ALL_NAMESPACES };
@@ -75,15 +77,17 @@ interface Base {
   readonly normaliser: Normaliser;
   /** Undefined if the token may not read it. */
   readonly config: SchedulerConfig | undefined;
+  readonly mayMissWork: boolean;
   readonly nodes: readonly Node[];
   readonly stubs: readonly AllocationStub[];
   readonly jobs: ReadonlyMap<string, JobStub>;
 }
 
 async function readBase(api: Api, filter: string | undefined): Promise<Base> {
-  const [nodes, config, stubs, jobs] = await Promise.all([
+  const [nodes, config, mayMissWork, stubs, jobs] = await Promise.all([
     readNodes(api),
     unless('forbidden', readSchedulerConfig(api)),
+    hasClientToken(api),
     api.get<AllocationStub[] | null>('/v1/allocations', { ...EVERYWHERE, resources: true, task_states: false, filter }),
     api.get<JobStub[] | null>('/v1/jobs', EVERYWHERE),
   ]);
@@ -91,15 +95,28 @@ async function readBase(api: Api, filter: string | undefined): Promise<Base> {
   return {
     normaliser,
     config,
+    mayMissWork,
     nodes: nodes.map((node) => normaliser.node(node)),
     stubs: stubs ?? [],
     jobs: new Map((jobs ?? []).map((job) => [jobKey(keyOfJob(job)), job])),
   };
 }
 
+/** Lists do not say when they leave something out. Without ACLs there is no token to read, and nothing is left out. */
+const hasClientToken = (api: Api): Promise<boolean> =>
+  api.get<AclToken | null>('/v1/acl/token/self').then(
+    (token) => token?.Type === 'client',
+    () => false,
+  );
+
 /** The list has neither attributes nor metadata, so each node is read. */
 async function readNodes(api: Api): Promise<Node[]> {
-  const nodes = await readEach(await listNodes(api), ({ ID }) => unless('not-found', readNode(api, ID)));
+  const listed = await listNodes(api).catch((cause: unknown) => {
+    if (!isForbidden(cause)) throw cause;
+    const next = `Work is judged against the nodes, so they must be read. Without that, "job status" shows what the scheduler recorded.`;
+    throw new UserError(cause.message, { code: 'forbidden', next, cause });
+  });
+  const nodes = await readEach(listed, ({ ID }) => unless('not-found', readNode(api, ID)));
   return nodes.filter((node) => node !== undefined);
 }
 
@@ -137,7 +154,7 @@ async function standingOf(
 
 async function viewOf(
   api: Api,
-  { normaliser, config, nodes, stubs, jobs: listed }: Base,
+  { normaliser, config, mayMissWork, nodes, stubs, jobs: listed }: Base,
   jobs: readonly JobStanding[],
   proposed?: Job,
 ): Promise<ClusterView> {
@@ -154,17 +171,9 @@ async function viewOf(
     .filter((each) => !hasEnded(each) && !inFull.has(each.ID))
     .map((each) => normaliser.allocation(each, jobOf(each), undefined));
   const unread = [
+    ...(mayMissWork ? ['that namespaces which the token may not read take up no room'] : []),
     ...(config ? [] : ["the scheduler's default settings, since the token may not read them"]),
     ...(volumes ? [] : ['the access modes of volumes, since the token may not read them']),
   ];
   return { nodes, jobs, bystanders, config, volumes, unjudged: [...normaliser.unjudged, ...unread] };
-}
-
-async function unless<Value>(code: ErrorCode, reading: Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (error instanceof UserError && error.code === code) return undefined;
-    throw error;
-  }
 }

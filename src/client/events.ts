@@ -6,12 +6,14 @@ import type { JobStub } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { Api } from './api.ts';
 import { jsonLines } from './json-stream.ts';
+import { unless } from './unless.ts';
 
 /** By the topic whose events keep each up to date. */
 export interface ClusterLists {
   readonly Allocation: readonly AllocationStub[];
   readonly Job: readonly JobStub[];
-  readonly Node: readonly NodeStub[];
+  /** Undefined if the token may not read them. */
+  readonly Node: readonly NodeStub[] | undefined;
 }
 
 export interface Listing {
@@ -42,11 +44,11 @@ export async function listCluster(api: Api, signal?: AbortSignal): Promise<Listi
   const [allocations, jobs, nodes] = await Promise.all([
     api.call<AllocationStub[]>('/v1/allocations', { signal }),
     api.call<JobStub[]>('/v1/jobs', { signal }),
-    api.call<NodeStub[]>('/v1/nodes', { signal }),
+    unless('forbidden', api.call<NodeStub[]>('/v1/nodes', { signal })),
   ]);
   return {
-    lists: { Allocation: allocations.value, Job: jobs.value, Node: nodes.value },
-    indexes: { Allocation: allocations.index, Job: jobs.index, Node: nodes.index },
+    lists: { Allocation: allocations.value, Job: jobs.value, Node: nodes?.value },
+    indexes: { Allocation: allocations.index, Job: jobs.index, ...(nodes && { Node: nodes.index }) },
   };
 }
 

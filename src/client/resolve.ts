@@ -9,9 +9,11 @@ import type { JobStub } from '../model/job-summary.ts';
 import { commandIn } from '../model/namespace.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { NodePool } from '../model/node-pool.ts';
-import { shortId } from '../model/record.ts';
+import { DEFAULT_NAMESPACE, shortId } from '../model/record.ts';
 import { type Api, route } from './api.ts';
 import { assertNotElsewhere, findOnlyOne, onlyOne, unknown } from './choose.ts';
+import { type JobName, readJob } from './job-report.ts';
+import { isForbidden, unless } from './unless.ts';
 
 export interface Match<Value> {
   readonly record: Value;
@@ -19,8 +21,35 @@ export interface Match<Value> {
   readonly isExact: boolean;
 }
 
+/** Only its name is sure, since a token need not be able to list jobs. */
+export type FoundJob = JobName & Partial<JobStub>;
+
 /** The job with this id, or else the only one whose id begins so. */
-export async function resolveJob(api: Api, wanted: string): Promise<Match<JobStub>> {
+export async function resolveJob(api: Api, wanted: string): Promise<Match<FoundJob>> {
+  try {
+    return await listedJob(api, wanted);
+  } catch (error) {
+    if (!isForbidden(error) || api.spansNamespaces || !wanted) throw error;
+    return { record: await unlistedJob(api, wanted), isExact: true };
+  }
+}
+
+/** As in Nomad, a token without `list-jobs` gives the whole id. It may not even read the job, but only dispatch it. */
+async function unlistedJob(api: Api, wanted: string): Promise<JobName> {
+  const name = nameIn(api, wanted);
+  if (
+    await unless(
+      'not-found',
+      unless('forbidden', readJob(api, name)).then(() => true),
+    )
+  )
+    return name;
+  throw unknown('job', wanted, [], 'Give its whole id: the token may not list jobs.');
+}
+
+const nameIn = ({ scope }: Api, ID: string): JobName => ({ ID, Namespace: scope.namespace || DEFAULT_NAMESPACE });
+
+async function listedJob(api: Api, wanted: string): Promise<Match<JobStub>> {
   const describe = ({ ID, Status }: JobStub): string => `${ID} (${Status})`;
   const record = await findOnlyOne(api, { noun: 'job', wanted, describe }, async (via) => {
     const begun = wanted ? await via.get<JobStub[]>('/v1/jobs', { prefix: wanted }) : [];
@@ -133,7 +162,7 @@ export async function resolveDeployment(api: Api, wanted: string): Promise<Deplo
   );
 }
 
-export async function latestDeploymentOf(api: Api, { ID, Namespace }: JobStub): Promise<Deployment> {
+export async function latestDeploymentOf(api: Api, { ID, Namespace }: JobName): Promise<Deployment> {
   const deployment = await api.get<Deployment | null>(route`/v1/job/${ID}/deployment`, { namespace: Namespace });
   if (deployment) return deployment;
   throw new UserError(`Job "${printable(ID)}" has no deployment.`, {
@@ -169,7 +198,7 @@ export function currentOf(allocations: readonly AllocationStub[]): AllocationStu
 }
 
 /** `all` includes those of a purged job that had the same id. */
-export const allocationsOf = (api: Api, { ID, Namespace }: JobStub, all?: boolean): Promise<AllocationStub[]> =>
+export const allocationsOf = (api: Api, { ID, Namespace }: JobName, all?: boolean): Promise<AllocationStub[]> =>
   api.get(route`/v1/job/${ID}/allocations`, { namespace: Namespace, all });
 
 export const noAllocations = (api: Api, jobId: string): UserError =>
@@ -178,16 +207,22 @@ export const noAllocations = (api: Api, jobId: string): UserError =>
     next: `See why with: ${commandIn(api.scope.namespace, 'job status', jobId)}`,
   });
 
-const allocationsOfAll = async (api: Api, jobs: readonly JobStub[]): Promise<AllocationStub[]> =>
+const allocationsOfAll = async (api: Api, jobs: readonly JobName[]): Promise<AllocationStub[]> =>
   (await Promise.all(jobs.map((job) => allocationsOf(api, job)))).flat();
 
 /** Ids of jobs and names of groups may both hold dots, so a name can begin with the id of more than one job. */
-async function jobsNamedIn(api: Api, name: string): Promise<JobStub[]> {
+async function jobsNamedIn(api: Api, name: string): Promise<JobName[]> {
   if (isWholeId(name)) return [];
-  const jobs = await api.get<JobStub[]>('/v1/jobs', { prefix: name.split('.')[0] }).catch((error: unknown) => {
-    // A token may read a job's records without the right to list jobs. Ids still work for it.
-    if (error instanceof UserError && error.code === 'forbidden' && isIdPrefix(name)) return [];
-    throw error;
+  const parts = name.split('.');
+  const jobs = await api.get<JobName[]>('/v1/jobs', { prefix: parts[0] }).catch(async (error: unknown) => {
+    if (!isForbidden(error)) throw error;
+    // A token may read a job's records without the right to list jobs, but only in a namespace that it names.
+    if (api.spansNamespaces && isIdPrefix(name)) return [];
+    if (api.spansNamespaces || !parts[0]) throw error;
+    const names = parts.map((_, last) => nameIn(api, parts.slice(0, last + 1).join('.')));
+    return (await Promise.all(names.map((each) => unless('not-found', readJob(api, each))))).flatMap(
+      (job) => job ?? [],
+    );
   });
   return jobs.filter(({ ID }) => name === ID || name.startsWith(`${ID}.`));
 }

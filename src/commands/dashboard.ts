@@ -8,7 +8,12 @@ export default class Dashboard extends ApiCommand<typeof Dashboard> {
   static override examples = ['<%= config.bin %> dashboard', "<%= config.bin %> dashboard -namespace '*'"];
 
   async run(): Promise<void> {
-    const subject = { name: this.api.endpoint.name, suggest: this.suggest, spansNamespaces: this.api.spansNamespaces };
+    const subject = {
+      name: this.api.endpoint.name,
+      suggest: this.suggest,
+      suggestFor: this.suggestFor.bind(this),
+      spansNamespaces: this.api.spansNamespaces,
+    };
     if (process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb') {
       await unlessInterrupted((signal) => runDashboard(this.api, subject, signal));
     } else this.print(await snapshotOf(this.api, subject));

@@ -30,7 +30,8 @@ export interface Snapshot {
   /** Failures first. */
   readonly rows: readonly Row[];
   readonly jobs: readonly WatchedJob[];
-  readonly nodes: readonly WatchedNode[];
+  /** Undefined if the token may not read them. */
+  readonly nodes: readonly WatchedNode[] | undefined;
   readonly stale: { readonly since: Nanos; readonly reason: string } | undefined;
 }
 
@@ -43,7 +44,7 @@ const jobKey = (namespace: string, id: string): string => `${namespace}/${id}`;
 export class ClusterModel {
   #allocations = new Map<string, WatchedAllocation>();
   #jobs = new Map<string, WatchedJob>();
-  #nodes = new Map<string, WatchedNode>();
+  #nodes: Map<string, WatchedNode> | undefined;
   #stale: Snapshot['stale'];
   #snapshot: Snapshot | undefined;
   #notice: NodeJS.Timeout | undefined;
@@ -58,7 +59,7 @@ export class ClusterModel {
     this.#snapshot ??= {
       rows: this.#rows(),
       jobs: [...this.#jobs.values()],
-      nodes: [...this.#nodes.values()],
+      nodes: this.#nodes && [...this.#nodes.values()],
       stale: this.#stale,
     };
     return this.#snapshot;
@@ -83,7 +84,7 @@ export class ClusterModel {
   #replace({ Allocation, Job, Node }: ClusterLists): void {
     this.#allocations = new Map(Allocation.map((allocation) => [allocation.ID, allocation]));
     this.#jobs = new Map(Job.map((job) => [jobKey(job.Namespace, job.ID), job]));
-    this.#nodes = new Map(Node.map((node) => [node.ID, node]));
+    this.#nodes = Node && new Map(Node.map((node) => [node.ID, node]));
     this.#stale = undefined;
   }
 
@@ -92,8 +93,8 @@ export class ClusterModel {
     if (job && Deleted) this.#jobs.delete(jobKey(job.Namespace, job.ID));
     else if (job)
       this.#jobs.set(jobKey(job.Namespace, job.ID), { ID: job.ID, Namespace: job.Namespace, Stop: job.Stop });
-    if (node && Type === 'NodeDeregistration') this.#nodes.delete(node.ID);
-    else if (node) this.#nodes.set(node.ID, node);
+    if (node && Type === 'NodeDeregistration') this.#nodes?.delete(node.ID);
+    else if (node) this.#nodes?.set(node.ID, node);
   }
 
   #rows(): Row[] {

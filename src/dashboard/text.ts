@@ -5,7 +5,7 @@ import { plural } from '../base/words.ts';
 import { acceptsWork } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
 import { paragraphs, printable, table } from '../render/layout.ts';
-import type { Suggest } from '../render/shell.ts';
+import type { Suggest, SuggestFor } from '../render/shell.ts';
 import { describeHoldUp } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { formatAge } from '../render/units.ts';
@@ -17,6 +17,7 @@ import type { Row, Snapshot } from './model.ts';
 export interface Subject {
   readonly name: string;
   readonly suggest: Suggest;
+  readonly suggestFor: SuggestFor;
   /** Whether it is shown with all of its namespaces. */
   readonly spansNamespaces?: boolean;
 }
@@ -30,9 +31,8 @@ export function countsLine({ rows, jobs, nodes }: Snapshot): string {
   const [failing = 0, pending = 0, running = 0] = (['failing', 'pending', 'running'] as const).map(
     (standing) => byStanding.get(standing)?.length,
   );
-  const draining = nodes.filter(({ Drain }) => Drain).length;
   return [
-    `${nodes.filter(acceptsWork).length}/${plural(nodes.length, 'node')} ready${draining ? chalk.yellow(`, ${draining} draining`) : ''}`,
+    nodes && nodeCounts(nodes),
     plural(jobs.filter(({ Stop }) => !Stop).length, 'job'),
     `${running} running`,
     pending > 0 && chalk.yellow(`${pending} pending`),
@@ -42,11 +42,17 @@ export function countsLine({ rows, jobs, nodes }: Snapshot): string {
     .join(chalk.dim(' · '));
 }
 
+function nodeCounts(nodes: NonNullable<Snapshot['nodes']>): string {
+  const draining = nodes.filter(({ Drain }) => Drain).length;
+  return `${nodes.filter(acceptsWork).length}/${plural(nodes.length, 'node')} ready${draining ? chalk.yellow(`, ${draining} draining`) : ''}`;
+}
+
 export const staleLine = ({ stale }: Snapshot, now: Nanos): string =>
   stale ? chalk.yellow(`Stale for ${formatAge(now - stale.since)}, reconnecting. ${printable(stale.reason)}`) : '';
 
 /** What last happened to an allocation, or why it failed, and the command that tells more. */
-export function detailLines({ allocation, standing }: Row, { suggest }: Subject): [string, string] {
+export function detailLines({ allocation, standing }: Row, { suggestFor }: Subject): [string, string] {
+  const suggest = suggestFor(allocation);
   const latest = tellingEventOf(allocation.TaskStates);
   const id = shortId(allocation.ID);
   const holdUp = describeHoldUp(allocation);

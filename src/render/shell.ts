@@ -6,6 +6,9 @@ export const shellCommand = (...words: readonly string[]): string => ['nomadish'
 /** Writes a command, such as `('job stop', ['-purge'], 'web')`, so that it reaches the same cluster and namespace. */
 export type Suggest = (command: string, ...words: readonly Word[]) => string;
 
+/** Aims at a record's own namespace, which `*` would not name. */
+export type SuggestFor = (record: { readonly Namespace: string }) => Suggest;
+
 export const suggestWith =
   (flags: readonly string[]): Suggest =>
   (command, ...words) =>

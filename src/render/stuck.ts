@@ -2,11 +2,11 @@ import chalk from 'chalk';
 import { UserError } from '../base/errors.ts';
 import { plural } from '../base/words.ts';
 import type { AllocationStub } from '../model/allocation.ts';
-import { shortId } from '../model/record.ts';
+import { jobKey, shortId } from '../model/record.ts';
 import { inOrderOfName } from '../model/rollout.ts';
 import { describeStuck, describeWait, isStuck, stuckOf, waitOf } from '../model/stuck.ts';
 import { printable, section } from './layout.ts';
-import type { Suggest } from './shell.ts';
+import type { SuggestFor } from './shell.ts';
 
 const MOST_SHOWN = 10;
 
@@ -49,14 +49,20 @@ export function formatHoldUps(allocations: readonly AllocationStub[]): string {
   return held.length > 0 ? section('Held Up', holdUpLines(held)) : '';
 }
 
-export function stuckStopError(stuck: readonly AllocationStub[], isPurgeLeft: boolean, suggest: Suggest): UserError {
-  const jobs = [...new Set(stuck.map(({ JobID }) => JobID))];
+export function stuckStopError(
+  stuck: readonly AllocationStub[],
+  isPurgeLeft: boolean,
+  suggestFor: SuggestFor,
+): UserError {
+  const jobs = [...new Map(stuck.map((each) => [jobKey(each), each])).values()];
   return new UserError(`${plural(stuck.length, 'allocation')} cannot be stopped.`, {
     code: 'failed',
     why: `${holdUpLines(stuck)}\nRemoval is retried until it works. Until then, ports and resources stay reserved.`,
     next: [
-      ...jobs.map((job) => `See how it stands with: ${suggest('job status', job)}`),
-      ...(isPurgeLeft ? [`To purge all the same: ${suggest('job stop', ['-purge', '-detach'], ...jobs)}`] : []),
+      ...jobs.map((job) => `See how it stands with: ${suggestFor(job)('job status', job.JobID)}`),
+      ...(isPurgeLeft ? jobs : []).map(
+        (job) => `To purge all the same: ${suggestFor(job)('job stop', ['-purge', '-detach'], job.JobID)}`,
+      ),
     ].join('\n'),
   });
 }

@@ -31,7 +31,11 @@ const modelOf = (allocations, job = JOB) =>
 const told = (model, Payload) => model.apply({ kind: 'events', events: [{ Payload }] }, clock.now());
 
 function show(model) {
-  const subject = { name: 'the test', suggest: suggestWith([]) };
+  const subject = {
+    name: 'the test',
+    suggest: suggestWith([]),
+    suggestFor: ({ Namespace }) => suggestWith(Namespace === 'default' ? [] : ['-namespace', Namespace]),
+  };
   const { stdin, stdout, lastFrame, unmount } = render(createElement(Dashboard, { model, subject, clock }));
   onTestFinished(unmount);
   const frame = () => stripVTControlCharacters(lastFrame());
@@ -96,4 +100,9 @@ test('a name is shortened in its middle, to any width', () => {
   expect(shortened('a-rather-long-job.app[12]', 16)).toBe('a-rather-l…p[12]');
   for (let width = 1; width < 20; width++)
     expect(widthOf(shortened('数据库数据库.app[12]', width))).toBeLessThanOrEqual(width);
+});
+
+test("without the nodes it counts the rest, and its hint is for the allocation's own namespace", async () => {
+  const model = new ClusterModel({ Allocation: [allocation(0, { Namespace: 'team' })], Job: [JOB], Node: undefined });
+  await show(model).shows(/^1 job · 1 running.*alloc status -namespace team id-0/ms);
 });

@@ -6,8 +6,7 @@ import { RolloutCommand, rolloutFlags } from '../../cli/rollout-command.ts';
 import { readBinaryFile } from '../../cli/source-file.ts';
 import { readJob } from '../../client/job-report.ts';
 import { dispatchJob, launchedChild } from '../../client/launches.ts';
-import { resolveJob } from '../../client/resolve.ts';
-import type { JobStub } from '../../model/job-summary.ts';
+import { type FoundJob, resolveJob } from '../../client/resolve.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { formatId } from '../../render/allocations.ts';
 import { dispatchCommand } from '../../render/dispatch.ts';
@@ -58,16 +57,19 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
       }),
     );
     if (!EvalID) {
-      const why = record.Periodic ? 'the child waits for its schedule' : 'that token has launched this child before';
+      const why =
+        record.Periodic || !request.idempotencyToken
+          ? 'the child waits for its schedule'
+          : 'that token has launched this child before';
       return this.note(`Nothing starts now: ${why}.`);
     }
     if (flags.detach) return;
     this.print('');
-    await this.follow(this.api, await launchedChild(this.api, parent, result));
+    await this.follow(this.api, launchedChild(this.api, parent, result));
   }
 
   /** The cluster says what was wrong with the meta or the payload, but not what would be right. */
-  async #withUsage(error: UserError, stub: JobStub): Promise<UserError> {
+  async #withUsage(error: UserError, stub: FoundJob): Promise<UserError> {
     if (!stub.ParameterizedJob || !/\b(meta(data)? keys|payload)\b/i.test(error.message)) return error;
     const { ID, ParameterizedJob } = await readJob(this.api, stub);
     const optional = ParameterizedJob?.MetaOptional ?? [];

@@ -65,7 +65,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
     });
     const unseen = withoutRepeats(result.Warnings ?? '', warnings);
     if (unseen) this.note(`${formatJobWarnings(unseen)}\n`);
-    if (result.EvalID && !flags.detach) return this.follow(api, await submittedVersion(api, job, result));
+    if (result.EvalID && !flags.detach) return this.follow(api, submittedVersion(api, job, result));
     this.print('Job registration successful');
     if (result.EvalID) this.print(`Evaluation ID: ${result.EvalID}`);
     else this.print(formatLauncherAdvice(completeJob(job), systemClock.now(), this.suggestFor(job)));

@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { childrenOf, readJob, readJobReport } from '../../client/job-report.ts';
+import { childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
 import { whyNoJobs } from '../../client/namespaces.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import type { JobReport } from '../../model/job-report.ts';
@@ -30,9 +30,9 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const one = args.job === undefined ? undefined : (await resolveJob(this.api, args.job)).record;
-    const jobs = one ? [one] : await this.api.get<JobStub[]>('/v1/jobs');
+    if (one) return flags.json ? this.printJson(await this.#reportsOn([one])) : this.#show(one);
+    const jobs = await this.api.get<JobStub[]>('/v1/jobs');
     if (flags.json) this.printJson(await this.#reportsOn(jobs));
-    else if (one) await this.#show(one);
     else if (jobs.length === 0) await this.#showNone();
     else this.print(table(jobs, jobColumns({ withNamespace: this.api.spansNamespaces })));
   }
@@ -45,13 +45,13 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
   }
 
   /** One job at a time, since Nomad allows a client only so many connections. */
-  async #reportsOn(jobs: readonly JobStub[]): Promise<JobReport[]> {
+  async #reportsOn(jobs: readonly JobName[]): Promise<JobReport[]> {
     const reports: JobReport[] = [];
     for (const job of jobs) reports.push(await readJobReport(this.api, job, this.input.flags['all-allocs']));
     return reports;
   }
 
-  async #show(stub: JobStub): Promise<void> {
+  async #show(stub: JobName): Promise<void> {
     const { short, verbose, evals, 'all-allocs': allAllocations } = this.input.flags;
     const job = await readJob(this.api, stub);
     // Only a periodic job needs the cron reader.

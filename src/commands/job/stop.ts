@@ -4,6 +4,7 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { yesFlag } from '../../cli/common-inputs.ts';
 import { showProgress } from '../../cli/progress.ts';
 import { confirm } from '../../cli/prompt.ts';
+import { refusedAfter } from '../../cli/refused-after.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { followShutdown, purgeStopped, stopJob } from '../../client/stop-job.ts';
 import type { AllocationStub } from '../../model/allocation.ts';
@@ -36,10 +37,12 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
       if (detach && EvalID) this.print(EvalID);
     }
     if (detach) return;
-    const stuck = await this.#waitFor(jobs);
+    const stuck = await this.#waitFor(jobs).catch(
+      refusedAfter(`The stop was made${purge ? ', without the purge' : ''}`),
+    );
     const gone = jobs.filter((job) => !stuck.some((each) => jobKey(each) === jobKey(job)));
     if (purge) for (const job of gone) await purgeStopped(this.api, job);
-    if (stuck.length > 0) throw stuckStopError(stuck, purge, this.suggest);
+    if (stuck.length > 0) throw stuckStopError(stuck, purge, (job) => this.suggestFor(job));
   }
 
   /** Gives the allocations that are stuck. */

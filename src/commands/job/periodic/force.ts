@@ -17,6 +17,6 @@ export default class JobPeriodicForce extends RolloutCommand<typeof JobPeriodicF
     const parent = keyOfJob((await resolveJob(this.api, args.job)).record);
     const result = await forceLaunch(this.api, parent);
     if (flags.detach) this.print(`Force periodic successful\nEvaluation ID: ${result.EvalID}`);
-    else await this.follow(this.api, await launchedChild(this.api, parent, result));
+    else await this.follow(this.api, launchedChild(this.api, parent, result));
   }
 }

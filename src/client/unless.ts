@@ -1,0 +1,14 @@
+import { type ErrorCode, UserError } from '../base/errors.ts';
+
+/** Undefined if the reading fails in that one way. */
+export async function unless<Value>(code: ErrorCode, reading: Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof UserError && error.code === code) return undefined;
+    throw error;
+  }
+}
+
+export const isForbidden = (error: unknown): error is UserError =>
+  error instanceof UserError && error.code === 'forbidden';
