@@ -11,6 +11,7 @@ import { groupOf } from '../model/allocation.ts';
 import { ALL_NAMESPACES, jobKey } from '../model/record.ts';
 import { withJob } from '../server/allocations.ts';
 import { versionsOf } from '../server/job-versions.ts';
+import { schedulerConfigOf } from '../server/scheduler-config.ts';
 import type { Server } from '../server/server.ts';
 import type { JsonFields } from './json-fields.ts';
 import {
@@ -21,6 +22,7 @@ import {
   inNamespaceNamed,
   inSomeNamespace,
   type Need,
+  need,
   onAllocationIn,
   right,
   withBody,
@@ -44,6 +46,12 @@ export const onSubmittedJob = (capability: NamespaceCapability, more: (job: Job)
     const job = completeJob(jobFromJson(submittedJob(request, body)));
     return all(inNamespaceNamed(job.Namespace, capability), more(job));
   });
+
+/** An operator can shed load by taking no more work from client tokens. */
+export const toAddWork = need(
+  "a management token while the scheduler's configuration rejects job registration",
+  ({ caller }, { state }) => caller.rights.isManagement || !schedulerConfigOf(state).RejectJobRegistration,
+);
 
 export const toReachHost = ({ TaskGroups }: Job): Need => hostAccess(() => hostAccessIn(TaskGroups));
 

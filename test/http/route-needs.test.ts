@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { socketGate, taskGate } from '../../src/http/gate.ts';
 import { LOCAL_ROUTES } from '../../src/model/local-cluster.ts';
+import { writtenJob } from '../support/jobs.ts';
 import nomadsAnswers from './access-survey.json';
 import { survey } from './access-survey.ts';
 import { guardedApi, inNamespace, routes } from './guarded-api.ts';
@@ -119,4 +120,16 @@ test('a token keeps its other rights when a policy or a role of its is deleted, 
   await owner.json(`DELETE acl/policy/${nodes.policy}`);
   await owner.json(`DELETE acl/role/${role.ID}`);
   expect(await statuses()).toEqual([403, 403, 200]);
+});
+
+test('while job registration is rejected, only a management token adds work', async () => {
+  const { owner, holder } = await guardedApi({ sharesHostAccess: true });
+  const client = await holder(inNamespace('default', 'write'));
+  const body = { Job: writtenJob('web'), JobVersion: 0 };
+  await client.json('PUT jobs', body);
+  await owner.json('PUT operator/scheduler/configuration', { RejectJobRegistration: true });
+  for (const path of ['jobs', 'job/web', 'job/web/revert', 'job/web/scale', 'job/web/dispatch'])
+    expect((await client.call(`PUT ${path}`, body)).text, path).toContain('rejects job registration');
+  await owner.json('PUT jobs', body);
+  await client.json('DELETE job/web');
 });

@@ -3,7 +3,7 @@ import { bool, freeform, natural, text } from '../../jobspec/kinds.ts';
 import { evaluateJob } from '../../server/allocation-steering.ts';
 import { revertJob, setJobStability } from '../../server/job-history.ts';
 import { type ScalingRequest, scaleJob, scaleStatus } from '../../server/scaling.ts';
-import { toLaunch, toRunVersion } from '../job-needs.ts';
+import { toAddWork, toLaunch, toRunVersion } from '../job-needs.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { all, inNamespace, type Need, withBody } from '../needs.ts';
 import { readView } from '../reads.ts';
@@ -11,8 +11,8 @@ import type { ApiRequest } from '../request.ts';
 import { type Route, route, written } from '../route.ts';
 
 /** A version that is marked stable is one that a failed deployment can put back into service. */
-const toRestore = (capability: 'revert-job' | 'stable-job'): Need =>
-  withBody(inNamespace(capability), (body, request, server) => toRunVersion(versionIn(body), request, server));
+const toRestore = (first: Need): Need =>
+  withBody(first, (body, request, server) => toRunVersion(versionIn(body), request, server));
 
 export const jobSteeringRoutes: readonly Route[] = [
   route(
@@ -20,15 +20,17 @@ export const jobSteeringRoutes: readonly Route[] = [
     inNamespace('read-job', 'read-job-scaling'),
     readView(['jobs', 'allocations', 'scalingLogs'], ({ job }, state) => scaleStatus(state, job)),
   ),
-  route('PUT /v1/job/:id/scale', all(inNamespace('scale-job', 'submit-job'), toLaunch), async (request, server) =>
-    written(await scaleJob(server, request.job, scalingRequest(await bodyOf(request)))),
+  route(
+    'PUT /v1/job/:id/scale',
+    all(inNamespace('scale-job', 'submit-job'), toAddWork, toLaunch),
+    async (request, server) => written(await scaleJob(server, request.job, scalingRequest(await bodyOf(request)))),
   ),
-  route('PUT /v1/job/:id/revert', toRestore('revert-job'), async (request, server) => {
+  route('PUT /v1/job/:id/revert', toRestore(all(inNamespace('revert-job'), toAddWork)), async (request, server) => {
     const body = await bodyOf(request);
     const reversion = { version: versionIn(body), priorVersion: optionalCount(body, 'EnforcePriorVersion') };
     return written(await revertJob(server, request.job, reversion));
   }),
-  route('PUT /v1/job/:id/stable', toRestore('stable-job'), async (request, server) => {
+  route('PUT /v1/job/:id/stable', toRestore(inNamespace('stable-job')), async (request, server) => {
     const body = await bodyOf(request);
     return written(await setJobStability(server, request.job, versionIn(body), body.read('Stable', bool)));
   }),

@@ -11,8 +11,8 @@ import { checkJob, planJob, registerJob, stopJob } from '../../server/jobs.ts';
 import { found, jobByKey, summaryOf } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { submitterOf } from '../../server/template-access.ts';
-import { onSubmittedJob, submittedJob, toReachHost, toRun } from '../job-needs.ts';
-import { depending, holding, inNamespace, toList, visible } from '../needs.ts';
+import { onSubmittedJob, submittedJob, toAddWork, toReachHost, toRun } from '../job-needs.ts';
+import { all, depending, holding, inNamespace, toList, visible } from '../needs.ts';
 import { byNamespaceAndId, keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, written } from '../route.ts';
@@ -20,6 +20,8 @@ import { jobStub } from '../views.ts';
 import { allocationStubs } from './allocations.ts';
 
 type State = Server['state'];
+
+const toRegister = onSubmittedJob('register-job', (job) => all(toAddWork, toRun(job)));
 
 const toStop = depending((request) =>
   request.flag('purge') ? inNamespace('purge-job') : inNamespace('deregister-job', 'purge-job'),
@@ -60,11 +62,11 @@ export const jobRoutes: readonly Route[] = [
     readView(['deployments'], (request, state) => jobDeployments(request, state)[0] ?? null),
   ),
 
-  route('PUT /v1/jobs', onSubmittedJob('register-job', toRun), register),
+  route('PUT /v1/jobs', toRegister, register),
   route('PUT /v1/jobs/parse', inNamespace('parse-job', 'submit-job'), async (request) => ({
     json: (await import('../parse-job.ts')).parseJob(await request.body()),
   })),
-  route('PUT /v1/job/:id', onSubmittedJob('register-job', toRun), register),
+  route('PUT /v1/job/:id', toRegister, register),
   route('PUT /v1/job/:id/plan', onSubmittedJob('plan-job', toReachHost), async (request, server) => {
     const body = await request.body();
     return written(planJob(server, submittedJob(request, body), { withDiff: body.read('Diff', bool) }));

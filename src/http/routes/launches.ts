@@ -2,7 +2,7 @@ import { UserError } from '../../base/errors.ts';
 import { natural, text, textMap } from '../../jobspec/kinds.ts';
 import { dispatchJob } from '../../server/dispatch.ts';
 import { forceLaunch } from '../../server/periodic.ts';
-import { toLaunch } from '../job-needs.ts';
+import { toAddWork, toLaunch } from '../job-needs.ts';
 import { all, inNamespace } from '../needs.ts';
 import { type Route, route, written } from '../route.ts';
 
@@ -12,7 +12,7 @@ export const launchRoutes: readonly Route[] = [
     all(inNamespace('dispatch-job', 'force-periodic-job'), toLaunch),
     async ({ job }, server) => written(await forceLaunch(server, job)),
   ),
-  route('PUT /v1/job/:id/dispatch', all(inNamespace('dispatch-job'), toLaunch), async (request, server) => {
+  route('PUT /v1/job/:id/dispatch', all(inNamespace('dispatch-job'), toAddWork, toLaunch), async (request, server) => {
     const body = await request.body();
     if ((body.read('JobID', text) || request.id) !== request.id)
       throw new UserError('Job ID does not match', { code: 'invalid' });
