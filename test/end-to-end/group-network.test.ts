@@ -260,7 +260,7 @@ describeWithEngine("a group's network", (engine) => {
   test.concurrent("an exec task has its group's names and namespace, and its dns in either mode", async ({ skip }) => {
     const [{ Drivers }] = await cluster.api.get('/v1/nodes');
     skip(!Drivers.exec.Healthy && !process.env.CI, Drivers.exec.HealthDescription);
-    const script = 'cat /etc/resolv.conf /etc/hosts; grep -c eth0 /proc/net/dev; true';
+    const script = 'cat /etc/resolv.conf /etc/hosts; readlink /proc/self/ns/net';
     const task = shellTask('t', `(${script}) >/local/seen.new; mv /local/seen.new /local/seen; exec sleep 600`);
     const dns = 'dns { servers = ["127.0.0.54"] }';
     const groups = [group('host', dns, task), group('bridge', `mode = "bridge"\nhostname = "sandy"\n${dns}`, task)];
@@ -268,8 +268,12 @@ describeWithEngine("a group's network", (engine) => {
     const [host, bridge] = await Promise.all(['host', 'bridge'].map((name) => becoming('running', name)));
     const seenBy = ({ ID }) =>
       eventually(() => readFileSync(join(cluster.home.allocationsFolder, ID, 't/local/seen'), 'utf8'));
-    expect(await seenBy(host)).toMatch(/^nameserver 127\.0\.0\.54\n.*\n0\n$/s);
-    expect(await seenBy(bridge)).toMatch(/^nameserver 127\.0\.0\.54\n.* sandy\n1\n$/s);
+    const namespaceOf = (text: string) => text.match(/net:\[\d+\]/)[0];
+    const ofAgent = await run(...engine.under, 'readlink', '/proc/self/ns/net');
+    const ofGroup = await run('readlink', `/proc/${(await holderOf(bridge)).State.Pid}/ns/net`);
+    expect([await seenBy(host), await seenBy(bridge)].map(namespaceOf)).toEqual([ofAgent, ofGroup].map(namespaceOf));
+    expect(await seenBy(host)).toMatch(/^nameserver 127\.0\.0\.54\n/);
+    expect(await seenBy(bridge)).toMatch(/^nameserver 127\.0\.0\.54\n.* sandy\n/s);
     expect(await cluster.ok('alloc', 'exec', bridge.ID, 'sh', '-c', script)).toBe(await seenBy(bridge));
   });
 
