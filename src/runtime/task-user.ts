@@ -34,6 +34,12 @@ export function ownerOf({ Driver, User }: Pick<Task, 'Driver' | 'User'>): Accoun
   throw new StartFailure('validation', `cannot run as user "${User}": only an agent that runs as root can change user`);
 }
 
+/** A container's user may be anyone, so without an owner it is the allocation's folder that keeps others out. */
+export function tokenFileFor(task: Pick<Task, 'Driver' | 'User'>): { mode: number; owner: Account | undefined } {
+  const owner = ownerOf(task);
+  return { mode: owner ? 0o600 : 0o644, owner };
+}
+
 /** Takes a name or a number. It asks the system, since not every user is in /etc/passwd. */
 export function accountOf(user: string): Account {
   const { stdout, error } = spawnSync('getent', ['passwd', '--', user], LOOK_UP);

@@ -1,16 +1,13 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
 import type { Task } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
 import { missingVariable } from '../../template/missing.ts';
 import type { SecretData, VaultAnswer } from '../../template/vault-source.ts';
-import { readJson, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
 import { interpolate } from '../interpolate.ts';
 import { StartFailure } from '../start-failure.ts';
 import { hookMessage, missingForTemplate } from '../task-events.ts';
+import { type Memo, memoOf } from '../task-memo.ts';
 import type { Lookups } from '../templates/inputs.ts';
 import { watch } from '../templates/surroundings.ts';
 import type { TaskVault } from '../vault/task-vault.ts';
@@ -29,14 +26,12 @@ export const secretsHook = (vault: TaskVault): TaskHook => ({
     const known: StringMap = Object.assign({}, ...references);
     for (const name of referencesIn(context.task).filter((each) => !Object.hasOwn(known, each)))
       context.emit(hookMessage(`No secret supplies \${${name}}.${didYouMean(name, Object.keys(known))}`));
-    mkdirSync(context.recordsFolder, { recursive: true, mode: 0o700 });
-    writeJson(recordOf(context), known);
+    recordOf(context).write(known);
   },
-  supplies: (context) => (context.task.Secrets?.length ? { references: readJson(recordOf(context)) ?? {} } : undefined),
+  supplies: (context) => (context.task.Secrets?.length ? { references: recordOf(context).read() ?? {} } : undefined),
 });
 
-const recordOf = ({ recordsFolder, task }: TaskContext): string =>
-  join(recordsFolder, `${fileNameOf(task.Name)}.secrets`);
+const recordOf = (context: TaskContext): Memo<StringMap> => memoOf(context, 'secrets');
 
 const referencesTo = ({ Name }: Secret, data: SecretData): StringMap =>
   Object.fromEntries(

@@ -1,13 +1,11 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { writeWithin } from '../confined.ts';
-import { readJson, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
 import { signalNamed } from '../launch.ts';
 import { StartFailure } from '../start-failure.ts';
 import { hookFailed } from '../task-events.ts';
-import { ownerOf } from '../task-user.ts';
+import { type Memo, memoOf } from '../task-memo.ts';
+import { tokenFileFor } from '../task-user.ts';
 import { digestOf } from '../templates/inputs.ts';
 import { BUILT_IN_TOKEN } from '../vault/built-in.ts';
 import type { TaskVault } from '../vault/task-vault.ts';
@@ -41,7 +39,7 @@ export function vaultHook(vault: TaskVault): TaskHook {
   /** It goes by what the task was last given, so a change that an agent did not live to tell is told by the next. */
   async function tellIfNew(context: TaskContext): Promise<void> {
     const [token, { Vault }] = [tokenOf(context), context.task];
-    if (!token || readJson(receiptOf(context)) === digestOf(token)) return;
+    if (!token || receiptOf(context).read() === digestOf(token)) return;
     writeToken(token, context);
     if (!isRunning) return;
     if (Vault?.ChangeMode === 'restart') return context.restart({ reason: NEW_TOKEN, usesAttempt: false });
@@ -88,17 +86,11 @@ export function vaultHook(vault: TaskVault): TaskHook {
   };
 }
 
-const receiptOf = ({ recordsFolder, task }: TaskContext): string =>
-  join(recordsFolder, `${fileNameOf(task.Name)}.vault-given`);
+const receiptOf = (context: TaskContext): Memo<string> => memoOf(context, 'vault-given');
 
-function noteGiven(token: string, context: TaskContext): void {
-  mkdirSync(context.recordsFolder, { recursive: true, mode: 0o700 });
-  writeJson(receiptOf(context), digestOf(token));
-}
+const noteGiven = (token: string, context: TaskContext): void => receiptOf(context).write(digestOf(token));
 
-/** A container's user may be anyone, so without a known owner it is the folders above that keep others out. */
 function writeToken(token: string, { task, folders, taskFolders }: TaskContext): void {
   if (task.Vault?.DisableFile) return;
-  const owner = ownerOf(task);
-  writeWithin(folders.root, join(taskFolders.secrets, 'vault_token'), token, { mode: owner ? 0o600 : 0o644, owner });
+  writeWithin(folders.root, join(taskFolders.secrets, 'vault_token'), token, tokenFileFor(task));
 }

@@ -1,16 +1,13 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { messageWithoutPath } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import { isDefaultIdentity } from '../../jobspec/schema/credentials.ts';
 import type { Identity, Task } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
 import { OutsideFolder, writeWithin } from '../confined.ts';
-import { readJson, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
 import type { TaskContext } from '../hooks/hook.ts';
+import { type Memo, memoOf } from '../task-memo.ts';
 import { hostPathOf } from '../task-paths.ts';
-import { ownerOf } from '../task-user.ts';
+import { tokenFileFor } from '../task-user.ts';
 
 /** However short a `ttl` is, since a token counts in seconds. */
 const SHORTEST_USE: Nanos = SECOND / 2;
@@ -38,14 +35,14 @@ const pathOf = (identity: Identity): string =>
 export class Tokens {
   readonly #identities: readonly Identity[];
   readonly #context: TaskContext;
-  readonly #file: string;
+  readonly #memo: Memo<readonly Entry[]>;
   #entries: readonly Entry[];
 
   constructor(context: TaskContext) {
     this.#identities = shownTo(context.task);
     this.#context = context;
-    this.#file = join(context.recordsFolder, `${fileNameOf(context.task.Name)}.identities`);
-    this.#entries = readJson(this.#file) ?? [];
+    this.#memo = memoOf(context, 'identities');
+    this.#entries = this.#memo.read() ?? [];
   }
 
   get environment(): StringMap {
@@ -97,13 +94,12 @@ export class Tokens {
     return this.#entries.find(({ name }) => name === Name);
   }
 
-  /** A container's user may be anyone, so without an owner it is the allocation's folder that keeps others out. */
   #writeFile(identity: Identity, token: string | undefined): void {
     if (!identity.File || !token) return;
-    const owner = ownerOf(this.#context.task);
+    const making = tokenFileFor(this.#context.task);
     const path = hostPathOf(pathOf(identity), this.#context);
     try {
-      writeWithin(this.#context.folders.root, path, token, { mode: owner ? 0o600 : 0o644, owner });
+      writeWithin(this.#context.folders.root, path, token, making);
     } catch (cause) {
       const why = cause instanceof OutsideFolder ? 'it lies outside the allocation' : messageWithoutPath(cause);
       throw new Error(`cannot write identity "${identity.Name}" to "${pathOf(identity)}": ${why}`, { cause });
@@ -111,8 +107,7 @@ export class Tokens {
   }
 
   #save(entries: readonly Entry[]): void {
-    mkdirSync(this.#context.recordsFolder, { recursive: true, mode: 0o700 });
-    writeJson(this.#file, entries);
+    this.#memo.write(entries);
     this.#entries = entries;
   }
 }

@@ -1,12 +1,9 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Template } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { Missing } from '../../template/missing.ts';
-import { readJson, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { missingForTemplate } from '../task-events.ts';
+import { type Memo, memoOf } from '../task-memo.ts';
 import { digestNow, type Lookups } from './inputs.ts';
 import { type Rendering, renderFile } from './render-file.ts';
 
@@ -19,15 +16,15 @@ interface Entry extends Rendering {
 export class Renderings {
   readonly templates: readonly Template[];
   readonly #context: TaskContext;
-  readonly #file: string;
+  readonly #memo: Memo<Record<number, Entry>>;
   /** In the order of the templates. */
   readonly #entries: Record<number, Entry>;
 
   constructor(context: TaskContext) {
     this.templates = context.task.Templates ?? [];
     this.#context = context;
-    this.#file = join(context.recordsFolder, `${fileNameOf(context.task.Name)}.templates`);
-    this.#entries = readJson(this.#file) ?? {};
+    this.#memo = memoOf(context, 'templates');
+    this.#entries = this.#memo.read() ?? {};
   }
 
   get environment(): StringMap {
@@ -64,7 +61,7 @@ export class Renderings {
     const output = rendered.output ?? before?.output;
     const isNews = Boolean(before?.isNews) || output?.digest !== before?.output?.digest;
     this.#entries[this.templates.indexOf(template)] = { ...rendered, output, isNews };
-    this.#save();
+    this.#memo.write(this.#entries);
     this.#tellOfMissing(template, rendered.missing, before?.missing ?? []);
   }
 
@@ -73,7 +70,7 @@ export class Renderings {
     if (this.news.length === 0) return;
     for (const [index, entry] of Object.entries(this.#entries))
       this.#entries[Number(index)] = { ...entry, isNews: false };
-    this.#save();
+    this.#memo.write(this.#entries);
   }
 
   #tellOfMissing({ DestPath }: Template, missing: readonly Missing[], before: readonly Missing[]): void {
@@ -84,10 +81,5 @@ export class Renderings {
 
   #entryOf(template: Template): Entry | undefined {
     return this.#entries[this.templates.indexOf(template)];
-  }
-
-  #save(): void {
-    mkdirSync(this.#context.recordsFolder, { recursive: true, mode: 0o700 });
-    writeJson(this.#file, this.#entries);
   }
 }

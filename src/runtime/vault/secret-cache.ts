@@ -1,11 +1,8 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
 import type { SourceSecret, VaultAnswer, VaultSource } from '../../template/vault-source.ts';
-import { readJson, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
 import type { TaskContext } from '../hooks/hook.ts';
+import { type Memo, memoOf } from '../task-memo.ts';
 import { sharedController, sleepUntil } from '../waiting.ts';
 import { callVault, isRefusal } from './client.ts';
 import { type Ask, type Fetched, fetchSecret, type Question } from './fetch-secret.ts';
@@ -33,7 +30,7 @@ export class SecretCache implements VaultSource {
   readonly #settings: VaultSettings;
   readonly #context: TaskContext;
   readonly #onChange: () => void;
-  readonly #file: string;
+  readonly #memo: Memo<{ token: string; entries: Entry[] }>;
   readonly #entries = new Map<string, Entry>();
   readonly #closed = sharedController();
 
@@ -42,10 +39,10 @@ export class SecretCache implements VaultSource {
     this.#settings = settings;
     this.#context = context;
     this.#onChange = onChange;
-    this.#file = join(context.recordsFolder, `${fileNameOf(context.task.Name)}.vault-secrets`);
+    this.#memo = memoOf(context, 'vault-secrets');
     if (context.lifetime.aborted) this.close();
     context.lifetime.addEventListener('abort', () => this.close(), { signal: this.#closed.signal });
-    const saved = readJson<{ token: string; entries: Entry[] }>(this.#file);
+    const saved = this.#memo.read();
     if (saved?.token === token) for (const entry of saved.entries) this.#add(entry);
   }
 
@@ -135,13 +132,11 @@ export class SecretCache implements VaultSource {
     callVault(this.#settings, path, { token: this.#token, body, signal: this.#closed.signal });
 
   #save(): void {
-    const { recordsFolder, machine } = this.#context;
     const entries = [...this.#entries.values()].filter(({ fetched }) => fetched);
     try {
-      mkdirSync(recordsFolder, { recursive: true, mode: 0o700 });
-      writeJson(this.#file, { token: this.#token, entries });
+      this.#memo.write({ token: this.#token, entries });
     } catch (error) {
-      machine.log.warn(`Cannot save what a task has read of Vault: ${messageOf(error)}`);
+      this.#context.machine.log.warn(`Cannot save what a task has read of Vault: ${messageOf(error)}`);
     }
   }
 }

@@ -1,12 +1,9 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
-import { readJson, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { StartFailure } from '../start-failure.ts';
 import { vaultTrouble } from '../task-events.ts';
+import { type Memo, memoOf } from '../task-memo.ts';
 import { oneAtATime, sleep, sleepUntil } from '../waiting.ts';
 import { callVault, isRefusal, VaultError } from './client.ts';
 import { dueTimeOf, type Lease, leaseOf, retryDelay } from './lease.ts';
@@ -25,7 +22,7 @@ interface Login {
 export class TokenKeeper {
   readonly #settings: VaultSettings;
   readonly #context: TaskContext;
-  readonly #file: string;
+  readonly #memo: Memo<Login>;
   readonly #inTurn = oneAtATime();
   #login: Login | undefined;
   #lastTrouble = '';
@@ -33,8 +30,8 @@ export class TokenKeeper {
   constructor(settings: VaultSettings, context: TaskContext) {
     this.#settings = settings;
     this.#context = context;
-    this.#file = join(context.recordsFolder, `${fileNameOf(context.task.Name)}.vault-token`);
-    this.#login = readJson(this.#file);
+    this.#memo = memoOf(context, 'vault-token');
+    this.#login = this.#memo.read();
   }
 
   get token(): string | undefined {
@@ -85,8 +82,7 @@ export class TokenKeeper {
       this.#login = (await this.#renewed(signal)) ?? (await this.#loggedIn(signal));
       this.#lastTrouble = '';
       signal.throwIfAborted();
-      mkdirSync(this.#context.recordsFolder, { recursive: true, mode: 0o700 });
-      writeJson(this.#file, this.#login);
+      this.#memo.write(this.#login);
     });
   }
 
