@@ -20,10 +20,12 @@ export async function missingPolicies(api: Api, wanted: readonly string[]): Prom
     .map((name) => printable(`There is no policy "${name}".${didYouMean(name, names)}`));
 }
 
+export const listRoles = async (api: Api): Promise<AclRole[]> =>
+  (await api.get<AclRole[] | null>('/v1/acl/roles')) ?? [];
+
 /** The role with this id or name, or else the only one whose id begins so. */
 export async function resolveRole(api: Api, wanted: string): Promise<Match<AclRole>> {
-  const roles = (await api.get<AclRole[] | null>('/v1/acl/roles')) ?? [];
-  return pick('role', wanted, roles, ({ ID }) => ID);
+  return pick('role', wanted, await listRoles(api), ({ ID }) => ID);
 }
 
 /** The token with this accessor id or name, or else the only one whose accessor id begins so. */

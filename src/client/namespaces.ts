@@ -1,9 +1,10 @@
-import { UserError } from '../base/errors.ts';
+import type { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/words.ts';
 import { type Namespace, type NamespaceSpec, plainNamespace } from '../model/namespace.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
 import { type Api, route } from './api.ts';
 import { onlyOne, unknown } from './choose.ts';
+import { unless } from './unless.ts';
 
 /** Those in which the token may do anything. */
 export const listNamespaces = async (api: Api): Promise<Namespace[]> =>
@@ -29,11 +30,8 @@ const unknownNamespace = (wanted: string, all: readonly Namespace[]): UserError 
   );
 
 /** The namespace as it is, or as it would be if it were made with nothing but its name. */
-export const namespaceOrPlain = (api: Api, name: string): Promise<NamespaceSpec> =>
-  api.get<Namespace>(route`/v1/namespace/${name}`).catch((error: unknown) => {
-    if (error instanceof UserError && error.code === 'not-found') return plainNamespace(name);
-    throw error;
-  });
+export const namespaceOrPlain = async (api: Api, name: string): Promise<NamespaceSpec> =>
+  (await unless('not-found', api.get<Namespace>(route`/v1/namespace/${name}`))) ?? plainNamespace(name);
 
 export const applyNamespace = (api: Api, namespace: NamespaceSpec): Promise<unknown> =>
   api.put('/v1/namespace', namespace);

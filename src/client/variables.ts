@@ -2,6 +2,7 @@ import { UserError } from '../base/errors.ts';
 import type { Variable, VariableKey, VariableMetadata, VariableSpec } from '../model/variable.ts';
 import type { Api, Call } from './api.ts';
 import { assertNotElsewhere, findOnlyOne } from './choose.ts';
+import { unless } from './unless.ts';
 
 /** The variable was not at the index that a write expected. A `ModifyIndex` of zero means that it does not exist. */
 export interface Conflict {
@@ -13,14 +14,8 @@ export const tidyPath = (path: string): string => path.replace(/^[\s/]+|[\s/]+$/
 
 const routeOf = (path: string): string => `/v1/var/${path.split('/').map(encodeURIComponent).join('/')}`;
 
-export async function fetchVariable(api: Api, path: string): Promise<Variable | undefined> {
-  try {
-    return await api.get<Variable>(routeOf(path));
-  } catch (error) {
-    if (error instanceof UserError && error.code === 'not-found') return undefined;
-    throw error;
-  }
-}
+export const fetchVariable = (api: Api, path: string): Promise<Variable | undefined> =>
+  unless('not-found', api.get<Variable>(routeOf(path)));
 
 /** With `*`, in the only namespace that has it. It throws if only others than the one asked have it. */
 export async function findVariable(api: Api, path: string): Promise<Variable | undefined> {

@@ -66,6 +66,8 @@ export const byAge = ({ CreateIndex, ID }: Indexed & { readonly ID: string }, re
 export const byNamespaceAndId = ({ Namespace, ID }: { readonly Namespace: string; readonly ID: string }): string =>
   `${Namespace}.${ID}`;
 
+export const hasPrefix = (key: string, request: ApiRequest): boolean => key.startsWith(request.text('prefix') ?? '');
+
 /** A condition on keys, from `?prefix`. */
 export const keyPrefix = (request: ApiRequest, before = ''): { readonly startsWith: string } | undefined => {
   const prefix = request.text('prefix');

@@ -24,7 +24,7 @@ import { found } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { durationOrText, type JsonFields } from '../json-fields.ts';
 import { all, anyCaller, anyToken, management, type Need, need } from '../needs.ts';
-import { byAge, keyPrefix, readList, readRecord } from '../reads.ts';
+import { byAge, hasPrefix, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
 
@@ -69,8 +69,6 @@ const toReadToken = toRead(
   'that very token',
   (caller, id) => caller.kind === 'token' && caller.token.AccessorID === id,
 );
-
-const hasPrefix = (key: string, request: ApiRequest): boolean => key.startsWith(request.text('prefix') ?? '');
 
 const listPolicies = readList<AclPolicy>(['aclPolicies'], {
   rows: (request, state) =>

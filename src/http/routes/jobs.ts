@@ -13,7 +13,7 @@ import type { Server } from '../../server/server.ts';
 import { submitterOf } from '../../server/template-access.ts';
 import { onSubmittedJob, submittedJob, toAddWork, toReachHost, toRun } from '../job-needs.ts';
 import { all, depending, holding, inNamespace, toList, visible } from '../needs.ts';
-import { byNamespaceAndId, keyPrefix, readList, readRecord, readView } from '../reads.ts';
+import { byNamespaceAndId, hasPrefix, keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, written } from '../route.ts';
 import { jobStub } from '../views.ts';
@@ -87,7 +87,7 @@ export const jobRoutes: readonly Route[] = [
 function listedJobs(request: ApiRequest, state: State): Job[] {
   const namespace = request.namespaceFilter;
   if (namespace !== undefined) return state.jobs.find({ namespace, key: keyPrefix(request, `${namespace}/`) });
-  return state.jobs.find().filter(({ ID }) => ID.startsWith(request.text('prefix') ?? ''));
+  return state.jobs.find().filter(({ ID }) => hasPrefix(ID, request));
 }
 
 /** Without `?all=true`, what is left of a purged job with the same id stays hidden. */

@@ -7,7 +7,7 @@ import { deleteNamespace, putNamespace } from '../../server/namespaces.ts';
 import type { Server } from '../../server/server.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { anyCaller, depending, management, right } from '../needs.ts';
-import { readList, readRecord } from '../reads.ts';
+import { hasPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
 
@@ -19,9 +19,7 @@ export const namespaceRoutes: readonly Route[] = [
     anyCaller,
     readList(['namespaces'], {
       rows: (request, state) =>
-        namespacesOf(state).filter(
-          ({ Name }) => Name.startsWith(request.text('prefix') ?? '') && request.caller.rights.seesNamespace(Name),
-        ),
+        namespacesOf(state).filter(({ Name }) => hasPrefix(Name, request) && request.caller.rights.seesNamespace(Name)),
       position: ({ Name }) => Name,
     }),
   ),

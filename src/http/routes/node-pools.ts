@@ -7,7 +7,7 @@ import { deleteNodePool, nodePoolNamed, nodePoolsOf, putNodePool } from '../../s
 import type { Server } from '../../server/server.ts';
 import { durationOrText } from '../json-fields.ts';
 import { all, anyCaller, anyToken, holding, onNodes, onPool, onPoolNamed, visible, withBody } from '../needs.ts';
-import { byNamespaceAndId, readList, readRecord } from '../reads.ts';
+import { byNamespaceAndId, hasPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
 import { jobStub, nodeStub } from '../views.ts';
@@ -21,7 +21,7 @@ export const nodePoolRoutes: readonly Route[] = [
     readList(['nodePools'], {
       rows: (request, state) =>
         nodePoolsOf(state).filter(
-          ({ Name }) => Name.startsWith(request.text('prefix') ?? '') && request.caller.rights.onNodePool(Name, 'read'),
+          ({ Name }) => hasPrefix(Name, request) && request.caller.rights.onNodePool(Name, 'read'),
         ),
       position: ({ Name }) => Name,
     }),

@@ -26,7 +26,7 @@ import {
   toList,
   withBody,
 } from '../needs.ts';
-import { byNamespaceAndId, readList, readView } from '../reads.ts';
+import { byNamespaceAndId, hasPrefix, readList, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type JsonReply, type Route, route, written } from '../route.ts';
 import { allocationStub } from '../views.ts';
@@ -101,7 +101,7 @@ const LISTS = {
 };
 
 const isAskedFor = ({ ID, Namespace }: Pick<HostVolume, 'ID' | 'Namespace'>, request: ApiRequest): boolean =>
-  ID.startsWith(request.text('prefix') ?? '') &&
+  hasPrefix(ID, request) &&
   Namespace === (request.namespaceFilter ?? Namespace) &&
   request.caller.rights.inNamespace(Namespace, 'host-volume-read');
 

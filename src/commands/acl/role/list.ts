@@ -1,5 +1,5 @@
 import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
-import type { AclRole } from '../../../model/acl.ts';
+import { listRoles } from '../../../client/acl.ts';
 import { formatRoles } from '../../../render/acl.ts';
 
 export default class AclRoleList extends AclCommand<typeof AclRoleList> {
@@ -9,6 +9,6 @@ export default class AclRoleList extends AclCommand<typeof AclRoleList> {
   static override flags = outputFlags;
 
   async run(): Promise<void> {
-    this.show((await this.api.get<AclRole[] | null>('/v1/acl/roles')) ?? [], formatRoles);
+    this.show(await listRoles(this.api), formatRoles);
   }
 }
