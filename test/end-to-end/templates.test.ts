@@ -1,23 +1,11 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { shellTask, useCluster } from '../support/cluster.ts';
+import { shellTask, template, useCluster } from '../support/cluster.ts';
 
 const cluster = useCluster();
 
 const IDLE = 'while :; do sleep 0.02; done';
-
-const template = (data: string, more = '', destination = 'local/out') => `
-  template {
-    data        = ${JSON.stringify(data)}
-    destination = "${destination}"
-    splay       = "1ms"
-    wait {
-      min = "5ms"
-      max = "20ms"
-    }
-    ${more}
-  }`;
 
 const job = (id: string, script: string, blocks: string, group = 'restart { attempts = 0 }') => `
   job "${id}" {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { shellTask, TestCluster } from '../support/cluster.ts';
+import { shellTask, TestCluster, template } from '../support/cluster.ts';
 import { lacks } from '../support/programs.ts';
 import { testVault } from '../support/vault.ts';
 
@@ -16,17 +16,6 @@ const ROLES = {
   mortal: { token_ttl: '3s', token_max_ttl: '3s', token_type: 'batch' },
   payments: { bound_claims: { nomad_job_id: 'payments' } },
 };
-
-const template = (data: string) => `
-  template {
-    data        = ${JSON.stringify(data)}
-    destination = "local/out"
-    splay       = "1ms"
-    wait {
-      min = "5ms"
-      max = "20ms"
-    }
-  }`;
 
 /** `expect.poll` cannot be used before a test, nor by several at once. */
 const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000, interval: 25 });

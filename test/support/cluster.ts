@@ -94,3 +94,16 @@ export const shellTask = (name: string, script: string, more = '') => `
     ${more}
   }
 `;
+
+/** A template block that is quick to follow a change. `more` is further HCL for it. */
+export const template = (data: string, more = '', destination = 'local/out') => `
+  template {
+    data        = ${JSON.stringify(data)}
+    destination = "${destination}"
+    splay       = "1ms"
+    wait {
+      min = "5ms"
+      max = "20ms"
+    }
+    ${more}
+  }`;
