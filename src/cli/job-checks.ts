@@ -7,7 +7,6 @@ import { formatPath, type Problem } from '../jobspec/problem.ts';
 import { job as jobBlock } from '../jobspec/schema/job.ts';
 import type { Job } from '../jobspec/types.ts';
 import { checkFields, validateJob } from '../jobspec/validate.ts';
-import { launchesJobs } from '../model/launch.ts';
 import { unsupportedIn } from '../model/unsupported.ts';
 
 export interface Checks {
@@ -17,8 +16,6 @@ export interface Checks {
   readonly withNomadWarnings?: boolean;
   /** Whether to warn of what the local cluster would refuse to run. */
   readonly withLocalLimits?: boolean;
-  /** Whether to warn of what would keep the job's children from being placed there, which nobody would be following. */
-  readonly withLaunchLimits?: boolean;
 }
 
 /** What is wrong with a job, beyond what reading it found. Of a file with errors, it checks the part that was read. */
@@ -36,8 +33,7 @@ export function checkJobFile(file: JobFile, checks: Checks): Diagnostic[] {
   const isValid = file.job && !own.some(({ severity }) => severity === 'error');
   return [
     ...own.map((problem) => pointInto(file, problem)),
-    ...(isValid && checks.withLocalLimits ? [...localLimits(job), ...consulServices(job, file)] : []),
-    ...(isValid && checks.withLaunchLimits && launchesJobs(job) ? consulServices(job, file) : []),
+    ...(isValid && checks.withLocalLimits ? localLimits(job) : []),
   ];
 }
 
@@ -51,21 +47,6 @@ function localLimits(job: Job): Diagnostic[] {
   const summary = 'The local cluster would refuse this job, which asks for what is not supported by nomadish';
   const detail = features.map((feature) => `* ${feature}`).join('\n');
   return features.length > 0 ? [{ severity: 'warning', summary, detail }] : [];
-}
-
-function consulServices({ TaskGroups }: Job, { locate }: JobFile): Diagnostic[] {
-  const owners = TaskGroups.flatMap((group, at) => [
-    { owner: group, path: ['TaskGroups', at] },
-    ...group.Tasks.map((owner, index) => ({ owner, path: ['TaskGroups', at, 'Tasks', index] })),
-  ]);
-  return owners.flatMap(({ owner, path }) =>
-    (owner.Services ?? []).flatMap(({ Name, Provider }, at): Diagnostic[] => {
-      if (Provider !== 'consul') return [];
-      const summary = `Service "${Name}" needs Consul, which the local cluster does not have`;
-      const detail = 'No node would take its group. Set provider = "nomad" in the service block.';
-      return [{ severity: 'warning', summary, detail, range: locate([...path, 'Services', at]) }];
-    }),
-  );
 }
 
 /**

@@ -10,6 +10,7 @@ export type CheckStatus = 'pending' | 'passing' | 'warning' | 'critical';
 export interface CheckState {
   /** The registration that it vouches for. */
   readonly ServiceID: string;
+  readonly Name: string;
   readonly Status: CheckStatus;
   readonly Since: Nanos;
   /** Since when it has been passing or warning, if it is. */
@@ -66,6 +67,11 @@ const servicesOf = ({ Services, Tasks }: TaskGroup): Pick<DeclaredCheck, 'servic
   ...(Services ?? []).map((service) => ({ service, task: undefined })),
   ...Tasks.flatMap(({ Name, Services }) => (Services ?? []).map((service) => ({ service, task: Name }))),
 ];
+
+const WORST_FIRST: readonly CheckStatus[] = ['critical', 'pending', 'warning'];
+
+export const worstOf = (statuses: readonly CheckStatus[]): CheckStatus =>
+  WORST_FIRST.find((status) => statuses.includes(status)) ?? 'passing';
 
 export const isUp = (status: CheckStatus): boolean => status === 'passing' || status === 'warning';
 

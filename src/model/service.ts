@@ -1,4 +1,7 @@
-import type { Indexed, JobKey } from './record.ts';
+import type { ConnectRole } from '../jobspec/connect/roles.ts';
+import type { Service } from '../jobspec/types.ts';
+import type { CheckState, CheckStates, CheckStatus } from './check.ts';
+import type { Indexed, JobKey, StringMap } from './record.ts';
 
 /** One instance of a service, as its node reports it. */
 export interface ServiceInstance extends JobKey {
@@ -11,12 +14,34 @@ export interface ServiceInstance extends JobKey {
   readonly Address: string;
   readonly Port: number;
   readonly Tags: readonly string[];
+  /** Nomad's catalog has only its own provider's services, and so neither this nor what follows. */
+  readonly Provider: Service['Provider'];
+  readonly Meta?: StringMap;
+  readonly TaggedAddresses?: StringMap;
+  readonly Weights?: { readonly Passing: number; readonly Warning: number };
+  readonly Connect?: MeshPart;
 }
 
-export interface ServiceRegistration extends ServiceInstance, Indexed {}
+/** The part that an instance plays in the mesh. A sidecar is an instance of its own, beside the one that it fronts. */
+export interface MeshPart {
+  readonly Role: ConnectRole;
+  /** The services that the mesh reaches through it: a sidecar's one, a native's own, or a terminating gateway's. */
+  readonly Destinations: readonly string[];
+  /** The registration that a sidecar fronts, whose checks count as its own. */
+  readonly DestinationID?: string;
+}
+
+export interface ServiceRegistration extends ServiceInstance, Indexed {
+  /** The worst of its checks. With none, it is passing. */
+  readonly Health: CheckStatus;
+}
 
 /** A row of the service list: the names in one namespace, each with the tags of all its instances. */
 export interface ServiceListing {
   readonly Namespace: string;
   readonly Services: readonly { readonly ServiceName: string; readonly Tags: readonly string[] }[];
 }
+
+/** Those of an allocation's checks that vouch for one of its instances, by id. */
+export const checksFor = ({ ID, Connect }: ServiceInstance, states: CheckStates = {}): [string, CheckState][] =>
+  Object.entries(states).filter(([, { ServiceID }]) => ServiceID === ID || ServiceID === Connect?.DestinationID);

@@ -5,6 +5,7 @@ import type { DriverInfo, NodeFingerprint, NodeResources } from '../model/node.t
 import { nodeMeta } from '../model/node-meta.ts';
 import type { StringMap } from '../model/record.ts';
 import { artifactAttributes } from './artifacts/settings.ts';
+import { consulAttributes } from './consul-offer.ts';
 import type { DriverHealth } from './drivers/driver.ts';
 import { addressOfNode, type HostAddress } from './host/address.ts';
 import { BYTES_PER_MB } from './host/facts.ts';
@@ -20,10 +21,10 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
   const memoryMb = settings.MemoryMB ?? facts.memoryMb;
   const healths = [...machine.drivers].map(([name, driver]) => [name, driver.health()] as const);
   const noBridge = machine.holders.obstacleToBridge;
+  const names = { Name: settings.Name, Datacenter: settings.Datacenter || 'dc1' };
   return {
     ID: settings.ID,
-    Name: settings.Name,
-    Datacenter: settings.Datacenter || 'dc1',
+    ...names,
     NodeClass: settings.NodeClass ?? '',
     NodePool: settings.NodePool || 'default',
     Meta: nodeMeta(settings.Meta, settings.DynamicMeta).Meta,
@@ -33,6 +34,7 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
       ...Object.assign({}, ...healths.map(([name, health]) => driverAttributes(name, health, '1'))),
       ...bridgeAttributes(noBridge),
       ...machine.vault.attributes,
+      ...consulAttributes(names),
       'cpu.totalcompute': String(cpuMhz),
       'cpu.usablecompute': String(cpuMhz - reserved.cpuMhz),
       'memory.totalbytes': String(memoryMb * BYTES_PER_MB),

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isEmpty } from '../jobspec/kinds.ts';
 import type { Service } from '../jobspec/types.ts';
+import type { StringMap } from '../model/record.ts';
 import type { ServiceInstance } from '../model/service.ts';
 import { interpolate, type Variables } from './interpolate.ts';
 import { endpointOf, type Whereabouts } from './network/endpoints.ts';
@@ -15,10 +17,14 @@ export function resolveServices(owner: ServiceOwner): ServiceInstance[] {
   if (services.length === 0) return [];
   const known = variables();
   const resolve = (text: string): string => interpolate(text, known);
+  const resolveMap = (map: StringMap): StringMap =>
+    Object.fromEntries(Object.entries(map).map(([key, value]) => [resolve(key), resolve(value)]));
   return services.map((service) => {
     const [serviceName, label] = [resolve(service.Name), resolve(service.PortLabel)];
     const { address, port } = endpointOf(service.Address ? 'host' : service.AddressMode, label, owner);
-    const isCanary = allocation.DeploymentStatus?.Canary && service.CanaryTags?.length;
+    const isCanary = allocation.DeploymentStatus?.Canary;
+    const tags = isCanary && service.CanaryTags?.length ? service.CanaryTags : service.Tags;
+    const meta = isCanary && !isEmpty(service.CanaryMeta) ? service.CanaryMeta : service.Meta;
     return {
       ID: `_nomad-task-${allocation.ID}-${name}-${serviceName}-${label}`,
       ServiceName: serviceName,
@@ -29,7 +35,11 @@ export function resolveServices(owner: ServiceOwner): ServiceInstance[] {
       Datacenter: node.Datacenter,
       Address: resolve(service.Address) || address,
       Port: port,
-      Tags: ((isCanary ? service.CanaryTags : service.Tags) ?? []).map(resolve),
+      Tags: (tags ?? []).map(resolve),
+      Provider: service.Provider,
+      ...(meta && { Meta: resolveMap(meta) }),
+      ...(service.TaggedAddresses && { TaggedAddresses: resolveMap(service.TaggedAddresses) }),
+      ...(service.Weights && { Weights: service.Weights }),
     };
   });
 }

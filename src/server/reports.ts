@@ -3,9 +3,11 @@ import { mapValues, sortBy } from '../base/collections.ts';
 import type { Nanos } from '../base/time.ts';
 import { hasEnded, isUnknown, isWanted, mayBeLive } from '../model/allocation.ts';
 import type { AllocationReport } from '../model/assignment.ts';
+import { type CheckStatus, worstOf } from '../model/check.ts';
 import { statusOnReturn, withState } from '../model/disconnect.ts';
 import { isAbsent } from '../model/node.ts';
 import { UNSTORED } from '../model/record.ts';
+import { checksFor, type ServiceInstance } from '../model/service.ts';
 import { describeStuck, describeWait, waitOf } from '../model/stuck.ts';
 import { ALLOC_UNHEALTHY, MAX_EVENTS, type TaskState } from '../model/task-state.ts';
 import type { StoredAllocation } from '../state/tables.ts';
@@ -90,12 +92,14 @@ const endedUnasked = (tx: Transaction, allocation: StoredAllocation): boolean =>
   hasEnded(allocation) &&
   (allocation.ClientStatus !== 'complete' || withJob(tx, allocation).Job.Type === 'service');
 
-function replaceServices(tx: Transaction, { ID, Services }: AllocationReport): void {
-  const reported = new Map(Services.map((instance) => [instance.ID, instance]));
+function replaceServices(tx: Transaction, { ID, Services, Checks }: AllocationReport): void {
+  const healthOf = (instance: ServiceInstance): CheckStatus =>
+    worstOf(checksFor(instance, Checks).map(([, { Status }]) => Status));
+  const reported = new Map(Services.map((instance) => [instance.ID, { ...instance, Health: healthOf(instance) }]));
   for (const known of tx.services.find({ allocation: ID })) {
     const instance = reported.get(known.ID);
     if (!instance) tx.services.delete(known);
-    else if (isDeepStrictEqual(known, { ...known, ...instance })) reported.delete(known.ID);
+    else if (isDeepStrictEqual({ ...known, ...UNSTORED }, { ...instance, ...UNSTORED })) reported.delete(known.ID);
   }
   for (const instance of reported.values()) tx.services.put({ ...UNSTORED, ...instance });
 }

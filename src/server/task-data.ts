@@ -50,7 +50,7 @@ export function dataFor(server: Server, allocation: Allocation, taskName: string
     }),
     nomadServices(name) {
       serviceNames.add(name);
-      return services.find({ name, namespace: allocation.Namespace });
+      return services.find({ name, namespace: allocation.Namespace }).filter(({ Provider }) => Provider === 'nomad');
     },
     watch: (onChange) =>
       server.subscribe((changes) => {

@@ -86,5 +86,4 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
 
 const checksFor = (isLocal: boolean): Checks => ({
   beyondNomad: isLocal ? 'error' : 'warning',
-  withLaunchLimits: isLocal,
 });

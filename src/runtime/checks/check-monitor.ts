@@ -130,13 +130,14 @@ const initialStatusOf = ({ provider, check }: ResolvedCheck): CheckStatus =>
   provider === 'consul' && check.InitialStatus ? (check.InitialStatus as CheckStatus) : 'pending';
 
 const stateOf = (
-  { serviceId }: ResolvedCheck,
+  { serviceId, check }: ResolvedCheck,
   Status: CheckStatus,
   Output: string,
   now: Nanos,
   upSince: Nanos | null = null,
 ): CheckState => ({
   ServiceID: serviceId,
+  Name: check.Name,
   Status,
   Since: now,
   UpSince: isUp(Status) ? (upSince ?? now) : null,

@@ -1,0 +1,19 @@
+import type { CheckState, CheckStatus } from './check.ts';
+import type { Node } from './node.ts';
+import type { ServiceRegistration } from './service.ts';
+
+/** What stands in for Consul says that it is the version whose shapes it has. */
+export const CONSUL_VERSION = '1.21.0+builtin';
+
+/** An instance of the `consul` provider, with all that Consul would tell of it. */
+export interface ConsulInstance {
+  readonly service: ServiceRegistration;
+  readonly node: Node;
+  /** By id. */
+  readonly checks: readonly (readonly [string, CheckState])[];
+}
+
+export type ConsulStatus = Exclude<CheckStatus, 'pending'>;
+
+/** To Consul, a check that has yet to pass has failed. */
+export const consulStatus = (status: CheckStatus): ConsulStatus => (status === 'pending' ? 'critical' : status);

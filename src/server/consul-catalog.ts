@@ -1,0 +1,32 @@
+// The catalog as Consul would have it: the `consul` provider's services, of every namespace.
+
+import { sortBy } from '../base/collections.ts';
+import type { ConsulInstance } from '../model/consul.ts';
+import { isAbsent, type Node } from '../model/node.ts';
+import { checksFor, type ServiceRegistration } from '../model/service.ts';
+import type { State } from '../state/tables.ts';
+
+/** Those of one name, or all, whatever their health. */
+export const consulInstances = (state: State, name?: string): ConsulInstance[] =>
+  joined(state, state.services.find({ name }));
+
+/** The sidecars, native instances and terminating gateways through which the mesh reaches a service. */
+export const meshEntrances = (state: State, name: string): ConsulInstance[] =>
+  joined(
+    state,
+    state.services.find().filter(({ Connect }) => Connect?.Destinations.includes(name)),
+  );
+
+export const consulNodes = (state: State): Node[] =>
+  sortBy(
+    state.nodes.find().filter((node) => !isAbsent(node)),
+    ({ Name }) => Name,
+  );
+
+function joined(state: State, services: readonly ServiceRegistration[]): ConsulInstance[] {
+  const instances = services.flatMap((service) => {
+    const node = service.Provider === 'consul' ? state.nodes.get(service.NodeID) : undefined;
+    return node ? { service, node, checks: checksFor(service, state.allocations.get(service.AllocID)?.Checks) } : [];
+  });
+  return sortBy(instances, ({ node, service }) => `${node.Name} ${service.ID}`);
+}
