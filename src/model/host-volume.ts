@@ -27,6 +27,8 @@ export interface NodeVolume {
   readonly Name: string;
   readonly Path: string;
   readonly ReadOnly: boolean;
+  /** Not Nomad's: set for a folder that `cluster fit` supplied, which is made when a task first needs it. */
+  readonly Supplied?: true;
 }
 
 /** What is asked of `volume create` or `volume register`. With an `ID`, it changes that volume. */

@@ -5,11 +5,15 @@ import type { StringMap } from './record.ts';
 
 /** What an operator may choose for a node of the local cluster. What is left out is measured, or has a default. */
 export interface NodeChoices {
+  /** A UUID in lower case. */
+  readonly ID?: string;
   readonly Name?: string;
   readonly Datacenter?: string;
   readonly NodeClass?: string;
   readonly NodePool?: string;
   readonly Meta?: StringMap;
+  /** Only those that `obstacleToSupplying` has nothing against. */
+  readonly Attributes?: StringMap;
   /** In MHz. */
   readonly CPU?: number;
   readonly MemoryMB?: number;
@@ -34,12 +38,17 @@ export interface LocalNode extends NodeChoices {
 }
 
 /** Each node takes a loopback address of its own, from 127.0.0.1 up. */
-export const MOST_LOCAL_NODES = 250;
+export const MOST_LOCAL_NODES = 1000;
 
 const complaintUnless = (holds: boolean, complaint: string): string | undefined => (holds ? undefined : complaint);
 
 /** What is wrong with a choice, if anything. Empty means the default. In a job, `*` and `all` stand for every node. */
 export const NODE_RULES = {
+  ID: (id: string) =>
+    complaintUnless(
+      /^([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})?$/.test(id),
+      "A node's id must be a UUID in lower case",
+    ),
   Name: (name: string) =>
     complaintUnless(!/^-|\p{Cc}/u.test(name), "A node's name cannot start with a dash or hold control characters"),
   Datacenter: (name: string) =>
