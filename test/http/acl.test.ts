@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { HOUR, toTimestamp } from '../../src/base/time.ts';
 import { jsonLines } from '../../src/client/json-stream.ts';
+import { withAclsOff } from '../../src/http/acls-off.ts';
 import { socketGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';
 import { aclRoutes } from '../../src/http/routes/acl.ts';
@@ -17,9 +18,9 @@ const JOBS = 'namespace "default" { policy = "read" }';
 const NODES = 'node { policy = "read" }';
 const NOBODY = '00000000-0000-4000-8000-000000000000';
 
-async function serve(gate = {}) {
+async function serve(gate = {}, wrap = (route) => route) {
   const rig = await serverRig();
-  const routes = [...aclRoutes, ...eventRoutes, ...jobRoutes, ...nodeRoutes];
+  const routes = [...aclRoutes, ...eventRoutes, ...jobRoutes, ...nodeRoutes].map(wrap);
   const listener = createServer(apiHandler(rig.server, routes)({ screen() {}, identify: callerOf, ...gate }));
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void listener.close().closeAllConnections());
@@ -242,12 +243,15 @@ describe('secrets', () => {
   });
 
   test('are not handed out by a listener that has ACLs off', async () => {
-    const { call } = await serve({ identify: () => OWNER });
-    for (const { method, path } of aclRoutes)
-      expect(await call(`${method} ${path.replace('/v1/', '')}`), path).toMatchObject({
-        status: 400,
-        text: 'ACL support disabled',
-      });
+    const { call } = await serve({ identify: () => OWNER }, withAclsOff);
+    for (const { method, path } of aclRoutes) {
+      const signature = `${method} ${path.replace('/v1/', '')}`;
+      expect(await call(signature), signature).toMatchObject(
+        signature === 'GET acl/token/self'
+          ? { status: 200, json: { AccessorID: 'acls-disabled', SecretID: '' } }
+          : { status: 400, text: 'ACL support disabled' },
+      );
+    }
   });
 });
 

@@ -30,22 +30,10 @@ import { type Reply, type Route, route } from '../route.ts';
 
 type State = Server['state'];
 
-/** Without ACLs anyone counts as the owner, and must not come away with a token that works once they are back on. */
-const aclsOn: Need = {
-  lack({ caller, isOnSocket }) {
-    if (caller.kind === 'owner' && !isOnSocket) throw new UserError('ACL support disabled', { code: 'invalid' });
-    return undefined;
-  },
-};
-
-const toManage = all(aclsOn, management);
-const toListOwn = all(aclsOn, anyCaller);
-const toAsk = all(aclsOn, anyToken);
-
 /** The refusal is the same whether or not there is such a record. */
 const toRead = (what: string, isOwn: (caller: Caller, id: string, state: State) => boolean): Need =>
   all(
-    toAsk,
+    anyToken,
     need(
       `a management token, or ${what}`,
       ({ caller, id }, { state }) => caller.rights.isManagement || isOwn(caller, id, state),
@@ -95,17 +83,17 @@ const listTokens = readList(['aclTokens', 'aclRoles'], {
 });
 
 export const aclRoutes: readonly Route[] = [
-  route('GET /v1/acl/policies', toListOwn, listPolicies),
-  route('GET /v1/acl/policy/self', toAsk, listPolicies),
+  route('GET /v1/acl/policies', anyCaller, listPolicies),
+  route('GET /v1/acl/policy/self', anyToken, listPolicies),
   route(
     'GET /v1/acl/policy/:id',
     toReadPolicy,
     readRecord('aclPolicies', ({ id }, state) => found('ACL policy', state.aclPolicies.get(id))),
   ),
-  route('PUT /v1/acl/policy/:id', toManage, writePolicy),
-  route('DELETE /v1/acl/policy/:id', toManage, deleting(deletePolicy)),
+  route('PUT /v1/acl/policy/:id', management, writePolicy),
+  route('DELETE /v1/acl/policy/:id', management, deleting(deletePolicy)),
 
-  route('GET /v1/acl/roles', toListOwn, listRoles),
+  route('GET /v1/acl/roles', anyCaller, listRoles),
   route(
     'GET /v1/acl/role/:id',
     toReadRoleBy('ID'),
@@ -116,16 +104,16 @@ export const aclRoutes: readonly Route[] = [
     toReadRoleBy('Name'),
     readRecord('aclRoles', ({ id }, state) => found('ACL role', roleNamed(state, id))),
   ),
-  route('PUT /v1/acl/role', toManage, writeRole),
-  route('PUT /v1/acl/role/:id', toManage, writeRole),
-  route('DELETE /v1/acl/role/:id', toManage, deleting(deleteRole)),
+  route('PUT /v1/acl/role', management, writeRole),
+  route('PUT /v1/acl/role/:id', management, writeRole),
+  route('DELETE /v1/acl/role/:id', management, deleting(deleteRole)),
 
-  route('GET /v1/acl/tokens', toManage, listTokens),
-  route('GET /v1/acl/token/self', toAsk, readOwnToken),
+  route('GET /v1/acl/tokens', management, listTokens),
+  route('GET /v1/acl/token/self', anyToken, readOwnToken),
   route('GET /v1/acl/token/:id', toReadToken, (request, server) => readToken(request.id, request, server)),
-  route('PUT /v1/acl/token', toManage, writeToken),
-  route('PUT /v1/acl/token/:id', toManage, writeToken),
-  route('DELETE /v1/acl/token/:id', toManage, deleting(deleteToken)),
+  route('PUT /v1/acl/token', management, writeToken),
+  route('PUT /v1/acl/token/:id', management, writeToken),
+  route('DELETE /v1/acl/token/:id', management, deleting(deleteToken)),
 ];
 
 function readToken(accessorId: string, request: ApiRequest, server: Server): Reply | Promise<Reply> {
