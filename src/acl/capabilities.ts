@@ -46,6 +46,7 @@ const PARTS_OF_SUBMIT_JOB = [
   'set-alloc-health-deployment',
   'gc-allocation',
   'pause-allocation',
+  'delete-service-registration',
 ] as const;
 
 const OPERATOR_READ = ['license-read', 'keyring-read'] as const;

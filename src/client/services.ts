@@ -1,4 +1,5 @@
 import { groupBy, sortBy } from '../base/collections.ts';
+import { UserError } from '../base/errors.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
 import { type Api, route } from './api.ts';
@@ -8,6 +9,24 @@ type Named = ServiceListing['Services'][number] & { readonly Namespace: string }
 
 export const readService = (api: Api, name: string, page: PageRequest): Promise<Page<ServiceRegistration>> =>
   readPage(api, route`/v1/service/${name}`, page);
+
+/** `instance` is the registration's id, or the start of its allocation's, which is what `service info` shows. */
+export async function deleteRegistration(api: Api, name: string, instance: string): Promise<void> {
+  const { rows } = await readService(api, name, {});
+  const matches = rows.filter(({ ID, AllocID }) => ID === instance || (instance && AllocID.startsWith(instance)));
+  const [match, ...others] = matches;
+  if (!match || others.length > 0) {
+    const choices = match ? matches : rows;
+    throw new UserError(
+      `Service "${name}" has ${match ? 'several registrations' : 'no registration'} for "${instance}".`,
+      {
+        code: match ? 'invalid' : 'not-found',
+        why: choices.map(({ ID }) => ID).join('\n') || 'It has none at all.',
+      },
+    );
+  }
+  await api.delete(route`/v1/service/${name}/${match.ID}`, { namespace: match.Namespace });
+}
 
 export async function serviceNames(api: Api): Promise<string[]> {
   return (await allServices(api)).map(({ ServiceName }) => ServiceName);

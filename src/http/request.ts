@@ -90,6 +90,11 @@ export class ApiRequest {
     return this.#parsed(name, 'a bool', parseBool);
   }
 
+  /** A flag that may also stand bare, as in `?passing`. */
+  isOn(name: string): boolean {
+    return this.flag(name) ?? this.query.has(name);
+  }
+
   count(name: string): number | undefined {
     return this.#parsed(name, 'a whole number from 0 up', (text) => (/^\d+$/.test(text) ? Number(text) : undefined));
   }
@@ -103,12 +108,6 @@ export class ApiRequest {
     const word = words.find((each) => each === (this.text(name) ?? fallback));
     if (word === undefined) throw new UserError(`"${name}" must be ${words.join(' or ')}`, { code: 'invalid' });
     return word;
-  }
-
-  /** For parameters of Nomad's that would change the answer, and that we do not carry out. */
-  refuse(...names: readonly string[]): void {
-    const given = names.find((name) => this.text(name) !== undefined);
-    if (given) throw new UserError(`"${given}" is not supported by nomadish`, { code: 'unsupported' });
   }
 
   async body(): Promise<JsonFields> {

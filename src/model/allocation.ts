@@ -67,6 +67,8 @@ export interface AllocationRecord extends Indexed, JobKey {
   readonly ClientDescription?: string;
   readonly TaskStates?: TaskStates;
   readonly NetworkStatus?: NetworkStatus;
+  /** The ids of the registrations that `service delete` has taken out of the catalog. */
+  readonly DeletedServices?: readonly string[];
   /** Oldest first. */
   readonly AllocStates?: readonly AllocationState[];
   /** Read it with `stuckOf`. */

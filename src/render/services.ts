@@ -4,8 +4,12 @@ import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
 import { formatAddress } from './address.ts';
 import { fields, grid, paragraphs, printable, table } from './layout.ts';
 import { namespaceColumn } from './namespaces.ts';
+import { formatStatus } from './status.ts';
 
 const NONE = 'No service registrations found';
+
+/** Nomad's own catalog knows nothing of health. */
+const HEALTH = { title: 'Health', cell: ({ Health }: ServiceRegistration): string => formatStatus(Health) };
 
 const formatTags = (tags: readonly string[] | null): string => printable(`[${(tags ?? []).join(',')}]`);
 
@@ -31,6 +35,7 @@ export function formatInstances(
     { title: 'Job ID', cell: ({ JobID }) => printable(JobID) },
     ...namespaceColumn(withNamespace),
     { title: 'Address', cell: ({ Address, Port }) => formatAddress(Address, Port) },
+    ...(instances.some(({ Health }) => Health) ? [HEALTH] : []),
     { title: 'Tags', cell: ({ Tags }) => formatTags(Tags) },
     { title: 'Node ID', cell: ({ NodeID }) => shortId(NodeID) },
     { title: 'Alloc ID', cell: ({ AllocID }) => shortId(AllocID) },
@@ -55,4 +60,6 @@ const formatInstance = (instance: ServiceRegistration): string =>
     Datacenter: printable(instance.Datacenter),
     Address: formatAddress(instance.Address, instance.Port),
     Tags: formatTags(instance.Tags),
+    ...(instance.Health && { Provider: instance.Provider, Health: formatStatus(instance.Health) }),
+    ...(instance.Meta && { Meta: formatTags(Object.entries(instance.Meta).map((pair) => pair.join('='))) }),
   });

@@ -3,6 +3,7 @@ import chalk from 'chalk';
 const COLOURS: Readonly<Record<string, 'green' | 'yellow' | 'red'>> = {
   alive: 'green',
   healthy: 'green',
+  passing: 'green',
   ready: 'green',
   running: 'green',
   success: 'green',
@@ -13,6 +14,7 @@ const COLOURS: Readonly<Record<string, 'green' | 'yellow' | 'red'>> = {
   pending: 'yellow',
   unknown: 'yellow',
   warning: 'yellow',
+  critical: 'red',
   down: 'red',
   failed: 'red',
   failure: 'red',

@@ -3,17 +3,15 @@ import { mapValues, sortBy } from '../base/collections.ts';
 import type { Nanos } from '../base/time.ts';
 import { hasEnded, isUnknown, isWanted, mayBeLive } from '../model/allocation.ts';
 import type { AllocationReport } from '../model/assignment.ts';
-import { type CheckStatus, worstOf } from '../model/check.ts';
 import { statusOnReturn, withState } from '../model/disconnect.ts';
 import { isAbsent } from '../model/node.ts';
-import { UNSTORED } from '../model/record.ts';
-import { checksFor, type ServiceInstance } from '../model/service.ts';
 import { describeStuck, describeWait, waitOf } from '../model/stuck.ts';
 import { ALLOC_UNHEALTHY, MAX_EVENTS, type TaskState } from '../model/task-state.ts';
 import type { StoredAllocation } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { requestEvaluations } from './evaluations.ts';
 import type { Server } from './server.ts';
+import { replaceServices, stillDeleted } from './services.ts';
 import type { Transaction } from './transaction.ts';
 
 /** Takes the nodes' reports. Those that wait together share one write, in which only an allocation's latest counts. */
@@ -49,7 +47,7 @@ function applyReports(tx: Transaction, reports: Iterable<AllocationReport>): voi
     const allocation = isUnknown(known) ? onReturn(known, reported, tx.now) : reported;
     if (isUnknown(allocation)) returned.push(allocation);
     if (!isDeepStrictEqual(known, allocation)) tx.allocations.put({ ...allocation, ModifyTime: tx.now });
-    replaceServices(tx, report);
+    replaceServices(tx, report, allocation.DeletedServices);
     if (endedUnasked(tx, allocation)) toReplace.push(allocation);
   }
   requestEvaluations(tx, toReplace, 'alloc-failure');
@@ -65,10 +63,9 @@ function onReturn(known: StoredAllocation, reported: StoredAllocation, now: Nano
 }
 
 /** What is stuck stays so until it has ended. */
-function asReported(
-  { Stuck: before, Checks: _, ...known }: StoredAllocation,
-  report: AllocationReport,
-): StoredAllocation {
+function asReported(stored: StoredAllocation, report: AllocationReport): StoredAllocation {
+  const { Stuck: before, Checks: _, DeletedServices: __, ...known } = stored;
+  const DeletedServices = stillDeleted(stored, report);
   const { ClientStatus, Checks, NetworkStatus } = report;
   const TaskStates = mapValues(report.TaskStates, (state, task) => withVerdicts(state, known.TaskStates?.[task]));
   const Stuck = hasEnded(report) ? undefined : (report.Stuck ?? before);
@@ -76,7 +73,15 @@ function asReported(
   const ClientDescription = Stuck ? describeStuck(Stuck) : wait ? describeWait(wait) : report.ClientDescription;
   const stuckness = Stuck ? { Stuck } : before && { WasStuckSince: before.Since };
   const findings = { ...(Checks && { Checks }), ...(NetworkStatus && { NetworkStatus }) };
-  return { ...known, ClientStatus, ClientDescription, TaskStates, ...stuckness, ...findings };
+  return {
+    ...known,
+    ClientStatus,
+    ClientDescription,
+    TaskStates,
+    ...stuckness,
+    ...findings,
+    ...(DeletedServices && { DeletedServices }),
+  };
 }
 
 /** A node knows nothing of the events that the server has added, and must not wipe them. */
@@ -91,15 +96,3 @@ const endedUnasked = (tx: Transaction, allocation: StoredAllocation): boolean =>
   isWanted(allocation) &&
   hasEnded(allocation) &&
   (allocation.ClientStatus !== 'complete' || withJob(tx, allocation).Job.Type === 'service');
-
-function replaceServices(tx: Transaction, { ID, Services, Checks }: AllocationReport): void {
-  const healthOf = (instance: ServiceInstance): CheckStatus =>
-    worstOf(checksFor(instance, Checks).map(([, { Status }]) => Status));
-  const reported = new Map(Services.map((instance) => [instance.ID, { ...instance, Health: healthOf(instance) }]));
-  for (const known of tx.services.find({ allocation: ID })) {
-    const instance = reported.get(known.ID);
-    if (!instance) tx.services.delete(known);
-    else if (isDeepStrictEqual({ ...known, ...UNSTORED }, { ...instance, ...UNSTORED })) reported.delete(known.ID);
-  }
-  for (const instance of reported.values()) tx.services.put({ ...UNSTORED, ...instance });
-}

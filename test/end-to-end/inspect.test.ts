@@ -156,6 +156,11 @@ describe('service', () => {
     expect(second).not.toContain('paginated');
   });
 
+  test('delete names the registrations that there are, when it is given none of them', async () => {
+    const { code, stderr } = await cluster.cli('service', 'delete', 'web', 'nope');
+    expect([code, stderr.match(/_nomad-task-/g)?.length]).toEqual([1, 3]);
+  });
+
   test('info never shows another service than the one named', async () => {
     const { code, stdout, stderr } = await cluster.cli('service', 'info', '-json', 'wet');
     expect([code, JSON.parse(stdout)]).toEqual([0, []]);

@@ -153,7 +153,7 @@ test.each([
   ['GET /v1/jobs?region=eu', undefined, 400, 'No path to region'],
   ['GET /v1/allocation/nope', undefined, 404, 'alloc not found'],
   ['GET /v1/job/%zz', undefined, 400, 'not a valid path'],
-  ['GET /v1/service/web?choose=1|key', undefined, 501, '"choose" is not supported'],
+  ['GET /v1/service/web?choose=-1|key', undefined, 400, '"choose" must be of the form <number>|<key>'],
   ['GET /v1/quotas', undefined, 501, 'not supported by nomadish'],
   ['PUT /v1/jobs', '{"Job":', 400, 'not JSON'],
   ['PUT /v1/jobs', '[]', 400, 'must be an object'],
@@ -169,4 +169,52 @@ test.each([
   const { index } = rig.server;
   expect(await call(path, { method, body })).toMatchObject({ status, text: expect.stringContaining(cause) });
   expect(rig.server.index).toBe(index);
+});
+
+describe('the instances of a service', () => {
+  async function serveThree() {
+    const served = await serve();
+    const { rig, call } = served;
+    const Checks = [{ Name: 'alive', Type: 'tcp', Interval: 1e9, Timeout: 1e9 }];
+    const group = { Services: [{ Name: 'web', Provider: 'nomad', PortLabel: 'http', Checks }] };
+    rig.behaviour.checks = ({ Name }) => (Name.endsWith('[0]') ? 'critical' : 'passing');
+    await rig.run('web', { count: 3, ports: { http: 0 }, group });
+    const report = (allocation, more?) =>
+      rig.settled(rig.nodes.get(allocation.NodeID).report(allocation, 'running', more));
+    return { ...served, report, instances: async (query = '') => (await call(`/v1/service/web?${query}`)).json };
+  }
+
+  test('have a live health, which `passing` and a filter read', async () => {
+    const { rig, report, instances } = await serveThree();
+    expect((await instances()).map(({ Health }) => Health).sort()).toEqual(['critical', 'passing', 'passing']);
+    expect(await instances('passing')).toEqual(await instances('filter=Health+==+passing'));
+    expect(await instances('passing=true')).toHaveLength(2);
+    expect(await instances('passing=false')).toHaveLength(3);
+    rig.behaviour.checks = () => 'passing';
+    for (const allocation of rig.allocations('web')) await report(allocation);
+    expect(await instances('passing')).toHaveLength(3);
+  });
+
+  test('are ranked by the key of `choose`, among those that the rest of the query leaves', async () => {
+    const { instances } = await serveThree();
+    const ranked = await instances('choose=9|a');
+    expect(ranked).toHaveLength(3);
+    expect(await instances('choose=2|a')).toEqual(ranked.slice(0, 2));
+    expect(await instances('choose=2|a&passing')).toEqual(ranked.filter(({ Health }) => Health === 'passing'));
+    const firsts = await Promise.all([...'abcdefghijklmnop'].map((key) => instances(`choose=1|${key}`)));
+    expect(new Set(firsts.map(([{ ID }]) => ID)).size).toBeGreaterThan(1);
+  });
+
+  test('stay deleted through reports, until a task restarts', async () => {
+    const { rig, call, report, instances } = await serveThree();
+    const [{ ID, AllocID }] = await instances();
+    const allocation = () => rig.allocations('web').find((each) => each.ID === AllocID);
+    expect(await call(`/v1/service/other/${ID}`, { method: 'DELETE' })).toMatchObject({ status: 404 });
+    expect(await call(`/v1/service/web/${ID}`, { method: 'DELETE' })).toMatchObject({ status: 200 });
+    await report(allocation());
+    expect((await instances()).map((each) => each.ID)).not.toContain(ID);
+    const [[task, state]] = Object.entries(allocation().TaskStates);
+    await report(allocation(), { TaskStates: { [task]: { ...state, Restarts: 1 } } });
+    expect(await instances()).toHaveLength(3);
+  });
 });

@@ -106,7 +106,8 @@ export class FakeNode {
           (this.behaviour.ranOn?.(allocation) && !ended && allocation.TaskStates?.[Name]) || state,
         ]),
       ),
-      Services: (Services ?? []).map(({ Name, Tags }) => ({
+      Services: (Services ?? []).map(({ Name, Tags, Provider }) => ({
+        Provider,
         ...instance,
         ID: `${ID}-${Name}`,
         ServiceName: Name,

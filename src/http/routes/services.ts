@@ -1,6 +1,9 @@
 import { groupBy, sortBy } from '../../base/collections.ts';
+import { UserError } from '../../base/errors.ts';
+import { rankedFor } from '../../base/rendezvous.ts';
 import { jobKey } from '../../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../../model/service.ts';
+import { deleteService } from '../../server/services.ts';
 import {
   anyCaller,
   depending,
@@ -12,12 +15,32 @@ import {
   visible,
 } from '../needs.ts';
 import { byNamespaceAndId, readList, readView } from '../reads.ts';
-import { type Route, route } from '../route.ts';
+import type { ApiRequest } from '../request.ts';
+import { type JsonReply, type Route, route } from '../route.ts';
 
 const readsServices: NamespaceTest = (rights, namespace) => rights.readsServicesIn(namespace);
 const toReadServices = depending(({ namespaceFilter }) =>
   namespaceFilter === undefined ? anyCaller : toListWhere('"read-job"', readsServices),
 );
+
+const readInstances = readList(['services'], {
+  rows(request, state) {
+    const instances = state.services.find({ name: request.id, namespace: request.namespaceFilter });
+    const onlyPassing = request.isOn('passing');
+    return visible(request, readsServices, instances).filter(({ Health }) => !onlyPassing || Health === 'passing');
+  },
+  position: byNamespaceAndId,
+  defaults: { Meta: {}, TaggedAddresses: {} },
+});
+
+/** `?choose=COUNT|KEY`. As in Nomad, it chooses among what the filter and the page have left. */
+function choiceIn(request: ApiRequest): (instances: readonly ServiceRegistration[]) => readonly ServiceRegistration[] {
+  const text = request.text('choose');
+  if (text === undefined) return (instances) => instances;
+  const [, count, key] = /^(\d+)\|(.+)$/s.exec(text) ?? [];
+  if (!key) throw new UserError(`"choose" must be of the form <number>|<key>, not ${text}`, { code: 'invalid' });
+  return (instances) => rankedFor(key, instances).slice(0, Number(count));
+}
 
 export const serviceRoutes: readonly Route[] = [
   route(
@@ -27,19 +50,17 @@ export const serviceRoutes: readonly Route[] = [
       listings(visible(request, readsServices, state.services.find({ namespace: request.namespaceFilter }))),
     ),
   ),
+  route('GET /v1/service/:id', toReadServices, async (request, server) => {
+    const choose = choiceIn(request);
+    const reply = (await readInstances(request, server)) as JsonReply;
+    return { ...reply, json: choose(reply.json as ServiceRegistration[]) };
+  }),
   route(
-    'GET /v1/service/:id',
-    toReadServices,
-    readList(['services'], {
-      rows(request, state) {
-        request.refuse('choose');
-        return visible(
-          request,
-          readsServices,
-          state.services.find({ name: request.id, namespace: request.namespaceFilter }),
-        );
-      },
-      position: byNamespaceAndId,
+    'DELETE /v1/service/:id/*',
+    inNamespace('delete-service-registration'),
+    async ({ namespace, id, rest }, server) => ({
+      json: null,
+      index: await deleteService(server, { Namespace: namespace, ServiceName: id, ID: rest }),
     }),
   ),
   route(

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { groupBy, sortBy } from '../../base/collections.ts';
+import { rankedFor } from '../../base/rendezvous.ts';
 import { STEPS_PER_LOOK_UP } from '../budget.ts';
 import { compareText } from '../bytes.ts';
 import { fail } from '../error.ts';
@@ -21,15 +21,6 @@ function matching(query: string, context: Context): SourceService[] {
   const [, tag, name] = QUERY.exec(query) ?? fail(`"${query}" is not of the form NAME or TAG.NAME`);
   const instances = lookUp(name, context).filter(({ Tags }) => tag === undefined || Tags.includes(tag));
   return sortBy(instances, ({ NodeID, ID }) => `${NodeID} ${ID}`);
-}
-
-/** Rendezvous hashing: each key ranks the instances its own way, and one that comes or goes leaves the rest in order. */
-function ranked(instances: readonly SourceService[], key: string): SourceService[] {
-  const scored = instances.map((each) => ({
-    each,
-    score: createHash('sha256').update(`${key}\0${each.ID}`).digest('hex'),
-  }));
-  return sortBy(scored, ({ score }) => score).map(({ each }) => each);
 }
 
 const instanceValue = (instance: SourceService): Struct =>
@@ -57,7 +48,7 @@ export const nomadServices: Functions = {
       typeof query !== 'string'
     )
       fail("takes a service's name, or else a count, a key and a name");
-    return ranked(matching(query, context), key).slice(0, Number(first)).map(instanceValue);
+    return rankedFor(key, matching(query, context)).slice(0, Number(first)).map(instanceValue);
   }),
   nomadServices: fn([optional(text)], (_region, context) => {
     const services = groupBy(lookUp(undefined, context), ({ ServiceName }) => ServiceName);
