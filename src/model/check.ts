@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Nanos } from '../base/time.ts';
+import { listeningCheckOf } from '../jobspec/connect/sidecar.ts';
 import type { Check, Service, TaskGroup } from '../jobspec/types.ts';
 import { type Allocation, groupOf } from './allocation.ts';
 
@@ -49,19 +50,26 @@ export interface DeclaredCheck {
   readonly service: Service;
   /** Absent for a service of the group. */
   readonly task: string | undefined;
+  /** It is the one that the service's sidecar is given, and vouches for that alone. */
+  readonly isOfSidecar: boolean;
 }
 
 export const checksOf = (allocation: Pick<Allocation, 'ID' | 'Job' | 'TaskGroup'>): DeclaredCheck[] =>
-  servicesOf(groupOf(allocation)).flatMap(({ service, task }) =>
-    (service.Checks ?? []).map((check) => {
-      const { Name, PortLabel, Address, Provider, TaskName } = service;
-      const identity = JSON.stringify([allocation.ID, task, Name, PortLabel, Address, Provider, TaskName, check]);
-      return { id: createHash('sha256').update(identity).digest('hex').slice(0, 32), check, service, task };
-    }),
-  );
+  checksIn(groupOf(allocation)).map((declared) => {
+    const { check, service, task } = declared;
+    const { Name, PortLabel, Address, Provider, TaskName } = service;
+    const identity = JSON.stringify([allocation.ID, task, Name, PortLabel, Address, Provider, TaskName, check]);
+    return { ...declared, id: createHash('sha256').update(identity).digest('hex').slice(0, 32) };
+  });
 
-export const declaredIn = (group: TaskGroup): Check[] =>
-  servicesOf(group).flatMap(({ service }) => service.Checks ?? []);
+export const declaredIn = (group: TaskGroup): Check[] => checksIn(group).map(({ check }) => check);
+
+const checksIn = (group: TaskGroup): Omit<DeclaredCheck, 'id'>[] =>
+  servicesOf(group).flatMap(({ service, task }) => {
+    const listening = listeningCheckOf(service);
+    const all = [...(service.Checks ?? []), ...(listening ? [listening] : [])];
+    return all.map((check) => ({ check, service, task, isOfSidecar: check === listening }));
+  });
 
 const servicesOf = ({ Services, Tasks }: TaskGroup): Pick<DeclaredCheck, 'service' | 'task'>[] => [
   ...(Services ?? []).map((service) => ({ service, task: undefined })),

@@ -31,6 +31,12 @@ export interface MeshPart {
   readonly DestinationID?: string;
 }
 
+export const isSidecar = ({ Connect }: ServiceInstance): boolean => Connect?.Role === 'proxy';
+
+/** Whether the mesh reaches that service through it. A terminating gateway's `*` stands for any. */
+export const leadsTo = ({ Connect }: ServiceInstance, name: string): boolean =>
+  Connect?.Destinations.some((each) => each === name || each === '*') ?? false;
+
 export interface ServiceRegistration extends ServiceInstance, Indexed {
   /** The worst of its checks. With none, it is passing. */
   readonly Health: CheckStatus;

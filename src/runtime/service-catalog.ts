@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
+import { roleOf } from '../jobspec/connect/roles.ts';
+import { SIDECAR_SUFFIX, sidecarPortLabel } from '../jobspec/connect/sidecar.ts';
 import { isEmpty } from '../jobspec/kinds.ts';
 import type { Service } from '../jobspec/types.ts';
 import type { StringMap } from '../model/record.ts';
 import type { ServiceInstance } from '../model/service.ts';
 import { interpolate, type Variables } from './interpolate.ts';
-import { endpointOf, type Whereabouts } from './network/endpoints.ts';
+import { type Endpoint, endpointOf, type Whereabouts } from './network/endpoints.ts';
 
 /** A group or a task, as the one that offers services. */
 export interface ServiceOwner extends Whereabouts {
@@ -19,13 +21,13 @@ export function resolveServices(owner: ServiceOwner): ServiceInstance[] {
   const resolve = (text: string): string => interpolate(text, known);
   const resolveMap = (map: StringMap): StringMap =>
     Object.fromEntries(Object.entries(map).map(([key, value]) => [resolve(key), resolve(value)]));
-  return services.map((service) => {
+  return services.flatMap((service) => {
     const [serviceName, label] = [resolve(service.Name), resolve(service.PortLabel)];
     const { address, port } = endpointOf(service.Address ? 'host' : service.AddressMode, label, owner);
     const isCanary = allocation.DeploymentStatus?.Canary;
     const tags = isCanary && service.CanaryTags?.length ? service.CanaryTags : service.Tags;
     const meta = isCanary && !isEmpty(service.CanaryMeta) ? service.CanaryMeta : service.Meta;
-    return {
+    const instance = {
       ID: `_nomad-task-${allocation.ID}-${name}-${serviceName}-${label}`,
       ServiceName: serviceName,
       Namespace: allocation.Namespace,
@@ -41,7 +43,34 @@ export function resolveServices(owner: ServiceOwner): ServiceInstance[] {
       ...(service.TaggedAddresses && { TaggedAddresses: resolveMap(service.TaggedAddresses) }),
       ...(service.Weights && { Weights: service.Weights }),
     };
+    const sidecar = service.Connect?.SidecarService;
+    if (!sidecar) return withMeshPart(instance, service);
+    const own = {
+      ...(sidecar.Tags?.length && { Tags: sidecar.Tags.map(resolve) }),
+      ...(sidecar.Meta && { Meta: resolveMap(sidecar.Meta) }),
+    };
+    return [instance, { ...sidecarOf(instance, endpointOf('host', sidecarPortLabel(service), owner)), ...own }];
   });
+}
+
+/** As in Consul, it has the tags and the meta of its service unless it is given its own. */
+const sidecarOf = (
+  { TaggedAddresses: _, ...fronted }: ServiceInstance,
+  { address, port }: Endpoint,
+): ServiceInstance => ({
+  ...fronted,
+  ID: fronted.ID + SIDECAR_SUFFIX,
+  ServiceName: fronted.ServiceName + SIDECAR_SUFFIX,
+  Address: address,
+  Port: port,
+  Connect: { Role: 'proxy', Destinations: [fronted.ServiceName], DestinationID: fronted.ID },
+});
+
+function withMeshPart(instance: ServiceInstance, { Connect }: Service): ServiceInstance {
+  const Role = roleOf(Connect);
+  if (!Role) return instance;
+  const linked = Connect?.Gateway?.Terminating?.Services?.map(({ Name }) => Name) ?? [];
+  return { ...instance, Connect: { Role, Destinations: Role === 'native' ? [instance.ServiceName] : linked } };
 }
 
 /** The services that one allocation offers now. */

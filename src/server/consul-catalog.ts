@@ -3,7 +3,7 @@
 import { sortBy } from '../base/collections.ts';
 import type { ConsulInstance } from '../model/consul.ts';
 import { isAbsent, type Node } from '../model/node.ts';
-import { checksFor, type ServiceRegistration } from '../model/service.ts';
+import { checksFor, leadsTo, type ServiceRegistration } from '../model/service.ts';
 import type { State } from '../state/tables.ts';
 
 /** Those of one name, or all, whatever their health. */
@@ -14,7 +14,7 @@ export const consulInstances = (state: State, name?: string): ConsulInstance[] =
 export const meshEntrances = (state: State, name: string): ConsulInstance[] =>
   joined(
     state,
-    state.services.find().filter(({ Connect }) => Connect?.Destinations.includes(name)),
+    state.services.find().filter((service) => leadsTo(service, name)),
   );
 
 export const consulNodes = (state: State): Node[] =>

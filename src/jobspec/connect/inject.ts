@@ -6,6 +6,7 @@ import { withExposedChecks } from './expose.ts';
 import { withProxyDefaults } from './gateway.ts';
 import { customised, defaultProxyTask } from './proxy-task.ts';
 import { isProxyOf, proxyNameFor, roleOf, taskKindFor } from './roles.ts';
+import { sidecarPortLabel } from './sidecar.ts';
 
 /** What one service makes of itself and of its group. */
 type Injected = readonly [service: Service, group: TaskGroup];
@@ -33,7 +34,7 @@ export function withConnect(given: TaskGroup, job: Job): TaskGroup {
 
 function inject(service: Service, connect: Connect, group: TaskGroup): Injected {
   if (connect.SidecarService) {
-    return [service, withPort(withProxy(group, service), connect.SidecarService.Port || proxyNameFor(service))];
+    return [service, withPort(withProxy(group, service), sidecarPortLabel(service))];
   }
   const network = group.Networks?.[0];
   if (connect.Native || !connect.Gateway || !network) return withNativeTask(service, group);

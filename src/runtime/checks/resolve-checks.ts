@@ -1,4 +1,5 @@
 import { checksOf } from '../../model/check.ts';
+import { isSidecar } from '../../model/service.ts';
 import { interpolate } from '../interpolate.ts';
 import { endpointOf } from '../network/endpoints.ts';
 import { resolveServices, type ServiceOwner } from '../service-catalog.ts';
@@ -20,29 +21,32 @@ export function resolveChecks(owner: ServiceOwner, task: string | undefined): Re
   if (declared.length === 0) return [];
   const known = owner.variables();
   const resolve = (text: string): string => interpolate(text, known);
-  return declared.flatMap(({ id, check, service }) => {
+  return declared.flatMap(({ id, check, service, isOfSidecar }) => {
     const headers = Object.entries(check.Header ?? {}).map(([name, values]) => [resolve(name), values?.map(resolve)]);
     const label = resolve(check.PortLabel || service.PortLabel);
     // A check does not take its service's address mode.
     const { address, port } = endpointOf(check.AddressMode || 'host', label, owner);
-    return resolveServices({ ...owner, services: [service], variables: () => known }).map((instance) => ({
-      id,
-      allocationName: allocation.Name,
-      serviceId: instance.ID,
-      serviceName: instance.ServiceName,
-      task,
-      provider: service.Provider,
-      host: service.Address && !check.AddressMode ? instance.Address : address,
-      port,
-      check: {
-        ...check,
-        Name: resolve(check.Name),
-        Path: resolve(check.Path),
-        Protocol: resolve(check.Protocol),
-        Method: resolve(check.Method),
-        TLSServerName: resolve(check.TLSServerName),
-        Header: Object.fromEntries(headers),
-      },
-    }));
+    const instances = resolveServices({ ...owner, services: [service], variables: () => known });
+    return instances
+      .filter((each) => isSidecar(each) === isOfSidecar)
+      .map((instance) => ({
+        id,
+        allocationName: allocation.Name,
+        serviceId: instance.ID,
+        serviceName: instance.ServiceName,
+        task,
+        provider: service.Provider,
+        host: service.Address && !check.AddressMode ? instance.Address : address,
+        port,
+        check: {
+          ...check,
+          Name: resolve(check.Name),
+          Path: resolve(check.Path),
+          Protocol: resolve(check.Protocol),
+          Method: resolve(check.Method),
+          TLSServerName: resolve(check.TLSServerName),
+          Header: Object.fromEntries(headers),
+        },
+      }));
   });
 }
