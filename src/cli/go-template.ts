@@ -20,6 +20,8 @@ const NO_LOOK_UPS: TemplateSource = {
   variable: onlyInJobs,
   variables: onlyInJobs,
   nomadServices: onlyInJobs,
+  key: onlyInJobs,
+  keyNames: onlyInJobs,
   secret: onlyInJobs,
   secrets: onlyInJobs,
 };

@@ -49,3 +49,4 @@ export type Identity = Stored<typeof identity>;
 
 export type JobType = Job['Type'];
 export type JobStatus = Job['Status'];
+export type Secret = NonNullable<Task['Secrets']>[number];

@@ -1,7 +1,7 @@
 import type { Rights } from '../acl/rights.ts';
 import type { Allocation } from '../model/allocation.ts';
 import type { Change } from '../state/changes.ts';
-import { standInName, standInPath, standInPrefix } from '../template/stand-in-path.ts';
+import { isCutShort, NAME_ITEM, standInName, standInPath, standInPrefix } from '../template/stand-in-path.ts';
 import type { TaskData } from '../template/task-data.ts';
 import type { Server } from './server.ts';
 import { denialOf, templateRights } from './template-access.ts';
@@ -43,9 +43,12 @@ export function dataFor(server: Server, allocation: Allocation, taskName: string
       names(start) {
         const prefix = standInPrefix(service, start);
         prefixes.add(prefix);
-        return listVariables(server, allocation.Namespace, prefix).flatMap(
-          ({ Path }) => standInName(service, Path) ?? [],
-        );
+        return listVariables(server, allocation.Namespace, prefix).flatMap(({ Path }) => {
+          const name = isCutShort(Path)
+            ? readVariable(server, allocation.Namespace, Path)?.Items[NAME_ITEM]
+            : standInName(service, Path);
+          return name?.startsWith(start) && standInPath(service, name) === Path ? name : [];
+        });
       },
     }),
     nomadServices(name) {

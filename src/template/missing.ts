@@ -6,6 +6,8 @@ export interface Missing {
   readonly what: string;
   /** A command that would supply it. */
   readonly remedy?: string;
+  /** The variable that it writes. With `isPrefix`, any whose path starts so will do. */
+  readonly variable?: { readonly namespace: string; readonly path: string; readonly isPrefix?: boolean };
   /** Set if that command goes on with a variable's items: the keys that are known to be needed. */
   readonly items?: readonly string[] | undefined;
   /** It has been asked for and the answer is not in, so there is nothing to tell anyone. */
@@ -15,7 +17,14 @@ export interface Missing {
 export const missingVariable = (what: string, path: string, namespace: string): Missing => ({
   what,
   remedy: `nomadish var put ${namespace === 'default' ? '' : `-namespace=${quoteWord(namespace)} `}${quoteWord(path)}`,
+  variable: { namespace, path },
   items: [],
+});
+
+/** For one whose remedy is only an example of the variables that would do. */
+export const orAnyUnder = (path: string, missing: Missing): Missing => ({
+  ...missing,
+  variable: missing.variable && { ...missing.variable, path, isPrefix: true },
 });
 
 /** Two mentions of one thing, which may each know of other keys. */

@@ -24,7 +24,7 @@ export function renderTemplate(template: Template, source: TemplateSource, optio
 }
 
 /** What the source throws is a fault of the render. Anything else that is thrown is a bug. */
-const guarded = (source: TemplateSource): TemplateSource =>
+export const guarded = (source: TemplateSource): TemplateSource =>
   new Proxy(source, {
     get(target, name) {
       const member: unknown = attempt(() => Reflect.get(target, name));

@@ -41,6 +41,9 @@ export interface TemplateSource extends VaultSource {
   variables(prefix: string, namespace: string): readonly SourceVariableMetadata[] | Denied;
   /** The instances of one service in the job's namespace, or of all of them. */
   nomadServices(name?: string): readonly SourceService[];
+  /** The variable that stands for one of Consul's keys. */
+  key(name: string): SourceVariable | undefined;
+  keyNames(prefix: string): readonly string[];
 }
 
 /** The answer to what a template may not ask. It waits for the permission as for anything else. */

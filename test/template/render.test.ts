@@ -39,7 +39,7 @@ describe('mistakes', () => {
     ['{{ define "a" }}\n {{ len 1 }}{{ end }}{{ template "a" }}', '2:5 len: an integer has no length'],
     ['{{ (nomadVar "other").k | toUpper }}', 'must be a string, but is a NomadVarItem (add .Value for its text)'],
     ['{{ range nomadService "db" }}{{ .IP }}{{ end }}', 'NomadService has no field IP; it has ID, Name, Node, Address'],
-    ['{{ key "a" }}', '1:4 key: this function asks Consul'],
+    ['{{ caLeaf "a" }}', '1:4 caLeaf: the local cluster has no certificate authority'],
     ['{{ sockaddr "GetPrivateIP" }}', 'sockaddr: this function is not supported by nomadish'],
     ['{{ sprig_b64dec "!" }}', 'the text is not valid Base64'],
     ['{{ (sprig_dict).constructor.name }}', 'cannot read .name of no value'],
@@ -108,7 +108,7 @@ describe('mistakes', () => {
 describe('what is missing', () => {
   test('is named once each, with a command that would supply it', () => {
     const text = `{{ with nomadVar "a" }}{{ end }}{{ nomadVar "a" }}{{ nomadVar "b@prod" }}{{ nomadVarListSafe "c" }}`;
-    expect(attempt(text)).toEqual({
+    expect(attempt(text)).toMatchObject({
       kind: 'waiting',
       missing: [
         { what: 'variable "a"', remedy: 'nomadish var put a', items: [] },

@@ -1,3 +1,4 @@
+import { emptySource } from '../../src/template/empty-source.ts';
 import { parseTemplate } from '../../src/template/parse.ts';
 import { renderTemplate } from '../../src/template/render.ts';
 import type { TemplateSource } from '../../src/template/source.ts';
@@ -5,6 +6,7 @@ import observed from './fixtures/observed.json' with { type: 'json' };
 
 /** The cluster in which the fixture's cases were observed. */
 export const sourceWith = (changes: Partial<TemplateSource> = {}): TemplateSource => ({
+  ...emptySource('default'),
   now: () => Date.UTC(2024, 1, 29, 15, 4, 5, 250) * 1e6,
   random: () => 0.5,
   environment: new Map(Object.entries({ COLOUR: 'blue', EMPTY: '' })),

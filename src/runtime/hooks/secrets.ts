@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
-import type { Task } from '../../jobspec/types.ts';
+import { keysUsed, referencesIn } from '../../jobspec/secret-references.ts';
+import type { Secret } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
 import { missingVariable } from '../../template/missing.ts';
 import type { SecretData, VaultAnswer } from '../../template/vault-source.ts';
@@ -12,8 +13,6 @@ import type { Lookups } from '../templates/inputs.ts';
 import { watch } from '../templates/surroundings.ts';
 import type { TaskVault } from '../vault/task-vault.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
-
-type Secret = NonNullable<Task['Secrets']>[number];
 
 /** Reads a task's `secret` blocks before each start, for `${secret.NAME.KEY}`. A change does not disturb a running task. */
 export const secretsHook = (vault: TaskVault): TaskHook => ({
@@ -81,11 +80,3 @@ function lookUp({ Provider, Path, Config }: Secret, context: TaskContext, lookup
   if (items) return { found: items as SecretData };
   throw new Error(`"${Path}" is not in a KV engine of version 2`);
 }
-
-/** Each `secret.NAME.KEY` that the task refers to. A template's text is not interpolated. */
-const referencesIn = (task: Task): string[] => [
-  ...new Set(JSON.stringify({ ...task, Templates: null }).match(/(?<=\$\{)secret\.\w+\.[\w.-]+(?=\})/g)),
-];
-
-const keysUsed = ({ Name }: Secret, task: Task): string[] =>
-  referencesIn(task).flatMap((each) => (each.startsWith(`secret.${Name}.`) ? each.split('.').slice(2).join('.') : []));

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
+import { BUILT_IN_TOKEN } from '../../template/built-in-vault.ts';
 import { writeWithin } from '../confined.ts';
 import { signalNamed } from '../launch.ts';
 import { StartFailure } from '../start-failure.ts';
@@ -7,7 +8,6 @@ import { hookFailed } from '../task-events.ts';
 import { type Memo, memoOf } from '../task-memo.ts';
 import { tokenFileFor } from '../task-user.ts';
 import { digestOf } from '../templates/inputs.ts';
-import { BUILT_IN_TOKEN } from '../vault/built-in.ts';
 import type { TaskVault } from '../vault/task-vault.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 

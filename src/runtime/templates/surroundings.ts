@@ -46,6 +46,8 @@ function watchedLookups(context: TaskContext, vault: TaskVault, onChange: () => 
   return {
     ...ofCluster,
     ...vault.source(context, standIn('vault'), onChange, over),
+    key: (name) => standIn('consul').read(name),
+    keyNames: (prefix) => standIn('consul').names(prefix),
     vaultToken: () => vault.keeper(context)?.token,
     file(path) {
       const folder = dirname(join(folders.root, ...resolveWithin(folders.root, hostPathOf(path, context))));

@@ -3,8 +3,8 @@ import type { IncomingMessage } from 'node:http';
 import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import { explainTls, type TlsWords, tlsOptions } from '../../system/tls-client.ts';
+import type { SecretPath } from '../../template/secret-path.ts';
 import type { SecretData } from '../../template/vault-source.ts';
-import type { SecretPath } from './secret-path.ts';
 import type { VaultSettings } from './settings.ts';
 
 const TIME_LIMIT_MS = 30_000;

@@ -2,10 +2,10 @@
 
 import { MINUTE, type Nanos, SECOND } from '../../base/time.ts';
 import type { StringMap } from '../../model/record.ts';
+import { readSecretPath, type SecretPath } from '../../template/secret-path.ts';
 import type { SecretData, SourceSecret } from '../../template/vault-source.ts';
 import { isRefusal, type VaultAuth, VaultError, type VaultReply } from './client.ts';
 import { dueTimeOf, type Lease, leaseOf } from './lease.ts';
-import { readSecretPath, type SecretPath } from './secret-path.ts';
 
 /** Vault tells nobody of a change, so what has no lease is read again this often, as in Nomad. */
 const REREAD_INTERVAL = 5 * MINUTE;

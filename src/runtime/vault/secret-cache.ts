@@ -1,5 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
+import { nameOfSecret, readSecretPath } from '../../template/secret-path.ts';
 import type { SourceSecret, VaultAnswer, VaultSource } from '../../template/vault-source.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { type Memo, memoOf } from '../task-memo.ts';
@@ -7,7 +8,6 @@ import { sharedController, sleepUntil } from '../waiting.ts';
 import { callVault, isRefusal } from './client.ts';
 import { type Ask, type Fetched, fetchSecret, type Question } from './fetch-secret.ts';
 import { dueTimeOf, leaseOf, retryDelay } from './lease.ts';
-import { nameOfSecret, readSecretPath } from './secret-path.ts';
 import type { VaultSettings } from './settings.ts';
 
 const MOST_SECRETS = 1000;

@@ -1,7 +1,7 @@
+import { builtInVault } from '../../template/built-in-vault.ts';
 import type { StandInStore } from '../../template/task-data.ts';
 import type { VaultSource } from '../../template/vault-source.ts';
 import type { TaskContext } from '../hooks/hook.ts';
-import { builtInVault } from './built-in.ts';
 import { SecretCache } from './secret-cache.ts';
 import { TokenKeeper } from './token-keeper.ts';
 

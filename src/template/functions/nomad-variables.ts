@@ -1,6 +1,6 @@
 import { sortBy, sortedEntries } from '../../base/collections.ts';
 import { STEPS_PER_LOOK_UP } from '../budget.ts';
-import { missingVariable } from '../missing.ts';
+import { type Missing, missingVariable, orAnyUnder } from '../missing.ts';
 import type { Denied, SourceVariable, SourceVariableMetadata } from '../source.ts';
 import { Dict, Struct, type Value } from '../value.ts';
 import { type Context, type Functions, fn, optional, type Parameter, text } from './define.ts';
@@ -84,10 +84,10 @@ function listUnder({ path, namespace }: Place, { source, budget }: Context): Str
   return isDenied(variables) ? variables : sortBy(variables, ({ Path }) => Path).map(metadataValue);
 }
 
-function waitFor(what: string, path: string, { namespace: named }: Place, context: Context): void {
+function missingAt(what: string, path: string, { namespace: named }: Place, context: Context): Missing {
   const namespace = named ?? context.source.namespace;
   const where = namespace === 'default' ? '' : ` in namespace "${namespace}"`;
-  context.waitFor(missingVariable(what + where, path, namespace));
+  return missingVariable(what + where, path, namespace);
 }
 
 const EVERYWHERE: Place = { path: '', namespace: undefined };
@@ -95,7 +95,7 @@ const EVERYWHERE: Place = { path: '', namespace: undefined };
 export const nomadVariables: Functions = {
   nomadVar: fn([place], (where, context) => {
     const variable = lookUp(where, context);
-    if (!variable && where.path) waitFor(`variable "${where.path}"`, where.path, where, context);
+    if (!variable && where.path) context.waitFor(missingAt(`variable "${where.path}"`, where.path, where, context));
     return variable && !isDenied(variable) ? itemsValue(variable) : null;
   }),
   nomadVarExists: fn([place], (where, context) => {
@@ -113,7 +113,8 @@ export const nomadVariables: Functions = {
       return [];
     }
     const example = where.path ? where.path.replace(/\/?$/, '/NAME') : 'NAME';
-    if (found.length === 0) waitFor(`any variable under "${where.path}"`, example, where, context);
+    if (found.length === 0)
+      context.waitFor(orAnyUnder(where.path, missingAt(`any variable under "${where.path}"`, example, where, context)));
     return found;
   }),
 };

@@ -2,6 +2,7 @@ import { builtins } from './builtins.ts';
 import { collections } from './collections.ts';
 import { comparisons } from './comparisons.ts';
 import { consul } from './consul.ts';
+import { consulKeys } from './consul-keys.ts';
 import { type TemplateFunction, unavailable } from './define.ts';
 import { encodings } from './encodings.ts';
 import { grouping } from './grouping.ts';
@@ -30,7 +31,18 @@ export const UNSUPPORTED: readonly string[] = [
 /** Their answers can change while a task runs. */
 export const LOOK_UPS: readonly string[] = [
   'file',
-  ...[nomadServices, nomadVariables, consul, vault].flatMap((functions) => Object.keys(functions)),
+  ...[nomadServices, nomadVariables, consul, consulKeys, vault].flatMap((functions) => Object.keys(functions)),
+];
+
+/** They hold a task until what they name exists. */
+export const WAITING: readonly string[] = [
+  'nomadVar',
+  'nomadVarListSafe',
+  'key',
+  'safeLs',
+  'safeTree',
+  'secret',
+  'pkiCert',
 ];
 
 export const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map(
@@ -47,6 +59,7 @@ export const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map(
     nomadServices,
     nomadVariables,
     consul,
+    consulKeys,
     vault,
     sprig,
     unavailable(UNSUPPORTED, 'this function is not supported by nomadish'),

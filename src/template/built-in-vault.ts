@@ -1,12 +1,12 @@
 // What a cluster without Vault answers: the variables beneath `vault/` in the job's namespace.
 
-import { toTimestamp } from '../../base/time.ts';
-import { missingVariable } from '../../template/missing.ts';
-import type { SourceVariable } from '../../template/source.ts';
-import { standInPath } from '../../template/stand-in-path.ts';
-import type { StandInStore } from '../../template/task-data.ts';
-import type { SecretData, SourceSecret, VaultSource } from '../../template/vault-source.ts';
+import { toTimestamp } from '../base/time.ts';
+import { missingVariable } from './missing.ts';
 import { nameOfSecret, readSecretPath } from './secret-path.ts';
+import type { SourceVariable } from './source.ts';
+import { standInPath } from './stand-in-path.ts';
+import type { StandInStore } from './task-data.ts';
+import type { SecretData, SourceSecret, VaultSource } from './vault-source.ts';
 
 /** For programs that insist on having one. It opens nothing. */
 export const BUILT_IN_TOKEN = 'nomadish-built-in';

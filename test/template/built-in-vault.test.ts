@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { complaintAboutVariable } from '../../../src/model/variable.ts';
-import { withoutSecrets } from '../../../src/runtime/templates/redact.ts';
-import { builtInVault } from '../../../src/runtime/vault/built-in.ts';
-import { dataFor } from '../../../src/server/task-data.ts';
-import { putVariable } from '../../../src/server/variables.ts';
-import { commandFor } from '../../../src/template/missing.ts';
-import { standInName, standInPath } from '../../../src/template/stand-in-path.ts';
-import { serverRig } from '../../support/server-rig.ts';
-import { attempt, render } from '../../template/support.ts';
+import { complaintAboutVariable } from '../../src/model/variable.ts';
+import { withoutSecrets } from '../../src/runtime/templates/redact.ts';
+import { dataFor } from '../../src/server/task-data.ts';
+import { putVariable } from '../../src/server/variables.ts';
+import { builtInVault } from '../../src/template/built-in-vault.ts';
+import { commandFor } from '../../src/template/missing.ts';
+import { standInName, standInPath } from '../../src/template/stand-in-path.ts';
+import { serverRig } from '../support/server-rig.ts';
+import { attempt, render } from './support.ts';
 
 const VARIABLES = {
   'vault/secret/db': { user: 'app', password: 'hunter2' },
@@ -56,7 +56,6 @@ test.for([
 test.for([
   ['../nomad/jobs/other', 'cannot hold "." or ".."'],
   ['/', 'cannot be empty'],
-  ['a'.repeat(123), 'would take 129 characters, and the limit is 128'],
 ])('the path %s is refused', async ([path, why]) => {
   const vault = await vaultOf();
   expect(() => render(`{{ secret "${path}" }}`, vault)).toThrow(why);
