@@ -104,6 +104,12 @@ export class Holders {
     return this.#engine.stream('GET', `/containers/${id}/archive`, { query, signal }, onlyFileIn);
   }
 
+  /** For a container that has all its files from mounts, and so needs no more than the holder's image. */
+  async ensureImage(signal: AbortSignal): Promise<void> {
+    const image = await unlessGone(this.#engine.call<object>('GET', `/images/${HOLDER_IMAGE}/json`, { signal }));
+    if (!image) await this.#importImage();
+  }
+
   /** Allocations that start together share one import. */
   #importImage(): Promise<void> {
     this.#importing ??= importImage(this.#engine, this.#closed).finally(() => {
