@@ -1,10 +1,12 @@
 import chalk from 'chalk';
 import { sumBy } from '../base/collections.ts';
 import { MINUTE, type Nanos } from '../base/time.ts';
-import { hasEnded, isWanted } from '../model/allocation.ts';
+import { hasEnded, isLive, isWanted } from '../model/allocation.ts';
 import { shortId } from '../model/record.ts';
 import { isStuck } from '../model/stuck.ts';
+import { isRestarting } from '../model/task-state.ts';
 import { healthOf } from '../render/allocation-status.ts';
+import { describeConcern, findingsIn } from '../render/health.ts';
 import { type Column, printable, widthOf } from '../render/layout.ts';
 import { formatStatus } from '../render/status.ts';
 import { describeHoldUp, shownStatus } from '../render/stuck.ts';
@@ -31,12 +33,15 @@ const statusOf = ({ allocation }: Row): string =>
   isWanted(allocation) || hasEnded(allocation) || isStuck(allocation) ? shownStatus(allocation) : 'stopping';
 
 function healthCell({ allocation }: Row): string {
+  if (allocation.Health) return allocation.Health.Status;
   const health = healthOf(allocation.DeploymentStatus);
-  // Health is judged once, in a deployment. It says nothing of an allocation that has ended since.
-  return health === 'unset' || (health === 'healthy' && hasEnded(allocation)) ? '-' : health;
+  // Nomad has only a deployment's verdict. It says nothing of an allocation that has stopped since.
+  return health === 'unset' || (health === 'healthy' && !isLive(allocation)) ? '-' : health;
 }
 
 function eventCell({ allocation }: Row): string {
+  const [concern] = findingsIn(allocation.Health);
+  if (concern && !Object.values(allocation.TaskStates ?? {}).some(isRestarting)) return describeConcern(concern);
   const last = tellingEventOf(allocation.TaskStates);
   return describeHoldUp(allocation) ?? (last ? describeEvent(last.event) : '-');
 }

@@ -13,7 +13,7 @@ type Shared = 'ID' | 'Name' | 'Namespace' | 'JobID' | 'NodeName' | 'DesiredStatu
 
 /** What a row of the list and the record in an event have in common. */
 export type WatchedAllocation = Pick<AllocationRecord, Shared> &
-  Partial<Pick<AllocationStub, 'TaskStates' | 'DeploymentStatus' | 'NextAllocation' | 'Stuck' | 'Waiting'>>;
+  Partial<Pick<AllocationStub, 'TaskStates' | 'DeploymentStatus' | 'NextAllocation' | 'Stuck' | 'Waiting' | 'Health'>>;
 type WatchedJob = Pick<JobStub, 'ID' | 'Namespace' | 'Stop'>;
 type WatchedNode = Pick<NodeStub, 'ID' | 'Status' | 'SchedulingEligibility' | 'Drain'>;
 
@@ -114,7 +114,7 @@ export class ClusterModel {
 }
 
 function standingOf(allocation: WatchedAllocation, job: WatchedJob | undefined): Standing {
-  const { ClientStatus, NextAllocation, DeploymentStatus, TaskStates } = allocation;
+  const { ClientStatus, NextAllocation, DeploymentStatus, TaskStates, Health } = allocation;
   if (hasEnded(allocation)) {
     // A failure is history once it has a replacement, or nobody wants one.
     const isWantedBack = job && !job.Stop && !NextAllocation && (isWanted(allocation) || ClientStatus === 'lost');
@@ -122,6 +122,7 @@ function standingOf(allocation: WatchedAllocation, job: WatchedJob | undefined):
   }
   if (isStuck(allocation)) return 'failing';
   const hasRestartingTask = Object.values(TaskStates ?? {}).some(isRestarting);
-  if (ClientStatus === 'unknown' || DeploymentStatus?.Healthy === false || hasRestartingTask) return 'failing';
+  const isUnhealthy = Health ? Health.Status === 'unhealthy' : DeploymentStatus?.Healthy === false;
+  if (ClientStatus === 'unknown' || isUnhealthy || hasRestartingTask) return 'failing';
   return ClientStatus === 'running' ? 'running' : 'pending';
 }

@@ -4,8 +4,8 @@ import { mapValues, sumBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { AllocatedResources, AllocatedTaskResources } from '../model/allocated-resources.ts';
 import type { Allocation, AllocationStub } from '../model/allocation.ts';
-import { withoutChecks } from '../model/check.ts';
 import type { JobStub, JobSummary } from '../model/job-summary.ts';
+import { liveHealthOf, withLiveHealth } from '../model/live-health.ts';
 import type { Node, NodeStub } from '../model/node.ts';
 import type { ApiRequest } from './request.ts';
 
@@ -43,6 +43,7 @@ export const allocationStub = (allocation: Allocation, request: ApiRequest): All
   ...pick(allocation, 'ID', 'Name', 'Namespace', 'JobID', 'TaskGroup', 'EvalID', 'NodeID', 'NodeName'),
   ...pick(allocation, 'DesiredStatus', 'ClientStatus', 'CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'),
   ...pick(allocation, 'Stuck', 'Waiting'),
+  Health: liveHealthOf(allocation),
   JobType: allocation.Job.Type,
   JobVersion: allocation.Job.Version,
   DesiredDescription: allocation.DesiredDescription ?? '',
@@ -60,7 +61,7 @@ export const allocationStub = (allocation: Allocation, request: ApiRequest): All
 
 /** Nomad's clients still read the older layout of an allocation's resources, so it is worked out for them. */
 export const wholeAllocation = (allocation: Allocation): object => ({
-  ...withoutChecks(allocation),
+  ...withLiveHealth(allocation),
   ...olderResources(allocation.AllocatedResources),
 });
 

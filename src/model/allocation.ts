@@ -2,6 +2,7 @@ import type { Nanos, Timestamp } from '../base/time.ts';
 import type { Job, TaskGroup } from '../jobspec/types.ts';
 import type { AllocatedResources } from './allocated-resources.ts';
 import type { CheckStates } from './check.ts';
+import type { LiveHealth } from './live-health.ts';
 import type { NetworkStatus } from './network.ts';
 import type { PlacementMetrics } from './placement.ts';
 import type { Indexed, JobKey } from './record.ts';
@@ -79,6 +80,8 @@ export interface AllocationRecord extends Indexed, JobKey {
   readonly Waiting?: Wait;
   /** Not Nomad's, and left out of what the API shows. */
   readonly Checks?: CheckStates;
+  /** Not Nomad's, and not stored: the API works it out, with `liveHealthOf`. */
+  readonly Health?: LiveHealth;
   readonly DeploymentID?: string;
   readonly DeploymentStatus?: AllocationHealth;
   readonly PreviousAllocation?: string;
@@ -118,6 +121,7 @@ export interface AllocationStub extends Indexed, JobKey {
   readonly TaskStates: TaskStates | null;
   readonly Stuck?: Stuck;
   readonly Waiting?: Wait;
+  readonly Health?: LiveHealth | undefined;
   readonly DeploymentStatus: AllocationHealth | null;
   readonly NextAllocation: string;
   readonly RescheduleTracker: RescheduleTracker | null;

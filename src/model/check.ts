@@ -11,6 +11,7 @@ export type CheckStatus = 'pending' | 'passing' | 'warning' | 'critical';
 export interface CheckState {
   /** The registration that it vouches for. */
   readonly ServiceID: string;
+  readonly ServiceName: string;
   readonly Name: string;
   readonly Status: CheckStatus;
   readonly Since: Nanos;
@@ -83,10 +84,11 @@ export const worstOf = (statuses: readonly CheckStatus[]): CheckStatus =>
 
 export const isUp = (status: CheckStatus): boolean => status === 'passing' || status === 'warning';
 
-/** Nomad's JSON for an allocation has no place for its checks. */
-export function withoutChecks<Record extends { readonly Checks?: CheckStates }>({
-  Checks: _,
-  ...rest
-}: Record): Omit<Record, 'Checks'> {
-  return rest;
-}
+/** For the start of a sentence. A check that the job gave no name has one that only repeats its service's. */
+export const nameOfCheck = (check: string, service: string): string =>
+  `${check === `service: "${service}" check` ? 'The check' : `Check "${check}"`} of service "${service}"`;
+
+const LONGEST_EXCERPT = 200;
+
+/** The beginning of a probe's output, on one line. */
+export const excerptOf = (output: string): string => output.replace(/\s+/g, ' ').trim().slice(0, LONGEST_EXCERPT);

@@ -63,6 +63,25 @@ export const MAX_EVENTS = 10;
 /** The one event that the server adds, since it is the judge of health. */
 export const ALLOC_UNHEALTHY = 'Alloc Unhealthy';
 
+export const HEALTH_CHANGED = 'Health Changed';
+
+/** So that a check which flaps leaves the rest of the task's story. */
+const MAX_HEALTH_EVENTS = 4;
+
+export function withEvent(events: readonly TaskEvent[] | null, event: TaskEvent): TaskEvent[] {
+  const all = [...(events ?? []), event];
+  const surplus = all.filter(({ Type }) => Type === HEALTH_CHANGED).slice(0, -MAX_HEALTH_EVENTS);
+  return all.filter((each) => !surplus.includes(each)).slice(-MAX_EVENTS);
+}
+
+/** What the engine makes of the image's HEALTHCHECK. */
+export interface ContainerHealth {
+  readonly Status: 'starting' | 'healthy' | 'unhealthy';
+  readonly Since: Nanos;
+  /** Of the latest probe when this status was noticed. */
+  readonly Output: string;
+}
+
 export interface TaskState {
   readonly State: 'pending' | 'running' | 'dead';
   readonly Failed: boolean;
@@ -73,6 +92,8 @@ export interface TaskState {
   readonly Paused: string;
   /** Oldest first. */
   readonly Events: readonly TaskEvent[] | null;
+  /** Not Nomad's. Only while a container that has a HEALTHCHECK runs. */
+  readonly ContainerHealth?: ContainerHealth;
 }
 
 export type TaskStates = Readonly<Record<string, TaskState>>;

@@ -57,8 +57,7 @@ const ofService = ({ Checks, Connect, AddressMode }: Service): Features => ({
 });
 
 /** Only what is used is named, so that one check cannot hide another's. */
-const ofCheck = ({ Type, Expose, AddressMode }: Check): Features => ({
-  ...(!['http', 'tcp'].includes(Type.toLowerCase()) && { [`check type "${Type}"`]: true }),
+const ofCheck = ({ Expose, AddressMode }: Check): Features => ({
   ...(Expose && { 'check expose': true }),
   ...(AddressMode === 'alloc_ipv6' && { [`check address_mode "${AddressMode}"`]: true }),
 });

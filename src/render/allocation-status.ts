@@ -8,6 +8,7 @@ import { attemptsOf } from '../scheduler/reschedule.ts';
 import { formatAddress } from './address.ts';
 import { formatId, formatWhen, type View } from './allocations.ts';
 import { formatCheckTable } from './checks.ts';
+import { formatConcerns } from './health.ts';
 import { type Cell, fields, paragraphs, printable, section, table } from './layout.ts';
 import { formatPlacementMetrics, formatScores } from './placement.ts';
 import { formatStatus } from './status.ts';
@@ -36,6 +37,7 @@ export function formatAllocationStatus(details: AllocationDetails, view: Allocat
       }),
       section('Tasks', formatTaskSummary(allocation)),
       describeHoldUp(allocation),
+      formatConcerns(allocation.Health, view.now),
       formatFailure(allocation, view),
     );
   }
@@ -43,6 +45,7 @@ export function formatAllocationStatus(details: AllocationDetails, view: Allocat
     formatBasics(details, view),
     formatAddresses(allocation),
     formatCheckTable(checks?.value ?? null),
+    formatConcerns(allocation.Health, view.now),
     ...tasksOf(allocation).map((task) =>
       formatTask(allocation, task, {
         usage: usage?.value?.Tasks?.[task.Name]?.ResourceUsage,
@@ -78,6 +81,7 @@ function formatBasics({ allocation, followUp }: AllocationDetails, view: View): 
     'Job Version': allocation.Job.Version,
     'Client Status': formatStatus(shownStatus(allocation)),
     'Client Description': printable(allocation.ClientDescription ?? ''),
+    Health: allocation.Health && formatStatus(allocation.Health.Status),
     'Desired Status': allocation.DesiredStatus,
     'Desired Description': printable(allocation.DesiredDescription ?? ''),
     Created: formatWhen(allocation.CreateTime, view),

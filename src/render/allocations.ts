@@ -28,11 +28,18 @@ export type AllocationRow = Pick<
   | 'DesiredStatus'
   | 'ClientStatus'
   | 'Stuck'
+  | 'Health'
   | 'CreateTime'
   | 'ModifyTime'
 >;
 
-export function allocationColumns(view: View): Column<AllocationRow>[] {
+const HEALTH: Column<AllocationRow> = {
+  title: 'Health',
+  cell: ({ Health }) => (Health ? formatStatus(Health.Status) : '-'),
+};
+
+/** Nomad tells no health, and gets no empty column for it. */
+function allocationColumns(view: View, hasHealth: boolean): Column<AllocationRow>[] {
   const ifVerbose = (column: Column<AllocationRow>): Column<AllocationRow>[] => (view.verbose ? [column] : []);
   return [
     { title: 'ID', cell: ({ ID }) => formatId(ID, view) },
@@ -43,11 +50,14 @@ export function allocationColumns(view: View): Column<AllocationRow>[] {
     { title: 'Version', cell: ({ JobVersion }) => JobVersion },
     { title: 'Desired', cell: ({ DesiredStatus }) => DesiredStatus },
     { title: 'Status', cell: (allocation) => formatStatus(shownStatus(allocation)) },
+    ...(hasHealth ? [HEALTH] : []),
     { title: 'Created', cell: ({ CreateTime }) => formatWhen(CreateTime, view) },
     { title: 'Modified', cell: ({ ModifyTime }) => formatWhen(ModifyTime, view) },
   ];
 }
 
 /** In the order given. */
-export const formatAllocations = (allocations: readonly AllocationRow[], view: View): string =>
-  allocations.length > 0 ? table(allocations, allocationColumns(view)) : 'No allocations placed';
+export function formatAllocations(allocations: readonly AllocationRow[], view: View): string {
+  const hasHealth = allocations.some(({ Health }) => Health);
+  return allocations.length > 0 ? table(allocations, allocationColumns(view, hasHealth)) : 'No allocations placed';
+}

@@ -1,6 +1,6 @@
 import { sortBy } from '../base/collections.ts';
 import { SECOND } from '../base/time.ts';
-import type { CheckResult, CheckResults } from '../model/check.ts';
+import { type CheckResult, type CheckResults, nameOfCheck } from '../model/check.ts';
 import type { FailingCheck } from '../model/rollout.ts';
 import { fields, paragraphs, printable, printableLines, section, table } from './layout.ts';
 import { formatStatus } from './status.ts';
@@ -54,11 +54,14 @@ export function formatChecks(checks: CheckResults): string {
 export function describeFailingCheck({ allocation, result }: FailingCheck): string[] {
   const { Check, Service, Status, StatusCode, Output } = result;
   const verdict = Status === 'pending' ? 'has yet to pass' : Status === 'warning' ? 'warns' : 'fails';
-  const isUnnamed = Check === `service: "${Service}" check`;
-  const subject = `${isUnnamed ? 'The check' : `Check "${Check}"`} of service "${Service}" in ${allocation.Name}`;
-  const lines = Output.split(/\r?\n/).filter((line) => line.trim());
+  const subject = `${nameOfCheck(Check, Service)} in ${allocation.Name}`;
   return [
     printable(`${subject} ${verdict}${StatusCode ? ` with HTTP status ${StatusCode}` : ''}.`),
-    ...quoteLog(lines.slice(0, OUTPUT_LINES_QUOTED)),
+    ...quoteOutput(Output),
   ];
+}
+
+export function quoteOutput(output: string): string[] {
+  const lines = output.split(/\r?\n/).filter((line) => line.trim());
+  return quoteLog(lines.slice(0, OUTPUT_LINES_QUOTED));
 }

@@ -11,6 +11,7 @@ import { formatAllocations, type View } from './allocations.ts';
 import { formatLatestDeployment } from './deployments.ts';
 import { formatJobEvaluations } from './evaluations.ts';
 import { type Advisor, deploymentAdvice, placementAdvice } from './explanation.ts';
+import { findingsIn, formatJobConcerns } from './health.ts';
 import { type Column, fields, grid, paragraphs, printable, section, table } from './layout.ts';
 import { namespaceColumn } from './namespaces.ts';
 import { formatPlacementFailures } from './placement.ts';
@@ -65,17 +66,21 @@ export function formatJobReport(report: JobReport, view: JobView): string {
     formatUnplaced(report.Evaluations),
     formatTroubles(report),
     formatHoldUps(report.Allocations),
+    formatJobConcerns(report.Allocations, view.now),
     report.LatestDeployment && section('Latest Deployment', formatLatestDeployment(report.LatestDeployment, view)),
     section('Allocations', formatAllocations(report.Allocations, view)),
   );
 }
 
-/** The next command, if the job waits for a person or for a place. */
-export function jobAdvice(jobId: string, { Evaluations, LatestDeployment }: JobReport, advisor: Advisor): string[] {
+/** The next command, if the job waits for a person or for a place, or is not well. */
+export function jobAdvice(jobId: string, report: JobReport, advisor: Advisor): string[] {
+  const { Allocations, Evaluations, LatestDeployment } = report;
+  const ailing = Allocations.find(({ Health }) => findingsIn(Health).length > 0);
   const ofDeployment = LatestDeployment && deploymentAdvice(LatestDeployment, advisor);
   return [
     ...(ofDeployment ? [ofDeployment] : []),
     ...(formatUnplaced(Evaluations) ? placementAdvice(undefined, [jobId], advisor) : []),
+    ...(ailing ? [`See how its health changed with: ${advisor.suggest('alloc status', shortId(ailing.ID))}`] : []),
   ];
 }
 

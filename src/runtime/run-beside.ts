@@ -1,7 +1,9 @@
 import { finished } from 'node:stream/promises';
+import type { Clock } from '../base/clock.ts';
 import { MILLISECOND, type Nanos } from '../base/time.ts';
+import type { ExecSession } from './drivers/driver.ts';
 import type { TaskContext } from './hooks/hook.ts';
-import { endsWithin, whenAborted } from './waiting.ts';
+import { endsWithin, sleep, whenAborted } from './waiting.ts';
 
 const KEPT_CHARACTERS = 4096;
 
@@ -22,10 +24,23 @@ export async function runBeside(
   timeout: Nanos,
   over: AbortSignal,
 ): Promise<Ran> {
-  const session = await exec({ command });
+  const done = new AbortController();
+  const cutShort = Promise.race([sleep(clock, timeout, done.signal), whenAborted(over, done.signal)]);
+  const starting = exec({ command });
+  try {
+    // An engine that hangs does not even start it.
+    const session = await Promise.race([starting, cutShort]);
+    if (session) return await seeThrough(session, cutShort, clock);
+    starting.then((late) => late.kill()).catch(() => {});
+    return { code: undefined, output: '' };
+  } finally {
+    done.abort();
+  }
+}
+
+async function seeThrough(session: ExecSession, cutShort: Promise<void>, clock: Clock): Promise<Ran> {
   const streams = [session.stdout, session.stderr];
   let output = '';
-  let code: number | undefined;
   for (const stream of streams) {
     stream.setEncoding('utf8').on('data', (text: string) => {
       output = `${output}${text}`.slice(-KEPT_CHARACTERS);
@@ -33,13 +48,8 @@ export async function runBeside(
   }
   const drained = Promise.allSettled(streams.map((stream) => finished(stream)));
   session.stdin.on('error', () => {}).end();
-  const exited = session.exited.then((status) => {
-    code = status;
-  });
-  const done = new AbortController();
-  await endsWithin(clock, timeout, Promise.race([exited, whenAborted(over, done.signal)])).finally(() => done.abort());
-  const ran = { code };
+  const code = await Promise.race([session.exited, cutShort.then(() => undefined)]);
   if (code === undefined) session.kill();
   else await endsWithin(clock, PATIENCE_FOR_OUTPUT, drained);
-  return { ...ran, output };
+  return { code, output };
 }

@@ -2,10 +2,11 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Nanos, toTimestamp } from '../base/time.ts';
 import { withoutIdentities } from '../model/identity.ts';
-import { eventAt, MAX_EVENTS, type TaskState } from '../model/task-state.ts';
-import type { Run, TaskExit } from './drivers/driver.ts';
+import { eventAt, type TaskState, withEvent } from '../model/task-state.ts';
+import type { HealthNews, Run, TaskExit } from './drivers/driver.ts';
 import { namesIn, readJson, writeJson } from './files.ts';
 import { fileNameOf } from './folders.ts';
+import { containerChanged } from './health-events.ts';
 import type { LogLimits } from './logs/log-files.ts';
 import type { RestartDecision, RestartWindow } from './restart-policy.ts';
 import { type Happening, notRestarting, received, restarting, started } from './task-events.ts';
@@ -108,8 +109,19 @@ export const noting =
   (happening: Happening): RecordChange =>
   (record, now) =>
     withState(record, {
-      Events: [...(record.state.Events ?? []), eventAt(now, withoutIdentities(happening))].slice(-MAX_EVENTS),
+      Events: withEvent(record.state.Events, eventAt(now, withoutIdentities(happening))),
     });
+
+/** The status and its event are saved together, so a later agent neither repeats a change nor misses one. */
+export const notingContainerHealth =
+  (news: HealthNews): RecordChange =>
+  (record, now) => {
+    const before = record.state.ContainerHealth?.Status;
+    if (before === news.Status) return record;
+    const ContainerHealth = { ...withoutIdentities(news), Since: now };
+    const event = containerChanged(before ?? 'starting', ContainerHealth);
+    return withState(event ? noting(event)(record, now) : record, { ContainerHealth });
+  };
 
 export const beginningRun =
   (run: RunRecord): RecordChange =>
@@ -128,7 +140,8 @@ export const running: RecordChange = (record, now) => {
 
 export const waiting: RecordChange = (record) => withState(record, { State: 'pending' });
 
-export const endingRun: RecordChange = (record, now) => waiting({ ...record, run: null }, now);
+export const endingRun: RecordChange = ({ state: { ContainerHealth: _, ...state }, ...record }, now) =>
+  waiting({ ...record, state, run: null }, now);
 
 export const finishing: RecordChange = (record, now) =>
   withState(record, { State: 'dead', FinishedAt: toTimestamp(now) });

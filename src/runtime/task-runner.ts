@@ -31,6 +31,7 @@ import {
   finishing,
   loadTaskRecord,
   noting,
+  notingContainerHealth,
   type RecordChange,
   type RestartOrder,
   type RunRecord,
@@ -234,6 +235,7 @@ export class TaskRunner {
       this.#journal.update(running);
       await this.#runHooks('poststart');
     }
+    task.watchHealth?.((news) => this.#journal.update(notingContainerHealth(news)));
     await Promise.race([
       exited,
       whenAborted(this.#around.unwanted, over.signal).then(() => this.#around.clearedToKill(this)),

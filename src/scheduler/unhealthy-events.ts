@@ -3,11 +3,9 @@
 import { mapValues } from '../base/collections.ts';
 import { formatDuration, type Nanos } from '../base/time.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
-import type { DeclaredCheck } from '../model/check.ts';
-import { ALLOC_UNHEALTHY, eventAt, MAX_EVENTS, type TaskState } from '../model/task-state.ts';
+import { type DeclaredCheck, excerptOf } from '../model/check.ts';
+import { ALLOC_UNHEALTHY, eventAt, type TaskState, withEvent } from '../model/task-state.ts';
 import type { HealthRule } from './health.ts';
-
-const LONGEST_QUOTE = 200;
 
 /** What kept an allocation from being healthy. */
 export interface Shortfall {
@@ -31,7 +29,7 @@ export function blamingDeadline(allocation: Allocation, late: Shortfall, rule: H
     });
     if (!culprit) return false;
     const { Status, Output = '' } = allocation.Checks?.[culprit.id] ?? {};
-    const quote = Status === 'passing' ? '' : Output.replace(/\s+/g, ' ').trim().slice(0, LONGEST_QUOTE);
+    const quote = Status === 'passing' ? '' : excerptOf(Output);
     const subject = `Check "${culprit.check.Name}" of service "${culprit.service.Name}"`;
     return `${subject} not passing ${longEnough}${quote && `: ${quote}`}`;
   });
@@ -52,7 +50,7 @@ function withReasons(
       Message: message,
       Details: { message },
     });
-    return { ...state, Events: [...(state.Events ?? []), event].slice(-MAX_EVENTS) };
+    return { ...state, Events: withEvent(state.Events, event) };
   });
   return { ...allocation, TaskStates };
 }

@@ -1,5 +1,5 @@
-import { withoutChecks } from '../model/check.ts';
 import type { ClusterEvent, Topic, TopicRecords } from '../model/event.ts';
+import { withLiveHealth } from '../model/live-health.ts';
 import type { Changes } from '../state/changes.ts';
 import type { Store } from '../state/store.ts';
 import type { ReadableTable } from '../state/table.ts';
@@ -73,7 +73,7 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
     ...about('Job', state.jobs, () => null),
     ...about('Evaluation', state.evaluations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? '']),
     ...about('Deployment', state.deployments, ({ JobID }) => [JobID]),
-    ...about('Allocation', state.allocations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? ''], withoutChecks),
+    ...about('Allocation', state.allocations, ({ JobID, DeploymentID }) => [JobID, DeploymentID ?? ''], withLiveHealth),
     ...about('Node', state.nodes, () => null),
     ...about('Service', state.services, ({ JobID, ServiceName }) => [JobID, ServiceName]),
     ...about('HostVolume', state.hostVolumes, ({ ID, Name, PluginID }) => [ID, Name, PluginID]),

@@ -42,7 +42,7 @@ const serviceWith = (check: object) => ({
 function probe({ port }, fields: object, provider = 'nomad') {
   const [check] = jobOf([shell('true')], { group: { Services: [serviceWith(fields)] } }).TaskGroups[0].Services[0]
     .Checks;
-  return runProbe({ check, provider, host: '127.0.0.1', port }, systemClock, new AbortController().signal);
+  return runProbe({ check, provider, host: '127.0.0.1', port }, { clock: systemClock }, new AbortController().signal);
 }
 
 describe('a probe', () => {
@@ -188,7 +188,7 @@ describe.for(['group', 'task'])('the check of a %s', (level) => {
     const { job, probes } = await watched(await testSite(), { Path: '/500', CheckRestart: { Limit: 1, Grace: HOUR } });
     await job.becomes('running');
     await probes(5);
-    expect(job.eventTypes().at(-1)).toBe('Started');
+    expect(job.eventTypes()).not.toContain('Restart Signaled');
   });
 
   test('is replaced by an update in place', async () => {

@@ -56,6 +56,7 @@ export class FakeNode {
       const UpSince = isUp(Status) ? (known?.UpSince ?? this.now()) : null;
       const state = {
         ServiceID: `${allocation.ID}-${service.Name}`,
+        ServiceName: service.Name,
         Status,
         Since: this.now(),
         UpSince,

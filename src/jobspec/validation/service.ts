@@ -20,6 +20,11 @@ const CONSUL_ONLY = {
   TLSServerName: 'tls_server_name',
 } as const;
 
+/** Whoever chose Nomad's own provider may think that the other needs a Consul. */
+const USE_CONSUL = 'Leave out provider = "nomad": nomadish runs the services of the default provider, with no Consul';
+
+const onlyForConsul = (message: string, key: string): Finding => error(`${message}. ${USE_CONSUL}`, key);
+
 const isHostname = (name: string): boolean =>
   /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/i.test(name.replace(/\$\{[\w.-]+\}/g, 'ENV-VAR'));
 
@@ -108,8 +113,10 @@ function checkInGroup(service: Service, group: TaskGroup): Finding[] {
 function checkCheck(check: Check, service: Service): Finding[] {
   const type = check.Type.toLowerCase();
   const types = CHECK_TYPES[service.Provider === 'nomad' ? 'nomad' : 'consul'];
-  if (!types.includes(type))
-    return [error(`invalid check type (${quote(check.Type)}), must be one of ${types.join(', ')}`, 'Type')];
+  if (!types.includes(type)) {
+    const refuse = CHECK_TYPES.consul.includes(type) ? onlyForConsul : error;
+    return [refuse(`invalid check type (${quote(check.Type)}), must be one of ${types.join(', ')}`, 'Type')];
+  }
   return [
     type !== 'script' &&
       !check.PortLabel &&
@@ -150,15 +157,15 @@ function checkRestartAgainstUpdate({ OnUpdate, CheckRestart }: Check): Finding[]
 const checkNomadCheck = (check: Check): Finding[] => [
   ...Object.entries(CONSUL_ONLY).map(
     ([key, name]) =>
-      check[key as keyof typeof CONSUL_ONLY] && error(`${name} may only be set for Consul service checks`, key),
+      check[key as keyof typeof CONSUL_ONLY] && onlyForConsul(`${name} may only be set for Consul service checks`, key),
   ),
   check.Type === 'http' &&
     !HTTP_METHODS.includes(check.Method.toUpperCase() || 'GET') &&
     error(`method type ${quote(check.Method)} not supported in Nomad http check`, 'Method'),
   check.OnUpdate === 'ignore_warnings' &&
-    error('on_update may only be set to ignore_warnings for Consul service checks', 'OnUpdate'),
+    onlyForConsul('on_update may only be set to ignore_warnings for Consul service checks', 'OnUpdate'),
   check.CheckRestart?.IgnoreWarnings &&
-    error('ignore_warnings on check_restart only supported for Consul service checks', 'CheckRestart'),
+    onlyForConsul('ignore_warnings on check_restart only supported for Consul service checks', 'CheckRestart'),
   check.AddressMode === 'driver' &&
-    error('address_mode = driver may only be set for Consul service checks', 'AddressMode'),
+    onlyForConsul('address_mode = driver may only be set for Consul service checks', 'AddressMode'),
 ];

@@ -1,16 +1,31 @@
-import type { CheckResults, CheckState, CheckStates } from '../../model/check.ts';
+import type { CheckResults, CheckState, CheckStates, CheckStatus } from '../../model/check.ts';
+import type { Happening } from '../../model/task-state.ts';
+import { checkChanged } from '../health-events.ts';
 import { CheckMonitor, type MonitorSurroundings } from './check-monitor.ts';
 import type { ResolvedCheck } from './resolve-checks.ts';
+import type { ScriptRunner } from './script.ts';
+
+/** What checks have of a task that runs. */
+export interface CheckedTask {
+  readonly isMain: boolean;
+  readonly runScript: ScriptRunner;
+  emit(happening: Happening): void;
+}
+
+interface ChecksSurroundings extends Pick<MonitorSurroundings, 'clock' | 'onLimit'> {
+  onChange(): void;
+}
 
 /** The checks that one allocation runs now. */
 export class AllocationChecks {
   readonly #monitors = new Map<string, CheckMonitor>();
+  readonly #tasks = new Map<string, CheckedTask>();
   readonly #inherited: Map<string, CheckState>;
-  readonly #around: MonitorSurroundings;
+  readonly #around: ChecksSurroundings;
   #isClosed = false;
 
   /** `inherited` is what the server last heard, so that a new agent carries on where the last one stopped. */
-  constructor(inherited: CheckStates | undefined, around: MonitorSurroundings) {
+  constructor(inherited: CheckStates | undefined, around: ChecksSurroundings) {
     this.#inherited = new Map(Object.entries(inherited ?? {}));
     this.#around = around;
   }
@@ -36,6 +51,17 @@ export class AllocationChecks {
     }
   }
 
+  /** From now until it is dismissed, scripts can run in the task, and it hears of changes. */
+  admit(name: string, task: CheckedTask): void {
+    this.#tasks.set(name, task);
+  }
+
+  /** Its own checks end with that. */
+  dismiss(name: string): void {
+    this.#tasks.delete(name);
+    this.replace(name, []);
+  }
+
   /** Any task may be the one that answers for a service of the group. */
   noteTaskStart(): void {
     for (const monitor of this.#monitors.values()) if (monitor.target.task === undefined) monitor.expectStart();
@@ -48,8 +74,20 @@ export class AllocationChecks {
   }
 
   #add(check: ResolvedCheck): void {
-    this.#monitors.set(check.id, new CheckMonitor(check, this.#inherited.get(check.id), this.#around));
+    const monitor = new CheckMonitor(check, this.#inherited.get(check.id), {
+      ...this.#around,
+      scriptRunnerOf: (task) => this.#tasks.get(task)?.runScript,
+      onTurn: (target, from, now) => this.#announce(target, from, now),
+    });
+    this.#monitors.set(check.id, monitor);
     this.#inherited.delete(check.id);
+    this.#around.onChange();
+  }
+
+  /** A group's check that names no task is a matter for the main ones. */
+  #announce({ check: { TaskName } }: ResolvedCheck, from: CheckStatus, now: CheckState): void {
+    const event = checkChanged(from, now);
+    for (const [name, task] of this.#tasks) if (event && (TaskName ? name === TaskName : task.isMain)) task.emit(event);
     this.#around.onChange();
   }
 

@@ -1,10 +1,10 @@
-import type { Clock } from '../../base/clock.ts';
 import { MILLISECOND, type Nanos, SECOND } from '../../base/time.ts';
 import { type CheckResult, type CheckState, type CheckStatus, isUp } from '../../model/check.ts';
 import { sleep } from '../waiting.ts';
 import type { Finding } from './probe.ts';
 import type { ResolvedCheck } from './resolve-checks.ts';
-import { runProbe } from './run-probe.ts';
+import { type ProbeTools, runProbe } from './run-probe.ts';
+import { isScript } from './script.ts';
 import { type Standing, standingAfter } from './thresholds.ts';
 
 const SHORTEST_RETRY_DELAY: Nanos = 50 * MILLISECOND;
@@ -13,10 +13,9 @@ const RETRY_DELAYS_PER_START = 5;
 
 const IN_NOMADS_WORDS = { pending: 'pending', passing: 'success', warning: 'warning', critical: 'failure' } as const;
 
-export interface MonitorSurroundings {
-  readonly clock: Clock;
+export interface MonitorSurroundings extends ProbeTools {
   /** Its status has changed. */
-  onChange(): void;
+  onTurn(check: ResolvedCheck, from: CheckStatus, now: CheckState): void;
   /** It has failed as often as its `check_restart` allows. */
   onLimit(check: ResolvedCheck): void;
 }
@@ -41,10 +40,14 @@ export class CheckMonitor {
     const now = around.clock.now();
     this.target = target;
     this.#around = around;
-    this.#state = inherited ?? stateOf(target, initialStatusOf(target), '', now);
+    this.#state = inherited
+      ? { ...inherited, ServiceName: target.serviceName }
+      : stateOf(target, initialStatusOf(target), '', now);
     this.#standing = { status: this.#state.Status, successes: 0, failures: 0 };
     this.#latest = { output: this.#state.Output, at: now };
-    this.#startingSince = inherited && inherited.Status !== 'pending' ? undefined : now;
+    // A script cannot run until its task has been taken over too.
+    const isReady = inherited && inherited.Status !== 'pending' && !isScript(target.check);
+    this.#startingSince = isReady ? undefined : now;
     this.#graceSince = now;
     void this.#run();
   }
@@ -88,7 +91,7 @@ export class CheckMonitor {
     const { clock } = this.#around;
     const stopped = this.#stopped.signal;
     while (!stopped.aborted) {
-      const finding = await runProbe(this.target, clock, stopped);
+      const finding = await runProbe(this.target, this.#around, stopped);
       if (stopped.aborted) return;
       this.#pause = new AbortController();
       await sleep(clock, this.#take(finding, clock.now()), this.#pause.signal);
@@ -105,9 +108,10 @@ export class CheckMonitor {
     }
     this.#startingSince = undefined;
     this.#standing = standingAfter(this.#standing, finding.status, check);
-    if (this.#standing.status !== this.#state.Status) {
+    const from = this.#state.Status;
+    if (this.#standing.status !== from) {
       this.#state = stateOf(this.target, this.#standing.status, finding.output, now, this.#state.UpSince);
-      this.#around.onChange();
+      this.#around.onTurn(this.target, from, this.#state);
     }
     this.#countStrike(now);
     return check.Interval;
@@ -130,13 +134,14 @@ const initialStatusOf = ({ provider, check }: ResolvedCheck): CheckStatus =>
   provider === 'consul' && check.InitialStatus ? (check.InitialStatus as CheckStatus) : 'pending';
 
 const stateOf = (
-  { serviceId, check }: ResolvedCheck,
+  { serviceId, serviceName, check }: ResolvedCheck,
   Status: CheckStatus,
   Output: string,
   now: Nanos,
   upSince: Nanos | null = null,
 ): CheckState => ({
   ServiceID: serviceId,
+  ServiceName: serviceName,
   Name: check.Name,
   Status,
   Since: now,

@@ -1,7 +1,14 @@
 import type { IncomingMessage } from 'node:http';
-import { isIP } from 'node:net';
 import type { Check } from '../../jobspec/types.ts';
-import { authorityOf, type Finding, LONGEST_OUTPUT_BYTES, type Probe, type ProbeTarget } from './probe.ts';
+import {
+  authorityOf,
+  type Finding,
+  LONGEST_OUTPUT_BYTES,
+  type Probe,
+  type ProbeTarget,
+  tlsOptionsOf,
+  USER_AGENT,
+} from './probe.ts';
 
 const MOST_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -47,7 +54,7 @@ function firstRequest(target: ProbeTarget): Request {
   return {
     url: new URL(`${Protocol || 'http'}://${authorityOf(target)}/${Path.replace(/^\//, '')}`),
     method: Method.toUpperCase() || 'GET',
-    headers: { 'user-agent': 'nomadish health check', ...Object.fromEntries(headers) },
+    headers: { 'user-agent': USER_AGENT, ...Object.fromEntries(headers) },
     body: Body,
   };
 }
@@ -75,8 +82,7 @@ async function send(
     signal,
     // A connection that is kept could go on answering after the task has stopped taking new ones.
     agent: false,
-    rejectUnauthorized: !check.TLSSkipVerify,
-    ...(check.TLSServerName && !isIP(check.TLSServerName) && { servername: check.TLSServerName }),
+    ...tlsOptionsOf(check),
   };
   return new Promise((resolve, reject) => {
     request(url, options, resolve)

@@ -1,3 +1,5 @@
+import { isIP } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
 import type { Check, Service } from '../../jobspec/types.ts';
 import type { CheckStatus } from '../../model/check.ts';
 
@@ -17,11 +19,21 @@ export interface Finding {
   readonly isUnanswered?: boolean;
 }
 
-/** One kind of check. It throws if it gets no answer, and must let go of its connection when `signal` aborts. */
+/** One kind of check on a port. It throws if it gets no answer, and must let go of its connection when `signal` aborts. */
 export type Probe = (target: ProbeTarget, signal: AbortSignal) => Promise<Finding>;
 
 /** As in Nomad. */
 export const LONGEST_OUTPUT_BYTES = 3072;
+
+export const USER_AGENT = 'nomadish health check';
+
+export const tlsOptionsOf = ({
+  TLSSkipVerify,
+  TLSServerName,
+}: Check): Pick<ConnectionOptions, 'rejectUnauthorized' | 'servername'> => ({
+  rejectUnauthorized: !TLSSkipVerify,
+  ...(TLSServerName && !isIP(TLSServerName) && { servername: TLSServerName }),
+});
 
 export const authorityOf = ({ host, port }: ProbeTarget): string =>
   `${host.includes(':') ? `[${host}]` : host}:${port}`;

@@ -44,6 +44,8 @@ export function resolveChecks(owner: ServiceOwner, task: string | undefined): Re
           Path: resolve(check.Path),
           Protocol: resolve(check.Protocol),
           Method: resolve(check.Method),
+          TaskName: task ?? check.TaskName,
+          GRPCService: resolve(check.GRPCService),
           TLSServerName: resolve(check.TLSServerName),
           Header: Object.fromEntries(headers),
         },

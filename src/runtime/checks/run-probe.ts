@@ -1,21 +1,42 @@
 import type { Clock } from '../../base/clock.ts';
 import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import { formatDuration } from '../../base/time.ts';
+import { withoutIdentities } from '../../model/identity.ts';
+import { probeGrpc } from './grpc.ts';
 import { probeHttp } from './http.ts';
-import { authorityOf, type Finding, type Probe, type ProbeTarget } from './probe.ts';
+import { authorityOf, type Finding, LONGEST_OUTPUT_BYTES, type Probe, type ProbeTarget } from './probe.ts';
+import { isScript, probeScript, type ScriptRunner } from './script.ts';
 import { probeTcp } from './tcp.ts';
 
-const PROBES: Readonly<Record<string, Probe>> = { http: probeHttp, tcp: probeTcp };
+const PROBES: Readonly<Record<string, Probe>> = { http: probeHttp, tcp: probeTcp, grpc: probeGrpc };
 
 /** Docker's port proxy takes a connection, and then drops it if the container does not listen. */
 const NOBODY_LISTENS: Readonly<Record<string, string>> = {
   ECONNREFUSED: 'connection refused',
   ECONNRESET: 'connection closed with no answer',
+  EPIPE: 'connection closed with no answer',
 };
 
+export interface ProbeTools {
+  readonly clock: Clock;
+  /** Undefined unless that task runs. */
+  scriptRunnerOf(task: string): ScriptRunner | undefined;
+}
+
 /** Probes once, within the check's timeout. Whatever goes wrong is a finding. */
-export async function runProbe(target: ProbeTarget, clock: Clock, stopped: AbortSignal): Promise<Finding> {
-  const { Type, Timeout, Path } = target.check;
+export async function runProbe(target: ProbeTarget, tools: ProbeTools, stopped: AbortSignal): Promise<Finding> {
+  const { check } = target;
+  if (!isScript(check)) return probePort(target, tools.clock, stopped);
+  try {
+    // Whoever may read the job may read this, and a command sees the task's token.
+    return withoutIdentities(await probeScript(check, tools.scriptRunnerOf(check.TaskName), stopped));
+  } catch (error) {
+    return { status: 'critical', output: `${check.Command} could not be run: ${messageOf(error)}` };
+  }
+}
+
+async function probePort(target: ProbeTarget, clock: Clock, stopped: AbortSignal): Promise<Finding> {
+  const { Type, Timeout, Path, GRPCService } = target.check;
   const over = new AbortController();
   const giveUp = (): void => over.abort();
   const cancelTimeout = clock.at(clock.now() + Timeout, giveUp);
@@ -28,7 +49,8 @@ export async function runProbe(target: ProbeTarget, clock: Clock, stopped: Abort
   } catch (error) {
     const silence = NOBODY_LISTENS[systemCodeOf(error) ?? ''];
     const cause = over.signal.aborted ? `no answer within ${formatDuration(Timeout)}` : (silence ?? messageOf(error));
-    const output = `${authorityOf(target)}${Path.replace(/^(?=[^/])/, '/')}: ${cause.trim()}`;
+    const subject = `${authorityOf(target)}${(GRPCService || Path).replace(/^(?=[^/])/, '/')}`;
+    const output = `${subject}: ${cause.trim().slice(0, LONGEST_OUTPUT_BYTES)}`;
     return { status: 'critical', output, isUnanswered: silence !== undefined && !over.signal.aborted };
   } finally {
     cancelTimeout();

@@ -4,6 +4,7 @@ import type { Task } from '../../jobspec/types.ts';
 import type { AllocatedPort, AllocatedTaskResources } from '../../model/allocated-resources.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { StringMap } from '../../model/record.ts';
+import type { ContainerHealth } from '../../model/task-state.ts';
 import type { ResourceUsage } from '../../model/usage.ts';
 import type { TaskFolders } from '../folders.ts';
 import type { LogSettings } from '../logs/log-files.ts';
@@ -120,6 +121,8 @@ export interface ExecSession {
   kill(): void;
 }
 
+export type HealthNews = Omit<ContainerHealth, 'Since'>;
+
 /** A run that has started, and may have ended. */
 export interface RunningTask {
   /** Resolves with undefined if the task is gone and left no exit code. Rejects once the run is released. */
@@ -131,6 +134,8 @@ export interface RunningTask {
   exec(launch: Launch, request: ExecRequest): Promise<ExecSession>;
   /** Only a container has one, and only on a network of its own. */
   ownAddress?(): Promise<OwnAddress | undefined>;
+  /** Only a container has a health of its own. It is told at once, and then whenever it may have changed. */
+  watchHealth?(tell: (news: HealthNews) => void): void;
   /** Undefined if the task has ended. */
   sample(): Promise<UsageSample | undefined>;
   /** For output that reaches the log late: the part of `destroy` that takes as long as it needs, until `hurry` aborts. */

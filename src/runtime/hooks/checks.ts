@@ -1,14 +1,30 @@
+import type { CheckedTask } from '../checks/allocation-checks.ts';
 import { resolveChecks } from '../checks/resolve-checks.ts';
+import { interpolate } from '../interpolate.ts';
+import { runBeside } from '../run-beside.ts';
 import type { AllocationContext, AllocationHook, TaskContext, TaskHook } from './hook.ts';
 import { groupAsOwner, taskAsOwner } from './services.ts';
 
 const watchGroup = (context: AllocationContext): void =>
   context.checks.replace(undefined, resolveChecks(groupAsOwner(context), undefined));
 
-const watchTask = (context: TaskContext): void =>
+function watchTask(context: TaskContext): void {
+  context.checks.admit(context.task.Name, asChecked(context));
   context.checks.replace(context.task.Name, resolveChecks(taskAsOwner(context), context.task.Name));
+}
 
-const forgetTask = ({ checks, task }: TaskContext): void => checks.replace(task.Name, []);
+const asChecked = (context: TaskContext): CheckedTask => ({
+  isMain: !context.task.Lifecycle,
+  emit: context.emit,
+  // Even a group's command has the task's variables, such as NOMAD_TASK_DIR.
+  runScript({ Command, Args, Timeout }, stopped) {
+    const variables = context.variables();
+    const command = [Command, ...(Args ?? [])].map((word) => interpolate(word, variables));
+    return runBeside(context, command, Timeout, stopped);
+  },
+});
+
+const forgetTask = ({ checks, task }: TaskContext): void => checks.dismiss(task.Name);
 
 // A check runs for as long as its service is registered.
 

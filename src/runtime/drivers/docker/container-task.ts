@@ -3,6 +3,7 @@ import { type Nanos, SECOND } from '../../../base/time.ts';
 import type {
   ExecRequest,
   ExecSession,
+  HealthNews,
   Launch,
   OwnAddress,
   Run,
@@ -12,6 +13,7 @@ import type {
 } from '../driver.ts';
 import type { Container } from './container.ts';
 import { execInContainer } from './container-exec.ts';
+import { watchContainerHealth } from './container-health.ts';
 import { ownAddressOf } from './container-network.ts';
 import { ContainerOutput, type ContainerTools, type EngineLog } from './container-output.ts';
 import { type ContainerStats, sampleOf } from './container-stats.ts';
@@ -59,6 +61,11 @@ export class ContainerTask implements RunningTask {
   async ownAddress(): Promise<OwnAddress | undefined> {
     const found = await this.#container.inspect();
     return found && ownAddressOf(found);
+  }
+
+  watchHealth(tell: (news: HealthNews) => void): void {
+    // It fails only when the agent lets go of the container, which `exited` tells of.
+    watchContainerHealth(this.#container, this.#tools, tell, this.#over.signal).catch(() => {});
   }
 
   async sample(): Promise<UsageSample | undefined> {

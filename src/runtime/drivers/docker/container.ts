@@ -17,6 +17,7 @@ export interface Inspection {
     readonly Running: boolean;
     readonly OOMKilled: boolean;
     readonly ExitCode: number;
+    readonly Health?: { readonly Status: string; readonly Log: readonly { readonly Output: string }[] | null } | null;
   };
   readonly NetworkSettings: {
     readonly Networks?: Readonly<Record<string, { readonly IPAddress?: string }>> | null;
