@@ -17,7 +17,7 @@ const MAY_IMPORT = {
   server: [...PURE, 'state'],
   runtime: [...PURE, 'system'],
   http: [...PURE, 'server'],
-  discovery: [...PURE, 'server'],
+  discovery: [...PURE, 'server', 'http'],
   agent: [...PURE, 'state', 'server', 'runtime', 'http', 'discovery', 'system'],
   client: [...PURE, 'system'],
   render: PURE,

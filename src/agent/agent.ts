@@ -24,6 +24,7 @@ import { Store } from '../state/store.ts';
 import { systemClock } from '../system/clock.ts';
 import type { AgentConfig } from './config.ts';
 import { TASK_LIMITS } from './connection-limits.ts';
+import { Discovery } from './discovery.ts';
 import { Fleet } from './fleet.ts';
 import { FolderCollector } from './folder-collector.ts';
 import { listenOnSocket } from './listeners.ts';
@@ -122,6 +123,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     firstNode: config.firstNode,
     nodeApi: () => network.nodeApi,
     serveTaskApi: (path) => listenOnSocket(path, fromTasks, TASK_LIMITS),
+    makeWay: () => discovery.settled(),
   });
   let isGoingDown = false;
   const control: ClusterControl = {
@@ -130,10 +132,15 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
       Version: VERSION,
       Home: home.folder,
       Address: network.url,
+      ConsulAddress: discovery.consul.url,
       StartedAt,
-      Warning: network.warning,
+      Warning: [network.warning, discovery.consul.warning].filter(Boolean).join(' ') || undefined,
     }),
-    environment: async () => ({ ...network.environment, NOMAD_TOKEN: (await ownerToken(server)).SecretID }),
+    environment: async () => ({
+      ...network.environment,
+      NOMAD_TOKEN: (await ownerToken(server)).SecretID,
+      CONSUL_HTTP_ADDR: discovery.consul.url,
+    }),
     async provide({ nodes = 1, port }) {
       if (port !== undefined) await network.listen(overNetwork, port);
       await fleet.ensure(nodes);
@@ -172,8 +179,11 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   // The port comes first, so that a taken one stops the start before any task does.
   await network.listen(overNetwork, config.httpPort);
   defer(() => network.close());
+  const discovery = new Discovery(server, machine, config);
+  defer(() => discovery.close());
   defer(() => fleet.close());
   await fleet.ensure(1);
+  await discovery.settled();
   server.startLoops();
   defer(() => server.stopLoops());
   defer(startSweeper(server, allocationsFolder, config.sweeping));

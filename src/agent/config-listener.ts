@@ -1,4 +1,4 @@
-// The settings of the TCP listener: where it is, its TLS and its limits.
+// The settings of the TCP listeners: where they are, their TLS and their limits.
 
 import { isIP } from 'node:net';
 import { resolve } from 'node:path';
@@ -13,7 +13,16 @@ import { CIPHER_SUITES, type TlsSettings } from './tls.ts';
 export const ONE_MACHINE = 'nomadish is one agent on one machine.';
 const ignored = { ignored: ONE_MACHINE };
 
+const CONSUL_PORT = 8500;
+/** As in Consul's own configuration. */
+const OFF = -1;
+
 const port = integerIn(1, 65535);
+const portOrOff = (name: string, usual: number) =>
+  attr(name, integerIn(OFF, 65535), {
+    default: usual,
+    check: must((number) => number !== 0, `${name} must be a port, or ${OFF} to turn it off`),
+  });
 const address = (name: string) =>
   attr(name, text, { check: must((ip) => ip === '' || isIP(ip) !== 0, `${name} must be an IP address`) });
 const suitesIn = (list: string): string[] => list.match(/[^\s,]+/g) ?? [];
@@ -51,16 +60,20 @@ const limits = block({
 });
 
 /** Nomad has three listeners, and we have the first. */
-const forHttp = <Http extends Field>(http: Http) =>
-  block({ http, rpc: attr('rpc', text, ignored), serf: attr('serf', text, ignored) });
+const forHttp = <Http extends Field>(http: Http) => ({
+  http,
+  rpc: attr('rpc', text, ignored),
+  serf: attr('serf', text, ignored),
+});
 
 export const listenerFields = {
   bindAddress: address('bind_addr'),
-  addresses: one('addresses', forHttp(address('http')), { always: true }),
+  addresses: one('addresses', block({ ...forHttp(address('http')), consul: address('consul') }), { always: true }),
   ports: one(
     'ports',
     block({
       http: attr('http', port, { default: null }),
+      consul: portOrOff('consul', CONSUL_PORT),
       rpc: attr('rpc', port, ignored),
       serf: attr('serf', port, ignored),
     }),
@@ -68,13 +81,15 @@ export const listenerFields = {
   ),
   advertise: one(
     'advertise',
-    forHttp(
-      attr('http', text, {
-        check: must(
-          (name) => isIP(name) !== 0 || /^(([\w.-]+|\[[\da-f:]+])(:\d+)?)?$/i.test(name),
-          'http must be a host name or an IP address, with or without a port',
-        ),
-      }),
+    block(
+      forHttp(
+        attr('http', text, {
+          check: must(
+            (name) => isIP(name) !== 0 || /^(([\w.-]+|\[[\da-f:]+])(:\d+)?)?$/i.test(name),
+            'http must be a host name or an IP address, with or without a port',
+          ),
+        }),
+      ),
     ),
     { always: true },
   ),
@@ -93,6 +108,13 @@ export interface ListenerSettings {
   readonly hasAcls: boolean;
   readonly tls: TlsSettings | undefined;
   readonly limits: Limits;
+}
+
+/** Of the listener for Consul's catalog API. */
+export interface ConsulSettings {
+  /** In place of loopback and the nodes' addresses. */
+  readonly host: string | undefined;
+  readonly port: number;
 }
 
 export const isLoopback = (ip: string): boolean => (isIP(ip) === 4 ? ip.startsWith('127.') : /^[0:]*:0*1$/.test(ip));
@@ -127,6 +149,9 @@ export const listenerSettings = (file: ListenerFile): ListenerSettings => ({
     connectionsPerClient: file.limits.perClient || Number.POSITIVE_INFINITY,
   },
 });
+
+export const consulSettings = ({ addresses, ports }: ListenerFile): ConsulSettings | undefined =>
+  ports.consul === OFF ? undefined : { host: addresses.consul || undefined, port: ports.consul };
 
 function advertisedAs(name: string): ListenerSettings['advertised'] {
   const [, host = name, port] = isIP(name) ? [] : (/^\[?(.*?)]?(?::(\d+))?$/.exec(name) ?? []);

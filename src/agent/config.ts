@@ -8,7 +8,13 @@ import type { TokenLifetimes } from '../model/acl.ts';
 import type { NodeChoices } from '../model/local-node.ts';
 import type { MachineOptions } from '../runtime/machine.ts';
 import type { TemplateAccess } from '../server/template-access.ts';
-import { checkListener, type ListenerSettings, listenerSettings } from './config-listener.ts';
+import {
+  type ConsulSettings,
+  checkListener,
+  consulSettings,
+  type ListenerSettings,
+  listenerSettings,
+} from './config-listener.ts';
 import { agentFile } from './config-schema.ts';
 import { checkVaults, vaultSettingsOf } from './config-vault.ts';
 import type { LogLevel } from './log.ts';
@@ -24,6 +30,8 @@ export interface AgentConfig {
   readonly listener: ListenerSettings;
   /** Undefined leaves the choice to the agent. */
   readonly httpPort: number | undefined;
+  /** Undefined if it is turned off. */
+  readonly consul: ConsulSettings | undefined;
   readonly logLevel: LogLevel;
   readonly sweeping: Sweeping;
   readonly firstNode: NodeChoices;
@@ -111,6 +119,7 @@ function configOf({ client, server, ...file }: Stored<typeof agentFile>): AgentC
     dataFolder: file.dataFolder || undefined,
     listener: listenerSettings(file),
     httpPort: file.ports.http ?? undefined,
+    consul: consulSettings(file),
     logLevel: file.logLevel.toLowerCase() as LogLevel,
     sweeping: {
       retention: server,

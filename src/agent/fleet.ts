@@ -35,6 +35,7 @@ export interface FleetOptions {
   readonly firstNode: NodeChoices;
   readonly nodeApi: () => NodeApi;
   readonly serveTaskApi: ServerLink['serveTaskApi'];
+  readonly makeWay: ServerLink['makeWay'];
 }
 
 /** The local nodes. This is where `server` and `runtime` meet. */
@@ -49,7 +50,7 @@ export class Fleet {
   readonly #retiring = new Set<NodeRunner>();
 
   constructor(options: FleetOptions) {
-    const { server, nodeApi, serveTaskApi } = options;
+    const { server, nodeApi, serveTaskApi, makeWay } = options;
     this.#options = options;
     this.#link = {
       registerNode: (fingerprint) => registerNode(server, fingerprint, nodeApi()),
@@ -57,6 +58,7 @@ export class Fleet {
       watchAssignments: (nodeId, apply) => watchAssignments(server, nodeId, apply),
       dataFor: (allocation, taskName) => dataFor(server, allocation, taskName),
       serveTaskApi,
+      makeWay,
       identityOf: (allocation, taskName, identity) => signIdentity(server, allocation, taskName, identity),
       reportAllocation: reportTaker(server),
     };

@@ -10,6 +10,10 @@ import { DEFAULT_LIMITS, type Limits, limitingClients } from './connection-limit
 /** Long enough for the answers that are already written to go out. */
 const LINGER_MS = 100;
 
+export const ANY_PORT = 0;
+/** For each address that stands for all of the machine's, the loopback address among them. */
+export const LOOPBACK_OF: Readonly<Record<string, string>> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+
 export interface Listener {
   close(): Promise<void>;
 }

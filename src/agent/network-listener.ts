@@ -8,13 +8,10 @@ import { advertiseNodes, type NodeApi } from '../server/nodes.ts';
 import type { Server } from '../server/server.ts';
 import { putSetting, settingOf } from '../server/settings.ts';
 import { isLoopback, type ListenerSettings } from './config-listener.ts';
-import { listenOnPort, type PortListener } from './listeners.ts';
+import { ANY_PORT, LOOPBACK_OF, listenOnPort, type PortListener } from './listeners.ts';
 import { loadTls, type ServerTls } from './tls.ts';
 
 const NOMAD_PORT = 4646;
-const ANY_PORT = 0;
-/** For each address that stands for all of the machine's, the loopback address among them. */
-const LOOPBACK_OF: Readonly<Record<string, string>> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
 /** The TCP listener. It keeps its port from one start to the next, so that a saved NOMAD_ADDR stays good. */
 export class NetworkListener {

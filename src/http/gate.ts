@@ -31,25 +31,35 @@ export const taskGate: Gate = {
 
 /** Other users of the machine can reach a port, and so can any web page in the owner's browser. */
 export const networkGate = (hostNames: readonly string[], scheme: 'http' | 'https' = 'http'): Gate => ({
-  screen: (headers) => assertNotFromWebPage(headers, hostNames, scheme),
+  screen: refusingWebPages({
+    answersTo: (name) => hostNames.includes(name) || hostNames.includes(name.replace(/^[^.]+/, '*')),
+    otherwise: 'Use its IP address, or give it that name with advertise { http } in its configuration.',
+    scheme,
+  }),
   identify: callerOf,
 });
 
-function assertNotFromWebPage(headers: IncomingHttpHeaders, hostNames: readonly string[], scheme: string): void {
-  const { host = '', origin, 'sec-fetch-site': site } = headers;
-  // A page can point a name of its own at this machine, but cannot make an address its own.
-  const name = host
-    .replace(/:\d*$/, '')
-    .replace(/^\[|]$/g, '')
-    .toLowerCase();
-  if (!isIP(name) && !hostNames.includes(name) && !hostNames.includes(name.replace(/^[^.]+/, '*'))) {
-    const next = 'Use its IP address, or give it that name with advertise { http } in its configuration.';
-    throw refusal(`Refused: this agent does not answer to the host name "${name}".`, next);
-  }
-  // What a page loads as an image or a script has no Origin.
-  const isForeign = site === 'cross-site' || site === 'same-site';
-  if (isForeign || (origin !== undefined && origin !== `${scheme}://${host}`))
-    throw refusal('Refused: the request comes from a web page.');
+interface OwnNames {
+  readonly answersTo: (hostName: string) => boolean;
+  /** Advice for whoever uses another name. */
+  readonly otherwise: string;
+  readonly scheme?: 'http' | 'https';
 }
+
+export const refusingWebPages =
+  ({ answersTo, otherwise, scheme = 'http' }: OwnNames): Gate['screen'] =>
+  ({ host = '', origin, 'sec-fetch-site': site }) => {
+    // A page can point a name of its own at this machine, but cannot make an address its own.
+    const name = host
+      .replace(/:\d*$/, '')
+      .replace(/^\[|]$/g, '')
+      .toLowerCase();
+    if (!isIP(name) && !answersTo(name))
+      throw refusal(`Refused: this agent does not answer to the host name "${name}".`, otherwise);
+    // What a page loads as an image or a script has no Origin.
+    const isForeign = site === 'cross-site' || site === 'same-site';
+    if (isForeign || (origin !== undefined && origin !== `${scheme}://${host}`))
+      throw refusal('Refused: the request comes from a web page.');
+  };
 
 const refusal = (message: string, next?: string): UserError => new UserError(message, { code: 'forbidden', next });

@@ -100,11 +100,11 @@ function page<Row extends object>(
 /** Pads a leading index, so that `9.x` comes before `10.x`. */
 const rankOf = (position: string): string => position.replace(/^\d+(?=\.)/, (index) => index.padStart(20, '0'));
 
-const indexOf = (state: State, tables: readonly TableName[]): number =>
+export const indexOf = (state: State, tables: readonly TableName[]): number =>
   Math.max(...tables.map((name) => state[name].index));
 
 /** Waits until the index has passed the request's `index`, or its `wait` is over. Gives the index. */
-async function whenNewer(
+export async function whenNewer(
   request: ApiRequest,
   server: Server,
   tables: readonly TableName[],

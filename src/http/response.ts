@@ -35,11 +35,12 @@ export function sendError(response: ServerResponse, error: unknown, index: numbe
   });
 }
 
-function sendJson(response: ServerResponse, { json, status, index, nextToken }: JsonReply): void {
+function sendJson(response: ServerResponse, { json, status, index, nextToken, headers }: JsonReply): void {
   if (status === 204) return void response.writeHead(status, index === undefined ? {} : indexHeaders(index)).end();
   const isPretty = /[?&]pretty(?:=(?:true|1)?)?(?:&|$)/.test(response.req.url ?? '');
   send(response, status ?? 200, isPretty ? `${JSON.stringify(json, null, 4)}\n` : JSON.stringify(json), {
     'Content-Type': 'application/json',
+    ...headers,
     ...(index !== undefined && indexHeaders(index)),
     // Node writes a header's characters as single bytes, so this sends UTF-8.
     ...(nextToken !== undefined && { 'X-Nomad-NextToken': Buffer.from(nextToken).toString('latin1') }),

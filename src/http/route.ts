@@ -1,3 +1,4 @@
+import type { OutgoingHttpHeaders } from 'node:http';
 import type { Server } from '../server/server.ts';
 import type { Channel } from './channel.ts';
 import type { Need } from './needs.ts';
@@ -10,6 +11,7 @@ export interface JsonReply {
   /** Sent as `X-Nomad-Index`. */
   readonly index?: number;
   readonly nextToken?: string;
+  readonly headers?: OutgoingHttpHeaders;
 }
 
 export interface StreamReply {

@@ -10,8 +10,10 @@ export interface AgentStatus {
   readonly Home: string;
   /** Of the TCP listener. */
   readonly Address: string;
+  /** Of Consul's catalog API, unless that is off. */
+  readonly ConsulAddress?: string;
   readonly StartedAt: Timestamp;
-  /** Of a risk that the listener's settings take. */
+  /** Of a risk that the listeners' settings take. */
   readonly Warning?: string;
 }
 
@@ -26,6 +28,7 @@ export interface AgentEnvironment {
   readonly NOMAD_TLS_SERVER_NAME?: string;
   readonly NOMAD_CLIENT_CERT?: string;
   readonly NOMAD_CLIENT_KEY?: string;
+  readonly CONSUL_HTTP_ADDR?: string;
 }
 
 /** The one message that a background agent sends to the command that started it. */

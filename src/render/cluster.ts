@@ -8,11 +8,19 @@ import { formatNodes } from './nodes.ts';
 import { formatTime } from './units.ts';
 
 export const formatCluster = (
-  { Address, Home, Pid, Version, StartedAt, Warning }: AgentStatus,
+  { Address, ConsulAddress, Home, Pid, Version, StartedAt, Warning }: AgentStatus,
   nodes: readonly NodeStub[],
 ): string =>
   paragraphs(
-    fields({ Status: 'running', Address, Home, Pid, Version, Started: formatTime(fromTimestamp(StartedAt) ?? 0) }),
+    fields({
+      Status: 'running',
+      Address,
+      'Consul API': ConsulAddress,
+      Home,
+      Pid,
+      Version,
+      Started: formatTime(fromTimestamp(StartedAt) ?? 0),
+    }),
     section('Nodes', formatNodes(nodes)),
     Warning && chalk.yellow(`Warning: ${Warning}`),
   );

@@ -20,6 +20,8 @@ export interface ServerLink {
   identityOf(allocation: Allocation, taskName: string, identity: IdentityRequest): Promise<SignedIdentity>;
   /** Answers the API on a new socket at `path`, to whoever has a token. */
   serveTaskApi(path: string): Promise<TaskApiListener>;
+  /** Resolves once the agent's own listeners have left the ports that allocations were given. */
+  makeWay(): Promise<void>;
   /** Reports that are made together share one write. */
   reportAllocation(report: AllocationReport): Promise<void>;
 }

@@ -8,6 +8,8 @@ export interface Settings {
   /** Of the token that `cluster env` prints. */
   readonly ownerAccessorId: string;
   readonly httpPort: number;
+  /** Where Consul's catalog API goes when it cannot have its usual port. */
+  readonly consulPort: number;
 }
 
 export const settingOf = <Name extends keyof Settings>(server: Server, name: Name): Settings[Name] | undefined =>

@@ -23,6 +23,7 @@ async function openFleet() {
     firstNode: {},
     nodeApi: () => ({ HTTPAddr: '', TLSEnabled: false }),
     serveTaskApi: new FakeServer().serveTaskApi,
+    makeWay: async () => {},
   });
   onTestFinished(() => {
     fleet.close();

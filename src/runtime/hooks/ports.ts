@@ -13,9 +13,9 @@ const CAUSES: Readonly<Record<string, string>> = {
 /** The scheduler knows only of its own ports. Without this, a taken one shows as a crash loop with no cause. */
 export const portsHook: AllocationHook = {
   name: 'ports',
-  async prestart({ allocation, isTakenOver, network, machine }) {
+  async prestart({ allocation, isTakenOver, network, machine, server }) {
     const ports = portsHeldBy(allocation.AllocatedResources);
-    await machine.firewall.cover(ports);
+    await Promise.all([machine.firewall.cover(ports), server.makeWay()]);
     // The allocation may have its ports already, or may never listen on the host.
     if (isTakenOver || network.isBegun || network.mode === 'none') return;
     for (const port of ports) {

@@ -39,6 +39,8 @@ export class FakeServer {
     expiresAt: TTL > 0 ? this.clock.now() + TTL : undefined,
   });
 
+  makeWay = async () => {};
+
   serveTaskApi = (path) => listenOnSocket(path, (request, response) => response.end(`asked for ${request.url}`));
 
   async reportAllocation(report) {

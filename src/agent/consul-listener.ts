@@ -1,0 +1,117 @@
+import type { RequestListener } from 'node:http';
+import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
+import { hostAndPort } from '../http/routes/agent.ts';
+import type { Firewall } from '../runtime/network/firewall.ts';
+import type { Server } from '../server/server.ts';
+import { putSetting, settingOf } from '../server/settings.ts';
+import { type ConsulSettings, isLoopback } from './config-listener.ts';
+import type { Limits } from './connection-limits.ts';
+import type { DiscoveryListener, Surroundings } from './discovery.ts';
+import { ANY_PORT, LOOPBACK_OF, listenOnPort, type PortListener } from './listeners.ts';
+
+const LOOPBACK = '127.0.0.1';
+
+/** Serves Consul's catalog routes, on one port of several addresses. */
+export class ConsulListener implements DiscoveryListener {
+  readonly #server: Server;
+  readonly #firewall: Firewall;
+  readonly #settings: ConsulSettings | undefined;
+  readonly #limits: Limits;
+  /** By address. */
+  readonly #open = new Map<string, PortListener>();
+  #handler: Promise<RequestListener> | undefined;
+  #hasGivenWay = false;
+
+  /** Without settings, it is off. */
+  constructor(server: Server, firewall: Firewall, settings: ConsulSettings | undefined, limits: Limits) {
+    this.#server = server;
+    this.#firewall = firewall;
+    this.#settings = settings;
+    this.#limits = limits;
+  }
+
+  /** For a client on this machine. */
+  get url(): string | undefined {
+    const [first] = this.#open.values();
+    return first && `http://${hostAndPort({ host: LOOPBACK_OF[first.host] ?? first.host, port: first.port })}`;
+  }
+
+  get warning(): string | undefined {
+    const host = this.#settings?.host;
+    if (!host || isLoopback(host)) return undefined;
+    return `The catalog is served on ${host} without a token: whoever reaches it can read every service's address and tags.`;
+  }
+
+  wants(port: number): boolean {
+    return port === this.#settings?.port || port === this.#port;
+  }
+
+  async align({ addresses, holderOf }: Surroundings): Promise<void> {
+    if (!this.#settings) return;
+    const { host, port: usual } = this.#settings;
+    const hosts = host ? [host] : [...new Set([LOOPBACK, ...addresses])];
+    const before = this.#port;
+    const holder = holderOf(usual);
+    // Clients have been told of the present port, so it is left only for a task, and to come back after one.
+    const first = before === undefined || this.#hasGivenWay ? usual : before;
+    this.#hasGivenWay = holder !== undefined;
+    const ports = [first, before ?? settingOf(this.#server, 'consulPort') ?? ANY_PORT, ANY_PORT];
+    for (const port of new Set(ports)) if (!holderOf(port) && (await this.#listen(hosts, port))) break;
+
+    const port = this.#port;
+    if (port === undefined || port === before) return;
+    const { log } = this.#server.options;
+    if (port === usual) return log.info(`Consul's catalog API is at ${this.url}.`);
+    const taker = holder ? `${holder.Name} has` : 'another program has';
+    log.warn(`Consul's catalog API is at ${this.url}, since ${taker} port ${usual}.`);
+    await putSetting(this.#server, 'consulPort', port);
+  }
+
+  async close(): Promise<void> {
+    await this.#keepOnly(() => false);
+  }
+
+  get #port(): number | undefined {
+    const [first] = this.#open.values();
+    return first?.port;
+  }
+
+  /** False if the port cannot be had at the first address, or is taken at another. */
+  async #listen(hosts: readonly string[], port: number): Promise<boolean> {
+    await this.#keepOnly((listener) => listener.port === port && hosts.includes(listener.host));
+    for (const host of hosts.filter((each) => !this.#open.has(each))) {
+      try {
+        await this.#listenAt(host, this.#port ?? port);
+      } catch (error) {
+        const cause = error instanceof UserError ? error.cause : error;
+        const isTaken = systemCodeOf(cause) === 'EADDRINUSE';
+        if (port !== ANY_PORT && (isTaken || host === hosts[0])) return false;
+        this.#server.options.log.warn(`Cannot serve Consul's catalog API on ${host}: ${messageOf(cause)}`);
+      }
+    }
+    return true;
+  }
+
+  async #listenAt(host: string, port: number): Promise<void> {
+    const { log } = this.#server.options;
+    let covered: Promise<void> | undefined;
+    // The firewall takes longer than all the rest, so it is requests that wait for it, and not the start.
+    const handle: RequestListener = async (request, response) => {
+      this.#handler ??= import('../discovery/consul/handler.ts').then((loaded) => loaded.consulHandler(this.#server));
+      const [answer] = await Promise.all([this.#handler, covered]);
+      answer(request, response);
+    };
+    const listener = await listenOnPort(host, [port], handle, { limits: this.#limits });
+    this.#open.set(host, listener);
+    if (this.#settings?.host) return;
+    covered = this.#firewall
+      .cover([{ HostIP: host, Value: listener.port }])
+      .catch((error) => log.warn(`No firewall rule guards ${hostAndPort(listener)}: ${messageOf(error)}`));
+  }
+
+  async #keepOnly(isKept: (listener: PortListener) => boolean): Promise<void> {
+    const unwanted = [...this.#open.values()].filter((listener) => !isKept(listener));
+    for (const { host } of unwanted) this.#open.delete(host);
+    await Promise.all(unwanted.map((listener) => listener.close()));
+  }
+}

@@ -1,0 +1,122 @@
+// The listeners through which programs find services. They follow the nodes' addresses, and give way to tasks.
+
+import { portsHeldBy } from '../model/allocated-resources.ts';
+import { type AllocationRecord, hasEnded } from '../model/allocation.ts';
+import { addressOfNode } from '../runtime/host/address.ts';
+import type { Machine } from '../runtime/machine.ts';
+import { oneAtATime } from '../runtime/waiting.ts';
+import { localNodesOf } from '../server/local-nodes.ts';
+import type { Server } from '../server/server.ts';
+import type { Changes } from '../state/changes.ts';
+import type { AgentConfig } from './config.ts';
+import { isLoopback } from './config-listener.ts';
+import { ConsulListener } from './consul-listener.ts';
+
+/** What a listener has to fit in with. */
+export interface Surroundings {
+  /** The nodes', but for one that other machines are meant to reach. */
+  readonly addresses: readonly string[];
+  /** An allocation that was given this port, at any address: its task may well listen on all of them. */
+  holderOf(port: number): AllocationRecord | undefined;
+}
+
+export interface DiscoveryListener {
+  /** Whether it has this port, or would like to. */
+  wants(port: number): boolean;
+  /** Called at the start and after each change, one call at a time. A port that cannot be had is no failure. */
+  align(surroundings: Surroundings): Promise<void>;
+  close(): Promise<void>;
+}
+
+export class Discovery {
+  readonly consul: ConsulListener;
+  readonly #listeners: readonly DiscoveryListener[];
+  readonly #server: Server;
+  readonly #machine: Machine;
+  readonly #hasChosenInterface: boolean;
+  /** For the nodes that have an engine of their own, by its endpoint. Undefined while it is being opened. */
+  readonly #engines = new Map<string, Machine | undefined>();
+  readonly #inTurn = oneAtATime();
+  readonly #stopWatching: (() => void)[];
+  #isDue = false;
+  #isClosed = false;
+
+  /** Begins to listen, and does not wait for that. */
+  constructor(server: Server, machine: Machine, config: AgentConfig) {
+    this.#server = server;
+    this.#machine = machine;
+    this.#hasChosenInterface = config.machine.networkInterface !== undefined;
+    this.consul = new ConsulListener(server, machine.firewall, config.consul, config.listener.limits);
+    this.#listeners = [this.consul];
+    this.#stopWatching = [
+      machine.onChange(() => this.#realign()),
+      server.subscribe((changes) => this.#isAffectedBy(changes) && this.#realign()),
+    ];
+    this.#realign();
+  }
+
+  /** Resolves once the listeners have caught up with all that has happened so far. */
+  settled(): Promise<void> {
+    return this.#inTurn(async () => {});
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    for (const stop of this.#stopWatching) stop();
+    await this.settled();
+    await Promise.all(this.#listeners.map((listener) => listener.close()));
+  }
+
+  #isAffectedBy(changes: Changes): boolean {
+    const { localNodes, allocations } = this.#server.state;
+    const holdsWantedPort = (allocation: AllocationRecord | undefined): boolean =>
+      portsOf(allocation).some((port) => this.#listeners.some((listener) => listener.wants(port)));
+    return (
+      changes.touches(localNodes) ||
+      changes.in(allocations).some(({ before, after }) => holdsWantedPort(before) !== holdsWantedPort(after))
+    );
+  }
+
+  #realign(): void {
+    if (this.#isDue || this.#isClosed) return;
+    this.#isDue = true;
+    const { state, options } = this.#server;
+    const holderOf = (port: number): AllocationRecord | undefined =>
+      state.allocations.find({ ended: false }).find((allocation) => portsOf(allocation).includes(port));
+    void this.#inTurn(async () => {
+      this.#isDue = false;
+      const surroundings = { addresses: this.#addresses(), holderOf };
+      for (const listener of this.#listeners)
+        await listener.align(surroundings).catch((error) => options.log.error('Cannot move a listener', error));
+    });
+  }
+
+  #addresses(): string[] {
+    const { platform } = this.#machine;
+    const ofNodes = localNodesOf(this.#server.state).flatMap(({ DockerHost, Ordinal, Stopped }) => {
+      const machine = DockerHost ? !Stopped && this.#withEngineAt(DockerHost) : this.#machine;
+      return machine ? addressOfNode(machine.address(), Ordinal, platform.hasManyLoopbacks).ip : [];
+    });
+    return [...new Set([this.#machine.address().ip, ...ofNodes])].filter(
+      (ip) => isLoopback(ip) || !this.#hasChosenInterface,
+    );
+  }
+
+  /** An engine can be slow to answer, and the tasks of other nodes must not wait for that. */
+  #withEngineAt(endpoint: string): Machine | undefined {
+    if (this.#engines.has(endpoint)) return this.#engines.get(endpoint);
+    this.#engines.set(endpoint, undefined);
+    const follow = async (): Promise<void> => {
+      const machine = await this.#machine.withEngineAt(endpoint);
+      this.#engines.set(endpoint, machine);
+      this.#stopWatching.push(machine.onChange(() => this.#realign()));
+      this.#realign();
+    };
+    // Its node fails in the same way, and says so.
+    follow().catch(() => this.#engines.delete(endpoint));
+    return undefined;
+  }
+}
+
+const portsOf = (allocation: AllocationRecord | undefined): number[] =>
+  allocation && !hasEnded(allocation) ? portsHeldBy(allocation.AllocatedResources).map(({ Value }) => Value) : [];
