@@ -16,6 +16,7 @@ import {
   recordStop,
   removeLocalNode,
 } from '../server/local-nodes.ts';
+import { meshWatcher } from '../server/mesh-watch.ts';
 import { stopsWhenCutOff } from '../server/node-absence.ts';
 import { type NodeApi, recordNodeEvent, registerNode } from '../server/nodes.ts';
 import { reportTaker } from '../server/reports.ts';
@@ -56,6 +57,7 @@ export class Fleet {
       registerNode: (fingerprint) => registerNode(server, fingerprint, nodeApi()),
       recordNodeEvent: (nodeId, event) => recordNodeEvent(server, nodeId, event),
       watchAssignments: (nodeId, apply) => watchAssignments(server, nodeId, apply),
+      watchMesh: meshWatcher(server),
       dataFor: (allocation, taskName) => dataFor(server, allocation, taskName),
       serveTaskApi,
       makeWay,

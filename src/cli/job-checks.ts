@@ -7,6 +7,7 @@ import { formatPath, type Problem } from '../jobspec/problem.ts';
 import { job as jobBlock } from '../jobspec/schema/job.ts';
 import type { Job } from '../jobspec/types.ts';
 import { checkFields, validateJob } from '../jobspec/validate.ts';
+import { meshWarnings } from '../model/mesh-limits.ts';
 import { unsupportedIn } from '../model/unsupported.ts';
 
 export interface Checks {
@@ -14,7 +15,7 @@ export interface Checks {
   readonly beyondNomad: Problem['severity'];
   /** Whether to include the warnings that a cluster would answer with. */
   readonly withNomadWarnings?: boolean;
-  /** Whether to warn of what the local cluster would refuse to run. */
+  /** Whether to warn of what the local cluster would refuse to run, or would run without. */
   readonly withLocalLimits?: boolean;
 }
 
@@ -46,7 +47,11 @@ function localLimits(job: Job): Diagnostic[] {
   const features = unsupportedIn(job);
   const summary = 'The local cluster would refuse this job, which asks for what is not supported by nomadish';
   const detail = features.map((feature) => `* ${feature}`).join('\n');
-  return features.length > 0 ? [{ severity: 'warning', summary, detail }] : [];
+  const said = [
+    ...(features.length > 0 ? [{ summary, detail }] : []),
+    ...meshWarnings(job).map((summary) => ({ summary, detail: '' })),
+  ];
+  return said.map((each) => ({ severity: 'warning', ...each }));
 }
 
 /**

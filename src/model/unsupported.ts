@@ -1,3 +1,4 @@
+import { serviceProxiedBy } from '../jobspec/connect/roles.ts';
 import { dockerConfig } from '../jobspec/drivers/docker.ts';
 import { execConfig, javaConfig } from '../jobspec/drivers/exec.ts';
 import { podmanConfig } from '../jobspec/drivers/podman.ts';
@@ -25,7 +26,7 @@ export const unsupportedIn = (job: Job): string[] => [
   ...new Set(
     job.TaskGroups.flatMap((group) => [
       ...used(ofGroup(group), `group "${group.Name}"`),
-      ...group.Tasks.flatMap((task) => used(ofTask(task), `task "${task.Name}"`)),
+      ...group.Tasks.flatMap((task) => used(ofTask(task, group), `task "${task.Name}"`)),
     ]),
   ),
 ];
@@ -50,20 +51,19 @@ const ofNetwork = ({ Mode, Hostname, CNI }: Network): Features => ({
   'network cni': CNI,
 });
 
-const ofService = ({ Checks, Connect, AddressMode }: Service): Features => ({
+const ofService = ({ Checks, AddressMode }: Service): Features => ({
   ...Object.assign({}, ...(Checks ?? []).map(ofCheck)),
-  'service connect': Connect,
   [`service address_mode "${AddressMode}"`]: AddressMode === 'alloc_ipv6',
 });
 
 /** Only what is used is named, so that one check cannot hide another's. */
-const ofCheck = ({ Expose, AddressMode }: Check): Features => ({
-  ...(Expose && { 'check expose': true }),
+const ofCheck = ({ AddressMode }: Check): Features => ({
   ...(AddressMode === 'alloc_ipv6' && { [`check address_mode "${AddressMode}"`]: true }),
 });
 
-const ofTask = (task: Task): Features[] => [
-  ofDriver(task),
+const ofTask = (task: Task, group: TaskGroup): Features[] => [
+  // A proxy's driver and options are not used, and mesh-limits.ts says so.
+  serviceProxiedBy(task, group) ? {} : ofDriver(task),
   {
     csi_plugin: task.CSIPluginConfig,
     'resources device': task.Resources.Devices,

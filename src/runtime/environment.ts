@@ -6,6 +6,7 @@ import type { NodeFingerprint } from '../model/node.ts';
 import { type StringMap, shortId } from '../model/record.ts';
 import type { TaskFolders } from './folders.ts';
 import { interpolate, type Variables } from './interpolate.ts';
+import { upstreamVariables } from './mesh/upstream-variables.ts';
 
 /** Nomad makes identifiers of these names, whatever the port label or meta key in them. It leaves the others. */
 const CLEANED_NAMES = /^NOMAD_(ADDR|IP|PORT|HOST_PORT|META)_/;
@@ -104,6 +105,7 @@ function ofAllocation(allocation: Allocation, node: NodeFingerprint): StringMap 
       NOMAD_DC: node.Datacenter,
       NOMAD_REGION: Job.Region,
     },
+    upstreamVariables(groupOf(allocation)),
     ...(AllocatedResources.Shared.Ports ?? []).map(ofPort),
   );
 }

@@ -11,6 +11,7 @@ import { addressOfNode, type HostAddress } from './host/address.ts';
 import { BYTES_PER_MB } from './host/facts.ts';
 import { machineAddresses, nodeNetworks } from './host/networks.ts';
 import type { Machine } from './machine.ts';
+import { PROXY_DRIVER } from './mesh/proxy-task.ts';
 import { bridgeAttributes } from './network/bridge-offer.ts';
 
 /** What a node says of itself now: what was measured, unless its operator chose otherwise. */
@@ -19,7 +20,9 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
   const address = addressOfNode(machine.address(), settings.Ordinal, platform.hasManyLoopbacks);
   const cpuMhz = settings.CPU ?? facts.cores * facts.coreMhz;
   const memoryMb = settings.MemoryMB ?? facts.memoryMb;
-  const healths = [...machine.drivers].map(([name, driver]) => [name, driver.health()] as const);
+  const healths = [...machine.drivers]
+    .filter(([name]) => name !== PROXY_DRIVER)
+    .map(([name, driver]) => [name, driver.health()] as const);
   const noBridge = machine.holders.obstacleToBridge;
   const names = { Name: settings.Name, Datacenter: settings.Datacenter || 'dc1' };
   return {

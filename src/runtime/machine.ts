@@ -17,6 +17,9 @@ import { type HostFacts, measureHost } from './host/facts.ts';
 import { linuxPlatform } from './host/linux.ts';
 import type { Platform } from './host/platform.ts';
 import { posixPlatform } from './host/posix.ts';
+import type { PlanKeeper } from './mesh/plan-keeper.ts';
+import { proxyDriver } from './mesh/proxy-driver.ts';
+import { PROXY_DRIVER } from './mesh/proxy-task.ts';
 import { Firewall } from './network/firewall.ts';
 import type { Holders } from './network/holders.ts';
 import { isAttended } from './orphans.ts';
@@ -69,6 +72,8 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   readonly drivers: ReadonlyMap<string, Driver>;
   readonly holders: Holders;
   readonly firewall: Firewall;
+  /** One for each Connect proxy that runs. */
+  readonly planKeepers: Set<PlanKeeper>;
   address(): HostAddress;
   /** Calls back when the address or a driver's health has changed. Returns a way to stop. */
   onChange(listener: () => void): () => void;
@@ -116,9 +121,10 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     const { driver, podmanDriver, holders, address, onChange } = await remember(sites, location.hosts.join(' '), () =>
       openEngineSite(location, tools),
     );
+    const proxy = proxyDriver({ sandbox: ofProcesses.exec, container: driver, holders, clock });
     return {
       ...shared,
-      drivers: new Map(Object.entries({ ...ofProcesses, docker: driver, podman: podmanDriver })),
+      drivers: new Map(Object.entries({ ...ofProcesses, docker: driver, podman: podmanDriver, [PROXY_DRIVER]: proxy })),
       holders,
       address,
       onChange,
@@ -143,6 +149,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     artifacts: artifactPolicy(options.artifacts, environment),
     vault: await vaultOffer(options.vault),
     firewall,
+    planKeepers: new Set<PlanKeeper>(),
     withEngineAt: (endpoint: string) => withEngine(dockerAt(endpoint)),
     takeTurn,
     close: () => closed.abort(),

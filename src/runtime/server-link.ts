@@ -1,5 +1,6 @@
 import type { Allocation } from '../model/allocation.ts';
 import type { AllocationReport, Assignments } from '../model/assignment.ts';
+import type { ConsulInstance } from '../model/consul.ts';
 import type { IdentityRequest, SignedIdentity } from '../model/identity.ts';
 import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
 import type { TaskData } from '../template/task-data.ts';
@@ -15,6 +16,8 @@ export interface ServerLink {
   recordNodeEvent(nodeId: string, event: Pick<NodeEvent, 'Subsystem' | 'Message' | 'Details'>): Promise<void>;
   /** Calls back at once, and again whenever the server wants something new of the node. Returns a way to stop. */
   watchAssignments(nodeId: string, apply: (assignments: Assignments) => void): () => void;
+  /** The same for the `consul` provider's catalog. It calls back before the write that changed it is acknowledged. */
+  watchMesh(apply: (catalog: readonly ConsulInstance[]) => void): () => void;
   dataFor(allocation: Allocation, taskName: string): TaskData;
   /** Signs a new token at each call. Whoever needs the same one again keeps it. */
   identityOf(allocation: Allocation, taskName: string, identity: IdentityRequest): Promise<SignedIdentity>;

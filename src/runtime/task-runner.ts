@@ -17,6 +17,7 @@ import { type AllocationContext, runHooks, runPrestart, type Supplies, type Task
 import { driverNamed, killSignalOf, logLimitsOf } from './launch.ts';
 import type { Role } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
+import { asRun } from './mesh/proxy-task.ts';
 import { asStartFailure } from './start-failure.ts';
 import { killTask, STUCK_GRACE } from './stopping.ts';
 import * as events from './task-events.ts';
@@ -97,9 +98,10 @@ export class TaskRunner {
 
   get task(): Task {
     const allocation = this.#around.allocation();
-    const task = groupOf(allocation).Tasks.find(({ Name }) => Name === this.name);
+    const group = groupOf(allocation);
+    const task = group.Tasks.find(({ Name }) => Name === this.name);
     if (!task) throw new Error(`allocation ${allocation.ID} has no task ${this.name}`);
-    return task;
+    return asRun(task, group);
   }
 
   get state(): TaskState {

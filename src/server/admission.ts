@@ -5,6 +5,7 @@ import { enterpriseOnly } from '../jobspec/enterprise.ts';
 import { readJobJson } from '../jobspec/from-json.ts';
 import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
+import { meshWarnings } from '../model/mesh-limits.ts';
 import { disallowedIn } from '../model/namespace.ts';
 import type { State } from '../state/tables.ts';
 import { howToMakeNamespace, namespaceNamed } from './namespace-lookups.ts';
@@ -34,7 +35,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
   return {
     job,
     errors: [...said('error'), ...missingFromSite(server, job), ...refusedByNamespace(server.state, job)],
-    warnings: [...said('warning'), ...oversubscriptionWarnings(server.state, job)],
+    warnings: [...said('warning'), ...oversubscriptionWarnings(server.state, job), ...meshWarnings(job)],
     unsupported: unsupportedIn(job),
   };
 }

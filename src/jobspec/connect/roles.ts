@@ -1,4 +1,4 @@
-import type { Connect, Service, Task } from '../types.ts';
+import type { Connect, Service, Task, TaskGroup } from '../types.ts';
 
 export type ConnectRole = 'proxy' | 'native' | 'ingress' | 'terminating' | 'mesh';
 
@@ -18,3 +18,7 @@ export const proxyNameFor = ({ Name, Connect }: Service): string => `connect-${r
 
 export const isProxyOf = (service: Service, task: Task): boolean =>
   roleOf(service.Connect) !== 'native' && task.Kind === taskKindFor(service);
+
+/** The service whose sidecar or gateway the task is, if it is one. */
+export const serviceProxiedBy = (task: Task, { Services }: TaskGroup): Service | undefined =>
+  task.Kind ? Services?.find((service) => isProxyOf(service, task)) : undefined;

@@ -13,7 +13,7 @@ import { rawExecDriver } from './raw-exec/raw-exec-driver.ts';
 export async function openProcessDrivers(
   machine: Omit<ProcessHost, 'readProcessTable'>,
   allocationsFolder: string,
-): Promise<Readonly<Record<string, Driver>>> {
+): Promise<Readonly<Record<'raw_exec' | 'exec' | 'java', Driver>>> {
   const host = { ...machine, readProcessTable: processTableReader(machine.platform) };
   const cgroupSite = findCgroupSite();
   const stateFolder = dirname(realpathSync(allocationsFolder));

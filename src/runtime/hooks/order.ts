@@ -7,6 +7,7 @@ import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 import { identitiesHook } from './identities.ts';
 import { logFilesHook } from './log-files.ts';
+import { meshWithdrawalHook, proxyPlanHook } from './mesh.ts';
 import { groupNetworkHook, taskNetworkHook } from './network.ts';
 import { portsHook } from './ports.ts';
 import { secretsHook } from './secrets.ts';
@@ -17,7 +18,7 @@ import { templatesHook } from './templates.ts';
 import { vaultHook } from './vault.ts';
 import { volumeMountsHook } from './volume-mounts.ts';
 
-// Hooks run in this order at every moment. Services come before the delay, which is time for callers to notice.
+// Hooks run in this order at every moment. Services come before the mesh and the delay, which let callers notice.
 // Checks come before services, so that no service is reported without its checks.
 
 export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
@@ -27,6 +28,7 @@ export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
   groupNetworkHook,
   groupChecksHook,
   groupServicesHook,
+  meshWithdrawalHook,
   groupShutdownDelayHook,
 ];
 
@@ -42,8 +44,10 @@ export const taskHooks = (vault = new TaskVault()): readonly TaskHook[] => [
   artifactsHook,
   templatesHook(vault),
   volumeMountsHook,
+  proxyPlanHook(),
   logFilesHook,
   taskChecksHook,
   taskServicesHook,
+  meshWithdrawalHook,
   taskShutdownDelayHook,
 ];

@@ -21,7 +21,7 @@ export const SYSTEM_FOLDERS = ['/bin', '/etc', '/lib', '/lib32', '/lib64', '/sbi
 const isWithin = (path: string, folder: string): boolean => folder === '/' || `${path}/`.startsWith(`${folder}/`);
 const writable = (hostPath: string, taskPath: string): Binding => ({ hostPath, taskPath, isReadOnly: false });
 const readOnly = (hostPath: string, taskPath = hostPath): Binding => ({ hostPath, taskPath, isReadOnly: true });
-const isOfSystem = (path: string): boolean => SYSTEM_FOLDERS.some((folder) => isWithin(path, folder));
+export const isOfSystem = (path: string): boolean => SYSTEM_FOLDERS.some((folder) => isWithin(path, folder));
 
 export const systemView = (): View => [...SYSTEM_FOLDERS, '/sys'].filter(existsSync).map((folder) => readOnly(folder));
 
