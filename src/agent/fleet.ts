@@ -1,5 +1,9 @@
 import { type Nanos, SECOND } from '../base/time.ts';
-import type { LocalNode, NodeChoices, StopChoices } from '../model/local-node.ts';
+import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices, type StopChoices } from '../model/local-node.ts';
+import { type Site, type SiteAdditions, withSupplies } from '../model/site.ts';
+import { fingerprintNode } from '../runtime/fingerprint.ts';
+import { isAddressPerNode } from '../runtime/host/address.ts';
+import { sizeOf } from '../runtime/host/facts.ts';
 import type { Machine } from '../runtime/machine.ts';
 import { type NodeRunner, startNode } from '../runtime/node-runner.ts';
 import type { ServerLink } from '../runtime/server-link.ts';
@@ -18,14 +22,18 @@ import {
 } from '../server/local-nodes.ts';
 import { meshWatcher } from '../server/mesh-watch.ts';
 import { stopsWhenCutOff } from '../server/node-absence.ts';
-import { type NodeApi, recordNodeEvent, registerNode } from '../server/nodes.ts';
+import { type NodeApi, readyNode, recordNodeEvent, registerNode } from '../server/nodes.ts';
 import { reportTaker } from '../server/reports.ts';
 import type { Server } from '../server/server.ts';
+import { addToSite, storedSite } from '../server/site.ts';
 import { dataFor } from '../server/task-data.ts';
 import { Turns } from './turns.ts';
 
 /** Tasks die before their node is missed, so that their ports are free, unless that takes longer than this. */
 const HEAD_START_OF_KILL: Nanos = 2 * SECOND;
+
+/** Ordinals stay within one more than the number of nodes, since the first may be vacant. */
+const UNUSED_ORDINAL = MOST_LOCAL_NODES + 2;
 
 export interface FleetOptions {
   readonly server: Server;
@@ -68,9 +76,8 @@ export class Fleet {
 
   /** Resolves once there are at least `count` nodes, and all are ready but those that were stopped. */
   async ensure(count: number): Promise<void> {
-    const { server } = this.#options;
-    await ensureLocalNodes(server, count);
-    await Promise.all(localNodesOf(server.state).map(({ ID }) => this.#turns.take(ID, () => this.#resume(ID))));
+    await ensureLocalNodes(this.#options.server, count);
+    await this.#resumeAll();
   }
 
   nodes(): LocalNode[] {
@@ -81,6 +88,25 @@ export class Fleet {
     const node = await addLocalNode(this.#options.server, choices);
     await this.#turns.take(node.ID, () => this.#resume(node.ID));
     return node;
+  }
+
+  site(): Site {
+    const { server, machine } = this.#options;
+    const stored = storedSite(server);
+    const fresh = fingerprintNode(machine, this.#configured({ ID: '', Name: '', Ordinal: UNUSED_ORDINAL }));
+    return {
+      ...stored,
+      Nodes: this.nodes(),
+      Machine: sizeOf(machine.facts),
+      FreshNode: readyNode(withSupplies(fresh, stored), machine.clock.now()),
+      HasAddressPerNode: isAddressPerNode(machine.address(), machine.platform.hasManyLoopbacks),
+    };
+  }
+
+  async addToSite(additions: SiteAdditions): Promise<void> {
+    const { server, machine } = this.#options;
+    await addToSite(server, additions, sizeOf(machine.facts));
+    await this.#resumeAll();
   }
 
   stop(nodeId: string, choices: StopChoices): Promise<LocalNode> {
@@ -144,6 +170,11 @@ export class Fleet {
   close(): void {
     for (const nodeId of this.#timers.keys()) this.#cancelTimers(nodeId);
     for (const runner of [...this.#options.runners.values(), ...this.#retiring]) runner.close();
+  }
+
+  async #resumeAll(): Promise<void> {
+    const nodes = localNodesOf(this.#options.server.state);
+    await Promise.all(nodes.map(({ ID }) => this.#turns.take(ID, () => this.#resume(ID))));
   }
 
   /** Makes a node be as the store has it. */

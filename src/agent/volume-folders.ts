@@ -1,6 +1,6 @@
 import { chmod, chown, mkdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { makeFolder } from '../runtime/folders.ts';
+import { csiFolderOf } from '../model/site.ts';
 import type { VolumeFolders } from '../server/host-volumes.ts';
 import { removeTree } from '../system/remove-tree.ts';
 
@@ -12,12 +12,13 @@ const UNCHANGED = -1;
 export const volumeFoldersIn = (parent: string): VolumeFolders => ({
   async make(volumeId, { mode, uid, gid }) {
     const path = join(parent, volumeId);
-    makeFolder(parent, PASSABLE);
     await mkdir(path, { recursive: true, mode: 0o700 });
+    await chmod(parent, PASSABLE);
     await chown(path, uid ?? UNCHANGED, gid ?? UNCHANGED);
     await chmod(path, mode);
     return path;
   },
   remove: (volumeId) => removeTree(join(parent, volumeId)),
+  removeCsi: (key) => removeTree(csiFolderOf(parent, key)),
   verify: async (path) => void (await stat(path)),
 });

@@ -173,7 +173,7 @@ async function viewOf(
   const unread = [
     ...(mayMissWork ? ['that namespaces which the token may not read take up no room'] : []),
     ...(config ? [] : ["the scheduler's default settings, since the token may not read them"]),
-    ...(volumes ? [] : ['the access modes of volumes, since the token may not read them']),
+    ...(volumes ? [] : ['CSI volumes and the access modes of host volumes, since the token may not read them']),
   ];
   return { nodes, jobs, bystanders, config, volumes, unjudged: [...normaliser.unjudged, ...unread] };
 }

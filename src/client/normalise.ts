@@ -5,7 +5,6 @@ import type { Job, Network, TaskGroup } from '../jobspec/types.ts';
 import type { AllocatedResources } from '../model/allocated-resources.ts';
 import type { Allocation, AllocationStub } from '../model/allocation.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
-import { hostVolumeBlocks } from '../model/host-volume.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import type { Node } from '../model/node.ts';
 import type { PlacementMetrics } from '../model/placement.ts';
@@ -104,17 +103,19 @@ export class Normaliser {
     };
   }
 
-  /** The scheduler here knows of no CSI volume and no device. Nor do Nomad's claims say whose a sticky volume is. */
+  /** The scheduler here knows of no CSI plugin and no device. Nor do Nomad's claims say whose a sticky volume is. */
   #judgeable(group: TaskGroup, { ID }: Job): TaskGroup {
     const volumes = Object.entries(group.Volumes ?? {});
     const wanted = [
-      ...volumes.flatMap(([, { Type, Source }]) => (Type === 'csi' ? `volume "${Source}"` : [])),
+      ...volumes.flatMap(([, { Type, Source }]) =>
+        Type === 'csi' ? `the plugin and claims of volume "${Source}"` : [],
+      ),
       ...volumes.flatMap(([, { Sticky, Source }]) => (Sticky ? `the claims on volume "${Source}"` : [])),
       ...group.Tasks.flatMap(({ Resources }) => Resources.Devices ?? []).map(({ Name }) => `device "${Name}"`),
     ];
     for (const each of wanted) this.unjudged.add(`${each} of ${ID}.${group.Name}`);
     const Tasks = group.Tasks.map((task) => ({ ...task, Resources: { ...task.Resources, Devices: null } }));
-    return wanted.length > 0 ? { ...group, Volumes: Object.fromEntries(hostVolumeBlocks(group)), Tasks } : group;
+    return wanted.length > 0 ? { ...group, Tasks } : group;
   }
 }
 

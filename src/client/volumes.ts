@@ -1,4 +1,5 @@
 import { UserError } from '../base/errors.ts';
+import type { CsiVolumeInUse, CsiVolumeStub } from '../model/csi-volume.ts';
 import type { HostVolume, HostVolumeInUse, HostVolumeSpec, HostVolumeStub, VolumeClaim } from '../model/host-volume.ts';
 import { oneNamespace } from '../model/namespace.ts';
 import { type Api, type Query, route } from './api.ts';
@@ -11,6 +12,12 @@ export const listHostVolumes = async (api: Api, query?: Query): Promise<HostVolu
 
 export const readHostVolume = (api: Api, { ID, Namespace }: VolumeKey): Promise<HostVolumeInUse> =>
   api.get(route`/v1/volume/host/${ID}`, { namespace: Namespace });
+
+export const listCsiVolumes = async (api: Api, query?: Query): Promise<CsiVolumeStub[]> =>
+  (await api.get<CsiVolumeStub[] | null>('/v1/volumes', { ...query, type: 'csi' })) ?? [];
+
+export const readCsiVolume = (api: Api, { ID, Namespace }: VolumeKey): Promise<CsiVolumeInUse> =>
+  api.get(route`/v1/volume/csi/${ID}`, { namespace: Namespace });
 
 export const listVolumeClaims = async (api: Api, query?: Query): Promise<VolumeClaim[]> =>
   (await api.get<VolumeClaim[] | null>('/v1/volumes/claims', query)) ?? [];

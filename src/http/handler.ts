@@ -2,6 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http
 import createRouter, { type HTTPMethod } from 'find-my-way';
 import { UserError } from '../base/errors.ts';
 import type { Server } from '../server/server.ts';
+import { regionsOf, whichRegions } from '../server/supplies.ts';
 import { asksForWebSocket, Channel } from './channel.ts';
 import type { Gate } from './gate.ts';
 import { admit } from './guard.ts';
@@ -89,8 +90,8 @@ function isDecodable(path: string): boolean {
   }
 }
 
-function assertRegion(request: ApiRequest, { options }: Server): void {
-  const region = request.text('region') ?? options.region;
-  if (region === options.region || region === 'global') return;
-  throw new UserError(`No path to region "${region}": this cluster is "${options.region}".`, { code: 'invalid' });
+function assertRegion(request: ApiRequest, server: Server): void {
+  const region = request.text('region') ?? 'global';
+  if (region === 'global' || regionsOf(server).includes(region)) return;
+  throw new UserError(`No path to region "${region}": ${whichRegions(server)}`, { code: 'invalid' });
 }

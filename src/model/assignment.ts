@@ -13,6 +13,8 @@ export interface Assignment {
   readonly mayStart: boolean;
   /** Those of its node's that it asks for. */
   readonly hostVolumes?: readonly NodeVolume[];
+  /** The folders of those that it asks for, each named by its volume's id. */
+  readonly csiVolumes?: readonly NodeVolume[];
   /** Judged at the same index as `mayStart`, and only once that is true. */
   readonly inheritance?: Inheritance | undefined;
 }

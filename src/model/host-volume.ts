@@ -1,6 +1,7 @@
 import type { Nanos } from '../base/time.ts';
 import type { Constraint, TaskGroup, Volume } from '../jobspec/types.ts';
 import { type Allocation, type AllocationStub, allocationIndex } from './allocation.ts';
+import type { Node } from './node.ts';
 import type { Indexed, JobKey, StringMap } from './record.ts';
 
 /** The one plugin that is built in, here as in Nomad. */
@@ -96,10 +97,13 @@ export const hostVolumeBlocks = ({ Volumes }: TaskGroup): [label: string, block:
   Object.entries(Volumes ?? {}).filter(([, { Type }]) => Type === 'host');
 
 /** `index` is the one in the allocation's name. */
+export const sourceFor = ({ Source, PerAlloc }: Pick<Volume, 'Source' | 'PerAlloc'>, index: number): string =>
+  PerAlloc ? `${Source}[${index}]` : Source;
+
 export const volumeRequests = (group: TaskGroup, index: number): VolumeRequest[] =>
   hostVolumeBlocks(group).map(([Label, { Source, PerAlloc, ReadOnly, Sticky, AccessMode, AttachmentMode }]) => ({
     Label,
-    Source: PerAlloc ? `${Source}[${index}]` : Source,
+    Source: sourceFor({ Source, PerAlloc }, index),
     ReadOnly,
     Sticky,
     AccessMode: AccessMode || (ReadOnly ? 'single-node-reader-only' : DEFAULT_CAPABILITY.AccessMode),
@@ -123,3 +127,9 @@ export const volumeNamed = (
   name: string,
 ): NodeVolume | undefined =>
   node.HostVolumes && Object.hasOwn(node.HostVolumes, name) ? node.HostVolumes[name] : undefined;
+
+/** What a `sticky` request is tied to. A supplied folder is its node's own, and one from the configuration is nobody's. */
+export function claimableId(node: Pick<Node, 'ID' | 'HostVolumes'>, name: string): string | undefined {
+  const volume = volumeNamed(node, name);
+  return volume?.Supplied ? node.ID : volume?.ID || undefined;
+}

@@ -1,4 +1,6 @@
 import type { Nanos } from '../base/time.ts';
+import { printable } from '../base/words.ts';
+import { obstacleToSupplying } from './node-attributes.ts';
 import type { DynamicMeta } from './node-meta.ts';
 import { ALL_NODES_POOL, isPoolName } from './node-pool.ts';
 import type { StringMap } from './record.ts';
@@ -63,4 +65,8 @@ export const NODE_RULES = {
       /^(unix:\/\/\/\P{Cc}+)?$/u.test(endpoint),
       "A Docker endpoint must be unix:// and an absolute path, since containers mount this machine's folders",
     ),
+  Attribute(name: string): string | undefined {
+    const obstacle = obstacleToSupplying(name);
+    return obstacle && `A node cannot be given the attribute "${printable(name)}": ${obstacle}`;
+  },
 } as const;

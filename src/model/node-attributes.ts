@@ -16,7 +16,7 @@ const FACTS: readonly (readonly [pattern: RegExp, subject: string])[] = [
   [/^drivers?(\.|$)/, 'a driver'],
   [/^(plugins?|devices?)(\.|$)/, 'a plugin or device'],
   [/^(network|advertise)(\.|$)|^platform\..*[.-]ip(v[46])?$/, 'the address'],
-  [/^(nomad|nomadish|consul|vault)(\.|$)/, 'the software that runs here'],
+  [/^(nomad|nomadish|consul|vault|artifact)(\.|$)/, 'the software that runs here'],
   [/(^|\.)version$/, 'a version'],
 ];
 
@@ -28,9 +28,10 @@ export function obstacleToSupplying(name: string): string | undefined {
   return subject && `it describes ${subject}, which is measured`;
 }
 
-export function withSuppliedAttributes(measured: StringMap, supplied: StringMap | undefined): StringMap {
-  const names = Object.keys(supplied ?? {}).sort();
-  return names.length === 0 ? measured : { ...measured, ...supplied, [SUPPLIED_ATTRIBUTES]: names.join(',') };
+/** To be laid over those that were measured. */
+export function suppliedAttributes(chosen: StringMap | undefined): StringMap {
+  const names = Object.keys(chosen ?? {}).sort();
+  return names.length === 0 ? {} : { ...chosen, [SUPPLIED_ATTRIBUTES]: names.join(',') };
 }
 
 export const suppliedAttributeNames = (attributes: StringMap): string[] =>

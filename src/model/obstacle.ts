@@ -4,6 +4,8 @@ import type { PlacementFailures, PlacementMetrics } from './placement.ts';
 const MISSING_DRIVERS = 'missing drivers';
 const MISSING_NETWORK = 'missing network';
 export const MISSING_HOST_VOLUMES = 'missing compatible host volumes';
+/** The volume's id follows. */
+export const MISSING_CSI_VOLUME = 'missing CSI Volume';
 /** What a service of the `consul` provider implies. */
 export const CONSUL_CHECK = { Check: '${attr.consul.version}', Wanted: 'semver >= 1.8.0' };
 const PORT_COLLISION = /reserved port collision .*=(\d+)/;
@@ -18,8 +20,10 @@ export const lacksDrivers = ({ ConstraintFiltered }: PlacementMetrics): boolean 
 const lacksNetwork = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
   Boolean(ConstraintFiltered?.[MISSING_NETWORK]);
 
-const lacksHostVolumes = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
-  Boolean(ConstraintFiltered?.[MISSING_HOST_VOLUMES]);
+const lacksVolumes = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
+  Object.keys(ConstraintFiltered ?? {}).some(
+    (reason) => reason === MISSING_HOST_VOLUMES || reason.startsWith(MISSING_CSI_VOLUME),
+  );
 
 const lacksConsul = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
   Boolean(ConstraintFiltered?.[`${CONSUL_CHECK.Check} ${CONSUL_CHECK.Wanted}`]);
@@ -31,6 +35,6 @@ const lacksConsul = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
 export const isHopeless = (failures: PlacementFailures): boolean =>
   Object.values(failures).some((metrics) => {
     const isAnyNodeFull = Object.keys(metrics.DimensionExhausted ?? {}).some((reason) => !PORT_COLLISION.test(reason));
-    const lacksSomething = [lacksDrivers, lacksNetwork, lacksHostVolumes, lacksConsul].some((lacks) => lacks(metrics));
+    const lacksSomething = [lacksDrivers, lacksNetwork, lacksVolumes, lacksConsul].some((lacks) => lacks(metrics));
     return !isAnyNodeFull && (lacksSomething || takenPorts(metrics).length > 0);
   });

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { CsiVolumeKey } from './csi-volume.ts';
 import type { NodeVolume } from './host-volume.ts';
 import type { NodeChoices } from './local-node.ts';
-import type { HostNetwork, Node, NodeFingerprint, NodeNetwork } from './node.ts';
-import { withSuppliedAttributes } from './node-attributes.ts';
+import type { HostNetwork, Node, NodeAddress, NodeFingerprint, NodeNetwork } from './node.ts';
+import { suppliedAttributes } from './node-attributes.ts';
 
 /** It is there already if a node has its `ID` or, without one, if a node was made from the very same choices. */
 export interface NewNode extends NodeChoices {
@@ -82,7 +82,7 @@ export function wouldBeNode(site: Site, choices: NewNode & { readonly ID: string
     NodeClass,
     NodePool: choices.NodePool || fresh.NodePool,
     Meta: { ...fresh.Meta, ...choices.Meta },
-    Attributes: withSuppliedAttributes(named, choices.Attributes),
+    Attributes: { ...named, ...suppliedAttributes(choices.Attributes) },
     NodeResources: {
       ...fresh.NodeResources,
       Cpu: { ...Cpu, CpuShares: CPU ?? Cpu.CpuShares },
@@ -116,17 +116,21 @@ function withNetworks<Known extends NodeFingerprint>(node: Known, names: readonl
   if (missing.length === 0 || !Address) return node;
   const added = missing.map((Name): HostNetwork => ({ Name, CIDR: '', Interface: '', ReservedPorts: '' }));
   const Family = Address.includes(':') ? 'ipv6' : 'ipv4';
-  const network: NodeNetwork = {
-    Mode: 'host',
-    Device: node.NodeResources.Networks[0]?.Device ?? '',
-    MacAddress: '',
-    Speed: 0,
-    Addresses: missing.map((Alias) => ({ Address, Alias, Family, Gateway: '', ReservedPorts: '' })),
-  };
+  const Device = node.NodeResources.Networks[0]?.Device ?? '';
+  const networks = node.NodeResources.NodeNetworks ?? [];
+  const own = networks.find((network) => network.Device === Device);
+  const Addresses = [
+    ...(own?.Addresses ?? []),
+    ...missing.map((Alias): NodeAddress => ({ Address, Alias, Family, Gateway: '', ReservedPorts: '' })),
+  ];
+  const NodeNetworks = [
+    { Mode: 'host', Device, MacAddress: '', Speed: 0, ...own, Addresses },
+    ...networks.filter((network) => network !== own),
+  ];
   return {
     ...node,
     HostNetworks: { ...node.HostNetworks, ...byName(added) },
-    NodeResources: { ...node.NodeResources, NodeNetworks: [...(node.NodeResources.NodeNetworks ?? []), network] },
+    NodeResources: { ...node.NodeResources, NodeNetworks },
   };
 }
 

@@ -39,8 +39,7 @@ const used = (all: readonly Features[], place: string): string[] =>
 const isSet = (value: unknown): boolean =>
   typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
 
-const ofGroup = ({ Volumes, Networks, Services }: TaskGroup): Features[] => [
-  { 'volume of type "csi"': Object.values(Volumes ?? {}).some(({ Type }) => Type === 'csi') },
+const ofGroup = ({ Networks, Services }: TaskGroup): Features[] => [
   ...(Networks ?? []).map(ofNetwork),
   ...(Services ?? []).map(ofService),
 ];

@@ -301,6 +301,7 @@ export class AllocationRunner {
       folders: allocationFolders(allocationsFolder, this.allocation.ID),
       network: this.#network,
       hostVolumes: this.#assignment.hostVolumes ?? [],
+      csiVolumes: this.#assignment.csiVolumes ?? [],
       inheritance: this.#assignment.inheritance,
       catalog: this.#catalog,
       checks: this.checks,

@@ -30,7 +30,7 @@ export interface TaskEnvironment {
 /** Each wins over the one before: what it inherits, the `NOMAD_*` variables, its `env` block, its templates. */
 export function taskEnvironment(setting: TaskSetting): TaskEnvironment {
   const { allocation, node, task, inherited, fromHooks } = setting;
-  const references = { ...nodeVariables(node), ...fromHooks?.references };
+  const references = { ...nodeVariables(node, allocation), ...fromHooks?.references };
   const supplied = withMeta(
     { ...inherited, ...ofAllocation(allocation, node), ...ofTask(setting), ...fromHooks?.environment },
     allocation,
@@ -48,7 +48,7 @@ export function taskEnvironment(setting: TaskSetting): TaskEnvironment {
 
 /** What a group's services may refer to. */
 export function groupVariables(allocation: Allocation, node: NodeFingerprint): Variables {
-  const ofNode = nodeVariables(node);
+  const ofNode = nodeVariables(node, allocation);
   return variablesOf(withMeta(ofAllocation(allocation, node), allocation, ofNode, null), ofNode);
 }
 
@@ -61,11 +61,12 @@ const renamed = (map: StringMap, rename: (name: string) => string): StringMap =>
 const withCleanNames = (environment: StringMap): StringMap =>
   renamed(environment, (name) => (CLEANED_NAMES.test(name) ? name.replace(/[^\w.]/g, '_') : name));
 
-const nodeVariables = (node: NodeFingerprint): StringMap => ({
+/** A node is in every region that the cluster answers to, so a job finds it in its own. */
+const nodeVariables = (node: NodeFingerprint, { Job }: Allocation): StringMap => ({
   'node.unique.id': node.ID,
   'node.unique.name': node.Name,
   'node.datacenter': node.Datacenter,
-  'node.region': 'global',
+  'node.region': Job.Region,
   'node.class': node.NodeClass,
   'node.pool': node.NodePool,
   ...renamed(node.Attributes, (name) => `attr.${name}`),

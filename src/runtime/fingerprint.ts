@@ -2,8 +2,10 @@ import { toTimestamp } from '../base/time.ts';
 import { MKDIR_PLUGIN } from '../model/host-volume.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { DriverInfo, NodeFingerprint, NodeResources } from '../model/node.ts';
+import { suppliedAttributes } from '../model/node-attributes.ts';
 import { nodeMeta } from '../model/node-meta.ts';
 import type { StringMap } from '../model/record.ts';
+import { OWN_ADDRESS } from '../model/site.ts';
 import { artifactAttributes } from './artifacts/settings.ts';
 import { consulAttributes } from './consul-offer.ts';
 import type { DriverHealth } from './drivers/driver.ts';
@@ -42,7 +44,8 @@ export function fingerprintNode(machine: Machine, settings: LocalNode): NodeFing
       'cpu.usablecompute': String(cpuMhz - reserved.cpuMhz),
       'memory.totalbytes': String(memoryMb * BYTES_PER_MB),
       [`plugins.host_volume.${MKDIR_PLUGIN}.version`]: '0.0.1',
-      'unique.network.ip-address': address.ip,
+      [OWN_ADDRESS]: address.ip,
+      ...suppliedAttributes(settings.Attributes),
     },
     Drivers: Object.fromEntries(
       healths.map(([name, health]) => [name, driverInfo(name, health, toTimestamp(clock.now()))]),

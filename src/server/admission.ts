@@ -5,6 +5,7 @@ import { enterpriseOnly } from '../jobspec/enterprise.ts';
 import { readJobJson } from '../jobspec/from-json.ts';
 import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
+import { beyondFolders } from '../model/csi-volume.ts';
 import { meshWarnings } from '../model/mesh-limits.ts';
 import { disallowedIn } from '../model/namespace.ts';
 import type { State } from '../state/tables.ts';
@@ -12,6 +13,7 @@ import { howToMakeNamespace, namespaceNamed } from './namespace-lookups.ts';
 import { nodePoolNamed } from './node-pools.ts';
 import { oversubscriptionWarnings } from './scheduler-config.ts';
 import type { Server } from './server.ts';
+import { regionsOf, whichRegions } from './supplies.ts';
 
 /** What this cluster makes of a job. */
 export interface Review {
@@ -35,14 +37,19 @@ export function reviewJob(server: Server, submitted: unknown): Review {
   return {
     job,
     errors: [...said('error'), ...missingFromSite(server, job), ...refusedByNamespace(server.state, job)],
-    warnings: [...said('warning'), ...oversubscriptionWarnings(server.state, job), ...meshWarnings(job)],
+    warnings: [
+      ...said('warning'),
+      ...oversubscriptionWarnings(server.state, job),
+      ...beyondFolders(job),
+      ...meshWarnings(job),
+    ],
     unsupported: unsupportedIn(job),
   };
 }
 
-function* missingFromSite({ state, options }: Server, { ID, Region, NodePool }: Job): Generator<string> {
-  if (Region !== options.region) yield `job "${ID}" is for region "${Region}", and this cluster is "${options.region}"`;
-  if (!nodePoolNamed(state, NodePool)) {
+function* missingFromSite(server: Server, { ID, Region, NodePool }: Job): Generator<string> {
+  if (!regionsOf(server).includes(Region)) yield `job "${ID}" is for region "${Region}", and ${whichRegions(server)}`;
+  if (!nodePoolNamed(server.state, NodePool)) {
     yield `job "${ID}" is in nonexistent node pool "${NodePool}". Give the pool a node with: nomadish node add -pool ${quoteWord(NodePool)}`;
   }
 }

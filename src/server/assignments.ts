@@ -2,8 +2,8 @@ import type { Allocation } from '../model/allocation.ts';
 import type { Assignment, Assignments } from '../model/assignment.ts';
 import { volumeNamed, volumeRequestsOf } from '../model/host-volume.ts';
 import { inheritanceOf } from '../model/inheritance.ts';
-import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
+import { csiFoldersFor } from './csi-volumes.ts';
 import type { Server } from './server.ts';
 
 /** Tells a node what to run: now, and whenever that changes. Returns a way to stop. */
@@ -30,18 +30,20 @@ export function watchAssignments(
   return unsubscribe;
 }
 
-function assignmentsOf({ state, index }: Server, nodeId: string): Assignments {
+function assignmentsOf(server: Server, nodeId: string): Assignments {
+  const { state, index } = server;
   const assigned = state.allocations
     .find({ node: nodeId, ended: false })
-    .map((stored) => assignmentOf(state, withJob(state, stored)));
+    .map((stored) => assignmentOf(server, withJob(state, stored)));
   return { index, assigned };
 }
 
-function assignmentOf(state: State, allocation: Allocation): Assignment {
+function assignmentOf(server: Server, allocation: Allocation): Assignment {
+  const { state } = server;
   const mayStart = !allocation.Waiting;
   const hostVolumes = volumeRequestsOf(allocation).flatMap(
     ({ Source }) => volumeNamed(state.nodes.get(allocation.NodeID) ?? {}, Source) ?? [],
   );
   const inheritance = mayStart ? inheritanceOf(allocation, (id) => state.allocations.get(id)) : undefined;
-  return { allocation, mayStart, hostVolumes, inheritance };
+  return { allocation, mayStart, hostVolumes, csiVolumes: csiFoldersFor(server, allocation), inheritance };
 }

@@ -1,6 +1,7 @@
 import { sortBy } from '../base/collections.ts';
 import { messageOf, UserError } from '../base/errors.ts';
 import type { Allocation } from '../model/allocation.ts';
+import type { CsiVolumeKey } from '../model/csi-volume.ts';
 import {
   DEFAULT_CAPABILITY,
   type HostVolume,
@@ -11,6 +12,7 @@ import {
 import { acceptsWork, type Node } from '../model/node.ts';
 import { ALL_NODES_POOL } from '../model/node-pool.ts';
 import { ALL_NAMESPACES, shortId, UNSTORED } from '../model/record.ts';
+import { withSupplies } from '../model/site.ts';
 import { matcherFor } from '../scheduler/placement/constraints.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
@@ -19,6 +21,7 @@ import { assertNamespaceExists, commandFor } from './namespace-lookups.ts';
 import { withDynamicVolumes } from './node-volumes.ts';
 import { putNode } from './nodes.ts';
 import type { Server } from './server.ts';
+import { nodeSuppliesOf } from './supplies.ts';
 import type { Transaction } from './transaction.ts';
 import { assertCreatable, assertRegistrable, type FolderRights, folderRightsOf } from './volume-rules.ts';
 
@@ -27,6 +30,7 @@ export interface VolumeFolders {
   /** Makes a volume's folder, or sets the rights of the one that it has. Gives the path. */
   make(volumeId: string, rights: FolderRights): Promise<string>;
   remove(volumeId: string): Promise<void>;
+  removeCsi(key: CsiVolumeKey): Promise<void>;
   /** Rejects unless there is something at the path. */
   verify(path: string): Promise<void>;
 }
@@ -129,10 +133,12 @@ export const usersOf = (state: State, { NodeID, Name }: HostVolume): Allocation[
     .map((stored) => withJob(state, stored))
     .filter((allocation) => volumeRequestsOf(allocation).some(({ Source }) => Source === Name));
 
-function assertUnused(state: State, volume: HostVolume, verb: string): void {
-  const users = usersOf(state, volume);
+const assertUnused = (state: State, volume: HostVolume, verb: string): void =>
+  assertNoUsers(state, volume.Name, usersOf(state, volume), verb);
+
+export function assertNoUsers(state: State, name: string, users: readonly Allocation[], verb: string): void {
   if (!users[0]) return;
-  throw new UserError(`Volume "${volume.Name}" is in use, so it cannot ${verb}.`, {
+  throw new UserError(`Volume "${name}" is in use, so it cannot ${verb}.`, {
     code: 'conflict',
     why: `It is used by ${users.map(({ Name, ID }) => `${Name} (${shortId(ID)})`).join(', ')}.`,
     next: `Stop what uses it first: ${commandFor(state, users[0], 'job stop', users[0].JobID)}`,
@@ -147,17 +153,21 @@ export async function deleteHostVolume(server: Server, folders: VolumeFolders, i
     tx.hostVolumes.delete(volume);
     for (const claim of tx.volumeClaims.find({ volume: id })) tx.volumeClaims.delete(claim);
     const node = tx.nodes.get(volume.NodeID);
-    if (node) tx.nodes.put(withDynamicVolumes(tx, node));
+    if (node) tx.nodes.put(withSupplies(withDynamicVolumes(tx, node), nodeSuppliesOf(server, tx)));
     return { volume, index: tx.index };
   });
   if (!volume.PluginID) return index;
-  await folders.remove(id).catch((cause: unknown) => {
-    throw new UserError(`Volume "${volume.Name}" is deleted, but files are left in ${volume.HostPath}.`, {
+  await folders.remove(id).catch(filesAreLeft(volume.Name, volume.HostPath));
+  return index;
+}
+
+export const filesAreLeft =
+  (name: string, path: string) =>
+  (cause: unknown): never => {
+    throw new UserError(`Volume "${name}" is deleted, but files are left in ${path}.`, {
       code: 'failed',
       why: messageOf(cause),
       next: 'A container may have left files there that belong to root. Remove the folder as root.',
       cause,
     });
-  });
-  return index;
-}
+  };

@@ -1,3 +1,4 @@
+import { csiVolumeKey } from '../model/csi-volume.ts';
 import type { JobKey } from '../model/record.ts';
 import { jobKey } from '../model/record.ts';
 import type { JobView } from '../scheduler/plan.ts';
@@ -19,6 +20,10 @@ export function jobView(state: State, key: JobKey, job = state.jobs.get(jobKey(k
       state.allocations.find({ ended: false }).map((each) => (usesVolumes ? withJob(state, each) : each)),
     allocationsOn: (node) => state.allocations.find({ node, ended: false }).map((each) => withJob(state, each)),
     config: schedulerConfigOf(state),
-    volumes: { dynamic: (id) => state.hostVolumes.get(id), claims: state.volumeClaims.find({ job: jobKey(key) }) },
+    volumes: {
+      dynamic: (id) => state.hostVolumes.get(id),
+      claims: state.volumeClaims.find({ job: jobKey(key) }),
+      hasCsiVolume: (volume) => state.csiVolumes.get(csiVolumeKey(volume)) !== undefined,
+    },
   };
 }

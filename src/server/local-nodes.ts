@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import {
@@ -9,6 +10,7 @@ import {
 } from '../model/local-node.ts';
 import { isAbsent } from '../model/node.ts';
 import { UNSTORED } from '../model/record.ts';
+import type { NewNode } from '../model/site.ts';
 import { isStuck } from '../model/stuck.ts';
 import type { State } from '../state/tables.ts';
 import { startDrain } from './drains.ts';
@@ -20,12 +22,30 @@ import type { Transaction } from './transaction.ts';
 
 export const localNodesOf = (state: State): LocalNode[] => sortBy(state.localNodes.find(), ({ Ordinal }) => Ordinal);
 
+/** A name that is taken is refused here, since a person who repeats one is more likely to have slipped. */
 export const addLocalNode = (server: Server, choices: NodeChoices): Promise<LocalNode> =>
   server.write('NodeRegistration', (tx) => {
-    assertAllowed(choices);
-    assertRoomFor(localNodesOf(tx).length + 1);
+    if (choices.Name && namesInUse(tx).has(choices.Name))
+      throw new UserError(`There is already a node named "${choices.Name}".`, { code: 'conflict' });
     return putLocalNode(tx, choices);
   });
+
+/** Adds the node unless one was made from the same choices. */
+export function ensureChosenNode(tx: Transaction, choices: NewNode): void {
+  const isSame = (node: LocalNode): boolean =>
+    node.Name === choices.Name &&
+    node.ID === (choices.ID ?? node.ID) &&
+    isDeepStrictEqual(traitsOf(node), traitsOf(choices));
+  if (!tx.localNodes.find().some(isSame)) putLocalNode(tx, choices);
+}
+
+const traitsOf = ({ Meta, Attributes, ...node }: NodeChoices): unknown[] => [
+  ...[node.Datacenter, node.NodeClass, node.NodePool, node.CPU, node.MemoryMB, node.DockerHost].map(
+    (each) => each || '',
+  ),
+  { ...Meta },
+  { ...Attributes },
+];
 
 /** Adds plain nodes until there are `count`, and gives those that it added. */
 export const ensureLocalNodes = (server: Server, count: number): Promise<LocalNode[]> =>
@@ -34,13 +54,18 @@ export const ensureLocalNodes = (server: Server, count: number): Promise<LocalNo
     return Array.from({ length: count - localNodesOf(tx).length }, () => putLocalNode(tx, {}));
   });
 
-function assertAllowed({ Name = '', Datacenter = '', NodePool = '', DockerHost = '' }: NodeChoices): void {
+function assertAllowed(state: State, choices: NodeChoices): void {
+  const { ID = '', Name = '', Datacenter = '', NodePool = '', DockerHost = '', Attributes = {} } = choices;
   const complaint =
+    NODE_RULES.ID(ID) ??
     NODE_RULES.Name(Name) ??
     NODE_RULES.Datacenter(Datacenter) ??
     NODE_RULES.NodePool(NodePool) ??
-    NODE_RULES.DockerHost(DockerHost);
+    NODE_RULES.DockerHost(DockerHost) ??
+    Object.keys(Attributes).map(NODE_RULES.Attribute).find(Boolean);
   if (complaint) throw new UserError(`${complaint}.`, { code: 'invalid' });
+  const holder = state.localNodes.get(ID);
+  if (holder) throw new UserError(`Node ${holder.Name} already has the id ${ID}.`, { code: 'conflict' });
 }
 
 function assertRoomFor(count: number): void {
@@ -48,14 +73,21 @@ function assertRoomFor(count: number): void {
     throw new UserError(`A local cluster has at most ${MOST_LOCAL_NODES} nodes.`, { code: 'invalid' });
 }
 
+const namesInUse = (state: State): Set<string> =>
+  new Set([...state.localNodes.find(), ...state.nodes.find()].map(({ Name }) => Name));
+
 function putLocalNode(tx: Transaction, choices: NodeChoices): LocalNode {
-  const others = localNodesOf(tx);
-  const names = new Set([...others, ...tx.nodes.find()].map(({ Name }) => Name));
-  const Ordinal = firstFrom(1, (number) => !others.some((other) => other.Ordinal === number));
-  const Name = choices.Name ?? `node${firstFrom(Ordinal, (number) => !names.has(`node${number}`))}`;
-  if (names.has(Name)) throw new UserError(`There is already a node named "${Name}".`, { code: 'conflict' });
-  return tx.localNodes.put({ ...UNSTORED, ...choices, ID: tx.newId(), Name, Ordinal });
+  assertAllowed(tx, choices);
+  const ordinals = new Set(tx.localNodes.find().map(({ Ordinal }) => Ordinal));
+  assertRoomFor(ordinals.size + 1);
+  // The agent's configuration speaks for the first node, and would overrule what was chosen.
+  const Ordinal = firstFrom(Object.values(choices).some(Boolean) ? 2 : 1, (number) => !ordinals.has(number));
+  const Name = choices.Name ?? plainName(namesInUse(tx), Ordinal);
+  return tx.localNodes.put({ ...UNSTORED, ...choices, ID: choices.ID ?? tx.newId(), Name, Ordinal });
 }
+
+const plainName = (taken: ReadonlySet<string>, ordinal: number): string =>
+  `node${firstFrom(ordinal, (number) => !taken.has(`node${number}`))}`;
 
 const firstFrom = (number: number, isFree: (number: number) => boolean): number =>
   isFree(number) ? number : firstFrom(number + 1, isFree);

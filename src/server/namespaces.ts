@@ -57,6 +57,11 @@ function assertUnused(state: State, namespace: string): void {
     { noun: 'stopping allocation', names: stopping.map(({ Name }) => Name), command: 'alloc status' },
     { noun: 'variable', names: state.variables.distinct('path', { namespace }), command: 'var purge' },
     { noun: 'volume', names: volumes.map(({ Name }) => Name), command: 'volume delete -type host' },
+    {
+      noun: 'CSI volume',
+      names: state.csiVolumes.find({ namespace }).map(({ ID }) => ID),
+      command: 'volume delete -type csi',
+    },
   ].filter(({ names }) => names.length > 0);
   const [first] = holders;
   if (!first) return;

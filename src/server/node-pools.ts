@@ -7,6 +7,7 @@ import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
 const LONGEST_DESCRIPTION = 256;
+export const POOL_NAME_RULE = 'Its name takes 1 to 128 letters, digits, - and _.';
 
 /** They never change, so they are not stored. */
 const BUILT_IN: readonly NodePool[] = [
@@ -42,7 +43,7 @@ function complaintAbout({
   NodeIdentityTTL,
   SchedulerConfiguration,
 }: NodePoolSpec): string | undefined {
-  if (!isPoolName(Name)) return 'Its name takes 1 to 128 letters, digits, - and _.';
+  if (!isPoolName(Name)) return POOL_NAME_RULE;
   if (Description.length > LONGEST_DESCRIPTION)
     return `Its description is over ${LONGEST_DESCRIPTION} characters long.`;
   if (NodeIdentityTTL < 0) return 'Its node_identity_ttl is negative.';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../base/errors.ts';
-import { SECOND, toTimestamp } from '../base/time.ts';
+import { type Nanos, SECOND, toTimestamp } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { launchesJobs } from '../model/launch.ts';
 import {
@@ -12,12 +12,14 @@ import {
   type NodeFingerprint,
 } from '../model/node.ts';
 import { keyOfJob, UNSTORED } from '../model/record.ts';
+import { withSupplies } from '../model/site.ts';
 import { newsOfOldAddresses } from './address-change.ts';
 import { requestEvaluations } from './evaluations.ts';
 import { nodeById } from './lookups.ts';
 import { ensureNodePool } from './node-pools.ts';
 import { withDynamicVolumes } from './node-volumes.ts';
 import type { Server } from './server.ts';
+import { nodeSuppliesOf } from './supplies.ts';
 import type { Transaction } from './transaction.ts';
 
 const EVENTS_KEPT = 10;
@@ -35,14 +37,15 @@ export interface NodeUpdateResult {
 export type NodeApi = Pick<Node, 'HTTPAddr' | 'TLSEnabled'>;
 
 /** Makes a node ready. What an operator has set, such as a drain, outlasts the node's restarts. */
-export const registerNode = (server: Server, fingerprint: NodeFingerprint, api: NodeApi): Promise<void> =>
+export const registerNode = (server: Server, told: NodeFingerprint, api: NodeApi): Promise<void> =>
   server.write('NodeRegistration', (tx) => {
+    const fingerprint = withSupplies(told, nodeSuppliesOf(server, tx));
     ensureNodePool(tx, fingerprint.NodePool);
     const known = tx.nodes.get(fingerprint.ID);
     const base = known ?? newNode(tx, fingerprint);
     const ready = withDynamicVolumes(tx, { ...base, ...fingerprint, ...api, Status: 'ready' });
     const news = known ? newsOfOldAddresses(tx, known, fingerprint) : [];
-    const node = news.reduce((told, each) => withEvent(tx, told, each), ready);
+    const node = news.reduce((soFar, each) => withEvent(tx, soFar, each), ready);
     if (known && isAbsent(known)) welcomeBack(tx, node);
     else if (!isDeepStrictEqual(known, node)) putNode(tx, node);
   });
@@ -53,23 +56,24 @@ function welcomeBack(tx: Transaction, node: Node): void {
   requestEvaluations(tx, tx.allocations.find({ node: node.ID, ended: false }), 'node-update', { NodeID: node.ID });
 }
 
-function newNode(tx: Transaction, fingerprint: NodeFingerprint): Node {
-  const node: Node = {
-    ...UNSTORED,
-    ...fingerprint,
-    HTTPAddr: '',
-    TLSEnabled: false,
-    Status: 'initializing',
-    StatusDescription: '',
-    StatusUpdatedAt: Math.floor(tx.now / SECOND),
-    SchedulingEligibility: 'eligible',
-    Drain: false,
-    DrainStrategy: null,
-    LastDrain: null,
-    Events: [],
-  };
-  return withEvent(tx, node, { Subsystem: 'Cluster', Message: 'Node registered' });
-}
+const newNode = (tx: Transaction, fingerprint: NodeFingerprint): Node =>
+  withEvent(tx, readyNode(fingerprint, tx.now), { Subsystem: 'Cluster', Message: 'Node registered' });
+
+/** A node with no history, which takes work. */
+export const readyNode = (fingerprint: NodeFingerprint, now: Nanos): Node => ({
+  ...UNSTORED,
+  ...fingerprint,
+  HTTPAddr: '',
+  TLSEnabled: false,
+  Status: 'ready',
+  StatusDescription: '',
+  StatusUpdatedAt: Math.floor(now / SECOND),
+  SchedulingEligibility: 'eligible',
+  Drain: false,
+  DrainStrategy: null,
+  LastDrain: null,
+  Events: [],
+});
 
 /** Tells clients where the nodes' routes are served now. */
 export const advertiseNodes = (server: Server, api: NodeApi): Promise<void> =>

@@ -92,7 +92,11 @@ export const SEARCH_CONTEXTS = {
     byId,
   ),
   plugins: EMPTY,
-  volumes: EMPTY,
+  volumes: context(
+    (rights, namespace) => rights.inNamespace(namespace, 'csi-list-volume') || readsJobs(rights, namespace),
+    ({ state, namespace }) => state.csiVolumes.find({ namespace }),
+    byId,
+  ),
   scaling_policy: EMPTY,
 } as const satisfies Record<string, Context>;
 

@@ -27,7 +27,9 @@ export interface ServerOptions {
   readonly clock: Clock;
   readonly newId: () => string;
   readonly log: Log;
+  /** The agent's own. `regionsOf` gives all that the cluster answers to. */
   readonly region: string;
+  readonly volumesFolder: string;
   readonly tokenLifetimes?: TokenLifetimes;
   /** The `iss` of workload identities. */
   readonly oidcIssuer?: string | undefined;

@@ -41,6 +41,7 @@ const mayUnblock = (tx: Transaction): boolean =>
   tx.changes.touches(tx.nodes) ||
   tx.changes.touches(tx.settings) ||
   tx.changes.touches(tx.hostVolumes) ||
+  tx.changes.touches(tx.csiVolumes) ||
   tx.changes.in(tx.volumeClaims).some(({ after }) => !after) ||
   justEnded(tx).length > 0 ||
   // Nobody is evicted for room that is about to come, and this room no longer is.

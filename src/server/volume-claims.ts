@@ -1,5 +1,5 @@
 import type { Allocation } from '../model/allocation.ts';
-import { volumeNamed, volumeRequestsOf } from '../model/host-volume.ts';
+import { claimableId, volumeRequestsOf } from '../model/host-volume.ts';
 import { jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
 import { runsOnEveryNode } from '../scheduler/job-kinds.ts';
 import { withJob } from './allocations.ts';
@@ -20,8 +20,9 @@ function claimFor(tx: Transaction, allocation: Allocation): void {
   const { ID, Name, Namespace, JobID, TaskGroup, NodeID, Job } = allocation;
   // It never leaves its node anyway.
   if (runsOnEveryNode(Job)) return;
+  const node = tx.nodes.get(NodeID);
   for (const { Source } of volumeRequestsOf(allocation).filter(({ Sticky }) => Sticky)) {
-    const VolumeID = volumeNamed(tx.nodes.get(NodeID) ?? {}, Source)?.ID;
+    const VolumeID = node && claimableId(node, Source);
     if (!VolumeID) continue;
     const earlier = tx.volumeClaims
       .find({ job: jobKey(allocation) })

@@ -13,6 +13,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE node_pools (key TEXT PRIMARY KEY, body TEXT NOT NULL) STRICT;
   CREATE TABLE nodes (key TEXT PRIMARY KEY, draining INTEGER NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE TABLE host_volumes (key TEXT PRIMARY KEY, node TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE TABLE csi_volumes (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE TABLE volume_claims (key TEXT PRIMARY KEY, job TEXT NOT NULL, volume TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE INDEX volume_claims_by_job ON volume_claims (job);
 

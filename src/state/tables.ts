@@ -4,6 +4,7 @@ import { fromTimestamp, MILLISECOND, type Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type AclPolicy, type AclRole, type AclToken, expiryOf } from '../model/acl.ts';
 import { type AllocationRecord, hasEnded, isWanted } from '../model/allocation.ts';
+import { type CsiVolume, csiVolumeKey } from '../model/csi-volume.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
 import { type Evaluation, isOpen } from '../model/evaluation.ts';
 import type { HostVolume, VolumeClaim } from '../model/host-volume.ts';
@@ -74,6 +75,7 @@ export function openTables(database: Database.Database, journal: Journal) {
     nodePools: tableOf<NodePool>()({ name: 'node_pools', key: ({ Name }) => Name, columns: {} }),
     nodes: tableOf<Node>()({ name: 'nodes', key: byId, columns: { draining: ({ Drain }) => Drain } }),
     hostVolumes: tableOf<HostVolume>()({ name: 'host_volumes', key: byId, columns: { node: ({ NodeID }) => NodeID } }),
+    csiVolumes: tableOf<CsiVolume>()({ name: 'csi_volumes', key: csiVolumeKey, columns: { namespace } }),
     volumeClaims: tableOf<VolumeClaim>()({
       name: 'volume_claims',
       key: byId,

@@ -24,8 +24,11 @@ test("local nodes share an address's ports, and Nomad's do not", () => {
   expect(explainOn({}, { ports: { http: 80 } }).fitting).toEqual(['b']);
 });
 
-test('on Nomad a CSI volume is taken as given, and named', () => {
+test('on Nomad the plugin of a CSI volume is taken as given, and named', () => {
   const options = { group: { Volumes: { data: { Type: 'csi', Source: 'ssd' } } } };
-  expect(explainOn({}, options)).toEqual({ fitting: ['a', 'b'], Unjudged: ['volume "ssd" of web.app'] });
-  expect(explainOn(LOCAL, options)).toEqual({ fitting: [], Unjudged: [] });
+  expect(explainOn({}, options)).toEqual({
+    fitting: ['a', 'b'],
+    Unjudged: ['the plugin and claims of volume "ssd" of web.app'],
+  });
+  expect(explainOn(LOCAL, options)).toEqual({ fitting: ['a', 'b'], Unjudged: [] });
 });

@@ -154,6 +154,7 @@ export class ServerRig {
       newId: () => this.#chance.id(),
       log: { info: () => {}, warn: note, error: note },
       region: 'global',
+      volumesFolder: '/volumes',
       unsupportedIn: (job) => this.unsupportedIn(job),
       nodeAccess: () => undefined,
     });

@@ -3,6 +3,7 @@ import type { ServerMember, ServerMembers } from '../../model/member.ts';
 import { localNodesOf } from '../../server/local-nodes.ts';
 import type { Server } from '../../server/server.ts';
 import { settingOf } from '../../server/settings.ts';
+import { regionsOf } from '../../server/supplies.ts';
 import { anyone, onAgent, onNodes } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 
@@ -57,7 +58,7 @@ export function agentRoutes({ name, datacenter, address, hasAcls }: AgentIdentit
     route('GET /v1/agent/health', anyone, () => ({ json: { server: ok, client: ok } })),
     route('GET /v1/status/leader', anyone, () => ({ json: leader() })),
     route('GET /v1/status/peers', anyone, () => ({ json: [leader()] })),
-    route('GET /v1/regions', anyone, (_, server) => ({ json: [server.options.region] })),
+    route('GET /v1/regions', anyone, (_, server) => ({ json: regionsOf(server).sort() })),
     route('GET /v1/agent/members', onNodes('read'), (_, server) => ({ json: members(server) })),
     route('GET /v1/agent/self', onAgent('read'), (_, server) => ({ json: self(server) })),
   ];

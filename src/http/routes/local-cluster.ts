@@ -1,7 +1,9 @@
 import { UserError } from '../../base/errors.ts';
-import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
+import { bool, natural, text, textList, textMap } from '../../jobspec/kinds.ts';
 import { type AgentEnvironment, type AgentStatus, LOCAL_ROUTES } from '../../model/local-cluster.ts';
 import type { LocalNode, NodeChoices, StopChoices } from '../../model/local-node.ts';
+import { DEFAULT_NAMESPACE } from '../../model/record.ts';
+import type { Site, SiteAdditions } from '../../model/site.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { ownersSocket } from '../needs.ts';
 import { type Route, route } from '../route.ts';
@@ -17,6 +19,9 @@ export interface ClusterControl {
   stopNode(nodeId: string, choices: StopChoices): Promise<LocalNode>;
   startNode(nodeId: string): Promise<void>;
   removeNode(nodeId: string, signal: AbortSignal): Promise<void>;
+  site(): Site;
+  /** Resolves once the new nodes are ready. */
+  addToSite(additions: SiteAdditions): Promise<void>;
   /** Resolves once every task has stopped. The agent then ends. */
   shutDown(): Promise<void>;
 }
@@ -36,6 +41,11 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
     const json = control.status();
     await control.shutDown();
     return { json };
+  }),
+  route(`GET ${LOCAL_ROUTES}/site`, ownersSocket, () => ({ json: control.site() })),
+  route(`PUT ${LOCAL_ROUTES}/site`, ownersSocket, async (request) => {
+    await control.addToSite(siteAdditions(await request.body()));
+    return { json: control.site() };
   }),
   route(`GET ${LOCAL_ROUTES}/nodes`, ownersSocket, () => ({ json: control.nodes() })),
   route(`PUT ${LOCAL_ROUTES}/nodes`, ownersSocket, async (request) => ({
@@ -69,12 +79,30 @@ export function closedWhen(isGoingDown: () => boolean, open: Route): Route {
 }
 
 const nodeChoices = (body: JsonFields): NodeChoices => ({
+  ID: body.read('ID', text) || undefined,
   Name: body.read('Name', text) || undefined,
   Datacenter: body.read('Datacenter', text) || undefined,
   NodeClass: body.read('NodeClass', text) || undefined,
   NodePool: body.read('NodePool', text) || undefined,
   Meta: body.read('Meta', textMap) ?? undefined,
+  Attributes: body.read('Attributes', textMap) ?? undefined,
   CPU: body.read('CPU', natural) || undefined,
   MemoryMB: body.read('MemoryMB', natural) || undefined,
   DockerHost: body.read('DockerHost', text) || undefined,
 });
+
+function siteAdditions(body: JsonFields): SiteAdditions {
+  const names = (field: string): readonly string[] => body.read(field, textList) ?? [];
+  return {
+    Regions: names('Regions'),
+    Namespaces: names('Namespaces'),
+    NodePools: names('NodePools'),
+    Nodes: body.objects('Nodes').map((node) => ({ ...nodeChoices(node), Name: node.read('Name', text) })),
+    HostNetworks: names('HostNetworks'),
+    HostVolumes: names('HostVolumes'),
+    CSIVolumes: body.objects('CSIVolumes').map((volume) => ({
+      Namespace: volume.read('Namespace', text) || DEFAULT_NAMESPACE,
+      ID: volume.read('ID', text),
+    })),
+  };
+}

@@ -30,10 +30,9 @@ import { byNamespaceAndId, hasPrefix, readList, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type JsonReply, type Route, route, written } from '../route.ts';
 import { allocationStub } from '../views.ts';
+import { csiVolumeRoutes, listCsiVolumes, toListCsiVolumes } from './csi-volumes.ts';
 
-const toListVolumes = depending((request) =>
-  request.text('type') === 'host' ? anyCaller : toList('csi-list-volume', 'csi-read-volume', 'list-jobs'),
-);
+const toListVolumes = depending((request) => (request.text('type') === 'host' ? anyCaller : toListCsiVolumes));
 
 /** With an id it changes a volume, which may be in another namespace than the one that is claimed. */
 const toPut = (capability: 'host-volume-create' | 'host-volume-register', more = anyone): Need =>
@@ -46,6 +45,7 @@ export const volumeRoutes = (folders: VolumeFolders): Route[] => [
   route('GET /v1/volumes', toListVolumes, (request, server) =>
     LISTS[request.choice('type', ['host', 'csi'], 'csi')](request, server),
   ),
+  ...csiVolumeRoutes(folders),
   route(
     'GET /v1/volume/host/:id',
     onVolume('host-volume-read'),
@@ -96,8 +96,7 @@ const LISTS = {
     position: byNamespaceAndId,
     stub: (volume) => Object.fromEntries(STUB_FIELDS.map((name) => [name, volume[name]])),
   }),
-  // None can be registered. Nomad's CLI asks for them along with the others.
-  csi: readView(['hostVolumes'], () => []),
+  csi: listCsiVolumes,
 };
 
 const isAskedFor = ({ ID, Namespace }: Pick<HostVolume, 'ID' | 'Namespace'>, request: ApiRequest): boolean =>

@@ -61,6 +61,7 @@ interface SharedContext {
   readonly folders: AllocationFolders;
   /** Those that its group asks for. */
   readonly hostVolumes: readonly NodeVolume[];
+  readonly csiVolumes: readonly NodeVolume[];
   /** The allocation's own, out of its tasks' reach. It may not exist yet, and is removed when the allocation has ended. */
   readonly recordsFolder: string;
   /** Aborts when it is to stop, or the agent lets go. */

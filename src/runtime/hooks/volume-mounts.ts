@@ -1,16 +1,23 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { Task } from '../../jobspec/types.ts';
+import { csiRequestsOf } from '../../model/csi-volume.ts';
 import { volumeRequestsOf } from '../../model/host-volume.ts';
 import type { Mount } from '../drivers/driver.ts';
+import { makeFolder } from '../folders.ts';
 import { interpolate } from '../interpolate.ts';
 import { StartFailure } from '../start-failure.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 type VolumeMount = NonNullable<Task['VolumeMounts']>[number];
 
+const OWNER_ONLY = 0o700;
+const ANYBODY = 0o777;
+
 export const volumeMountsHook: TaskHook = {
   name: 'volume mounts',
   prestart(context) {
+    for (const { Path, Supplied } of [...context.hostVolumes, ...context.csiVolumes]) if (Supplied) supplyFolder(Path);
     for (const mount of mountsOf(context)) {
       if (mount instanceof StartFailure) throw mount;
       // An engine would make an empty folder in its place, and the task would take that for its data.
@@ -21,19 +28,29 @@ export const volumeMountsHook: TaskHook = {
   supplies: (context) => ({ mounts: mountsOf(context).flatMap((each) => (each instanceof StartFailure ? [] : each)) }),
 };
 
+/** A task of any user can write it through its mount, and the folder above keeps the machine's other users out. */
+function supplyFolder(path: string): void {
+  makeFolder(dirname(path), OWNER_ONLY);
+  makeFolder(path, ANYBODY);
+}
+
 const mountsOf = (context: TaskContext): (Mount | StartFailure)[] =>
   (context.task.VolumeMounts ?? []).map((each) => mountOf(each, context));
 
 /** It is read-only if the node, the group or the task says so. */
 function mountOf(
   { Volume, Destination, ReadOnly, PropagationMode }: VolumeMount,
-  { allocation, hostVolumes, variables }: TaskContext,
+  { allocation, hostVolumes, csiVolumes, variables }: TaskContext,
 ): Mount | StartFailure {
   const label = interpolate(Volume, variables());
-  const request = volumeRequestsOf(allocation).find(({ Label }) => Label === label);
+  const request = [
+    ...volumeRequestsOf(allocation).map((each) => ({ ...each, type: 'host', offered: hostVolumes })),
+    ...csiRequestsOf(allocation).map((each) => ({ ...each, type: 'CSI', offered: csiVolumes })),
+  ].find(({ Label }) => Label === label);
   if (!request) return new StartFailure('validation', `volume_mount names "${label}", which is no volume of the group`);
-  const volume = hostVolumes.find(({ Name }) => Name === request.Source);
-  if (!volume) return new StartFailure('setup', `the node no longer has the host volume "${request.Source}"`);
+  const volume = request.offered.find(({ Name }) => Name === request.Source);
+  if (!volume)
+    return new StartFailure('setup', `the node no longer has the ${request.type} volume "${request.Source}"`);
   return {
     hostPath: volume.Path,
     taskPath: interpolate(Destination, variables()),

@@ -2,6 +2,7 @@ import { createServer } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { systemCodeOf, UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
+import { loopbackOf } from '../../model/site.ts';
 
 /** Where tasks listen, and what the catalog hands out. */
 export interface HostAddress {
@@ -68,6 +69,8 @@ const addressOnBridge = ({ gateway, device }: Bridge): HostAddress => ({ ip: gat
 
 /** Node N has 127.0.0.N, so that local nodes can each use the same static port. Any other address is shared. */
 export function addressOfNode(address: HostAddress, ordinal: number, hasManyLoopbacks: boolean): HostAddress {
-  if (address.ip !== LOOPBACK || !hasManyLoopbacks) return address;
-  return { ...address, ip: `127.${(ordinal >> 16) & 255}.${(ordinal >> 8) & 255}.${ordinal & 255}` };
+  return isAddressPerNode(address, hasManyLoopbacks) ? { ...address, ip: loopbackOf(ordinal) } : address;
 }
+
+export const isAddressPerNode = ({ ip }: HostAddress, hasManyLoopbacks: boolean): boolean =>
+  ip === LOOPBACK && hasManyLoopbacks;

@@ -3,6 +3,7 @@ import os from 'node:os';
 import { numbersIn } from '../../base/ranges.ts';
 import { NOMAD_VERSION, VERSION } from '../../base/version.ts';
 import type { StringMap } from '../../model/record.ts';
+import type { MachineSize } from '../../model/site.ts';
 import type { Platform } from './platform.ts';
 
 export const BYTES_PER_MB = 2 ** 20;
@@ -22,6 +23,13 @@ export interface HostFacts {
   readonly freeDiskMb: number;
   readonly attributes: StringMap;
 }
+
+export const sizeOf = ({ cores, coreMhz, memoryMb, freeDiskMb }: HostFacts): MachineSize => ({
+  CPU: cores * coreMhz,
+  Cores: cores,
+  MemoryMB: memoryMb,
+  DiskMB: freeDiskMb,
+});
 
 export function measureHost(platform: Platform, allocationsFolder: string): HostFacts {
   const ofPlatform = platform.attributes();

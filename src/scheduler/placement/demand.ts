@@ -5,7 +5,7 @@ import type { Node } from '../../model/node.ts';
 import { DEFAULT_SCHEDULER_CONFIG, type SchedulerConfig } from '../../model/scheduler-config.ts';
 import type { JobView } from '../plan.ts';
 import { matcherFor } from './constraints.ts';
-import { type VolumeDemand, volumeDemands } from './volumes.ts';
+import { missingCsiVolumes, type VolumeDemand, volumeDemands } from './volumes.ts';
 
 /** Whose allocations are counted: those of one group, or (undefined) of the whole job. */
 export type Scope = string | undefined;
@@ -36,6 +36,7 @@ export interface Demand {
   /** Static ones first, so that a dynamic one never takes their place. */
   readonly ports: readonly PortRequest[];
   readonly volumes: readonly VolumeDemand[];
+  readonly missingCsiVolumes: readonly string[];
 }
 
 /** `index` is the one in the allocation's name. */
@@ -76,6 +77,7 @@ export function demandOf(
     coreCount: sumBy(group.Tasks, ({ Resources }) => Resources.Cores),
     ports: portsOf(group),
     volumes: volumeDemands(job, group, index, view.volumes),
+    missingCsiVolumes: missingCsiVolumes(job, group, index, view.volumes),
   };
 }
 

@@ -2,6 +2,7 @@ import { plural } from '../../base/words.ts';
 import { BRIDGE_OBSTACLE, namespaceModeOf } from '../../model/network.ts';
 import { capacityOf, type Node } from '../../model/node.ts';
 import { ALL_NODES_POOL } from '../../model/node-pool.ts';
+import { MISSING_CSI_VOLUME } from '../../model/obstacle.ts';
 import type { Census } from './census.ts';
 import { matchesGlob, resolveTarget } from './constraints.ts';
 import { capacityWantedOn, freeCoresOn } from './cores.ts';
@@ -55,11 +56,12 @@ const meetsConstraints: Filter = (demand, node) =>
 
 const hasHostVolumes: Filter = ({ volumes }, node) => volumes.flatMap((volume) => volumeRefusals(volume, node));
 
-/** No node offers them, and a task must not run without the data that it expects. */
-const hasCsiVolumes: Filter = ({ group }) =>
-  Object.values(group.Volumes ?? {})
-    .filter(({ Type }) => Type === 'csi')
-    .map(({ Source }) => filtered(`missing CSI Volume ${Source}`, Source, undefined));
+/** One that exists can be mounted on any node. */
+const hasCsiVolumes: Filter = ({ missingCsiVolumes }) =>
+  missingCsiVolumes.map((id) => ({
+    ...filtered(`${MISSING_CSI_VOLUME} ${id}`, 'it registered', undefined),
+    check: `CSI volume "${id}"`,
+  }));
 
 /** No node offers devices. */
 const hasDevices: Filter = ({ group }) =>

@@ -1,10 +1,11 @@
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import { allocationName } from '../../model/allocation.ts';
+import { type CsiVolumeKey, csiRequests } from '../../model/csi-volume.ts';
 import {
   type Capability,
+  claimableId,
   DEFAULT_CAPABILITY,
   type HostVolume,
-  hostVolumeBlocks,
   type VolumeClaim,
   type VolumeRequest,
   volumeNamed,
@@ -22,6 +23,7 @@ export interface VolumeView {
   /** Undefined if it could not be read. Its access modes are then not judged. */
   dynamic(id: string): HostVolume | undefined;
   readonly claims: readonly VolumeClaim[];
+  hasCsiVolume(key: CsiVolumeKey): boolean;
 }
 
 export interface VolumeDemand {
@@ -34,7 +36,13 @@ export interface VolumeDemand {
 
 /** Whether the group's allocations differ in the volumes that they need. */
 export const hasVolumesPerAllocation = (group: TaskGroup): boolean =>
-  hostVolumeBlocks(group).some(([, { PerAlloc, Sticky }]) => PerAlloc || Sticky);
+  Object.values(group.Volumes ?? {}).some(({ PerAlloc, Sticky }) => PerAlloc || Sticky);
+
+/** The ids of those that the allocation with this index needs, and that do not exist. Without a view, none is judged. */
+export const missingCsiVolumes = (job: Job, group: TaskGroup, index: number, view: VolumeView | undefined): string[] =>
+  csiRequests(group, index)
+    .map(({ Source }) => Source)
+    .filter((ID) => view && !view.hasCsiVolume({ Namespace: job.Namespace, ID }));
 
 export function volumeDemands(job: Job, group: TaskGroup, index: number, view: VolumeView | undefined): VolumeDemand[] {
   const name = allocationName(job.ID, group.Name, index);
@@ -62,7 +70,7 @@ const describe = ({ AccessMode, AttachmentMode }: Capability): string =>
 export function volumeRefusals({ request, namespace, claimed, view }: VolumeDemand, node: Node): Refusal[] {
   const offered = volumeNamed(node, request.Source);
   const wanted = describe(request);
-  if (claimed && offered?.ID !== claimed)
+  if (claimed && claimableId(node, request.Source) !== claimed)
     return [refusal(request, `${shortId(claimed)}, to which it sticks`, offered && 'another')];
   if (!offered) {
     const missingVolume = { Name: request.Source, AccessMode: request.AccessMode };

@@ -14,6 +14,7 @@ function contextWith({ mount = {}, request = {}, volume = {} }) {
     allocation,
     task: groupOf(allocation).Tasks[0],
     hostVolumes: [{ Name: 'data', Path: '/srv', ReadOnly: false, ...volume }],
+    csiVolumes: [{ Name: 'data', Path: '/csi', ReadOnly: false, ...volume }],
     variables: () => new Map([['NOMAD_META_which', 'v']]),
   };
 }
@@ -37,9 +38,8 @@ test('a volume that has gone, or whose folder has, prevents the start', () => {
 });
 
 test('what cannot be mounted is refused by name', () => {
-  const { allocation } = contextWith({ mount: { SELinuxLabel: 'z' }, request: { Type: 'csi' } });
+  const { allocation } = contextWith({ mount: { SELinuxLabel: 'z' } });
   expect(unsupportedIn(allocation.Job)).toEqual([
-    'volume of type "csi" in group "app"',
     'volume_mount selinux_label in task "main"',
     'volume_mount with raw_exec in task "main"',
   ]);

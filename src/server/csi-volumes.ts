@@ -1,0 +1,77 @@
+import type { Allocation } from '../model/allocation.ts';
+import { type CsiVolume, type CsiVolumeKey, csiRequestsOf, csiVolumeKey, FOLDER_PLUGIN } from '../model/csi-volume.ts';
+import type { NodeVolume } from '../model/host-volume.ts';
+import { UNSTORED } from '../model/record.ts';
+import { csiFolderOf } from '../model/site.ts';
+import type { State } from '../state/tables.ts';
+import { withJob } from './allocations.ts';
+import { assertNoUsers, filesAreLeft, type VolumeFolders } from './host-volumes.ts';
+import { found } from './lookups.ts';
+import { assertNamespaceExists } from './namespace-lookups.ts';
+import type { Server } from './server.ts';
+import type { Transaction } from './transaction.ts';
+
+export const csiVolumeByKey = (state: State, key: CsiVolumeKey): CsiVolume =>
+  found('volume', state.csiVolumes.get(csiVolumeKey(key)));
+
+/** The folder itself is made when a task first needs it. */
+export function ensureFolderVolume(tx: Transaction, { Namespace, ID }: CsiVolumeKey): void {
+  assertNamespaceExists(tx, Namespace, `Volume "${ID}"`);
+  if (tx.csiVolumes.get(csiVolumeKey({ Namespace, ID }))) return;
+  tx.csiVolumes.put({
+    ...UNSTORED,
+    ID,
+    Name: ID,
+    Namespace,
+    ExternalID: '',
+    PluginID: FOLDER_PLUGIN,
+    Provider: FOLDER_PLUGIN,
+    Schedulable: true,
+    AccessMode: '',
+    AttachmentMode: '',
+    ControllerRequired: false,
+    Capacity: 0,
+    RequestedCapabilities: null,
+    Parameters: null,
+    Context: null,
+    CreateTime: tx.now,
+    ModifyTime: tx.now,
+  });
+}
+
+/** A path is not stored, so that a copy of the home never touches the data of the original. */
+export const withFolder = ({ options }: Server, volume: CsiVolume): CsiVolume => ({
+  ...volume,
+  ExternalID: csiFolderOf(options.volumesFolder, volume),
+});
+
+/** Those that the allocation asks for, as its node is to mount them. */
+export const csiFoldersFor = (server: Server, allocation: Allocation): NodeVolume[] =>
+  csiRequestsOf(allocation).flatMap(({ Source }): NodeVolume | [] => {
+    const volume = server.state.csiVolumes.get(csiVolumeKey({ Namespace: allocation.Namespace, ID: Source }));
+    if (!volume) return [];
+    return { ID: '', Name: Source, Path: withFolder(server, volume).ExternalID, ReadOnly: false, Supplied: true };
+  });
+
+/** Those that have not ended: one that was told to stop may still write. */
+export const usersOfCsiVolume = (state: State, { Namespace, ID }: CsiVolumeKey): Allocation[] =>
+  state.allocations
+    .find({ namespace: Namespace, ended: false })
+    .map((stored) => withJob(state, stored))
+    .filter((allocation) => csiRequestsOf(allocation).some(({ Source }) => Source === ID));
+
+/** Forgets the volume and leaves its folder, which a later one of the same id takes over. Gives the write's index. */
+export const deregisterCsiVolume = (server: Server, key: CsiVolumeKey): Promise<number> =>
+  server.write('CSIVolumeDeregistered', (tx) => {
+    const volume = csiVolumeByKey(tx, key);
+    assertNoUsers(tx, volume.ID, usersOfCsiVolume(tx, volume), 'be removed');
+    tx.csiVolumes.delete(volume);
+    return tx.index;
+  });
+
+/** The folder goes too, once nothing can be placed on it. Gives the index of the write. */
+export async function deleteCsiVolume(server: Server, folders: VolumeFolders, key: CsiVolumeKey): Promise<number> {
+  const index = await deregisterCsiVolume(server, key);
+  await folders.removeCsi(key).catch(filesAreLeft(key.ID, csiFolderOf(server.options.volumesFolder, key)));
+  return index;
+}
