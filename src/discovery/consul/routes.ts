@@ -5,11 +5,6 @@ import type { ApiRequest } from '../../http/request.ts';
 import { type Route, route } from '../../http/route.ts';
 import { hostAndPort } from '../../http/routes/agent.ts';
 import { CONSUL_VERSION, type ConsulInstance } from '../../model/consul.ts';
-import type { Node } from '../../model/node.ts';
-import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
-import { localNodesOf } from '../../server/local-nodes.ts';
-import type { Server } from '../../server/server.ts';
-import { datacentersOf, type Filter, isSet, query } from './query.ts';
 import {
   type CheckJson,
   catalogRow,
@@ -19,7 +14,12 @@ import {
   nodeJson,
   serviceChecks,
   serviceJson,
-} from './shapes.ts';
+} from '../../model/consul-shapes.ts';
+import type { Node } from '../../model/node.ts';
+import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
+import { localNodesOf } from '../../server/local-nodes.ts';
+import type { Server } from '../../server/server.ts';
+import { datacentersOf, type Filter, isSet, query } from './query.ts';
 
 type State = Server['state'];
 type Lookup = (state: State, name: string) => ConsulInstance[];

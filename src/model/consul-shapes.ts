@@ -1,11 +1,11 @@
 // Consul's JSON. Fields that it leaves out when they are empty are always here, so that a filter can name them.
 
-import { mapValues } from '../../base/collections.ts';
-import type { ConnectRole } from '../../jobspec/connect/roles.ts';
-import { CONSUL_VERSION, type ConsulInstance, type ConsulStatus, consulStatus } from '../../model/consul.ts';
-import { isAbsent, type Node } from '../../model/node.ts';
-import type { Indexed, StringMap } from '../../model/record.ts';
-import type { ServiceRegistration } from '../../model/service.ts';
+import { mapValues } from '../base/collections.ts';
+import type { ConnectRole } from '../jobspec/connect/roles.ts';
+import { CONSUL_VERSION, type ConsulInstance, type ConsulStatus, consulStatus } from './consul.ts';
+import { isAbsent, type Node } from './node.ts';
+import type { Indexed, StringMap } from './record.ts';
+import type { ServiceRegistration } from './service.ts';
 
 export interface NodeJson extends Indexed {
   readonly ID: string;
