@@ -1,5 +1,6 @@
 import type { Diagnostic, Range } from '../hcl/diagnostic.ts';
 import type { Body } from '../hcl/document.ts';
+import { absentFunctionWarnings } from '../jobspec/absent-functions.ts';
 import { checkBeyondNomad } from '../jobspec/check-beyond-nomad.ts';
 import { completeJob } from '../jobspec/complete.ts';
 import type { JobFile } from '../jobspec/from-hcl.ts';
@@ -49,7 +50,7 @@ function localLimits(job: Job): Diagnostic[] {
   const detail = features.map((feature) => `* ${feature}`).join('\n');
   const said = [
     ...(features.length > 0 ? [{ summary, detail }] : []),
-    ...meshWarnings(job).map((summary) => ({ summary, detail: '' })),
+    ...[...meshWarnings(job), ...absentFunctionWarnings(job)].map((summary) => ({ summary, detail: '' })),
   ];
   return said.map((each) => ({ severity: 'warning', ...each }));
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { extname } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { tidyPath } from '../client/variables.ts';
-import type { VariableSpec } from '../model/variable.ts';
+import { standsForConsulKey, type VariableSpec } from '../model/variable.ts';
 import { readBinaryFile, readSourceFile, STANDARD_INPUT } from './source-file.ts';
 import type { VariableFile } from './variable-file.ts';
 
@@ -23,14 +23,14 @@ export async function variableFromWords(
     throw invalid('Standard input can be read only once.');
 
   const file = reference === undefined ? NO_FILE : await readFile(reference.replace(/^@/, ''), format);
+  const Path = tidyPath(path ?? file.Path);
   const items = new Map(Object.entries(file.Items ?? {}));
   for (const [key, word] of pairs) {
     const value = await valueFrom(key, word);
-    // As in Nomad, this is how an item of the file is left out.
-    if (value === '') items.delete(key);
+    // As in Nomad, this is how an item of the file is left out. But one of Consul's keys may be empty.
+    if (value === '' && !(key === 'value' && standsForConsulKey(Path))) items.delete(key);
     else items.set(key, value);
   }
-  const Path = tidyPath(path ?? file.Path);
   if (!Path) throw invalid('The variable needs a path: as the first argument, or in its file.');
   if (items.size === 0) throw invalid('The variable needs at least one item with a value.');
   // A file's index says nothing of the place that it is copied to.

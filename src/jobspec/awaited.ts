@@ -3,15 +3,15 @@
 import { groupBy } from '../base/collections.ts';
 import { Budget } from '../template/budget.ts';
 import { emptySource } from '../template/empty-source.ts';
-import { Fault, TemplateError } from '../template/error.ts';
+import { Fault } from '../template/error.ts';
 import { type ForeseenCall, foreseeCalls } from '../template/foresee.ts';
 import { callFunction } from '../template/functions/define.ts';
 import { FUNCTIONS } from '../template/functions/table.ts';
 import { commandFor, type Missing, merged } from '../template/missing.ts';
-import { parseTemplate } from '../template/parse.ts';
 import { guarded } from '../template/render.ts';
 import { Dict } from '../template/value.ts';
 import { filledIn, knownEnvironment } from './known-environment.ts';
+import { parsedIfSound } from './parsed-template.ts';
 import { keysUsed } from './secret-references.ts';
 import type { Job, Secret, Task, Template } from './types.ts';
 
@@ -72,14 +72,8 @@ function summarise(first: Use, others: readonly Use[]): AwaitedValue {
 }
 
 function callsIn(template: Template, known: ReadonlyMap<string, string>): ForeseenCall[] {
-  try {
-    const delimiters = { left: template.LeftDelim, right: template.RightDelim };
-    return foreseeCalls(parseTemplate(template.EmbeddedTmpl, delimiters), known);
-  } catch (error) {
-    // Validation tells of it.
-    if (error instanceof TemplateError) return [];
-    throw error;
-  }
+  const parsed = parsedIfSound(template);
+  return parsed ? foreseeCalls(parsed, known) : [];
 }
 
 /** A `secret` block asks what one of these calls would. */

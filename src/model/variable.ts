@@ -24,7 +24,11 @@ export interface Variable extends VariableMetadata, VariableSpec {}
 /** A namespace's name holds no slash, so this is unambiguous. */
 export const variableKey = ({ Namespace, Path }: VariableKey): string => `${Namespace}/${Path}`;
 
-const LARGEST_VARIABLE_BYTES = 64 * 1024;
+const LARGEST_VARIABLE_KIB = 64;
+/** Consul takes a value of 512 KiB. The rest is for the names of the items, and for a long key's own. */
+const LARGEST_CONSUL_KEY_KIB = 520;
+
+export const standsForConsulKey = (path: string): boolean => path.startsWith('consul/');
 
 /** Why Nomad would not store it. The answer never quotes an item's value. */
 export function complaintAboutVariable({ Namespace, Path, Items }: VariableSpec): string | undefined {
@@ -35,6 +39,7 @@ export function complaintAboutVariable({ Namespace, Path, Items }: VariableSpec)
   const texts = Object.entries(Items).flat();
   if (texts.length === 0) return 'It has no items.';
   const bytes = sumBy(texts, (text) => Buffer.byteLength(text));
-  if (bytes <= LARGEST_VARIABLE_BYTES) return undefined;
-  return `Its keys and values come to ${bytes} bytes, and the limit is ${LARGEST_VARIABLE_BYTES} (64 KiB).`;
+  const limitKib = standsForConsulKey(Path) ? LARGEST_CONSUL_KEY_KIB : LARGEST_VARIABLE_KIB;
+  if (bytes <= limitKib * 1024) return undefined;
+  return `Its keys and values come to ${bytes} bytes, and the limit is ${limitKib * 1024} (${limitKib} KiB).`;
 }

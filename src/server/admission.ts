@@ -1,5 +1,6 @@
 import { UserError } from '../base/errors.ts';
 import { plural, quoteWord } from '../base/words.ts';
+import { absentFunctionWarnings } from '../jobspec/absent-functions.ts';
 import { completeJob } from '../jobspec/complete.ts';
 import { enterpriseOnly } from '../jobspec/enterprise.ts';
 import { readJobJson } from '../jobspec/from-json.ts';
@@ -42,6 +43,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
       ...oversubscriptionWarnings(server.state, job),
       ...beyondFolders(job),
       ...meshWarnings(job),
+      ...absentFunctionWarnings(job),
     ],
     unsupported: unsupportedIn(job),
   };

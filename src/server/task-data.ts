@@ -4,6 +4,7 @@ import type { Change } from '../state/changes.ts';
 import { isCutShort, NAME_ITEM, standInName, standInPath, standInPrefix } from '../template/stand-in-path.ts';
 import type { TaskData } from '../template/task-data.ts';
 import type { Server } from './server.ts';
+import { catalogFor } from './task-catalog.ts';
 import { denialOf, templateRights } from './template-access.ts';
 import { listVariables, readVariable } from './variables.ts';
 
@@ -12,12 +13,14 @@ export function dataFor(server: Server, allocation: Allocation, taskName: string
   const { variables, services, aclPolicies, allocations } = server.state;
   const prefixes = new Set<string>();
   const serviceNames = new Set<string | undefined>();
+  const catalog = catalogFor(server.state, allocation);
   const rights = (): Pick<Rights, 'onVariable'> => templateRights(server, allocation, taskName);
   const concerns = <Row>(changes: readonly Change<Row>[], isAsked: (row: Row) => boolean): boolean =>
     changes.some(({ before, after }) => [before, after].some((row) => row !== undefined && isAsked(row)));
   const movesToAnotherVersion = ({ before, after }: Change<{ ID: string; JobModifyIndex: number }>): boolean =>
     after?.ID === allocation.ID && after.JobModifyIndex !== before?.JobModifyIndex;
   return {
+    ...catalog.source,
     variable(path, namespace) {
       prefixes.add(path);
       return rights().onVariable(namespace, path, 'read')
@@ -58,12 +61,14 @@ export function dataFor(server: Server, allocation: Allocation, taskName: string
     watch: (onChange) =>
       server.subscribe((changes) => {
         const isNews =
+          catalog.isChangedBy(changes) ||
           (prefixes.size > 0 &&
             (changes.touches(aclPolicies) || changes.in(allocations).some(movesToAnotherVersion))) ||
           concerns(changes.in(variables), ({ Path }) => [...prefixes].some((prefix) => Path.startsWith(prefix))) ||
           concerns(
             changes.in(services),
-            ({ ServiceName }) => serviceNames.has(ServiceName) || serviceNames.has(undefined),
+            ({ Provider, ServiceName }) =>
+              Provider === 'nomad' && (serviceNames.has(ServiceName) || serviceNames.has(undefined)),
           );
         if (isNews) onChange();
       }),

@@ -12,6 +12,11 @@ export const emptySource = (namespace: string): TemplateSource => ({
   variable: () => undefined,
   variables: () => [],
   nomadServices: () => [],
+  consulInstances: () => [],
+  meshEntrances: () => [],
+  consulServices: () => [],
+  consulNodes: () => [],
+  ownNodeName: () => '',
   key: () => undefined,
   keyNames: () => [],
 });

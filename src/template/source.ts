@@ -1,4 +1,5 @@
 import type { Nanos } from '../base/time.ts';
+import type { CatalogSource, KeySource } from './consul-source.ts';
 import type { Missing } from './missing.ts';
 import type { VaultSource } from './vault-source.ts';
 
@@ -28,7 +29,7 @@ export interface SourceService {
 }
 
 /** All that a template can learn of the world. Whatever a method throws fails the render, with that message. */
-export interface TemplateSource extends VaultSource {
+export interface TemplateSource extends CatalogSource, KeySource, VaultSource {
   now(): Nanos;
   /** From 0 up to, but not including, 1. Templates make passwords of it, so it should be unpredictable. */
   random(): number;
@@ -41,9 +42,6 @@ export interface TemplateSource extends VaultSource {
   variables(prefix: string, namespace: string): readonly SourceVariableMetadata[] | Denied;
   /** The instances of one service in the job's namespace, or of all of them. */
   nomadServices(name?: string): readonly SourceService[];
-  /** The variable that stands for one of Consul's keys. */
-  key(name: string): SourceVariable | undefined;
-  keyNames(prefix: string): readonly string[];
 }
 
 /** The answer to what a template may not ask. It waits for the permission as for anything else. */

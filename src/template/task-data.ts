@@ -1,8 +1,9 @@
+import type { KeySource } from './consul-source.ts';
 import type { SourceVariable, TemplateSource } from './source.ts';
 import type { StandIn } from './stand-in-path.ts';
 import type { VaultSource } from './vault-source.ts';
 
-type OfTheNode = 'now' | 'random' | 'environment' | 'namespace' | 'file' | 'key' | 'keyNames' | keyof VaultSource;
+type OfTheNode = 'now' | 'random' | 'environment' | 'namespace' | 'file' | keyof KeySource | keyof VaultSource;
 
 /** What the cluster lets one task's templates look up. */
 export interface TaskData extends Omit<TemplateSource, OfTheNode> {

@@ -1,7 +1,8 @@
 import { builtins } from './builtins.ts';
 import { collections } from './collections.ts';
 import { comparisons } from './comparisons.ts';
-import { consul } from './consul.ts';
+import { ABSENT_FROM_CONSUL } from './consul-absent.ts';
+import { consulCatalog } from './consul-catalog.ts';
 import { consulKeys } from './consul-keys.ts';
 import { type TemplateFunction, unavailable } from './define.ts';
 import { encodings } from './encodings.ts';
@@ -31,7 +32,7 @@ export const UNSUPPORTED: readonly string[] = [
 /** Their answers can change while a task runs. */
 export const LOOK_UPS: readonly string[] = [
   'file',
-  ...[nomadServices, nomadVariables, consul, consulKeys, vault].flatMap((functions) => Object.keys(functions)),
+  ...[nomadServices, nomadVariables, consulCatalog, consulKeys, vault].flatMap((functions) => Object.keys(functions)),
 ];
 
 /** They hold a task until what they name exists. */
@@ -58,10 +59,11 @@ export const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map(
     surroundings,
     nomadServices,
     nomadVariables,
-    consul,
+    consulCatalog,
     consulKeys,
     vault,
     sprig,
+    ...[...ABSENT_FROM_CONSUL].map(([name, why]) => unavailable([name], why)),
     unavailable(UNSUPPORTED, 'this function is not supported by nomadish'),
   ].flatMap((functions) => Object.entries(functions)),
 );
