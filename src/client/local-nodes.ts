@@ -4,6 +4,7 @@ import { LOCAL_ROUTES } from '../model/local-cluster.ts';
 import type { LocalNode, NodeChoices, StopChoices } from '../model/local-node.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import { Api, route } from './api.ts';
+import { onlyOne } from './choose.ts';
 import { socketEndpoint } from './endpoint.ts';
 import { currentHome } from './home.ts';
 import { agentStatus } from './local-cluster.ts';
@@ -36,7 +37,10 @@ export async function removeNode(api: Api, nodeId: string): Promise<AllocationSt
 /** Also finds by name a node that the server does not list, since it was collected or has never managed to start. */
 export async function resolveLocalNode(owner: Api, wanted: string): Promise<Match<LocalNode>> {
   const nodes = await owner.get<LocalNode[]>(`${LOCAL_ROUTES}/nodes`);
-  const named = nodes.find(({ ID, Name }) => ID === wanted || Name === wanted);
+  const named = onlyOne(
+    nodes.filter(({ ID, Name }) => ID === wanted || Name === wanted),
+    { noun: 'node', wanted, describe: ({ ID, Name }) => `${ID}  ${Name}` },
+  );
   if (named) return { record: named, isExact: true };
   const { record: listed, isExact } = await resolveNode(owner, wanted);
   const record = nodes.find(({ ID }) => ID === listed.ID);

@@ -4,7 +4,7 @@ import { printable } from '../base/words.ts';
 import { type AllocationStub, isLive, mayBeLive } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
-import type { HostVolumeStub, VolumeClaim } from '../model/host-volume.ts';
+import type { VolumeClaim } from '../model/host-volume.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import { commandIn } from '../model/namespace.ts';
 import type { NodeStub } from '../model/node.ts';
@@ -65,7 +65,8 @@ async function listedJob(api: Api, wanted: string): Promise<Match<JobStub>> {
 export async function resolveNode(api: Api, wanted: string): Promise<Match<NodeStub>> {
   const nodes = await api.get<NodeStub[]>('/v1/nodes');
   const exact = nodes.filter(({ ID, Name }) => ID === wanted || Name === wanted);
-  const describe = ({ ID, Name, Status }: NodeStub): string => `${shortId(ID)}  ${Name} (${Status})`;
+  const describe = ({ ID, Name, Status, Datacenter, NodePool }: NodeStub): string =>
+    `${shortId(ID)}  ${Name} (${Status}) in ${Datacenter}, pool ${NodePool}`;
   const record = onlyOne(exact.length > 0 ? exact : withIdPrefix(nodes, wanted), { noun: 'node', wanted, describe });
   if (record) return { record, isExact: exact.length > 0 };
   const names = nodes.map(({ Name }) => Name);
@@ -81,21 +82,6 @@ export async function resolveNodePool(api: Api, wanted: string): Promise<Match<N
   if (record) return { record, isExact: exact.length > 0 };
   const names = pools.map(({ Name }) => Name);
   throw unknown('node pool', wanted, names, 'List the pools with: nomadish node pool list');
-}
-
-/** The dynamic host volume with this name or id, or else the only one whose id begins so. */
-export async function resolveHostVolume(api: Api, wanted: string): Promise<Match<HostVolumeStub>> {
-  const list = async (via: Api) => (await via.get<HostVolumeStub[] | null>('/v1/volumes', { type: 'host' })) ?? [];
-  const isExact = ({ ID, Name }: HostVolumeStub): boolean => ID === wanted || Name === wanted;
-  const describe = ({ ID, Name, NodeID }: HostVolumeStub): string =>
-    `${shortId(ID)}  ${Name} on node ${shortId(NodeID)}`;
-  const record = await findOnlyOne(api, { noun: 'volume', wanted, describe }, async (via) => {
-    const volumes = await list(via);
-    return volumes.some(isExact) ? volumes.filter(isExact) : withIdPrefix(volumes, wanted);
-  });
-  if (record) return { record, isExact: isExact(record) };
-  const names = (await list(api)).map(({ Name }) => Name);
-  throw unknown('volume', wanted, names, `List the volumes with: ${commandIn(api.scope.namespace, 'volume status')}`);
 }
 
 /** The only claim whose id begins so. */

@@ -3,7 +3,8 @@ import type { CsiVolumeInUse, CsiVolumeStub } from '../model/csi-volume.ts';
 import type { HostVolume, HostVolumeInUse, HostVolumeSpec, HostVolumeStub, VolumeClaim } from '../model/host-volume.ts';
 import { oneNamespace } from '../model/namespace.ts';
 import { type Api, type Query, route } from './api.ts';
-import { resolveHostVolume, resolveNode } from './resolve.ts';
+import { resolveNode } from './resolve.ts';
+import { resolveVolume } from './resolve-volume.ts';
 
 type VolumeKey = Pick<HostVolume, 'ID' | 'Namespace'>;
 
@@ -36,7 +37,7 @@ export async function submitHostVolume(
   change: VolumeChange,
 ): Promise<HostVolume> {
   const scoped = api.within(spec.Namespace);
-  const before = change.id ? (await resolveHostVolume(scoped, change.id)).record : undefined;
+  const before = change.id ? (await resolveVolume(scoped, change.id, 'host')).record : undefined;
   const namespace = oneNamespace(before?.Namespace ?? scoped.scope.namespace, 'A volume');
   const ID = before?.ID ?? spec.ID;
   const NodeID = spec.NodeID && (await resolveNode(api, spec.NodeID)).record.ID;

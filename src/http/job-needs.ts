@@ -29,14 +29,19 @@ import {
 } from './needs.ts';
 import type { ApiRequest } from './request.ts';
 
-/** The request's namespace, if it names one, wins over the job's own. With `*`, the job must name its own. */
+/** The request's namespace and region, if it names them, win over the job's. With `*`, the job must name its own. */
 export function submittedJob(request: ApiRequest, body: JsonFields): unknown {
   const job = body.object('Job');
   if (!job) throw new UserError('Job must be specified', { code: 'invalid' });
   if (request.id && job.read('ID', text) !== request.id)
     throw new UserError('Job ID does not match name', { code: 'invalid' });
   const namespace = (request.namespace === ALL_NAMESPACES && job.read('Namespace', text)) || request.text('namespace');
-  return { ...(body.raw('Job') as object), ...(namespace && { Namespace: namespace }) };
+  const region = request.text('region');
+  return {
+    ...(body.raw('Job') as object),
+    ...(namespace && { Namespace: namespace }),
+    ...(region && region !== 'global' && { Region: region }),
+  };
 }
 
 /** It judges the job as the server will read it, so that no spelling can mean one thing here and another there. */

@@ -4,6 +4,7 @@ import { capacityHeldBy } from '../model/allocated-resources.ts';
 import { hasEnded } from '../model/allocation.ts';
 import type { NodeDetails } from '../model/details.ts';
 import { capacityOf, type DriverInfo, type Node } from '../model/node.ts';
+import { suppliedAttributeNames } from '../model/node-attributes.ts';
 import type { StringMap } from '../model/record.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { formatMissing } from './allocation-status.ts';
@@ -27,6 +28,7 @@ export function formatNodeStatus(details: NodeDetails, view: NodeView): string {
     formatBasics(details),
     view.verbose ? section('Drivers', formatDrivers(node)) : formatUnusableDrivers(node),
     formatUnenforced(node),
+    formatSupplied(node),
     view.verbose && formatHostVolumes(node),
     section('Node Events', formatEvents(node, view)),
     section('Allocated Resources', formatAllocated(details)),
@@ -95,6 +97,11 @@ function formatHostVolumes({ HostVolumes }: Node): string | false {
     printable(Path),
   ]);
   return rows.length > 0 && section('Host Volumes', grid([['Name', 'ReadOnly', 'Source'], ...rows]));
+}
+
+function formatSupplied({ Attributes }: Node): string | false {
+  const supplied = suppliedAttributeNames(Attributes ?? {}).map((name) => [name, Attributes[name] ?? '']);
+  return supplied.length > 0 && section('Supplied Attributes', formatMap(Object.fromEntries(supplied)));
 }
 
 function formatUnenforced({ Drivers }: Node): string | false {

@@ -17,7 +17,7 @@ export interface VolumesView extends View {
   readonly short?: boolean;
 }
 
-const orNone = (text: string | undefined): string => printable(text || '<none>');
+export const orNone = (text: string | undefined): string => printable(text || '<none>');
 
 export function formatHostVolumes(volumes: readonly HostVolumeStub[], view: VolumesView): string {
   const rows = table(
@@ -57,9 +57,11 @@ export const formatHostVolume = ({ Allocations, ...volume }: HostVolumeInUse, vi
         { title: 'Attachment Mode', cell: ({ AttachmentMode }) => AttachmentMode },
       ]),
     ),
-    !view.short &&
-      section('Allocations', Allocations?.length ? formatAllocations(Allocations, view) : 'No allocations placed'),
+    formatUsers(Allocations, view),
   );
+
+export const formatUsers = (users: HostVolumeInUse['Allocations'], view: VolumesView): string | false =>
+  !view.short && section('Allocations', users?.length ? formatAllocations(users, view) : 'No allocations placed');
 
 export const formatVolumeClaims = (claims: readonly VolumeClaim[], view: Pick<View, 'verbose'>): string =>
   claims.length === 0

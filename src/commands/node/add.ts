@@ -23,6 +23,14 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
       helpValue: 'KEY=VALUE',
       summary: 'A piece of metadata',
     }),
+    attribute: Flags.string({
+      aliases: ['attr'],
+      multiple: true,
+      multipleNonGreedy: true,
+      helpValue: 'KEY=VALUE',
+      summary: 'An attribute that names its site, such as unique.hostname. None that is measured',
+    }),
+    id: Flags.string({ helpValue: 'UUID', summary: 'Its id' }),
     cpu: Flags.integer({ min: 1, helpValue: 'MHZ', summary: 'The CPU that it offers' }),
     memory: Flags.integer({ min: 1, helpValue: 'MB', summary: 'The memory that it offers' }),
     'docker-host': Flags.string({
@@ -35,11 +43,13 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const { ID, Name } = await addNode(this.api, {
+      ID: flags.id,
       Name: args.name,
       Datacenter: flags.datacenter,
       NodeClass: flags.class,
       NodePool: flags.pool,
       Meta: flags.meta && parseAssignments('meta', flags.meta),
+      Attributes: flags.attribute && parseAssignments('attribute', flags.attribute),
       CPU: flags.cpu,
       MemoryMB: flags.memory,
       DockerHost: flags['docker-host'],

@@ -2,14 +2,15 @@ import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { yesFlag } from '../../cli/common-inputs.ts';
 import { canAsk, confirm } from '../../cli/prompt.ts';
-import { assertHostType, typeFlag } from '../../cli/volume-flags.ts';
+import { typeFlag } from '../../cli/volume-flags.ts';
 import { route } from '../../client/api.ts';
-import { resolveHostVolume } from '../../client/resolve.ts';
+import { resolveVolume } from '../../client/resolve-volume.ts';
 import { printable } from '../../render/layout.ts';
 
 export default class VolumeDelete extends ApiCommand<typeof VolumeDelete> {
-  static override summary = 'Delete a host volume that nothing uses';
-  static override description = 'The data of one that was created goes with it. A registered folder is left as it is.';
+  static override summary = 'Delete a volume that nothing uses';
+  static override description =
+    'Its data goes with it, but for a host volume that was registered, whose folder is left as it is.';
   static override examples = ['<%= config.bin %> volume delete data'];
   static override args = { volume: Args.string({ required: true, description: 'A name, or the start of an id' }) };
   static override flags = {
@@ -20,16 +21,17 @@ export default class VolumeDelete extends ApiCommand<typeof VolumeDelete> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    assertHostType(flags);
-    const { record, isExact } = await resolveHostVolume(this.api, args.volume);
+    const { record, isExact } = await resolveVolume(this.api, args.volume, flags.type);
     const losesData = record.PluginID !== '';
-    const question = `Delete volume "${printable(record.Name)}" (${record.ID})${losesData ? ' and all its data' : ''}?`;
+    const question = `Delete volume "${printable(record.Name)}" (${record.Type === 'csi' ? 'CSI' : record.ID})${losesData ? ' and all its data' : ''}?`;
     // A script that names it exactly is not asked, as with Nomad.
     if (!isExact || (losesData && canAsk())) await confirm(question, flags);
-    await this.api.delete(route`/v1/volume/host/${record.ID}`, {
+    const path =
+      record.Type === 'csi' ? route`/v1/volume/csi/${record.ID}/delete` : route`/v1/volume/host/${record.ID}`;
+    await this.api.delete(path, {
       namespace: record.Namespace,
       force: flags.force || undefined,
     });
-    this.print(`Successfully deleted volume "${record.ID}"!`);
+    this.print(`Successfully deleted volume "${printable(record.ID)}"!`);
   }
 }

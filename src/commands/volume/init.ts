@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
 import { writeNewFile } from '../../cli/new-file.ts';
-import { assertHostType, typeFlag } from '../../cli/volume-flags.ts';
+import { csiIsUnsupported, typeFlag } from '../../cli/volume-flags.ts';
 import { shellCommand } from '../../render/shell.ts';
 
 const HCL = `# A group asks for it with a volume block that says: type = "host", source = "data"
@@ -45,7 +45,7 @@ export default class VolumeInit extends BaseCommand<typeof VolumeInit> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    assertHostType(flags);
+    if (flags.type === 'csi') throw csiIsUnsupported();
     const file = args.file ?? (flags.json ? 'volume.json' : 'volume.hcl');
     await writeNewFile(file, flags.json ? `${JSON.stringify(AS_JSON, null, 2)}\n` : HCL, this.commandName);
     this.print(`Example volume specification written to ${file}`);

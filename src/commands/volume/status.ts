@@ -1,15 +1,20 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { assertHostType, typeFlag } from '../../cli/volume-flags.ts';
+import { typeFlag } from '../../cli/volume-flags.ts';
 import { listNodes } from '../../client/nodes.ts';
-import { resolveHostVolume, resolveNode } from '../../client/resolve.ts';
-import { listHostVolumes, readHostVolume } from '../../client/volumes.ts';
+import { resolveNode } from '../../client/resolve.ts';
+import { resolveVolume } from '../../client/resolve-volume.ts';
+import { unless } from '../../client/unless.ts';
+import { listCsiVolumes, listHostVolumes, readCsiVolume, readHostVolume } from '../../client/volumes.ts';
+import { formatCsiVolume, formatCsiVolumes } from '../../render/csi-volumes.ts';
+import { paragraphs } from '../../render/layout.ts';
 import { formatHostVolume, formatHostVolumes, type VolumesView } from '../../render/volumes.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class VolumeStatus extends ApiCommand<typeof VolumeStatus> {
-  static override summary = 'List the dynamic host volumes, or show one';
-  static override description = 'Those from the agent\'s configuration are shown by "node status".';
+  static override summary = 'List the dynamic host volumes and CSI volumes, or show one';
+  static override description =
+    'Host volumes from the agent\'s configuration or from "cluster fit" are shown by "node status".';
   static override examples = ['<%= config.bin %> volume status', '<%= config.bin %> volume status data'];
   static override args = { volume: Args.string({ description: 'A name, or the start of an id' }) };
   static override flags = {
@@ -23,19 +28,28 @@ export default class VolumeStatus extends ApiCommand<typeof VolumeStatus> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    assertHostType(flags);
     if (args.volume === undefined) return this.#list();
-    const volume = await readHostVolume(this.api, (await resolveHostVolume(this.api, args.volume)).record);
-    if (flags.json) this.printJson(volume);
-    else this.print(formatHostVolume(volume, await this.#view()));
+    const { record } = await resolveVolume(this.api, args.volume, flags.type);
+    if (record.Type === 'csi') return this.#show(await readCsiVolume(this.api, record), formatCsiVolume);
+    return this.#show(await readHostVolume(this.api, record), formatHostVolume);
+  }
+
+  async #show<Volume>(volume: Volume, format: (volume: Volume, view: VolumesView) => string): Promise<void> {
+    if (this.input.flags.json) this.printJson(volume);
+    else this.print(format(volume, await this.#view()));
   }
 
   async #list(): Promise<void> {
-    const { flags } = this.input;
-    const node_id = flags.node && (await resolveNode(this.api, flags.node)).record.ID;
-    const volumes = await listHostVolumes(this.api, { node_id, node_pool: flags['node-pool'] });
-    if (flags.json) this.printJson(volumes);
-    else this.print(formatHostVolumes(volumes, await this.#view()));
+    const { type, node, json, 'node-pool': node_pool } = this.input.flags;
+    const node_id = node && (await resolveNode(this.api, node)).record.ID;
+    if (type === 'csi') return this.#show(await listCsiVolumes(this.api, { node_id }), formatCsiVolumes);
+    const [host, csi = []] = await Promise.all([
+      listHostVolumes(this.api, { node_id, node_pool }),
+      // They are in no pool.
+      type || node_pool ? [] : unless('forbidden', listCsiVolumes(this.api, { node_id })),
+    ]);
+    if (json) this.printJson([...host, ...csi]);
+    else this.print(paragraphs(formatHostVolumes(host, await this.#view()), csi.length > 0 && formatCsiVolumes(csi)));
   }
 
   async #view(): Promise<VolumesView> {

@@ -7,7 +7,7 @@ import type { SourceService } from '../source.ts';
 import { Struct } from '../value.ts';
 import { any, type Context, type Functions, fn, optional, rest, text } from './define.ts';
 
-/** `[TAG.]NAME[@REGION]`. There is one region, so it is not compared. */
+/** `[TAG.]NAME[@REGION]`. All regions are one cluster, so it is not compared. */
 const QUERY = /^(?:([\w=:.-]+)\.)?([\w-]+)(?:@[\w.-]+)?$/;
 const STEPS_PER_INSTANCE = 20;
 

@@ -13,7 +13,7 @@ interface Place {
   readonly namespace: string | undefined;
 }
 
-/** `PATH[@NAMESPACE[.REGION]]`. There is one region, so it is not compared. */
+/** `PATH[@NAMESPACE[.REGION]]`. All regions are one cluster, so it is not compared. */
 const place: Parameter<Place> = {
   expected: 'a path in a string',
   read(value, budget) {
