@@ -1,4 +1,5 @@
-// Builds dist/program.js, which is all of nomadish, and dist/launch.cjs, which loads it. See docs/architecture.md.
+// Builds dist/program.js, which is all of nomadish, dist/launch.cjs, which loads it, and dist/proxy.cjs, which a Connect
+// task runs. See docs/architecture.md.
 
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -73,4 +74,10 @@ await build({
   outfile: 'dist/launch.cjs',
   format: 'cjs',
   define: { ...constants, BUILD_ID: JSON.stringify(createHash('sha256').update(program).digest('hex').slice(0, 16)) },
+});
+await build({
+  ...common,
+  entryPoints: ['src/runtime/proxy/program/main.ts'],
+  outfile: 'dist/proxy.cjs',
+  format: 'cjs',
 });

@@ -1,3 +1,4 @@
+import { MILLISECOND } from '../../base/time.ts';
 import { isProxyOf } from '../../jobspec/connect/roles.ts';
 import type { Task } from '../../jobspec/types.ts';
 import { type Allocation, groupOf } from '../../model/allocation.ts';
@@ -9,6 +10,9 @@ import { MeshCatalog } from './mesh-catalog.ts';
 import { PLAN_FORMAT, type ProxyPlan } from './plan.ts';
 import { sidecarListeners } from './sidecar-plan.ts';
 import { portFinder } from './site.ts';
+
+/** Of `kill_timeout`, so that the proxy has ended by itself before it would be killed. */
+const DRAIN_SHARE = 0.8;
 
 export interface ProxySetting {
   readonly allocation: Allocation;
@@ -33,7 +37,7 @@ export function planFor({ allocation, task, variables, bindAddress, catalog }: P
   const listeners = gateway
     ? gatewayListeners(service, gateway, site)
     : sidecarListeners(service, site.portOf(label), site);
-  return { format: PLAN_FORMAT, listeners };
+  return { format: PLAN_FORMAT, listeners, drainMs: (task.KillTimeout / MILLISECOND) * DRAIN_SHARE };
 }
 
 const interpolated = <Value>(value: Value, variables: Variables): Value =>

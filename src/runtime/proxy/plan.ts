@@ -8,6 +8,8 @@ export const PLAN_FORMAT = 1;
 export interface ProxyPlan {
   readonly format: typeof PLAN_FORMAT;
   readonly listeners: readonly Listener[];
+  /** How long open connections may go on once the proxy is told to end. */
+  readonly drainMs: number;
 }
 
 export type Listener = TcpListener | MeshListener | HttpListener;
@@ -91,3 +93,8 @@ export const addressOf = (place: Bind): string =>
     : place.host.includes(':')
       ? `[${place.host}]:${place.port}`
       : `${place.host}:${place.port}`;
+
+export function destinationsOf(listener: Listener): readonly Destination[] {
+  if (listener.kind === 'tcp') return [listener.destination];
+  return listener.kind === 'mesh' ? listener.destinations : listener.routes.map(({ destination }) => destination);
+}
