@@ -163,8 +163,14 @@ const standingOf = ({ Count, Running, Canaries, Complete, Placeable, Unplaced }:
 const formatDelay = (delayed: DelayedAllocation, now: Nanos): string =>
   [
     printable(`${delayed.Name} (${shortId(delayed.ID)}) on ${delayed.NodeName}`),
-    chalk.yellow(indent(wrap(printable(describeDelay(delayed, now)), 76, 0))),
+    chalk.yellow(indent(wrapButForCommands(printable(describeDelay(delayed, now))))),
   ].join('\n');
+
+/** A command that was broken over lines could not be pasted. */
+function wrapButForCommands(text: string): string {
+  const [prose = '', commands] = text.split(/(?<=Supply with:) (.*)/);
+  return [wrap(prose, 76, 0), ...(commands?.split(/; (?=nomadish )/) ?? []).map((each) => indent(each))].join('\n');
+}
 
 function describeDelay(delay: DelayedAllocation, now: Nanos): string {
   const when = (time: Nanos): string => (time > now ? `in ${formatAge(time - now)}` : 'now');

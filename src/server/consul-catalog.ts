@@ -6,9 +6,16 @@ import { isAbsent, type Node } from '../model/node.ts';
 import { checksFor, leadsTo, type ServiceRegistration } from '../model/service.ts';
 import type { State } from '../state/tables.ts';
 
+/** Consul ignores case. */
+export const isCalled = ({ ServiceName }: ServiceRegistration, name: string): boolean =>
+  ServiceName.toLowerCase() === name.toLowerCase();
+
 /** Those of one name, or all, whatever their health. */
 export const consulInstances = (state: State, name?: string): ConsulInstance[] =>
-  joined(state, state.services.find({ name }));
+  joined(
+    state,
+    state.services.find().filter((service) => name === undefined || isCalled(service, name)),
+  );
 
 /** The sidecars, native instances and terminating gateways through which the mesh reaches a service. */
 export const meshEntrances = (state: State, name: string): ConsulInstance[] =>

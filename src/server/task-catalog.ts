@@ -8,7 +8,7 @@ import { leadsTo, type ServiceRegistration } from '../model/service.ts';
 import type { Change, Changes } from '../state/changes.ts';
 import type { State } from '../state/tables.ts';
 import type { CatalogEntry, CatalogSource } from '../template/consul-source.ts';
-import { consulInstances, consulNodes, meshEntrances } from './consul-catalog.ts';
+import { consulInstances, consulNodes, isCalled, meshEntrances } from './consul-catalog.ts';
 
 interface Question {
   /** Whether a registration belongs in the answer. */
@@ -36,11 +36,7 @@ export function catalogFor(
 
   const source: CatalogSource = {
     consulInstances: (name) =>
-      answer(
-        `service ${name}`,
-        ({ ServiceName }) => ServiceName.toLowerCase() === name.toLowerCase(),
-        consulInstances(state, name),
-      ),
+      answer(`service ${name}`, (service) => isCalled(service, name), consulInstances(state, name)),
     meshEntrances: (name) => answer(`mesh ${name}`, (service) => leadsTo(service, name), meshEntrances(state, name)),
     consulServices(nodeId) {
       const isAbout = ({ NodeID }: ServiceRegistration): boolean => nodeId === undefined || NodeID === nodeId;

@@ -198,12 +198,13 @@ test('a new agent renders nothing anew for nothing, and goes on following', asyn
 });
 
 test('with no Consul, a template waits for a key, and follows the catalog', async () => {
-  const text = '{{ key "/shop/motd.txt" }}:{{ range service "live.shop-db" }} {{ .Name }}:{{ .Port }}{{ end }}\n';
+  const text = '{{ key "/shop/motd.txt" }}:{{ range service "live.shop-db" }} {{ .Name }}@{{ .Address }}{{ end }}\n';
   const task = await submitted('consumer', `cat local/out; ${IDLE}`, template(text));
   const command = 'nomadish var put consul/shop/motd~2etxt value=VALUE';
   await expect
     .poll(task.messages)
     .toContain(`Missing: Consul key "shop/motd.txt", for local/out. Supply with: ${command}`);
+  expect((await cluster.cli('job', 'explain', 'consumer')).stdout).toContain(`  ${command}\n`);
   await cluster.ok(...command.split(' ').slice(1));
   await task.prints('VALUE:\n');
   const service = `
@@ -211,8 +212,7 @@ test('with no Consul, a template waits for a key, and follows the catalog', asyn
       name    = "shop-db"
       tags    = ["live"]
       address = "db.test"
-      port    = "5432"
     }`;
   await cluster.submit(job('shop-db', IDLE, service));
-  await task.prints('VALUE:\nVALUE: shop-db:5432\n');
+  await task.prints('VALUE:\nVALUE: shop-db@db.test\n');
 });

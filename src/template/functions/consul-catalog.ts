@@ -49,10 +49,10 @@ const instancesFrom = (lookUp: 'consulInstances' | 'meshEntrances'): Functions[s
     if (!words[0]) return [];
     const query = readServiceQuery(words.join('|'));
     const [name = '', ...tagParts] = query.subject.split('.').reverse();
-    const tag = tagParts.reverse().join('.');
+    const tag = tagParts.reverse().join('.').toLowerCase();
     const entries = paidFor(context.source[lookUp](name), context)
       .filter(healthFilter(query))
-      .filter(({ Service }) => !tag || Service.Tags.includes(tag));
+      .filter(({ Service }) => !tag || Service.Tags.some((each) => each.toLowerCase() === tag));
     return nearestFirst(entries, ({ Node }) => Node.Node, query, context.source).map(instanceValue);
   });
 
