@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { chmodSync, lstatSync, rmSync } from 'node:fs';
-import { createServer, type Server, type Socket } from 'node:net';
+import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { addressOf, type Bind, type Listener } from '../plan.ts';
 import { causeOf, Unreached } from './dial.ts';
 import type { Handler, Surroundings } from './handler.ts';
@@ -41,7 +41,8 @@ export async function openListener(listener: Listener, { log: shared, limits }: 
   }
   server.on('drop', () => log.warn(`turned a caller away: ${limits.maxConnections} connections are open`));
   server.on('error', (error) => log.warn(`cannot accept a connection: ${causeOf(error)}`));
-  log.info(`listening on ${addressOf(bind)}`);
+  const bound = 'path' in bind ? bind : { ...bind, port: (server.address() as AddressInfo).port };
+  log.info(`listening on ${addressOf(bound)}`);
   return {
     kind,
     update: (next) => handler.update(next),
