@@ -21,7 +21,8 @@ export function failureOf({ Events, State, Failed }: TaskState): TaskEvent | und
     if (event.Type === 'Started') wasToldToStop = false;
     if (event.Type === 'Killing' || event.Type === 'Restart Signaled') wasToldToStop = true;
     const failsByItself = event.FailsTask && !(failure && CONSEQUENCES.includes(event.Type));
-    if (isLaunchFailure(event) || failsByItself || (isExit(event) && !wasToldToStop)) failure = event;
+    if (isLaunchFailure(event) || isCheckRestart(event) || failsByItself || (isExit(event) && !wasToldToStop))
+      failure = event;
   }
   // Whether a clean exit is a failure depends on the task, and shows only in what the node does next.
   const mayBeDone = failure && isExit(failure) && failure.ExitCode === 0 && failure === Events?.at(-1);
@@ -29,6 +30,12 @@ export function failureOf({ Events, State, Failed }: TaskState): TaskEvent | und
 }
 
 export const isLaunchFailure = ({ Type }: TaskEvent): boolean => LAUNCH_FAILURES.includes(Type);
+
+/** How Nomad begins the reason for a restart that a `check_restart` orders. */
+export const CHECK_RESTART_PREFIX = 'healthcheck: ';
+
+export const isCheckRestart = ({ Type, RestartReason }: TaskEvent): boolean =>
+  Type === 'Restart Signaled' && RestartReason.startsWith(CHECK_RESTART_PREFIX);
 
 export const isExit = ({ Type }: TaskEvent): boolean => Type === 'Terminated';
 

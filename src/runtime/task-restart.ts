@@ -2,6 +2,7 @@
 
 import { UserError } from '../base/errors.ts';
 import type { RestartRequest } from '../model/restart.ts';
+import { CHECK_RESTART_PREFIX } from '../model/task-failure.ts';
 import type { TaskState } from '../model/task-state.ts';
 import type { ResolvedCheck } from './checks/resolve-checks.ts';
 import { restartSignaled } from './task-events.ts';
@@ -45,7 +46,7 @@ export function restartForCheck<Task extends Restartable>(
   const owner = task ?? check.TaskName;
   return {
     tasks: all.filter((each) => isRunning(each) && (!owner || each.name === owner)),
-    reason: `healthcheck: check ${JSON.stringify(check.Name)} unhealthy`,
+    reason: `${CHECK_RESTART_PREFIX}check ${JSON.stringify(check.Name)} unhealthy`,
     usesAttempt: true,
   };
 }

@@ -58,6 +58,8 @@ test.each([
   ['a failure of a stopped job', { ClientStatus: 'failed' }, { ...JOB, Stop: true }, 'ended'],
   ['a lost one', { ClientStatus: 'lost', DesiredStatus: 'stop' }, JOB, 'failing'],
   ['an unhealthy one', { DeploymentStatus: { Healthy: false } }, JOB, 'failing'],
+  ['one that has fallen ill', { DeploymentStatus: { Healthy: true }, Health: { Status: 'unhealthy' } }, JOB, 'failing'],
+  ['one that has recovered', { DeploymentStatus: { Healthy: false }, Health: { Status: 'healthy' } }, JOB, 'running'],
   ['one between restarts', { ClientStatus: 'pending', TaskStates: restarting }, JOB, 'failing'],
   ['a new one', { ClientStatus: 'pending' }, JOB, 'pending'],
   ['a finished one', { ClientStatus: 'complete' }, JOB, 'ended'],

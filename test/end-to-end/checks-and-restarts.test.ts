@@ -53,6 +53,35 @@ test('a passing check is listed, and a rollout that a check fails ends with its 
   expect(status).toMatch(/Alloc Unhealthy +Check "ready" .*: no database/);
 });
 
+test('a check that fails after its deployment shows in job status, alloc status and the dashboard', async () => {
+  const complaint = join(cluster.folder, 'complaint');
+  const service = `service {
+    name = "queue"
+    check {
+      name     = "room"
+      type     = "script"
+      command  = "/bin/sh"
+      args     = ["-c", "if grep -s . ${complaint}; then exit 2; fi"]
+      interval = "1s"
+      timeout  = "1m"
+    }
+  }`;
+  const task = shellTask('t', 'exec sleep 600', service);
+  await cluster.ok('job', 'run', cluster.file(`job "queue" {\nupdate {\nmin_healthy_time = "1ms"\n}\n${task}\n}`));
+  cluster.file('it is full', 'complaint');
+  await expect.poll(async () => (await cluster.allocations('queue'))[0].Health.Status).toBe('unhealthy');
+
+  const [job, allocation, dashboard] = await Promise.all([
+    cluster.ok('job', 'status', 'queue'),
+    cluster.ok('alloc', 'status', 'queue'),
+    cluster.ok('dashboard'),
+  ]);
+  expect(job).toMatch(/Check "room" of service "queue" has been failing for \w+: .*it is full\n.*running +unhealthy/s);
+  expect(allocation).toMatch(/\nHealth += unhealthy\n.*Deployment Health += healthy\n.*\n\| .*it is full\n/s);
+  expect(allocation).toMatch(/Health Changed +Check "room" .* from passing to critical: .*it is full/);
+  expect(dashboard).toMatch(/queue.t\[0\] .* unhealthy .*room: .*it is full/);
+});
+
 test('a job restarts in batches, in place or anew, and stops at a task that does not come back', async () => {
   const program = join(cluster.folder, 'sh');
   symlinkSync('/bin/sh', program);

@@ -34,7 +34,11 @@ test.each([
   [{ group: 'service { name = "a_b" }' }, /RFC 1123/],
   [{ group: 'service { address = "a"; address_mode = "host" }' }, /must be "auto" if address is set/],
   [{ group: `service { check { ${TCP} } }` }, /check requires a port/],
-  [{ group: 'service { provider = "nomad"; check { type = "grpc" } }' }, /must be one of http, tcp/],
+  [
+    { group: 'service { provider = "nomad"; check { type = "grpc" } }' },
+    /must be one of http, tcp. Leave out provider/,
+  ],
+  [{ group: 'service { provider = "nomad"; check { type = "udp" } }' }, /must be one of http, tcp$/],
   [{ group: 'service { provider = "nomad" }', task: 'service {}' }, /Multiple service providers/],
   [{ group: 'network { port "http" {} }', task: 'service { port = "htp" }' }, /Did you mean "http"/],
   [{ group: 'task "t" { driver = "docker" }' }, /already has a task named "t"/],

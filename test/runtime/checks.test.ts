@@ -4,11 +4,12 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { HOUR, MILLISECOND, SECOND } from '../../src/base/time.ts';
-import { runProbe } from '../../src/runtime/checks/run-probe.ts';
+import { HOUR, MILLISECOND } from '../../src/base/time.ts';
+import { failureOf } from '../../src/model/task-failure.ts';
+import { causesOfFailure } from '../../src/render/task-events.ts';
 import { standingAfter } from '../../src/runtime/checks/thresholds.ts';
-import { systemClock } from '../../src/system/clock.ts';
 import { jobOf, restarts, shell } from './support/allocations.ts';
+import { probe, serviceWith } from './support/probes.ts';
 import { testNode } from './support/test-node.ts';
 
 /** Answers with the status that the path names, or else with `site.status`. `?to=` is the Location. */
@@ -31,18 +32,6 @@ async function testSite(create = createServer) {
   site.port = site.server.address().port;
   onTestFinished(() => void site.server.close().closeAllConnections());
   return site;
-}
-
-const serviceWith = (check: object) => ({
-  Name: 'web',
-  PortLabel: 'http',
-  Checks: [{ Name: 'alive', Type: 'http', Path: '/', Interval: 20 * MILLISECOND, Timeout: 5 * SECOND, ...check }],
-});
-
-function probe({ port }, fields: object, provider = 'nomad') {
-  const [check] = jobOf([shell('true')], { group: { Services: [serviceWith(fields)] } }).TaskGroups[0].Services[0]
-    .Checks;
-  return runProbe({ check, provider, host: '127.0.0.1', port }, { clock: systemClock }, new AbortController().signal);
 }
 
 describe('a probe', () => {
@@ -182,6 +171,8 @@ describe.for(['group', 'task'])('the check of a %s', (level) => {
     expect(job.state().Restarts).toBe(1);
     expect(job.eventTypes().slice(-3)).toEqual(['Restart Signaled', 'Terminated', 'Not Restarting']);
     expect(job.event('Restart Signaled').DisplayMessage).toBe('healthcheck: check "alive" unhealthy');
+    const blamed = [failureOf(job.state()), causesOfFailure(job.current().TaskStates)[0].event];
+    expect(blamed.map(({ Type }) => Type)).toEqual(['Restart Signaled', 'Restart Signaled']);
   });
 
   test('restarts nothing within its grace', async () => {

@@ -98,11 +98,14 @@ test('a drain moves the next allocation only when the checks of the last one pas
   expect(moved()).toBe(2);
 });
 
-test("checks are stored with the allocation, and stay out of Nomad's JSON for it", async () => {
-  const { rig, only } = await rigWith('passing');
+test('checks are stored with the allocation, and the API and its events show only the health that follows', async () => {
+  const { rig, only } = await rigWith('critical');
   await rig.run('web', checked());
-  expect(Object.values(only().Checks)).toMatchObject([{ Status: 'passing' }]);
-  expect(wholeAllocation(only())).not.toHaveProperty('Checks');
+  expect(Object.values(only().Checks)).toMatchObject([{ Status: 'critical' }]);
   const { Events } = rig.server.events.firstAfter(only().ModifyIndex - 1);
-  expect(Events.find(({ Topic }) => Topic === 'Allocation').Payload.Allocation).not.toHaveProperty('Checks');
+  const inEvent = Events.find(({ Topic }) => Topic === 'Allocation').Payload.Allocation;
+  for (const shown of [wholeAllocation(only()), inEvent]) {
+    expect(shown).not.toHaveProperty('Checks');
+    expect(shown.Health).toMatchObject({ Status: 'unhealthy', Concerns: [{ Name: 'alive', Service: 'web' }] });
+  }
 });

@@ -1,10 +1,10 @@
-import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { describeWithEngine, IMAGE } from '../../support/docker-engine.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { BATCH, restarts } from '../support/allocations.ts';
-import { container, containerExecContract, script } from '../support/containers.ts';
+import { container, containerExecContract, OFFLINE, script } from '../support/containers.ts';
 import { driverContract } from '../support/driver-contract.ts';
 import { testNode } from '../support/test-node.ts';
 
@@ -83,6 +83,36 @@ describeWithEngine('on a real engine', (engine) => {
   });
 
   describe('a command in a running container', () => containerExecContract(openNode, container));
+
+  test("an image's HEALTHCHECK is followed, and a new agent neither misses a change nor repeats one", async () => {
+    const node = await openNode();
+    const check = 'HEALTHCHECK --interval=50ms --retries=1 CMD ! cat /local/complaint 2>/dev/null';
+    await engine.docker('import', '--change', check, join(engine.folder, 'image.tar'), 'checked:1');
+    const job = node.assign([container({ ...script('exec sleep 600'), ...OFFLINE, image: 'checked:1' })]);
+    const turns = (status: string) => expect.poll(() => job.state()?.ContainerHealth?.Status).toBe(status);
+    const complaint = join(job.folder, 'main/local/complaint');
+    await turns('healthy');
+
+    node.close();
+    writeFileSync(`${complaint}.new`, 'queue is full');
+    renameSync(`${complaint}.new`, complaint);
+    await expect.poll(async () => (await engine.containers(job.id))[0].State.Health.Status).toBe('unhealthy');
+    await node.open();
+    await turns('unhealthy');
+    node.close();
+    await node.open();
+    rmSync(complaint);
+    await turns('healthy');
+
+    job.stop();
+    await job.becomes('complete');
+    const changes = job.state().Events.filter(({ Type }) => Type === 'Health Changed');
+    expect(changes.map(({ DisplayMessage }) => DisplayMessage)).toEqual([
+      'The container went from healthy to unhealthy: queue is full',
+      'The container went from unhealthy to healthy',
+    ]);
+    expect(job.state()).not.toHaveProperty('ContainerHealth');
+  });
 
   test('running out of memory is reported as such', async () => {
     const node = await openNode();

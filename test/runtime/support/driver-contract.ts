@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { MILLISECOND } from '../../../src/base/time.ts';
 import { killTasksOf } from '../../../src/runtime/stopped-node.ts';
 import { BATCH, NODE, restarts } from './allocations.ts';
+import { checkHistory, checkStatus, serviceRunning } from './probes.ts';
 import { AWAIT_TEST, numberedLines } from './test-node.ts';
 
 interface DriverUnderTest {
@@ -80,6 +81,18 @@ export function driverContract({ openNode, shell, missingProgram, stopSignal, ma
     await job.becomes('complete');
     expect(await job.log()).toBe('up\nbye\n');
     expect(job.eventTypes()).toEqual(['Received', 'Task Setup', 'Started', 'Killing', 'Terminated', 'Killed']);
+  });
+
+  test('runs a script check inside the task, and leaves nothing of one that outlasts its timeout', async () => {
+    const node = await openNode();
+    const hangOnce = 'cd "$1"; if [ ! -s pid ]; then sleep 600 & echo $! >pid; wait; fi';
+    const check = serviceRunning(`${hangOnce}; ! grep -qs sleep /proc/$(cat pid)/cmdline`, {
+      Timeout: 500 * MILLISECOND,
+    });
+    const job = node.assign([shell(IDLE, QUICK_KILL)], { group: { Services: [check] } });
+    await expect.poll(() => checkStatus(job)).toBe('passing');
+    expect(job.file('main/local/pid')).toMatch(/^\d+\n$/);
+    expect(checkHistory(job).map(({ Status }) => Status)).toContain('critical');
   });
 
   test('kills a task that outlasts kill_timeout', async () => {
