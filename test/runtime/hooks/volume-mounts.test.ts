@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { groupOf } from '../../../src/model/allocation.ts';
 import { unsupportedIn } from '../../../src/model/unsupported.ts';
@@ -35,6 +36,17 @@ test('a volume that has gone, or whose folder has, prevents the start', () => {
   const start = (volume) => () => volumeMountsHook.prestart(contextWith({ volume }));
   expect(start({ Name: 'other' })).toThrow('no longer has the host volume "data"');
   expect(start({ Path: join(temporaryFolder(), 'gone') })).toThrow('gone, for /data, does not exist');
+});
+
+test('a label tells a CSI volume from a host volume of the same name', () => {
+  const { mounts } = volumeMountsHook.supplies(contextWith({ request: { Type: 'csi', ReadOnly: true } }));
+  expect(mounts).toMatchObject([{ hostPath: '/csi', isReadOnly: true }]);
+});
+
+test('a supplied folder is made for any user, inside one that keeps others out', () => {
+  const Path = join(temporaryFolder(), 'node', 'data');
+  volumeMountsHook.prestart(contextWith({ volume: { Path, Supplied: true } }));
+  expect([Path, dirname(Path)].map((folder) => statSync(folder).mode & 0o777)).toEqual([0o777, 0o700]);
 });
 
 test('what cannot be mounted is refused by name', () => {
