@@ -54,13 +54,16 @@ const KINDS: Readonly<Record<ConnectRole, string>> = {
 
 const indexesOf = ({ CreateIndex, ModifyIndex }: Indexed): Indexed => ({ CreateIndex, ModifyIndex });
 
+/** This and its datacenter are Nomad's, unless the node was supplied with others. */
+const consulNameOf = ({ Attributes, Name }: Node): string => Attributes['unique.consul.name'] ?? Name;
+
 export function nodeJson(node: Node): NodeJson {
   const Address = node.Attributes['unique.network.ip-address'] ?? '';
   return {
     ID: node.ID,
-    Node: node.Name,
+    Node: consulNameOf(node),
     Address,
-    Datacenter: node.Datacenter,
+    Datacenter: node.Attributes['consul.datacenter'] ?? node.Datacenter,
     TaggedAddresses: { lan: Address, wan: Address },
     Meta: { 'consul-version': CONSUL_VERSION },
     ...indexesOf(node),
@@ -105,7 +108,7 @@ export function catalogRow({ node, service }: ConsulInstance): object {
 
 /** The check by which Consul says that a node is alive. */
 export const nodeCheck = (node: Node): CheckJson => ({
-  Node: node.Name,
+  Node: consulNameOf(node),
   CheckID: 'serfHealth',
   Name: 'Serf Health Status',
   Status: isAbsent(node) ? 'critical' : 'passing',

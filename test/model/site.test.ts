@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { nodeCheck, nodeJson } from '../../src/model/consul-shapes.ts';
 import { obstacleToSupplying } from '../../src/model/node-attributes.ts';
 import { csiFolderOf } from '../../src/model/site.ts';
+import { buildNode } from '../support/nodes.ts';
 
 const words = (text: string) => text.split(/\s+/);
 
@@ -11,6 +13,11 @@ test('an attribute can be supplied if it names the site, and not if it describes
     plugins.cni.version.bridge nomad.version consul.version vault.version nomadish.supplied postgres.version
     unique.network.ip-address unique.platform.aws.public-ipv4 a,b`);
   expect([...names, ...facts, ''].filter((name) => !obstacleToSupplying(name))).toEqual(names);
+});
+
+test('the catalog knows a node by the Consul names that it was supplied', () => {
+  const node = buildNode('a', { Attributes: { 'unique.consul.name': 'pi', 'consul.datacenter': 'home' } });
+  expect([nodeJson(node), nodeCheck(node)]).toMatchObject([{ Node: 'pi', Datacenter: 'home' }, { Node: 'pi' }]);
 });
 
 test('every name gets a folder of its own, in its place and fit for a mount, even where case is ignored', () => {

@@ -4,6 +4,7 @@ import { UserError } from '../../base/errors.ts';
 import { indexOf, whenNewer } from '../../http/reads.ts';
 import type { ApiRequest } from '../../http/request.ts';
 import type { Route } from '../../http/route.ts';
+import { nodeJson } from '../../model/consul-shapes.ts';
 import type { Server } from '../../server/server.ts';
 
 type State = Server['state'];
@@ -46,7 +47,7 @@ export const query =
 export const isSet = (request: ApiRequest, name: string): boolean => request.flag(name) ?? request.query.has(name);
 
 export const datacentersOf = (state: State): string[] =>
-  [...new Set(state.nodes.find().map(({ Datacenter }) => Datacenter))].sort();
+  [...new Set(state.nodes.find().map((node) => nodeJson(node).Datacenter))].sort();
 
 /** A filter can fail on a row that has just come. That is news for its caller, and no fault of the write. */
 function isStill(known: string, answer: () => unknown): boolean {
