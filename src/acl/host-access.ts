@@ -11,23 +11,46 @@ import type { Task, TaskGroup } from '../jobspec/types.ts';
 
 /** The first such thing, as a phrase like `privileged in task "web"`. A `sidecar_task` is among the tasks by now. */
 export function hostAccessIn(groups: readonly TaskGroup[]): string | undefined {
-  for (const task of groups.flatMap(({ Tasks }) => Tasks)) {
-    const cause = ofTask(task);
-    if (cause) return `${cause} in task "${task.Name}"`;
-  }
+  for (const task of groups.flatMap(({ Tasks }) => Tasks))
+    for (const { cause } of ofTask(task)) return `${cause} in task "${task.Name}"`;
   return undefined;
 }
 
-function ofTask({ Driver, Config, User, CSIPluginConfig, VolumeMounts, Artifacts }: Task): string | undefined {
+/** Every such thing, with what it names, as in `volumes /etc:/etc in task "web"`. */
+export const allHostAccessIn = (tasks: readonly Task[]): string[] =>
+  tasks.flatMap((task) =>
+    [...ofTask(task)].map(({ cause, values = [] }) => {
+      const named = values.flatMap(nameOf).join(', ');
+      return `${cause}${named && ` ${named}`} in task "${task.Name}"`;
+    }),
+  );
+
+function nameOf(value: unknown): string[] {
+  const { source, host_path: device } = Object(value);
+  return [source, device, value].filter((each) => typeof each === 'string').slice(0, 1);
+}
+
+interface Access {
+  readonly cause: string;
+  /** Those of an option that are at fault. */
+  readonly values?: readonly unknown[];
+}
+
+function* ofTask({ Driver, Config, User, CSIPluginConfig, VolumeMounts, Artifacts }: Task): Generator<Access> {
   const isConfined = DRIVERS.get(Driver);
-  if (!isConfined) return `driver "${Driver}"`;
+  if (!isConfined) return yield { cause: `driver "${Driver}"` };
   // A sandbox shares the host's users, and any of them could be the owner.
-  if (isConfined === inSandbox && !['', 'nobody'].includes(User)) return `user "${User}"`;
+  if (isConfined === inSandbox && !['', 'nobody'].includes(User)) yield { cause: `user "${User}"` };
   // git and hg run with the owner's keys and logins.
-  if (Artifacts?.some(({ GetterSource }) => !/^https?:\/\//.test(GetterSource))) return 'an artifact from git or hg';
-  if (CSIPluginConfig) return 'csi_plugin';
-  if (VolumeMounts?.some(({ PropagationMode }) => PropagationMode === 'bidirectional')) return 'a bidirectional mount';
-  return Object.entries(Config ?? {}).find(([key, value]) => value !== null && !isConfined(key, value))?.[0];
+  if (Artifacts?.some(({ GetterSource }) => !/^https?:\/\//.test(GetterSource)))
+    yield { cause: 'an artifact from git or hg' };
+  if (CSIPluginConfig) yield { cause: 'csi_plugin' };
+  if (VolumeMounts?.some(({ PropagationMode }) => PropagationMode === 'bidirectional'))
+    yield { cause: 'a bidirectional mount' };
+  for (const [key, value] of Object.entries(Config ?? {})) {
+    if (value === null || isConfined(key, value)) continue;
+    yield { cause: key, values: Array.isArray(value) ? value.filter((item) => !isConfined(key, [item])) : [value] };
+  }
 }
 
 type OptionTest = (key: string, value: unknown) => boolean;

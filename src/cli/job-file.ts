@@ -39,7 +39,7 @@ export const jobFileFlags = {
   'var-file': Flags.string({ ...repeatable, summary: 'Set variables from a file, a URL or -', helpValue: 'path' }),
 };
 
-type JobFileFlags = Interfaces.InferredFlags<typeof jobFileFlags>;
+export type JobFileFlags = Interfaces.InferredFlags<typeof jobFileFlags>;
 
 /** The words with which another command reads the same job. */
 export const jobFileWords = (path: string, flags: JobFileFlags): string[] => [

@@ -12,6 +12,7 @@ import { formatSuccess, rolloutError, timeoutError } from '../render/rollout-end
 import { suggestWith } from '../render/shell.ts';
 import { ApiCommand } from './api-command.ts';
 import { reportFailure } from './failure.ts';
+import type { FitHint } from './fit-hint.ts';
 import { showProgress, within } from './progress.ts';
 import { refusedAfter } from './refused-after.ts';
 import { targetFlags } from './target-flags.ts';
@@ -52,7 +53,7 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
     return this.#limit;
   }
 
-  protected async follow(api: Api, reading: Promise<Submitted>): Promise<void> {
+  protected async follow(api: Api, reading: Promise<Submitted>, fitting?: FitHint): Promise<void> {
     const submitted = await reading.catch(refusedAfter('The change was made'));
     const flags = this.input.flags as {
       readonly address?: string;
@@ -80,6 +81,7 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
     if (outcome.kind === 'succeeded') return this.print(formatSuccess(rollout, await servicesOf(api, job), suggest));
     const isUnplaced = outcome.kind === 'unplaced';
     const nodes = isUnplaced ? await visibleNodes(api) : [];
-    reportFailure(rolloutError(rollout, outcome, { ...advisor, nodes }), isUnplaced ? UNPLACED_EXIT_CODE : 1);
+    const cure = isUnplaced ? await fitting?.cure() : undefined;
+    reportFailure(rolloutError(rollout, outcome, { ...advisor, nodes, cure }), isUnplaced ? UNPLACED_EXIT_CODE : 1);
   }
 }

@@ -10,6 +10,7 @@ import type { JobStub } from '../model/job-summary.ts';
 import type { Node } from '../model/node.ts';
 import { ALL_NAMESPACES, type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import type { SchedulerConfig } from '../model/scheduler-config.ts';
+import { runsOnEveryNode } from '../scheduler/job-kinds.ts';
 import type { ClusterView, JobStanding } from '../scheduler/rehearsal.ts';
 import { type Api, route } from './api.ts';
 import { readAllocation, readEach } from './details.ts';
@@ -29,21 +30,37 @@ export async function readForJob(
   key: JobKey,
   proposed?: Job,
 ): Promise<ClusterView & { readonly proposed: Job | undefined }> {
-  const query = { namespace: key.Namespace };
-  const [base, job, own, deployment] = await Promise.all([
-    readBase(api, UNENDED),
-    unless('not-found', readJob(api, { ID: key.JobID, Namespace: key.Namespace })),
-    api.get<AllocationStub[] | null>(route`/v1/job/${key.JobID}/allocations`, query),
-    api.get<Deployment | null>(route`/v1/job/${key.JobID}/deployment`, query),
+  const base = await readBase(api, UNENDED);
+  const jobs = await readStanding(api, base, key);
+  const normalised = proposed ? [base.normaliser.job(proposed)] : [];
+  return { proposed: normalised[0], ...(await viewOf(api, base, jobs, normalised)) };
+}
+
+/** The cluster with, in full, those of `proposed` that it has, and the jobs that a new node could get work from. */
+export async function readForFit(
+  api: Api,
+  proposed: readonly Job[],
+): Promise<ClusterView & { readonly proposed: readonly Job[] }> {
+  const base = await readBase(api, UNENDED);
+  const keys = new Set(proposed.map((job) => jobKey(keyOfJob(job))));
+  const concerned = [...base.jobs].filter(([key, job]) => keys.has(key) || (runsOnEveryNode(job) && !job.Stop));
+  const jobs = await readEach(concerned, ([, job]) => readStanding(api, base, keyOfJob(job)));
+  const normalised = proposed.map((job) => base.normaliser.job(job));
+  return { proposed: normalised, ...(await viewOf(api, base, jobs.flat(), normalised)) };
+}
+
+/** Empty if there is no such job. */
+async function readStanding(api: Api, base: Base, { Namespace, JobID }: JobKey): Promise<JobStanding[]> {
+  const query = { namespace: Namespace };
+  const [job, own, deployment] = await Promise.all([
+    unless('not-found', readJob(api, { ID: JobID, Namespace })),
+    api.get<AllocationStub[] | null>(route`/v1/job/${JobID}/allocations`, query),
+    api.get<Deployment | null>(route`/v1/job/${JobID}/deployment`, query),
   ]);
   // Only the list of all allocations has their resources, and only the job's own has been asked for task states.
   const resources = new Map(base.stubs.map(({ ID, AllocatedResources }) => [ID, AllocatedResources]));
   const stubs = (own ?? []).map((stub) => ({ ...stub, AllocatedResources: resources.get(stub.ID) }));
-  const jobs = job
-    ? [await standingOf(api, base, { versions: [job], stubs, deployment: deployment ?? undefined })]
-    : [];
-  const normalised = proposed && base.normaliser.job(proposed);
-  return { proposed: normalised, ...(await viewOf(api, base, jobs, normalised)) };
+  return job ? [await standingOf(api, base, { versions: [job], stubs, deployment: deployment ?? undefined })] : [];
 }
 
 /** The cluster with, in full, every job that has work on these nodes or on one that is draining already. */
@@ -156,12 +173,9 @@ async function viewOf(
   api: Api,
   { normaliser, config, mayMissWork, nodes, stubs, jobs: listed }: Base,
   jobs: readonly JobStanding[],
-  proposed?: Job,
+  proposed: readonly Job[] = [],
 ): Promise<ClusterView> {
-  const volumes = await unless(
-    'forbidden',
-    readVolumes(api, nodes, [...jobs.map(({ job }) => job), ...(proposed ? [proposed] : [])]),
-  );
+  const volumes = await unless('forbidden', readVolumes(api, nodes, [...jobs.map(({ job }) => job), ...proposed]));
   const jobOf = (stub: AllocationStub): Job => {
     const known = volumes?.jobsOfUsers.get(stub.ID);
     return known ? normaliser.job(known) : normaliser.outline(stub, listed.get(jobKey(stub)));

@@ -1,6 +1,6 @@
 import { UserError } from '../base/errors.ts';
 import { completeJob } from '../jobspec/complete.ts';
-import type { WrittenJob } from '../jobspec/types.ts';
+import type { Job, WrittenJob } from '../jobspec/types.ts';
 import type { DrainForecast, Explanation } from '../model/explanation.ts';
 import { oneNamespace } from '../model/namespace.ts';
 import type { DrainSpec } from '../model/node.ts';
@@ -17,12 +17,16 @@ export async function explainStoredJob(api: Api, key: JobKey): Promise<Explanati
   return explainJob(cluster, undefined, systemClock.now());
 }
 
-export async function explainWrittenJob(api: Api, written: WrittenJob): Promise<Explanation> {
-  const job = completeJob({
+/** The whole job, in the namespace and region that it would be sent to. */
+export const asAimedAt = ({ scope }: Api, written: WrittenJob): Job =>
+  completeJob({
     ...written,
-    Namespace: oneNamespace(written.Namespace || api.scope.namespace, 'A job'),
-    Region: written.Region || api.scope.region || null,
+    Namespace: oneNamespace(written.Namespace || scope.namespace, 'A job'),
+    Region: written.Region || scope.region || null,
   });
+
+export async function explainWrittenJob(api: Api, written: WrittenJob): Promise<Explanation> {
+  const job = asAimedAt(api, written);
   const cluster = await readForJob(api, keyOfJob(job), job);
   return explainJob(cluster, cluster.proposed, systemClock.now());
 }

@@ -25,6 +25,8 @@ import { volumeAdvice } from './volumes.ts';
 export interface Advisor {
   readonly suggest: Suggest;
   readonly canAddNodes?: boolean;
+  /** The line that suggests `cluster fit`, if that would get the job placed. */
+  readonly cure?: string | undefined;
 }
 
 export interface ExplanationView extends Advisor {
@@ -57,7 +59,7 @@ export const placementAdvice = (
   subject: readonly Word[],
   advisor: Advisor,
 ): string[] => [
-  ...(explanation ? remedies(explanation, advisor) : []),
+  ...(explanation ? remedies(explanation, advisor) : advisor.cure ? [advisor.cure] : []),
   `See every node's reasons with: ${advisor.suggest('job explain', ...subject)}`,
 ];
 
@@ -77,6 +79,7 @@ export function deploymentAdvice(deployment: Deployment, advisor: Advisor): stri
   return undefined;
 }
 
+/** Only for a real Nomad, since every local node has the built-in catalog. */
 const CONSUL_ADVICE = [
   'No node has Consul, which a service needs unless it names another provider.',
   'Set provider = "nomad" in each service block.',
@@ -85,19 +88,19 @@ const CONSUL_ADVICE = [
 const remedies = (explanation: Explanation, advisor: Advisor): string[] =>
   explanation.Groups.some(({ Nodes }) => missesConsul(Nodes))
     ? CONSUL_ADVICE
-    : [...roomAdvice(explanation, advisor), ...volumesAdvice(explanation, advisor)];
+    : [...roomAdvice(explanation, advisor), ...(advisor.cure ? [advisor.cure] : volumesAdvice(explanation, advisor))];
 
 const volumesAdvice = ({ Groups }: Explanation, { suggest }: Advisor): Set<string> =>
   new Set(Groups.filter(isUnplaceable).flatMap(({ Nodes }) => volumeAdvice(Nodes, suggest)));
 
-function roomAdvice(explanation: Explanation, { suggest, canAddNodes }: Advisor): string[] {
+function roomAdvice(explanation: Explanation, { suggest, canAddNodes, cure }: Advisor): string[] {
   const closed = explanation.Groups.filter(isUnplaceable).flatMap(({ Nodes }) => closedAmong(Nodes));
   const stopped = closed.find(({ standing }) => standing === 'down' || standing === 'disconnected');
   const ineligible = closed.find(({ standing }) => standing === 'ineligible');
   return [
     canAddNodes && stopped && `Bring a node back with: ${suggest('node start', stopped.name)}`,
     ineligible && `Let a node take work again with: ${suggest('node eligibility', ['-enable'], ineligible.name)}`,
-    canAddNodes && wantsAnotherNode(explanation) && `Make room with: ${suggest('node add')}`,
+    canAddNodes && !cure && wantsAnotherNode(explanation) && `Make room with: ${suggest('node add')}`,
   ].flatMap((line) => line || []);
 }
 

@@ -21,25 +21,29 @@ type View = JobView & { readonly job: Job };
 
 /** Where the cluster's one full job stands, and why. With `proposed`, where it would stand if that were submitted. */
 export function explainJob(cluster: ClusterView, proposed: Job | undefined, now: Nanos): Explanation {
-  const { nodes, config, volumes, bystanders, jobs } = cluster;
-  const { job: stored, allocations = [], deployment } = jobs[0] ?? {};
-  const job = proposed ? asSubmitted(proposed, stored) : stored;
-  if (!job) throw new Error('there is no job to explain');
-  const unended = [...bystanders, ...allocations.filter((each) => !hasEnded(each))];
-  // A job that launches others is judged as its next child would be.
-  const view = { job, allocations, deployment, nodes, config, volumes, ...surroundings(() => unended) };
+  const view = viewOfJob(cluster, proposed);
+  const { job, config } = view;
   const plan = schedule(view, { evaluationId: 'explanation', now, seed: 'explanation' });
   return {
     ...keyOfJob(job),
     Version: job.Version,
-    IsSubmitted: job === stored,
+    IsSubmitted: job === cluster.jobs[0]?.job,
     Holds: [...(config?.PauseEvalBroker ? [{ Kind: 'scheduler-paused' } as const] : []), ...holdsOf(view)],
     Groups: job.TaskGroups.map((group) => explainGroup(view, group, plan)),
     Unjudged: cluster.unjudged,
   };
 }
 
-function asSubmitted(proposed: Job, current: Job | undefined): Job {
+/** A job that launches others is judged as its next child would be. */
+export function viewOfJob({ nodes, config, volumes, bystanders, jobs }: ClusterView, proposed: Job | undefined): View {
+  const { job: stored, allocations = [], deployment } = jobs[0] ?? {};
+  const job = proposed ? asSubmitted(proposed, stored) : stored;
+  if (!job) throw new Error('there is no job to explain');
+  const unended = [...bystanders, ...allocations.filter((each) => !hasEnded(each))];
+  return { job, allocations, deployment, nodes, config, volumes, ...surroundings(() => unended) };
+}
+
+export function asSubmitted(proposed: Job, current: Job | undefined): Job {
   if (!current) return { ...proposed, Version: 0 };
   if (sameSpecification(current, proposed)) return current;
   return { ...proposed, Version: current.Version + 1, CreateIndex: current.CreateIndex };

@@ -60,8 +60,8 @@ function* complaintsAbout(additions: SiteAdditions, machine: MachineSize): Gener
   ] as const;
   for (const [noun, names = [], isValid, rule] of kinds)
     for (const name of names) if (!isValid(name)) yield `${noun} "${printable(name)}" is not valid. ${rule}`;
-  for (const { Name, CPU = 0, MemoryMB = 0 } of Nodes) {
-    if (CPU > machine.CPU) yield `Node "${Name}" cannot offer ${CPU} MHz: the machine has ${machine.CPU}.`;
+  // MHz are only shares of the CPU's time, so a node may offer more than there are. Memory is not so.
+  for (const { Name, MemoryMB = 0 } of Nodes) {
     if (MemoryMB > machine.MemoryMB)
       yield `Node "${Name}" cannot offer ${MemoryMB} MiB: the machine has ${machine.MemoryMB}.`;
   }

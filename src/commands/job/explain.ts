@@ -4,6 +4,7 @@ import { UserError } from '../../base/errors.ts';
 import { didYouMean, printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { isUrl } from '../../cli/download.ts';
+import { type FitHint, fitHint } from '../../cli/fit-hint.ts';
 import { jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
 import { STANDARD_INPUT } from '../../cli/source-file.ts';
 import { explainStoredJob, explainWrittenJob } from '../../client/explain.ts';
@@ -38,7 +39,7 @@ export default class JobExplain extends ApiCommand<typeof JobExplain> {
 
   async run(): Promise<void> {
     const { flags } = this.input;
-    const whole = await this.#explain();
+    const { whole, hint } = await this.#explain();
     const explanation = flags.group === undefined ? whole : narrowed(whole, flags.group);
     if (flags.json) return this.printJson(explanation);
     this.print(
@@ -47,20 +48,23 @@ export default class JobExplain extends ApiCommand<typeof JobExplain> {
         detail: flags.verbose ? WHOLE : USUAL,
         suggest: this.suggestFor(explanation),
         canAddNodes: await isLocalCluster(flags.address),
+        cure: await hint?.cure(),
       }),
     );
   }
 
-  async #explain(): Promise<Explanation> {
+  async #explain(): Promise<{ whole: Explanation; hint?: FitHint }> {
     const { args, flags } = this.input;
     const hasFileFlags = flags.hcl1 || flags['json-file'] || flags.var || flags['var-file'];
     if (!hasFileFlags && !namesFile(args.job)) {
-      return explainStoredJob(this.api, keyOfJob((await resolveJob(this.api, args.job)).record));
+      return { whole: await explainStoredJob(this.api, keyOfJob((await resolveJob(this.api, args.job)).record)) };
     }
     const reading = { ...flags, json: flags['json-file'] };
     const { job, warnings } = await loadJobFile(args.job, reading, { beyondNomad: 'warning' });
     if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
-    return explainWrittenJob(apiForJob(this.api, job), job);
+    const api = apiForJob(this.api, job);
+    const hint = fitHint(api, job, { ...reading, file: args.job }, this.suggest);
+    return { whole: await explainWrittenJob(api, job).catch(hint.rethrow), hint };
   }
 }
 

@@ -2,6 +2,7 @@ import { Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { withoutRepeats } from '../../cli/cluster-warnings.ts';
+import { type FitHint, fitHint } from '../../cli/fit-hint.ts';
 import { explainWords, jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
 import type { Api } from '../../client/api.ts';
@@ -47,8 +48,9 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
     if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
 
     const api = apiForJob(this.api, job);
+    const hint = fitHint(api, job, { ...flags, file: args.file }, this.suggest);
     // Even when it is not shown, only the diff tells whether a job that runs nothing has changed.
-    const answer = await planJob(api, job, { diff: true });
+    const answer = await planJob(api, job, { diff: true }).catch(hint.rethrow);
     const before = await plannedAgainst(api, job, answer);
     const Warnings = withoutRepeats(answer.Warnings ?? '', warnings);
     const plan = { ...answer, Warnings, Diff: answer.Diff && explainDiff(answer.Diff, before, job) };
@@ -56,15 +58,19 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
     const later = before ? replacedLater(plan, before, completeJob(job)) : 0;
     const view = { now: systemClock.now(), later, showDiff: flags.diff, verbose: flags.verbose, runArguments };
     if (flags['json-output']) this.printJson(flags.diff ? answer : { ...answer, Diff: null });
-    else this.print(await formatPlan(plan, { ...view, whyUnplaced: await this.#whyUnplaced(api, job, plan) }));
+    else this.print(await formatPlan(plan, { ...view, whyUnplaced: await this.#whyUnplaced(api, job, plan, hint) }));
     process.exitCode = flags['detailed-exitcode'] ? DETAILED_EXIT_CODES[verdictOn(plan)] : Number(startsOrStops(plan));
   }
 
-  async #whyUnplaced(api: Api, job: WrittenJob, { FailedTGAllocs }: JobPlanResult): Promise<string> {
+  async #whyUnplaced(api: Api, job: WrittenJob, { FailedTGAllocs }: JobPlanResult, hint: FitHint): Promise<string> {
     if (Object.keys(FailedTGAllocs ?? {}).length === 0) return '';
     const { args, flags } = this.input;
     const explanation = await explainBriefly(api, ({ explainWrittenJob }, via) => explainWrittenJob(via, job));
-    const advisor = { suggest: this.suggestFor(job), canAddNodes: await isLocalCluster(flags.address) };
+    const advisor = {
+      suggest: this.suggestFor(job),
+      canAddNodes: await isLocalCluster(flags.address),
+      cure: await hint.cure(),
+    };
     const advice = placementAdvice(explanation, [explainWords(args.file, flags)], advisor);
     return [formatShortExplanation(explanation), chalk.cyan(advice.join('\n'))].filter(Boolean).join('\n');
   }

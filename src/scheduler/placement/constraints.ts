@@ -38,7 +38,7 @@ const ordered = (test: (order: number) => boolean): Operator =>
     test(isNumber(left) && isNumber(right) ? compare(Number(left), Number(right)) : compare(left, right)),
   );
 
-const members = (list: string): string[] => list.split(',').map((member) => member.trim());
+export const members = (list: string): string[] => list.split(',').map((member) => member.trim());
 
 const equal = ifBothSet((left, right) => left === right);
 const unequal: Operator = (left, right) => left !== right;
@@ -73,13 +73,14 @@ function regexpOperator(): Operator {
   const compiled = new Map<string, RE2JS | undefined>();
   return ifBothSet(
     (text, pattern) =>
-      remember(compiled, pattern, () => compile(pattern))
+      remember(compiled, pattern, () => compilePattern(pattern))
         ?.matcher(text)
         .find() ?? false,
   );
 }
 
-function compile(pattern: string): RE2JS | undefined {
+/** Undefined if it is malformed. */
+export function compilePattern(pattern: string): RE2JS | undefined {
   try {
     return RE2JS.compile(pattern);
   } catch (error) {

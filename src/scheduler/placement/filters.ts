@@ -23,12 +23,12 @@ export type Filter<Known = unknown> = (demand: Demand, node: Node, known: Known)
 
 const listed = (names: readonly string[]): string | undefined => [...new Set(names)].join(', ') || undefined;
 
-const inPool: Filter = ({ job }, node) =>
+export const inPool: Filter = ({ job }, node) =>
   job.NodePool === ALL_NODES_POOL || job.NodePool === node.NodePool
     ? []
     : [filtered('node pool', job.NodePool, node.NodePool)];
 
-const inDatacenter: Filter = ({ job: { Datacenters } }, { Datacenter }) =>
+export const inDatacenter: Filter = ({ job: { Datacenters } }, { Datacenter }) =>
   Datacenters?.some((pattern) => matchesGlob(pattern, Datacenter))
     ? []
     : [filtered('datacenter', Datacenters?.join(', ') ?? '', Datacenter)];

@@ -1,0 +1,84 @@
+import { allHostAccessIn } from '../../acl/host-access.ts';
+import type { Nanos } from '../../base/time.ts';
+import { enterpriseOnly } from '../../jobspec/enterprise.ts';
+import type { Job } from '../../jobspec/types.ts';
+import type { Fit, JobFit, Spreading } from '../../model/fit.ts';
+import { disallowedIn, isNamespaceName, type NamespaceSpec } from '../../model/namespace.ts';
+import type { Node } from '../../model/node.ts';
+import { isPoolName } from '../../model/node-pool.ts';
+import { jobKey, keyOfJob } from '../../model/record.ts';
+import type { Site } from '../../model/site.ts';
+import { unsupportedIn } from '../../model/unsupported.ts';
+import { runsOnEveryNode } from '../job-kinds.ts';
+import type { ClusterView } from '../rehearsal.ts';
+import { fitJob } from './fit-job.ts';
+import { Proposal } from './proposal.ts';
+import { casesOf, Trial } from './trial.ts';
+
+export interface Surroundings {
+  readonly site: Site;
+  /** With, in full, those of the jobs that it has already, and every job that runs on every node. */
+  readonly cluster: ClusterView;
+  readonly namespaces: readonly NamespaceSpec[];
+  readonly now: Nanos;
+}
+
+/** What to add to the local cluster so that it would place each of these jobs, beside those that run now. */
+export function fitJobs(jobs: readonly Job[], { site, cluster, namespaces, now }: Surroundings): Fit {
+  const untouched = new Proposal(site, cluster);
+  let proposal = untouched;
+  const obstaclesTo = (job: Job): readonly string[] => {
+    const refusals = refusalsOf(job, namespaces);
+    if (refusals.length > 0) return refusals;
+    const outcome = fitJob(job, proposal, now);
+    proposal = outcome.proposal;
+    return outcome.obstacles;
+  };
+  const atFirst = jobs.map(obstaclesTo);
+  // What was added for a later job can change where an earlier one goes.
+  const obstacles = jobs.length > 1 && proposal.additions.length > 0 ? jobs.map(obstaclesTo) : atFirst;
+  const describe = (job: Job, at: number): JobFit => ({
+    ...keyOfJob(job),
+    Obstacles: [...(obstacles[at] ?? []), ...unsupportedIn(job).map((what) => `Not supported by nomadish: ${what}.`)],
+    UnsetMeta: unsetMeta(job, proposal.nodes),
+    HostAccess: allHostAccessIn(job.TaskGroups.flatMap(({ Tasks }) => Tasks)),
+  });
+  return {
+    Additions: proposal.additions,
+    Jobs: jobs.map(describe),
+    Spreading: proposal.additions.length > 0 ? spreading(untouched, proposal, jobs, now) : [],
+  };
+}
+
+/** Why the cluster would turn the job away, whatever it had. */
+function refusalsOf(job: Job, namespaces: readonly NamespaceSpec[]): string[] {
+  const namespace = namespaces.find(({ Name }) => Name === job.Namespace);
+  return [
+    ...(isNamespaceName(job.Namespace) ? [] : [`No namespace can be called "${job.Namespace}"`]),
+    ...(isPoolName(job.NodePool) ? [] : [`No node pool can be called "${job.NodePool}"`]),
+    ...enterpriseOnly(job).map(({ message }) => message),
+    ...(namespace ? [...disallowedIn(namespace, job)].map((refusal) => `The ${refusal}`) : []),
+  ].map((text) => `${text}.`);
+}
+
+/** Leaves out what Connect's own tasks ask of a node, since the built-in proxy needs none of it. */
+function unsetMeta(job: Job, nodes: readonly Node[]): string[] {
+  const judged = ['Constraints', 'Affinities', 'Spreads', 'EmbeddedTmpl'];
+  const text = JSON.stringify(job, (key, value) => (judged.includes(key) ? undefined : value));
+  const keys = new Set([...text.matchAll(/\$\{meta\.(?!connect\.)([^}"]+)\}/g)].map(([, key = '']) => key));
+  return [...keys].filter((key) => !nodes.some(({ Meta }) => Object.hasOwn(Meta, key))).sort();
+}
+
+/** A job that is being fitted is left out, since it is meant to start. */
+function spreading(before: Proposal, after: Proposal, fitted: readonly Job[], now: Nanos): Spreading[] {
+  const isFitted = (job: Job): boolean => fitted.some((each) => jobKey(keyOfJob(each)) === jobKey(keyOfJob(job)));
+  const running = before.cluster.jobs.map(({ job }) => job).filter((job) => runsOnEveryNode(job) && !isFitted(job));
+  return running.flatMap((job) =>
+    casesOf(job, before.cluster, now).flatMap((subject) => {
+      const anyway = new Set(new Trial(subject, before).plan.created.map(({ NodeID }) => NodeID));
+      const started = new Trial(subject, after).plan.created.filter(({ NodeID }) => !anyway.has(NodeID));
+      const NodeNames = [...new Set(started.map(({ NodeName }) => NodeName))];
+      return NodeNames.length > 0 ? { ...keyOfJob(job), NodeNames } : [];
+    }),
+  );
+}
