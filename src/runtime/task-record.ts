@@ -117,7 +117,8 @@ export const notingContainerHealth =
   (news: HealthNews): RecordChange =>
   (record, now) => {
     const before = record.state.ContainerHealth?.Status;
-    if (before === news.Status) return record;
+    // A container that is being stopped takes its probe down with it.
+    if (before === news.Status || record.run?.isInterrupted) return record;
     const ContainerHealth = { ...withoutIdentities(news), Since: now };
     const event = containerChanged(before ?? 'starting', ContainerHealth);
     return withState(event ? noting(event)(record, now) : record, { ContainerHealth });

@@ -37,7 +37,7 @@ test("a group's script waits for its task, hides its token, and is not failed by
   const node = await testNode();
   const first = shell(AWAIT_TEST, { Name: 'first', Lifecycle: { Hook: 'prestart' } });
   const Services = [serviceRunning('echo $NOMAD_TASK_NAME $TOKEN', { Interval: HOUR })];
-  const TOKEN = ['eyJhbGciOiJSUzI1NiJ9', 'eyJzdWIiOiJ3ZWIifQ', 's'.repeat(342)].join('.');
+  const TOKEN = `${Buffer.from('{"alg":"RS256","kid":"1"}').toString('base64url')}.claims.signature`;
   const job = node.assign([first, shell(IDLE, { Env: { TOKEN } })], { group: { Services } });
   const output = () => Object.values(node.runner.allocationChecks(job.current()))[0]?.Output;
   await expect.poll(output).toBe('task "main" is not running');

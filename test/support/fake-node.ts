@@ -57,6 +57,7 @@ export class FakeNode {
       const state = {
         ServiceID: `${allocation.ID}-${service.Name}`,
         ServiceName: service.Name,
+        Name: check.Name,
         Status,
         Since: this.now(),
         UpSince,
