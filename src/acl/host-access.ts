@@ -2,19 +2,27 @@
 // Only what is known to be harmless passes, so a driver or an option that is added later is held back until it is judged.
 
 import { posix } from 'node:path';
+import { serviceProxiedBy } from '../jobspec/connect/roles.ts';
 import { type DockerMount, dockerConfig } from '../jobspec/drivers/docker.ts';
 import { javaConfig } from '../jobspec/drivers/exec.ts';
 import { podmanConfig } from '../jobspec/drivers/podman.ts';
 import { readConfig } from '../jobspec/drivers/settings.ts';
 import type { Kind } from '../jobspec/kinds.ts';
 import type { Task, TaskGroup } from '../jobspec/types.ts';
+import { namespaceModeOf } from '../model/network.ts';
 
 /** The first such thing, as a phrase like `privileged in task "web"`. A `sidecar_task` is among the tasks by now. */
 export function hostAccessIn(groups: readonly TaskGroup[]): string | undefined {
-  for (const task of groups.flatMap(({ Tasks }) => Tasks))
-    for (const { cause } of ofTask(task)) return `${cause} in task "${task.Name}"`;
+  for (const group of groups) {
+    for (const task of group.Tasks)
+      for (const { cause } of [...ofTask(task), ...ofProxy(task, group)]) return `${cause} in task "${task.Name}"`;
+  }
   return undefined;
 }
+
+/** Whatever its task's options say, the built-in proxy is confined, and is in its group's network. */
+const ofProxy = (task: Task, group: TaskGroup): Access[] =>
+  serviceProxiedBy(task, group) && !namespaceModeOf(group) ? [{ cause: "a gateway on the host's network" }] : [];
 
 /** Every such thing, with what it names, as in `volumes /etc:/etc in task "web"`. */
 export const allHostAccessIn = (tasks: readonly Task[]): string[] =>

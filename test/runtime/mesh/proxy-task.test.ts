@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
+import { hostAccessIn } from '../../../src/acl/host-access.ts';
 import { groupOf } from '../../../src/model/allocation.ts';
 import { meshWarnings } from '../../../src/model/mesh-limits.ts';
 import { unsupportedIn } from '../../../src/model/unsupported.ts';
 import { inContainer, inSandbox } from '../../../src/runtime/mesh/proxy-launch.ts';
 import { asRun, PROXY_DRIVER } from '../../../src/runtime/mesh/proxy-task.ts';
 import { upstreamVariables } from '../../../src/runtime/mesh/upstream-variables.ts';
+import { jobOf } from '../support/allocations.ts';
 import { asGateway, meshAllocation, withSidecar } from '../support/mesh.ts';
 
 const withUpstream = (more: object) =>
@@ -46,6 +48,19 @@ test.each([inSandbox, inContainer])('a proxy has a heap that fits, and no variab
   expect(Object.keys(environment).filter((name) => name in carried.environment)).toEqual(['NOMAD_DC']);
   expect(carried.config.args).toContain('--max-old-space-size=64');
 });
+
+test.each([
+  ['host', expect.stringContaining("a gateway on the host's network")],
+  ['bridge', undefined],
+])(
+  "whatever its task's options, it is the group's mode (%s) that gives a gateway the host's network",
+  (Mode, cause) => {
+    const gateway = ingress({});
+    const Connect = { ...gateway.Connect, SidecarTask: { Config: { network_mode: 'bridge' } } };
+    const { TaskGroups } = jobOf([], { group: { Networks: [{ Mode }], Services: [{ ...gateway, Connect }] } });
+    expect(hostAccessIn(TaskGroups)).toEqual(cause);
+  },
+);
 
 test('an upstream is in the environment under both forms of its name', () => {
   expect(upstreamVariables(groupOf(meshAllocation(withUpstream({}))))).toEqual({
