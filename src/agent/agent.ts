@@ -125,6 +125,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     nodeApi: () => network.nodeApi,
     serveTaskApi: (path) => listenOnSocket(path, fromTasks, TASK_LIMITS),
     makeWay: () => discovery.settled(),
+    consulAddressFrom: (nodeIp) => discovery.consul.addressFrom(nodeIp),
   });
   let isGoingDown = false;
   const control: ClusterControl = {

@@ -32,8 +32,15 @@ export class ConsulListener implements DiscoveryListener {
 
   /** For a client on this machine. */
   get url(): string | undefined {
+    const address = this.addressFrom(LOOPBACK);
+    return address && `http://${address}`;
+  }
+
+  /** As `host:port`, at this address of the machine's if it listens there. */
+  addressFrom(ip: string): string | undefined {
     const [first] = this.#open.values();
-    return first && `http://${hostAndPort({ host: LOOPBACK_OF[first.host] ?? first.host, port: first.port })}`;
+    const listener = this.#open.get(ip) ?? first;
+    return listener && hostAndPort({ host: listener.host in LOOPBACK_OF ? ip : listener.host, port: listener.port });
   }
 
   get warning(): string | undefined {

@@ -45,6 +45,7 @@ export interface FleetOptions {
   readonly nodeApi: () => NodeApi;
   readonly serveTaskApi: ServerLink['serveTaskApi'];
   readonly makeWay: ServerLink['makeWay'];
+  readonly consulAddressFrom: ServerLink['consulAddressFrom'];
 }
 
 /** The local nodes. This is where `server` and `runtime` meet. */
@@ -59,7 +60,7 @@ export class Fleet {
   readonly #retiring = new Set<NodeRunner>();
 
   constructor(options: FleetOptions) {
-    const { server, nodeApi, serveTaskApi, makeWay } = options;
+    const { server, nodeApi, serveTaskApi, makeWay, consulAddressFrom } = options;
     this.#options = options;
     this.#link = {
       registerNode: (fingerprint) => registerNode(server, fingerprint, nodeApi()),
@@ -69,6 +70,7 @@ export class Fleet {
       dataFor: (allocation, taskName) => dataFor(server, allocation, taskName),
       serveTaskApi,
       makeWay,
+      consulAddressFrom,
       identityOf: (allocation, taskName, identity) => signIdentity(server, allocation, taskName, identity),
       reportAllocation: reportTaker(server),
     };

@@ -125,6 +125,7 @@ export function visible<Row extends { readonly Namespace: string }>(
 }
 
 export const readsJobs = holding('read-job');
+export const readsServices: NamespaceTest = (rights, namespace) => rights.readsServicesIn(namespace);
 
 type TableOfIds = 'allocations' | 'evaluations' | 'deployments' | 'hostVolumes' | 'volumeClaims';
 

@@ -25,6 +25,8 @@ export interface ServerLink {
   serveTaskApi(path: string): Promise<TaskApiListener>;
   /** Resolves once the agent's own listeners have left the ports that allocations were given. */
   makeWay(): Promise<void>;
+  /** Where a task of the node with this address finds Consul's catalog API, as `host:port`, unless that is off. */
+  consulAddressFrom(nodeIp: string): string | undefined;
   /** Reports that are made together share one write. */
   reportAllocation(report: AllocationReport): Promise<void>;
 }

@@ -24,6 +24,7 @@ async function openFleet() {
     nodeApi: () => ({ HTTPAddr: '', TLSEnabled: false }),
     serveTaskApi: new FakeServer().serveTaskApi,
     makeWay: async () => {},
+    consulAddressFrom: () => undefined,
   });
   onTestFinished(() => {
     fleet.close();

@@ -298,10 +298,11 @@ describeWithEngine("a group's network", (engine) => {
     expect(await engine.containers(failed.ID)).toEqual([]);
   });
 
-  test.concurrent('a neighbour with a route reaches what else is on the gateway, but no task until the rule is gone', async () => {
+  test.concurrent('a neighbour with a route reaches what else is on the gateway, but no task or catalog until the rule is gone', async () => {
     const urls = await Promise.all(['bridged', 'process'].map(urlOf));
     const [chain] = (await firewallRules()).match(/NOMADISH-\w+/);
     const gateway = new URL(urls[0]).hostname;
+    urls.push(`http://${gateway}:8500/v1/catalog/datacenters`);
     const refused = urls.map((url) => `(busybox timeout 0.5 busybox wget -qO- ${url} || echo nothing) &`).join(' ');
     cluster.file('foreign\n', 'index.html');
     // The neighbour is one more namespace, joined by a cable to the engine's.
@@ -323,7 +324,7 @@ describeWithEngine("a group's network", (engine) => {
         nsenter -t $neighbour -n busybox wget -qO- ${urls.join(' ')}
         iptables -t raw -I PREROUTING -j ${chain}`,
       );
-    expect(await visit()).toBe('nothing\nnothing\nforeign\nbridged\nprocess\n');
+    expect(await visit()).toBe('nothing\nnothing\nnothing\nforeign\nbridged\nprocess\n["dc1"]');
   });
 
   test('the next agent finds the holder again, and rebuilds it around the tasks when it dies', async () => {

@@ -1,17 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { expect, vi } from 'vitest';
+import { freePort } from './ports.ts';
 
 const ROOT_TOKEN = 'root';
-
-async function freePort() {
-  const listener = createServer().listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  const { port } = listener.address();
-  await once(listener.close(), 'close');
-  return port;
-}
 
 /** A real Vault in dev mode, on loopback. Its address is known before it starts. */
 export async function testVault() {

@@ -19,7 +19,7 @@ import type { Node } from '../../model/node.ts';
 import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
 import { localNodesOf } from '../../server/local-nodes.ts';
 import type { Server } from '../../server/server.ts';
-import { datacentersOf, type Filter, isSet, query } from './query.ts';
+import { type Filter, query } from './query.ts';
 
 type State = Server['state'];
 type Lookup = (state: State, name: string) => ConsulInstance[];
@@ -35,7 +35,7 @@ const catalogOf = (lookUp: Lookup): Route['handle'] =>
 
 const healthOf = (lookUp: Lookup): Route['handle'] =>
   query((request, state, matches) => {
-    const wantsPassing = isSet(request, 'passing');
+    const wantsPassing = request.isOn('passing');
     return instancesFor(request, state, lookUp)
       .map(healthRow)
       .filter((row) => (!wantsPassing || row.Checks.every(({ Status }) => Status === 'passing')) && matches(row));
@@ -81,6 +81,9 @@ export const consulRoutes: readonly Route[] = [
   get('/status/leader', (_, { state }) => ({ json: leaderOf(state) })),
   get('/status/peers', (_, { state }) => ({ json: [leaderOf(state)] })),
 ];
+
+const datacentersOf = (state: State): string[] =>
+  [...new Set(consulNodes(state).map((node) => nodeJson(node).Datacenter))].sort();
 
 function nameIn({ rest }: ApiRequest): string {
   if (rest === '') throw new UserError('The path lacks the name of a service or a node.', { code: 'invalid' });

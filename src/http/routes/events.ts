@@ -11,7 +11,9 @@ import {
   type Need,
   onNodes,
   readsJobs,
+  readsServices,
   toList,
+  toListWhere,
 } from '../needs.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Route, route } from '../route.ts';
@@ -31,7 +33,8 @@ const READERS: Readonly<Record<Topic, Readers>> = {
   Evaluation: OF_JOBS,
   Deployment: OF_JOBS,
   Allocation: OF_JOBS,
-  Service: OF_JOBS,
+  // A task may read these by a blocking query, and so may follow them here.
+  Service: { need: toListWhere('"read-job"', readsServices), holds: readsServices },
   Node: { need: onNodes('read'), holds: (rights) => rights.level('node', 'read') },
   HostVolume: { need: toList('host-volume-read'), holds: holding('host-volume-read') },
   ACLPolicy: OF_ACLS,

@@ -8,9 +8,9 @@ import {
   anyCaller,
   depending,
   inNamespace,
-  type NamespaceTest,
   onAllocation,
   readsJobs,
+  readsServices,
   toListWhere,
   visible,
 } from '../needs.ts';
@@ -18,7 +18,6 @@ import { byNamespaceAndId, readList, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type JsonReply, type Route, route } from '../route.ts';
 
-const readsServices: NamespaceTest = (rights, namespace) => rights.readsServicesIn(namespace);
 const toReadServices = depending(({ namespaceFilter }) =>
   namespaceFilter === undefined ? anyCaller : toListWhere('"read-job"', readsServices),
 );

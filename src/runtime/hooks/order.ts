@@ -1,6 +1,7 @@
 import { TaskVault } from '../vault/task-vault.ts';
 import { artifactsHook } from './artifacts.ts';
 import { groupChecksHook, taskChecksHook } from './checks.ts';
+import { consulAddressHook } from './consul-address.ts';
 import { dispatchPayloadHook } from './dispatch-payload.ts';
 import { ephemeralDiskHook } from './ephemeral-disk.ts';
 import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
@@ -38,6 +39,7 @@ export const taskHooks = (vault = new TaskVault()): readonly TaskHook[] => [
   taskNetworkHook(),
   identitiesHook(),
   taskApiHook(),
+  consulAddressHook,
   vaultHook(vault),
   secretsHook(vault),
   dispatchPayloadHook,

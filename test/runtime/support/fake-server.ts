@@ -39,6 +39,8 @@ export class FakeServer {
     expiresAt: TTL > 0 ? this.clock.now() + TTL : undefined,
   });
 
+  consulAddressFrom = () => undefined;
+
   makeWay = async () => {};
 
   serveTaskApi = (path) => listenOnSocket(path, (request, response) => response.end(`asked for ${request.url}`));
