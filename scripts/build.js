@@ -1,5 +1,5 @@
-// Builds dist/program.js, which is all of nomadish, dist/launch.cjs, which loads it, and dist/proxy.cjs, which a Connect
-// task runs. See docs/architecture.md.
+// Builds dist/program.js, which is all of nomadish, dist/launch.cjs, which loads it, and the small programs that run
+// apart from it: a Connect task's proxy and the DNS relay. See docs/architecture.md.
 
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -77,7 +77,8 @@ await build({
 });
 await build({
   ...common,
-  entryPoints: ['src/runtime/proxy/program/main.ts'],
-  outfile: 'dist/proxy.cjs',
+  entryPoints: { proxy: 'src/runtime/proxy/program/main.ts', 'dns-relay': 'src/discovery/dns/relay-main.ts' },
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
   format: 'cjs',
 });

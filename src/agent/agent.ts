@@ -28,6 +28,7 @@ import { Discovery } from './discovery.ts';
 import { Fleet } from './fleet.ts';
 import { FolderCollector } from './folder-collector.ts';
 import { listenOnSocket } from './listeners.ts';
+import { nameService } from './name-service.ts';
 import { NetworkListener } from './network-listener.ts';
 import { startSweeper } from './sweeper.ts';
 import { volumeFoldersIn } from './volume-folders.ts';
@@ -109,6 +110,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     allocationsFolder,
     clusterId,
     hasNode: (nodeId) => server.state.localNodes.get(nodeId) !== undefined,
+    serveNames: nameService({ state: server.state, consulPort: (): number | undefined => discovery.consul.port }, log),
     environment: process.env,
     clock,
     log,

@@ -50,14 +50,14 @@ export class ConsulListener implements DiscoveryListener {
   }
 
   wants(port: number): boolean {
-    return port === this.#settings?.port || port === this.#port;
+    return port === this.#settings?.port || port === this.port;
   }
 
   async align({ addresses, holderOf }: Surroundings): Promise<void> {
     if (!this.#settings) return;
     const { host, port: usual } = this.#settings;
     const hosts = host ? [host] : [...new Set([LOOPBACK, ...addresses])];
-    const before = this.#port;
+    const before = this.port;
     const holder = holderOf(usual);
     // Clients have been told of the present port, so it is left only for a task, and to come back after one.
     const first = before === undefined || this.#hasGivenWay ? usual : before;
@@ -65,7 +65,7 @@ export class ConsulListener implements DiscoveryListener {
     const ports = [first, before ?? settingOf(this.#server, 'consulPort') ?? ANY_PORT, ANY_PORT];
     for (const port of new Set(ports)) if (!holderOf(port) && (await this.#listen(hosts, port))) break;
 
-    const port = this.#port;
+    const port = this.port;
     if (port === undefined || port === before) return;
     const { log } = this.#server.options;
     if (port === usual) return log.info(`Consul's catalog API is at ${this.url}.`);
@@ -78,7 +78,7 @@ export class ConsulListener implements DiscoveryListener {
     await this.#keepOnly(() => false);
   }
 
-  get #port(): number | undefined {
+  get port(): number | undefined {
     const [first] = this.#open.values();
     return first?.port;
   }
@@ -88,7 +88,7 @@ export class ConsulListener implements DiscoveryListener {
     await this.#keepOnly((listener) => listener.port === port && hosts.includes(listener.host));
     for (const host of hosts.filter((each) => !this.#open.has(each))) {
       try {
-        await this.#listenAt(host, this.#port ?? port);
+        await this.#listenAt(host, this.port ?? port);
       } catch (error) {
         const cause = error instanceof UserError ? error.cause : error;
         const isTaken = systemCodeOf(cause) === 'EADDRINUSE';

@@ -8,6 +8,8 @@ import { configOfPodmanTask } from './drivers/docker/podman-config.ts';
 import { Pulls } from './drivers/docker/pulls.ts';
 import type { Driver, DriverHealth } from './drivers/driver.ts';
 import { type Bridge, defaultAddress, type HostAddress } from './host/address.ts';
+import { NameRelay } from './names/name-relay.ts';
+import type { RelayDesk } from './names/relay-desk.ts';
 import type { Firewall } from './network/firewall.ts';
 import { Holders } from './network/holders.ts';
 
@@ -16,6 +18,7 @@ export interface EngineSite {
   readonly driver: Driver;
   readonly podmanDriver: Driver;
   readonly holders: Holders;
+  readonly nameRelay: NameRelay | undefined;
   address(): HostAddress;
   /** Calls back when the address or a driver's health has changed. Returns a way to stop. */
   onChange(listener: () => void): () => void;
@@ -25,10 +28,11 @@ export interface EngineSiteOptions extends Omit<DriverTools, 'pulls' | 'holderEn
   /** The address that the operator chose, if any. Otherwise it follows the engine's bridge. */
   chosenAddress(bridge: Bridge | undefined): HostAddress | undefined;
   readonly firewall: Firewall;
+  readonly desk: RelayDesk | undefined;
 }
 
 export async function openEngineSite(location: EngineLocation, options: EngineSiteOptions): Promise<EngineSite> {
-  const { chosenAddress, firewall, clusterId, closed, clock, environment } = options;
+  const { chosenAddress, firewall, desk, clusterId, closed, clock, environment } = options;
   const docker = new EngineMonitor(new Engine(location, clock), clock);
   const podman = new EngineMonitor(new Engine(findPodman(environment), clock), clock);
   const monitors = [docker, podman];
@@ -48,6 +52,7 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
     void keepSweeping(monitor, options);
   }
   const tools = { ...options, pulls: new Pulls(clock), holderEngine: docker.engine };
+  const holders = new Holders(docker, clusterId, closed);
   return {
     driver: containerDriver(tools, {
       monitor: () => docker,
@@ -59,7 +64,8 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
       health: () => healthOfPodmanDriver(podman, docker),
       configOf: configOfPodmanTask,
     }),
-    holders: new Holders(docker, clusterId, closed),
+    holders,
+    nameRelay: desk && new NameRelay(docker, holders, { ...options, desk }),
     address: () => address,
     onChange(listener) {
       listeners.add(listener);

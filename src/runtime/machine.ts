@@ -20,6 +20,8 @@ import { posixPlatform } from './host/posix.ts';
 import type { PlanKeeper } from './mesh/plan-keeper.ts';
 import { proxyDriver } from './mesh/proxy-driver.ts';
 import { PROXY_DRIVER } from './mesh/proxy-task.ts';
+import type { NameRelay } from './names/name-relay.ts';
+import { RelayDesk, type ServeNames } from './names/relay-desk.ts';
 import { Firewall } from './network/firewall.ts';
 import type { Holders } from './network/holders.ts';
 import { isAttended } from './orphans.ts';
@@ -53,6 +55,8 @@ export interface MachineOptions {
   readonly dynamicPorts?: Partial<PortRange> | undefined;
   readonly artifacts?: Partial<ArtifactSettings> | undefined;
   readonly vault?: VaultSettings | undefined;
+  /** Without it, tasks keep the name servers of their engine. */
+  readonly serveNames?: ServeNames;
   /** The agent's own. */
   readonly environment: Readonly<Record<string, string | undefined>>;
   readonly clock: Clock;
@@ -71,6 +75,7 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   readonly vault: VaultOffer;
   readonly drivers: ReadonlyMap<string, Driver>;
   readonly holders: Holders;
+  readonly nameRelay: NameRelay | undefined;
   readonly firewall: Firewall;
   /** One for each Connect proxy that runs. */
   readonly planKeepers: Set<PlanKeeper>;
@@ -99,6 +104,10 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   const markerFile = join(allocationsFolder, '.firewall');
   const dynamicPorts = { min: options.dynamicPorts?.min ?? 20_000, max: options.dynamicPorts?.max ?? 32_000 };
   const firewall = new Firewall({ clusterId, markerFile, dynamicPorts, searchPath: environment.PATH, log });
+  const isLookedAfter = (id: string): boolean => isAttended(allocationsFolder, id, options.hasNode);
+  const { serveNames } = options;
+  const folder = join(allocationsFolder, '.names');
+  const desk = serveNames && new RelayDesk({ folder, serveNames, isAttended: isLookedAfter, closed: closed.signal });
   const sites = new Map<string, Promise<EngineSite>>();
   let chosen: HostAddress | undefined;
   const chosenAddress = (bridge: Bridge | undefined): HostAddress | undefined => {
@@ -116,16 +125,20 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
       chosenAddress,
       firewall,
       closed: closed.signal,
-      isAttended: (id: string) => isAttended(allocationsFolder, id, options.hasNode),
+      isAttended: isLookedAfter,
+      desk,
     };
-    const { driver, podmanDriver, holders, address, onChange } = await remember(sites, location.hosts.join(' '), () =>
-      openEngineSite(location, tools),
+    const { driver, podmanDriver, holders, nameRelay, address, onChange } = await remember(
+      sites,
+      location.hosts.join(' '),
+      () => openEngineSite(location, tools),
     );
     const proxy = proxyDriver({ sandbox: ofProcesses.exec, container: driver, holders, clock });
     return {
       ...shared,
       drivers: new Map(Object.entries({ ...ofProcesses, docker: driver, podman: podmanDriver, [PROXY_DRIVER]: proxy })),
       holders,
+      nameRelay,
       address,
       onChange,
     };

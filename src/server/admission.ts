@@ -6,6 +6,7 @@ import { enterpriseOnly } from '../jobspec/enterprise.ts';
 import { readJobJson } from '../jobspec/from-json.ts';
 import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
+import { consulNameWarnings } from '../model/consul-names.ts';
 import { beyondFolders } from '../model/csi-volume.ts';
 import { meshWarnings } from '../model/mesh-limits.ts';
 import { disallowedIn } from '../model/namespace.ts';
@@ -43,6 +44,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
       ...oversubscriptionWarnings(server.state, job),
       ...beyondFolders(job),
       ...meshWarnings(job),
+      ...consulNameWarnings(job),
       ...absentFunctionWarnings(job),
     ],
     unsupported: unsupportedIn(job),

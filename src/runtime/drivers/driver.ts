@@ -52,9 +52,11 @@ export interface GroupNetwork {
   readonly resolverFile: string;
 }
 
-/** A group's `dns`, as lists and as a `resolv.conf`. */
+/** A group's `dns`, with the DNS relay if the task has it, as lists and as a `resolv.conf`. */
 export interface GroupResolvers extends Resolvers {
   readonly file: string;
+  /** The task's `dns_servers` have been taken into account already. */
+  readonly includesTasksOwn?: boolean;
 }
 
 /** Where a task can be reached without going through the host's ports. */

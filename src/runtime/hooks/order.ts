@@ -9,6 +9,7 @@ import type { AllocationHook, TaskHook } from './hook.ts';
 import { identitiesHook } from './identities.ts';
 import { logFilesHook } from './log-files.ts';
 import { meshWithdrawalHook, proxyPlanHook } from './mesh.ts';
+import { nameServerHook } from './name-server.ts';
 import { groupNetworkHook, taskNetworkHook } from './network.ts';
 import { portsHook } from './ports.ts';
 import { secretsHook } from './secrets.ts';
@@ -47,6 +48,7 @@ export const taskHooks = (vault = new TaskVault()): readonly TaskHook[] => [
   templatesHook(vault),
   volumeMountsHook,
   proxyPlanHook(),
+  nameServerHook(),
   logFilesHook,
   taskChecksHook,
   taskServicesHook,

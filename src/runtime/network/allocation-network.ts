@@ -178,13 +178,14 @@ export class AllocationNetwork {
   }
 }
 
-/** Removes an allocation's holder, if it may have one. An engine that is not running is swept when it is back. */
+/** Removes an allocation's holder, and its claim on the DNS relay. An engine that is not running is swept when it is back. */
 export async function removeNetwork(
-  { holders }: Machine,
+  { holders, nameRelay }: Machine,
   allocationId: string,
   recordsFolder: string,
   released: AbortSignal,
 ): Promise<void> {
+  await nameRelay?.release(allocationId);
   const record = new NetworkRecord(recordsFolder);
   if (!record.mayHaveHolder) return;
   try {

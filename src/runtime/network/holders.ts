@@ -6,7 +6,7 @@ import type { AllocatedPort } from '../../model/allocated-resources.ts';
 import type { NamespaceMode } from '../../model/network.ts';
 import { portBindings } from '../drivers/docker/container-network.ts';
 import { ALLOCATION_LABEL, CLUSTER_LABEL } from '../drivers/docker/container-spec.ts';
-import { type Engine, EngineRefusal, EngineUnreachable, isRefusal } from '../drivers/docker/engine.ts';
+import { type Engine, EngineRefusal, EngineUnreachable, isRefusal, unlessGone } from '../drivers/docker/engine.ts';
 import type { EngineMonitor } from '../drivers/docker/engine-monitor.ts';
 import { obstacleToBridge } from './bridge-offer.ts';
 import { HOLDER_IMAGE, HOLDER_PROGRAM, holderArchive } from './holder-image.ts';
@@ -122,12 +122,6 @@ export class Holders {
 /** An engine that is away comes back. Podman keeps a dead holder until the tasks that were in it have been removed. */
 export const isWorthWaitingOut = (error: unknown): boolean =>
   error instanceof EngineUnreachable || (error instanceof EngineRefusal && /dependent containers/.test(error.message));
-
-const unlessGone = <Reply>(asked: Promise<Reply>): Promise<Reply | undefined> =>
-  asked.catch((error: unknown) => {
-    if (isRefusal(error, 404)) return undefined;
-    throw error;
-  });
 
 function holderOf({ Id, Config, State, NetworkSettings }: Inspection): Holder {
   const [attached] = Object.values(NetworkSettings.Networks ?? {});

@@ -1,4 +1,4 @@
-// Which name servers a group's tasks ask. It is decided here alone, for every network mode and driver.
+// Which name servers a task asks, in every network mode and under every driver.
 
 import { type Allocation, groupOf } from '../../model/allocation.ts';
 import { interpolate, type Variables } from '../interpolate.ts';
@@ -14,10 +14,19 @@ export interface Resolvers {
 export function resolversOf(allocation: Allocation, variables: Variables): Resolvers | undefined {
   const dns = groupOf(allocation).Networks?.[0]?.DNS;
   if (!dns) return undefined;
-  const resolved = (list: readonly string[] | null): string[] =>
-    (list ?? []).flatMap((each) => interpolate(each, variables).match(/\S+/g) ?? []);
+  const resolved = (list: readonly string[] | null): string[] => wordsOf(list ?? [], variables);
   return { servers: resolved(dns.Servers), searches: resolved(dns.Searches), options: resolved(dns.Options) };
 }
+
+export const wordsOf = (list: readonly string[], variables: Variables): string[] =>
+  list.flatMap((each) => interpolate(each, variables).match(/\S+/g) ?? []);
+
+/**
+ * The relay takes the place of the `vacant` among a task's own servers. A task with none gets it alone: musl asks all
+ * its servers at once and believes the first reply, which from any other would be that no `.consul` name exists.
+ */
+export const serversWithRelay = (own: readonly string[], vacant: readonly string[], relay: string): string[] =>
+  own.length === 0 ? [relay] : [...new Set(own.map((server) => (vacant.includes(server) ? relay : server)))];
 
 /** A `resolv.conf`: the settings of `inherited`, but for those that were chosen. */
 export function resolverText(inherited: string, chosen: Resolvers | undefined): string {

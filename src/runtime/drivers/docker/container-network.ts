@@ -122,7 +122,7 @@ function resolversOf({ config, launch: { resolvers: ofGroup } }: ContainerOrder)
   const either = (own: readonly string[], shared: readonly string[] = []): readonly string[] =>
     own.length > 0 ? own : shared;
   return {
-    servers: either(config.dns_servers, ofGroup?.servers),
+    servers: ofGroup?.includesTasksOwn ? ofGroup.servers : either(config.dns_servers, ofGroup?.servers),
     searches: either(config.dns_search_domains, ofGroup?.searches),
     options: either(config.dns_options, ofGroup?.options),
   };

@@ -38,6 +38,12 @@ export class EngineUnreachable extends Error {
 export const isRefusal = (error: unknown, status: number): boolean =>
   error instanceof EngineRefusal && error.status === status;
 
+export const unlessGone = <Reply>(asked: Promise<Reply>): Promise<Reply | undefined> =>
+  asked.catch((error: unknown) => {
+    if (isRefusal(error, 404)) return undefined;
+    throw error;
+  });
+
 export interface EngineRequest {
   readonly signal: AbortSignal;
   readonly query?: Readonly<Record<string, string>>;

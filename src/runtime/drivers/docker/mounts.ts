@@ -43,7 +43,7 @@ interface EngineMount {
   readonly [setting: string]: unknown;
 }
 
-const suppliedMount = ({ hostPath, taskPath, isReadOnly, propagation }: Mount): EngineMount => ({
+export const suppliedMount = ({ hostPath, taskPath, isReadOnly, propagation }: Mount): EngineMount => ({
   Type: 'bind',
   Source: hostPath,
   Target: resolve('/', taskPath),

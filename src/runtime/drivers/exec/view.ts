@@ -43,7 +43,7 @@ export function viewOf({ folders, mounts, network, resolvers }: Launch, tools: r
     writable(folders.secrets, FOLDERS_IN_SANDBOX.secrets),
     writable(join(folders.root, 'tmp'), '/tmp'),
     ...networkFile('/etc/hosts', network?.hostsFile),
-    ...networkFile('/etc/resolv.conf', network?.resolverFile ?? resolvers?.file),
+    ...networkFile('/etc/resolv.conf', resolvers?.file ?? network?.resolverFile),
     ...sortBy(
       mounts.map((mount) => ({ ...mount, taskPath: resolve('/', mount.taskPath) })),
       ({ taskPath }) => taskPath.length,

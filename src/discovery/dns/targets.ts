@@ -1,0 +1,81 @@
+// Where the catalog says that a name leads.
+
+import { portsHeldBy } from '../../model/allocated-resources.ts';
+import { groupOf } from '../../model/allocation.ts';
+import { type ConsulInstance, consulStatus } from '../../model/consul.ts';
+import type { Node } from '../../model/node.ts';
+import { OWN_ADDRESS } from '../../model/site.ts';
+import { withJob } from '../../server/allocations.ts';
+import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
+import type { Server } from '../../server/server.ts';
+import type { Lookup, ServiceLookup } from './names.ts';
+
+type State = Server['state'];
+
+export interface Target {
+  /** An IP address, or a host name. */
+  readonly address: string;
+  /** Only a service has one. */
+  readonly endpoint?: { readonly port: number; readonly weight: number; readonly datacenter: string };
+}
+
+export interface Catalog {
+  readonly state: State;
+  /** Where Consul's routes are served, if they are. */
+  consulPort(): number | undefined;
+}
+
+const addressOf = (node: Node): string => node.Attributes[OWN_ADDRESS] ?? '';
+
+/** Critical instances are left out. */
+export function targetsOf({ state, consulPort }: Catalog, lookup: Lookup): Target[] {
+  if (lookup.kind === 'addr') return [{ address: lookup.address }];
+  if (lookup.kind === 'node') {
+    const named = consulNodes(state).filter(({ Name }) => Name.toLowerCase() === lookup.name);
+    return named.map((node) => ({ address: addressOf(node) }));
+  }
+  const { kind, name, tag } = lookup;
+  const instances = kind === 'ingress' ? ingressesOf(state, name) : instancesOf(state, lookup);
+  if (instances.length === 0 && kind === 'service' && name === 'consul' && !tag)
+    return consulItself(state, consulPort());
+  return instances
+    .filter(({ service }) => consulStatus(service.Health) !== 'critical')
+    .filter(({ service }) => tag === undefined || service.Tags.some((each) => each.toLowerCase() === tag))
+    .map(targetOf);
+}
+
+function instancesOf(state: State, { kind, name }: ServiceLookup): ConsulInstance[] {
+  const known = state.services
+    .find()
+    .flatMap(({ ServiceName, Connect }) => [ServiceName, ...(Connect?.Destinations ?? [])]);
+  const spellings = new Set([name, ...known.filter((each) => each.toLowerCase() === name)]);
+  return [...spellings].flatMap((each) => (kind === 'service' ? consulInstances : meshEntrances)(state, each));
+}
+
+function targetOf({ service: { Address, Port, Health, Weights }, node }: ConsulInstance): Target {
+  const weight = (consulStatus(Health) === 'warning' ? Weights?.Warning : Weights?.Passing) ?? 1;
+  return { address: Address || addressOf(node), endpoint: { port: Port, weight, datacenter: node.Datacenter } };
+}
+
+/** An instance for each listener that leads to the service, with that listener's port on the host. */
+function ingressesOf(state: State, name: string): ConsulInstance[] {
+  const gateways = consulInstances(state).filter(({ service }) => service.Connect?.Role === 'ingress');
+  return gateways.flatMap((gateway) => {
+    const { AllocID, ServiceName } = gateway.service;
+    const allocation = state.allocations.get(AllocID);
+    if (!allocation) return [];
+    const all = (groupOf(withJob(state, allocation)).Services ?? []).filter(({ Connect }) => Connect?.Gateway?.Ingress);
+    // A name with `${...}` in it is not the one that was registered.
+    const written = all.find(({ Name }) => Name === ServiceName) ?? all[0];
+    const ports = portsHeldBy(allocation.AllocatedResources);
+    return (written?.Connect?.Gateway?.Ingress?.Listeners ?? [])
+      .filter(({ Services }) => Services?.some(({ Name }) => [name, '*'].includes(Name.toLowerCase())))
+      .map(({ Port }) => ports.find(({ To }) => To === Port)?.Value ?? Port)
+      .map((Port) => ({ ...gateway, service: { ...gateway.service, Port } }));
+  });
+}
+
+function consulItself(state: State, port: number | undefined): Target[] {
+  const [node] = consulNodes(state);
+  return node && port ? [{ address: addressOf(node), endpoint: { port, weight: 1, datacenter: node.Datacenter } }] : [];
+}
