@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
@@ -8,7 +9,6 @@ import { type BridgeNetwork, bridgeOf, type EngineMonitor } from '../drivers/doc
 import { obstacleToListening } from '../host/address.ts';
 import { obstacleToOwnNode } from '../host/own-node.ts';
 import type { Holders } from '../network/holders.ts';
-import { oneAtATime } from '../waiting.ts';
 import { type Addresses, RelayContainer } from './relay-container.ts';
 import type { RelayDesk } from './relay-desk.ts';
 import { relaySpec } from './relay-spec.ts';
@@ -39,7 +39,6 @@ export class NameRelay {
   readonly #holders: Holders;
   readonly #tools: RelayTools;
   readonly #container: RelayContainer;
-  readonly #inTurn = oneAtATime();
   #failure: { readonly error: unknown; readonly until: Nanos } | undefined;
 
   constructor(monitor: EngineMonitor, holders: Holders, tools: RelayTools) {
@@ -47,7 +46,6 @@ export class NameRelay {
     this.#holders = holders;
     this.#tools = tools;
     this.#container = new RelayContainer(monitor.engine, tools.clusterId, tools.closed);
-    tools.desk.onRelease(() => this.#tidy());
     // Its last user may have ended while the engine was away.
     const tidyIfThere = (): void => void (monitor.health.state === 'healthy' && this.#tidy());
     monitor.onChange(tidyIfThere);
@@ -61,16 +59,15 @@ export class NameRelay {
 
   /** Starts the relay if need be. Undefined if there is no such network. Throws why its tasks cannot be served. */
   addressOn(networkName: string, allocationId: string, unwanted: AbortSignal): Promise<string | undefined> {
-    return this.#inTurn(async () => {
+    return this.#inTurn(async (engine) => {
       const { desk } = this.#tools;
-      await this.#monitor.firstProbe;
       const gateway = await this.#usableGateway();
       const network = await this.#network(networkName);
       if (!network) return undefined;
       assertReachable(network);
       // Once the allocation has ended, nobody would take the claim back.
       unwanted.throwIfAborted();
-      desk.claim(allocationId, network.Name);
+      desk.claim(allocationId, { engine, network: network.Name });
       await desk.open();
       const addresses = (await this.#container.find()) ?? (await this.#start(gateway));
       if (addresses.has(network.Name)) return addresses.get(network.Name);
@@ -83,8 +80,17 @@ export class NameRelay {
     return this.#container.untilStopped(signal);
   }
 
-  release(allocationId: string): Promise<void> {
-    return this.#tools.desk.release(allocationId);
+  /** Resolves once what only that allocation needed is gone. */
+  async release(allocationId: string): Promise<void> {
+    if (this.#tools.desk.release(allocationId)) await this.#tidy();
+  }
+
+  /** `work` is given a name for the engine that does not depend on the way to its socket. */
+  async #inTurn<Result>(work: (engine: string) => Promise<Result>): Promise<Result> {
+    await this.#monitor.firstProbe;
+    const socket = this.#monitor.engine.host.replace(/^unix:\/\//, '');
+    const engine = existsSync(socket) ? realpathSync(socket) : socket;
+    return this.#tools.desk.inTurn(engine, () => work(engine));
   }
 
   /** Where the host is not on the engine's bridge, neither can reach the other's addresses. */
@@ -128,9 +134,9 @@ export class NameRelay {
   /** A network that the relay stayed on could not be removed by its owner. */
   async #tidy(): Promise<void> {
     const { desk, log, closed } = this.#tools;
-    await this.#inTurn(async () => {
-      if (!desk.hasBeenUsed) return;
-      const wanted = desk.claimedNetworks;
+    if (!desk.hasBeenUsed) return;
+    await this.#inTurn(async (engine) => {
+      const wanted = desk.networksClaimedOn(engine);
       if (wanted.size === 0) return this.#container.remove();
       for (const network of (await this.#container.find())?.keys() ?? [])
         if (network !== DEFAULT_NETWORK && !wanted.has(network)) await this.#container.leave(network);

@@ -1,15 +1,22 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { remember } from '../../base/collections.ts';
 import { namesIn, readJson, writeJson } from '../files.ts';
 import { fileNameOf, makeFolder } from '../folders.ts';
 import { shortPathTo } from '../identity/short-paths.ts';
-import { whenAborted } from '../waiting.ts';
+import { oneAtATime, whenAborted } from '../waiting.ts';
 
 export const AGENT_SOCKET = 'dns.sock';
 const OWNER_ONLY = 0o700;
 
 /** Answers the DNS relay on a new socket at `path`. */
 export type ServeNames = (path: string) => Promise<{ close(): unknown }>;
+
+interface Claim {
+  readonly engine: string;
+  readonly network: string;
+}
 
 export interface DeskOptions {
   readonly folder: string;
@@ -27,7 +34,7 @@ export class RelayDesk {
   readonly socketFolder: string;
   readonly #claimsFolder: string;
   readonly #options: DeskOptions;
-  readonly #tidiers: (() => Promise<void>)[] = [];
+  readonly #turns = new Map<string, ReturnType<typeof oneAtATime>>();
   #opening: Promise<void> | undefined;
 
   constructor(options: DeskOptions) {
@@ -41,27 +48,30 @@ export class RelayDesk {
     return namesIn(this.#options.folder).length > 0;
   }
 
-  get claimedNetworks(): ReadonlySet<string> {
-    const holders = namesIn(this.#claimsFolder).filter(this.#options.isAttended);
-    return new Set(holders.flatMap((allocationId) => this.#claimsOf(allocationId)));
+  networksClaimedOn(engine: string): ReadonlySet<string> {
+    const claims = namesIn(this.#claimsFolder)
+      .filter(this.#options.isAttended)
+      .flatMap((id) => this.#claimsOf(id));
+    return new Set(claims.filter((claim) => claim.engine === engine).map(({ network }) => network));
   }
 
-  claim(allocationId: string, network: string): void {
+  claim(allocationId: string, claim: Claim): void {
     const before = this.#claimsOf(allocationId);
-    if (before.includes(network)) return;
+    if (before.some((each) => isDeepStrictEqual(each, claim))) return;
     makeFolder(this.#claimsFolder, OWNER_ONLY);
-    writeJson(this.#fileOf(allocationId), [...before, network]);
+    writeJson(this.#fileOf(allocationId), [...before, claim]);
   }
 
-  /** Resolves once what only that allocation needed is gone. */
-  async release(allocationId: string): Promise<void> {
-    if (this.#claimsOf(allocationId).length === 0) return;
-    rmSync(this.#fileOf(allocationId));
-    await Promise.all(this.#tidiers.map((tidy) => tidy()));
+  /** Whether it had any claim. */
+  release(allocationId: string): boolean {
+    const hadAny = this.#claimsOf(allocationId).length > 0;
+    if (hadAny) rmSync(this.#fileOf(allocationId));
+    return hadAny;
   }
 
-  onRelease(tidy: () => Promise<void>): void {
-    this.#tidiers.push(tidy);
+  /** Nodes may know one engine by different endpoints, and must not each make a relay on it. */
+  inTurn<Result>(engine: string, work: () => Promise<Result>): Promise<Result> {
+    return remember(this.#turns, engine, oneAtATime)(work);
   }
 
   /** Has the agent answer relays, from now until it ends. */
@@ -85,8 +95,8 @@ export class RelayDesk {
     });
   }
 
-  #claimsOf(allocationId: string): string[] {
-    return readJson<string[]>(this.#fileOf(allocationId)) ?? [];
+  #claimsOf(allocationId: string): Claim[] {
+    return readJson<Claim[]>(this.#fileOf(allocationId)) ?? [];
   }
 
   #fileOf(allocationId: string): string {

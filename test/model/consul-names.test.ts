@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { consulNameWarnings } from '../../src/model/consul-names.ts';
+import { buildJob } from '../support/jobs.ts';
+
+const Env = { DATABASE: 'postgres://me@db.service.consul:5432/shop' };
+const docker = (config = {}) => ({ Driver: 'docker', Config: { image: 'app', ...config }, Env });
+const warningsOf = (task, network?) =>
+  consulNameWarnings(buildJob('shop', { task, group: { Networks: network && [network] } }));
+
+test.each([
+  [{ Env }, { Mode: 'bridge' }, /^Task "main" uses db\.service\.consul, which will not resolve there: raw_exec has/],
+  [
+    { Templates: [{ EmbeddedTmpl: 'host = a.db.service.dc1.consul;', DestPath: 'a' }] },
+    null,
+    /a\.db\.service\.dc1\.consul,/,
+  ],
+  [{ Driver: 'exec', Env }, null, /network \{ mode = "bridge" \}$/],
+  [docker({ dns_servers: ['1.1.1.1'] }), null, /it asks only 1\.1\.1\.1\./],
+  [docker(), { DNS: { Servers: ['1.1.1.1', '9.9.9.9'] } }, /it asks only 1\.1\.1\.1, 9\.9\.9\.9\./],
+])('warns of a .consul name in %j on %j', (task, network, expected) => {
+  expect(warningsOf(task, network)).toEqual([expect.stringMatching(expected)]);
+});
+
+test.each([
+  [docker(), null],
+  [docker({ network_mode: 'host' }), null],
+  [docker({ dns_servers: ['172.17.0.1'] }), { DNS: { Servers: ['1.1.1.1'] } }],
+  [docker(), { DNS: { Servers: ['${attr.unique.network.ip-address}'] } }],
+  [{ Driver: 'exec', Env }, { Mode: 'bridge' }],
+  [{ Env: { DOCS: 'www.consul.io, ${attr.consul.version}, a.service.consulting' } }, null],
+])('has nothing to say of %j on %j', (task, network) => {
+  expect(warningsOf(task, network)).toEqual([]);
+});
