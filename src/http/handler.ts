@@ -93,5 +93,5 @@ function isDecodable(path: string): boolean {
 function assertRegion(request: ApiRequest, server: Server): void {
   const region = request.text('region') ?? 'global';
   if (region === 'global' || regionsOf(server).includes(region)) return;
-  throw new UserError(`No path to region "${region}": ${whichRegions(server)}`, { code: 'invalid' });
+  throw new UserError(`No path to region "${region}": ${whichRegions(server)}.`, { code: 'invalid' });
 }

@@ -25,16 +25,13 @@ const lacksVolumes = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
     (reason) => reason === MISSING_HOST_VOLUMES || reason.startsWith(MISSING_CSI_VOLUME),
   );
 
-const lacksConsul = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
-  Boolean(ConstraintFiltered?.[`${CONSUL_CHECK.Check} ${CONSUL_CHECK.Wanted}`]);
-
 /**
- * Whether a group lacks a driver, a network, a volume, Consul or its static port, and no node is merely full.
+ * Whether a group lacks a driver, a network, a volume or its static port, and no node is merely full.
  * Waiting does not mend that.
  */
 export const isHopeless = (failures: PlacementFailures): boolean =>
   Object.values(failures).some((metrics) => {
     const isAnyNodeFull = Object.keys(metrics.DimensionExhausted ?? {}).some((reason) => !PORT_COLLISION.test(reason));
-    const lacksSomething = [lacksDrivers, lacksNetwork, lacksVolumes, lacksConsul].some((lacks) => lacks(metrics));
+    const lacksSomething = [lacksDrivers, lacksNetwork, lacksVolumes].some((lacks) => lacks(metrics));
     return !isAnyNodeFull && (lacksSomething || takenPorts(metrics).length > 0);
   });

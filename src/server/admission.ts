@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { plural, quoteWord } from '../base/words.ts';
+import { plural } from '../base/words.ts';
 import { absentFunctionWarnings } from '../jobspec/absent-functions.ts';
 import { completeJob } from '../jobspec/complete.ts';
 import { enterpriseOnly } from '../jobspec/enterprise.ts';
@@ -11,7 +11,7 @@ import { beyondFolders } from '../model/csi-volume.ts';
 import { meshWarnings } from '../model/mesh-limits.ts';
 import { disallowedIn } from '../model/namespace.ts';
 import type { State } from '../state/tables.ts';
-import { howToMakeNamespace, namespaceNamed } from './namespace-lookups.ts';
+import { namespaceNamed } from './namespace-lookups.ts';
 import { nodePoolNamed } from './node-pools.ts';
 import { oversubscriptionWarnings } from './scheduler-config.ts';
 import type { Server } from './server.ts';
@@ -53,15 +53,13 @@ export function reviewJob(server: Server, submitted: unknown): Review {
 
 function* missingFromSite(server: Server, { ID, Region, NodePool }: Job): Generator<string> {
   if (!regionsOf(server).includes(Region)) yield `job "${ID}" is for region "${Region}", and ${whichRegions(server)}`;
-  if (!nodePoolNamed(server.state, NodePool)) {
-    yield `job "${ID}" is in nonexistent node pool "${NodePool}". Give the pool a node with: nomadish node add -pool ${quoteWord(NodePool)}`;
-  }
+  if (!nodePoolNamed(server.state, NodePool)) yield `job "${ID}" is in nonexistent node pool "${NodePool}"`;
 }
 
 function refusedByNamespace(state: State, job: Job): string[] {
   const namespace = namespaceNamed(state, job.Namespace);
   if (namespace) return [...disallowedIn(namespace, job)];
-  return [`job "${job.ID}" is in nonexistent namespace "${job.Namespace}". ${howToMakeNamespace(job.Namespace)}`];
+  return [`job "${job.ID}" is in nonexistent namespace "${job.Namespace}"`];
 }
 
 /** For the write itself, since the namespace may have changed after the job was reviewed. */

@@ -26,7 +26,7 @@ export const namespaceNames = (state: State): string[] => namespacesOf(state).ma
 export const NAMESPACE_NAME_RULE = "A namespace's name takes 1 to 128 letters, digits and -.";
 
 /** It offers no similar name, since the caller may not be allowed to know of that one. */
-export const howToMakeNamespace = (name: string): string =>
+const howToMakeNamespace = (name: string): string =>
   isNamespaceName(name) ? `Make it with: nomadish namespace apply ${name}` : NAMESPACE_NAME_RULE;
 
 /** `subject` is what would go in it, such as `Job "web"`. */

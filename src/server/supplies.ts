@@ -27,8 +27,7 @@ export const regionsOf = ({ state, options }: Server): string[] => [
 ];
 
 /** The end of a sentence that refuses another region. */
-export const whichRegions = (server: Server): string =>
-  `this cluster is "${regionsOf(server).join('", "')}". Give it a job's region with: nomadish cluster fit FILE`;
+export const whichRegions = (server: Server): string => `this cluster is "${regionsOf(server).join('", "')}"`;
 
 export function nodeSuppliesOf({ options }: Server, state: State): NodeSupplies {
   const { HostNetworks, HostVolumes } = suppliedNames(state);

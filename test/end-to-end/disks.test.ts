@@ -28,7 +28,7 @@ describe('on two nodes', () => {
     const refused = await cluster.cli('job', 'run', job);
     expect(refused.code).not.toBe(0);
     expect(refused.text).toContain('host volume "pg": wanted single-node-writer, found none');
-    expect(refused.text).toContain(command);
+    expect(refused.text).toContain(`nomadish cluster fit ${job}`);
     await cluster.ok('job', 'run', '-detach', job);
     expect((await cluster.cli('job', 'explain', 'db')).text).toContain(command);
 

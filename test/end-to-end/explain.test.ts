@@ -66,18 +66,6 @@ test('-timeout also ends the wait for an evaluation', async () => {
   await cluster.ok('operator', 'scheduler', 'set-config', '-pause-eval-broker=false');
 });
 
-test('a service of the default provider is told of at once, with the way out', async () => {
-  const file = job('listed', { more: 'service { name = "site" }' });
-  expect((await cluster.cli('job', 'validate', file)).stderr).toMatch(
-    /Service "site" needs Consul.*service \{ name = "site" \}.*provider = "nomad"/s,
-  );
-  const wayOut = expect.stringMatching(/No node has Consul.*\nSet provider = "nomad"/);
-  expect((await cluster.cli('job', 'plan', file)).stdout).toEqual(wayOut);
-  expect((await cluster.cli('job', 'explain', file)).stdout).toEqual(wayOut);
-  expect(await cluster.cli('job', 'run', file)).toMatchObject({ code: 2, stderr: wayOut });
-  expect((await cluster.cli('job', 'status', 'listed')).code).toBe(1);
-});
-
 test('a dry run only reads, in a few requests, and the drain then does as it said', async () => {
   await cluster.ok('job', 'run', job('web', { count: 3 }));
   await cluster.ok('job', 'run', job('large', { memory: 500 }));

@@ -95,7 +95,7 @@ test.each([
   ['another type', { type: 'batch' }, {}, 'invalid', 'cannot change its type'],
   ['a negative count', { count: -1 }, {}, 'invalid', "count can't be negative"],
   ['an unknown namespace', { job: { Namespace: 'prod' } }, {}, 'invalid', 'nonexistent namespace "prod"'],
-  ['an unknown node pool', { job: { NodePool: 'gpu' } }, {}, 'invalid', 'node add -pool gpu'],
+  ['an unknown node pool', { job: { NodePool: 'gpu' } }, {}, 'invalid', 'nonexistent node pool "gpu"'],
   ['another region', { job: { Region: 'eu' } }, {}, 'invalid', 'region "eu"'],
   ['a device', { task: { Resources: { Devices: [{ Name: 'gpu', Count: 1 }] } } }, {}, 'unsupported', 'device'],
 ])('%s is refused, and nothing changes', async (_, options, registration, code, cause) => {

@@ -70,7 +70,7 @@ test('a job that was reviewed before its namespace went is still refused', async
   const { server } = await withProd();
   const deleted = deleteNamespace(server, 'prod');
   await expect(registerJob(server, { job: writtenJob('web', IN_PROD) })).rejects.toMatchObject(
-    saying('nomadish namespace apply prod'),
+    saying('nonexistent namespace "prod"'),
   );
   await deleted;
 });
