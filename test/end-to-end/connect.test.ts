@@ -164,10 +164,14 @@ describeWithEngine('Connect', (engine) => {
     expect(warnings).toMatch(/env of task "connect-proxy-web" has no effect/);
   });
 
-  test('a proxy is an unprivileged task with logs and statistics', async () => {
+  test('a proxy is an unprivileged task with statistics, signals and logs', async () => {
     const { Tasks } = await cluster.api.get(`/v1/client/allocation/${webId}/stats`);
     expect(Tasks['connect-proxy-web'].ResourceUsage.MemoryStats.RSS).toBeGreaterThan(0);
-    expect(await cluster.ok('alloc', 'logs', webId, 'connect-proxy-web')).toMatch(/127\.0\.0\.1:8001/);
+    await cluster.api.put(`/v1/client/allocation/${webId}/signal`, { Task: 'connect-proxy-web', Signal: 'SIGUSR1' });
+    const logged = async (stream: string) =>
+      readFileSync(join(cluster.home.allocationsFolder, webId, `alloc/logs/connect-proxy-web.${stream}.0`), 'utf8');
+    await expect.poll(() => logged('stdout')).toMatch(/listening on 127\.0\.0\.1:8001.*ignoring SIGUSR1/s);
+    expect(await logged('stderr')).not.toMatch(/Debugger/);
     expect(await cluster.ok('alloc', 'exec', '-task', 'connect-proxy-web', webId, 'id', '-u')).toBe('65534\n');
   });
 
@@ -184,6 +188,15 @@ describeWithEngine('Connect', (engine) => {
     await eventually(async () => expect(await ask(8081, 'old-db.ingress.dc1.consul')).toBe('outside\n'));
     expect(await Promise.all([ask(8080, 'any'), ask(8081, 'api.test')])).toEqual(['one\n', 'one\n']);
     await expect(ask(8081, 'other.test')).rejects.toThrow(/404/);
+  });
+
+  test('a proxy that cannot listen fails to start', async () => {
+    const listener = 'gateway {\n ingress {\n listener {\n port = 8080\n service { name = "api" }\n }\n }\n }';
+    await submit(`job "clash" {\n ${meshGroup('clash', 'mode = "host"', '', listener)}\n }`);
+    const tasks = async () => (await cluster.allocations('clash'))[0]?.TaskStates?.['connect-ingress-clash'];
+    await eventually(async () => expect(JSON.stringify(await tasks())).toMatch(/ended before it listened/));
+    expect((await tasks()).StartedAt).toBeFalsy();
+    await cluster.api.delete('/v1/job/clash');
   });
 
   test('no request fails in a rollout', async () => {

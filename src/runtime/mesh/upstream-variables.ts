@@ -5,10 +5,11 @@ import { addressOf } from '../proxy/plan.ts';
 const LOOPBACK = '127.0.0.1';
 const INCLUDING_LOOPBACK = ['', '0.0.0.0', '::'];
 
-/** As in Nomad, a name with dashes is there both as it is and as an identifier. */
+/** As in Nomad, a name with dashes is there both as it is and as an identifier. A Unix socket has none. */
 export function upstreamVariables({ Services }: TaskGroup): StringMap {
   const upstreams = (Services ?? []).flatMap(({ Connect }) => Connect?.SidecarService?.Proxy?.Upstreams ?? []);
   const variables = upstreams.flatMap(({ DestinationName, LocalBindAddress, LocalBindPort: port }) => {
+    if (!port) return [];
     const host = INCLUDING_LOOPBACK.includes(LocalBindAddress) ? LOOPBACK : LocalBindAddress;
     return [DestinationName, DestinationName.replace(/[^\w.]/g, '_')].flatMap((name) => [
       [`NOMAD_UPSTREAM_IP_${name}`, host],

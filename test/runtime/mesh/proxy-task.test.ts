@@ -73,6 +73,11 @@ test('an upstream is in the environment under both forms of its name', () => {
   });
 });
 
+test('an upstream on a Unix socket has no variables', () => {
+  const service = withUpstream({ LocalBindPort: 0, LocalBindSocketPath: '/alloc/tmp/api.sock' });
+  expect(upstreamVariables(groupOf(meshAllocation(service)))).toEqual({});
+});
+
 test.each([
   ['native', { Name: 'db', PortLabel: '1', Connect: { Native: true } }],
   ['transparent_proxy', withSidecar({ Proxy: { TransparentProxy: {} } })],

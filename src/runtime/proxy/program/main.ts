@@ -22,6 +22,8 @@ function main([planFile, ...extra]: readonly string[]): void {
   for (const signal of ['SIGTERM', 'SIGINT']) {
     process.on(signal, () => proxy.close().then(() => process.exit(0), fail));
   }
+  // Envoy lives through these. Node.js would end at the first, and open a debugger's port at the second.
+  for (const signal of ['SIGHUP', 'SIGUSR1']) process.on(signal, () => log.info(`ignoring ${signal}`));
   try {
     followPlan(planFile, log, (plan) => proxy.follow(plan).catch(fail));
   } catch (error) {
