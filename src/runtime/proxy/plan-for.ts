@@ -1,5 +1,5 @@
 import { MILLISECOND } from '../../base/time.ts';
-import { isProxyOf } from '../../jobspec/connect/roles.ts';
+import { serviceProxiedBy } from '../../jobspec/connect/roles.ts';
 import type { Task } from '../../jobspec/types.ts';
 import { type Allocation, groupOf } from '../../model/allocation.ts';
 import type { ConsulInstance } from '../../model/consul.ts';
@@ -27,7 +27,7 @@ export interface ProxySetting {
 
 /** Equal settings give equal JSON. Throws a `StartFailure` if the job names a port that the group lacks. */
 export function planFor({ allocation, task, variables, bindAddress, catalog }: ProxySetting): ProxyPlan {
-  const written = groupOf(allocation).Services?.find((service) => isProxyOf(service, task));
+  const written = serviceProxiedBy(task, groupOf(allocation));
   if (!written) throw new StartFailure('validation', `The group has no service for a task of kind "${task.Kind}".`);
   const service = interpolated(written, variables);
   const site = { bindAddress, catalog: new MeshCatalog(catalog), portOf: portFinder(allocation) };

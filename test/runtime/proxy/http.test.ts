@@ -79,6 +79,16 @@ describe('HTTP/1', () => {
     expect(await answerTo('odd')).toMatchObject({ status: 502, body: expect.stringContaining('no name') });
   });
 
+  test('holds a request for a service that has left the plan, until it is back', async () => {
+    const route = { hosts: ['web'], destination: to('web', await mirror()) };
+    const gateway = await startProxy(ingress(route));
+    await gateway.follow(ingress());
+    const held = ask(gateway, { headers: { host: 'web' } });
+    expect((await ask(gateway, { headers: { host: 'never' } })).status).toBe(404);
+    await gateway.follow(ingress(route));
+    expect((await held).status).toBe(200);
+  });
+
   test('exposes only the given paths', async () => {
     const exposed = await startProxy(ingress({ path: '/health', destination: to('web', await mirror()) }));
     const paths = ['/health', '/health?full', '/', '/health/../admin', '/healthy'];

@@ -10,6 +10,7 @@ import type { Client, Front, Serve } from './message.ts';
 import { routeFor } from './routing.ts';
 
 const HTTP2_PREFACE = Buffer.from('PRI * HTTP/2.0');
+const MAX_LOST_ROUTES = 256;
 
 const keyOf = ({ destination, path }: Route): string => `${destination.service} ${path ?? ''}`;
 
@@ -19,7 +20,13 @@ export function httpHandler(first: HttpListener, surroundings: Surroundings): Ha
   let balancers = new Map<string, Balancer>();
 
   function update(listener: HttpListener): void {
-    routes = listener.routes;
+    // A `*` loses its route to a service between the last old instance and the first new one. Callers are held then.
+    const planned = new Set(listener.routes.map(keyOf));
+    const lost = routes.filter((route) => !planned.has(keyOf(route))).slice(0, MAX_LOST_ROUTES);
+    routes = [
+      ...listener.routes,
+      ...lost.map((route) => ({ ...route, destination: { ...route.destination, targets: [] } })),
+    ];
     balancers = rebalanced(balancers, new Map(routes.map((route) => [keyOf(route), route.destination])), log);
   }
 
