@@ -89,6 +89,18 @@ describe('HTTP/1', () => {
     expect((await held).status).toBe(200);
   });
 
+  test('turns away requests beyond its limit, for as long as it is reached', async () => {
+    const server = createServer();
+    const gateway = await startProxy(ingress({ destination: to('web', await serve(server)) }), { maxRequests: 1 });
+    for (const round of ['first', 'second']) {
+      const taken = ask(gateway);
+      const [, pending] = await once(server, 'request');
+      expect(await ask(gateway)).toMatchObject({ status: 503, body: expect.stringContaining('limit of 1 requests') });
+      pending.end(round);
+      expect((await taken).body).toBe(round);
+    }
+  });
+
   test('exposes only the given paths', async () => {
     const exposed = await startProxy(ingress({ path: '/health', destination: to('web', await mirror()) }));
     const paths = ['/health', '/health?full', '/', '/health/../admin', '/healthy'];

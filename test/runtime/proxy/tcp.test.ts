@@ -103,7 +103,7 @@ describe('an upstream', () => {
     const proxy = await startProxy(upstream(to('db', service)), { maxConnections: 1 });
     await once(call(proxy), 'connect');
     call(proxy);
-    await expect.poll(() => proxy.lines.at(-1)).toContain('turned a caller away: 1 connections are open');
+    await expect.poll(() => proxy.lines.at(-1)).toContain('turned a caller away: the proxy is at its limit of 1 conn');
   });
 });
 

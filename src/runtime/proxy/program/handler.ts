@@ -15,4 +15,6 @@ export interface Handler<Kind extends Listener = Listener> {
 export interface Surroundings {
   readonly log: ProxyLog;
   readonly limits: Limits;
+  /** What all listeners together have taken on. */
+  readonly load: { connections: number; requests: number };
 }

@@ -1,3 +1,5 @@
+import { getHeapStatistics } from 'node:v8';
+
 export interface Limits {
   /** How long a caller is held while no instance will take it. */
   readonly holdMs: number;
@@ -5,11 +7,27 @@ export interface Limits {
   readonly greetingMs: number;
   /** For an HTTP caller. TCP connections and WebSockets may be idle for ever. */
   readonly idleMs: number;
-  /** On each listener. */
+  /** Of the whole proxy. */
   readonly maxConnections: number;
+  /** HTTP requests that wait for their answer to begin. */
+  readonly maxRequests: number;
 }
 
-export const LIMITS: Limits = { holdMs: 3000, greetingMs: 250, idleMs: 300_000, maxConnections: 4096 };
+/** A flood is turned away before it fills the heap, so the task's `memory` decides how much the proxy takes on. */
+const HEAP_BYTES_PER_CONNECTION = 32 * 1024;
+const HEAP_BYTES_PER_REQUEST = 64 * 1024;
+const heapBytes = getHeapStatistics().heap_size_limit;
+
+export const LIMITS: Limits = {
+  holdMs: 3000,
+  greetingMs: 250,
+  idleMs: 300_000,
+  maxConnections: Math.floor(heapBytes / HEAP_BYTES_PER_CONNECTION),
+  maxRequests: Math.floor(heapBytes / HEAP_BYTES_PER_REQUEST),
+};
+
+export const atLimit = (count: number, things: string): string =>
+  `the proxy is at its limit of ${count} ${things}, which more memory in sidecar_task would raise`;
 
 /** A small buffer stops reading as soon as the other side stops taking. Keep-alives find peers that have vanished. */
 export const SOCKET_OPTIONS = {

@@ -4,11 +4,13 @@ import { type AddressInfo, createServer, type Server, type Socket } from 'node:n
 import { addressOf, type Bind, type Listener } from '../plan.ts';
 import { causeOf, Unreached } from './dial.ts';
 import type { Handler, Surroundings } from './handler.ts';
-import { SOCKET_OPTIONS } from './limits.ts';
+import { atLimit, SOCKET_OPTIONS } from './limits.ts';
 import { prefixed } from './log.ts';
 import { meshHandler } from './mesh-handler.ts';
 import { reset } from './relay.ts';
 import { tcpHandler } from './tcp-handler.ts';
+
+const BACKLOG = 4096;
 
 export interface OpenListener {
   readonly kind: Listener['kind'];
@@ -19,27 +21,35 @@ export interface OpenListener {
   cut(): number;
 }
 
-export async function openListener(listener: Listener, { log: shared, limits }: Surroundings): Promise<OpenListener> {
+export async function openListener(listener: Listener, surroundings: Surroundings): Promise<OpenListener> {
   const { kind, name, bind } = listener;
-  const log = prefixed(shared, name);
-  const handler = await handlerFor(listener, { log, limits });
+  const { limits, load } = surroundings;
+  const log = prefixed(surroundings.log, name);
+  const handler = await handlerFor(listener, { ...surroundings, log });
   const callers = new Set<Socket>();
   const server = createServer(SOCKET_OPTIONS, (caller) => {
+    caller.on('error', () => {});
+    if (load.connections >= limits.maxConnections) {
+      log.warn(`turned a caller away: ${atLimit(limits.maxConnections, 'connections')}`);
+      return reset(caller);
+    }
+    load.connections += 1;
     callers.add(caller);
-    caller.on('error', () => {}).on('close', () => callers.delete(caller));
+    caller.on('close', () => {
+      load.connections -= 1;
+      callers.delete(caller);
+    });
     handler.accept(caller).catch((error) => {
       if (!(error instanceof Unreached)) log.warn(`dropped a connection: ${causeOf(error)}`);
       reset(caller);
     });
   });
-  server.maxConnections = limits.maxConnections;
   try {
-    await listen(server, bind, limits.maxConnections);
+    await listen(server, bind);
   } catch (error) {
     server.close();
     throw new Error(`Cannot listen on ${addressOf(bind)} for ${name}: ${causeOf(error)}.`);
   }
-  server.on('drop', () => log.warn(`turned a caller away: ${limits.maxConnections} connections are open`));
   server.on('error', (error) => log.warn(`cannot accept a connection: ${causeOf(error)}`));
   const bound = 'path' in bind ? bind : { ...bind, port: (server.address() as AddressInfo).port };
   log.info(`listening on ${addressOf(bound)}`);
@@ -65,10 +75,10 @@ async function handlerFor(listener: Listener, surroundings: Surroundings): Promi
   return (await import('./http/http-handler.ts')).httpHandler(listener, surroundings);
 }
 
-async function listen(server: Server, bind: Bind, backlog: number): Promise<void> {
+async function listen(server: Server, bind: Bind): Promise<void> {
   if (!('path' in bind)) {
     // An IPv6 address must leave the same port free for an IPv4 one.
-    await once(server.listen({ ...bind, backlog, ipv6Only: true }), 'listening');
+    await once(server.listen({ ...bind, backlog: BACKLOG, ipv6Only: true }), 'listening');
     return;
   }
   const { path, mode } = bind;
@@ -76,6 +86,6 @@ async function listen(server: Server, bind: Bind, backlog: number): Promise<void
     throw new Error(`local_bind_socket_mode "${mode}" is not in octal, as "0660" is`);
   // A proxy that was killed has left its socket behind.
   if (lstatSync(path, { throwIfNoEntry: false })?.isSocket()) rmSync(path);
-  await once(server.listen({ path, backlog }), 'listening');
+  await once(server.listen({ path, backlog: BACKLOG }), 'listening');
   if (mode) chmodSync(path, mode);
 }

@@ -17,7 +17,7 @@ export class MeshProxy {
   #drainMs = 0;
 
   constructor(log: ProxyLog, limits: Limits = LIMITS) {
-    this.#surroundings = { log, limits };
+    this.#surroundings = { log, limits, load: { connections: 0, requests: 0 } };
   }
 
   /** Rejects if a listener cannot bind. */

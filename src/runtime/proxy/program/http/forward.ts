@@ -8,7 +8,7 @@ import { type Answer, type Client, Refused, type Request } from './message.ts';
 const IDEMPOTENT = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE']);
 
 /** The request itself may be what brings instances down. */
-export const MAX_REPLAYS = 2;
+const MAX_REPLAYS = 2;
 
 export interface Way {
   readonly route: Route;
@@ -41,8 +41,9 @@ export async function forward(asked: Request, { route, balancer, client, holdMs 
       return { ...answer, headers: edited(answer.headers, route.responseHeaders, request) };
     } catch (error) {
       const failure = isWanted() ? balancer.blame(link.target, causeOf(error)) : 'the caller has left';
-      if (isReplayable && replays < MAX_REPLAYS) continue;
-      return { ...ownAnswer(request, 502, failure), isRefused: error instanceof Refused };
+      const isRefused = error instanceof Refused;
+      if ((isReplayable || (isRefused && !request.body)) && replays < MAX_REPLAYS) continue;
+      return { ...ownAnswer(request, 502, failure), isRefused };
     }
   }
 }

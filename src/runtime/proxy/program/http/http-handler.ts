@@ -2,6 +2,7 @@ import type { HttpListener, Route } from '../../plan.ts';
 import { type Balancer, rebalanced } from '../balancer.ts';
 import { causeOf } from '../dial.ts';
 import type { Handler, Surroundings } from '../handler.ts';
+import { atLimit } from '../limits.ts';
 import { mayStartWith, peek } from '../opening.ts';
 import { forward, ownAnswer } from './forward.ts';
 import { http1Client } from './http1-client.ts';
@@ -15,7 +16,7 @@ const MAX_LOST_ROUTES = 256;
 const keyOf = ({ destination, path }: Route): string => `${destination.service} ${path ?? ''}`;
 
 export function httpHandler(first: HttpListener, surroundings: Surroundings): Handler<HttpListener> {
-  const { log, limits } = surroundings;
+  const { log, limits, load } = surroundings;
   let routes: readonly Route[] = [];
   let balancers = new Map<string, Balancer>();
 
@@ -38,6 +39,12 @@ export function httpHandler(first: HttpListener, surroundings: Surroundings): Ha
       const isByPath = routes.some(({ path }) => path !== undefined);
       return ownAnswer(request, 404, isByPath ? 'this path is not exposed' : `no service has the host "${host}"`);
     }
+    if (load.requests >= limits.maxRequests) {
+      const reason = atLimit(limits.maxRequests, 'requests');
+      log.warn(`turned a caller away: ${reason}`);
+      return ownAnswer(request, 503, reason);
+    }
+    load.requests += 1;
     try {
       const client = route.protocol === 'http' ? http1Client : await http2Client();
       return await forward(request, { route, balancer, client, holdMs: limits.holdMs });
@@ -45,6 +52,8 @@ export function httpHandler(first: HttpListener, surroundings: Surroundings): Ha
       const failure = `cannot pass a request to ${route.destination.service}: ${causeOf(error)}`;
       log.warn(failure);
       return ownAnswer(request, 502, failure);
+    } finally {
+      load.requests -= 1;
     }
   };
 
