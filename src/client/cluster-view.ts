@@ -3,7 +3,7 @@
 import { groupBy, remember, sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { AclToken } from '../model/acl.ts';
+import { ACLS_DISABLED, type AclToken } from '../model/acl.ts';
 import { type Allocation, type AllocationStub, hasEnded } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { JobStub } from '../model/job-summary.ts';
@@ -119,10 +119,10 @@ async function readBase(api: Api, filter: string | undefined): Promise<Base> {
   };
 }
 
-/** Lists do not say when they leave something out. Without ACLs there is no token to read, and nothing is left out. */
+/** Lists do not say when they leave something out. Without ACLs, nothing is. */
 const hasClientToken = (api: Api): Promise<boolean> =>
   api.get<AclToken | null>('/v1/acl/token/self').then(
-    (token) => token?.Type === 'client',
+    (token) => token?.Type === 'client' && token.AccessorID !== ACLS_DISABLED,
     () => false,
   );
 

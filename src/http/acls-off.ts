@@ -2,6 +2,7 @@
 
 import { UserError } from '../base/errors.ts';
 import { NEVER } from '../base/time.ts';
+import { ACLS_DISABLED } from '../model/acl.ts';
 import { OWNER } from '../server/callers.ts';
 import type { Gate } from './gate.ts';
 import type { Route } from './route.ts';
@@ -11,7 +12,7 @@ export const withoutTokens = (gate: Gate): Gate => ({ ...gate, identify: () => O
 
 /** By this, Nomad's clients learn that they need no token. */
 const STAND_IN_TOKEN = {
-  AccessorID: 'acls-disabled',
+  AccessorID: ACLS_DISABLED,
   SecretID: '',
   Name: 'ACLs disabled token',
   Type: 'client',

@@ -1,6 +1,9 @@
 import { fromTimestamp, HOUR, MINUTE, type Nanos, NEVER, type Timestamp } from '../base/time.ts';
 import { type Indexed, type JobKey, UNSTORED } from './record.ts';
 
+/** The `AccessorID` of what a cluster without ACLs gives as the caller's token. */
+export const ACLS_DISABLED = 'acls-disabled';
+
 /** The policy that applies to a request with no token. */
 export const ANONYMOUS = 'anonymous';
 
