@@ -72,10 +72,14 @@ function taskToName({ job, allocations }: Rollout): string[] {
 }
 
 function formatAddresses(services: readonly ServiceRegistration[]): string {
-  const rows = sortBy(services, ({ ServiceName, Port }) => `${ServiceName} ${Port}`)
+  const fronted = new Set(services.map(({ Connect }) => Connect?.DestinationID));
+  // A port given as a number is published nowhere, so behind a sidecar its address leads to nothing.
+  const isInner = ({ ID, Port }: ServiceRegistration): boolean => fronted.has(ID) && ID.endsWith(`-${Port}`);
+  const own = services.filter(({ Connect }) => Connect?.Role !== 'proxy');
+  const rows = sortBy(own, ({ ServiceName, Port }) => `${ServiceName} ${Port}`)
     .slice(0, MOST_SERVICES_SHOWN)
-    .map((service) => [printable(service.ServiceName), addressOf(service)]);
-  const hidden = services.length - rows.length;
+    .map((service) => [printable(service.ServiceName), isInner(service) ? 'through Connect' : addressOf(service)]);
+  const hidden = own.length - rows.length;
   return grid(rows) + (hidden > 0 ? `\n... and ${hidden} more` : '');
 }
 
