@@ -136,12 +136,13 @@ test('the agent is that of the first node', async () => {
 });
 
 test('all else is refused, with the reason', async () => {
-  const { ask } = await openCatalog();
+  const { rig, ask } = await openCatalog();
   const refusals = [
     ['GET /kv/a/b', 501, /not supported by nomadish.*keys are variables/s],
     ['PUT /agent/service/register', 501, /service block/],
     ['DELETE /catalog/service/web', 501, /not supported by nomadish/],
     ['GET /agent/connect/ca/roots', 501, /connectAware/],
+    ['GET /agent/connect/ca/leaf/traefik', 501, /connectAware/],
     ['GET /jobs', 501, /only the reads of Consul's catalog/],
     ['GET /catalog/services?peer=other', 501, /"peer"/],
     ['GET /catalog/service/', 400, /lacks the name/],
@@ -156,6 +157,7 @@ test('all else is refused, with the reason', async () => {
     const response = await ask(path, { method });
     expect([response.status, await response.text()], signature).toEqual([status, expect.stringMatching(reason)]);
   }
+  expect(rig.logged.splice(0).filter((line) => line.includes('connectAware'))).toHaveLength(1);
 });
 
 test("it answers to Consul's names with any token, and never to a web page", async () => {

@@ -19,4 +19,4 @@ const gate: Gate = {
 };
 
 export const consulHandler = (server: Server): RequestListener =>
-  apiHandler(server, [...consulRoutes, ...refusals])(gate);
+  apiHandler(server, [...consulRoutes, ...refusals()])(gate);

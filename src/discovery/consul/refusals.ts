@@ -9,18 +9,26 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^v1\/(agent\/(service|check)|catalog)\/(de)?register/, "A service is registered by a job's service block."],
 ];
 
-const refuse =
-  (what: string): Route['handle'] =>
-  ({ rest }) => {
-    throw new UserError(`${what} /${rest} is not supported by nomadish.`, {
-      code: 'unsupported',
-      why: "This is not Consul: it serves only the reads of Consul's catalog and health API.",
-      next: ADVICE.find(([paths]) => paths.test(rest))?.[1],
-    });
-  };
-
-export const refusals: readonly Route[] = [
-  route('GET /*', anyone, refuse('Reading')),
-  route('PUT /*', anyone, refuse('Writing')),
-  route('DELETE /*', anyone, refuse('Deleting')),
-];
+/** Some clients retry for ever and say nothing, as Traefik does for a certificate. So advice is also logged, once. */
+export function refusals(): Route[] {
+  const logged = new Set<string>();
+  const refuse =
+    (what: string): Route['handle'] =>
+    ({ rest }, { options }) => {
+      const next = ADVICE.find(([paths]) => paths.test(rest))?.[1];
+      if (next && !logged.has(next)) {
+        logged.add(next);
+        options.log.warn(`A program asked for more of Consul's API than its catalog. ${next}`);
+      }
+      throw new UserError(`${what} /${rest} is not supported by nomadish.`, {
+        code: 'unsupported',
+        why: "This is not Consul: it serves only the reads of Consul's catalog and health API.",
+        next,
+      });
+    };
+  return [
+    route('GET /*', anyone, refuse('Reading')),
+    route('PUT /*', anyone, refuse('Writing')),
+    route('DELETE /*', anyone, refuse('Deleting')),
+  ];
+}
