@@ -12,8 +12,8 @@ import { AGENT_SOCKET } from './relay-desk.ts';
 
 const SCRIPT = 'dns-relay.cjs';
 const SOCKET_FOLDER = '/agent';
-/** It only passes bytes on, so it needs no compiler, no workers and little heap. */
-const NODE_FLAGS = ['--jitless', '--no-expose-wasm', '--v8-pool-size=1', '--max-semi-space-size=1'];
+/** It only passes bytes on, so it needs few threads and little heap. */
+const NODE_FLAGS = ['--v8-pool-size=1', '--max-semi-space-size=1'];
 
 /** Where systemd-resolved lists the servers behind its stub. Docker gives those to containers. */
 const BEHIND_THE_STUB = '/run/systemd/resolve/resolv.conf';
