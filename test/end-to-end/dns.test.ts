@@ -5,7 +5,8 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { shellTask, TestCluster } from '../support/cluster.ts';
-import { describeWithEngine, IMAGE, run, TestEngine } from '../support/docker-engine.ts';
+import { containerTask, serving } from '../support/container-tasks.ts';
+import { describeWithEngine, run, TestEngine } from '../support/docker-engine.ts';
 
 const GATEWAY = '203.0.113.1';
 /** The stub that the agent's `resolv.conf` names, and the server that the engine is set to use. */
@@ -33,22 +34,7 @@ class EngineWithOwnServer extends TestEngine {
 
 const eventually = (look) => vi.waitFor(look, { timeout: 30_000, interval: 100 });
 
-const container = (script: string, config = '') => `
-  task "main" {
-    driver = "docker"
-    config {
-      image = "${IMAGE}"
-      args  = ["sh", "-c", ${JSON.stringify(`trap exit TERM; (${script}) & wait`)}]
-      ${config}
-    }
-    resources {
-      cpu    = 10
-      memory = 32
-    }
-  }`;
-
-const serving = (page: string, address: string) =>
-  `cd $NOMAD_TASK_DIR; echo ${page} >index.html; exec busybox httpd -f -p ${address}`;
+const container = (script: string, config = '') => containerTask('main', script, config);
 const IDLE = 'sleep 3600';
 
 const group = (name: string, ...parts: string[]) => `group "${name}" {
@@ -155,7 +141,9 @@ describeWithEngine(
         await other.submit(`job "other" {\n${group('other', container(IDLE))}\n}`);
         ids.set('other', (await other.running('other'))[0].ID);
         expect(await addressOf('consul.service.consul', 'other')).toBe(GATEWAY);
-        await expect(addressOf('box.service.consul', 'other')).rejects.toMatchObject({ stdout: expect.stringContaining('NXDOMAIN') });
+        await expect(addressOf('box.service.consul', 'other')).rejects.toMatchObject({
+          stdout: expect.stringContaining('NXDOMAIN'),
+        });
       } finally {
         await other.destroy();
       }

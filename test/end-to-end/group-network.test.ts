@@ -5,30 +5,12 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { runCli } from '../support/cli.ts';
 import { shellTask, TestCluster } from '../support/cluster.ts';
-import { describeWithEngine, IMAGE } from '../support/docker-engine.ts';
+import { containerTask, serving } from '../support/container-tasks.ts';
+import { describeWithEngine } from '../support/docker-engine.ts';
 
 const run = async (...[file, ...args]: string[]) => (await promisify(execFile)(file, args, { timeout: 50_000 })).stdout;
 
 const eventually = (look) => vi.waitFor(look, { timeout: 30_000, interval: 100 });
-
-const containerTask = (name: string, script: string, config = '', more = '') => `
-  task "${name}" {
-    driver = "docker"
-    config {
-      image = "${IMAGE}"
-      args  = ["sh", "-c", ${JSON.stringify(`trap exit TERM; (${script}) & wait`)}]
-      ${config}
-    }
-    resources {
-      cpu    = 10
-      memory = 32
-    }
-    ${more}
-  }
-`;
-
-const serving = (page: string, address: string) =>
-  `cd $NOMAD_TASK_DIR; echo ${page} >index.html; exec busybox httpd -f -p ${address}`;
 
 const service = (name: string, mode = 'auto', more = '') => `
   service {
