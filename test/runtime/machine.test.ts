@@ -124,6 +124,14 @@ test("the bridge's gateway is the one named, or else the first address of its IP
   expect(gatewayOf()).toBeUndefined();
 });
 
+test("nodes get the top of the bridge's subnet, unless containers could be there", () => {
+  const blockOf = (range) => bridgeOf({ IPAM: { Config: [range] } })?.spareBlock;
+  expect(blockOf({ Subnet: '172.17.0.0/16' })).toBe('172.17.252.0/22');
+  expect(blockOf({ Subnet: '192.168.16.1/20' })).toBe('192.168.28.0/22');
+  expect(blockOf({ Subnet: '10.1.0.0/24' })).toBeUndefined();
+  expect(blockOf({ Subnet: '10.1.0.0/16', IPRange: '10.1.255.0/24' })).toBeUndefined();
+});
+
 test("the first question about the host's usage gets real figures", async () => {
   const node = await testNode();
   const { CPU, Memory, AllocDirStats } = await node.runner.hostUsage();

@@ -55,6 +55,7 @@ function obstacle(programs: string[]) {
 /** A real engine in a network namespace of its own, so that its bridge and firewall rules touch nothing else. */
 export class TestEngine {
   static programs = ['dockerd', 'docker-registry'];
+  gateway = '203.0.113.1/24';
   folder;
   socket;
   /** For `DOCKER_HOST`. The socket can be used from outside the namespace. */
@@ -86,7 +87,7 @@ export class TestEngine {
     const settings = {
       hosts: [this.host],
       // An agent guards a gateway that it can bind. The usual one may be this machine's too, and this one is nobody's.
-      bip: '203.0.113.1/24',
+      bip: this.gateway,
       pidfile: inFolder('pid'),
       'data-root': inFolder('data'),
       'exec-root': inFolder('exec'),

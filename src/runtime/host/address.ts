@@ -3,12 +3,15 @@ import { networkInterfaces } from 'node:os';
 import { systemCodeOf, UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
 import { loopbackOf } from '../../model/site.ts';
+import { addressInBlock } from './node-block.ts';
 
 /** Where tasks listen, and what the catalog hands out. */
 export interface HostAddress {
   readonly ip: string;
   readonly device: string;
   readonly mac: string;
+  /** A block that the host answers for, if every node but the first has its address from one. */
+  readonly nodeBlock?: string;
   /** What will not work or is not safe at this address, and why. */
   readonly shortcoming?: string;
 }
@@ -17,11 +20,13 @@ export interface HostAddress {
 export interface Bridge {
   readonly device: string;
   readonly gateway: string;
+  /** Addresses of its subnet that no container will get. */
+  readonly spareBlock?: string | undefined;
 }
 
 /** Keeps other machines away from an address, and gives it back with a shortcoming if it cannot. */
 interface AddressGuard {
-  guard(address: HostAddress): Promise<HostAddress>;
+  guard(address: HostAddress, spareBlock?: string): Promise<HostAddress>;
 }
 
 const LOOPBACK = '127.0.0.1';
@@ -37,7 +42,8 @@ export function obstacleToListening(host: string, port: number): Promise<string 
 
 /** The bridge's gateway if the host can bind it, since processes and containers can both reach that. */
 export async function defaultAddress(bridge: Bridge | undefined, firewall: AddressGuard): Promise<HostAddress> {
-  if (bridge && !(await obstacleToListening(bridge.gateway, 0))) return firewall.guard(addressOnBridge(bridge));
+  if (bridge && !(await obstacleToListening(bridge.gateway, 0)))
+    return firewall.guard(addressOnBridge(bridge), bridge.spareBlock);
   const why = bridge
     ? `the gateway of Docker's bridge, ${bridge.gateway}, is not an address of this host`
     : 'no Docker bridge was found';
@@ -67,10 +73,12 @@ export function addressOfInterface(device: string, bridge: Bridge | undefined): 
 
 const addressOnBridge = ({ gateway, device }: Bridge): HostAddress => ({ ip: gateway, device, mac: '' });
 
-/** Node N has 127.0.0.N, so that local nodes can each use the same static port. Any other address is shared. */
+/** Node N has 127.0.0.N, or address N of the block, so that each can use the same static port. Any other is shared. */
 export function addressOfNode(address: HostAddress, ordinal: number, hasManyLoopbacks: boolean): HostAddress {
+  if (address.nodeBlock)
+    return ordinal === 1 ? address : { ...address, ip: addressInBlock(address.nodeBlock, ordinal) };
   return isAddressPerNode(address, hasManyLoopbacks) ? { ...address, ip: loopbackOf(ordinal) } : address;
 }
 
-export const isAddressPerNode = ({ ip }: HostAddress, hasManyLoopbacks: boolean): boolean =>
-  ip === LOOPBACK && hasManyLoopbacks;
+export const isAddressPerNode = ({ ip, nodeBlock }: HostAddress, hasManyLoopbacks: boolean): boolean =>
+  nodeBlock !== undefined || (ip === LOOPBACK && hasManyLoopbacks);

@@ -60,6 +60,7 @@ export function measureHost(platform: Platform, allocationsFolder: string): Host
       'os.version': os.release(),
       'os.signals': Object.keys(os.constants.signals).join(','),
       'unique.hostname': os.hostname(),
+      'unique.storage.bytesfree': String(disk.bavail * disk.bsize),
       'unique.storage.bytestotal': String(disk.blocks * disk.bsize),
       ...(volume && { 'unique.storage.volume': volume.device }),
       ...ofPlatform,

@@ -22,4 +22,8 @@ export function obstacleToBridge(
 export const bridgeAttributes = (obstacle: string | undefined): StringMap =>
   obstacle
     ? { [BRIDGE_OBSTACLE]: obstacle }
-    : Object.fromEntries(BRIDGE_PLUGINS.map((plugin) => [`plugins.cni.version.${plugin}`, PLUGIN_VERSION]));
+    : {
+        ...Object.fromEntries(BRIDGE_PLUGINS.map((plugin) => [`plugins.cni.version.${plugin}`, PLUGIN_VERSION])),
+        // A group can reach the ports that it publishes itself.
+        'nomad.bridge.hairpin_mode': 'true',
+      };

@@ -36,6 +36,10 @@ export class Firewall {
   readonly #chain: string;
   /** The device of each gateway. */
   #guarded: ReadonlyMap<string, string> = new Map();
+  /** Those from which nodes have their addresses. */
+  readonly #blocks = new Set<string>();
+  /** Tells this cluster's routes from those of another, which may have the same block. */
+  readonly #metric: string;
   #staticPorts: readonly Port[];
   readonly #inTurn = oneAtATime();
   #isRemoved = false;
@@ -43,19 +47,25 @@ export class Firewall {
   constructor(options: FirewallOptions) {
     this.#options = options;
     this.#staticPorts = readJson<Port[]>(options.markerFile) ?? [];
-    this.#chain = `NOMADISH-${createHash('sha256').update(options.clusterId).digest('hex').slice(0, 12)}`;
+    const digest = createHash('sha256').update(options.clusterId).digest('hex');
+    this.#chain = `NOMADISH-${digest.slice(0, 12)}`;
+    this.#metric = String(Number.parseInt(`1${digest.slice(0, 7)}`, 16));
   }
 
-  /** Gives the address back, with a shortcoming if it could not be guarded. Only root on Linux tries. */
-  async guard(address: HostAddress): Promise<HostAddress> {
+  /**
+   * Gives the address back, with a shortcoming if it could not be guarded. Only root on Linux tries.
+   * If the host can be made to answer for `spareBlock`, behind the same rules, the address comes with it.
+   */
+  async guard(address: HostAddress, spareBlock?: string): Promise<HostAddress> {
     if (process.platform !== 'linux' || process.getuid?.() !== 0) return address;
     // No other machine can reach loopback.
     if (address.ip.startsWith('127.')) return address;
     try {
+      if (spareBlock) this.#blocks.add(spareBlock);
       await this.#inTurn(() =>
         this.#enforce(new Map(this.#guarded).set(address.ip, address.device), this.#staticPorts),
       );
-      return address;
+      return spareBlock && (await this.#answerFor(spareBlock)) ? { ...address, nodeBlock: spareBlock } : address;
     } catch (error) {
       const risk = `A machine that routes to ${address.ip} through this one can reach tasks`;
       return { ...address, shortcoming: `${risk}, since no firewall rule could be added: ${messageOf(error)}.` };
@@ -81,10 +91,28 @@ export class Firewall {
     this.#isRemoved = true;
     await this.#inTurn(async () => {
       if (!existsSync(markerFile)) return;
+      // Without `ip`, no route was added.
+      await this.#route('flush', 'table', 'local').catch(() => {});
       const unhooking = (await this.#isHooked()) ? [`-D PREROUTING -j ${this.#chain}`] : [];
       await this.#apply([...unhooking, `-X ${this.#chain}`]);
       rmSync(markerFile);
     }).catch((error) => log.warn(`Cannot remove the firewall chain ${this.#chain}: ${messageOf(error)}`));
+  }
+
+  /** One route of type `local` gives the host a whole block, however many nodes come and go. */
+  #answerFor(block: string): Promise<boolean> {
+    return this.#inTurn(async () => {
+      if (this.#isRemoved) return false;
+      await this.#route('replace', 'local', block, 'dev', 'lo');
+      return true;
+    }).catch((error) => {
+      this.#options.log.warn(`Nodes share one address, since ${block} cannot be routed here: ${messageOf(error)}`);
+      return false;
+    });
+  }
+
+  #route(...args: readonly string[]): Promise<string> {
+    return this.#run('ip', ['-4', 'route', ...args, 'metric', this.#metric]);
   }
 
   async #enforce(guarded: ReadonlyMap<string, string>, staticPorts: readonly Port[]): Promise<void> {
@@ -98,6 +126,7 @@ export class Firewall {
       ...[...LOCAL_INTERFACES, ...guarded.values()].map((name) => `-A ${this.#chain} -i ${name} -j RETURN`),
       ...[...guarded.keys()].flatMap((gateway) => dropping(gateway, `${dynamicPorts.min}:${dynamicPorts.max}`)),
       ...staticPorts.flatMap(({ HostIP, Value }) => dropping(HostIP, Value)),
+      ...[...this.#blocks].map((block) => `-A ${this.#chain} -d ${block} -j DROP`),
       ...hooking,
     ]);
     this.#guarded = guarded;
@@ -105,20 +134,20 @@ export class Firewall {
   }
 
   async #isHooked(): Promise<boolean> {
-    const rules = await this.#run('iptables', ['--table', 'raw', '--list-rules', 'PREROUTING']);
+    const rules = await this.#run('iptables', [...WAITING_FOR_LOCK, '--table', 'raw', '--list-rules', 'PREROUTING']);
     return rules.includes(this.#chain);
   }
 
   /** Makes or empties the chain, then carries out `commands`, all as one change. */
   async #apply(commands: readonly string[]): Promise<void> {
     const script = ['*raw', `:${this.#chain} - [0:0]`, ...commands, 'COMMIT', ''].join('\n');
-    await this.#run('iptables-restore', ['--noflush'], script);
+    await this.#run('iptables-restore', [...WAITING_FOR_LOCK, '--noflush'], script);
   }
 
   #run(program: string, args: readonly string[], input = ''): Promise<string> {
     const PATH = [this.#options.searchPath, '/usr/sbin', '/sbin'].filter(Boolean).join(delimiter);
     return new Promise((resolve, reject) => {
-      const child = execFile(program, [...WAITING_FOR_LOCK, ...args], { env: { PATH } }, (error, stdout, stderr) => {
+      const child = execFile(program, args, { env: { PATH } }, (error, stdout, stderr) => {
         if (!error) return resolve(stdout);
         const cause = systemCodeOf(error) === 'ENOENT' ? `${program} is not installed` : stderr.trim().split('\n')[0];
         reject(new Error(cause || messageOf(error)));

@@ -3,6 +3,7 @@ import type { Clock } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { MILLISECOND, type Nanos, SECOND } from '../../../base/time.ts';
 import type { Bridge } from '../../host/address.ts';
+import { nodeBlockIn } from '../../host/node-block.ts';
 import { endsWithin, sleep } from '../../waiting.ts';
 import type { DriverHealth } from '../driver.ts';
 import { type Engine, EngineRefusal, EngineUnreachable } from './engine.ts';
@@ -32,7 +33,11 @@ interface Version {
 }
 
 export interface BridgeNetwork {
-  readonly IPAM?: { readonly Config?: readonly { readonly Subnet?: string; readonly Gateway?: string }[] | null };
+  readonly IPAM?: {
+    readonly Config?:
+      | readonly { readonly Subnet?: string; readonly Gateway?: string; readonly IPRange?: string }[]
+      | null;
+  };
   readonly Options?: Readonly<Record<string, string>> | null;
 }
 
@@ -141,5 +146,9 @@ export function bridgeOf({ IPAM, Options }: BridgeNetwork): Bridge | undefined {
   const range = IPAM?.Config?.find(({ Subnet }) => Subnet?.includes('.'));
   const gateway =
     range?.Gateway || range?.Subnet?.replace(/(\d+)\/\d+$/, (_, last: string) => String(Number(last) + 1));
-  return gateway ? { gateway, device: Options?.['com.docker.network.bridge.name'] ?? 'docker0' } : undefined;
+  // With a range of the owner's choosing, containers could be anywhere in the subnet.
+  const spareBlock = range?.IPRange ? undefined : nodeBlockIn(range?.Subnet ?? '');
+  return gateway
+    ? { gateway, device: Options?.['com.docker.network.bridge.name'] ?? 'docker0', spareBlock }
+    : undefined;
 }
