@@ -6,7 +6,8 @@ import type { Api } from '../client/api.ts';
 import { followRollout } from '../client/follow-rollout.ts';
 import { servicesOf, visibleNodes } from '../client/job-report.ts';
 import { isLocalCluster } from '../client/local-address.ts';
-import { outcomeOf, type Submitted } from '../model/rollout.ts';
+import { outcomeOf, type Rollout, type Submitted } from '../model/rollout.ts';
+import type { Advisor } from '../render/explanation.ts';
 import { rolloutStages } from '../render/progress.ts';
 import { formatSuccess, rolloutError, timeoutError } from '../render/rollout-end.ts';
 import { suggestWith } from '../render/shell.ts';
@@ -63,11 +64,16 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
     const { job } = submitted;
     const suggest = suggestWith(targetFlags({ ...flags, ...api.scope, namespace: job.Namespace }));
     const goesOn = `Job "${printable(job.ID)}" was submitted and goes on. See it with: ${suggest('job status', job.ID)}`;
-    const advisor = { suggest, canAddNodes: await isLocalCluster(flags.address) };
+    let advisor: Advisor = { suggest, canAddNodes: await isLocalCluster(flags.address) };
+    async function* advised(signal: AbortSignal): AsyncGenerator<Rollout> {
+      for await (const latest of followRollout(api, submitted, signal)) {
+        if (latest.unplaced && !('cure' in advisor)) advisor = { ...advisor, cure: await fitting?.cure() };
+        yield latest;
+      }
+    }
     const { limit } = this;
-    const rollout = await showProgress(
-      within(limit, (signal) => followRollout(api, submitted, signal)),
-      (latest) => rolloutStages(latest, { ...flags, ...advisor }),
+    const rollout = await showProgress(within(limit, advised), (latest) =>
+      rolloutStages(latest, { ...flags, ...advisor }),
     ).catch((error: unknown) => {
       throw error instanceof UserError ? new UserError(error.message, { ...error, next: goesOn }) : error;
     });
@@ -81,7 +87,6 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
     if (outcome.kind === 'succeeded') return this.print(formatSuccess(rollout, await servicesOf(api, job), suggest));
     const isUnplaced = outcome.kind === 'unplaced';
     const nodes = isUnplaced ? await visibleNodes(api) : [];
-    const cure = isUnplaced ? await fitting?.cure() : undefined;
-    reportFailure(rolloutError(rollout, outcome, { ...advisor, nodes, cure }), isUnplaced ? UNPLACED_EXIT_CODE : 1);
+    reportFailure(rolloutError(rollout, outcome, { ...advisor, nodes }), isUnplaced ? UNPLACED_EXIT_CODE : 1);
   }
 }

@@ -103,15 +103,16 @@ const formatAwaited = ({ what, command, isConditional }: AwaitedValue): string =
     ...(command ? [remedy(command)] : []),
   ].join('\n');
 
-export const fitQuestion = ({ Additions }: Fit): string => `Add ${Additions.length === 1 ? 'it' : 'these'}?`;
+export const fitQuestion = ({ Additions }: Fit): string => `Add ${countsOf(Additions)}?`;
 
-export function formatSupplied({ Additions }: Fit): string {
-  const counts = ORDER.flatMap((kind) => {
-    const { length } = Additions.filter(({ Kind }) => Kind === kind);
+const countsOf = (additions: readonly Addition[]): string =>
+  ORDER.flatMap((kind) => {
+    const { length } = additions.filter(({ Kind }) => Kind === kind);
     return length > 0 ? plural(length, kind) : [];
-  });
-  return chalk.green(counts.length > 0 ? `Added ${counts.join(', ')}.` : 'Nothing to add.');
-}
+  }).join(', ');
+
+export const formatSupplied = ({ Additions }: Fit): string =>
+  Additions.length > 0 ? chalk.green(`Added ${countsOf(Additions)}.`) : 'Nothing was added.';
 
 export function formatVerdict({ Jobs }: Fit): string {
   const [only] = Jobs;

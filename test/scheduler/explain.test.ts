@@ -43,6 +43,11 @@ const told = (world, id, options?) =>
 
 const IN_RACK_2 = [['${meta.rack}', '=', 'r2']];
 
+test('nodes without Consul, as those of a real Nomad may be, are told of with the way out', () => {
+  const listed = { group: { Services: [{ Name: 'site' }] } };
+  expect(told(worldAfter({ a: {} }, []), 'web', listed)).toMatch(/No node has Consul.*\nSet provider = "nomad"/);
+});
+
 test('a node is told of with every check that it fails', () => {
   const world = worldAfter({ a: { Meta: { rack: 'r1' }, Datacenter: 'west', reservedPorts: '22' } }, [
     run('proxy', { ports: { http: 80 }, memoryMb: 9000 }),

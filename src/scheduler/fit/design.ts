@@ -1,8 +1,10 @@
+import { sumBy } from '../../base/collections.ts';
 import { NODE_RULES } from '../../model/local-node.ts';
 import type { Node } from '../../model/node.ts';
 import { obstacleToSupplying } from '../../model/node-attributes.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { NewNode } from '../../model/site.ts';
+import { resolveTarget } from '../placement/constraints.ts';
 import { valuesFrom } from './candidates.ts';
 import { CLASS, CPU, DATACENTER, ID, NAME, POOL, type Wish } from './wishes.ts';
 
@@ -58,9 +60,12 @@ function choose(target: string, wishes: readonly Wish[], design: Design, { build
   const suggestions = wishes.map((wish) => wish.suggest(target, node));
   const isAllowed = (value: string): boolean =>
     (RULES.get(target)?.(value) ?? true) && !(target === ID && taken.has(value));
-  const meritOf = (tried: Node): number => wishes.filter((wish) => wish.isMetBy(tried)).length;
+  // A wish that has two targets can still be met through the other, so it counts for less.
+  const weigh = (met: readonly Wish[]): number => sumBy(met, ({ targets }) => (targets.length > 1 ? 1 : 2));
+  const meritOf = (tried: Node): number => weigh(wishes.filter((wish) => wish.isMetBy(tried)));
   // Of two targets that are compared, one has to be set first, to no gain of its own.
-  const goesFirst = !design.has(target) && wishes.some((wish) => wish.targets.length > 1 && !wish.isMetBy(node));
+  const goesFirst =
+    !resolveTarget(target, node) && wishes.some((wish) => wish.targets.length > 1 && !wish.isMetBy(node));
   let best = { design, merit: meritOf(node) - (goesFirst ? 0.5 : 0) };
   for (const value of valuesFrom(suggestions, stemOf(target))) {
     if (!isAllowed(value)) continue;
@@ -68,7 +73,7 @@ function choose(target: string, wishes: readonly Wish[], design: Design, { build
     // Nodes may share a name, but only if nothing else will do.
     const merit = meritOf(build(tried)) - (target === NAME && taken.has(value) ? 0.25 : 0);
     if (merit > best.merit) best = { design: tried, merit };
-    if (merit === wishes.length) break;
+    if (merit === weigh(wishes)) break;
   }
   return best.design;
 }

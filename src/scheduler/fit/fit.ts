@@ -1,7 +1,9 @@
 import { allHostAccessIn } from '../../acl/host-access.ts';
+import { groupBy } from '../../base/collections.ts';
 import type { Nanos } from '../../base/time.ts';
 import { enterpriseOnly } from '../../jobspec/enterprise.ts';
 import type { Job } from '../../jobspec/types.ts';
+import type { Allocation } from '../../model/allocation.ts';
 import type { Fit, JobFit, Spreading } from '../../model/fit.ts';
 import { disallowedIn, isNamespaceName, type NamespaceSpec } from '../../model/namespace.ts';
 import type { Node } from '../../model/node.ts';
@@ -9,11 +11,10 @@ import { isPoolName } from '../../model/node-pool.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import type { Site } from '../../model/site.ts';
 import { unsupportedIn } from '../../model/unsupported.ts';
-import { runsOnEveryNode } from '../job-kinds.ts';
-import type { ClusterView } from '../rehearsal.ts';
+import type { ClusterView, JobStanding } from '../rehearsal.ts';
 import { fitJob } from './fit-job.ts';
 import { Proposal } from './proposal.ts';
-import { casesOf, Trial } from './trial.ts';
+import { followsNodes, newcomers } from './trial.ts';
 
 export interface Surroundings {
   readonly site: Site;
@@ -69,16 +70,21 @@ function unsetMeta(job: Job, nodes: readonly Node[]): string[] {
   return [...keys].filter((key) => !nodes.some(({ Meta }) => Object.hasOwn(Meta, key))).sort();
 }
 
-/** A job that is being fitted is left out, since it is meant to start. */
 function spreading(before: Proposal, after: Proposal, fitted: readonly Job[], now: Nanos): Spreading[] {
-  const isFitted = (job: Job): boolean => fitted.some((each) => jobKey(keyOfJob(each)) === jobKey(keyOfJob(job)));
-  const running = before.cluster.jobs.map(({ job }) => job).filter((job) => runsOnEveryNode(job) && !isFitted(job));
-  return running.flatMap((job) =>
-    casesOf(job, before.cluster, now).flatMap((subject) => {
-      const anyway = new Set(new Trial(subject, before).plan.created.map(({ NodeID }) => NodeID));
-      const started = new Trial(subject, after).plan.created.filter(({ NodeID }) => !anyway.has(NodeID));
-      const NodeNames = [...new Set(started.map(({ NodeName }) => NodeName))];
-      return NodeNames.length > 0 ? { ...keyOfJob(job), NodeNames } : [];
-    }),
+  // A job that is being fitted is meant to start.
+  const isFitted = ({ job }: JobStanding): boolean =>
+    fitted.some((each) => jobKey(keyOfJob(each)) === jobKey(keyOfJob(job)));
+  const everywhere = before.cluster.jobs.filter((each) => followsNodes(each) && !isFitted(each));
+  const placeOf = (allocation: Allocation): string => `${allocation.NodeID}/${jobKey(allocation)}`;
+  const anyway = new Set(newcomers({ everywhere, now }, before).map(placeOf));
+  const started = groupBy(
+    newcomers({ everywhere, now }, after).filter((each) => !anyway.has(placeOf(each))),
+    jobKey,
   );
+  return everywhere.flatMap(({ job }) => {
+    const allocations = started.get(jobKey(keyOfJob(job)));
+    return allocations
+      ? { ...keyOfJob(job), NodeNames: [...new Set(allocations.map(({ NodeName }) => NodeName))] }
+      : [];
+  });
 }

@@ -7,6 +7,7 @@ import { capacityHeldBy } from '../../model/allocated-resources.ts';
 import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/explanation.ts';
 import type { Node } from '../../model/node.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
+import { resolveTarget } from '../placement/constraints.ts';
 import { demandOf } from '../placement/demand.ts';
 import { obstacleToChoosing } from './design.ts';
 import type { Trial } from './trial.ts';
@@ -40,8 +41,11 @@ export function beyondTheMachine({ view, subject, proposal }: Trial): string[] {
 /** What still stands against the best node that there can be. `butForRoom` leaves out what `beyondTheMachine` says. */
 export function obstaclesOn(node: Node, trial: Trial, group: TaskGroup, { butForRoom = false } = {}): string[] {
   const failed = verdictOn(node, trial, group);
+  // Cores count as their MHz too, which would say the same thing twice.
+  const lacksCores = failed.some(({ Check }) => Check === 'cores');
   if (failed.length === 0) return [`Another node would not help group "${group.Name}" to a place.`];
   return failed
+    .filter(({ Check }) => !(lacksCores && Check === 'cpu'))
     .filter(({ Check }) => !(butForRoom && SHARED.some(({ check }) => check === Check)))
     .map((each) => describe(each, node, trial, group));
 }
@@ -69,7 +73,7 @@ const TARGET_OF_CHECK = new Map([
 
 function describe({ Check, Wanted, Actual }: FailedCheck, node: Node, trial: Trial, group: TaskGroup): string {
   const target = TARGET_OF_CHECK.get(Check) ?? Check.replace(/^distinct_property |^missing property "(.*)"$/, '$1');
-  if (target.startsWith('${')) return describeTarget(target, Actual, trial, group);
+  if (target.startsWith('${')) return describeTarget(target, trial, group);
   if (Check === STATUS_CHECK) return `It asks for node ${node.Name}, which is ${Actual}.`;
   if (Check === 'missing devices') return `It needs the device "${Wanted}", and local nodes offer none.`;
   if (Check === 'cores') return `It needs ${Wanted} to itself, and the machine has ${Actual}.`;
@@ -79,12 +83,16 @@ function describe({ Check, Wanted, Actual }: FailedCheck, node: Node, trial: Tri
     return `The ${Check} is not available: ${sentence(Actual ?? 'there is no such driver')}`;
   if (Check === 'missing network') return `No node can offer the network mode "${Wanted}".`;
   if (Check === 'bridge network') return `No node can offer a bridge network: ${sentence(Actual ?? '')}`;
+  if (Check.startsWith('network: reserved'))
+    return `Group "${group.Name}" wants ${Wanted} twice, and a node's host networks have one address.`;
+  if (demandOf(trial.view.job, group).constraints.some(({ constraint }) => constraint.LTarget === Check))
+    return `A constraint compares the plain text "${Check}", which no node can change. A property is written as \${...}.`;
   const isShared = Check.startsWith('port ') && !trial.proposal.site.HasAddressPerNode;
   const why = isShared ? ' Local nodes share one address.' : '';
   return `For ${Check}, group "${group.Name}" wants ${Wanted} and finds ${Actual ?? 'none'}.${why}`;
 }
 
-function describeTarget(target: string, actual: string | null, { view }: Trial, group: TaskGroup): string {
+function describeTarget(target: string, { view }: Trial, group: TaskGroup): string {
   const demand = demandOf(view.job, group, view);
   const asked = [
     ...wishesOf(demand).flatMap(({ targets, words, isLenient }) =>
@@ -97,7 +105,8 @@ function describeTarget(target: string, actual: string | null, { view }: Trial, 
   const wanted = [...new Set(asked)].join(' and ');
   const obstacle = obstacleToChoosing(target);
   if (!obstacle) return `No new node can be given a value that meets ${wanted}.`;
-  return `It wants ${wanted}, and finds ${actual ?? 'it unset'}: ${obstacle}.`;
+  const actual = view.nodes[0] && resolveTarget(target, view.nodes[0]);
+  return `It wants ${wanted}, and here that is ${actual ?? 'not set'}: ${obstacle}.`;
 }
 
 const sentence = (text: string): string => text.replace(/\.?$/, '.');

@@ -4,7 +4,6 @@ import { namesOf, supplyKey } from '../../model/fit.ts';
 import type { Node } from '../../model/node.ts';
 import { jobKey } from '../../model/record.ts';
 import { type NewNode, type Site, withSupplies, wouldBeNode } from '../../model/site.ts';
-import type { VolumeView } from '../placement/volumes.ts';
 import type { ClusterView } from '../rehearsal.ts';
 import { canName, choicesOf, type Design, HOSTNAME, type Workbench } from './design.ts';
 import type { Wish } from './wishes.ts';
@@ -65,11 +64,11 @@ export class Proposal {
     return this.#nodes;
   }
 
-  get volumes(): VolumeView | undefined {
+  get view(): ClusterView {
     const { volumes } = this.cluster;
     const hasCsiVolume = (key: CsiVolumeKey): boolean =>
       this.supplies({ Kind: 'CSI volume', Name: key.ID, Namespace: key.Namespace }) || !!volumes?.hasCsiVolume(key);
-    return volumes && { ...volumes, hasCsiVolume };
+    return { ...this.cluster, nodes: this.nodes, volumes: volumes && { ...volumes, hasCsiVolume } };
   }
 
   get additions(): Addition[] {

@@ -6,7 +6,8 @@ import type { Explanation } from '../../model/explanation.ts';
 import { launchesJobs } from '../../model/launch.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { asSubmitted, explainJob, viewOfJob } from '../explain.ts';
-import type { JobView, Plan } from '../plan.ts';
+import { runsOnEveryNode } from '../job-kinds.ts';
+import type { JobView, Occasion, Plan } from '../plan.ts';
 import type { ClusterView, JobStanding } from '../rehearsal.ts';
 import { schedule } from '../schedule.ts';
 import type { Proposal } from './proposal.ts';
@@ -14,6 +15,8 @@ import type { Proposal } from './proposal.ts';
 /** A job, and the work that it finds on the cluster. */
 export interface Case extends Pick<ClusterView, 'jobs' | 'bystanders'> {
   readonly job: Job;
+  /** The other jobs that would start on a new node, and take some of its room. */
+  readonly everywhere: readonly JobStanding[];
   readonly now: Nanos;
 }
 
@@ -27,13 +30,30 @@ export function casesOf(job: Job, { jobs, bystanders }: ClusterView, now: Nanos)
   const isOwn = (each: Allocation): boolean =>
     jobKey(each) === key || (launchesJobs(job) && jobKey(each).startsWith(`${key}/`));
   const others = [...bystanders, ...jobs.flatMap(unendedOf)].filter((each) => !isOwn(each));
-  const afresh = { job, now, jobs: [], bystanders: others };
+  const everywhere = jobs.filter((each) => each !== stored && followsNodes(each));
+  const afresh = { job, now, everywhere, jobs: [], bystanders: others };
   if (!stored || launchesJobs(job)) return [afresh];
   const asItStands = { ...afresh, jobs: [stored] };
   return asSubmitted(job, stored.job) === stored.job ? [asItStands] : [afresh, asItStands];
 }
 
+export const followsNodes = ({ job }: JobStanding): boolean => runsOnEveryNode(job) && !launchesJobs(job);
+
 const unendedOf = ({ allocations }: JobStanding): Allocation[] => allocations.filter((each) => !hasEnded(each));
+
+const occasionFor = (job: Job, now: Nanos): Occasion => ({ evaluationId: 'fit', now, seed: jobKey(keyOfJob(job)) });
+
+/** What the jobs that run on every node would start, once the proposal is carried out. */
+export function newcomers({ everywhere, now }: Pick<Case, 'everywhere' | 'now'>, proposal: Proposal): Allocation[] {
+  const { jobs, bystanders } = proposal.cluster;
+  const started: Allocation[] = [];
+  for (const standing of everywhere) {
+    const others = [...bystanders, ...jobs.filter((each) => each !== standing).flatMap(unendedOf), ...started];
+    const view = viewOfJob({ ...proposal.view, jobs: [standing], bystanders: others }, undefined);
+    started.push(...schedule(view, occasionFor(standing.job, now)).created);
+  }
+  return started;
+}
 
 /** What the scheduler would make of a case, on the cluster that is proposed. */
 export class Trial {
@@ -46,10 +66,11 @@ export class Trial {
   constructor(subject: Case, proposal: Proposal) {
     this.subject = subject;
     this.proposal = proposal;
-    const { job, jobs, bystanders, now } = subject;
-    this.#cluster = { ...proposal.cluster, nodes: proposal.nodes, volumes: proposal.volumes, jobs, bystanders };
+    const { job, jobs, now } = subject;
+    const bystanders = [...subject.bystanders, ...newcomers(subject, proposal)];
+    this.#cluster = { ...proposal.view, jobs, bystanders };
     this.view = viewOfJob(this.#cluster, job);
-    this.plan = schedule(this.view, { evaluationId: 'fit', now, seed: 'fit' });
+    this.plan = schedule(this.view, occasionFor(job, now));
   }
 
   on(proposal: Proposal): Trial {
