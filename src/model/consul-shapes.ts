@@ -142,5 +142,8 @@ export interface HealthRow {
 export const healthRow = (instance: ConsulInstance): HealthRow => ({
   Node: nodeJson(instance.node),
   Service: serviceJson(instance.service),
-  Checks: [nodeCheck(instance.node), ...serviceChecks(instance)],
+  Checks: [
+    { ...nodeCheck(instance.node), ...(instance.isUnknown && { Status: 'critical' }) },
+    ...serviceChecks(instance),
+  ],
 });

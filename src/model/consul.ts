@@ -9,6 +9,8 @@ export const CONSUL_VERSION = '1.21.0+builtin';
 export interface ConsulInstance {
   readonly service: ServiceRegistration;
   readonly node: Node;
+  /** Its allocation is. It stays so after its node is back, until the node has told how it stands. */
+  readonly isUnknown: boolean;
   /** By id. */
   readonly checks: readonly (readonly [string, CheckState])[];
 }

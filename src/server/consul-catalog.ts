@@ -1,6 +1,7 @@
 // The catalog as Consul would have it: the `consul` provider's services, of every namespace.
 
 import { sortBy } from '../base/collections.ts';
+import { isUnknown } from '../model/allocation.ts';
 import type { ConsulInstance } from '../model/consul.ts';
 import { isAbsent, type Node } from '../model/node.ts';
 import { checksFor, leadsTo, type ServiceRegistration } from '../model/service.ts';
@@ -33,7 +34,10 @@ export const consulNodes = (state: State): Node[] =>
 function joined(state: State, services: readonly ServiceRegistration[]): ConsulInstance[] {
   const instances = services.flatMap((service) => {
     const node = service.Provider === 'consul' ? state.nodes.get(service.NodeID) : undefined;
-    return node ? { service, node, checks: checksFor(service, state.allocations.get(service.AllocID)?.Checks) } : [];
+    if (!node) return [];
+    const allocation = state.allocations.get(service.AllocID);
+    const checks = checksFor(service, allocation?.Checks);
+    return { service, node, checks, isUnknown: allocation !== undefined && isUnknown(allocation) };
   });
   return sortBy(instances, ({ node, service }) => `${node.Name} ${service.ID}`);
 }

@@ -47,7 +47,7 @@ function applyReports(tx: Transaction, reports: Iterable<AllocationReport>): voi
     const allocation = isUnknown(known) ? onReturn(known, reported, tx.now) : reported;
     if (isUnknown(allocation)) returned.push(allocation);
     if (!isDeepStrictEqual(known, allocation)) tx.allocations.put({ ...allocation, ModifyTime: tx.now });
-    replaceServices(tx, report, allocation.DeletedServices);
+    replaceServices(tx, allocation, report.Services);
     if (endedUnasked(tx, allocation)) toReplace.push(allocation);
   }
   requestEvaluations(tx, toReplace, 'alloc-failure');

@@ -2,10 +2,11 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { sumBy } from '../base/collections.ts';
+import { hasEnded, isUnknown, isWanted } from '../model/allocation.ts';
 import type { AllocationReport } from '../model/assignment.ts';
-import { worstOf } from '../model/check.ts';
+import { type CheckStatus, worstOf } from '../model/check.ts';
 import { UNSTORED } from '../model/record.ts';
-import { checksFor, type ServiceRegistration } from '../model/service.ts';
+import { checksFor, type ServiceInstance, type ServiceRegistration } from '../model/service.ts';
 import type { StoredAllocation } from '../state/tables.ts';
 import { found } from './lookups.ts';
 import type { Server } from './server.ts';
@@ -13,20 +14,38 @@ import type { Transaction } from './transaction.ts';
 
 export function replaceServices(
   tx: Transaction,
-  { ID, Services, Checks }: AllocationReport,
-  deleted: readonly string[] = [],
+  allocation: StoredAllocation,
+  instances: readonly ServiceInstance[],
 ): void {
-  const reported = new Map<string, ServiceRegistration>();
-  for (const instance of Services) {
-    const Health = worstOf(checksFor(instance, Checks).map(([, { Status }]) => Status));
-    if (!deleted.includes(instance.ID)) reported.set(instance.ID, { ...instance, Health, ...UNSTORED });
+  const wanted = new Map<string, ServiceRegistration>();
+  for (const instance of isBeyondRecall(allocation) ? [] : instances) {
+    if (allocation.DeletedServices?.includes(instance.ID)) continue;
+    wanted.set(instance.ID, { ...instance, Health: healthOf(instance, allocation), ...UNSTORED });
   }
-  for (const known of tx.services.find({ allocation: ID })) {
-    const service = reported.get(known.ID);
+  for (const known of tx.services.find({ allocation: allocation.ID })) {
+    const service = wanted.get(known.ID);
     if (!service) tx.services.delete(known);
-    else if (isDeepStrictEqual({ ...known, ...UNSTORED }, service)) reported.delete(known.ID);
+    else if (isDeepStrictEqual({ ...known, ...UNSTORED }, service)) wanted.delete(known.ID);
   }
-  for (const service of reported.values()) tx.services.put(service);
+  for (const service of wanted.values()) tx.services.put(service);
+}
+
+/** What a silent node last said of its checks vouches for nothing. */
+const healthOf = (instance: ServiceInstance, allocation: StoredAllocation): CheckStatus =>
+  isUnknown(allocation) ? 'critical' : worstOf(checksFor(instance, allocation.Checks).map(([, { Status }]) => Status));
+
+/** It has ended, or is to stop and has no node to withdraw its services. */
+const isBeyondRecall = (allocation: StoredAllocation): boolean =>
+  hasEnded(allocation) || (isUnknown(allocation) && !isWanted(allocation));
+
+/** A registration never outlives its allocation, nor passes while that is `unknown`, though no node reports either. */
+export function settleServices(tx: Transaction): void {
+  for (const { before, after } of tx.changes.in(tx.allocations)) {
+    if (!before || hasEnded(before)) continue;
+    if (!after) replaceServices(tx, before, []);
+    else if (isBeyondRecall(after) || isUnknown(before) !== isUnknown(after))
+      replaceServices(tx, after, tx.services.find({ allocation: after.ID }));
+  }
 }
 
 export const deleteService = (

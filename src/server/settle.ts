@@ -7,13 +7,14 @@ import { recountChildren, recountSummaries } from './job-summaries.ts';
 import { settleAbsences } from './node-absence.ts';
 import { settleVolumeStates } from './node-volumes.ts';
 import { rescheduleLaunches } from './periodic.ts';
+import { settleServices } from './services.ts';
 import type { Transaction } from './transaction.ts';
 import { settleVolumeClaims } from './volume-claims.ts';
 
 /** Brings up to date whatever follows from a write's changes, so that no use case has to remember to. */
 export function settle(tx: Transaction): void {
   settleAbsences(tx);
-  withdrawServices(tx);
+  settleServices(tx);
   settleVolumeStates(tx);
   settleVolumeClaims(tx);
   settleHandovers(tx);
@@ -22,13 +23,6 @@ export function settle(tx: Transaction): void {
   restateJobs(tx);
   recountChildren(tx);
   rescheduleLaunches(tx);
-}
-
-/** A registration never outlives its allocation, whether or not the node was there to withdraw it. */
-function withdrawServices(tx: Transaction): void {
-  for (const allocation of justEnded(tx)) {
-    for (const service of tx.services.find({ allocation })) tx.services.delete(service);
-  }
 }
 
 function wakeBlockedEvaluations(tx: Transaction): void {

@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../src/base/time.ts';
 import { isLive } from '../../src/model/allocation.ts';
+import { healthRow } from '../../src/model/consul-shapes.ts';
 import { stopAllocation } from '../../src/server/allocation-steering.ts';
+import { consulInstances } from '../../src/server/consul-catalog.ts';
 import { startDrain } from '../../src/server/drains.ts';
 import { registerNode } from '../../src/server/nodes.ts';
 import { reportTaker } from '../../src/server/reports.ts';
@@ -86,7 +88,19 @@ describe('lost_after', () => {
     const rig = await afterOutage(withDisconnect({ LostAfter: HOUR, Replace: false }, { type }));
     await rig.settled(stopAllocation(rig.server, rig.allocations('web')[0].ID));
     await rig.wait('1m');
-    expect(standing(rig)).toEqual(['a stop unknown', 'b run running']);
+    expect([standing(rig), registered(rig)]).toEqual([['a stop unknown', 'b run running'], ['b']]);
+  });
+
+  test('the services of an unknown allocation are critical, until its node has told how it stands', async () => {
+    const group = { Disconnect: { LostAfter: HOUR, Replace: false }, Services: [{ Name: 'web' }] };
+    const rig = await afterOutage({ group }, { a: { Attributes: { 'consul.version': '1.20.0' } } });
+    const health = () =>
+      consulInstances(rig.state).map((each) => [each.service.Health, healthRow(each).Checks[0].Status]);
+    expect(health()).toEqual([['critical', 'critical']]);
+    await registerNode(rig.server, rig.state.nodes.get('a'), { HTTPAddr: '127.0.0.1:4646' });
+    expect(health()).toEqual([['critical', 'critical']]);
+    await rig.startNode('a');
+    expect(health()).toEqual([['passing', 'passing']]);
   });
 
   test('batch work that was finished meanwhile is not tried again when its replacement fails', async () => {
