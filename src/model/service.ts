@@ -33,12 +33,12 @@ export interface MeshPart {
 
 export const isSidecar = ({ Connect }: ServiceInstance): boolean => Connect?.Role === 'proxy';
 
-/** Whether the mesh reaches that service through it. A terminating gateway's `*` stands for any. */
+/** Whether the mesh reaches that service through it. A terminating gateway's `*` stands for any, and case is ignored. */
 export const leadsTo = ({ Connect }: ServiceInstance, name: string): boolean =>
-  Connect?.Destinations.some((each) => each === name || each === '*') ?? false;
+  Connect?.Destinations.some((each) => each === '*' || each.toLowerCase() === name.toLowerCase()) ?? false;
 
 export interface ServiceRegistration extends ServiceInstance, Indexed {
-  /** The worst of its checks. With none, it is passing. */
+  /** The worst of its checks. With none, it is passing. It is critical while its allocation is `unknown`. */
   readonly Health: CheckStatus;
 }
 

@@ -8,7 +8,7 @@ import { OWN_ADDRESS } from '../../model/site.ts';
 import { withJob } from '../../server/allocations.ts';
 import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
 import type { Server } from '../../server/server.ts';
-import type { Lookup, ServiceLookup } from './names.ts';
+import type { Lookup } from './names.ts';
 
 type State = Server['state'];
 
@@ -25,6 +25,8 @@ export interface Catalog {
   consulPort(): number | undefined;
 }
 
+const INSTANCES_BY_KIND = { service: consulInstances, connect: meshEntrances, ingress: ingressesOf };
+
 const addressOf = (node: Node): string => node.Attributes[OWN_ADDRESS] ?? '';
 
 /** Critical instances are left out. */
@@ -35,21 +37,13 @@ export function targetsOf({ state, consulPort }: Catalog, lookup: Lookup): Targe
     return named.map((node) => ({ address: addressOf(node) }));
   }
   const { kind, name, tag } = lookup;
-  const instances = kind === 'ingress' ? ingressesOf(state, name) : instancesOf(state, lookup);
+  const instances = INSTANCES_BY_KIND[kind](state, name);
   if (instances.length === 0 && kind === 'service' && name === 'consul' && !tag)
     return consulItself(state, consulPort());
   return instances
     .filter(({ service }) => consulStatus(service.Health) !== 'critical')
     .filter(({ service }) => tag === undefined || service.Tags.some((each) => each.toLowerCase() === tag))
     .map(targetOf);
-}
-
-function instancesOf(state: State, { kind, name }: ServiceLookup): ConsulInstance[] {
-  const known = state.services
-    .find()
-    .flatMap(({ ServiceName, Connect }) => [ServiceName, ...(Connect?.Destinations ?? [])]);
-  const spellings = new Set([name, ...known.filter((each) => each.toLowerCase() === name)]);
-  return [...spellings].flatMap((each) => (kind === 'service' ? consulInstances : meshEntrances)(state, each));
 }
 
 function targetOf({ service: { Address, Port, Health, Weights }, node }: ConsulInstance): Target {
