@@ -11,6 +11,7 @@ import { isPoststop } from '../model/task-roles.ts';
 import type { AllocationUsage } from '../model/usage.ts';
 import { AllocationChecks } from './checks/allocation-checks.ts';
 import type { ResolvedCheck } from './checks/resolve-checks.ts';
+import { unwatchedChecks } from './checks/unwatched-checks.ts';
 import { clientStatusOf } from './client-status.ts';
 import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { allocationFolders } from './folders.ts';
@@ -206,6 +207,7 @@ export class AllocationRunner {
   async #prepare(): Promise<void> {
     this.#stopIfOver();
     if (this.#isEnding && !this.#crew.owesPoststop) this.abandon();
+    if (!this.#crew.mayAnyBeRunning) this.checks.forgetInherited();
     // A failure is kept for the tasks that are to start. Those that an earlier agent started are not disturbed by it.
     await this.#setUp.attempt().catch((error) => {
       if (!this.#crew.mayAnyBeRunning || !(error instanceof StartFailure)) return;
@@ -216,6 +218,7 @@ export class AllocationRunner {
     if (!this.#unwanted.signal.aborted) await this.#crew.notify('poststart');
     // Only its poststop tasks are left to start, and the services that were just rebuilt must not be reported.
     else if (!this.#halted.signal.aborted) await this.#runPrekillOnce();
+    this.checks.forgetInherited();
     this.#isPrepared = true;
     this.#changed();
   }
@@ -280,7 +283,7 @@ export class AllocationRunner {
       TaskStates,
       Services: Stuck ? [] : this.#catalog.instances,
       ...(Stuck && !this.#crew.haveAllEnded && { Stuck }),
-      Checks: this.checks.states,
+      Checks: this.checks.statesWith(unwatchedChecks(this.allocation, TaskStates)),
       NetworkStatus: this.#network.status,
     };
   }

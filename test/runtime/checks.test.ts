@@ -8,7 +8,8 @@ import { HOUR, MILLISECOND } from '../../src/base/time.ts';
 import { failureOf } from '../../src/model/task-failure.ts';
 import { causesOfFailure } from '../../src/render/task-events.ts';
 import { standingAfter } from '../../src/runtime/checks/thresholds.ts';
-import { jobOf, restarts, shell } from './support/allocations.ts';
+import { killTasksOf } from '../../src/runtime/stopped-node.ts';
+import { jobOf, NODE, restarts, shell } from './support/allocations.ts';
 import { probe, serviceWith } from './support/probes.ts';
 import { testNode } from './support/test-node.ts';
 
@@ -48,6 +49,10 @@ describe('a probe', () => {
     const site = await testSite();
     const findings = [await probe(site, { Path }), await probe(site, { Path }, 'consul')];
     expect(findings.map(({ status }) => status)).toEqual(expected);
+  });
+
+  test('names the status of an answer that is empty', async () => {
+    expect((await probe(await testSite(), { Path: '/503', Method: 'HEAD' })).output).toBe('HTTP status 503');
   });
 
   test('sends its method, headers and body, and after a redirect only what belongs there', async () => {
@@ -166,13 +171,33 @@ describe.for(['group', 'task'])('the check of a %s', (level) => {
   });
 
   test('restarts the task by check_restart, until its attempts are used', async () => {
-    const { job } = await watched(await testSite(), { Path: '/500', CheckRestart: { Limit: 2, Grace: MILLISECOND } });
+    const { job, statusIn } = await watched(await testSite(), {
+      Path: '/500',
+      CheckRestart: { Limit: 2, Grace: MILLISECOND },
+    });
     await job.becomes('failed');
     expect(job.state().Restarts).toBe(1);
     expect(job.eventTypes().slice(-3)).toEqual(['Restart Signaled', 'Terminated', 'Not Restarting']);
     expect(job.event('Restart Signaled').DisplayMessage).toBe('healthcheck: check "alive" unhealthy');
     const blamed = [failureOf(job.state()), causesOfFailure(job.current().TaskStates)[0].event];
     expect(blamed.map(({ Type }) => Type)).toEqual(['Restart Signaled', 'Restart Signaled']);
+    // Neither a start nor the way to a restart leaves it with no check, which would pass for healthy.
+    const whileRunning = job.reports().filter(({ TaskStates }) => TaskStates.main.State === 'running');
+    expect(new Set(whileRunning.map(statusIn))).toEqual(new Set(['pending', 'critical']));
+  });
+
+  test('begins anew if its task has not run on', async () => {
+    const site = await testSite();
+    const { node, job, statusIn, turns } = await watched(site, { FailuresBeforeCritical: 1000 });
+    await job.becomes('running');
+    await turns('passing');
+    node.close();
+    await killTasksOf(node.machine, NODE);
+    site.status = 503;
+    const reported = job.reports().length;
+    await node.open();
+    await turns('pending');
+    expect(job.reports().slice(reported).map(statusIn)).not.toContain('passing');
   });
 
   test('restarts nothing within its grace', async () => {

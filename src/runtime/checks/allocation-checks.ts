@@ -30,9 +30,10 @@ export class AllocationChecks {
     this.#around = around;
   }
 
-  get states(): CheckStates | undefined {
-    if (this.#monitors.size === 0) return undefined;
-    return Object.fromEntries([...this.#monitors].map(([id, { state }]) => [id, state]));
+  /** `standIns` count for the checks that are not being probed. */
+  statesWith(standIns: CheckStates): CheckStates | undefined {
+    const states = { ...standIns, ...Object.fromEntries([...this.#monitors].map(([id, { state }]) => [id, state])) };
+    return this.#isClosed || Object.keys(states).length === 0 ? undefined : states;
   }
 
   get results(): CheckResults {
@@ -65,6 +66,11 @@ export class AllocationChecks {
   /** Any task may be the one that answers for a service of the group. */
   noteTaskStart(): void {
     for (const monitor of this.#monitors.values()) if (monitor.target.task === undefined) monitor.expectStart();
+  }
+
+  /** How a check stood says nothing of a task that has started anew since. */
+  forgetInherited(): void {
+    this.#inherited.clear();
   }
 
   /** Ends all of them for good. */

@@ -41,7 +41,7 @@ export class CheckMonitor {
     this.target = target;
     this.#around = around;
     this.#state = inherited
-      ? { ...inherited, ServiceName: target.serviceName }
+      ? { ...inherited, ServiceID: target.serviceId, ServiceName: target.serviceName, Name: target.check.Name }
       : stateOf(target, initialStatusOf(target), '', now);
     this.#standing = { status: this.#state.Status, successes: 0, failures: 0 };
     this.#latest = { output: this.#state.Output, at: now };

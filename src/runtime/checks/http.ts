@@ -30,7 +30,7 @@ export const probeHttp: Probe = async (target, signal) => {
     const { statusCode = 0, headers } = response;
     if (!REDIRECTS.includes(statusCode) || !headers.location) {
       const body = await beginningOf(response);
-      const output = statusCode === 200 ? 'nomad: http ok' : body;
+      const output = statusCode === 200 ? 'nomad: http ok' : body || `HTTP status ${statusCode}`;
       return { status: statusOf(statusCode, target), statusCode, output };
     }
     response.destroy();
