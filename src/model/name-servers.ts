@@ -3,6 +3,7 @@
 import { serviceProxiedBy } from '../jobspec/connect/roles.ts';
 import type { Task, TaskGroup } from '../jobspec/types.ts';
 import { namespaceModeOf } from './network.ts';
+import { consulNameIn } from './task-texts.ts';
 
 /** The engine's network that the relay is always on. The host reaches it there too. */
 export const DEFAULT_NETWORK = 'bridge';
@@ -10,6 +11,8 @@ export const DEFAULT_NETWORK = 'bridge';
 export const USUAL_GATEWAY = '172.17.0.1';
 
 const CONTAINER_DRIVERS = ['docker', 'podman'];
+
+export const isSandboxed = ({ Driver }: Task): boolean => ['exec', 'java'].includes(Driver);
 
 /**
  * The engine's network on which a task would ask the relay. Undefined if it has no `/etc/resolv.conf` that is ours to
@@ -22,7 +25,9 @@ export function networkAskingRelay(task: Task, group: TaskGroup, resolve = (text
   if (['host', 'default'].includes(ownMode)) return DEFAULT_NETWORK;
   if (ownMode) return /^(none$|container:|task:|ns:)/.test(ownMode) ? undefined : ownMode;
   if (task.Driver === 'raw_exec' || groupMode === 'none') return undefined;
-  return isContainer || groupMode === 'bridge' ? DEFAULT_NETWORK : undefined;
+  if (isContainer || groupMode === 'bridge') return DEFAULT_NETWORK;
+  // A process on the host's network has no other need of an engine, so it is not made to depend on one for nothing.
+  return isSandboxed(task) && consulNameIn(task) ? DEFAULT_NETWORK : undefined;
 }
 
 /** As they are written. A container's own come before its group's. */

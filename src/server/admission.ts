@@ -6,7 +6,7 @@ import { enterpriseOnly } from '../jobspec/enterprise.ts';
 import { readJobJson } from '../jobspec/from-json.ts';
 import type { Job } from '../jobspec/types.ts';
 import { validateJob } from '../jobspec/validate.ts';
-import { consulNameWarnings } from '../model/consul-names.ts';
+import { consulWarnings } from '../model/consul-warnings.ts';
 import { beyondFolders } from '../model/csi-volume.ts';
 import { meshWarnings } from '../model/mesh-limits.ts';
 import { disallowedIn } from '../model/namespace.ts';
@@ -44,12 +44,14 @@ export function reviewJob(server: Server, submitted: unknown): Review {
       ...oversubscriptionWarnings(server.state, job),
       ...beyondFolders(job),
       ...meshWarnings(job),
-      ...consulNameWarnings(job),
+      ...consulWarnings(job, hasDocker(server.state)),
       ...absentFunctionWarnings(job),
     ],
     unsupported: unsupportedIn(job),
   };
 }
+
+const hasDocker = (state: State): boolean => state.nodes.find().some(({ Drivers }) => Drivers.docker?.Detected);
 
 function* missingFromSite(server: Server, { ID, Region, NodePool }: Job): Generator<string> {
   if (!regionsOf(server).includes(Region)) yield `job "${ID}" is for region "${Region}", and ${whichRegions(server)}`;

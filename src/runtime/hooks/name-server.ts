@@ -2,23 +2,23 @@ import { chmodSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
-import { type Nanos, SECOND } from '../../base/time.ts';
 import { groupOf } from '../../model/allocation.ts';
 import { DNS_PORT } from '../../model/dns-relay.ts';
 import { networkAskingRelay, ownServersOf, USUAL_GATEWAY } from '../../model/name-servers.ts';
 import { OWN_ADDRESS } from '../../model/site.ts';
+import { consulNameIn } from '../../model/task-texts.ts';
 import { EngineUnreachable } from '../drivers/docker/engine.ts';
 import { readText } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
 import { interpolate } from '../interpolate.ts';
+import { untilRelayIsLost } from '../names/relay-watch.ts';
 import { resolverText, serversWithRelay, wordsOf } from '../network/resolvers.ts';
+import { taskSetup } from '../task-events.ts';
 import { type Memo, memoOf } from '../task-memo.ts';
-import { sleep, whenAborted } from '../waiting.ts';
+import { whenAborted } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
-const RETRY_DELAY: Nanos = SECOND;
 const LONGEST_PROBE_MS = 1000;
-const MOVED = 'The DNS relay was stopped, and has lost its address';
 
 /** The name servers that a task was started with, of which the relay is one. */
 interface Given {
@@ -40,10 +40,11 @@ export function nameServerHook(): TaskHook {
       const memo = givenTo(context);
       const given = await untilUnwanted(context, choose(context));
       if (given || memo.read()) memo.write(given ?? null);
-      const shared = context.network.shared?.resolverFile;
-      if (!given || !shared) return;
+      if (!given) return;
+      const { shared, resolvers } = context.network;
+      const inherited = readText(shared?.resolverFile ?? resolvers?.file ?? '/etc/resolv.conf') ?? '';
       const file = resolverFileOf(context);
-      writeFileSync(file, resolverText(readText(shared) ?? '', { servers: given.servers, searches: [], options: [] }));
+      writeFileSync(file, resolverText(inherited, { servers: given.servers, searches: [], options: [] }));
       chmodSync(file, 0o644);
     },
     supplies(context) {
@@ -82,9 +83,9 @@ async function choose(context: TaskContext): Promise<Given | undefined> {
     const relay = await machine.nameRelay.addressOn(network, allocation.ID, unwanted);
     return relay ? { network, relay, servers: serversWithRelay(own, vacant, relay) } : undefined;
   } catch (error) {
-    // That an engine is missing is the driver's to say. One that is only slow must not cost the task its names.
+    // An engine that is only slow must not cost the task its names.
     if (error instanceof EngineUnreachable && error.kind === 'hung') throw error;
-    if (!(error instanceof EngineUnreachable) && !unwanted.aborted) tell(context, error);
+    if (!unwanted.aborted) tell(context, error);
     return undefined;
   }
 }
@@ -112,25 +113,25 @@ function hasNameServer(host: string): Promise<boolean> {
   }).finally(() => socket.destroy());
 }
 
-/** Makes the relay anew whenever it stops. A running container cannot be told of another address, so it restarts. */
+/** A running container cannot be told of other servers, so a task that has lost the relay for good restarts. */
 async function keepServed(context: TaskContext, { network, relay }: Given, over: AbortSignal): Promise<void> {
   const { allocation, machine, restart } = context;
   const { nameRelay, clock, log } = machine;
-  while (nameRelay && !over.aborted) {
-    try {
-      if ((await nameRelay.addressOn(network, allocation.ID, over)) !== relay) break;
-      await nameRelay.untilStopped(over);
-    } catch (error) {
-      if (over.aborted) return;
-      if (!(error instanceof EngineUnreachable)) break;
-    }
-    await sleep(clock, RETRY_DELAY, over);
-  }
-  if (over.aborted) return;
-  await restart({ reason: MOVED, usesAttempt: false }).catch((error) => log.error('Cannot restart a task', error));
+  if (!nameRelay) return;
+  const reason = await untilRelayIsLost(
+    nameRelay,
+    { allocationId: allocation.ID, network, address: relay },
+    clock,
+    over,
+  );
+  if (reason) await restart({ reason, usesAttempt: false }).catch((error) => log.error('Cannot restart a task', error));
 }
 
-function tell({ server, node, machine }: TaskContext, error: unknown): void {
+/** A missing engine is no news of the node. A task hears only if it is seen to use such a name. */
+function tell({ server, node, machine, task, emit }: TaskContext, error: unknown): void {
+  const name = consulNameIn(task);
+  if (name) emit(taskSetup(`${name} will not resolve, since ${messageOf(error)}`));
+  if (error instanceof EngineUnreachable) return;
   const Message = `Names under .consul will not resolve in containers, since ${messageOf(error)}.`;
   server
     .recordNodeEvent(node.ID, { Subsystem: 'Network', Message, Details: null })

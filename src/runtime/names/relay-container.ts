@@ -1,7 +1,11 @@
 import type { IncomingMessage } from 'node:http';
+import { formatDuration, type Nanos, SECOND } from '../../base/time.ts';
 import { RELAY_IS_READY } from '../../model/dns-relay.ts';
-import { type Engine, EngineRefusal, unlessGone } from '../drivers/docker/engine.ts';
+import { type Engine, EngineRefusal, EngineUnreachable, unlessGone } from '../drivers/docker/engine.ts';
 import { frames } from '../drivers/docker/log-frames.ts';
+
+/** From its container's start. It takes a fraction of a second, and tasks wait for it. */
+const LONGEST_START: Nanos = 15 * SECOND;
 
 /** The relay's address on each network that it is on, by the network's name. */
 export type Addresses = ReadonlyMap<string, string>;
@@ -42,9 +46,7 @@ export class RelayContainer {
     try {
       await this.#engine.call('POST', '/containers/create', { query: { name: this.#name }, body, signal });
       await this.#engine.call('POST', `${this.#path}/start`, { signal });
-      const query = { follow: 'true', stdout: 'true', stderr: 'true' };
-      const complaint = await this.#engine.stream('GET', `${this.#path}/logs`, { query, signal }, complaintIn);
-      if (complaint !== undefined) throw new Error(`it ended as soon as it started: ${complaint}`);
+      await this.#untilReady();
     } catch (error) {
       await this.remove();
       throw error;
@@ -70,6 +72,17 @@ export class RelayContainer {
 
   async untilStopped(signal: AbortSignal): Promise<void> {
     await unlessGone(this.#engine.call('POST', `${this.#path}/wait`, { signal, timeout: Infinity }));
+  }
+
+  async #untilReady(): Promise<void> {
+    const query = { follow: 'true', stdout: 'true', stderr: 'true' };
+    const request = { query, signal: this.#signal, timeout: LONGEST_START };
+    const complaint = await this.#engine.stream('GET', `${this.#path}/logs`, request, complaintIn).catch((error) => {
+      // If it is the engine that is silent, that shows when the relay is removed.
+      const isLate = error instanceof EngineUnreachable && error.kind === 'hung';
+      throw isLate ? new Error(`it was not ready within ${formatDuration(LONGEST_START)}`) : error;
+    });
+    if (complaint !== undefined) throw new Error(`it ended as soon as it started: ${complaint}`);
   }
 
   #changeNetwork(network: string, action: string, body: object): Promise<void> {
