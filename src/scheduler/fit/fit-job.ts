@@ -5,7 +5,7 @@ import { MOST_LOCAL_NODES } from '../../model/local-node.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
 import { demandOf } from '../placement/demand.ts';
-import { type Proposal, withNeed } from './proposal.ts';
+import { type Proposal, withNeed, withPromises } from './proposal.ts';
 import { reasonsFor, remedyFor } from './remedy.ts';
 import { missingNames, usedOn } from './supplies.ts';
 import { casesOf, Trial } from './trial.ts';
@@ -79,7 +79,7 @@ function withCredit({ proposal: start, view, allocations }: Trial): Proposal {
     const wishes = wishesToKeep(demand, node);
     const Reason = reasonsFor(wishes, planned.design, demand);
     const needs = Reason ? withNeed(planned.needs, { ...keyOfJob(view.job), Reason }) : planned.needs;
-    proposal = proposal.planning({ ...planned, needs, promises: [...planned.promises, ...wishes] });
+    proposal = proposal.planning({ ...planned, needs, promises: withPromises(planned.promises, wishes) });
   }
   return proposal;
 }

@@ -30,6 +30,14 @@ type Supplied = Supply & { readonly For: readonly Need[] };
 export const withNeed = (needs: readonly Need[], need: Need): readonly Need[] =>
   needs.some((each) => jobKey(each) === jobKey(need)) ? needs : [...needs, need];
 
+/** Many jobs ask the same. A promise only rules values out: with suggestions too, the blends would grow past all use. */
+export const withPromises = (promises: readonly Wish[], wishes: readonly Wish[]): readonly Wish[] => [
+  ...promises,
+  ...wishes
+    .filter(({ words }) => !promises.some((each) => each.words === words))
+    .map((wish) => ({ ...wish, suggest: () => [] })),
+];
+
 /** The cluster as it is, and what would be added to it. Each change gives a new one, so a failed try costs nothing. */
 export class Proposal {
   readonly site: Site;

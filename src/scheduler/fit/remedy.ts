@@ -6,9 +6,9 @@ import { keyOfJob } from '../../model/record.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
 import { Census } from '../placement/census.ts';
 import { type Demand, demandOf } from '../placement/demand.ts';
-import { type Design, designFor } from './design.ts';
+import { type Design, designFor, obstacleToChoosing } from './design.ts';
 import { beyondTheMachine, obstaclesOn, obstaclesToEveryNode, verdictOn } from './obstacles.ts';
-import { type PlannedNode, type Proposal, withNeed } from './proposal.ts';
+import { type PlannedNode, type Proposal, withNeed, withPromises } from './proposal.ts';
 import { lackingOn } from './supplies.ts';
 import type { Trial } from './trial.ts';
 import { NAME, type Wish, wishesOf, wishesToDiffer } from './wishes.ts';
@@ -64,7 +64,8 @@ const amended = (lack: Lack): Proposal[] =>
   lack.trial.proposal.planned.flatMap((planned) => {
     const wishes = [...planned.promises, ...lack.wishes];
     const bench = lack.trial.proposal.benchFor(planned);
-    const isSettled = ({ targets }: Wish): boolean => targets.every((target) => planned.design.has(target));
+    const isSettled = ({ targets }: Wish): boolean =>
+      targets.every((target) => planned.design.has(target) || obstacleToChoosing(target));
     if (!meets(lack.wishes.filter(isSettled), bench.build(planned.design))) return [];
     const design = designFor(wishes, planned.design, bench);
     return design.size > planned.design.size && meets(wishes, bench.build(design))
@@ -102,7 +103,7 @@ function withNode({ trial, demand, index, wishes }: Lack, node: PlannedNode, des
   const proposal = trial.proposal.planning({
     ...node,
     design,
-    promises: [...node.promises, ...wishesOf(demand)],
+    promises: withPromises(node.promises, wishesOf(demand)),
     needs: withNeed(node.needs, { ...keyOfJob(demand.job), Reason }),
   });
   return proposal.supplying(lackingOn(demand, index, proposal.nodeOf(node), proposal));
