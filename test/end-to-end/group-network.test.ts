@@ -309,6 +309,16 @@ describeWithEngine("a group's network", (engine) => {
     expect(await visit()).toBe('nothing\nnothing\nnothing\nforeign\nbridged\nprocess\n["dc1"]');
   });
 
+  test("a new agent keeps a container's own address in the catalog", async () => {
+    const before = await urlOf('own');
+    await cluster.crash();
+    await cluster.ok('cluster', 'up');
+    // A task can be entered only after its services have been registered anew.
+    const { ID } = await allocation('published');
+    await eventually(() => cluster.ok('alloc', 'exec', ID, 'true'));
+    expect(await urlOf('own')).toBe(before);
+  });
+
   test('the next agent finds the holder again, and rebuilds it around the tasks when it dies', async () => {
     const [before, rules] = await Promise.all([holderOf(await allocation()), firewallRules()]);
     // The tests from here on need only the bridge group, and would have to wait for the others at every restart.

@@ -1,9 +1,11 @@
 import { messageOf } from '../../base/errors.ts';
 import { groupOf } from '../../model/allocation.ts';
+import type { OwnAddress } from '../drivers/driver.ts';
 import { interpolate } from '../interpolate.ts';
 import { type ExtraHost, parseExtraHost } from '../network/hosts.ts';
 import { StartFailure } from '../start-failure.ts';
 import { taskSetup } from '../task-events.ts';
+import { memoOf } from '../task-memo.ts';
 import type { AllocationContext, AllocationHook, TaskContext, TaskHook } from './hook.ts';
 
 const LOST = "The group's network is gone: its container was stopped, or Docker was";
@@ -30,6 +32,13 @@ export const groupNetworkHook: AllocationHook = {
 /** Starts a task only in a namespace that is whole, and restarts it when that is lost. */
 export function taskNetworkHook(): TaskHook {
   let run = new AbortController();
+  let hasAskedForAddress = false;
+  /** Only services need it, and an update in place may bring the first. */
+  async function askForAddress(context: TaskContext): Promise<void> {
+    if (hasAskedForAddress || context.network.mode || !context.task.Services) return;
+    await noteOwnAddress(context);
+    hasAskedForAddress = true;
+  }
   return {
     name: 'network',
     async prestart(context) {
@@ -41,8 +50,10 @@ export function taskNetworkHook(): TaskHook {
       run.abort();
       run = new AbortController();
       if (context.network.mode) void restartWhenLost(context, run);
-      else await noteOwnAddress(context);
+      hasAskedForAddress = false;
+      await askForAddress(context);
     },
+    updated: askForAddress,
     exited({ network, task }) {
       run.abort();
       network.taskAddresses.delete(task.Name);
@@ -76,7 +87,11 @@ async function restartWhenLost(context: TaskContext, run: AbortController): Prom
   }
 }
 
-async function noteOwnAddress({ network, task, ownAddress }: TaskContext): Promise<void> {
-  const address = task.Services ? await ownAddress() : undefined;
-  if (address) network.taskAddresses.set(task.Name, address);
+/** A new agent registers a task's services before it has found the task again, so the address is kept for it. */
+async function noteOwnAddress(context: TaskContext): Promise<void> {
+  const memo = memoOf<OwnAddress>(context, 'address');
+  const found = await context.ownAddress();
+  const address = found ?? memo.read();
+  if (address) context.network.taskAddresses.set(context.task.Name, address);
+  if (found) memo.write(found);
 }
