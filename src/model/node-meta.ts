@@ -7,11 +7,24 @@ export interface NodeMeta {
   /** What jobs see. */
   readonly Meta: StringMap;
   readonly Dynamic: DynamicMeta;
-  /** From the agent's configuration, or from `node add`. */
+  /** From the agent's configuration, or from `node add`, over Nomad's defaults. */
   readonly Static: StringMap;
 }
 
-export function nodeMeta(Static: StringMap = {}, Dynamic: DynamicMeta = {}): NodeMeta {
+const ENVOY_IMAGE = 'docker.io/envoyproxy/envoy:v${NOMAD_envoy_version}';
+
+/** Every client of Nomad has these, so jobs name them. The built-in proxy heeds none. */
+const CONNECT_DEFAULTS: StringMap = {
+  'connect.gateway_image': ENVOY_IMAGE,
+  'connect.log_level': 'info',
+  'connect.proxy_concurrency': '1',
+  'connect.sidecar_image': ENVOY_IMAGE,
+  'connect.transparent_proxy.default_outbound_port': '15001',
+  'connect.transparent_proxy.default_uid': '101',
+};
+
+export function nodeMeta(configured: StringMap = {}, Dynamic: DynamicMeta = {}): NodeMeta {
+  const Static = { ...CONNECT_DEFAULTS, ...configured };
   const set = Object.entries({ ...Static, ...Dynamic }).filter((pair): pair is [string, string] => pair[1] !== null);
   return { Meta: Object.fromEntries(set), Dynamic, Static };
 }
