@@ -42,8 +42,11 @@ export class MeshCatalog {
     return [...this.#plain.keys()].filter((name) => !isInside(name)).sort();
   }
 
+  /** A terminating gateway counts only while it has somewhere to lead. */
   meshTargets(name: string): Target[] {
-    return healthyTargets(this.#entrances.get(name));
+    const isOutside = this.plainTargets(name).length > 0;
+    const entrances = this.#entrances.get(name);
+    return healthyTargets(entrances?.filter(({ Connect }) => isOutside || Connect?.Role !== 'terminating'));
   }
 
   plainTargets(name: string): Target[] {
@@ -53,10 +56,15 @@ export class MeshCatalog {
 
 /** As in Consul's mesh, an instance with a warning still serves. */
 const healthyTargets = (instances: readonly ServiceRegistration[] = []): Target[] =>
-  instances
-    .filter(({ Health, Port }) => consulStatus(Health) !== 'critical' && Port > 0)
-    .map(({ Address, Port, Connect }) => ({
-      host: Address,
-      port: Port,
-      isProxy: !!Connect && Connect.Role !== 'native',
-    }));
+  instances.filter(({ Health, Port }) => consulStatus(Health) !== 'critical' && Port > 0).map(targetOf);
+
+function targetOf({ Address, Port, Connect, Health, Weights }: ServiceRegistration): Target {
+  const isProxy = !!Connect && Connect.Role !== 'native';
+  return {
+    host: Address,
+    port: Port,
+    isProxy,
+    ...(!isProxy && { mayBeHollow: true }),
+    ...(Weights && { weight: consulStatus(Health) === 'warning' ? Weights.Warning : Weights.Passing }),
+  };
+}

@@ -77,6 +77,10 @@ export interface Destination {
 export interface Target extends Endpoint {
   /** It is another of our proxies, which is greeted before anything is sent. */
   readonly isProxy: boolean;
+  /** Its port may be one that an engine publishes, which accepts even while nothing listens behind it. */
+  readonly mayBeHollow?: boolean;
+  /** Its share of the connections, if not 1. */
+  readonly weight?: number;
 }
 
 /** The paths are as the proxy's task sees them. */

@@ -31,8 +31,7 @@ export function sidecarListeners(service: Service, ownPort: number, site: Site):
       kind: 'mesh',
       name: `inbound ${service.Name}`,
       bind: { host, port: positive(config?.bind_port) ?? ownPort },
-      destinations: [local(servicePort)],
-      plain: service.Name,
+      ...(servicePort > 0 ? { destinations: [local(servicePort)], plain: service.Name } : { destinations: [] }),
     },
     ...(proxy.Upstreams ?? []).flatMap((upstream) => upstreamListener(upstream, site) ?? []),
     ...[...exposed].map(

@@ -27,6 +27,15 @@ test("a proxy's task runs the built-in proxy, whatever its driver, user and opti
   expect(unsupportedIn(allocation.Job)).toEqual([]);
 });
 
+test("a proxy's shutdown delay is kept only where it may serve somebody", () => {
+  const delayOf = (service: object, ...others: object[]) => {
+    const group = groupOf(meshAllocation(service));
+    return asRun(group.Tasks[1], { ...group, Tasks: [...group.Tasks, ...others] }).ShutdownDelay;
+  };
+  const shipper = { Lifecycle: { Hook: 'poststart', Sidecar: true } };
+  expect([delayOf(withSidecar()), delayOf(withSidecar(), shipper), delayOf(ingress({}))]).toEqual([0, 5e9, 5e9]);
+});
+
 test.each(['connect-native:api', 'connect-ingress:api', 'connect-proxy:other'])(
   'a kind of %s changes nothing',
   (Kind) => {

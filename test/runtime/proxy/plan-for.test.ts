@@ -3,6 +3,8 @@ import { addressOf, destinationsOf } from '../../../src/runtime/proxy/plan.ts';
 import { planFor } from '../../../src/runtime/proxy/plan-for.ts';
 import { asGateway, meshAllocation, withSidecar } from '../support/mesh.ts';
 
+const Weights = { Passing: 5, Warning: 2 };
+
 const instance = (
   ServiceName: string,
   Port: number,
@@ -10,7 +12,7 @@ const instance = (
   Destinations = [ServiceName],
   Health = 'passing',
 ) => ({
-  service: { ServiceName, Address: 'node', Port, Health, Connect: Role && { Role, Destinations } },
+  service: { ServiceName, Address: 'node', Port, Health, Weights, Connect: Role && { Role, Destinations } },
 });
 
 const catalog = [
@@ -22,6 +24,7 @@ const catalog = [
   instance('queue', 6, 'native'),
   instance('legacy', 7),
   instance('mail', 8),
+  instance('sick', 10, undefined, [], 'critical'),
   instance('way-out', 9, 'terminating', ['*']),
 ];
 
@@ -50,10 +53,20 @@ describe('a sidecar', () => {
   test.each([
     ['a number', {}, {}, 'mesh 0.0.0.0:20000 api 127.0.0.1:9001'],
     ['a label', {}, { PortLabel: 'http' }, 'mesh 0.0.0.0:20000 api 127.0.0.1:80'],
-    ['absent', {}, { PortLabel: '' }, 'mesh 0.0.0.0:20000 api'],
     ['overridden', { LocalServiceAddress: '::1', LocalServicePort: 81 }, {}, 'mesh 0.0.0.0:20000 api [::1]:81'],
   ])('finds its service when the port is %s', (_, proxy, service, way) => {
     expect(ways(withSidecar({ Proxy: proxy }, service), { Label: 'http', Value: 25_000, To: 80 })).toEqual([way]);
+  });
+
+  test('leads nowhere if its service has no port', () => {
+    expect(listenersFor(withSidecar({}, { PortLabel: '' }))).toMatchObject([{ kind: 'mesh', destinations: [] }]);
+  });
+
+  test('weighs instances by their health, and doubts a port that no proxy answers on', () => {
+    const Upstreams = ['db', 'queue'].map((DestinationName, index) => ({ DestinationName, LocalBindPort: index + 1 }));
+    const [, db, queue] = listenersFor(withSidecar({ Proxy: { Upstreams } }));
+    expect(db.destination.targets.map(({ weight }) => weight)).toEqual([5, 2]);
+    expect(queue.destination.targets).toMatchObject([{ mayBeHollow: true }]);
   });
 
   test('leads each upstream to the healthy ways into its service', () => {
@@ -61,12 +74,14 @@ describe('a sidecar', () => {
       { DestinationName: '${NOMAD_META_store}', LocalBindPort: 5432 },
       { DestinationName: 'queue', LocalBindPort: 5672, LocalBindAddress: '127.0.0.2' },
       { DestinationName: 'legacy', LocalBindSocketPath: '/alloc/legacy.sock' },
+      { DestinationName: 'sick', LocalBindPort: 999 },
       { DestinationName: 'unknown', LocalBindPort: 1000 },
     ];
     expect(ways(withSidecar({ Proxy: { Upstreams } })).slice(1)).toEqual([
       'tcp 127.0.0.1:5432 db node:2* node:3*',
       'tcp 127.0.0.2:5672 queue node:6',
       'tcp /alloc/legacy.sock legacy node:9*',
+      'tcp 127.0.0.1:999 sick',
       'tcp 127.0.0.1:1000 unknown',
     ]);
   });
@@ -104,6 +119,7 @@ describe('a gateway', () => {
       'legacy.ingress.* http2',
       'mail.ingress.* http2',
       'queue.ingress.* http2',
+      'sick.ingress.* http2',
     ]);
   });
 
@@ -123,9 +139,14 @@ describe('a gateway', () => {
     const gateway = asGateway({
       Terminating: { Services: [{ Name: 'mail', CAFile: '/ca.pem', SNI: 'mx' }, { Name: '*' }] },
     });
-    expect(ways(gateway)).toEqual(['mesh 0.0.0.0:20000 mail node:8', 'mesh 0.0.0.0:20000 legacy node:7']);
+    expect(ways(gateway)).toEqual([
+      'mesh 0.0.0.0:20000 mail node:8',
+      'mesh 0.0.0.0:20000 legacy node:7',
+      'mesh 0.0.0.0:20000 sick',
+    ]);
     expect(listenersFor(gateway)[0].destinations.map(({ tls }) => tls)).toEqual([
       { caFile: '/ca.pem', sni: 'mx' },
+      undefined,
       undefined,
     ]);
   });

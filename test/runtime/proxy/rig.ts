@@ -56,7 +56,7 @@ export async function startProxy(listener: Listener, limits: Partial<Limits> = {
   let current = listener;
   const lines: string[] = [];
   const note = (line: string) => void lines.push(line);
-  const proxy = new MeshProxy({ info: note, warn: note }, { ...LIMITS, holdMs: 20_000, ...limits });
+  const proxy = new MeshProxy({ info: note, warn: note }, { ...LIMITS, holdMs: 20_000, gapMs: 0, ...limits });
   onTestFinished(() => proxy.close());
   await proxy.follow(planOf(listener));
   return {

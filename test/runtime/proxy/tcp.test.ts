@@ -42,6 +42,8 @@ describe('an upstream', () => {
     ['the port is now another service’s', () => startProxy(sidecar(to('web'))), 'it does not lead to db'],
     ['a published port resets', () => posing((socket) => socket.resetAndDestroy()), 'connection reset'],
     ['a published port closes', () => posing((socket) => socket.resume().end()), 'closed without an answer'],
+    ['the published port of a plain service resets', () => hollow((socket) => socket.resetAndDestroy()), 'reset'],
+    ['the published port of a plain service closes', () => hollow((socket) => socket.end()), 'closed at once'],
     ['something else answers', () => posing((socket) => socket.write('220 mail\n')), 'what answers is no proxy'],
   ])('passes over an instance where %s', async (_, broken, cause) => {
     const proxy = await startProxy(upstream(to('db', await broken(), await behindSidecar('good'))));
@@ -50,6 +52,36 @@ describe('an upstream', () => {
   });
 
   const posing = async (act: Parameters<typeof tcpService>[0]) => ({ ...(await tcpService(act)), isProxy: true });
+  const hollow = async (act: Parameters<typeof tcpService>[0]) => ({ ...(await tcpService(act)), mayBeHollow: true });
+
+  test('loses nothing to the proof that a published port has a service', async () => {
+    const speaking = await hollow((socket) => socket.end('220 ready'));
+    const listening = { ...(await echoService('a')), mayBeHollow: true };
+    const proxy = await startProxy(upstream(to('db', speaking, listening)));
+    expect([await say(proxy, ''), await say(proxy, 'hello')]).toEqual(['220 ready', 'a heard hello']);
+  });
+
+  test('shares connections by weight', async () => {
+    const proxy = await startProxy(
+      upstream(to('db', { ...(await echoService('a')), weight: 3 }, await echoService('b'))),
+    );
+    let turns = '';
+    while (turns.length < 8) turns += (await say(proxy, ''))[0];
+    expect(turns).toBe('aabaaaba');
+  });
+
+  test.each([
+    [20_000, 'new heard hello'],
+    [0, 'read ECONNRESET'],
+  ])('holds callers for %d ms after the last instance has left, until the next listens', async (gapMs, outcome) => {
+    const proxy = await startProxy(upstream(to('db', await echoService('old'))), { holdMs: 0, gapMs });
+    await proxy.follow(upstream(to('db')));
+    await proxy.follow(upstream(to('db', await nobody())));
+    const answer = say(proxy, 'hello').catch(({ message }) => message);
+    await expect.poll(() => proxy.lines.join(), { interval: 1 }).toContain('refused');
+    await proxy.follow(upstream(to('db', await echoService('new'))));
+    expect(await answer).toBe(outcome);
+  });
 
   test('gives up on an instance that says nothing, and in the end on the caller', async () => {
     const destination = { ...to('db', await posing(() => {})), connectTimeoutMs: 10 };

@@ -1,5 +1,7 @@
+import { sortBy, sumBy } from '../../../base/collections.ts';
 import { addressOf, type Destination, type Target } from '../plan.ts';
 import { Unreached } from './dial.ts';
+import type { Limits } from './limits.ts';
 import type { ProxyLog } from './log.ts';
 
 /** An instance that has failed goes last for this long, or for a multiple of the time that it wasted. */
@@ -8,19 +10,19 @@ const SHUN_FACTOR = 4;
 const FIRST_RETRY_MS = 25;
 const MAX_RETRY_MS = 400;
 
-export interface Patience {
-  /** With none, each instance is tried once. */
-  readonly holdMs: number;
-  readonly isWanted: () => boolean;
-}
+export type Patience = Pick<Limits, 'holdMs' | 'gapMs'>;
 
-/** Takes the instances of one service in turn. */
+/** Each instance is tried once. */
+export const NO_PATIENCE: Patience = { holdMs: 0, gapMs: 0 };
+
+/** Takes the instances of one service in turn, each as often as its weight says. */
 export class Balancer {
   readonly #log: ProxyLog;
   readonly #shunnedUntil = new Map<string, number>();
+  readonly #credits = new Map<string, number>();
   readonly #held = new Set<() => void>();
   #destination: Destination;
-  #turn = 0;
+  #emptiedAt = Number.NEGATIVE_INFINITY;
 
   constructor(destination: Destination, log: ProxyLog) {
     this.#destination = destination;
@@ -33,7 +35,9 @@ export class Balancer {
     this.#destination = destination;
     if (!hasChanged) return;
     this.#log.info(summaryOf(destination));
+    if (destination.targets.length === 0) this.#emptiedAt = performance.now();
     this.#shunnedUntil.clear();
+    this.#credits.clear();
     for (const wake of this.#held) wake();
   }
 
@@ -44,15 +48,17 @@ export class Balancer {
   /** The result of the first attempt that does not fail as `Unreached`. Each is made by the newest plan. */
   async reach<Link>(
     attempt: (target: Target, destination: Destination) => Promise<Link>,
-    { holdMs, isWanted }: Patience,
+    { holdMs, gapMs }: Patience,
+    isWanted: () => boolean,
   ): Promise<Link> {
-    const deadline = performance.now() + holdMs;
+    const calledAt = performance.now();
     const tried = new Set<string>();
     let retryMs = FIRST_RETRY_MS;
     let lastFailure: string | undefined;
     while (isWanted()) {
       const target = this.#next(tried);
       const startedAt = performance.now();
+      const deadline = Math.max(calledAt + holdMs, this.#emptiedAt + gapMs);
       if (target) {
         try {
           return await attempt(target, this.#destination);
@@ -86,8 +92,17 @@ export class Balancer {
     const now = performance.now();
     const untried = this.#destination.targets.filter((target) => !tried.has(addressOf(target)));
     const trusted = untried.filter((target) => (this.#shunnedUntil.get(addressOf(target)) ?? 0) <= now);
-    const choice = trusted.length > 0 ? trusted : untried;
-    return choice.length > 0 ? choice[this.#turn++ % choice.length] : undefined;
+    return this.#mostOwed(trusted.length > 0 ? trusted : untried);
+  }
+
+  /** All earn their weights, and the one that is chosen pays for all, so a heavy one's turns are spread out. */
+  #mostOwed(targets: readonly Target[]): Target | undefined {
+    const creditOf = (target: Target): number => this.#credits.get(addressOf(target)) ?? 0;
+    const pay = (target: Target, sum: number) => this.#credits.set(addressOf(target), creditOf(target) + sum);
+    for (const target of targets) pay(target, weightOf(target));
+    const [chosen] = sortBy(targets, (target) => -creditOf(target));
+    if (chosen) pay(chosen, -sumBy(targets, weightOf));
+    return chosen;
   }
 
   /** An instance may also come up with no new plan, so the wait is short. */
@@ -103,6 +118,8 @@ export class Balancer {
     });
   }
 }
+
+const weightOf = ({ weight = 1 }: Target): number => weight;
 
 const summaryOf = ({ service, targets }: Destination): string =>
   targets.length > 0 ? `${service} is at ${targets.map(addressOf).join(', ')}` : `${service} has no healthy instance`;

@@ -4,6 +4,7 @@ import { messageOf, systemCodeOf } from '../../../base/errors.ts';
 import type { Destination, Target } from '../plan.ts';
 import { ACCEPTED, meshLine, readMeshLine } from './greeting.ts';
 import { SOCKET_OPTIONS } from './limits.ts';
+import { peek } from './opening.ts';
 
 /** The service has been sent nothing, so another instance may be tried. */
 export class Unreached extends Error {}
@@ -20,7 +21,8 @@ const CAUSES: Readonly<Record<string, string>> = {
 export const causeOf = (error: unknown): string => CAUSES[systemCodeOf(error) ?? ''] ?? messageOf(error).trim();
 
 /** Resolves once the service itself has accepted. */
-export async function dial({ host, port, isProxy }: Target, destination: Destination): Promise<Socket> {
+export async function dial(target: Target, destination: Destination): Promise<Socket> {
+  const { host, port, isProxy, mayBeHollow } = target;
   const { service, tls, connectTimeoutMs } = destination;
   let socket: Socket | undefined;
   const timer = setTimeout(() => socket?.destroy(new Error(`no answer in ${connectTimeoutMs} ms`)), connectTimeoutMs);
@@ -31,6 +33,7 @@ export async function dial({ host, port, isProxy }: Target, destination: Destina
     socket.on('error', () => {});
     await once(socket, tls ? 'secureConnect' : 'connect');
     if (isProxy) await greet(socket, service);
+    else if (mayBeHollow && !tls && !proven.has(target)) await prove(socket, target, connectTimeoutMs);
     return socket;
   } catch (error) {
     socket?.destroy();
@@ -38,6 +41,18 @@ export async function dial({ host, port, isProxy }: Target, destination: Destina
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** A published port with nothing behind it hangs up at once. One that is still there after this long has a service. */
+const PROOF_MS = 250;
+
+/** Targets last as long as their plan does. */
+const proven = new WeakSet<Target>();
+
+async function prove(socket: Socket, target: Target, connectTimeoutMs: number): Promise<void> {
+  const { length } = await peek(socket, () => true, Math.min(PROOF_MS, connectTimeoutMs / 2));
+  if (length === 0 && !socket.readable) throw socket.errored ?? new Error('closed at once');
+  proven.add(target);
 }
 
 async function greet(socket: Socket, service: string): Promise<void> {

@@ -3,6 +3,8 @@ import { getHeapStatistics } from 'node:v8';
 export interface Limits {
   /** How long a caller is held while no instance will take it. */
   readonly holdMs: number;
+  /** Callers are also held for this long after a service has lost its last instance, as one of `count = 1` does in a rollout. */
+  readonly gapMs: number;
   /** How long a silent caller is given to greet, before it is taken for one that waits for the service to speak. */
   readonly greetingMs: number;
   /** For an HTTP caller. TCP connections and WebSockets may be idle for ever. */
@@ -20,6 +22,7 @@ const heapBytes = getHeapStatistics().heap_size_limit;
 
 export const LIMITS: Limits = {
   holdMs: 3000,
+  gapMs: 30_000,
   greetingMs: 250,
   idleMs: 300_000,
   maxConnections: Math.floor(heapBytes / HEAP_BYTES_PER_CONNECTION),

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { messageOf } from '../../../base/errors.ts';
 import type { MeshListener } from '../plan.ts';
-import { type Balancer, rebalanced } from './balancer.ts';
+import { type Balancer, NO_PATIENCE, type Patience, rebalanced } from './balancer.ts';
 import { dial, Unreached } from './dial.ts';
 import { ACCEPTED, isMeshLine, meshLine, readMeshLine } from './greeting.ts';
 import type { Handler, Surroundings } from './handler.ts';
@@ -17,9 +17,9 @@ export function meshHandler(first: MeshListener, { log, limits }: Surroundings):
     plain = listener.plain;
   }
 
-  async function reach(service: string, caller: Socket, holdMs: number): Promise<Socket> {
+  async function reach(service: string, caller: Socket, patience: Patience): Promise<Socket> {
     const balancer = balancers.get(service);
-    if (balancer) return balancer.reach(dial, { holdMs, isWanted: () => !caller.destroyed });
+    if (balancer) return balancer.reach(dial, patience, () => !caller.destroyed);
     // By a stale plan, this port may have been another service's.
     throw new Unreached(`it does not lead to ${service}`);
   }
@@ -27,7 +27,7 @@ export function meshHandler(first: MeshListener, { log, limits }: Surroundings):
   /** A proxy is not held, since it may know of another instance. */
   async function serveProxy(caller: Socket, service: string): Promise<void> {
     try {
-      const instance = await reach(service, caller, 0);
+      const instance = await reach(service, caller, NO_PATIENCE);
       caller.write(meshLine(ACCEPTED));
       relay(caller, instance);
     } catch (error) {
@@ -52,10 +52,11 @@ export function meshHandler(first: MeshListener, { log, limits }: Surroundings):
       // A TCP check connects and leaves, which the service need not see.
       if (caller.bytesRead === 0 && !caller.readable) return void caller.end();
       if (plain === undefined) {
-        log.warn('turned a caller away: only a sidecar or an ingress gateway can say which service it wants');
+        const why = 'only a sidecar or an ingress gateway can say which service it wants';
+        log.warn(`turned a caller away: ${balancers.size > 0 ? why : 'this port leads to no service'}`);
         return reset(caller);
       }
-      return servePlain(caller, await reach(plain, caller, limits.holdMs));
+      return servePlain(caller, await reach(plain, caller, limits));
     },
   };
 }

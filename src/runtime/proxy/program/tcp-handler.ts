@@ -9,7 +9,7 @@ export function tcpHandler(first: TcpListener, { log, limits }: Surroundings): H
   return {
     update: ({ destination }) => balancer.update(destination),
     async accept(caller) {
-      relay(caller, await balancer.reach(dial, { holdMs: limits.holdMs, isWanted: () => !caller.destroyed }));
+      relay(caller, await balancer.reach(dial, limits, () => !caller.destroyed));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import type { Route } from '../../plan.ts';
-import type { Balancer } from '../balancer.ts';
+import type { Balancer, Patience } from '../balancer.ts';
 import { causeOf, Unreached } from '../dial.ts';
 import { edited } from './headers.ts';
 import { type Answer, type Client, Refused, type Request } from './message.ts';
@@ -14,11 +14,11 @@ export interface Way {
   readonly route: Route;
   readonly balancer: Balancer;
   readonly client: Client;
-  readonly holdMs: number;
+  readonly patience: Patience;
 }
 
 /** Sends a request on. Once it may have been acted on, it is sent again only if it is idempotent and has no body. */
-export async function forward(asked: Request, { route, balancer, client, holdMs }: Way): Promise<Answer> {
+export async function forward(asked: Request, { route, balancer, client, patience }: Way): Promise<Answer> {
   const headers = edited({ 'x-forwarded-proto': 'http', ...asked.headers }, route.requestHeaders, asked);
   const request = { ...asked, headers };
   const isReplayable = IDEMPOTENT.has(request.method) && !request.body;
@@ -29,10 +29,8 @@ export async function forward(asked: Request, { route, balancer, client, holdMs 
     const link = await balancer
       .reach(
         async (target, destination) => ({ target, send: await client(request, { target, destination, mayReuse }) }),
-        {
-          holdMs,
-          isWanted,
-        },
+        patience,
+        isWanted,
       )
       .catch((error) => (error instanceof Unreached ? error : Promise.reject(error)));
     if (link instanceof Unreached) return ownAnswer(request, 503, link.message);

@@ -47,7 +47,7 @@ export function httpHandler(first: HttpListener, surroundings: Surroundings): Ha
     load.requests += 1;
     try {
       const client = route.protocol === 'http' ? http1Client : await http2Client();
-      return await forward(request, { route, balancer, client, holdMs: limits.holdMs });
+      return await forward(request, { route, balancer, client, patience: limits });
     } catch (error) {
       const failure = `cannot pass a request to ${route.destination.service}: ${causeOf(error)}`;
       log.warn(failure);
