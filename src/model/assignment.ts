@@ -15,6 +15,8 @@ export interface Assignment {
   readonly hostVolumes?: readonly NodeVolume[];
   /** The folders of those that it asks for, each named by its volume's id. */
   readonly csiVolumes?: readonly NodeVolume[];
+  /** Its namespace does not allow `exec`, so a Connect proxy must not have that driver's view of the host either. */
+  readonly forbidsExec?: boolean;
   /** Judged at the same index as `mayStart`, and only once that is true. */
   readonly inheritance?: Inheritance | undefined;
 }

@@ -60,6 +60,9 @@ export function* disallowedIn({ Name, Capabilities }: NamespaceSpec, job: Job): 
   }
 }
 
+export const forbidsDriver = ({ Capabilities: allowed }: NamespaceSpec, driver: string): boolean =>
+  Boolean(allowed && objectionTo(driver, allowed.EnabledTaskDrivers, allowed.DisabledTaskDrivers));
+
 function objectionTo(used: string, enabled: Names, disabled: Names): string | undefined {
   if (disabled?.includes(used)) return 'disables it';
   return enabled?.length && !enabled.includes(used) ? `enables only ${enabled.join(', ')}` : undefined;

@@ -305,6 +305,7 @@ export class AllocationRunner {
       network: this.#network,
       hostVolumes: this.#assignment.hostVolumes ?? [],
       csiVolumes: this.#assignment.csiVolumes ?? [],
+      forbidsExec: this.#assignment.forbidsExec ?? false,
       inheritance: this.#assignment.inheritance,
       catalog: this.#catalog,
       checks: this.checks,

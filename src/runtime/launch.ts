@@ -10,7 +10,7 @@ import type { LogLimits } from './logs/log-files.ts';
 import type { Machine } from './machine.ts';
 import { StartFailure } from './start-failure.ts';
 
-type Subject = Pick<TaskContext, 'allocation' | 'node' | 'task' | 'taskFolders' | 'unwanted'>;
+type Subject = Pick<TaskContext, 'allocation' | 'node' | 'task' | 'taskFolders' | 'forbidsExec' | 'unwanted'>;
 
 export function driverNamed({ drivers }: Machine, name: string): Driver {
   const driver = drivers.get(name);
@@ -34,7 +34,7 @@ export const environmentUnder = (
 
 /** Works out what the driver is to start. Throws a `StartFailure` for what no driver could. */
 export function prepareLaunch(driver: Driver, subject: Subject, supplies: Supplies): Launch {
-  const { allocation, task, taskFolders: folders, unwanted } = subject;
+  const { allocation, task, taskFolders: folders, forbidsExec, unwanted } = subject;
   const resources = allocation.AllocatedResources.Tasks[task.Name];
   if (!resources) throw new Error(`allocation ${allocation.ID} holds nothing for task ${task.Name}`);
   if (task.KillSignal && !killSignalOf(task)) {
@@ -49,7 +49,20 @@ export function prepareLaunch(driver: Driver, subject: Subject, supplies: Suppli
   const config = interpolateConfig(task.Config ?? {}, variables);
   const ports = portsKnownTo(allocation.AllocatedResources, task.Name);
   const { mounts = [], network, resolvers } = supplies;
-  return { allocation, task, config, environment, folders, resources, ports, mounts, network, resolvers, unwanted };
+  return {
+    allocation,
+    task,
+    config,
+    environment,
+    folders,
+    resources,
+    ports,
+    mounts,
+    network,
+    resolvers,
+    forbidsExec,
+    unwanted,
+  };
 }
 
 export const killSignalOf = ({ KillSignal }: Task): NodeJS.Signals | undefined => signalNamed(KillSignal);

@@ -2,6 +2,7 @@ import type { Allocation } from '../model/allocation.ts';
 import type { Assignment, Assignments } from '../model/assignment.ts';
 import { volumeNamed, volumeRequestsOf } from '../model/host-volume.ts';
 import { inheritanceOf } from '../model/inheritance.ts';
+import { forbidsDriver } from '../model/namespace.ts';
 import { withJob } from './allocations.ts';
 import { csiFoldersFor } from './csi-volumes.ts';
 import type { Server } from './server.ts';
@@ -45,5 +46,7 @@ function assignmentOf(server: Server, allocation: Allocation): Assignment {
     ({ Source }) => volumeNamed(state.nodes.get(allocation.NodeID) ?? {}, Source) ?? [],
   );
   const inheritance = mayStart ? inheritanceOf(allocation, (id) => state.allocations.get(id)) : undefined;
-  return { allocation, mayStart, hostVolumes, csiVolumes: csiFoldersFor(server, allocation), inheritance };
+  const namespace = state.namespaces.get(allocation.Namespace);
+  const forbidsExec = Boolean(namespace && forbidsDriver(namespace, 'exec'));
+  return { allocation, mayStart, hostVolumes, csiVolumes: csiFoldersFor(server, allocation), forbidsExec, inheritance };
 }

@@ -199,6 +199,15 @@ describeWithEngine('Connect', (engine) => {
     await cluster.api.delete('/v1/job/clash');
   });
 
+  test('a namespace that does not allow exec gets no view of the host through a proxy', async () => {
+    await cluster.api.put('/v1/namespace/strict', { Name: 'strict', Capabilities: { DisabledTaskDrivers: ['exec'] } });
+    const gateway = 'gateway {\n terminating {\n service { name = "none" }\n }\n }';
+    await submit(`job "strict" {\n namespace = "strict"\n ${meshGroup('strict', BRIDGE, '', gateway)}\n }`);
+    const allocations = () => cluster.api.get('/v1/allocations', { namespace: 'strict' });
+    await eventually(async () => expect(JSON.stringify(await allocations())).toMatch(/of Envoy, in a container/));
+    await cluster.api.delete('/v1/job/strict', { namespace: 'strict' });
+  });
+
   test('no request fails in a rollout', async () => {
     await eventually(async () => expect((await cluster.api.get('/v1/job/api/deployment')).Status).toBe('successful'));
     await submit(api('two'));

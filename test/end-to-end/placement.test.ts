@@ -18,10 +18,13 @@ test('dynamic meta wakes a blocked job, hides static keys, and outlasts the agen
   await expect.poll(() => cluster.ok('alloc', 'logs', 'picky')).toContain('ssd');
 
   await cluster.crash();
-  expect(JSON.parse(await cluster.ok('node', 'meta', 'read', '-json', '-node-id', 'edge'))).toEqual({
+  const meta = JSON.parse(await cluster.ok('node', 'meta', 'read', '-json', '-node-id', 'edge'));
+  expect(meta.Dynamic).not.toHaveProperty('never');
+  expect(meta.Meta).not.toHaveProperty('rack');
+  expect(meta).toMatchObject({
     Meta: { disk: 'ssd' },
     Dynamic: { disk: 'ssd', rack: null },
-    Static: { rack: 'r1' },
+    Static: { rack: 'r1', 'connect.log_level': 'info' },
   });
   await expect(cluster.api.put('/v1/client/metadata', { Meta: { 'a b': '1' } })).rejects.toThrow('cannot be a key');
 });

@@ -80,6 +80,8 @@ export interface Launch {
   readonly mounts: readonly Mount[];
   readonly network: GroupNetwork | undefined;
   readonly resolvers: GroupResolvers | undefined;
+  /** Its namespace does not allow the `exec` driver. */
+  readonly forbidsExec: boolean;
   /** Aborts when the task is no longer wanted, so that a long step such as a download can be given up. */
   readonly unwanted: AbortSignal;
 }

@@ -62,6 +62,8 @@ interface SharedContext {
   /** Those that its group asks for. */
   readonly hostVolumes: readonly NodeVolume[];
   readonly csiVolumes: readonly NodeVolume[];
+  /** Its namespace does not allow the `exec` driver. */
+  readonly forbidsExec: boolean;
   /** The allocation's own, out of its tasks' reach. It may not exist yet, and is removed when the allocation has ended. */
   readonly recordsFolder: string;
   /** Aborts when it is to stop, or the agent lets go. */

@@ -56,11 +56,12 @@ const carrierFile = ({ folder }: Run): string => join(folder, 'carrier');
 
 const isHealthy = (driver: Driver): boolean => driver.health().state === 'healthy';
 
-/** Only root can put a process of the host into a group's network. */
-function carrierFor({ network }: Launch, { sandbox, container }: ProxyTools): Carrier {
+/** Only root can put a process of the host into a group's network. A job can run commands beside its proxy. */
+function carrierFor({ network, forbidsExec }: Launch, { sandbox, container }: ProxyTools): Carrier {
   const refusal = (why: string): StartFailure => new StartFailure('validation', `cannot run a Connect proxy: ${why}`);
   const obstacle = obstacleToOwnNode();
   if (obstacle) throw refusal(obstacle);
+  if (forbidsExec) return 'container';
   if (isHealthy(sandbox) && (isRoot() || !network)) return 'sandbox';
   if (network || isHealthy(container)) return 'container';
   throw refusal(`it needs the exec driver (${sandbox.health().description}) or Docker`);
