@@ -110,7 +110,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     allocationsFolder,
     clusterId,
     hasNode: (nodeId) => server.state.localNodes.get(nodeId) !== undefined,
-    serveNames: nameService({ state: server.state, consulPort: (): number | undefined => discovery.consul.port }, log),
+    serveNames: nameService(() => discovery.catalog, log),
     environment: process.env,
     clock,
     log,
@@ -185,7 +185,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   // The port comes first, so that a taken one stops the start before any task does.
   await network.listen(overNetwork, config.httpPort);
   defer(() => network.close());
-  const discovery = new Discovery(server, machine, config);
+  const discovery: Discovery = new Discovery(server, machine, config);
   defer(() => discovery.close());
   defer(() => fleet.close());
   await fleet.ensure(1);

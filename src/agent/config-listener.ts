@@ -14,6 +14,7 @@ export const ONE_MACHINE = 'nomadish is one agent on one machine.';
 const ignored = { ignored: ONE_MACHINE };
 
 const CONSUL_PORT = 8500;
+const CONSUL_DNS_PORT = 8600;
 /** As in Consul's own configuration. */
 const OFF = -1;
 
@@ -74,6 +75,7 @@ export const listenerFields = {
     block({
       http: attr('http', port, { default: null }),
       consul: portOrOff('consul', CONSUL_PORT),
+      dns: portOrOff('dns', CONSUL_DNS_PORT),
       rpc: attr('rpc', port, ignored),
       serf: attr('serf', port, ignored),
     }),
@@ -110,11 +112,13 @@ export interface ListenerSettings {
   readonly limits: Limits;
 }
 
-/** Of the listener for Consul's catalog API. */
+/** Of the listeners for Consul's catalog API and its DNS. */
 export interface ConsulSettings {
   /** In place of loopback and the nodes' addresses. */
   readonly host: string | undefined;
   readonly port: number;
+  /** Undefined if DNS alone is turned off. */
+  readonly dnsPort: number | undefined;
 }
 
 export const isLoopback = (ip: string): boolean => (isIP(ip) === 4 ? ip.startsWith('127.') : /^[0:]*:0*1$/.test(ip));
@@ -151,7 +155,9 @@ export const listenerSettings = (file: ListenerFile): ListenerSettings => ({
 });
 
 export const consulSettings = ({ addresses, ports }: ListenerFile): ConsulSettings | undefined =>
-  ports.consul === OFF ? undefined : { host: addresses.consul || undefined, port: ports.consul };
+  ports.consul === OFF
+    ? undefined
+    : { host: addresses.consul || undefined, port: ports.consul, dnsPort: ports.dns === OFF ? undefined : ports.dns };
 
 function advertisedAs(name: string): ListenerSettings['advertised'] {
   const [, host = name, port] = isIP(name) ? [] : (/^\[?(.*?)]?(?::(\d+))?$/.exec(name) ?? []);

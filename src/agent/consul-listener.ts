@@ -1,7 +1,7 @@
 import type { RequestListener } from 'node:http';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { hostAndPort } from '../http/routes/agent.ts';
-import type { Firewall } from '../runtime/network/firewall.ts';
+import { LOOPBACK } from '../runtime/host/address.ts';
 import type { Server } from '../server/server.ts';
 import { putSetting, settingOf } from '../server/settings.ts';
 import { type ConsulSettings, isLoopback } from './config-listener.ts';
@@ -9,12 +9,9 @@ import type { Limits } from './connection-limits.ts';
 import type { DiscoveryListener, Surroundings } from './discovery.ts';
 import { ANY_PORT, LOOPBACK_OF, listenOnPort, type PortListener } from './listeners.ts';
 
-const LOOPBACK = '127.0.0.1';
-
 /** Serves Consul's catalog routes, on one port of several addresses. */
 export class ConsulListener implements DiscoveryListener {
   readonly #server: Server;
-  readonly #firewall: Firewall;
   readonly #settings: ConsulSettings | undefined;
   readonly #limits: Limits;
   /** By address. */
@@ -23,9 +20,8 @@ export class ConsulListener implements DiscoveryListener {
   #hasGivenWay = false;
 
   /** Without settings, it is off. */
-  constructor(server: Server, firewall: Firewall, settings: ConsulSettings | undefined, limits: Limits) {
+  constructor(server: Server, settings: ConsulSettings | undefined, limits: Limits) {
     this.#server = server;
-    this.#firewall = firewall;
     this.#settings = settings;
     this.#limits = limits;
   }
@@ -36,11 +32,17 @@ export class ConsulListener implements DiscoveryListener {
     return address && `http://${address}`;
   }
 
-  /** As `host:port`, at this address of the machine's if it listens there. */
+  /** At this address of the machine's if it listens there, and else at one that containers can reach, if it has any. */
+  endpointFrom(ip: string): Pick<PortListener, 'host' | 'port'> | undefined {
+    const all = [...this.#open.values()];
+    const listener = this.#open.get(ip) ?? all.find(({ host }) => !isLoopback(host)) ?? all[0];
+    return listener && { host: listener.host in LOOPBACK_OF ? ip : listener.host, port: listener.port };
+  }
+
+  /** The same, as `host:port`. */
   addressFrom(ip: string): string | undefined {
-    const [first] = this.#open.values();
-    const listener = this.#open.get(ip) ?? first;
-    return listener && hostAndPort({ host: listener.host in LOOPBACK_OF ? ip : listener.host, port: listener.port });
+    const endpoint = this.endpointFrom(ip);
+    return endpoint && hostAndPort(endpoint);
   }
 
   get warning(): string | undefined {
@@ -53,17 +55,17 @@ export class ConsulListener implements DiscoveryListener {
     return port === this.#settings?.port || port === this.port;
   }
 
-  async align({ addresses, holderOf }: Surroundings): Promise<void> {
+  async align(surroundings: Surroundings): Promise<void> {
     if (!this.#settings) return;
-    const { host, port: usual } = this.#settings;
-    const hosts = host ? [host] : [...new Set([LOOPBACK, ...addresses])];
+    const { holderOf } = surroundings;
+    const usual = this.#settings.port;
     const before = this.port;
     const holder = holderOf(usual);
     // Clients have been told of the present port, so it is left only for a task, and to come back after one.
     const first = before === undefined || this.#hasGivenWay ? usual : before;
     this.#hasGivenWay = holder !== undefined;
     const ports = [first, before ?? settingOf(this.#server, 'consulPort') ?? ANY_PORT, ANY_PORT];
-    for (const port of new Set(ports)) if (!holderOf(port) && (await this.#listen(hosts, port))) break;
+    for (const port of new Set(ports)) if (!holderOf(port) && (await this.#listen(surroundings, port))) break;
 
     const port = this.port;
     if (port === undefined || port === before) return;
@@ -84,11 +86,11 @@ export class ConsulListener implements DiscoveryListener {
   }
 
   /** False if the port cannot be had at the first address, or is taken at another. */
-  async #listen(hosts: readonly string[], port: number): Promise<boolean> {
+  async #listen({ hosts, guard }: Surroundings, port: number): Promise<boolean> {
     await this.#keepOnly((listener) => listener.port === port && hosts.includes(listener.host));
     for (const host of hosts.filter((each) => !this.#open.has(each))) {
       try {
-        await this.#listenAt(host, this.port ?? port);
+        await this.#listenAt(host, this.port ?? port, guard);
       } catch (error) {
         const cause = error instanceof UserError ? error.cause : error;
         const isTaken = systemCodeOf(cause) === 'EADDRINUSE';
@@ -99,21 +101,16 @@ export class ConsulListener implements DiscoveryListener {
     return true;
   }
 
-  async #listenAt(host: string, port: number): Promise<void> {
-    const { log } = this.#server.options;
-    let covered: Promise<void> | undefined;
-    // The firewall takes longer than all the rest, so it is requests that wait for it, and not the start.
+  async #listenAt(host: string, port: number, guard: Surroundings['guard']): Promise<void> {
+    let guarded: Promise<void> | undefined;
     const handle: RequestListener = async (request, response) => {
       this.#handler ??= import('../discovery/consul/handler.ts').then((loaded) => loaded.consulHandler(this.#server));
-      const [answer] = await Promise.all([this.#handler, covered]);
+      const [answer] = await Promise.all([this.#handler, guarded]);
       answer(request, response);
     };
     const listener = await listenOnPort(host, [port], handle, { limits: this.#limits });
     this.#open.set(host, listener);
-    if (this.#settings?.host) return;
-    covered = this.#firewall
-      .cover([{ HostIP: host, Value: listener.port }])
-      .catch((error) => log.warn(`No firewall rule guards ${hostAndPort(listener)}: ${messageOf(error)}`));
+    guarded = guard(host, listener.port);
   }
 
   async #keepOnly(isKept: (listener: PortListener) => boolean): Promise<void> {

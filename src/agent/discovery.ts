@@ -1,21 +1,25 @@
 // The listeners through which programs find services. They follow the nodes' addresses, and give way to tasks.
 
+import { messageOf } from '../base/errors.ts';
+import type { Catalog } from '../discovery/dns/targets.ts';
 import { portsHeldBy } from '../model/allocated-resources.ts';
 import { type AllocationRecord, hasEnded } from '../model/allocation.ts';
-import { addressOfNode } from '../runtime/host/address.ts';
+import { addressOfNode, LOOPBACK } from '../runtime/host/address.ts';
 import type { Machine } from '../runtime/machine.ts';
 import { oneAtATime } from '../runtime/waiting.ts';
 import { localNodesOf } from '../server/local-nodes.ts';
 import type { Server } from '../server/server.ts';
 import type { Changes } from '../state/changes.ts';
 import type { AgentConfig } from './config.ts';
-import { isLoopback } from './config-listener.ts';
 import { ConsulListener } from './consul-listener.ts';
+import { DnsListener } from './dns-listener.ts';
 
 /** What a listener has to fit in with. */
 export interface Surroundings {
-  /** The nodes', but for one that other machines are meant to reach. */
-  readonly addresses: readonly string[];
+  /** The address that the operator chose. Otherwise loopback, and those at which the nodes' tasks reach the agent. */
+  readonly hosts: readonly string[];
+  /** Keeps other machines from a port. That takes longer than all the rest, so requests wait for it, and not the start. */
+  guard(host: string, port: number): Promise<void>;
   /** An allocation that was given this port, at any address: its task may well listen on all of them. */
   holderOf(port: number): AllocationRecord | undefined;
 }
@@ -30,10 +34,11 @@ export interface DiscoveryListener {
 
 export class Discovery {
   readonly consul: ConsulListener;
+  readonly catalog: Catalog;
   readonly #listeners: readonly DiscoveryListener[];
   readonly #server: Server;
   readonly #machine: Machine;
-  readonly #hasChosenInterface: boolean;
+  readonly #chosenHost: string | undefined;
   /** For the nodes that have an engine of their own, by its endpoint. Undefined while it is being opened. */
   readonly #engines = new Map<string, Machine | undefined>();
   readonly #inTurn = oneAtATime();
@@ -45,9 +50,10 @@ export class Discovery {
   constructor(server: Server, machine: Machine, config: AgentConfig) {
     this.#server = server;
     this.#machine = machine;
-    this.#hasChosenInterface = config.machine.networkInterface !== undefined;
-    this.consul = new ConsulListener(server, machine.firewall, config.consul, config.listener.limits);
-    this.#listeners = [this.consul];
+    this.#chosenHost = config.consul?.host;
+    this.consul = new ConsulListener(server, config.consul, config.listener.limits);
+    this.catalog = { state: server.state, consulFrom: (ip) => this.consul.endpointFrom(ip) };
+    this.#listeners = [this.consul, new DnsListener(this.catalog, server.options.log, config.consul)];
     this.#stopWatching = [
       machine.onChange(() => this.#realign()),
       server.subscribe((changes) => this.#isAffectedBy(changes) && this.#realign()),
@@ -85,21 +91,27 @@ export class Discovery {
       state.allocations.find({ ended: false }).find((allocation) => portsOf(allocation).includes(port));
     void this.#inTurn(async () => {
       this.#isDue = false;
-      const surroundings = { addresses: this.#addresses(), holderOf };
+      const surroundings = { hosts: this.#hosts(), holderOf, guard: this.#guard };
       for (const listener of this.#listeners)
         await listener.align(surroundings).catch((error) => options.log.error('Cannot move a listener', error));
     });
   }
 
-  #addresses(): string[] {
+  readonly #guard = async (host: string, port: number): Promise<void> => {
+    if (this.#chosenHost) return;
+    await this.#machine.firewall.cover([{ HostIP: host, Value: port }]).catch((error) => {
+      this.#server.options.log.warn(`No firewall rule guards port ${port} of ${host}: ${messageOf(error)}`);
+    });
+  };
+
+  #hosts(): string[] {
+    if (this.#chosenHost) return [this.#chosenHost];
     const { platform } = this.#machine;
     const ofNodes = localNodesOf(this.#server.state).flatMap(({ DockerHost, Ordinal, Stopped }) => {
       const machine = DockerHost ? !Stopped && this.#withEngineAt(DockerHost) : this.#machine;
-      return machine ? addressOfNode(machine.address(), Ordinal, platform.hasManyLoopbacks).ip : [];
+      return machine ? addressOfNode(machine.innerAddress(), Ordinal, platform.hasManyLoopbacks).ip : [];
     });
-    return [...new Set([this.#machine.address().ip, ...ofNodes])].filter(
-      (ip) => isLoopback(ip) || !this.#hasChosenInterface,
-    );
+    return [...new Set([LOOPBACK, this.#machine.innerAddress().ip, ...ofNodes])];
   }
 
   /** An engine can be slow to answer, and the tasks of other nodes must not wait for that. */

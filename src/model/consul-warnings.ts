@@ -11,13 +11,17 @@ const COMMENT = /#.*/g;
 /** `hasDocker` says whether there is an engine for the DNS relay. */
 export const consulWarnings = ({ TaskGroups }: Job, hasDocker: boolean): string[] =>
   TaskGroups.flatMap((group) =>
-    group.Tasks.flatMap((task) => [...nameWarning(task, group, hasDocker), ...traefikWarning(task)]),
+    group.Tasks.flatMap((task) =>
+      [nameWarning(task, group, hasDocker), traefikWarning(task)].flatMap((said) =>
+        said ? `Task "${task.Name}" of group "${group.Name}" ${said}` : [],
+      ),
+    ),
   );
 
-function nameWarning(task: Task, group: TaskGroup, hasDocker: boolean): string[] {
+function nameWarning(task: Task, group: TaskGroup, hasDocker: boolean): string | undefined {
   const name = consulNameIn(task);
   const obstacle = name && obstacleFor(task, group, hasDocker);
-  return obstacle ? [`Task "${task.Name}" uses ${name}, which will not resolve there: ${obstacle}`] : [];
+  return obstacle && `uses ${name}, which will not resolve there: ${obstacle}`;
 }
 
 function obstacleFor(task: Task, group: TaskGroup, hasDocker: boolean): string | undefined {
@@ -31,8 +35,8 @@ function obstacleFor(task: Task, group: TaskGroup, hasDocker: boolean): string |
   return `it asks only ${own.join(', ')}. List "\${attr.unique.network.ip-address}" first, or no servers`;
 }
 
-function traefikWarning(task: Task): string[] {
-  if (!textsOf(task).some((text) => CONNECT_AWARE.test(text.replace(COMMENT, '')))) return [];
+function traefikWarning(task: Task): string | undefined {
+  if (!textsOf(task).some((text) => CONNECT_AWARE.test(text.replace(COMMENT, '')))) return undefined;
   const effect = "so Traefik will wait for a certificate that never comes, and get no route from Consul's catalog";
-  return [`Task "${task.Name}" sets connectAware, ${effect}. Turn it off`];
+  return `sets connectAware, ${effect}. Turn it off`;
 }

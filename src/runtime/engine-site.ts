@@ -7,7 +7,7 @@ import { keepSweeping, type SweepOptions } from './drivers/docker/leftovers.ts';
 import { configOfPodmanTask } from './drivers/docker/podman-config.ts';
 import { Pulls } from './drivers/docker/pulls.ts';
 import type { Driver, DriverHealth } from './drivers/driver.ts';
-import { type Bridge, defaultAddress, type HostAddress } from './host/address.ts';
+import { type Bridge, defaultAddress, type HostAddress, LOOPBACK } from './host/address.ts';
 import { NameRelay } from './names/name-relay.ts';
 import type { RelayDesk } from './names/relay-desk.ts';
 import type { Firewall } from './network/firewall.ts';
@@ -20,6 +20,7 @@ export interface EngineSite {
   readonly holders: Holders;
   readonly nameRelay: NameRelay | undefined;
   address(): HostAddress;
+  innerAddress(): HostAddress;
   /** Calls back when the address or a driver's health has changed. Returns a way to stop. */
   onChange(listener: () => void): () => void;
 }
@@ -42,11 +43,13 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
 
   await Promise.all(monitors.map((monitor) => monitor.open()));
   const chosen = chosenAddress(docker.bridge);
-  const findAddress = async (): Promise<HostAddress> => chosen ?? defaultAddress(docker.bridge, firewall);
-  let address = await findAddress();
+  // To choose loopback is to keep off the bridge as well.
+  const findInner = async (): Promise<HostAddress> =>
+    chosen?.ip === LOOPBACK ? chosen : defaultAddress(docker.bridge, firewall);
+  let inner = await findInner();
   for (const monitor of monitors) {
     monitor.onChange(async () => {
-      address = await findAddress();
+      inner = await findInner();
       for (const listener of listeners) listener();
     });
     void keepSweeping(monitor, options);
@@ -66,7 +69,8 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
     }),
     holders,
     nameRelay: desk && new NameRelay(docker, holders, { ...options, desk }),
-    address: () => address,
+    address: () => chosen ?? inner,
+    innerAddress: () => inner,
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

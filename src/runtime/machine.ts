@@ -80,6 +80,8 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   /** One for each Connect proxy that runs. */
   readonly planKeepers: Set<PlanKeeper>;
   address(): HostAddress;
+  /** Where tasks reach the agent: `address`, unless other machines are meant to reach that. */
+  innerAddress(): HostAddress;
   /** Calls back when the address or a driver's health has changed. Returns a way to stop. */
   onChange(listener: () => void): () => void;
   /** The same machine, with the Docker driver and the address that this endpoint gives. */
@@ -128,7 +130,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
       isAttended: isLookedAfter,
       desk,
     };
-    const { driver, podmanDriver, holders, nameRelay, address, onChange } = await remember(
+    const { driver, podmanDriver, holders, nameRelay, address, innerAddress, onChange } = await remember(
       sites,
       location.hosts.join(' '),
       () => openEngineSite(location, tools),
@@ -140,6 +142,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
       holders,
       nameRelay,
       address,
+      innerAddress,
       onChange,
     };
   }

@@ -1,3 +1,4 @@
+import { Resolver } from 'node:dns/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { readConfig } from '../../src/agent/config.ts';
 import { Discovery } from '../../src/agent/discovery.ts';
@@ -19,7 +20,7 @@ function machineAt(ip: string) {
   return {
     platform: { hasManyLoopbacks: true },
     firewall: { cover: vi.fn(async () => {}) },
-    address: () => ({ ip }),
+    innerAddress: () => ({ ip }),
     onChange(listener) {
       listeners.push(listener);
       return () => {};
@@ -62,12 +63,31 @@ test.runIf(process.platform === 'linux')(
   },
 );
 
-test('it keeps off the address of a network_interface', async () => {
-  const [rig, machine] = [await serverRig(), machineAt('192.0.2.1')];
-  // To try that address would be logged, since this machine does not have it.
-  const text = `ports { consul = ${await freePort()} }\nclient { network_interface = "eth0" }`;
-  expect((await open(rig, text, machine)).consul.url).toContain('127.0.0.1');
-  expect(rig.logged).toEqual([]);
+test.runIf(process.platform === 'linux')(
+  'it keeps off the address of a network_interface, and stays where tasks reach it',
+  async () => {
+    const [rig, port, dns] = [await serverRig(), await freePort(), await freePort()];
+    const machine = { ...machineAt('127.0.9.1'), address: () => ({ ip: '192.0.2.1' }) };
+    await open(rig, `ports {\n consul = ${port}\n dns = ${dns}\n}`, machine);
+    expect([await isTaken('127.0.9.1', port), await isTaken('127.0.9.1', dns)]).toEqual([true, true]);
+    // To try the outside address would be logged, since this machine does not have it.
+    expect(rig.logged).toEqual([]);
+  },
+);
+
+test("Consul's DNS port answers for .consul alone, unless a job has it", async () => {
+  const [rig, port, dns] = [await serverRig(), await freePort(), await freePort()];
+  const discovery = await open(rig, `ports {\n consul = ${port}\n dns = ${dns}\n}`);
+  const resolver = new Resolver();
+  resolver.setServers([`127.0.0.1:${dns}`]);
+  expect(await resolver.resolveSrv('consul.service.consul')).toMatchObject([{ port }]);
+  await expect(resolver.resolve4('a.test')).rejects.toMatchObject({ code: 'EREFUSED' });
+  await rig.run('consul', { ports: { dns } });
+  await discovery.settled();
+  expect(await isTaken('127.0.0.1', dns)).toBe(false);
+  await rig.settled(stopJob(rig.server, keyOf('consul')));
+  await discovery.settled();
+  expect(await resolver.resolve4('consul.service.consul')).toEqual(['127.0.0.1']);
 });
 
 test('a taken port sends it to another, which the next agent takes too', async () => {

@@ -62,7 +62,9 @@ const giving =
 const unreachable = () => Promise.reject(new Error('refused'));
 
 const log = { error: (message, error) => expect.fail(`${message}: ${error}`) };
-const respond = catalogResponder({ state, consulPort: () => 8500 }, log, async () => [giving('192.0.2.1')]);
+const respond = catalogResponder({ state, consulFrom: (host) => ({ host, port: 8500 }) }, log, async () => [
+  giving('192.0.2.1'),
+]);
 const ask = async (message: Buffer, transport = 'udp') => decode(await respond(message, transport));
 
 const shown = ({ type, data }) => (type === 'SRV' ? `${data.weight} ${data.port} ${data.target}` : data);

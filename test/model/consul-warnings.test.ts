@@ -8,7 +8,11 @@ const warningsOf = (task, network?, hasDocker = true) =>
   consulWarnings(buildJob('shop', { task, group: { Networks: network && [network] } }), hasDocker);
 
 test.each([
-  [{ Env }, { Mode: 'bridge' }, /^Task "main" uses db\.service\.consul, which will not resolve there: raw_exec has/],
+  [
+    { Env },
+    { Mode: 'bridge' },
+    /^Task "main" of group "\w+" uses db\.service\.consul, which will not resolve there: raw_exec has/,
+  ],
   [
     { Templates: [{ EmbeddedTmpl: 'host = a.db.service.dc1.consul;', DestPath: 'a' }] },
     null,

@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import { DNS_PORT, nameServersIn, RELAY_IS_READY, type RelayOrder } from '../../model/dns-relay.ts';
 import { agentAt } from './agent-link.ts';
 import { serverAt } from './forwarding.ts';
-import { relayBy, serveRelay } from './relay.ts';
+import { relayBy } from './relay.ts';
+import { serveDns } from './serve.ts';
 
 const { agentSocket, hostAddress, hostServers }: RelayOrder = JSON.parse(process.argv[2] ?? '');
 // Read once: the engine rewrites the file when the relay joins another network.
@@ -16,4 +17,4 @@ const relay = relayBy({
   ofEngine: given.map((server) => serverAt(server)),
   followsHost: (asker) => doesEngineFollowHost || asker === hostAddress,
 });
-void serveRelay(relay, '0.0.0.0', DNS_PORT).then(() => process.stdout.write(RELAY_IS_READY));
+void serveDns(relay, '0.0.0.0', DNS_PORT).then(() => process.stdout.write(RELAY_IS_READY));

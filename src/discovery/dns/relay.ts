@@ -1,12 +1,10 @@
 // The name server that tasks are given. It runs in a container and outlives the agent, so it knows nothing itself.
 
-import { createSocket } from 'node:dgram';
-import { once } from 'node:events';
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
 import { Forwarder, type Upstream } from './forwarding.ts';
-import { CODES, isConsulName, isQuery, readQuery, refusalOf, type Transport } from './messages.ts';
-import { streamServer } from './streams.ts';
+import { CODES, isConsulName, isQuery, readQuery, refusalOf } from './messages.ts';
+import type { NameServer } from './serve.ts';
 
 export interface Routes {
   readonly agent: Upstream;
@@ -16,9 +14,7 @@ export interface Routes {
   followsHost(asker: string): boolean;
 }
 
-export type Relay = (message: Buffer, transport: Transport, asker: string) => Promise<Buffer | undefined>;
-
-export function relayBy({ agent, ofEngine, followsHost }: Routes): Relay {
+export function relayBy({ agent, ofEngine, followsHost }: Routes): NameServer {
   // Apart, so that a dead server outside cannot crowd out the catalog.
   const [inward, outward] = [new Forwarder(), new Forwarder()];
   return async (message, transport, asker) => {
@@ -38,20 +34,3 @@ const isNeighbour = (asker: string): boolean =>
     .some(
       ({ family, cidr }) => family === 'IPv4' && cidr && ipaddr.IPv4.parse(asker).match(ipaddr.IPv4.parseCIDR(cidr)),
     );
-
-/** Resolves to a way to stop. */
-export async function serveRelay(relay: Relay, host: string, port: number): Promise<() => void> {
-  const datagrams = createSocket('udp4').on('message', (message, { address, port: replyPort }) => {
-    relay(message, 'udp', address)
-      .then((reply) => reply && datagrams.send(reply, replyPort, address, () => {}))
-      // An asker that cannot be answered is no reason to fail the others.
-      .catch(() => {});
-  });
-  const streams = streamServer((message, asker) => relay(message, 'tcp', asker));
-  await Promise.all([once(datagrams.bind(port, host), 'listening'), once(streams.listen(port, host), 'listening')]);
-  for (const listener of [datagrams, streams]) listener.on('error', () => {});
-  return () => {
-    datagrams.close();
-    streams.close();
-  };
-}

@@ -48,6 +48,14 @@ export function catalogResponder(catalog: Catalog, log: Log, upstreams = hostSer
   };
 }
 
+/** As Consul does, it refuses any other name. A server that forwards everything to it then makes no circle. */
+export const zoneOnly =
+  (respond: Responder): Responder =>
+  async (message, transport) => {
+    const name = isQuery(message) ? readQuery(message)?.question.name : undefined;
+    return name === undefined || isConsulName(name) ? respond(message, transport) : refusalOf(message, CODES.refused);
+  };
+
 function answersIn(reply: Buffer): Answer[] {
   try {
     return (decode(reply).answers ?? []).filter(({ type }) => ['A', 'AAAA', 'CNAME'].includes(type));

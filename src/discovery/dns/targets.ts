@@ -21,8 +21,8 @@ export interface Target {
 
 export interface Catalog {
   readonly state: State;
-  /** Where Consul's routes are served, if they are. */
-  consulPort(): number | undefined;
+  /** Where a task on the node with this address finds Consul's routes, if they are served. */
+  consulFrom(ip: string): { readonly host: string; readonly port: number } | undefined;
 }
 
 const INSTANCES_BY_KIND = { service: consulInstances, connect: meshEntrances, ingress: ingressesOf };
@@ -30,7 +30,8 @@ const INSTANCES_BY_KIND = { service: consulInstances, connect: meshEntrances, in
 const addressOf = (node: Node): string => node.Attributes[OWN_ADDRESS] ?? '';
 
 /** Critical instances are left out. */
-export function targetsOf({ state, consulPort }: Catalog, lookup: Lookup): Target[] {
+export function targetsOf(catalog: Catalog, lookup: Lookup): Target[] {
+  const { state } = catalog;
   if (lookup.kind === 'addr') return [{ address: lookup.address }];
   if (lookup.kind === 'node') {
     const named = consulNodes(state).filter(({ Name }) => Name.toLowerCase() === lookup.name);
@@ -38,8 +39,7 @@ export function targetsOf({ state, consulPort }: Catalog, lookup: Lookup): Targe
   }
   const { kind, name, tag } = lookup;
   const instances = INSTANCES_BY_KIND[kind](state, name);
-  if (instances.length === 0 && kind === 'service' && name === 'consul' && !tag)
-    return consulItself(state, consulPort());
+  if (instances.length === 0 && kind === 'service' && name === 'consul' && !tag) return consulItself(catalog);
   return instances
     .filter(({ service }) => consulStatus(service.Health) !== 'critical')
     .filter(({ service }) => tag === undefined || service.Tags.some((each) => each.toLowerCase() === tag))
@@ -69,7 +69,8 @@ function ingressesOf(state: State, name: string): ConsulInstance[] {
   });
 }
 
-function consulItself(state: State, port: number | undefined): Target[] {
+function consulItself({ state, consulFrom }: Catalog): Target[] {
   const [node] = consulNodes(state);
-  return node && port ? [{ address: addressOf(node), endpoint: { port, weight: 1, datacenter: node.Datacenter } }] : [];
+  const found = node && consulFrom(addressOf(node));
+  return found ? [{ address: found.host, endpoint: { port: found.port, weight: 1, datacenter: node.Datacenter } }] : [];
 }

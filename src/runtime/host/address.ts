@@ -29,7 +29,7 @@ interface AddressGuard {
   guard(address: HostAddress, spareBlock?: string): Promise<HostAddress>;
 }
 
-const LOOPBACK = '127.0.0.1';
+export const LOOPBACK = '127.0.0.1';
 
 /** The system's code for why nothing can listen there, such as `EADDRINUSE`, or undefined if it can. */
 export function obstacleToListening(host: string, port: number): Promise<string | undefined> {
