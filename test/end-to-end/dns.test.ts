@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { shellTask, TestCluster } from '../support/cluster.ts';
 import { containerTask, serving } from '../support/container-tasks.ts';
 import { describeWithEngine, run, TestEngine } from '../support/docker-engine.ts';
@@ -36,6 +36,14 @@ const eventually = (look) => vi.waitFor(look, { timeout: 30_000, interval: 100 }
 
 const container = (script: string, config = '') => containerTask('main', script, config);
 const IDLE = 'sleep 3600';
+
+/** Scripts, so that one `docker exec` can do several. This prints a name's address, or NXDOMAIN. */
+const lookUp = (host: string) => `busybox nslookup -type=a ${host} | grep -oE 'NXDOMAIN| [0-9.]+$' | tr -d ' '`;
+/** Prints the page of a service, which it finds by its SRV record and its tag. */
+function visit(name: string) {
+  const port = `nslookup -type=srv ${name}.service.consul | awk '/ cb007101.addr.dc1.consul/ { print $6 }'`;
+  return `wget -qO- http://blue.${name}.service.consul:$(${port})/`;
+}
 
 const group = (name: string, ...parts: string[]) => `group "${name}" {
   restart { delay = "100ms" }
@@ -95,59 +103,60 @@ describeWithEngine(
     }
 
     const inside = (name: string, ...command: string[]) => engine.docker('exec', `main-${ids.get(name)}`, ...command);
-    const addressOf = async (host: string, name: string) =>
-      /^Name:.*\nAddress: (.*)/m.exec(await inside(name, 'nslookup', '-type=a', host))?.[1];
+    const addressOf = async (host: string, name: string) => (await inside(name, 'sh', '-c', lookUp(host))).trim();
     const relays = () => engine.containers('nomadish_dns');
 
     test('the job runs, although one of its groups wants port 53', async () => {
       for (const { TaskGroup, ID } of await cluster.running('site', 5)) ids.set(TaskGroup, ID);
     });
 
-    test.concurrent.for(['plain', 'bridged', 'host', 'custom'])(
-      'from the %s container, they lead to a container and to a process',
-      async (name) => {
-        for (const target of ['box', 'process']) {
-          const found = await eventually(() => inside(name, 'nslookup', '-type=srv', `${target}.service.consul`));
-          const [, port] = /service = 1 1 (\d+) cb007101\.addr\.dc1\.consul/.exec(found);
-          const url = `http://blue.${target}.service.consul:${port}/`;
-          expect(await eventually(() => inside(name, 'wget', '-qO-', url))).toBe(`${target}\n`);
-        }
-      },
+    // On the host's network the former server is the host's, and elsewhere the engine's.
+    test.concurrent.for([
+      ['plain', ENGINES_SERVER],
+      ['custom', ENGINES_SERVER],
+      ['host', HOST_STUB],
+      ['bridged', ENGINES_SERVER],
+    ])('from the %s container they lead to a container and a process, and other names to %s', ([name, former]) =>
+      eventually(async () =>
+        expect(await inside(name, 'sh', '-c', `${visit('box')}; ${visit('process')}; ${lookUp('a.test')}`)).toBe(
+          `box\nprocess\n${former}\n`,
+        ),
+      ),
     );
 
-    test.concurrent('a process reaches a container at the same address', async () => {
-      const [{ Address, Port }] = await cluster.api.get('/v1/service/box');
-      expect(Address).toBe(await addressOf('box.service.consul', 'plain'));
-      expect(await eventually(() => engine.fetch(`http://${Address}:${Port}/`))).toBe('box\n');
-    });
-
-    test.concurrent('other names go where they would have gone', async () => {
-      expect(await addressOf('a.test', 'plain')).toBe(ENGINES_SERVER);
-      expect(await addressOf('a.test', 'custom')).toBe(ENGINES_SERVER);
-      expect(await addressOf('a.test', 'host')).toBe(HOST_STUB);
+    test.concurrent("a network's own names work as before", async () => {
       expect(await addressOf('alias.', 'custom')).toBe('198.51.100.2');
     });
 
-    test('a task has one server, which takes no port of the host', async () => {
+    test.concurrent('a process reaches a container at the same address', async () => {
+      const [{ Address, Port }] = await cluster.api.get('/v1/service/box');
+      expect(Address).toBe(GATEWAY);
+      expect(await eventually(() => engine.fetch(`http://${Address}:${Port}/`))).toBe('box\n');
+    });
+
+    test.concurrent('a task has one server, which takes no port of the host', async () => {
       const [{ NetworkSettings }] = await relays();
       const servers = (await inside('bridged', 'cat', '/etc/resolv.conf')).match(/^nameserver.*/gm);
       expect(servers).toEqual([`nameserver ${NetworkSettings.Networks.bridge.IPAddress}`]);
       expect(NetworkSettings.Ports).toEqual({});
     });
 
-    test('another cluster on the engine has answers of its own', async () => {
+    test("another cluster's exec task has answers of its own, from a relay that ends with it", async ({ skip }) => {
+      const [{ Drivers }] = await cluster.api.get('/v1/nodes');
+      skip(!Drivers.exec.Healthy && !process.env.CI, Drivers.exec.HealthDescription);
       const other = clusterWithStub();
-      try {
-        await other.submit(`job "other" {\n${group('other', container(IDLE))}\n}`);
-        ids.set('other', (await other.running('other'))[0].ID);
-        expect(await addressOf('consul.service.consul', 'other')).toBe(GATEWAY);
-        await expect(addressOf('box.service.consul', 'other')).rejects.toMatchObject({
-          stdout: expect.stringContaining('NXDOMAIN'),
-        });
-      } finally {
-        await other.destroy();
-      }
-      expect(await relays()).toHaveLength(1);
+      onTestFinished(() => other.destroy());
+      const script = ['consul.service.consul', 'box.service.consul', 'a.test'].map(lookUp).join('; ');
+      const task = shellTask('main', `(${script}) >/local/seen`).replace('raw_exec', 'exec');
+      await other.submit(`job "other" {\n type = "batch"\n${group('other', task)}\n}`);
+      const { ID } = await eventually(async () => {
+        const [allocation] = await other.api.get('/v1/allocations');
+        expect(allocation.ClientStatus).toBe('complete');
+        return allocation;
+      });
+      const seen = readFileSync(join(other.home.allocationsFolder, ID, 'main/local/seen'), 'utf8');
+      expect(seen).toBe(`${GATEWAY}\nNXDOMAIN\n${HOST_STUB}\n`);
+      await eventually(async () => expect(await relays()).toHaveLength(1));
     });
 
     test('other names resolve while the agent is dead, and the next agent answers through the same relay', async () => {

@@ -14,6 +14,9 @@ const SERVER = `
     response.writeHead(isSick ? 500 : 200).end(index);
   }).listen(port, ip);`;
 
+/** Nomad's routes list the services of both providers, so its own are told apart by their tags. */
+const PREFIXES = { consul: 'traefik', nomad: 'own' };
+
 const webGroup = (provider: string, count: number, script: string) => `
   group "${provider}" {
     count = ${count}
@@ -22,9 +25,9 @@ const webGroup = (provider: string, count: number, script: string) => `
     }
     service {
       provider = "${provider}"
-      name     = "web"
+      name     = "web-${provider}"
       port     = "http"
-      tags     = ["traefik.enable=true", "traefik.http.routers.web.rule=PathPrefix(\`/\`)"]
+      tags     = ["${PREFIXES[provider]}.enable=true", "${PREFIXES[provider]}.http.routers.web.rule=Path(\`/${provider}\`)"]
       check {
         type     = "http"
         path     = "/health"
@@ -36,25 +39,29 @@ const webGroup = (provider: string, count: number, script: string) => `
   }`;
 
 /** A Traefik that watches is given no time to poll. */
-const PACES = { polling: 'refreshInterval=100ms', watching: 'watch=true --providers.PROVIDER.refreshInterval=1h' };
-const CONSUL = ['consulcatalog-polling', 'consulcatalog-watching'];
-const NOMAD = ['nomad-polling', 'nomad-watching'];
+const PACES = { polling: ['refreshInterval=100ms'], watching: ['watch=true', 'refreshInterval=1h'] };
+/** Each Traefik has both providers, and the path of a request chooses between their services. */
+const CONSUL = ['polling/consul', 'watching/consul'];
+const NOMAD = ['polling/nomad', 'watching/nomad'];
 
-function traefikGroup(name: string, consulAddress: string) {
-  const [provider, pace] = name.split('-');
-  const address = provider === 'nomad' ? 'unix://$NOMAD_SECRETS_DIR/api.sock' : consulAddress;
+function traefikGroup(pace: string, consulAddress: string) {
+  const endpoints = { consulcatalog: consulAddress, nomad: 'unix://$NOMAD_SECRETS_DIR/api.sock' };
   const command = [
     'exec traefik --global.checkNewVersion=false --global.sendAnonymousUsage=false',
     '--entrypoints.web.address=$NOMAD_ADDR_http --providers.providersThrottleDuration=10ms',
-    `--providers.PROVIDER.endpoint.address=${address} --providers.PROVIDER.exposedByDefault=false`,
-    `--providers.PROVIDER.${PACES[pace]}`,
+    `--providers.nomad.prefix=${PREFIXES.nomad}`,
+    ...Object.entries(endpoints).flatMap(([provider, address]) =>
+      [`endpoint.address=${address}`, 'exposedByDefault=false', ...PACES[pace]].map(
+        (setting) => `--providers.${provider}.${setting}`,
+      ),
+    ),
   ].join(' ');
   return `
-    group "${name}" {
+    group "${pace}" {
       network {
         port "http" {}
       }
-      ${shellTask('traefik', command.replaceAll('PROVIDER', provider), 'identity { env = true }')}
+      ${shellTask('traefik', command, 'identity { env = true }')}
     }`;
 }
 
@@ -65,7 +72,7 @@ describe.skipIf(lacks('traefik'))('Traefik', () => {
   const webJob = (count: number) =>
     `job "web" {${webGroup('consul', count, script)}${webGroup('nomad', count, script)}\n}`;
 
-  /** The instances that each of these Traefiks sends requests to, or the status with which it fails to. */
+  /** The instances that each of these routes sends requests to, or the status with which it fails to. */
   const reachedBy = (names: string[]) =>
     Promise.all(
       names.map(async (name) => {
@@ -81,11 +88,11 @@ describe.skipIf(lacks('traefik'))('Traefik', () => {
 
   test('starts, and has no route while there is no service', async () => {
     const { ConsulAddress } = await cluster.api.get('/v1/nomadish/agent');
-    const groups = [...CONSUL, ...NOMAD].map((name) => traefikGroup(name, new URL(ConsulAddress).host));
+    const groups = Object.keys(PACES).map((pace) => traefikGroup(pace, new URL(ConsulAddress).host));
     await cluster.submit(`job "traefik" {\n${groups.join('\n')}\n}`);
     for (const { ID, TaskGroup } of await cluster.running('traefik', groups.length)) {
       const [{ HostIP, Value }] = (await cluster.api.get(`/v1/allocation/${ID}`)).AllocatedResources.Shared.Ports;
-      urls.set(TaskGroup, `http://${HostIP}:${Value}/`);
+      for (const path of ['consul', 'nomad']) urls.set(`${TaskGroup}/${path}`, `http://${HostIP}:${Value}/${path}`);
     }
     await expect.poll(() => reachedBy([...CONSUL, ...NOMAD])).toEqual(Array(4).fill('status 404'));
   });
