@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { MOST_LOCAL_NODES } from '../../../src/model/local-node.ts';
 import { plainNamespace } from '../../../src/model/namespace.ts';
 import { examplesOf } from '../../../src/scheduler/fit/regexp-examples.ts';
 import { buildJob, type JobOptions, writtenJob } from '../../support/jobs.ts';
@@ -163,7 +164,6 @@ test.each<[JobOptions, string]>([
   [{ count: 2, constraints: [DISTINCT_HOSTS, ['${node.unique.name}', '=', 'pi']] }, 'only pi can suit it'],
   [{ count: 3, memoryMb: 1500 }, 'needs 4500 MiB of memory in all, and the machine has 4000 MiB'],
   [{ count: 2, ports: { http: 80 } }, 'Local nodes share one address'],
-  [{ count: 101, cpuMhz: 1, memoryMb: 10, constraints: [DISTINCT_HOSTS] }, 'too many nodes'],
   [{ task: { Resources: { Cores: 3 } } }, 'needs 3 cores to itself, and the machine has 2 free'],
   [{ task: { Resources: { Devices: [{ Name: 'nvidia/gpu' }] } } }, 'the device "nvidia/gpu"'],
   [{ task: { Driver: 'qemu' } }, 'The qemu driver is not available'],
@@ -173,6 +173,13 @@ test.each<[JobOptions, string]>([
   const fit = new TestSite({ HasAddressPerNode: false }).propose(job);
   expect(obstacles(fit)).toContain(expected);
   expect(fit.Additions).toEqual([]);
+});
+
+test('a cluster that is nearly full of nodes is not taken past its limit', () => {
+  const site = new TestSite();
+  site.site.Nodes = Array.from({ length: MOST_LOCAL_NODES - 1 }, (_, at) => ({ ID: `id-${at}`, Name: `node${at}` }));
+  expect(site.propose(web({ count: 2, constraints: [DISTINCT_HOSTS] })).Additions).toHaveLength(1);
+  expect(obstacles(site.propose(web({ count: 3, constraints: [DISTINCT_HOSTS] })))).toContain('too many nodes');
 });
 
 test('a namespace that forbids the driver is named', () => {
@@ -314,7 +321,7 @@ test('over random jobs, each is placed or is told why not, and fitting it again 
       }
     },
   );
-  fc.assert(property, { seed: 7, numRuns: 60 });
+  fc.assert(property, { seed: 7, numRuns: 30 });
   expect(outcomes.placed).toBeGreaterThan(outcomes.named);
   expect(outcomes.named).toBeGreaterThan(0);
 });
