@@ -34,11 +34,7 @@ test.each([
   [{ group: 'service { name = "a_b" }' }, /RFC 1123/],
   [{ group: 'service { address = "a"; address_mode = "host" }' }, /must be "auto" if address is set/],
   [{ group: `service { check { ${TCP} } }` }, /check requires a port/],
-  [
-    { group: 'service { provider = "nomad"; check { type = "grpc" } }' },
-    /must be one of http, tcp. Leave out provider/,
-  ],
-  [{ group: 'service { provider = "nomad"; check { type = "udp" } }' }, /must be one of http, tcp$/],
+  [{ group: 'service { provider = "nomad"; check { type = "udp" } }' }, /must be one of http, tcp, grpc, script$/],
   [{ group: 'service { provider = "nomad" }', task: 'service {}' }, /Multiple service providers/],
   [{ group: 'network { port "http" {} }', task: 'service { port = "htp" }' }, /Did you mean "http"/],
   [{ group: 'task "t" { driver = "docker" }' }, /already has a task named "t"/],
@@ -128,4 +124,15 @@ test("warns of a key in a secret's config that its provider does not read", () =
     { severity: 'warning', message: expect.stringMatching(/^"engine" has no effect.*only "namespace"/) },
   ]);
   expect(problemsWith('namespace = "default"')).toEqual([]);
+});
+
+test.each([
+  ['type = "grpc"', 'a grpc check'],
+  ['type = "script"; command = "true"; task = "t"', 'a script check'],
+  ['type = "tcp"; failures_before_critical = 2', 'failures_before_critical'],
+])("a check with %s runs under Nomad's provider too, with a warning", (settings, what) => {
+  const check = `check { ${settings}; interval = "5s"; timeout = "1s" }`;
+  const parts = { group: `network { port "p" {} }; service { provider = "nomad"; port = "p"; ${check} }` };
+  expect(messages(parts)).toEqual([]);
+  expect(messages(parts, 'warning')).toEqual([expect.stringContaining(`Nomad would refuse ${what} under`)]);
 });

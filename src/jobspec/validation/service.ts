@@ -2,28 +2,25 @@ import { formatDuration, SECOND } from '../../base/time.ts';
 import { didYouMean } from '../../base/words.ts';
 import type { Check, Service, Task, TaskGroup } from '../types.ts';
 import { identityWarnings } from './credentials.ts';
-import { error, type Finding, inBlock, inEach, quote, repeats } from './finding.ts';
+import { error, type Finding, inBlock, inEach, quote, repeats, warning } from './finding.ts';
 import { portsOf } from './network.ts';
 
-const CHECK_TYPES = { consul: ['http', 'tcp', 'grpc', 'script'], nomad: ['http', 'tcp'] };
+const CHECK_TYPES = ['http', 'tcp', 'grpc', 'script'];
 
 const SERVICE_KINDS = ['api-gateway', 'ingress-gateway', 'terminating-gateway', 'mesh-gateway'];
 
 const HTTP_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE'];
 
-/** What only Consul's checks can do. */
+/** What Nomad leaves to Consul's checks. */
 const CONSUL_ONLY = {
-  Expose: 'expose',
   SuccessBeforePassing: 'success_before_passing',
   FailuresBeforeCritical: 'failures_before_critical',
   FailuresBeforeWarning: 'failures_before_warning',
   TLSServerName: 'tls_server_name',
 } as const;
 
-/** Whoever chose Nomad's own provider may think that the other needs a Consul. */
-const USE_CONSUL = 'Leave out provider = "nomad": nomadish runs the services of the default provider, with no Consul';
-
-const onlyForConsul = (message: string, key: string): Finding => error(`${message}. ${USE_CONSUL}`, key);
+const onlyForConsul = (what: string, key: string): Finding =>
+  warning(`Nomad would refuse ${what} under provider = "nomad", though nomadish runs it`, key);
 
 const isHostname = (name: string): boolean =>
   /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/i.test(name.replace(/\$\{[\w.-]+\}/g, 'ENV-VAR'));
@@ -112,11 +109,8 @@ function checkInGroup(service: Service, group: TaskGroup): Finding[] {
 
 function checkCheck(check: Check, service: Service): Finding[] {
   const type = check.Type.toLowerCase();
-  const types = CHECK_TYPES[service.Provider === 'nomad' ? 'nomad' : 'consul'];
-  if (!types.includes(type)) {
-    const refuse = CHECK_TYPES.consul.includes(type) ? onlyForConsul : error;
-    return [refuse(`invalid check type (${quote(check.Type)}), must be one of ${types.join(', ')}`, 'Type')];
-  }
+  if (!CHECK_TYPES.includes(type))
+    return [error(`invalid check type (${quote(check.Type)}), must be one of ${CHECK_TYPES.join(', ')}`, 'Type')];
   return [
     type !== 'script' &&
       !check.PortLabel &&
@@ -155,17 +149,15 @@ function checkRestartAgainstUpdate({ OnUpdate, CheckRestart }: Check): Finding[]
 }
 
 const checkNomadCheck = (check: Check): Finding[] => [
+  ['grpc', 'script'].includes(check.Type.toLowerCase()) && onlyForConsul(`a ${check.Type} check`, 'Type'),
+  check.Expose && error('expose may only be set for Consul service checks', 'Expose'),
   ...Object.entries(CONSUL_ONLY).map(
-    ([key, name]) =>
-      check[key as keyof typeof CONSUL_ONLY] && onlyForConsul(`${name} may only be set for Consul service checks`, key),
+    ([key, name]) => check[key as keyof typeof CONSUL_ONLY] && onlyForConsul(name, key),
   ),
   check.Type === 'http' &&
     !HTTP_METHODS.includes(check.Method.toUpperCase() || 'GET') &&
     error(`method type ${quote(check.Method)} not supported in Nomad http check`, 'Method'),
-  check.OnUpdate === 'ignore_warnings' &&
-    onlyForConsul('on_update may only be set to ignore_warnings for Consul service checks', 'OnUpdate'),
-  check.CheckRestart?.IgnoreWarnings &&
-    onlyForConsul('ignore_warnings on check_restart only supported for Consul service checks', 'CheckRestart'),
-  check.AddressMode === 'driver' &&
-    onlyForConsul('address_mode = driver may only be set for Consul service checks', 'AddressMode'),
+  check.OnUpdate === 'ignore_warnings' && onlyForConsul('on_update = "ignore_warnings"', 'OnUpdate'),
+  check.CheckRestart?.IgnoreWarnings && onlyForConsul('ignore_warnings in check_restart', 'CheckRestart'),
+  check.AddressMode === 'driver' && onlyForConsul('a check\'s address_mode = "driver"', 'AddressMode'),
 ];
