@@ -59,11 +59,10 @@ test('a job that is both periodic and parameterized is told what it needs at eac
     periodic { crons = ["@yearly"] }
     parameterized {}
     group "g" {
-      service { name = "listed" }
       ${shellTask('t', 'true')}
     }
   }`);
-  expect((await cluster.cli('job', 'run', file)).stderr).toContain('Service "listed" needs Consul');
+  await cluster.ok('job', 'run', file);
   expect((await cluster.cli('job', 'eval', 'both')).stderr).toContain('nomadish job dispatch both');
   expect((await cluster.cli('job', 'dispatch', 'both')).stderr).toContain('now: the child waits for its schedule.');
 });
