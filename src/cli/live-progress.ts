@@ -25,7 +25,9 @@ export function liveDisplay(): ProgressDisplay {
         const redraw = (): void => {
           const stage = stages[at] as Stage;
           const title = stage.state === 'upcoming' ? chalk.dim(stage.title) : stage.title;
-          task.title = forTerminal(`${title}\n${indent(rowsThatFit(stage, process.stdout))}`.trimEnd());
+          const text = forTerminal(`${title}\n${indent(rowsThatFit(stage, process.stdout))}`.trimEnd());
+          // Setting a title draws the list, which is a second copy if it has ended.
+          if (task.title !== text) task.title = text;
           if (stage.state === 'done') resolve();
           else if (stage.state === 'failed') reject(new Error(stage.title));
           else if (isClosed) resolve(task.skip());
