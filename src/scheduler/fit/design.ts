@@ -16,9 +16,9 @@ export interface Workbench {
   build(design: Design): Node;
   /** The names and ids of the other nodes. */
   readonly taken: ReadonlySet<string>;
+  /** How many values to try for one target, if not all. */
+  readonly mostTries?: number;
 }
-
-export const HOSTNAME = '${attr.unique.hostname}';
 
 const RULES = new Map<string, (value: string) => boolean>([
   [NAME, (value) => value !== '' && !NODE_RULES.Name(value)],
@@ -54,7 +54,8 @@ export function designFor(wishes: readonly Wish[], given: Design, bench: Workben
   return design;
 }
 
-function choose(target: string, wishes: readonly Wish[], design: Design, { build, taken }: Workbench): Design {
+function choose(target: string, wishes: readonly Wish[], design: Design, bench: Workbench): Design {
+  const { build, taken, mostTries = Infinity } = bench;
   const node = build(design);
   if (wishes.every((wish) => wish.isMetBy(node))) return design;
   const suggestions = wishes.map((wish) => wish.suggest(target, node));
@@ -67,7 +68,9 @@ function choose(target: string, wishes: readonly Wish[], design: Design, { build
   const goesFirst =
     !resolveTarget(target, node) && wishes.some((wish) => wish.targets.length > 1 && !wish.isMetBy(node));
   let best = { design, merit: meritOf(node) - (goesFirst ? 0.5 : 0) };
+  let tries = 0;
   for (const value of valuesFrom(suggestions, stemOf(target))) {
+    if (++tries > mostTries) break;
     if (!isAllowed(value)) continue;
     const tried = new Map(design).set(target, value);
     // Nodes may share a name, but only if nothing else will do.

@@ -7,7 +7,7 @@ import { capacityHeldBy } from '../../model/allocated-resources.ts';
 import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/explanation.ts';
 import type { Node } from '../../model/node.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
-import { resolveTarget } from '../placement/constraints.ts';
+import { members, resolveTarget } from '../placement/constraints.ts';
 import { demandOf } from '../placement/demand.ts';
 import { obstacleToChoosing } from './design.ts';
 import type { Trial } from './trial.ts';
@@ -66,6 +66,10 @@ export function obstaclesToEveryNode(trial: Trial, group: TaskGroup): string[] {
   return obstacles.length > 0 ? obstacles : [`Group "${group.Name}" cannot run on every node that suits it.`];
 }
 
+/** Constraints on these are implied, so their own words would mean nothing to the job's author. */
+const SIGNALS = '${attr.os.signals}';
+const CONSUL_CNI = '${attr.plugins.cni.version.consul-cni}';
+
 const TARGET_OF_CHECK = new Map([
   ['datacenter', DATACENTER],
   ['node pool', POOL],
@@ -73,6 +77,9 @@ const TARGET_OF_CHECK = new Map([
 
 function describe({ Check, Wanted, Actual }: FailedCheck, node: Node, trial: Trial, group: TaskGroup): string {
   const target = TARGET_OF_CHECK.get(Check) ?? Check.replace(/^distinct_property |^missing property "(.*)"$/, '$1');
+  if (target === CONSUL_CNI)
+    return `Group "${group.Name}" has a transparent_proxy, which local nodes cannot give. Name its upstreams instead.`;
+  if (target === SIGNALS) return describeSignals(node, trial, group);
   if (target.startsWith('${')) return describeTarget(target, trial, group);
   if (Check === STATUS_CHECK) return `It asks for node ${node.Name}, which is ${Actual}.`;
   if (Check === 'missing devices') return `It needs the device "${Wanted}", and local nodes offer none.`;
@@ -90,6 +97,14 @@ function describe({ Check, Wanted, Actual }: FailedCheck, node: Node, trial: Tri
   const isShared = Check.startsWith('port ') && !trial.proposal.site.HasAddressPerNode;
   const why = isShared ? ' Local nodes share one address.' : '';
   return `For ${Check}, group "${group.Name}" wants ${Wanted} and finds ${Actual ?? 'none'}.${why}`;
+}
+
+function describeSignals(node: Node, { view }: Trial, group: TaskGroup): string {
+  const known = members(node.Attributes['os.signals'] ?? '');
+  const unknown = demandOf(view.job, group)
+    .constraints.flatMap(({ constraint }) => (constraint.LTarget === SIGNALS ? members(constraint.RTarget) : []))
+    .filter((name) => !known.includes(name));
+  return `This machine has no signal called ${unknown.join(' or ')}. Their names are like SIGHUP.`;
 }
 
 function describeTarget(target: string, { view }: Trial, group: TaskGroup): string {

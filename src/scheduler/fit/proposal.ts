@@ -5,8 +5,8 @@ import type { Node } from '../../model/node.ts';
 import { jobKey } from '../../model/record.ts';
 import { type NewNode, type Site, withSupplies, wouldBeNode } from '../../model/site.ts';
 import type { ClusterView } from '../rehearsal.ts';
-import { canName, choicesOf, type Design, HOSTNAME, type Workbench } from './design.ts';
-import type { Wish } from './wishes.ts';
+import { canName, choicesOf, type Design, type Workbench } from './design.ts';
+import { HOSTNAME, type Wish } from './wishes.ts';
 
 export interface Wanted {
   readonly supply: Supply;

@@ -60,26 +60,32 @@ function equipped({ trial: { proposal }, demand, index, wishes }: Lack): Proposa
   return [...distinct.values()].map((lack) => proposal.supplying(lack));
 }
 
+/** To share a node is only thrift, and most that are tried cannot be shared, so the search is kept short. */
+const MOST_TRIES_TO_SHARE = 16;
+
 const amended = (lack: Lack): Proposal[] =>
   lack.trial.proposal.planned.flatMap((planned) => {
     const wishes = [...planned.promises, ...lack.wishes];
-    const bench = lack.trial.proposal.benchFor(planned);
+    const bench = { ...lack.trial.proposal.benchFor(planned), mostTries: MOST_TRIES_TO_SHARE };
     const isSettled = ({ targets }: Wish): boolean =>
       targets.every((target) => planned.design.has(target) || obstacleToChoosing(target));
     if (!meets(lack.wishes.filter(isSettled), bench.build(planned.design))) return [];
     const design = designFor(wishes, planned.design, bench);
-    return design.size > planned.design.size && meets(wishes, bench.build(design))
-      ? withNode(lack, planned, design)
-      : [];
+    const isTwin = !planned.design.has(NAME) && namesakeOf(design, lack);
+    const isBetter = design.size > planned.design.size && meets(wishes, bench.build(design));
+    return isBetter && !isTwin ? withNode(lack, planned, design) : [];
   });
+
+/** A job that names a node means that one, and not a second of the same name. */
+const namesakeOf = (design: Design, { trial, demand }: Lack): Node | undefined =>
+  trial.proposal.nodes.find((node) => node.Name === design.get(NAME) && meets(wishesOf(demand), node));
 
 function withAnotherNode(lack: Lack, excess: readonly string[]): Remedy {
   const { trial, demand, wishes } = lack;
   const { proposal } = trial;
   const blank = proposal.blankNode();
   const design = designFor(wishes, blank.design, proposal.benchFor(blank));
-  // A job that names a node means that one, and not a second of the same name.
-  const namesake = proposal.nodes.find((node) => node.Name === design.get(NAME) && meets(wishesOf(demand), node));
+  const namesake = namesakeOf(design, lack);
   if (namesake) return { obstacles: obstaclesOn(namesake, trial, demand.group) };
   const next = trial.on(withNode(lack, blank, design));
   const node = next.proposal.nodeOf(blank);

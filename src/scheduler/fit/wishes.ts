@@ -1,15 +1,16 @@
+import { sumBy } from '../../base/collections.ts';
 import type { Constraint } from '../../jobspec/types.ts';
 import { capacityOf, type Node } from '../../model/node.ts';
 import { ALL_NODES_POOL } from '../../model/node-pool.ts';
 import type { Census } from '../placement/census.ts';
 import { resolveTarget } from '../placement/constraints.ts';
-import { capacityWantedOn } from '../placement/cores.ts';
-import type { Demand } from '../placement/demand.ts';
+import { type Demand, demandOf } from '../placement/demand.ts';
 import { inDatacenter, inPool } from '../placement/filters.ts';
 import { candidatesFor } from './candidates.ts';
 
 export const NAME = '${node.unique.name}';
 export const ID = '${node.unique.id}';
+export const HOSTNAME = '${attr.unique.hostname}';
 export const DATACENTER = '${node.datacenter}';
 export const POOL = '${node.pool}';
 export const CLASS = '${node.class}';
@@ -62,14 +63,34 @@ export function wishesOf(demand: Demand): Wish[] {
         suggest: () => ['default'],
       }),
     ),
-    {
-      targets: [CPU],
-      words: `cpu ${demand.capacity.cpuMhz}`,
-      isMetBy: (node) => demand.coreCount > 0 || demand.capacity.cpuMhz <= capacityOf(node).cpuMhz,
-      suggest: (_, node) => [String(capacityWantedOn(demand, node).cpuMhz + node.ReservedResources.Cpu.CpuShares)],
-    },
+    ofCpu(demand),
   ];
 }
+
+function ofCpu(demand: Demand): Wish {
+  const cpuMhz = cpuOnOneNode(demand);
+  return {
+    targets: [CPU],
+    words: `cpu ${cpuMhz}`,
+    isMetBy: (node) => demand.coreCount > 0 || cpuMhz <= capacityOf(node).cpuMhz,
+    suggest: (_, node) => [String(cpuMhz + node.ReservedResources.Cpu.CpuShares)],
+  };
+}
+
+/** Work that names its node cannot spill over to another, so that node must hold all of it. */
+function cpuOnOneNode(demand: Demand): number {
+  const { job, capacity } = demand;
+  const named = nodeNamedBy(demand);
+  if (named === undefined) return capacity.cpuMhz;
+  const together = job.TaskGroups.map((group) => demandOf(job, group)).filter((each) => nodeNamedBy(each) === named);
+  return sumBy(together, (each) => each.group.Count * each.capacity.cpuMhz);
+}
+
+const nodeNamedBy = ({ constraints }: Demand): string | undefined =>
+  constraints
+    .map(({ constraint }) => constraint)
+    .find(({ LTarget, Operand }) => [NAME, ID, HOSTNAME].includes(LTarget) && ['=', '==', 'is'].includes(Operand))
+    ?.RTarget;
 
 const namesMatching = (glob: string): string[] =>
   glob === '*' ? [] : ['1', '2', '3', ''].map((filling) => glob.replaceAll('*', filling));

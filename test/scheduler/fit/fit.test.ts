@@ -12,6 +12,7 @@ const added = ({ Additions }) => Additions.map(({ Kind, Name }) => `${Kind} ${Na
 const obstacles = ({ Jobs }) => Jobs.flatMap(({ Obstacles }) => Obstacles).join('\n');
 
 const DISTINCT_HOSTS = ['', 'distinct_hosts', 'true'] as const;
+const ON_NAS = ['${node.unique.name}', '=', 'nas'] as const;
 const UUID = '9afa5da1-8f39-25a2-48dc-ba31fd7c0023';
 const volume = (Source: string, more = {}) => ({ Volumes: { v: { Name: 'v', Type: 'host', Source, ...more } } });
 const portOn = (HostNetwork: string) => ({ Networks: [{ DynamicPorts: [{ Label: 'http', HostNetwork }] }] });
@@ -128,6 +129,12 @@ test.each<[string, JobOptions, string[]]>([
   ],
   ['more MHz than a node has', { count: 3, cpuMhz: 500 }, ['node node2']],
   ['more MHz than the machine has', { cpuMhz: 5000 }, ['node node2']],
+  ['more MHz than the one node that it names', { count: 3, cpuMhz: 500, constraints: [ON_NAS] }, ['node nas']],
+  [
+    'groups that name one node',
+    { job: { TaskGroups: groupsOf(...[600, 700].map((cpuMhz) => ({ cpuMhz, constraints: [ON_NAS] }))) } },
+    ['node nas'],
+  ],
   ['a static port each', { count: 2, ports: { http: 80 } }, ['node node2']],
   ['a system job', { type: 'system', job: { Datacenters: ['a', 'b'] } }, ['node node2']],
   ['a parameterized job', { type: 'batch', job: { Datacenters: ['a'], ParameterizedJob: {} } }, ['node node2']],
@@ -166,6 +173,7 @@ test.each<[JobOptions, string]>([
   [{ count: 2, ports: { http: 80 } }, 'Local nodes share one address'],
   [{ task: { Resources: { Cores: 3 } } }, 'needs 3 cores to itself, and the machine has 2 free'],
   [{ task: { Resources: { Devices: [{ Name: 'nvidia/gpu' }] } } }, 'the device "nvidia/gpu"'],
+  [{ task: { KillSignal: 'HUP' } }, 'This machine has no signal called HUP.'],
   [{ task: { Driver: 'qemu' } }, 'The qemu driver is not available'],
   [{ job: { Namespace: '{{ team }}' } }, 'No namespace can be called "{{ team }}"'],
 ])('%j is named, and gets nothing', (options, expected) => {
@@ -193,6 +201,13 @@ test('a node that a job names is not made twice because it takes no work', () =>
   site.world.changeNode({ ...site.world.nodes.get('node1'), SchedulingEligibility: 'ineligible' });
   const fit = site.propose(web({ constraints: [['${node.unique.name}', '=', 'node1']] }));
   expect(obstacles(fit)).toBe('It asks for node node1, which is ineligible.');
+});
+
+test('nor is it made twice out of nodes that were planned for another job', () => {
+  const spread = buildJob('spread', { count: 3, constraints: [DISTINCT_HOSTS] });
+  const fit = new TestSite().propose(spread, web({ count: 2, constraints: [DISTINCT_HOSTS, ON_NAS] }));
+  expect(obstacles(fit)).toContain('only nas can suit it');
+  expect(added(fit)).toEqual(['node node2', 'node node3']);
 });
 
 test('jobs share a new node, unless one would undo what another needs', () => {
