@@ -1,7 +1,14 @@
 import { rolloutOf } from '../../src/model/rollout.ts';
 
 /** Just enough of each record to tell the story of version 1 of the job "web". */
-export const event = (Type, more = {}) => ({ Type, DisplayMessage: '', RestartReason: '', ExitCode: 0, Time: 1, ...more });
+export const event = (Type, more = {}) => ({
+  Type,
+  DisplayMessage: '',
+  RestartReason: '',
+  ExitCode: 0,
+  Time: 1,
+  ...more,
+});
 export const exit = (ExitCode) => event('Terminated', { ExitCode });
 
 export const allocation = (ClientStatus, Events = [], { task = {}, ...more } = {}) => ({
