@@ -3,6 +3,12 @@ import { defineConfig } from 'vitest/config';
 /** Only these replace modules, and so need them loaded afresh. For the rest that would double the suite's work. */
 const MOCKING = ['test/server/stalled-commits.test.ts', 'test/simulation/planted-faults.test.ts'];
 
+/** Each starts an engine of its own and many containers. `npm run test:long` has them, so that `npm test` stays quick. */
+const LONG = [
+  'test/end-to-end/{connect,csi,dns,group-network,stuck,three-tier}.test.ts',
+  'test/runtime/drivers/{docker-options,podman}.test.ts',
+];
+
 export default defineConfig({
   test: {
     // Tests wait on conditions, so these only bound a failure on a busy machine.
@@ -12,8 +18,12 @@ export default defineConfig({
     maxWorkers: 3,
     unstubEnvs: true,
     projects: [
-      { extends: true, test: { name: 'all', include: ['test/**/*.test.{ts,tsx}'], exclude: MOCKING, isolate: false } },
+      {
+        extends: true,
+        test: { name: 'main', include: ['test/**/*.test.{ts,tsx}'], exclude: [...MOCKING, ...LONG], isolate: false },
+      },
       { extends: true, test: { name: 'mocking', include: MOCKING } },
+      { extends: true, test: { name: 'long', include: LONG, isolate: false } },
     ],
   },
 });
