@@ -131,6 +131,10 @@ export class NodeRunner {
     return new FolderBrowser(this.#foldersOf(allocation), this.#activityOf(allocation, tasks));
   }
 
+  async releaseVolumes(allocationId: string, _volumeIds: readonly string[]): Promise<void> {
+    await Promise.all([this.#runners.get(allocationId)?.done, this.#orphanRemoval]);
+  }
+
   /**
    * Stops every task, and reports those that are still wanted as pending: the next agent starts them in place.
    * The node takes no more work. Rejects, when the others have stopped, if some allocation will not.

@@ -23,6 +23,11 @@ export interface NodeAccess {
   /** Without a task, it signals all that run. */
   signalTasks(allocation: Allocation, task: string | undefined, signalName: string): Promise<void>;
   exec(allocation: Allocation, task: string, request: CommandRequest): Promise<RunningCommand>;
+  /**
+   * Resolves once no task of the allocation runs, and its mounts of these CSI volumes are undone.
+   * Rejects with the reason if that cannot be done now, as when their plugin is away. It is safe to repeat.
+   */
+  releaseVolumes(allocationId: string, volumeIds: readonly string[]): Promise<void>;
 }
 
 /** Paths start at the allocation's folder. */
