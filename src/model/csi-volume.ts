@@ -1,6 +1,7 @@
 import type { Nanos } from '../base/time.ts';
 import type { Job, TaskGroup, Volume } from '../jobspec/types.ts';
 import { type Allocation, type AllocationStub, allocationIndex, groupOf } from './allocation.ts';
+import type { MountOptions, StoredAt, Topology } from './csi-calls.ts';
 import { type Capability, sourceFor } from './host-volume.ts';
 import type { Indexed, StringMap } from './record.ts';
 
@@ -15,33 +16,78 @@ export interface CsiVolumeKey {
 
 export const csiVolumeKey = ({ Namespace, ID }: CsiVolumeKey): string => `${Namespace}/${ID}`;
 
-/** A row of the volume list. */
-export interface CsiVolumeStub extends CsiVolumeKey, Indexed {
+export const CSI_ACCESS_MODES = [
+  'single-node-reader-only',
+  'single-node-writer',
+  'multi-node-reader-only',
+  'multi-node-single-writer',
+  'multi-node-multi-writer',
+] as const;
+
+export const ATTACHMENT_MODES = ['file-system', 'block-device'] as const;
+
+export interface TopologyRequest {
+  readonly Required: readonly Topology[] | null;
+  readonly Preferred: readonly Topology[] | null;
+}
+
+/** What is asked of `volume create` or `volume register`. */
+export interface CsiVolumeSpec extends CsiVolumeKey, StoredAt {
   readonly Name: string;
-  /** What its storage calls it. The API gives a folder's path here. */
-  readonly ExternalID: string;
   readonly PluginID: string;
-  readonly Provider: string;
-  readonly Schedulable: boolean;
-  /** These two are those of its present claims, and a folder is not claimed. */
-  readonly AccessMode: string;
-  readonly AttachmentMode: string;
-  readonly ControllerRequired: boolean;
+  readonly RequestedCapacityMin: number;
+  readonly RequestedCapacityMax: number;
+  readonly RequestedCapabilities: readonly Capability[] | null;
+  readonly RequestedTopologies: TopologyRequest | null;
+  readonly MountOptions: MountOptions | null;
+  readonly Parameters: StringMap | null;
+  readonly SnapshotID: string;
+  readonly CloneID: string;
+}
+
+/** The record. Its secrets and mount flags are sealed beside it: see server/csi-secrets.ts. */
+export interface CsiVolume extends Omit<CsiVolumeSpec, 'Secrets' | 'MountOptions'>, Indexed {
+  readonly MountOptions: Pick<MountOptions, 'FSType'> | null;
+  readonly Capacity: number;
+  /** A node in any one of these can reach it. With none, every node can. */
+  readonly Topologies: readonly Topology[] | null;
   readonly CreateTime: Nanos;
   readonly ModifyTime: Nanos;
 }
 
-export interface CsiVolume extends CsiVolumeStub {
-  readonly Capacity: number;
-  readonly RequestedCapabilities: readonly Capability[] | null;
-  readonly Parameters: StringMap | null;
-  readonly Context: StringMap | null;
+/** What follows from a volume's plugin and its claims, and so is not stored. */
+export interface CsiVolumeStanding {
+  readonly Schedulable: boolean;
+  readonly Provider: string;
+  readonly ControllerRequired: boolean;
+  readonly ControllersHealthy: number;
+  readonly ControllersExpected: number;
+  readonly NodesHealthy: number;
+  readonly NodesExpected: number;
+  /** These two are those of its present claims. */
+  readonly AccessMode: string;
+  readonly AttachmentMode: string;
+}
+
+export const CSI_STUB_FIELDS = [
+  ...(['ID', 'Namespace', 'Name', 'ExternalID', 'PluginID', 'Topologies'] as const),
+  ...(['CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'] as const),
+];
+
+/** A row of the volume list. A folder's `ExternalID` is its path. */
+export interface CsiVolumeStub extends Pick<CsiVolume, (typeof CSI_STUB_FIELDS)[number]>, CsiVolumeStanding {
+  readonly CurrentReaders: number;
+  readonly CurrentWriters: number;
 }
 
 /** One volume, as the API shows it. */
-export interface CsiVolumeInUse extends CsiVolume {
+export interface CsiVolumeInUse extends CsiVolume, CsiVolumeStanding {
+  readonly MountOptions: MountOptions | null;
+  readonly ProviderVersion: string;
   readonly Allocations: readonly AllocationStub[] | null;
 }
+
+export const isFolder = ({ PluginID }: Pick<CsiVolume, 'PluginID'>): boolean => PluginID === FOLDER_PLUGIN;
 
 /** One `volume` block of type `csi`, as it stands for one allocation. */
 export interface CsiRequest {

@@ -3,7 +3,7 @@ import { type CsiVolume, type CsiVolumeKey, csiRequestsOf, csiVolumeKey, FOLDER_
 import type { NodeVolume } from '../model/host-volume.ts';
 import { UNSTORED } from '../model/record.ts';
 import { csiFolderOf } from '../model/site.ts';
-import type { State } from '../state/tables.ts';
+import type { State, StoredCsiVolume } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { assertNoUsers, filesAreLeft, type VolumeFolders } from './host-volumes.ts';
 import { found } from './lookups.ts';
@@ -11,7 +11,7 @@ import { assertNamespaceExists } from './namespace-lookups.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
-export const csiVolumeByKey = (state: State, key: CsiVolumeKey): CsiVolume =>
+export const csiVolumeByKey = (state: State, key: CsiVolumeKey): StoredCsiVolume =>
   found('volume', state.csiVolumes.get(csiVolumeKey(key)));
 
 /** The folder itself is made when a task first needs it. */
@@ -25,13 +25,16 @@ export function ensureFolderVolume(tx: Transaction, { Namespace, ID }: CsiVolume
     Namespace,
     ExternalID: '',
     PluginID: FOLDER_PLUGIN,
-    Provider: FOLDER_PLUGIN,
-    Schedulable: true,
-    AccessMode: '',
-    AttachmentMode: '',
-    ControllerRequired: false,
     Capacity: 0,
+    RequestedCapacityMin: 0,
+    RequestedCapacityMax: 0,
     RequestedCapabilities: null,
+    RequestedTopologies: null,
+    Topologies: null,
+    MountOptions: null,
+    SnapshotID: '',
+    CloneID: '',
+    Sealed: null,
     Parameters: null,
     Context: null,
     CreateTime: tx.now,

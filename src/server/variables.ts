@@ -9,10 +9,18 @@ import {
   type VariableSpec,
   variableKey,
 } from '../model/variable.ts';
-import { idOfKey, isSealingKey, newSealingKey, seal, unseal } from '../state/sealing.ts';
+import { seal, unseal } from '../state/sealing.ts';
 import type { StoredVariable } from '../state/tables.ts';
 import { assertNamespaceExists, commandFor } from './namespace-lookups.ts';
+import { keyForWriting, keyThatSealed, type SealingKey } from './sealing-keys.ts';
 import type { Server } from './server.ts';
+
+const KEY: SealingKey = {
+  name: 'variables',
+  noun: 'variable',
+  guards: 'The variables',
+  ifLost: 'so are their items: purge each with "nomadish var purge" to start afresh',
+};
 
 /** What came of a write. If its check failed, `variable` is what is there instead. */
 export interface VariableOutcome {
@@ -41,13 +49,14 @@ export const putVariable = (server: Server, spec: VariableSpec, checkIndex?: num
     const before = tx.variables.get(variableKey(spec));
     if (!passes(before, checkIndex)) return conflictWith(server, before);
     const Items = Object.fromEntries(sortedEntries(spec.Items));
+    const [any] = tx.variables.find({}, { limit: 1 });
     const stored = tx.variables.put({
       Namespace,
       Path,
       ...UNSTORED,
       CreateTime: before?.CreateTime ?? tx.now,
       ModifyTime: tx.now,
-      Sealed: seal(keyForWriting(server), variableKey(spec), JSON.stringify(Items)),
+      Sealed: seal(keyForWriting(server, KEY, any?.Sealed), variableKey(spec), JSON.stringify(Items)),
     });
     return { isConflict: false, variable: { ...metadataOf(stored), Items }, index: tx.index };
   });
@@ -73,36 +82,11 @@ const conflictWith = (server: Server, stored: StoredVariable | undefined): Varia
 const metadataOf = ({ Sealed: _, ...metadata }: StoredVariable): VariableMetadata => metadata;
 
 function decrypted(server: Server, stored: StoredVariable): Variable {
-  const items = unseal(keyThatSealed(server, stored), variableKey(stored), stored.Sealed);
+  const items = unseal(keyThatSealed(server, KEY, stored.Sealed), variableKey(stored), stored.Sealed);
   if (items !== undefined) return { ...metadataOf(stored), Items: JSON.parse(items) };
   throw new UserError(`The variable "${stored.Path}" cannot be decrypted.`, {
     code: 'failed',
     why: 'The key is the right one, so its record in the database was changed or damaged.',
     next: `Write it again with: ${commandFor(server.state, stored, 'var put', ['-force'], stored.Path, 'KEY=VALUE')}`,
-  });
-}
-
-/** All variables share one key, and it is made only while there is no variable. */
-function keyForWriting(server: Server): Buffer {
-  const { keyring } = server.options;
-  const [any] = server.state.variables.find({}, { limit: 1 });
-  if (any) return keyThatSealed(server, any);
-  if (!keyring.get('variables')) keyring.add('variables', newSealingKey());
-  const key = keyring.get('variables');
-  if (key && isSealingKey(key)) return key;
-  throw new UserError(`${keyring.placeOf('variables')} does not hold a key.`, {
-    code: 'failed',
-    next: 'No variable depends on it. Remove it, and a new key is made.',
-  });
-}
-
-function keyThatSealed({ options: { keyring } }: Server, { Sealed }: StoredVariable): Buffer {
-  const key = keyring.get('variables');
-  if (key && idOfKey(key) === Sealed.KeyID) return key;
-  const fault = key ? 'is not the key that they were encrypted with' : 'is missing, and it held their key';
-  throw new UserError('The variables can be neither read nor written.', {
-    code: 'failed',
-    why: `${keyring.placeOf('variables')} ${fault}.`,
-    next: 'Put the right file back. If it is lost, so are their items: purge each with "nomadish var purge" to start afresh.',
   });
 }

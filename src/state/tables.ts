@@ -39,6 +39,11 @@ export interface StoredVariable extends VariableMetadata {
   readonly Sealed: Sealed;
 }
 
+export interface StoredCsiVolume extends CsiVolume {
+  /** Its secrets and mount flags, if it has any. */
+  readonly Sealed: Sealed | null;
+}
+
 export interface Setting extends Indexed {
   readonly Name: string;
   readonly Value: unknown;
@@ -75,7 +80,7 @@ export function openTables(database: Database.Database, journal: Journal) {
     nodePools: tableOf<NodePool>()({ name: 'node_pools', key: ({ Name }) => Name, columns: {} }),
     nodes: tableOf<Node>()({ name: 'nodes', key: byId, columns: { draining: ({ Drain }) => Drain } }),
     hostVolumes: tableOf<HostVolume>()({ name: 'host_volumes', key: byId, columns: { node: ({ NodeID }) => NodeID } }),
-    csiVolumes: tableOf<CsiVolume>()({ name: 'csi_volumes', key: csiVolumeKey, columns: { namespace } }),
+    csiVolumes: tableOf<StoredCsiVolume>()({ name: 'csi_volumes', key: csiVolumeKey, columns: { namespace } }),
     volumeClaims: tableOf<VolumeClaim>()({
       name: 'volume_claims',
       key: byId,
