@@ -10,6 +10,7 @@ import type { ServerLink } from '../runtime/server-link.ts';
 import { killTasksOf } from '../runtime/stopped-node.ts';
 import { endsWithin } from '../runtime/waiting.ts';
 import { watchAssignments } from '../server/assignments.ts';
+import { grantsFor } from '../server/csi-grants.ts';
 import { signIdentity } from '../server/identities.ts';
 import {
   addLocalNode,
@@ -68,6 +69,7 @@ export class Fleet {
       watchAssignments: (nodeId, apply) => watchAssignments(server, nodeId, apply),
       watchMesh: meshWatcher(server),
       dataFor: (allocation, taskName) => dataFor(server, allocation, taskName),
+      claimVolumes: async (allocation) => grantsFor(server, allocation),
       serveTaskApi,
       makeWay,
       consulAddressFrom,

@@ -1,6 +1,7 @@
 import type { Allocation } from '../model/allocation.ts';
 import type { AllocationReport, Assignments } from '../model/assignment.ts';
 import type { ConsulInstance } from '../model/consul.ts';
+import type { Grant } from '../model/csi-calls.ts';
 import type { IdentityRequest, SignedIdentity } from '../model/identity.ts';
 import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
 import type { TaskData } from '../template/task-data.ts';
@@ -21,6 +22,11 @@ export interface ServerLink {
   dataFor(allocation: Allocation, taskName: string): TaskData;
   /** Signs a new token at each call. Whoever needs the same one again keeps it. */
   identityOf(allocation: Allocation, taskName: string, identity: IdentityRequest): Promise<SignedIdentity>;
+  /**
+   * One grant for each CSI volume of the allocation that is not a folder. The server lets an allocation start only once
+   * it has its claims and the controller has published, so this never waits. Rejects if a claim was refused for good.
+   */
+  claimVolumes(allocation: Allocation): Promise<readonly Grant[]>;
   /** Answers the API on a new socket at `path`, to whoever has a token. */
   serveTaskApi(path: string): Promise<TaskApiListener>;
   /** Resolves once the agent's own listeners have left the ports that allocations were given. */

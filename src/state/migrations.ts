@@ -14,6 +14,13 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE nodes (key TEXT PRIMARY KEY, draining INTEGER NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE TABLE host_volumes (key TEXT PRIMARY KEY, node TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE TABLE csi_volumes (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, body TEXT NOT NULL) STRICT;
+  CREATE TABLE csi_claims (
+    key TEXT PRIMARY KEY, volume TEXT NOT NULL, allocation TEXT NOT NULL, node TEXT NOT NULL, stage TEXT NOT NULL,
+    create_index INTEGER NOT NULL, body TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX csi_claims_by_volume ON csi_claims (volume, create_index);
+  CREATE INDEX csi_claims_by_allocation ON csi_claims (allocation);
+  CREATE INDEX csi_claims_by_stage ON csi_claims (stage);
   CREATE TABLE volume_claims (key TEXT PRIMARY KEY, job TEXT NOT NULL, volume TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE INDEX volume_claims_by_job ON volume_claims (job);
 

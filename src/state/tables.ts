@@ -4,6 +4,7 @@ import { fromTimestamp, MILLISECOND, type Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type AclPolicy, type AclRole, type AclToken, expiryOf } from '../model/acl.ts';
 import { type AllocationRecord, hasEnded, isWanted } from '../model/allocation.ts';
+import { type CsiClaim, claimedVolumeKey, claimKey } from '../model/csi-claim.ts';
 import { type CsiVolume, csiVolumeKey } from '../model/csi-volume.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
 import { type Evaluation, isOpen } from '../model/evaluation.ts';
@@ -81,6 +82,17 @@ export function openTables(database: Database.Database, journal: Journal) {
     nodes: tableOf<Node>()({ name: 'nodes', key: byId, columns: { draining: ({ Drain }) => Drain } }),
     hostVolumes: tableOf<HostVolume>()({ name: 'host_volumes', key: byId, columns: { node: ({ NodeID }) => NodeID } }),
     csiVolumes: tableOf<StoredCsiVolume>()({ name: 'csi_volumes', key: csiVolumeKey, columns: { namespace } }),
+    csiClaims: tableOf<CsiClaim>()({
+      name: 'csi_claims',
+      key: claimKey,
+      columns: {
+        volume: claimedVolumeKey,
+        allocation: ({ AllocID }) => AllocID,
+        node: ({ NodeID }) => NodeID,
+        stage: ({ Stage }) => Stage,
+        create_index: createIndex,
+      },
+    }),
     volumeClaims: tableOf<VolumeClaim>()({
       name: 'volume_claims',
       key: byId,
