@@ -1,5 +1,6 @@
 import type { Nanos, Timestamp } from '../base/time.ts';
 import type { Capacity } from './allocated-resources.ts';
+import type { NodePlugins } from './csi-plugin.ts';
 import type { NodeVolume } from './host-volume.ts';
 import type { Indexed, StringMap } from './record.ts';
 
@@ -69,7 +70,7 @@ export interface HostNetwork {
 }
 
 /** What a node says of itself. */
-export interface NodeFingerprint {
+export interface NodeFingerprint extends NodePlugins {
   readonly ID: string;
   readonly Name: string;
   readonly Datacenter: string;

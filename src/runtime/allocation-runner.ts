@@ -13,6 +13,7 @@ import { AllocationChecks } from './checks/allocation-checks.ts';
 import type { ResolvedCheck } from './checks/resolve-checks.ts';
 import { unwatchedChecks } from './checks/unwatched-checks.ts';
 import { clientStatusOf } from './client-status.ts';
+import type { PluginRegistry } from './csi/plugin-registry.ts';
 import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { allocationFolders } from './folders.ts';
 import { type AllocationContext, combined, runHooks, runPrestart } from './hooks/hook.ts';
@@ -39,6 +40,7 @@ export interface AllocationSurroundings {
   readonly machine: Machine;
   readonly recordsFolder: string;
   readonly server: ServerLink;
+  readonly plugins: PluginRegistry;
   node(): NodeFingerprint;
   onChange(): void;
 }
@@ -289,11 +291,12 @@ export class AllocationRunner {
   }
 
   #context(): AllocationContext {
-    const { machine, server, recordsFolder } = this.#around;
+    const { machine, server, plugins, recordsFolder } = this.#around;
     const { clock, allocationsFolder } = machine;
     return {
       machine,
       server,
+      plugins,
       recordsFolder,
       unwanted: this.#unwanted.signal,
       released: this.#released.signal,

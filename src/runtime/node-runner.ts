@@ -5,6 +5,7 @@ import { type Nanos, SECOND } from '../base/time.ts';
 import { type Allocation, groupOf, hasEnded } from '../model/allocation.ts';
 import type { Assignment, Assignments } from '../model/assignment.ts';
 import type { CheckResults } from '../model/check.ts';
+import type { CsiController } from '../model/csi-calls.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { LogChunk, LogRequest } from '../model/logs.ts';
 import { commandIn } from '../model/namespace.ts';
@@ -15,6 +16,7 @@ import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { signalNamed } from '../system/signals.ts';
 import { AllocationRunner } from './allocation-runner.ts';
 import { type Activity, FolderBrowser } from './browse/folder-browser.ts';
+import { PluginRegistry } from './csi/plugin-registry.ts';
 import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { namesIn } from './files.ts';
 import { type AllocationFolders, allocationFolders, fileNameOf, recordsFolder } from './folders.ts';
@@ -52,6 +54,7 @@ export class NodeRunner {
   readonly #server: ServerLink;
   readonly #registration: Registration;
   readonly #recordsFolder: string;
+  readonly #plugins = new PluginRegistry();
   /** One that has ended stays until a view leaves it out, so that a view from before its end cannot start it again. */
   readonly #runners = new Map<string, AllocationRunner>();
   readonly #released = sharedController();
@@ -66,7 +69,7 @@ export class NodeRunner {
   constructor(machine: Machine, settings: LocalNode, server: ServerLink) {
     this.#machine = machine;
     this.#server = server;
-    this.#registration = new Registration(machine, settings, server);
+    this.#registration = new Registration(machine, settings, server, this.#plugins);
     this.#recordsFolder = recordsFolder(machine.allocationsFolder, settings.ID);
   }
 
@@ -129,6 +132,10 @@ export class NodeRunner {
   files(allocation: Allocation): FolderBrowser {
     const tasks = groupOf(allocation).Tasks.map(({ Name }) => Name);
     return new FolderBrowser(this.#foldersOf(allocation), this.#activityOf(allocation, tasks));
+  }
+
+  csiController(pluginId: string): CsiController | undefined {
+    return this.#plugins.healthy('controller', pluginId)?.connection.controller;
   }
 
   async releaseVolumes(allocationId: string, _volumeIds: readonly string[]): Promise<void> {
@@ -241,6 +248,7 @@ export class NodeRunner {
       recordsFolder: join(this.#recordsFolder, fileNameOf(ID)),
       node: () => this.#registration.fingerprint,
       server: this.#server,
+      plugins: this.#plugins,
       onChange: () => this.#changes.emit(ID),
     });
   }

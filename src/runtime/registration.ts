@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { LocalNode } from '../model/local-node.ts';
 import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
 import { type DynamicMeta, type NodeMeta, nodeMeta } from '../model/node-meta.ts';
+import type { PluginRegistry } from './csi/plugin-registry.ts';
 import { fingerprintNode } from './fingerprint.ts';
 import type { Machine } from './machine.ts';
 import { Reporter } from './reporter.ts';
@@ -11,19 +13,21 @@ type News = Pick<NodeEvent, 'Subsystem' | 'Message' | 'Details'>;
 /** While the server cannot write, a driver that comes and goes must not fill the memory. */
 const MAX_UNTOLD_EVENTS = 20;
 
-/** Keeps what the server knows of a node true, as drivers and the address come and go. */
+/** Keeps what the server knows of a node true, as drivers, storage plugins and the address come and go. */
 export class Registration {
   readonly #machine: Machine;
   readonly #server: ServerLink;
+  readonly #plugins: PluginRegistry;
   readonly #untold: News[];
   #settings: LocalNode;
   #fingerprint: NodeFingerprint;
   #announceChange = async (): Promise<void> => {};
 
-  constructor(machine: Machine, settings: LocalNode, server: ServerLink) {
+  constructor(machine: Machine, settings: LocalNode, server: ServerLink, plugins: PluginRegistry) {
     this.#machine = machine;
     this.#settings = settings;
     this.#server = server;
+    this.#plugins = plugins;
     this.#fingerprint = fingerprintNode(machine, settings);
     const { shortcoming } = machine.address();
     // As one event, which the server then knows for a repeat at the next start.
@@ -61,11 +65,18 @@ export class Registration {
     };
     const stopListening = this.#machine.onChange(() => void this.#announceChange());
     released.addEventListener('abort', stopListening);
+    let told = this.#plugins.fingerprint;
+    const stopWatchingPlugins = this.#plugins.onChange(() => {
+      if (isDeepStrictEqual(told, this.#plugins.fingerprint)) return;
+      told = this.#plugins.fingerprint;
+      void reporter.report();
+    });
+    released.addEventListener('abort', stopWatchingPlugins);
     await this.#send();
   }
 
   async #send(): Promise<void> {
-    await this.#server.registerNode(this.#fingerprint);
+    await this.#server.registerNode({ ...this.#fingerprint, ...this.#plugins.fingerprint });
     for (let news = this.#untold.shift(); news; news = this.#untold.shift()) {
       try {
         await this.#server.recordNodeEvent(this.#settings.ID, news);

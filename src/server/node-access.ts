@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Allocation } from '../model/allocation.ts';
 import type { CheckResults } from '../model/check.ts';
+import type { CsiController } from '../model/csi-calls.ts';
 import type { WindowSize } from '../model/exec.ts';
 import type { FileChunk, FileInfo, FileRequest } from '../model/files.ts';
 import type { LogChunk, LogRequest } from '../model/logs.ts';
@@ -23,6 +24,8 @@ export interface NodeAccess {
   /** Without a task, it signals all that run. */
   signalTasks(allocation: Allocation, task: string | undefined, signalName: string): Promise<void>;
   exec(allocation: Allocation, task: string, request: CommandRequest): Promise<RunningCommand>;
+  /** Undefined unless a healthy one runs on this node. */
+  csiController(pluginId: string): CsiController | undefined;
   /**
    * Resolves once no task of the allocation runs, and its mounts of these CSI volumes are undone.
    * Rejects with the reason if that cannot be done now, as when their plugin is away. It is safe to repeat.

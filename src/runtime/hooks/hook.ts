@@ -8,6 +8,7 @@ import type { Inheritance } from '../../model/inheritance.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { AllocationChecks } from '../checks/allocation-checks.ts';
+import type { PluginRegistry } from '../csi/plugin-registry.ts';
 import type { ExecRequest, ExecSession, GroupNetwork, GroupResolvers, Mount, OwnAddress } from '../drivers/driver.ts';
 import type { AllocationFolders, TaskFolders } from '../folders.ts';
 import type { Variables } from '../interpolate.ts';
@@ -58,6 +59,7 @@ interface SharedContext {
   readonly node: NodeFingerprint;
   readonly machine: Machine;
   readonly server: ServerLink;
+  readonly plugins: PluginRegistry;
   readonly folders: AllocationFolders;
   /** Those that its group asks for. */
   readonly hostVolumes: readonly NodeVolume[];
