@@ -1,5 +1,5 @@
-// Builds dist/program.js, which is all of nomadish, dist/launch.cjs, which loads it, and the small programs that run
-// apart from it: a Connect task's proxy and the DNS relay. See docs/architecture.md.
+// Builds dist/program.js, which is nomadish, dist/launch.cjs, which loads it, dist/grpc.cjs, which it loads for a storage
+// plugin, and the small programs that run apart from it: a Connect task's proxy and the DNS relay. See docs/architecture.md.
 
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -32,12 +32,21 @@ const requireUnbundled = {
   },
 };
 
+/** Every command reads the whole program, and few have a use for gRPC. */
+const grpcApart = {
+  name: 'grpc-apart',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/grpc\.ts$/ }, () => ({ path: './grpc.cjs', namespace: 'required' }));
+    bundler.onResolve({ filter: /^\.\/grpc\.cjs$/ }, ({ path }) => ({ path, external: true }));
+  },
+};
+
 const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 const constants = { BUILD_VERSION: JSON.stringify(version), BUILD_COMMAND_IDS: JSON.stringify(commandIds) };
 
 const { outputFiles } = await build({
   ...common,
-  plugins: [requireUnbundled],
+  plugins: [requireUnbundled, grpcApart],
   stdin: { contents: "import { program } from './src/cli/main.ts'; deliver(program);", resolveDir: root },
   // Ink awaits at the top level, which only this format allows. With no import or export left, it is a plain script.
   format: 'esm',
@@ -81,4 +90,13 @@ await build({
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
+});
+await build({
+  ...common,
+  entryPoints: ['src/runtime/csi/rpc/grpc.ts'],
+  outfile: 'dist/grpc.cjs',
+  format: 'cjs',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
 });
