@@ -101,6 +101,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     templateAccess: config.templateAccess,
     unsupportedIn,
     nodeAccess: (nodeId) => runners.get(nodeId),
+    killKeptTasks: (nodeId, allocationId) => fleet.killKeptTasks(nodeId, allocationId),
   });
   const [clusterId] = await Promise.all([lastingId(server, 'clusterId'), ownerToken(server)]);
 
@@ -119,7 +120,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
 
   const network = new NetworkListener(server, config.listener);
   const { hasAcls } = config.listener;
-  const fleet = new Fleet({
+  const fleet: Fleet = new Fleet({
     server,
     machine,
     runners,

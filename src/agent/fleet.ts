@@ -1,4 +1,6 @@
+import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
+import { Turns } from '../base/turns.ts';
 import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices, type StopChoices } from '../model/local-node.ts';
 import { type Site, type SiteAdditions, withSupplies } from '../model/site.ts';
 import { fingerprintNode } from '../runtime/fingerprint.ts';
@@ -28,7 +30,6 @@ import { reportTaker } from '../server/reports.ts';
 import type { Server } from '../server/server.ts';
 import { addToSite, storedSite } from '../server/site.ts';
 import { dataFor } from '../server/task-data.ts';
-import { Turns } from './turns.ts';
 
 /** Tasks die before their node is missed, so that their ports are free, unless that takes longer than this. */
 const HEAD_START_OF_KILL: Nanos = 2 * SECOND;
@@ -168,6 +169,16 @@ export class Fleet {
     await Promise.allSettled(stops);
     await Promise.all(stops);
     await this.#options.machine.firewall.remove();
+  }
+
+  /** It waits its turn, so also for the end of a `node stop` that is still killing them. */
+  killKeptTasks(nodeId: string, allocationId: string): Promise<void> {
+    const { server, runners } = this.#options;
+    return this.#turns.take(nodeId, async () => {
+      if (runners.has(nodeId)) throw new UserError('the node has just come back', { code: 'unavailable' });
+      const node = server.state.localNodes.get(nodeId);
+      if (node) await this.#killTasks(node, [allocationId]);
+    });
   }
 
   /** Lets go of the tasks, which keep running. */

@@ -11,7 +11,7 @@ export interface Stuck {
   readonly Reason: string;
 }
 
-/** An allocation that is on its way out, and still has something that another needs. */
+/** An allocation that has something that another needs. Unless that is a claim, it is on its way out. */
 interface Blocker {
   readonly AllocID: string;
   readonly IsStuck: boolean;
@@ -23,6 +23,8 @@ export type Wait =
   | (Blocker & { readonly For: 'port'; readonly Address: string })
   | (Blocker & { readonly For: 'volume'; readonly Volume: string })
   | (Blocker & { readonly For: 'capacity'; readonly Resource: string })
+  | (Blocker & { readonly For: 'claim'; readonly Volume: string; readonly Reason: string })
+  | { readonly For: 'storage'; readonly Volume: string; readonly Reason: string }
   | { readonly For: 'driver'; readonly Driver: string; readonly Reason: string };
 
 type Standing = Pick<AllocationRecord, 'DesiredStatus' | 'ClientStatus' | 'Stuck' | 'Waiting'>;
@@ -38,7 +40,8 @@ export const waitOf = (allocation: Standing): Wait | undefined => (isLive(alloca
 /** Whether it waits for something that may never come where it is, and that another node could offer. */
 export function isStranded(allocation: Standing): boolean {
   const wait = waitOf(allocation);
-  return wait !== undefined && (wait.For === 'driver' || (wait.IsStuck && wait.For !== 'disk'));
+  if (!wait || wait.For === 'disk' || wait.For === 'claim' || wait.For === 'storage') return false;
+  return wait.For === 'driver' || wait.IsStuck;
 }
 
 /** Whether it was let go, nothing of it runs, and a driver that it needs is there but does not answer. */
@@ -54,6 +57,7 @@ export const describeStuck = ({ Reason }: Stuck): string => `Stuck: ${Reason}`;
 
 export function describeWait(wait: Wait): string {
   if (wait.For === 'driver') return `Waiting for a healthy ${wait.Driver} driver: ${wait.Reason}`;
+  if (wait.For === 'storage') return `Waiting for volume "${wait.Volume}": ${wait.Reason}`;
   const blocker = `${wait.IsStuck ? 'stuck ' : ''}allocation ${shortId(wait.AllocID)}`;
   switch (wait.For) {
     case 'predecessor':
@@ -64,6 +68,8 @@ export function describeWait(wait: Wait): string {
       return `Waiting for port ${wait.Address}, which ${blocker} holds`;
     case 'volume':
       return `Waiting for volume "${wait.Volume}", which ${blocker} writes to`;
+    case 'claim':
+      return `Waiting for volume "${wait.Volume}", which ${blocker} has claimed: ${wait.Reason}`;
     case 'capacity':
       return `Waiting for the ${wait.Resource} that ${blocker} holds`;
   }

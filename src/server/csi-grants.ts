@@ -9,15 +9,12 @@ import type { Server } from './server.ts';
 
 /** An allocation is held back until its claims are settled, so this has only to read them. */
 export const grantsFor = (server: Server, allocation: Allocation): Grant[] =>
-  claimRequestsOf(allocation).flatMap(({ VolumeID, AccessMode, AttachmentMode }) => {
-    const volume = server.state.csiVolumes.get(claimedVolumeKey({ ...allocation, VolumeID }));
+  claimRequestsOf(allocation).flatMap(({ VolumeID }) => {
     const claim = server.state.csiClaims.get(claimKey({ AllocID: allocation.ID, VolumeID }));
-    if (volume && claim?.Stage === 'granted') return isFolder(volume) ? [] : grantOf(server, allocation, volume, claim);
-    const unclaimed = volume ? `It does not offer ${AccessMode} with ${AttachmentMode}.` : 'It is not registered.';
-    throw new UserError(`Cannot claim volume "${VolumeID}".`, {
-      code: 'failed',
-      why: claim ? (claim.Failure?.Message ?? `Its claim is ${claim.Stage}.`) : unclaimed,
-    });
+    const volume = claim && server.state.csiVolumes.get(claimedVolumeKey(claim));
+    if (volume && claim.Stage === 'granted') return isFolder(volume) ? [] : grantOf(server, allocation, volume, claim);
+    const reason = claim?.Stage === 'refused' ? claim.Failure?.Message : 'the allocation has no claim on it';
+    throw new UserError(`volume "${VolumeID}" cannot be attached: ${reason}`, { code: 'failed' });
   });
 
 export function grantOf(server: Server, allocation: Allocation, volume: StoredCsiVolume, claim: CsiClaim): Grant {

@@ -6,6 +6,7 @@ import { Handover } from '../scheduler/handover.ts';
 import type { Change } from '../state/changes.ts';
 import type { StoredAllocation } from '../state/tables.ts';
 import { putWish, withJob } from './allocations.ts';
+import { takeClaims } from './csi-claims.ts';
 import { requestEvaluations } from './evaluations.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -15,7 +16,8 @@ import type { Transaction } from './transaction.ts';
  */
 export function settleHandovers(tx: Transaction): void {
   const changes = tx.changes.in(tx.allocations);
-  if (!tx.changes.touches(tx.nodes) && !changes.some(mayAlterWaits)) return;
+  const awaited = [tx.nodes, tx.csiVolumes, tx.csiClaims];
+  if (!awaited.some((table) => tx.changes.touches(table)) && !changes.some(mayAlterWaits)) return;
   const created = changes.flatMap(({ before, after }) => (!before && after && isLive(after) ? after : []));
   const undecided = [...sortBy(tx.allocations.find({ waiting: true }), ({ CreateIndex }) => CreateIndex), ...created];
   const toEvaluate = changes.flatMap(({ before, after }) => (after && isStuck(after) && !before?.Stuck ? after : []));
@@ -52,7 +54,7 @@ function decide(tx: Transaction, undecided: readonly StoredAllocation[]): Stored
   );
   return undecided.flatMap((stored) => {
     const allocation = withJob(tx, stored);
-    const Waiting = handover.waitOf(allocation);
+    const Waiting = handover.waitOf(allocation) ?? takeClaims(tx, allocation);
     if (isDeepStrictEqual(Waiting, stored.Waiting)) return [];
     putWish(tx, withWait(allocation, Waiting));
     return { ...stored, Waiting };

@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
+import { Turns } from '../base/turns.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { TokenLifetimes } from '../model/acl.ts';
 import type { IdentityClaims } from '../model/identity.ts';
@@ -9,6 +10,7 @@ import { Signer } from '../state/signer.ts';
 import type { Store } from '../state/store.ts';
 import type { State } from '../state/tables.ts';
 import { EventFeed } from './event-feed.ts';
+import { ClaimLoop } from './loops/csi-claims.ts';
 import { deploymentLoop } from './loops/deployments.ts';
 import { drainLoop } from './loops/drains.ts';
 import { duplicateLoop } from './loops/duplicates.ts';
@@ -40,6 +42,8 @@ export interface ServerOptions {
   readonly unsupportedIn: (job: Job) => readonly string[];
   /** Undefined for a node that does not run. */
   readonly nodeAccess: (nodeId: string) => NodeAccess | undefined;
+  /** Resolves once nothing of the allocation runs on a node that is away. */
+  readonly killKeptTasks: (nodeId: string, allocationId: string) => Promise<void>;
 }
 
 const LOOPS = [evaluationLoop, deploymentLoop, drainLoop, launchLoop, duplicateLoop, expiredTokenLoop];
@@ -50,8 +54,10 @@ export class Server {
   readonly events: EventFeed;
   readonly signer: Signer<IdentityClaims>;
   readonly options: Omit<ServerOptions, 'store'>;
+  /** By a CSI volume's key. The specification allows a controller one call at a time for each. */
+  readonly volumeCalls = new Turns();
   readonly #store: Store;
-  #loops: LoopRunner[] = [];
+  #loops: { stop(): void }[] = [];
 
   constructor({ store, ...options }: ServerOptions) {
     this.#store = store;
@@ -67,7 +73,7 @@ export class Server {
 
   /** Each loop begins with a pass over the store, which picks up whatever an earlier agent left undone. */
   startLoops(): void {
-    this.#loops = LOOPS.map((loop) => new LoopRunner(loop, this));
+    this.#loops = [...LOOPS.map((loop) => new LoopRunner(loop, this)), new ClaimLoop(this)];
   }
 
   stopLoops(): void {

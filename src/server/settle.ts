@@ -2,6 +2,7 @@ import type { Job } from '../jobspec/types.ts';
 import { hasEnded, isLive, isUnknown } from '../model/allocation.ts';
 import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
+import { settleCsiClaims } from './csi-claims.ts';
 import { settleHandovers } from './handovers.ts';
 import { recountChildren, recountSummaries } from './job-summaries.ts';
 import { settleAbsences } from './node-absence.ts';
@@ -17,6 +18,7 @@ export function settle(tx: Transaction): void {
   settleServices(tx);
   settleVolumeStates(tx);
   settleVolumeClaims(tx);
+  settleCsiClaims(tx);
   settleHandovers(tx);
   wakeBlockedEvaluations(tx);
   recountSummaries(tx);
@@ -37,6 +39,7 @@ const mayUnblock = (tx: Transaction): boolean =>
   tx.changes.touches(tx.hostVolumes) ||
   tx.changes.touches(tx.csiVolumes) ||
   tx.changes.in(tx.volumeClaims).some(({ after }) => !after) ||
+  tx.changes.in(tx.csiClaims).some(({ after }) => !after) ||
   justEnded(tx).length > 0 ||
   // Nobody is evicted for room that is about to come, and this room no longer is.
   tx.changes.in(tx.allocations).some(({ before, after }) => after?.Stuck && !before?.Stuck) ||

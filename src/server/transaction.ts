@@ -32,6 +32,7 @@ export type Cause =
   | 'HostVolumeRegistered'
   | 'HostVolumeDeleted'
   | 'CSIVolumeDeregistered'
+  | 'CSIVolumeClaim'
   | 'NodeEligibility'
   | 'NodeDrain'
   | 'NodeStreamEvent'

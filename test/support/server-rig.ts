@@ -45,6 +45,9 @@ export class ServerRig {
   logged: string[] = [];
   /** Fake nodes can run anything. */
   unsupportedIn = (_job) => [];
+  /** What the server can ask of a node that runs. */
+  access = (_id: string): object => ({ releaseVolumes: async () => {} });
+  killKeptTasks = async (_id: string, _allocation: string) => {};
   store: Store;
   server: Server;
   #chance = seededChance('rig');
@@ -156,7 +159,8 @@ export class ServerRig {
       region: 'global',
       volumesFolder: '/volumes',
       unsupportedIn: (job) => this.unsupportedIn(job),
-      nodeAccess: () => undefined,
+      nodeAccess: (id) => (this.nodes.has(id) ? this.access(id) : undefined),
+      killKeptTasks: (id, allocation) => this.killKeptTasks(id, allocation),
     });
     this.server.startLoops();
   }
