@@ -13,6 +13,7 @@ import { AllocationChecks } from './checks/allocation-checks.ts';
 import type { ResolvedCheck } from './checks/resolve-checks.ts';
 import { unwatchedChecks } from './checks/unwatched-checks.ts';
 import { clientStatusOf } from './client-status.ts';
+import type { MountLedger } from './csi/mount-ledger.ts';
 import type { PluginRegistry } from './csi/plugin-registry.ts';
 import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { allocationFolders } from './folders.ts';
@@ -41,6 +42,7 @@ export interface AllocationSurroundings {
   readonly recordsFolder: string;
   readonly server: ServerLink;
   readonly plugins: PluginRegistry;
+  readonly ledger: MountLedger;
   node(): NodeFingerprint;
   onChange(): void;
 }
@@ -109,6 +111,11 @@ export class AllocationRunner {
 
   get allocation(): Allocation {
     return this.#assignment.allocation;
+  }
+
+  /** A stop that gave up on an engine that is away has left its task running. */
+  get mayRunTasks(): boolean {
+    return !this.#tasksOver.signal.aborted || this.#crew.mayAnyBeRunning;
   }
 
   hasTaskEnded(name: string): boolean {
@@ -291,12 +298,13 @@ export class AllocationRunner {
   }
 
   #context(): AllocationContext {
-    const { machine, server, plugins, recordsFolder } = this.#around;
+    const { machine, server, plugins, ledger, recordsFolder } = this.#around;
     const { clock, allocationsFolder } = machine;
     return {
       machine,
       server,
       plugins,
+      ledger,
       recordsFolder,
       unwanted: this.#unwanted.signal,
       released: this.#released.signal,

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
@@ -16,6 +17,7 @@ import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { signalNamed } from '../system/signals.ts';
 import { AllocationRunner } from './allocation-runner.ts';
 import { type Activity, FolderBrowser } from './browse/folder-browser.ts';
+import { MountLedger } from './csi/mount-ledger.ts';
 import { PluginRegistry } from './csi/plugin-registry.ts';
 import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { namesIn } from './files.ts';
@@ -55,6 +57,7 @@ export class NodeRunner {
   readonly #registration: Registration;
   readonly #recordsFolder: string;
   readonly #plugins = new PluginRegistry();
+  readonly #ledger: MountLedger;
   /** One that has ended stays until a view leaves it out, so that a view from before its end cannot start it again. */
   readonly #runners = new Map<string, AllocationRunner>();
   readonly #released = sharedController();
@@ -71,6 +74,13 @@ export class NodeRunner {
     this.#server = server;
     this.#registration = new Registration(machine, settings, server, this.#plugins);
     this.#recordsFolder = recordsFolder(machine.allocationsFolder, settings.ID);
+    this.#ledger = new MountLedger({
+      machine,
+      nodeId: settings.ID,
+      plugins: this.#plugins,
+      released: this.#released.signal,
+      isInUse: (id) => this.#runners.get(id)?.mayRunTasks ?? existsSync(join(this.#recordsFolder, fileNameOf(id))),
+    });
   }
 
   async open(): Promise<void> {
@@ -138,8 +148,8 @@ export class NodeRunner {
     return this.#plugins.healthy('controller', pluginId)?.connection.controller;
   }
 
-  async releaseVolumes(allocationId: string, _volumeIds: readonly string[]): Promise<void> {
-    await Promise.all([this.#runners.get(allocationId)?.done, this.#orphanRemoval]);
+  async releaseVolumes(allocationId: string, volumeIds: readonly string[]): Promise<void> {
+    await this.#ledger.release(allocationId, volumeIds);
   }
 
   /**
@@ -249,6 +259,7 @@ export class NodeRunner {
       node: () => this.#registration.fingerprint,
       server: this.#server,
       plugins: this.#plugins,
+      ledger: this.#ledger,
       onChange: () => this.#changes.emit(ID),
     });
   }
@@ -257,7 +268,7 @@ export class NodeRunner {
     const orphans = namesIn(this.#recordsFolder).filter((id) => !assigned.has(id));
     return Promise.all(
       orphans.map((id) => removeOrphan(this.#machine, id, join(this.#recordsFolder, id), this.#released.signal)),
-    );
+    ).then(() => void this.#ledger.sweep());
   }
 
   #wakeLogReaders(): void {

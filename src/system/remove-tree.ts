@@ -1,8 +1,11 @@
 import { chmod, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { mountsBeneath } from './mount-table.ts';
 
-/** Removes a folder that tasks have written to. Links are not followed. */
+/** Removes a folder that tasks have written to. Links are not followed, and nothing goes if a mount is inside. */
 export async function removeTree(folder: string): Promise<void> {
+  const [mounted] = mountsBeneath(folder);
+  if (mounted) throw new Error(`${mounted} is still mounted, and what it holds would be lost`);
   try {
     await rm(folder, { recursive: true, force: true });
   } catch {

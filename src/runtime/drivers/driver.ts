@@ -38,6 +38,8 @@ export interface Mount {
   readonly taskPath: string;
   readonly isReadOnly: boolean;
   readonly propagation: 'private' | 'host-to-task' | 'bidirectional';
+  /** It is a block device, which a plain mount would show and not let the task open. */
+  readonly isDevice?: boolean;
 }
 
 /** The network namespace that a group's tasks share. */

@@ -8,6 +8,7 @@ import type { Inheritance } from '../../model/inheritance.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { AllocationChecks } from '../checks/allocation-checks.ts';
+import type { MountLedger } from '../csi/mount-ledger.ts';
 import type { PluginRegistry } from '../csi/plugin-registry.ts';
 import type { ExecRequest, ExecSession, GroupNetwork, GroupResolvers, Mount, OwnAddress } from '../drivers/driver.ts';
 import type { AllocationFolders, TaskFolders } from '../folders.ts';
@@ -60,9 +61,11 @@ interface SharedContext {
   readonly machine: Machine;
   readonly server: ServerLink;
   readonly plugins: PluginRegistry;
+  readonly ledger: MountLedger;
   readonly folders: AllocationFolders;
   /** Those that its group asks for. */
   readonly hostVolumes: readonly NodeVolume[];
+  /** The CSI volumes that are plain folders. The ledger has the others. */
   readonly csiVolumes: readonly NodeVolume[];
   /** Its namespace does not allow the `exec` driver. */
   readonly forbidsExec: boolean;

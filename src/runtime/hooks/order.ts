@@ -2,6 +2,7 @@ import { TaskVault } from '../vault/task-vault.ts';
 import { artifactsHook } from './artifacts.ts';
 import { groupChecksHook, taskChecksHook } from './checks.ts';
 import { consulAddressHook } from './consul-address.ts';
+import { csiVolumesHook } from './csi-volumes.ts';
 import { dispatchPayloadHook } from './dispatch-payload.ts';
 import { ephemeralDiskHook } from './ephemeral-disk.ts';
 import { allocationFoldersHook, taskFoldersHook } from './folders.ts';
@@ -26,6 +27,7 @@ import { volumeMountsHook } from './volume-mounts.ts';
 export const ALLOCATION_HOOKS: readonly AllocationHook[] = [
   allocationFoldersHook,
   ephemeralDiskHook,
+  csiVolumesHook,
   portsHook,
   groupNetworkHook,
   groupChecksHook,

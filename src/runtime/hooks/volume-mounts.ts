@@ -7,6 +7,7 @@ import type { Mount } from '../drivers/driver.ts';
 import { makeFolder } from '../folders.ts';
 import { interpolate } from '../interpolate.ts';
 import { StartFailure } from '../start-failure.ts';
+import { mountCsiVolumes } from './csi-volumes.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 type VolumeMount = NonNullable<Task['VolumeMounts']>[number];
@@ -16,7 +17,10 @@ const ANYBODY = 0o777;
 
 export const volumeMountsHook: TaskHook = {
   name: 'volume mounts',
-  prestart(context) {
+  async prestart(context) {
+    // The allocation's hook has done this, unless it took over tasks that ran or a mount has gone since.
+    await mountCsiVolumes(context);
+    context.unwanted.throwIfAborted();
     for (const { Path, Supplied } of [...context.hostVolumes, ...context.csiVolumes]) if (Supplied) supplyFolder(Path);
     for (const mount of mountsOf(context)) {
       if (mount instanceof StartFailure) throw mount;
@@ -40,7 +44,7 @@ const mountsOf = (context: TaskContext): (Mount | StartFailure)[] =>
 /** It is read-only if the node, the group or the task says so. */
 function mountOf(
   { Volume, Destination, ReadOnly, PropagationMode }: VolumeMount,
-  { allocation, hostVolumes, csiVolumes, variables }: TaskContext,
+  { allocation, hostVolumes, csiVolumes, ledger, variables }: TaskContext,
 ): Mount | StartFailure {
   const label = interpolate(Volume, variables());
   const request = [
@@ -48,13 +52,16 @@ function mountOf(
     ...csiRequestsOf(allocation).map((each) => ({ ...each, type: 'CSI', offered: csiVolumes })),
   ].find(({ Label }) => Label === label);
   if (!request) return new StartFailure('validation', `volume_mount names "${label}", which is no volume of the group`);
-  const volume = request.offered.find(({ Name }) => Name === request.Source);
-  if (!volume)
+  const folder = request.offered.find(({ Name }) => Name === request.Source);
+  const published = request.type === 'CSI' && !folder ? ledger.published(allocation.ID, request.Source) : undefined;
+  const hostPath = folder?.Path ?? published?.path;
+  if (!hostPath)
     return new StartFailure('setup', `the node no longer has the ${request.type} volume "${request.Source}"`);
   return {
-    hostPath: volume.Path,
+    hostPath,
     taskPath: interpolate(Destination, variables()),
-    isReadOnly: volume.ReadOnly || request.ReadOnly || ReadOnly,
+    isReadOnly: folder?.ReadOnly || request.ReadOnly || ReadOnly,
     propagation: (PropagationMode || 'private') as Mount['propagation'],
+    ...(published?.isDevice && { isDevice: true }),
   };
 }

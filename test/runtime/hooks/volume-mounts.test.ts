@@ -16,6 +16,7 @@ function contextWith({ mount = {}, request = {}, volume = {} }) {
     task: groupOf(allocation).Tasks[0],
     hostVolumes: [{ Name: 'data', Path: '/srv', ReadOnly: false, ...volume }],
     csiVolumes: [{ Name: 'data', Path: '/csi', ReadOnly: false, ...volume }],
+    unwanted: new AbortController().signal,
     variables: () => new Map([['NOMAD_META_which', 'v']]),
   };
 }
@@ -32,10 +33,10 @@ test.each(['mount', 'request', 'volume'])('a mount is read-only if its %s is', (
   expect(volumeMountsHook.supplies(contextWith({ [part]: { ReadOnly: true } })).mounts[0].isReadOnly).toBe(true);
 });
 
-test('a volume that has gone, or whose folder has, prevents the start', () => {
-  const start = (volume) => () => volumeMountsHook.prestart(contextWith({ volume }));
-  expect(start({ Name: 'other' })).toThrow('no longer has the host volume "data"');
-  expect(start({ Path: join(temporaryFolder(), 'gone') })).toThrow('gone, for /data, does not exist');
+test('a volume that has gone, or whose folder has, prevents the start', async () => {
+  const start = (volume) => volumeMountsHook.prestart(contextWith({ volume }));
+  await expect(start({ Name: 'other' })).rejects.toThrow('no longer has the host volume "data"');
+  await expect(start({ Path: join(temporaryFolder(), 'gone') })).rejects.toThrow('gone, for /data, does not exist');
 });
 
 test('a label tells a CSI volume from a host volume of the same name', () => {
@@ -43,9 +44,9 @@ test('a label tells a CSI volume from a host volume of the same name', () => {
   expect(mounts).toMatchObject([{ hostPath: '/csi', isReadOnly: true }]);
 });
 
-test('a supplied folder is made for any user, inside one that keeps others out', () => {
+test('a supplied folder is made for any user, inside one that keeps others out', async () => {
   const Path = join(temporaryFolder(), 'node', 'data');
-  volumeMountsHook.prestart(contextWith({ volume: { Path, Supplied: true } }));
+  await volumeMountsHook.prestart(contextWith({ volume: { Path, Supplied: true } }));
   expect([Path, dirname(Path)].map((folder) => statSync(folder).mode & 0o777)).toEqual([0o777, 0o700]);
 });
 

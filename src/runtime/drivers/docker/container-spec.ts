@@ -6,7 +6,7 @@ import { BYTES_PER_MB, type HostFacts } from '../../host/facts.ts';
 import { StartFailure } from '../../start-failure.ts';
 import type { Launch, Run } from '../driver.ts';
 import { containerNetwork } from './container-network.ts';
-import { containerMounts, sourceOnHost } from './mounts.ts';
+import { containerMounts, sourceOnHost, suppliedDevice } from './mounts.ts';
 
 export const RUN_LABEL = 'nomadish.run';
 export const CLUSTER_LABEL = 'nomadish.cluster';
@@ -68,7 +68,10 @@ export function containerSpec(order: ContainerOrder): object {
     ...(config.healthchecks?.disable && { Healthcheck: { Test: ['NONE'] } }),
     ...network.settings,
     HostConfig: {
-      ...containerMounts(launch.folders, config, [...launch.mounts, ...network.mounts]),
+      ...containerMounts(launch.folders, config, [
+        ...launch.mounts.filter(({ isDevice }) => !isDevice),
+        ...network.mounts,
+      ]),
       ...network.hostSettings,
       LogConfig: logConfig(order),
       ...limits(order),
@@ -136,11 +139,14 @@ const rights = ({ config, launch, isPodman }: ContainerOrder): object => ({
   CgroupnsMode: config.cgroupns,
   Init: config.init || null,
   SecurityOpt: config.security_opt.map((option) => withProfileFound(option, launch, isPodman)),
-  Devices: config.devices.map((device) => ({
-    PathOnHost: device.host_path,
-    PathInContainer: device.container_path || device.host_path,
-    CgroupPermissions: device.cgroup_permissions || 'rwm',
-  })),
+  Devices: [
+    ...config.devices.map((device) => ({
+      PathOnHost: device.host_path,
+      PathInContainer: device.container_path || device.host_path,
+      CgroupPermissions: device.cgroup_permissions || 'rwm',
+    })),
+    ...launch.mounts.filter(({ isDevice }) => isDevice).map(suppliedDevice),
+  ],
 });
 
 /** A job names a seccomp profile's file, and Docker wants what is in it. */

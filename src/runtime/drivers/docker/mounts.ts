@@ -51,6 +51,12 @@ export const suppliedMount = ({ hostPath, taskPath, isReadOnly, propagation }: M
   BindOptions: { Propagation: PROPAGATIONS[propagation] },
 });
 
+export const suppliedDevice = ({ hostPath, taskPath, isReadOnly }: Mount): object => ({
+  PathOnHost: hostPath,
+  PathInContainer: resolve('/', taskPath),
+  CgroupPermissions: isReadOnly ? 'r' : 'rw',
+});
+
 /** The engine refuses options that are of another type of mount. */
 function writtenMount(mount: DockerMount, folders: TaskFolders): EngineMount {
   const { type, source, bind_options: bind, tmpfs_options: tmpfs, volume_options: volume } = mount;

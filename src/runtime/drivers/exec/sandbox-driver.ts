@@ -22,6 +22,7 @@ import { bubblewrapOf, enteringSandbox, makingSandbox, type Sandbox, type Sandbo
 import { TaskCgroups } from './task-cgroups.ts';
 import {
   assertNoLinksOnTheWay,
+  deviceOptions,
   FOLDERS_IN_SANDBOX,
   hiddenIn,
   hostPathOf,
@@ -97,7 +98,7 @@ export function sandboxDriver(host: SandboxHost, payload: Payload): Driver {
       const view = viewOf(launch, payload.tools);
       const cgroups = TaskCgroups.plan(run, host.cgroupSite);
       assertNoLinksOnTheWay(view);
-      const sandbox = makingSandbox(sandboxOf(launch), mountOptions(view, host.stateFolder));
+      const sandbox = makingSandbox(sandboxOf(launch), mountOptions(view, host.stateFolder), deviceOptions(view));
       const command = { ...commandOf(run, launch, sandbox), ...payload.programOf(launch, view) };
       if (!statSync(hostPathOf(view, command.workingFolder), { throwIfNoEntry: false })?.isDirectory()) {
         throw new StartFailure('driver', `work_dir "${command.workingFolder}" is not a folder that the task sees`);

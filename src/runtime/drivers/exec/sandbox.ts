@@ -42,14 +42,19 @@ const DEVICES_BY_HAND = [
   ...['--symlink', '/proc/self/fd', '/dev/fd'],
 ];
 
-/** `mounts` are bubblewrap's options for the task's view. */
-export const makingSandbox = (sandbox: Sandbox, mounts: readonly string[]): string[] => [
+/** `mounts` and `devices` are bubblewrap's options for the task's view. */
+export const makingSandbox = (
+  sandbox: Sandbox,
+  mounts: readonly string[],
+  devices: readonly string[] = [],
+): string[] => [
   sandbox.bubblewrap,
   ...(isRoot() ? [] : ['--unshare-user', '--uid', String(sandbox.account.uid), '--gid', String(sandbox.account.gid)]),
   ...(sandbox.pid_mode === 'host' ? [] : ['--unshare-pid']),
   ...(sandbox.ipc_mode === 'host' ? [] : ['--unshare-ipc']),
   ...mounts,
   ...['--proc', '/proc', ...(isRoot() ? ['--dev', '/dev'] : DEVICES_BY_HAND), '--perms', '1777', '--tmpfs', '/dev/shm'],
+  ...devices,
   // To hold a lock, bubblewrap keeps a process inside even among the host's pids. It is the way in for `enteringSandbox`.
   ...['--lock-file', '/dev/null'],
   // That parent is the wrapper, not the agent.

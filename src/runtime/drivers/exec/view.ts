@@ -85,7 +85,7 @@ export const hiddenIn = ({ root }: TaskFolders): string[] =>
 export function mountOptions(view: View, stateFolder: string): string[] {
   const isBase = ({ hostPath, taskPath }: Binding): boolean =>
     taskPath === '/' || (hostPath === taskPath && SYSTEM_FOLDERS.includes(taskPath));
-  const others = view.filter((each) => !isBase(each));
+  const others = view.filter((each) => !isBase(each) && !isDeviceInDev(each));
   const crowded = new Set(others.flatMap(({ taskPath }) => folderWithNoRoomFor(taskPath) ?? []));
   const isExposed = isOfSystem(stateFolder) && !SYSTEM_FOLDERS.includes(stateFolder);
   return [
@@ -98,8 +98,15 @@ export function mountOptions(view: View, stateFolder: string): string[] {
   ];
 }
 
-const binding = ({ hostPath, taskPath, isReadOnly }: Binding): string[] => [
-  isReadOnly ? '--ro-bind' : '--bind',
+/** The sandbox's own /dev covers what was put there, so these follow it. */
+export const deviceOptions = (view: View): string[] =>
+  view.filter(isDeviceInDev).flatMap((each) => ['--dir', dirname(each.taskPath), ...binding(each)]);
+
+const isDeviceInDev = ({ isDevice, taskPath }: Binding): boolean => Boolean(isDevice) && isWithin(taskPath, '/dev');
+
+/** A read-only mount does not protect a device. Its plugin does that. */
+const binding = ({ hostPath, taskPath, isReadOnly, isDevice }: Binding): string[] => [
+  isDevice ? '--dev-bind' : isReadOnly ? '--ro-bind' : '--bind',
   hostPath,
   taskPath,
 ];

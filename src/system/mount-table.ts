@@ -1,0 +1,54 @@
+import { readFileSync, realpathSync } from 'node:fs';
+
+export interface MountPoint {
+  readonly path: string;
+  /** Whether what is mounted beneath it in another mount namespace appears here too. */
+  readonly isShared: boolean;
+}
+
+/** In the order in which they were mounted. Empty on any system but Linux. */
+function mountTable(): MountPoint[] {
+  return process.platform === 'linux' ? parseMountTable(readFileSync('/proc/self/mountinfo', 'utf8')) : [];
+}
+
+export const parseMountTable = (text: string): MountPoint[] =>
+  text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [, , , , path = '', , ...rest] = line.split(' ');
+      return {
+        path: path.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8))),
+        isShared: rest.slice(0, rest.indexOf('-')).some((tag) => tag.startsWith('shared:')),
+      };
+    });
+
+const isBeneath = (path: string, folder: string): boolean =>
+  path !== folder && path.startsWith(folder === '/' ? folder : `${folder}/`);
+
+/** The table names no links. */
+function asListed(folder: string): string {
+  try {
+    return realpathSync(folder);
+  } catch {
+    return folder;
+  }
+}
+
+/** Not the folder itself. Deepest first, which is an order to unmount them in. */
+export function mountsBeneath(folder: string): string[] {
+  const listed = asListed(folder);
+  return mountTable()
+    .flatMap(({ path }) => (isBeneath(path, listed) ? path : []))
+    .sort((a, b) => b.length - a.length);
+}
+
+/** The mount that the folder is, or lies on. */
+export function mountHolding(folder: string): (MountPoint & { readonly isTheFolder: boolean }) | undefined {
+  const listed = asListed(folder);
+  const mount = mountTable()
+    .filter(({ path }) => path === listed || isBeneath(listed, path))
+    .sort((a, b) => a.path.length - b.path.length)
+    .at(-1);
+  return mount && { ...mount, isTheFolder: mount.path === listed };
+}
