@@ -8,6 +8,7 @@ import { jobFromJson } from '../jobspec/from-json.ts';
 import { text } from '../jobspec/kinds.ts';
 import type { Job } from '../jobspec/types.ts';
 import { groupOf } from '../model/allocation.ts';
+import { hasPlugins } from '../model/csi-plugin.ts';
 import { ALL_NAMESPACES, jobKey } from '../model/record.ts';
 import { withJob } from '../server/allocations.ts';
 import { versionsOf } from '../server/job-versions.ts';
@@ -66,6 +67,7 @@ export const toRun = (job: Job): Need =>
     ...job.TaskGroups.flatMap(({ Volumes }) => Object.values(Volumes ?? {})).map(({ Type, Source, ReadOnly }) =>
       Type === 'csi' ? inNamespaceNamed(job.Namespace, 'csi-mount-volume') : toMount(Source, ReadOnly),
     ),
+    hasPlugins(job) ? inNamespaceNamed(job.Namespace, 'csi-register-plugin') : anyone,
     toReachHost(job),
   );
 

@@ -56,6 +56,7 @@ const area =
     right(`${name} { policy = "${level}" }`, (rights) => rights.level(name, level));
 
 export const onNodes = area('node');
+export const onPlugins = area('plugin');
 export const onAgent = area('agent');
 export const asOperator = area('operator');
 

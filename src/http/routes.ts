@@ -3,6 +3,7 @@ import type { Route } from './route.ts';
 import { aclRoutes } from './routes/acl.ts';
 import { type AgentIdentity, agentRoutes } from './routes/agent.ts';
 import { allocationRoutes } from './routes/allocations.ts';
+import { csiPluginRoutes } from './routes/csi-plugins.ts';
 import { deploymentRoutes } from './routes/deployments.ts';
 import { evaluationRoutes } from './routes/evaluations.ts';
 import { eventRoutes } from './routes/events.ts';
@@ -49,6 +50,7 @@ export const allRoutes = (
   ...aclRoutes,
   ...identityRoutes,
   ...volumeRoutes(volumeFolders),
+  ...csiPluginRoutes,
   ...eventRoutes,
   ...searchRoutes,
   ...folderCollectionRoutes(folders),

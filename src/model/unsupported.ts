@@ -64,7 +64,9 @@ const ofTask = (task: Task, group: TaskGroup): Features[] => [
   // A proxy's driver and options are not used, and mesh-limits.ts says so.
   serviceProxiedBy(task, group) ? {} : ofDriver(task),
   {
-    csi_plugin: task.CSIPluginConfig,
+    // What a sandbox mounts cannot reach the host.
+    [`csi_plugin type "${task.CSIPluginConfig?.Type}" with ${task.Driver}`]:
+      ['exec', 'java'].includes(task.Driver) && task.CSIPluginConfig && task.CSIPluginConfig.Type !== 'controller',
     'resources device': task.Resources.Devices,
     'resources numa': task.Resources.NUMA,
     'resources secrets': task.Resources.SecretsMB,

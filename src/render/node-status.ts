@@ -9,6 +9,7 @@ import type { StringMap } from '../model/record.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { formatMissing } from './allocation-status.ts';
 import { formatAllocations, type View } from './allocations.ts';
+import { formatPluginIds, formatUnhealthyOn } from './csi-plugins.ts';
 import { fields, formatPairs, grid, paragraphs, printable, section, table } from './layout.ts';
 import { formatStatus } from './status.ts';
 import { formatPercent, formatTimestamp, memoryInUse } from './task-status.ts';
@@ -27,6 +28,7 @@ export function formatNodeStatus(details: NodeDetails, view: NodeView): string {
   return paragraphs(
     formatBasics(details),
     view.verbose ? section('Drivers', formatDrivers(node)) : formatUnusableDrivers(node),
+    formatUnhealthyOn(node),
     formatUnenforced(node),
     formatSupplied(node),
     view.verbose && formatHostVolumes(node),
@@ -53,6 +55,8 @@ const formatBasics = ({ node, host }: NodeDetails): string =>
     Drain: formatDrain(node),
     Eligibility: formatStatus(node.SchedulingEligibility),
     Status: formatStatus(node.Status),
+    'CSI Controllers': formatPluginIds(node.CSIControllerPlugins),
+    'CSI Drivers': formatPluginIds(node.CSINodePlugins),
     Uptime: host?.value && formatDuration(Math.floor(host.value.Uptime) * SECOND),
     'Host Volumes':
       printable(

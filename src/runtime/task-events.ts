@@ -140,6 +140,8 @@ const saying = (Type: string, message: string): Happening => ({
 
 export const hookMessage = (message: string): Happening => saying('Task hook message', message);
 export const hookFailed = (message: string): Happening => saying('Task hook failed', message);
+export const pluginHealthy = (pluginId: string): Happening => saying('Plugin became healthy', `plugin: ${pluginId}`);
+export const pluginUnhealthy = (trouble: string): Happening => saying('Plugin became unhealthy', `Error: ${trouble}`);
 export const vaultTrouble = (message: string): Happening => saying('Vault', `Vault: ${message}; trying again`);
 
 export function missingForTemplate(destination: string, missing: readonly Missing[]): Happening {

@@ -1,14 +1,15 @@
 // A plugin has no record. It is what the nodes say of it and what the jobs ask for, so it can never be out of date.
 
-import { UserError } from '../base/errors.ts';
+import { sortBy, sumBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
-import { hasEnded } from '../model/allocation.ts';
+import { type Allocation, groupOf, hasEnded } from '../model/allocation.ts';
 import { type CsiController, CsiError } from '../model/csi-calls.ts';
 import {
   type CsiControllerInfo,
   type CsiInfo,
   type CsiPlugin,
   hasPlugins,
+  type PluginBlock,
   type PluginRole,
   pluginBlocksOf,
   pluginOn,
@@ -19,6 +20,7 @@ import { launchesJobs } from '../model/launch.ts';
 import { isAbsent, type Node } from '../model/node.ts';
 import { jobKey, keyOfJob } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
+import { withJob } from './allocations.ts';
 import { found } from './lookups.ts';
 import type { Server } from './server.ts';
 
@@ -29,7 +31,7 @@ export function csiPlugins(state: State): CsiPlugin[] {
   const [nodes, jobs] = [state.nodes.find(), pluginJobs(state)];
   const ids = new Set([
     ...nodes.flatMap((node) => ROLES.flatMap((role) => Object.keys(pluginsIn(node, role)))),
-    ...jobs.flatMap(({ TaskGroups }) => TaskGroups.flatMap(pluginBlocksOf)).map(({ ID }) => ID),
+    ...jobs.flatMap(blocksIn).map(({ ID }) => ID),
   ]);
   return [...ids].sort().flatMap((id) => derive(state, id, nodes, jobs) ?? []);
 }
@@ -41,10 +43,11 @@ export const findCsiPlugin = (state: State, pluginId: string): CsiPlugin | undef
 export const csiPluginById = (state: State, pluginId: string): CsiPlugin =>
   found('plugin', findCsiPlugin(state, pluginId));
 
-/** One that is not in use has gone by itself. */
-export function assertPluginUnused(state: State, pluginId: string): void {
-  if (!findCsiPlugin(state, pluginId)) return;
-  throw new UserError(`plugin in use: "${pluginId}" goes by itself once its jobs have stopped`, { code: 'conflict' });
+/** Those that run it or are about to, newest first. */
+export function allocationsOfPlugin(state: State, { ID }: CsiPlugin): Allocation[] {
+  const running = state.allocations.find({ ended: false }).map((stored) => withJob(state, stored));
+  const own = running.filter((each) => pluginBlocksOf(groupOf(each)).some((block) => block.ID === ID));
+  return sortBy(own, ({ CreateIndex }) => -CreateIndex);
 }
 
 export interface ChosenController {
@@ -71,8 +74,10 @@ export function controllerOf(server: Server, pluginId: string): ChosenController
 const pluginJobs = (state: State): Job[] =>
   state.jobs.find({ dead: false }).filter((job) => !job.Stop && !launchesJobs(job) && hasPlugins(job));
 
+const blocksIn = ({ TaskGroups }: Job): PluginBlock[] => TaskGroups.flatMap(pluginBlocksOf);
+
 function derive(state: State, ID: string, nodes: readonly Node[], allJobs: readonly Job[]): CsiPlugin | undefined {
-  const jobs = allJobs.filter(({ TaskGroups }) => TaskGroups.flatMap(pluginBlocksOf).some((block) => block.ID === ID));
+  const jobs = allJobs.filter((job) => blocksIn(job).some((block) => block.ID === ID));
   const instancesAs = (role: PluginRole): [Node, CsiInfo][] =>
     nodes.flatMap((node): [Node, CsiInfo][] => {
       const info = believed(state, node, pluginOn(node, role, ID));
@@ -88,7 +93,10 @@ function derive(state: State, ID: string, nodes: readonly Node[], allJobs: reado
     ID,
     Provider: named?.Provider ?? '',
     Version: named?.ProviderVersion ?? '',
-    ControllerRequired: infos.some(({ RequiresControllerPlugin }) => RequiresControllerPlugin),
+    ControllerRequired: needsController(
+      infos,
+      jobs.flatMap(blocksIn).filter((block) => block.ID === ID),
+    ),
     Controllers: Object.fromEntries(controllers.map(([node, info]) => [node.ID, info])),
     Nodes: Object.fromEntries(onNodes.map(([node, info]) => [node.ID, info])),
     ControllersHealthy: controllers.filter(([, { Healthy }]) => Healthy).length,
@@ -99,6 +107,11 @@ function derive(state: State, ID: string, nodes: readonly Node[], allJobs: reado
     ModifyIndex: Math.max(...sources.map(({ ModifyIndex }) => ModifyIndex)),
   };
 }
+
+/** A controller that is away is still needed, and until a monolith has answered, its job is believed. */
+const needsController = (infos: readonly CsiInfo[], blocks: readonly PluginBlock[]): boolean =>
+  infos.some(({ RequiresControllerPlugin }) => RequiresControllerPlugin) ||
+  blocks.some(({ Type }) => Type === 'controller' || (Type === 'monolith' && !infos.some(({ Provider }) => Provider)));
 
 /** A node that is absent cannot take back what it last said. */
 function believed(state: State, node: Node, info: CsiInfo | undefined): CsiInfo | undefined {
@@ -119,5 +132,5 @@ function expected(state: State, jobs: readonly Job[], pluginId: string, role: Pl
       return new Set(placed.filter(({ TaskGroup }) => TaskGroup === Name).map(({ NodeID }) => NodeID)).size;
     }),
   );
-  return counts.reduce((total, count) => total + count, 0);
+  return sumBy(counts, (count) => count);
 }

@@ -2,6 +2,7 @@ import type { Rights } from '../acl/rights.ts';
 import { groupBy, sortBy } from '../base/collections.ts';
 import type { Job, Service, Task } from '../jobspec/types.ts';
 import type { State } from '../state/tables.ts';
+import { csiPlugins } from './csi-plugins.ts';
 import { namespaceNames } from './namespace-lookups.ts';
 import { nodePoolsOf } from './node-pools.ts';
 
@@ -91,7 +92,12 @@ export const SEARCH_CONTEXTS = {
     ({ state }) => state.hostVolumes.find(),
     byId,
   ),
-  plugins: EMPTY,
+  plugins: context(
+    (rights) => rights.level('plugin', 'list'),
+    ({ state }) => csiPlugins(state),
+    byId,
+    ({ ID }) => [{ kind: 'plugins', ID }],
+  ),
   volumes: context(
     (rights, namespace) => rights.inNamespace(namespace, 'csi-list-volume') || readsJobs(rights, namespace),
     ({ state, namespace }) => state.csiVolumes.find({ namespace }),

@@ -1,6 +1,6 @@
 import type { CsiInfo, CsiInfos, NodePlugins, PluginRole } from '../../model/csi-plugin.ts';
 import { Conditions, whenAborted } from '../waiting.ts';
-import type { PluginConnection } from './rpc/connect.ts';
+import type { PluginConnection } from './rpc/connection.ts';
 
 /** One folder, as the host and as a plugin see it. What the plugin mounts in it appears on the host. */
 export interface StagingFolder {

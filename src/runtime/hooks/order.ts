@@ -2,6 +2,7 @@ import { TaskVault } from '../vault/task-vault.ts';
 import { artifactsHook } from './artifacts.ts';
 import { groupChecksHook, taskChecksHook } from './checks.ts';
 import { consulAddressHook } from './consul-address.ts';
+import { csiPluginHook } from './csi-plugin.ts';
 import { csiVolumesHook } from './csi-volumes.ts';
 import { dispatchPayloadHook } from './dispatch-payload.ts';
 import { ephemeralDiskHook } from './ephemeral-disk.ts';
@@ -56,4 +57,5 @@ export const taskHooks = (vault = new TaskVault()): readonly TaskHook[] => [
   taskServicesHook,
   meshWithdrawalHook,
   taskShutdownDelayHook,
+  csiPluginHook(),
 ];

@@ -1,0 +1,28 @@
+import { Args, Flags } from '@oclif/core';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { listCsiPlugins, readCsiPlugin } from '../../client/plugins.ts';
+import { formatCsiPlugin, formatCsiPlugins } from '../../render/csi-plugins.ts';
+import { systemClock } from '../../system/clock.ts';
+
+export default class PluginStatus extends ApiCommand<typeof PluginStatus> {
+  static override summary = 'List the CSI plugins, or show one with its health and allocations';
+  static override examples = ['<%= config.bin %> plugin status', '<%= config.bin %> plugin status -verbose nfs'];
+  static override args = { plugin: Args.string({ description: 'An id, or the start of one' }) };
+  static override flags = {
+    type: Flags.string({ summary: 'The kind of plugin; there is only one', options: ['csi'] }),
+    short: Flags.boolean({ summary: 'For one plugin, show only the counts' }),
+    verbose: Flags.boolean({ summary: 'Show whole ids, capabilities and topologies' }),
+    json: Flags.boolean({ summary: 'Print JSON' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = this.input;
+    if (args.plugin === undefined) {
+      const plugins = await listCsiPlugins(this.api);
+      return flags.json ? this.printJson(plugins) : this.print(formatCsiPlugins(plugins));
+    }
+    const plugin = await readCsiPlugin(this.api, args.plugin);
+    if (flags.json) this.printJson(plugin);
+    else this.print(formatCsiPlugin(plugin, { ...flags, now: systemClock.now() }));
+  }
+}
