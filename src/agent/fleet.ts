@@ -3,6 +3,7 @@ import { type Nanos, SECOND } from '../base/time.ts';
 import { Turns } from '../base/turns.ts';
 import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices, type StopChoices } from '../model/local-node.ts';
 import { type Site, type SiteAdditions, withSupplies } from '../model/site.ts';
+import { unmountStaging } from '../runtime/csi/staging-folders.ts';
 import { fingerprintNode } from '../runtime/fingerprint.ts';
 import { isAddressPerNode } from '../runtime/host/address.ts';
 import { sizeOf } from '../runtime/host/facts.ts';
@@ -10,6 +11,7 @@ import type { Machine } from '../runtime/machine.ts';
 import { type NodeRunner, startNode } from '../runtime/node-runner.ts';
 import type { ServerLink } from '../runtime/server-link.ts';
 import { killTasksOf } from '../runtime/stopped-node.ts';
+import { STOP_WAVES } from '../runtime/stopping.ts';
 import { endsWithin } from '../runtime/waiting.ts';
 import { watchAssignments } from '../server/assignments.ts';
 import { grantsFor } from '../server/csi-grants.ts';
@@ -158,17 +160,24 @@ export class Fleet {
   }
 
   async stopTasks(): Promise<void> {
-    const { server, runners } = this.#options;
-    const stops = [
-      ...localNodesOf(server.state).map((node) =>
-        this.#turns.take(node.ID, () => runners.get(node.ID)?.stopTasks() ?? this.#killTasks(node)),
-      ),
-      ...[...this.#retiring].map((runner) => runner.stopTasks()),
-    ];
-    // One node's failure is told only when the others are done.
-    await Promise.allSettled(stops);
+    const { server, machine, runners } = this.#options;
+    const stops: Promise<void>[] = [];
+    for (const isDue of STOP_WAVES) {
+      const stop = async (node: LocalNode): Promise<void> => {
+        const runner = runners.get(node.ID);
+        if (runner) await runner.stopTasks(isDue);
+        else if (isDue === STOP_WAVES[0]) await this.#killTasks(node);
+      };
+      stops.push(
+        ...localNodesOf(server.state).map((node) => this.#turns.take(node.ID, () => stop(node))),
+        ...[...this.#retiring].map((runner) => runner.stopTasks(isDue)),
+      );
+      // One node's failure is told only when the others are done.
+      await Promise.allSettled(stops);
+    }
     await Promise.all(stops);
-    await this.#options.machine.firewall.remove();
+    await machine.firewall.remove();
+    await unmountStaging(machine.allocationsFolder);
   }
 
   /** It waits its turn, so also for the end of a `node stop` that is still killing them. */

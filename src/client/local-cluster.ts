@@ -1,8 +1,10 @@
 import { existsSync, readFileSync, rmdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../base/errors.ts';
+import { quoteWord } from '../base/words.ts';
 import type { Home } from '../model/home.ts';
 import { type AgentStatus, type Dormancy, LOCAL_ROUTES } from '../model/local-cluster.ts';
+import { mountsBeneath } from '../system/mount-table.ts';
 import { removeTree } from '../system/remove-tree.ts';
 import { Api } from './api.ts';
 import { socketEndpoint } from './endpoint.ts';
@@ -47,8 +49,17 @@ export async function bringDown(home: Home): Promise<boolean> {
 
 /** Removes what nomadish made. Anything else in the folder, the configuration included, stays. */
 export async function removeState(home: Home): Promise<void> {
+  const folders = [home.allocationsFolder, home.volumesFolder, home.privateFolder];
+  const mounted = folders.flatMap(mountsBeneath);
+  if (mounted.length > 0) {
+    throw new UserError(`Nothing was deleted, since ${mounted[0]} is still mounted.`, {
+      code: 'conflict',
+      why: "What it holds may be a volume's data, which is not the cluster's to delete.",
+      next: `Try again after: sudo umount ${mounted.map(quoteWord).join(' ')}`,
+    });
+  }
   try {
-    for (const folder of [home.allocationsFolder, home.volumesFolder, home.privateFolder]) await removeTree(folder);
+    for (const folder of folders) await removeTree(folder);
   } catch (cause) {
     throw new UserError(`Cannot remove all of ${home.folder}.`, {
       code: 'failed',

@@ -19,6 +19,7 @@ import { AllocationRunner } from './allocation-runner.ts';
 import { type Activity, FolderBrowser } from './browse/folder-browser.ts';
 import { MountLedger } from './csi/mount-ledger.ts';
 import { PluginRegistry } from './csi/plugin-registry.ts';
+import { dropMountsOf } from './csi/staging-folders.ts';
 import type { ExecRequest, ExecSession } from './drivers/driver.ts';
 import { namesIn } from './files.ts';
 import { type AllocationFolders, allocationFolders, fileNameOf, recordsFolder } from './folders.ts';
@@ -60,12 +61,14 @@ export class NodeRunner {
   readonly #ledger: MountLedger;
   /** One that has ended stays until a view leaves it out, so that a view from before its end cannot start it again. */
   readonly #runners = new Map<string, AllocationRunner>();
+  readonly #suspended = new WeakSet<AllocationRunner>();
   readonly #released = sharedController();
   /** Aborts when the server is to hear no more of the node itself. */
   readonly #unlisted = new AbortController();
   /** Emits an allocation's id when its tasks may have changed. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #orphanRemoval: Promise<unknown> | undefined;
+  #orphanWait: Promise<unknown> | undefined;
   #appliedIndex = -1;
   #stopWatching = (): void => {};
 
@@ -153,23 +156,23 @@ export class NodeRunner {
   }
 
   /**
-   * Stops every task, and reports those that are still wanted as pending: the next agent starts them in place.
+   * Stops the tasks that are due, and reports those still wanted as pending: the next agent starts them in place.
    * The node takes no more work. Rejects, when the others have stopped, if some allocation will not.
    */
-  async stopTasks(): Promise<void> {
+  async stopTasks(isDue = (_allocation: Allocation) => true): Promise<void> {
     const { clock } = this.#machine;
     this.#stopWatching();
     const stuck: string[] = [];
     const stop = async (runner: AllocationRunner): Promise<void> => {
       const { allocation, done } = runner;
+      if (this.#suspended.has(runner) || !isDue(allocation)) return;
+      this.#suspended.add(runner);
       runner.suspend();
       if (!(await endsWithin(clock, timeToStop(allocation) + STOP_GRACE, done)))
         stuck.push(`${allocation.Name} (${shortId(allocation.ID)})`);
     };
-    await Promise.all([
-      ...[...this.#runners.values()].map(stop),
-      endsWithin(clock, STOP_GRACE, Promise.resolve(this.#orphanRemoval)),
-    ]);
+    this.#orphanWait ??= endsWithin(clock, STOP_GRACE, Promise.resolve(this.#orphanRemoval));
+    await Promise.all([...[...this.#runners.values()].map(stop), this.#orphanWait]);
     if (stuck.length === 0) return;
     throw new UserError(`Cannot stop ${stuck.join(', ')}.`, {
       code: 'unavailable',
@@ -184,6 +187,7 @@ export class NodeRunner {
     const runners = [...this.#runners.values()];
     for (const runner of runners) runner.abandon();
     await Promise.all([...runners.map(({ done }) => done), this.#orphanRemoval]);
+    await dropMountsOf(this.#machine, this.#registration.fingerprint.ID);
   }
 
   /** Lets go. Tasks run on, and nothing here keeps the process alive. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import type { LocalNode } from '../model/local-node.ts';
+import { dropMountsOf } from './csi/staging-folders.ts';
 import { namesIn } from './files.ts';
 import { recordsFolder } from './folders.ts';
 import type { Machine } from './machine.ts';
@@ -25,7 +26,8 @@ const LONGEST_KILL: Nanos = 15 * SECOND;
 
 /**
  * Kills the tasks of a node that has no runner, as a power failure would: there is no signal first, and no report.
- * Those that are still wanted start again with the node. Without `allocationIds`, it kills them all.
+ * Those that are still wanted start again with the node. Without `allocationIds`, it kills them all, and their
+ * volumes' mounts go too.
  */
 export async function killTasksOf(host: Machine, node: LocalNode, allocationIds?: readonly string[]): Promise<void> {
   const machine = await machineOf(host, node);
@@ -41,7 +43,7 @@ export async function killTasksOf(host: Machine, node: LocalNode, allocationIds?
   const isDone = await endsWithin(machine.clock, LONGEST_KILL, outcomes);
   released.abort();
   const failure = isDone ? (await outcomes).find((outcome) => outcome.status === 'rejected') : undefined;
-  if (isDone && !failure) return;
+  if (isDone && !failure) return allocationIds ? undefined : dropMountsOf(machine, node.ID);
   throw new UserError(`Some tasks of ${node.Name} may still be running.`, {
     code: 'unavailable',
     why: 'A process will not die, or the Docker engine does not answer.',

@@ -2,6 +2,8 @@ import type { Clock } from '../base/clock.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
+import { runsPlugin } from '../model/csi-plugin.ts';
+import { csiRequestsOf } from '../model/csi-volume.ts';
 import type { Driver, RunningTask } from './drivers/driver.ts';
 import { unlessWaived } from './hooks/shutdown-delay.ts';
 import { turnToStop } from './lifecycle.ts';
@@ -17,6 +19,13 @@ export const STUCK_GRACE: Nanos = 10 * SECOND;
 const LONGEST_DELIVERY: Nanos = 5 * SECOND;
 const FIRST_KILL_PATIENCE: Nanos = 2 * SECOND;
 const LONGEST_KILL_PATIENCE: Nanos = 30 * SECOND;
+
+/** When the cluster goes down, storage plugins wait for all that may need them, even for another plugin. */
+export const STOP_WAVES: readonly ((allocation: Allocation) => boolean)[] = [
+  (allocation) => !runsPlugin(allocation),
+  (allocation) => csiRequestsOf(allocation).length > 0,
+  () => true,
+];
 
 /** The longest that an allocation's own settings let it take to stop. */
 export function timeToStop(allocation: Allocation): Nanos {

@@ -7,6 +7,7 @@ import { messageOf, UserError } from '../../base/errors.ts';
 import { quoteWord } from '../../base/words.ts';
 import { mountHolding, mountsBeneath } from '../../system/mount-table.ts';
 import { fileNameOf, makeFolder } from '../folders.ts';
+import type { Machine } from '../machine.ts';
 import { StartFailure } from '../start-failure.ts';
 import { isRoot } from '../task-user.ts';
 import { oneAtATime } from '../waiting.ts';
@@ -63,6 +64,10 @@ export const unmountStaging = (allocationsFolder: string, nodeId?: string): Prom
       next: `Run: sudo umount ${left.map(quoteWord).join(' ')}`,
     });
   });
+
+/** For a node that has lost its power, or was removed. That has happened whether or not this works. */
+export const dropMountsOf = ({ allocationsFolder, log }: Machine, nodeId: string): Promise<void> =>
+  unmountStaging(allocationsFolder, nodeId).catch((error) => log.warn(messageOf(error)));
 
 async function run(program: string, ...args: readonly string[]): Promise<void> {
   await promisify(execFile)(program, args, MOUNT_COMMAND).catch((error) => {
