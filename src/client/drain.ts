@@ -1,4 +1,6 @@
 import { type Allocation, hasEnded, isLive } from '../model/allocation.ts';
+import { runsPlugin } from '../model/csi-plugin.ts';
+import { csiRequestsOf } from '../model/csi-volume.ts';
 import { DRAIN_STAGES, type DrainEvent, type DrainStage, drainStageOf, isSystem } from '../model/drain-progress.ts';
 import { acceptsWork, type DrainSpec, type Node, type NodeStub } from '../model/node.ts';
 import type { StringMap } from '../model/record.ts';
@@ -66,7 +68,10 @@ export async function* watchDrain(api: Api, watch: DrainWatch, signal: AbortSign
     if (!isComplete) yield { kind: 'complete' };
     isComplete = true;
     const left = concerned.filter((each) => !hasEnded(each) && !isStuck(each));
-    if (left.every((each) => ignoresSystemJobs && isSystem(each))) {
+    const keepsPlugins = left.some((each) => isSystem(each) && csiRequestsOf(each).length > 0);
+    const stays = (each: Allocation): boolean =>
+      isSystem(each) || (keepsPlugins && runsPlugin(each) && drainStageOf(each) === 'waiting');
+    if (left.every((each) => ignoresSystemJobs && stays(each))) {
       return yield {
         kind: 'stopped',
         systemAllocationsLeft: left.length,

@@ -103,13 +103,10 @@ export class Normaliser {
     };
   }
 
-  /** The scheduler here knows of no CSI plugin and no device. Nor do Nomad's claims say whose a sticky volume is. */
+  /** The scheduler here knows of no device. Nor do Nomad's claims say whose a sticky volume is. */
   #judgeable(group: TaskGroup, { ID }: Job): TaskGroup {
     const volumes = Object.entries(group.Volumes ?? {});
     const wanted = [
-      ...volumes.flatMap(([, { Type, Source }]) =>
-        Type === 'csi' ? `the plugin and claims of volume "${Source}"` : [],
-      ),
       ...volumes.flatMap(([, { Sticky, Source }]) => (Sticky ? `the claims on volume "${Source}"` : [])),
       ...group.Tasks.flatMap(({ Resources }) => Resources.Devices ?? []).map(({ Name }) => `device "${Name}"`),
     ];

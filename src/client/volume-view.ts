@@ -1,16 +1,16 @@
 import type { Job } from '../jobspec/types.ts';
 import { hasEnded } from '../model/allocation.ts';
-import { csiVolumeBlocks, csiVolumeKey } from '../model/csi-volume.ts';
 import { type HostVolumeInUse, hostVolumeBlocks } from '../model/host-volume.ts';
 import type { Node } from '../model/node.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import type { VolumeView } from '../scheduler/placement/volumes.ts';
 import type { Api } from './api.ts';
+import { readCsiView } from './csi-view.ts';
 import { readAllocation, readEach } from './details.ts';
-import { listCsiVolumes, listHostVolumes, listVolumeClaims, readHostVolume } from './volumes.ts';
+import { listHostVolumes, listVolumeClaims, readHostVolume } from './volumes.ts';
 
 export interface VolumesRead extends VolumeView {
-  /** By allocation id, for those on a volume that can be kept for one writer. Only its job says whether one writes. */
+  /** By allocation id, for those that may keep others from a volume. Only its job says how one uses it. */
   readonly jobsOfUsers: ReadonlyMap<string, Job>;
 }
 
@@ -21,10 +21,10 @@ export async function readVolumes(api: Api, nodes: readonly Node[], jobs: readon
     Boolean(ID) && blocks.some(({ Source, PerAlloc }) => (PerAlloc ? Name.startsWith(`${Source}[`) : Name === Source));
   const isAnyOffered = nodes.some(({ HostVolumes }) => Object.values(HostVolumes ?? {}).some(isWanted));
   const everywhere = { namespace: ALL_NAMESPACES };
-  const [listed, claims, csiVolumes] = await Promise.all([
+  const [listed, claims, csi] = await Promise.all([
     isAnyOffered ? listHostVolumes(api, everywhere) : [],
     blocks.some(({ Sticky }) => Sticky) ? listVolumeClaims(api, everywhere) : [],
-    readCsiKeys(api, jobs),
+    readCsiView(api, nodes, jobs),
   ]);
   const volumes = await readEach(listed.filter(isWanted), (stub) => readHostVolume(api, stub));
   const users = volumes.filter(mayHaveSoleWriter).flatMap(({ Allocations }) => Allocations ?? []);
@@ -36,17 +36,9 @@ export async function readVolumes(api: Api, nodes: readonly Node[], jobs: readon
   return {
     dynamic: (id) => byId.get(id),
     claims,
-    hasCsiVolume: (key) => csiVolumes.has(csiVolumeKey(key)),
-    jobsOfUsers: new Map(inFull.map(({ ID, Job }) => [ID, Job])),
+    csi,
+    jobsOfUsers: new Map([...inFull, ...csi.allocations].map(({ ID, Job }) => [ID, Job])),
   };
-}
-
-/** Each namespace is asked by name, since a list of all would silently leave out one that the token may not read. */
-async function readCsiKeys(api: Api, jobs: readonly Job[]): Promise<Set<string>> {
-  const users = jobs.filter(({ TaskGroups }) => TaskGroups.flatMap(csiVolumeBlocks).length > 0);
-  const namespaces = [...new Set(users.map(({ Namespace }) => Namespace))];
-  const lists = await readEach(namespaces, (namespace) => listCsiVolumes(api, { namespace }));
-  return new Set(lists.flat().map(csiVolumeKey));
 }
 
 const mayHaveSoleWriter = ({ RequestedCapabilities }: HostVolumeInUse): boolean =>

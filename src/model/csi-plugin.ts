@@ -103,3 +103,8 @@ export const hasPlugins = ({ TaskGroups }: Job): boolean =>
   TaskGroups.some((group) => pluginBlocksOf(group).length > 0);
 
 export const runsPlugin = (allocation: Allocation): boolean => pluginBlocksOf(groupOf(allocation)).length > 0;
+
+export const servesAs = (allocation: Allocation, role: PluginRole, pluginId: string): boolean =>
+  (allocation.Job.TaskGroups.find(({ Name }) => Name === allocation.TaskGroup)?.Tasks ?? []).some(
+    ({ CSIPluginConfig: block }) => block?.ID === pluginId && rolesOf(block).includes(role),
+  );

@@ -12,6 +12,15 @@ export interface MissingVolume {
   readonly AccessMode: string;
 }
 
+/** What to look at, when a CSI volume keeps a group from a node. */
+export interface StorageFault {
+  /** Of claims, `claim` is another job's, and `canary` that of the allocation which a canary would run beside. */
+  readonly Kind: 'missing volume' | 'volume' | 'missing plugin' | 'plugin' | 'limit' | 'claim' | 'own claim' | 'canary';
+  /** The volume's, or the plugin's. */
+  readonly ID: string;
+  readonly HolderJobID?: string | undefined;
+}
+
 export interface FailedCheck {
   /** Such as `memory` or `${meta.rack}`. */
   readonly Check: string;
@@ -21,6 +30,7 @@ export interface FailedCheck {
   /** Null if the node has nothing of the kind. */
   readonly Actual: string | null;
   readonly MissingVolume?: MissingVolume;
+  readonly Storage?: StorageFault;
 }
 
 export interface NodeVerdict {

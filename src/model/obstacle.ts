@@ -1,11 +1,10 @@
+import { awaitsStorage, lacksStorage } from './csi-obstacle.ts';
 import type { PlacementFailures, PlacementMetrics } from './placement.ts';
 
 /** Placement metrics name their reasons in words, which are part of Nomad's API. */
 const MISSING_DRIVERS = 'missing drivers';
 const MISSING_NETWORK = 'missing network';
 export const MISSING_HOST_VOLUMES = 'missing compatible host volumes';
-/** The volume's id follows. */
-export const MISSING_CSI_VOLUME = 'missing CSI Volume';
 /** What a service of the `consul` provider implies. */
 export const CONSUL_CHECK = { Check: '${attr.consul.version}', Wanted: 'semver >= 1.8.0' };
 const PORT_COLLISION = /reserved port collision .*=(\d+)/;
@@ -21,17 +20,15 @@ const lacksNetwork = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
   Boolean(ConstraintFiltered?.[MISSING_NETWORK]);
 
 const lacksVolumes = ({ ConstraintFiltered }: PlacementMetrics): boolean =>
-  Object.keys(ConstraintFiltered ?? {}).some(
-    (reason) => reason === MISSING_HOST_VOLUMES || reason.startsWith(MISSING_CSI_VOLUME),
-  );
+  Boolean(ConstraintFiltered?.[MISSING_HOST_VOLUMES]);
 
 /**
- * Whether a group lacks a driver, a network, a volume or its static port, and no node is merely full.
+ * Whether a group lacks a driver, a network, a volume or its static port, and no node is merely full or about to be ready.
  * Waiting does not mend that.
  */
 export const isHopeless = (failures: PlacementFailures): boolean =>
   Object.values(failures).some((metrics) => {
     const isAnyNodeFull = Object.keys(metrics.DimensionExhausted ?? {}).some((reason) => !PORT_COLLISION.test(reason));
-    const lacksSomething = [lacksDrivers, lacksNetwork, lacksVolumes].some((lacks) => lacks(metrics));
-    return !isAnyNodeFull && (lacksSomething || takenPorts(metrics).length > 0);
+    const lacksSomething = [lacksDrivers, lacksNetwork, lacksVolumes, lacksStorage].some((lacks) => lacks(metrics));
+    return !isAnyNodeFull && !awaitsStorage(metrics) && (lacksSomething || takenPorts(metrics).length > 0);
   });

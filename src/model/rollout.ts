@@ -2,6 +2,7 @@ import { sortBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type AllocationStub, hasEnded, isWanted } from './allocation.ts';
 import type { CheckResult } from './check.ts';
+import { awaitsStorage } from './csi-obstacle.ts';
 import { type Deployment, isActive } from './deployment.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { Explanation } from './explanation.ts';
@@ -129,6 +130,8 @@ export function outcomeOf(rollout: Rollout): Outcome | undefined {
   const trouble = troubles.find((each) => isFinal(each, rollout));
   if (trouble) return { kind: 'task-failed', trouble };
 
+  // Nomad keeps no evaluation waiting for a system job, so nothing would say that its wait is over.
+  if (unplaced && !job.Type.startsWith('sys') && Object.values(unplaced).every(awaitsStorage)) return undefined;
   const isDeploying = deployment !== undefined && isActive(deployment);
   if (unplaced && !(isDeploying && job.Type === 'service' && !isHopeless(unplaced))) {
     return { kind: 'unplaced', failures: unplaced };

@@ -7,6 +7,7 @@ import { DEFAULT_NAMESPACE, type JobKey } from '../model/record.ts';
 import { formatSilence, nodeLabel } from './drain.ts';
 import { indent, paragraphs, printable, section, table, wrap } from './layout.ts';
 import type { Suggest } from './shell.ts';
+import { storageAdvice } from './storage-advice.ts';
 import { formatAge } from './units.ts';
 import { formatRefusals, formatUnjudged, listOf, USUAL } from './verdicts.ts';
 import { volumeAdvice } from './volumes.ts';
@@ -69,7 +70,7 @@ function formatStranding(stranding: Stranding, suggest: Suggest): string {
   const why = Nodes.length > 0 ? formatRefusals(Nodes, USUAL) : 'There is no other node.';
   return section(
     `No place for ${qualified(stranding, `${JobID}.${TaskGroup}`)}`,
-    indent([why, ...volumeAdvice(Nodes, suggest)].join('\n')),
+    indent([why, ...volumeAdvice(Nodes, suggest), ...storageAdvice(Nodes, suggest)].join('\n')),
   );
 }
 

@@ -17,6 +17,7 @@ import { describeWait } from '../model/stuck.ts';
 import { dispatchCommand } from './dispatch.ts';
 import { indent, paragraphs, printable, section, wrap } from './layout.ts';
 import type { Suggest } from './shell.ts';
+import { storageAdvice } from './storage-advice.ts';
 import { formatAge } from './units.ts';
 import { BRIEF, type Detail, fits, formatFitting, formatRefusals, formatUnjudged } from './verdicts.ts';
 import { volumeAdvice } from './volumes.ts';
@@ -91,7 +92,12 @@ const remedies = (explanation: Explanation, advisor: Advisor): string[] =>
     : [...roomAdvice(explanation, advisor), ...(advisor.cure ? [advisor.cure] : volumesAdvice(explanation, advisor))];
 
 const volumesAdvice = ({ Groups }: Explanation, { suggest }: Advisor): Set<string> =>
-  new Set(Groups.filter(isUnplaceable).flatMap(({ Nodes }) => volumeAdvice(Nodes, suggest)));
+  new Set(
+    Groups.filter(isUnplaceable).flatMap(({ Nodes }) => [
+      ...volumeAdvice(Nodes, suggest),
+      ...storageAdvice(Nodes, suggest),
+    ]),
+  );
 
 function roomAdvice(explanation: Explanation, { suggest, canAddNodes, cure }: Advisor): string[] {
   const closed = explanation.Groups.filter(isUnplaceable).flatMap(({ Nodes }) => closedAmong(Nodes));

@@ -2,9 +2,11 @@ import { groupBy } from '../base/collections.ts';
 import { fromTimestamp, type Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type Allocation, allocationIndex, hasEnded, isLive, mayBeLive } from '../model/allocation.ts';
+import { runsPlugin } from '../model/csi-plugin.ts';
 import type { Node } from '../model/node.ts';
 import type { JobKey } from '../model/record.ts';
 import { isStuck } from '../model/stuck.ts';
+import { type Dependence, dependencesOn, isServedBy, type StorageView } from './drain-plugins.ts';
 import { earliest, hasVerdict, isCanary, type Judgement, judgeHealth } from './health.ts';
 import { runsToCompletion } from './job-kinds.ts';
 
@@ -15,6 +17,8 @@ export interface DrainView {
   readonly allocations: readonly Allocation[];
   /** A job's current version. */
   readonly jobOf: (key: JobKey) => Job | undefined;
+  /** Left out, no plugin waits for the volumes that it serves. */
+  readonly storage?: StorageView | undefined;
 }
 
 export interface DrainProgress {
@@ -29,7 +33,7 @@ export interface DrainProgress {
 }
 
 /** Takes the next step of every drain. A second call on the result takes none. */
-export function advanceDrains({ nodes, allocations, jobOf }: DrainView, now: Nanos): DrainProgress {
+export function advanceDrains({ nodes, allocations, jobOf, storage }: DrainView, now: Nanos): DrainProgress {
   const unended = allocations.filter((each) => !hasEnded(each));
   const byNode = groupBy(unended, ({ NodeID }) => NodeID);
   const isOver = (node: Node): boolean =>
@@ -37,22 +41,24 @@ export function advanceDrains({ nodes, allocations, jobOf }: DrainView, now: Nan
   const over = nodes.filter(isOver);
   const ongoing = nodes.filter((node) => !isOver(node));
 
-  const swept = over.flatMap((node) =>
-    (byNode.get(node.ID) ?? []).filter(
-      (each) => isStaying(each) && !(stopsLast(each) && node.DrainStrategy?.IgnoreSystemJobs),
-    ),
-  );
+  const dependences = storage && unended.some(runsPlugin) ? dependencesOn(nodes, unended, storage.csi) : [];
+  const served = (plugin: Allocation): Dependence[] =>
+    dependences.filter((each) => isServedBy(plugin, each, storage?.nodes ?? []));
+  const sweeps = over.map((node) => sweepOf(node, byNode.get(node.ID) ?? [], served, now));
+  const swept = sweeps.flatMap(({ leaving }) => leaving);
   const pace = { draining: new Set(ongoing.map(({ ID }) => ID)), swept: new Set(swept), jobOf, now };
-  const services = unended.filter((each) => isLive(each) && each.Job.Type === 'service');
+  const services = unended.filter((each) => isLive(each) && each.Job.Type === 'service' && !runsPlugin(each));
   const steps = [...groupBy(services, groupKey).values()].map((group) => stepOf(group, pace));
 
   const migrate = [...swept, ...steps.flatMap(({ leaving }) => leaving)].map((each) => marked(each, now));
+  const awaiting = over.filter((_, at) => sweeps[at]?.awaitsRelease);
+  const deadlines = [...ongoing, ...awaiting].map(deadlineOf).filter((time) => time > now && Number.isFinite(time));
   const migrating = new Set(migrate.map(({ ID }) => ID));
   return {
     migrate,
-    completed: over.map(({ ID }) => ID),
+    completed: over.filter((node) => !awaiting.includes(node)).map(({ ID }) => ID),
     judged: steps.flatMap(({ judged }) => judged).filter(({ ID }) => !migrating.has(ID)),
-    wakeAt: earliest([...ongoing.map(deadlineOf).filter(Number.isFinite), ...steps.map(({ wakeAt }) => wakeAt)]),
+    wakeAt: earliest([...deadlines, ...steps.map(({ wakeAt }) => wakeAt)]),
   };
 }
 
@@ -63,8 +69,32 @@ function deadlineOf({ DrainStrategy }: Node): Nanos {
   return fromTimestamp(ForceDeadline) ?? (fromTimestamp(StartedAt) ?? 0) + Deadline;
 }
 
-/** Other work may depend on it, as on a log shipper. */
-const stopsLast = ({ Job }: Allocation): boolean => Job.Type === 'system';
+/** Other work may depend on it, as on a log shipper or a storage plugin. */
+const stopsLast = (allocation: Allocation): boolean => allocation.Job.Type === 'system' || runsPlugin(allocation);
+
+interface Sweep {
+  readonly leaving: readonly Allocation[];
+  /** A plugin has yet to leave, once the volumes that it serves are released. */
+  readonly awaitsRelease: boolean;
+}
+
+/** What leaves a node that has nothing left but what stops last, or is past its deadline. */
+function sweepOf(
+  node: Node,
+  present: readonly Allocation[],
+  served: (plugin: Allocation) => Dependence[],
+  now: Nanos,
+): Sweep {
+  const isIgnored = ({ Job, NodeID }: Allocation): boolean =>
+    Job.Type === 'system' && NodeID === node.ID && Boolean(node.DrainStrategy?.IgnoreSystemJobs);
+  const isForGood = ({ user }: Dependence): boolean => user !== undefined && isStaying(user) && isIgnored(user);
+  // Past the deadline, only what is under way is waited for.
+  const isAwaited = ({ user, isOverdue }: Dependence): boolean =>
+    now < deadlineOf(node) || (user ? user.NodeID === node.ID || !isStaying(user) : !isOverdue);
+  const due = present.filter((each) => isStaying(each) && !isIgnored(each) && !served(each).some(isForGood));
+  const leaving = due.filter((each) => isStuck(each) || !served(each).some(isAwaited));
+  return { leaving, awaitsRelease: leaving.length < due.length };
+}
 
 const isStaying = (allocation: Allocation): boolean => mayBeLive(allocation) && !allocation.DesiredTransition?.Migrate;
 

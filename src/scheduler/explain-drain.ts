@@ -1,6 +1,7 @@
 import { compare, groupBy } from '../base/collections.ts';
 import { type Nanos, toTimestamp } from '../base/time.ts';
 import { type Allocation, allocationIndex, isLive } from '../model/allocation.ts';
+import { runsPlugin } from '../model/csi-plugin.ts';
 import { type DrainForecast, type DrainStep, nameOf, type Stranding } from '../model/explanation.ts';
 import type { DrainSpec, Node } from '../model/node.ts';
 import { jobKey } from '../model/record.ts';
@@ -50,7 +51,7 @@ function stepOf(allocation: Allocation, rehearsal: Rehearsal, rounds: readonly n
   function fate(): DrainStep['Fate'] {
     if (runsToCompletion(Job)) return Deadline < 0 ? 'stops' : 'finishes';
     if (runsOnEveryNode(Job)) return spec.IgnoreSystemJobs ? 'stays' : 'stops';
-    if (!departure) return 'blocked';
+    if (!departure) return runsPlugin(allocation) && rehearsal.completions.has(allocation.NodeID) ? 'stays' : 'blocked';
     if (To !== null) return 'moves';
     return rehearsal.unplacedOf(allocation) ? 'stranded' : 'stops';
   }

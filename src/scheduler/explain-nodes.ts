@@ -108,9 +108,13 @@ const portHolders = (occupants: readonly Occupant[]): PortHolders =>
     ),
   );
 
-function without<Answer>(allocations: readonly Allocation[], { ledger, census }: Occupancy, ask: () => Answer): Answer {
+function without<Answer>(
+  allocations: readonly Allocation[],
+  { ledger, census, csiUsers }: Occupancy,
+  ask: () => Answer,
+): Answer {
   const count = (change: 1 | -1): void => {
-    for (const each of allocations) for (const book of [ledger, census]) book.count(each, change);
+    for (const each of allocations) for (const book of [ledger, census, csiUsers]) book.count(each, change);
   };
   count(-1);
   const answer = ask();
@@ -118,12 +122,13 @@ function without<Answer>(allocations: readonly Allocation[], { ledger, census }:
   return answer;
 }
 
-const failedCheck = ({ kind, reason, check, wanted, actual, missingVolume }: Refusal): FailedCheck => ({
+const failedCheck = ({ kind, reason, check, wanted, actual, missingVolume, storage }: Refusal): FailedCheck => ({
   Check: check ?? reason,
   Kind: kind,
   Wanted: wanted,
   Actual: actual ?? null,
   ...(missingVolume && { MissingVolume: missingVolume }),
+  ...(storage && { Storage: storage }),
 });
 
 const byMerit = (a: NodeVerdict, b: NodeVerdict): number =>

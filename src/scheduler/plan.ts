@@ -12,9 +12,10 @@ import type { Placement } from './reconcile/changes.ts';
 /** An allocation of any job that has not ended, and so holds capacity and ports. */
 export type Occupant = Pick<
   AllocationRecord,
-  'ID' | 'Name' | 'NodeID' | 'Namespace' | 'JobID' | 'TaskGroup' | 'AllocatedResources'
+  | ('ID' | 'Name' | 'NodeID' | 'NodeName' | 'Namespace' | 'JobID' | 'TaskGroup' | 'AllocatedResources')
+  | ('DesiredStatus' | 'ClientStatus' | 'Stuck')
 > & {
-  /** Tells which volumes it writes to. Only a job that asks for volumes needs to know. */
+  /** Tells which volumes it uses. Only a job that asks for volumes needs to know. */
   readonly Job?: Job;
 };
 

@@ -9,6 +9,7 @@ import type { SchedulerConfig } from '../model/scheduler-config.ts';
 import { isStuck } from '../model/stuck.ts';
 import { advanceDrains } from './drain.ts';
 import { earliest, hasVerdict, withVerdict } from './health.ts';
+import type { KnownClaim } from './placement/csi-users.ts';
 import { Ledger } from './placement/ledger.ts';
 import type { VolumeView } from './placement/volumes.ts';
 import type { JobView, Plan } from './plan.ts';
@@ -87,7 +88,9 @@ export class Rehearsal {
 
   constructor({ nodes, jobs, bystanders, config, volumes }: ClusterView, now: Nanos) {
     this.#config = config;
-    this.#volumes = volumes;
+    // An ideal node releases a volume as soon as its user has ended.
+    const claims = (): KnownClaim[] => volumes?.csi.claims().filter(({ AllocID }) => this.#unended.has(AllocID)) ?? [];
+    this.#volumes = volumes && { ...volumes, csi: { ...volumes.csi, claims } };
     this.#start = now;
     this.#nodes = nodes;
     this.#ledger = new Ledger(new Map(nodes.map((node) => [node.ID, node])), bystanders);
@@ -171,7 +174,11 @@ export class Rehearsal {
   #drain(): { hasMoved: boolean; wakeAt: Nanos | undefined } {
     const nodes = this.#nodes.filter(({ Drain }) => Drain);
     const jobOf = (key: JobKey): Job | undefined => this.#scripts.get(jobKey(key))?.job;
-    const { migrate, completed, wakeAt } = advanceDrains({ nodes, allocations: this.#cast(), jobOf }, this.#now);
+    const storage = this.#volumes && { csi: this.#volumes.csi, nodes: this.#nodes };
+    const { migrate, completed, wakeAt } = advanceDrains(
+      { nodes, allocations: this.#cast(), jobOf, storage },
+      this.#now,
+    );
     for (const each of migrate) this.#store(each);
     for (const id of completed) this.completions.set(id, this.#elapsed);
     this.#nodes = this.#nodes.map((node) =>

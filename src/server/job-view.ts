@@ -1,6 +1,7 @@
 import { csiVolumeKey } from '../model/csi-volume.ts';
 import type { JobKey } from '../model/record.ts';
 import { jobKey } from '../model/record.ts';
+import type { CsiView } from '../scheduler/placement/csi-users.ts';
 import type { JobView } from '../scheduler/plan.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
@@ -23,7 +24,12 @@ export function jobView(state: State, key: JobKey, job = state.jobs.get(jobKey(k
     volumes: {
       dynamic: (id) => state.hostVolumes.get(id),
       claims: state.volumeClaims.find({ job: jobKey(key) }),
-      hasCsiVolume: (volume) => state.csiVolumes.get(csiVolumeKey(volume)) !== undefined,
+      csi: csiView(state),
     },
   };
 }
+
+export const csiView = (state: State): CsiView => ({
+  volume: (key) => state.csiVolumes.get(csiVolumeKey(key)),
+  claims: () => state.csiClaims.find().map((claim) => ({ ...claim, claimant: state.allocations.get(claim.AllocID) })),
+});

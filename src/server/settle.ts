@@ -1,5 +1,6 @@
 import type { Job } from '../jobspec/types.ts';
 import { hasEnded, isLive, isUnknown } from '../model/allocation.ts';
+import { isOverdue } from '../model/csi-obstacle.ts';
 import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { settleCsiClaims } from './csi-claims.ts';
@@ -39,7 +40,9 @@ const mayUnblock = (tx: Transaction): boolean =>
   tx.changes.touches(tx.hostVolumes) ||
   tx.changes.touches(tx.csiVolumes) ||
   tx.changes.in(tx.volumeClaims).some(({ after }) => !after) ||
-  tx.changes.in(tx.csiClaims).some(({ after }) => !after) ||
+  tx.changes
+    .in(tx.csiClaims)
+    .some(({ before, after }) => !before || !after || isOverdue(before) !== isOverdue(after)) ||
   justEnded(tx).length > 0 ||
   // Nobody is evicted for room that is about to come, and this room no longer is.
   tx.changes.in(tx.allocations).some(({ before, after }) => after?.Stuck && !before?.Stuck) ||

@@ -4,6 +4,7 @@ import { groupBy, sumBy } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
 import type { TaskGroup } from '../../jobspec/types.ts';
 import { capacityHeldBy } from '../../model/allocated-resources.ts';
+import { ruleBehind } from '../../model/csi-obstacle.ts';
 import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/explanation.ts';
 import type { Node } from '../../model/node.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
@@ -54,7 +55,8 @@ export function obstaclesOn(node: Node, trial: Trial, group: TaskGroup, { butFor
 export function obstaclesToEveryNode(trial: Trial, group: TaskGroup): string[] {
   const full = verdictsOf(trial, group).filter(
     ({ Failed }) =>
-      Failed.length > 0 && Failed.every(({ Kind, Check }) => Kind === 'exhausted' || /^distinct_/.test(Check)),
+      Failed.length > 0 &&
+      Failed.every(({ Kind, Check, Storage }) => Kind === 'exhausted' || Storage || /^distinct_/.test(Check)),
   );
   const checks = full.flatMap(({ NodeID, Failed }) => Failed.map((failed) => ({ NodeID, failed })));
   const obstacles = [...groupBy(checks, ({ failed }) => failed.Check).values()].flatMap((alike) => {
@@ -75,7 +77,11 @@ const TARGET_OF_CHECK = new Map([
   ['node pool', POOL],
 ]);
 
-function describe({ Check, Wanted, Actual }: FailedCheck, node: Node, trial: Trial, group: TaskGroup): string {
+function describe({ Check, Wanted, Actual, Storage }: FailedCheck, node: Node, trial: Trial, group: TaskGroup): string {
+  if (Storage) {
+    const facts = `For the ${Check}, group "${group.Name}" wants ${Wanted} and finds ${Actual ?? 'none'}.`;
+    return [facts, ruleBehind(Storage)].filter(Boolean).join(' ');
+  }
   const target = TARGET_OF_CHECK.get(Check) ?? Check.replace(/^distinct_property |^missing property "(.*)"$/, '$1');
   if (target === CONSUL_CNI)
     return `Group "${group.Name}" has a transparent_proxy, which local nodes cannot give. Name its upstreams instead.`;

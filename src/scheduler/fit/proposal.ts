@@ -1,9 +1,10 @@
-import type { CsiVolumeKey } from '../../model/csi-volume.ts';
+import { FOLDER_PLUGIN } from '../../model/csi-volume.ts';
 import type { Addition, Need, Supply } from '../../model/fit.ts';
 import { namesOf, supplyKey } from '../../model/fit.ts';
 import type { Node } from '../../model/node.ts';
 import { jobKey } from '../../model/record.ts';
 import { type NewNode, type Site, withSupplies, wouldBeNode } from '../../model/site.ts';
+import type { CsiOffer, CsiView } from '../placement/csi-users.ts';
 import type { ClusterView } from '../rehearsal.ts';
 import { canName, choicesOf, type Design, type Workbench } from './design.ts';
 import { HOSTNAME, type Wish } from './wishes.ts';
@@ -25,6 +26,8 @@ export interface PlannedNode {
 }
 
 type Supplied = Supply & { readonly For: readonly Need[] };
+
+const FOLDER: CsiOffer = { PluginID: FOLDER_PLUGIN, RequestedCapabilities: null, Topologies: null };
 
 /** One reason for each job is enough. */
 export const withNeed = (needs: readonly Need[], need: Need): readonly Need[] =>
@@ -74,9 +77,22 @@ export class Proposal {
 
   get view(): ClusterView {
     const { volumes } = this.cluster;
-    const hasCsiVolume = (key: CsiVolumeKey): boolean =>
-      this.supplies({ Kind: 'CSI volume', Name: key.ID, Namespace: key.Namespace }) || !!volumes?.hasCsiVolume(key);
-    return { ...this.cluster, nodes: this.nodes, volumes: volumes && { ...volumes, hasCsiVolume } };
+    return {
+      ...this.cluster,
+      nodes: this.nodes,
+      volumes: volumes && { ...volumes, csi: this.#withFolders(volumes.csi) },
+    };
+  }
+
+  /** Nothing need be added for a plugin that is starting, or would start on a new node. */
+  #withFolders({ volume, claims }: CsiView): CsiView {
+    const isPlanned = (Name: string, Namespace: string): boolean =>
+      this.supplies({ Kind: 'CSI volume', Name, Namespace });
+    return {
+      volume: (key) => volume(key) ?? (isPlanned(key.ID, key.Namespace) ? FOLDER : undefined),
+      claims,
+      isPatient: true,
+    };
   }
 
   get additions(): Addition[] {

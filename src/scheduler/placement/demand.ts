@@ -5,7 +5,9 @@ import type { Node } from '../../model/node.ts';
 import { DEFAULT_SCHEDULER_CONFIG, type SchedulerConfig } from '../../model/scheduler-config.ts';
 import type { JobView } from '../plan.ts';
 import { matcherFor } from './constraints.ts';
-import { missingCsiVolumes, type VolumeDemand, volumeDemands } from './volumes.ts';
+import { CsiDemand } from './csi.ts';
+import type { Cluster } from './csi-plugins.ts';
+import { type VolumeDemand, volumeDemands } from './volumes.ts';
 
 /** Whose allocations are counted: those of one group, or (undefined) of the whole job. */
 export type Scope = string | undefined;
@@ -36,14 +38,14 @@ export interface Demand {
   /** Static ones first, so that a dynamic one never takes their place. */
   readonly ports: readonly PortRequest[];
   readonly volumes: readonly VolumeDemand[];
-  readonly missingCsiVolumes: readonly string[];
+  readonly csi: CsiDemand | undefined;
 }
 
 /** `index` is the one in the allocation's name. */
 export function demandOf(
   job: Job,
   group: TaskGroup,
-  view: Pick<JobView, 'config' | 'volumes'> = {},
+  view: Pick<JobView, 'config' | 'volumes'> & Cluster = {},
   index = 0,
 ): Demand {
   const { config = DEFAULT_SCHEDULER_CONFIG } = view;
@@ -77,7 +79,7 @@ export function demandOf(
     coreCount: sumBy(group.Tasks, ({ Resources }) => Resources.Cores),
     ports: portsOf(group),
     volumes: volumeDemands(job, group, index, view.volumes),
-    missingCsiVolumes: missingCsiVolumes(job, group, index, view.volumes),
+    csi: CsiDemand.of(job, group, index, view.volumes?.csi, view),
   };
 }
 

@@ -2,10 +2,10 @@ import { plural } from '../../base/words.ts';
 import { BRIDGE_OBSTACLE, namespaceModeOf } from '../../model/network.ts';
 import { capacityOf, type Node } from '../../model/node.ts';
 import { ALL_NODES_POOL } from '../../model/node-pool.ts';
-import { MISSING_CSI_VOLUME } from '../../model/obstacle.ts';
 import type { Census } from './census.ts';
 import { matchesGlob, resolveTarget } from './constraints.ts';
 import { capacityWantedOn, freeCoresOn } from './cores.ts';
+import type { CsiUsers } from './csi-users.ts';
 import type { Demand } from './demand.ts';
 import type { Ledger } from './ledger.ts';
 import { addressesOf, hostNetworkOf, offerPorts } from './ports.ts';
@@ -16,6 +16,7 @@ import { volumeRefusals, writerRefusals } from './volumes.ts';
 export interface Occupancy {
   readonly census: Census;
   readonly ledger: Ledger;
+  readonly csiUsers: CsiUsers;
 }
 
 /** Gives every reason that it has against a node. `Known` is what it needs besides the node. */
@@ -56,12 +57,7 @@ const meetsConstraints: Filter = (demand, node) =>
 
 const hasHostVolumes: Filter = ({ volumes }, node) => volumes.flatMap((volume) => volumeRefusals(volume, node));
 
-/** One that exists can be mounted on any node. */
-const hasCsiVolumes: Filter = ({ missingCsiVolumes }) =>
-  missingCsiVolumes.map((id) => ({
-    ...filtered(`${MISSING_CSI_VOLUME} ${id}`, 'it registered', undefined),
-    check: `CSI volume "${id}"`,
-  }));
+const reachesCsiVolumes: Filter = ({ csi }, node) => csi?.nodeRefusals(node) ?? [];
 
 /** No node offers devices. */
 const hasDevices: Filter = ({ group }) =>
@@ -105,8 +101,10 @@ const hasDistinctProperties: Filter<Pick<Occupancy, 'census'>> = ({ distinctProp
     return { ...refusal, check: `distinct_property ${target}` };
   });
 
-export const mayWriteToVolumes: Filter<Occupancy> = ({ volumes }, node, { ledger }) =>
+const mayWriteToVolumes: Filter<Occupancy> = ({ volumes }, node, { ledger }) =>
   volumes.flatMap((volume) => writerRefusals(volume, node, ledger));
+
+const mayClaimCsiVolumes: Filter<Occupancy> = ({ csi }, node, { csiUsers }) => csi?.claimRefusals(node, csiUsers) ?? [];
 
 /** Whether there is a free port does not depend on where the search starts. */
 const FROM_THE_LOWEST = { below: (): number => 0 };
@@ -142,19 +140,23 @@ export const NODE_FILTERS: readonly Filter[] = [
   hasDrivers,
   meetsConstraints,
   hasHostVolumes,
-  hasCsiVolumes,
   hasDevices,
   hasNetworkMode,
   hasHostNetworks,
+  // Last, since a plugin that is starting must not hide what no wait will mend.
+  reachesCsiVolumes,
 ];
 
 /** These depend on where the job's other allocations are. */
 export const NEIGHBOUR_FILTERS = [isDistinctHost, hasDistinctProperties] as const;
 
+/** These depend on who else uses the volumes. */
+export const VOLUME_FILTERS = [mayWriteToVolumes, mayClaimCsiVolumes] as const;
+
 /** These are asked again whenever a node is about to be used. */
 export const OCCUPANCY_FILTERS: readonly Filter<Occupancy>[] = [
   ...NEIGHBOUR_FILTERS,
-  mayWriteToVolumes,
+  ...VOLUME_FILTERS,
   hasPorts,
   hasCores,
   hasCapacity,

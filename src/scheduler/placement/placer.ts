@@ -14,10 +14,11 @@ import type { PlacementMetrics } from '../../model/placement.ts';
 import { mayPreempt } from '../../model/scheduler-config.ts';
 import { isStuck } from '../../model/stuck.ts';
 import type { Chance } from '../chance.ts';
-import type { JobView } from '../plan.ts';
+import type { JobView, Occupant } from '../plan.ts';
 import type { Placement } from '../reconcile/changes.ts';
 import { Census } from './census.ts';
 import { resourcesWithCores } from './cores.ts';
+import { CsiUsers } from './csi-users.ts';
 import type { Demand } from './demand.ts';
 import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy } from './filters.ts';
 import { Ledger } from './ledger.ts';
@@ -49,17 +50,16 @@ export function occupancyOf(view: JobView, surveyor: Surveyor, stopping: Readonl
   const givesWay = (each: Allocation): boolean =>
     isUnknown(each) && surveyor.isSilent(each.NodeID) && Boolean(groupOf(each).Disconnect?.Replace);
   const counted = staying.filter((each) => isWanted(each) && !givesWay(each));
-  const ledger = view.ledgerOfOthers?.() ?? ledgerOfOthers(view, surveyor);
+  const ledger = view.ledgerOfOthers?.() ?? new Ledger(surveyor.nodes, occupantsOfOthers(view));
   for (const each of staying) ledger.count(each, 1);
-  return { ledger, census: new Census(surveyor.nodes, counted) };
+  const unended = (): Occupant[] => [...occupantsOfOthers(view), ...view.allocations.filter((each) => !hasEnded(each))];
+  const csiUsers = new CsiUsers(view.volumes?.csi, unended, stopping);
+  return { ledger, census: new Census(surveyor.nodes, counted), csiUsers };
 }
 
-function ledgerOfOthers(view: JobView, { nodes }: Surveyor): Ledger {
+function occupantsOfOthers(view: JobView): Occupant[] {
   const own = new Set(view.allocations.map(({ ID }) => ID));
-  return new Ledger(
-    nodes,
-    [...view.occupants()].filter(({ ID }) => !own.has(ID)),
-  );
+  return [...view.occupants()].filter(({ ID }) => !own.has(ID));
 }
 
 /** Places one group's allocations one by one. Each sees those before it, so nothing is promised twice. */
@@ -118,6 +118,7 @@ export class GroupPlacer {
   #count(allocation: Allocation, change: 1 | -1): void {
     this.#occupancy.ledger.count(allocation, change);
     this.#occupancy.census.count(allocation, change);
+    this.#occupancy.csiUsers.count(allocation, change);
     for (const ranking of this.#rankings.values()) ranking.review(allocation.NodeID);
     for (const preemptor of this.#preemptors.values()) preemptor.review(allocation.NodeID);
   }

@@ -7,7 +7,7 @@ import { jobKey, keyOfJob } from '../../model/record.ts';
 import { isStuck } from '../../model/stuck.ts';
 import { capacityWantedOn } from './cores.ts';
 import type { Demand } from './demand.ts';
-import { firstRefusal, mayWriteToVolumes, OCCUPANCY_FILTERS, type Occupancy } from './filters.ts';
+import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy, VOLUME_FILTERS } from './filters.ts';
 import { meanWithSpread, type Rating, rateNode, withSpread } from './scorers.ts';
 import { type SpreadValues, spreadScorer, spreadValuesOf } from './spread.ts';
 
@@ -69,7 +69,7 @@ export class Preemptor {
 
   #optionOn(node: Node): Option | undefined {
     // Nobody is evicted for a volume.
-    if (firstRefusal([mayWriteToVolumes], this.#demand, node, this.#occupancy)) return undefined;
+    if (firstRefusal(VOLUME_FILTERS, this.#demand, node, this.#occupancy)) return undefined;
     const present = this.#allocationsOn(node.ID).filter((each) => !isStuck(each));
     const leaving = present.filter((each) => !isWanted(each));
     // Nobody is evicted for room that is about to come anyway.

@@ -1,4 +1,5 @@
-import type { MissingVolume } from '../../model/explanation.ts';
+import { WAITING_FOR } from '../../model/csi-obstacle.ts';
+import type { MissingVolume, StorageFault } from '../../model/explanation.ts';
 
 /** Why a node will not do. */
 export interface Refusal {
@@ -12,6 +13,9 @@ export interface Refusal {
   /** Undefined if the node has nothing of the kind. */
   readonly actual: string | undefined;
   readonly missingVolume?: MissingVolume;
+  readonly storage?: StorageFault;
+  /** Set if it goes by itself. */
+  readonly passes?: boolean;
 }
 
 const refusal =
@@ -20,3 +24,9 @@ const refusal =
 
 export const filtered = refusal('filtered');
 export const exhausted = refusal('exhausted');
+
+export const passing = (lasting: Refusal, awaited: string): Refusal => ({
+  ...lasting,
+  reason: lasting.reason + WAITING_FOR + awaited,
+  passes: true,
+});

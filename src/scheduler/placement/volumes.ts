@@ -1,6 +1,5 @@
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import { allocationName } from '../../model/allocation.ts';
-import { type CsiVolumeKey, csiRequests } from '../../model/csi-volume.ts';
 import {
   type Capability,
   claimableId,
@@ -15,6 +14,7 @@ import {
 import type { Node } from '../../model/node.ts';
 import { MISSING_HOST_VOLUMES } from '../../model/obstacle.ts';
 import { jobKey, keyOfJob, shortId } from '../../model/record.ts';
+import type { CsiView } from './csi-users.ts';
 import type { Ledger } from './ledger.ts';
 import { filtered, type Refusal } from './refusal.ts';
 
@@ -23,7 +23,7 @@ export interface VolumeView {
   /** Undefined if it could not be read. Its access modes are then not judged. */
   dynamic(id: string): HostVolume | undefined;
   readonly claims: readonly VolumeClaim[];
-  hasCsiVolume(key: CsiVolumeKey): boolean;
+  readonly csi: CsiView;
 }
 
 export interface VolumeDemand {
@@ -37,12 +37,6 @@ export interface VolumeDemand {
 /** Whether the group's allocations differ in the volumes that they need. */
 export const hasVolumesPerAllocation = (group: TaskGroup): boolean =>
   Object.values(group.Volumes ?? {}).some(({ PerAlloc, Sticky }) => PerAlloc || Sticky);
-
-/** The ids of those that the allocation with this index needs, and that do not exist. Without a view, none is judged. */
-export const missingCsiVolumes = (job: Job, group: TaskGroup, index: number, view: VolumeView | undefined): string[] =>
-  csiRequests(group, index)
-    .map(({ Source }) => Source)
-    .filter((ID) => view && !view.hasCsiVolume({ Namespace: job.Namespace, ID }));
 
 export function volumeDemands(job: Job, group: TaskGroup, index: number, view: VolumeView | undefined): VolumeDemand[] {
   const name = allocationName(job.ID, group.Name, index);
@@ -63,13 +57,13 @@ const refusal = ({ Source }: VolumeRequest, wanted: string, actual: string | und
   check: `host volume "${Source}"`,
 });
 
-const describe = ({ AccessMode, AttachmentMode }: Capability): string =>
+export const describeCapability = ({ AccessMode, AttachmentMode }: Capability): string =>
   AttachmentMode === DEFAULT_CAPABILITY.AttachmentMode ? AccessMode : `${AccessMode} as ${AttachmentMode}`;
 
 /** What is wrong with the node's volume, whoever else uses it. */
 export function volumeRefusals({ request, namespace, claimed, view }: VolumeDemand, node: Node): Refusal[] {
   const offered = volumeNamed(node, request.Source);
-  const wanted = describe(request);
+  const wanted = describeCapability(request);
   if (claimed && claimableId(node, request.Source) !== claimed)
     return [refusal(request, `${shortId(claimed)}, to which it sticks`, offered && 'another')];
   if (!offered) {
@@ -81,7 +75,7 @@ export function volumeRefusals({ request, namespace, claimed, view }: VolumeDema
   if (!dynamic) return [];
   if (dynamic.Namespace !== namespace) return [refusal(request, `one in ${namespace}`, `one in ${dynamic.Namespace}`)];
   if (dynamic.State !== 'ready') return [refusal(request, 'it ready', `it ${dynamic.State}`)];
-  const capabilities = (dynamic.RequestedCapabilities ?? []).map(describe);
+  const capabilities = (dynamic.RequestedCapabilities ?? []).map(describeCapability);
   return capabilities.includes(wanted) ? [] : [refusal(request, wanted, `only ${capabilities.join(', ')}`)];
 }
 

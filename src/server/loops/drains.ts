@@ -3,13 +3,14 @@ import { advanceDrains } from '../../scheduler/drain.ts';
 import { putAllocation, withJob } from '../allocations.ts';
 import { completeDrain } from '../drains.ts';
 import { requestEvaluations } from '../evaluations.ts';
+import { csiView } from '../job-view.ts';
 import { nodeById } from '../lookups.ts';
 import type { Loop } from './runner.ts';
 
 export const drainLoop: Loop = {
   name: 'drain',
   cause: 'NodeDrain',
-  wakesOn: ['nodes', 'allocations', 'jobs'],
+  wakesOn: ['nodes', 'allocations', 'jobs', 'csiClaims'],
   isPaced: true,
 
   pass(tx) {
@@ -19,8 +20,9 @@ export const drainLoop: Loop = {
     const allocations = [...jobs]
       .flatMap((job) => tx.allocations.find({ job, ended: false }))
       .map((stored) => withJob(tx, stored));
+    const storage = { csi: csiView(tx), nodes: tx.nodes.find() };
     const { migrate, judged, completed, wakeAt } = advanceDrains(
-      { nodes, allocations, jobOf: (key) => tx.jobs.get(jobKey(key)) },
+      { nodes, allocations, jobOf: (key) => tx.jobs.get(jobKey(key)), storage },
       tx.now,
     );
 

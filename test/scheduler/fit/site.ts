@@ -1,5 +1,5 @@
 import type { Job } from '../../../src/jobspec/types.ts';
-import { csiVolumeKey } from '../../../src/model/csi-volume.ts';
+import { csiVolumeKey, FOLDER_PLUGIN } from '../../../src/model/csi-volume.ts';
 import { asSiteAdditions, type Fit } from '../../../src/model/fit.ts';
 import { OWN_ADDRESS, withSupplies, wouldBeNode } from '../../../src/model/site.ts';
 import { fitJobs } from '../../../src/scheduler/fit/fit.ts';
@@ -17,6 +17,8 @@ const plainNode = (name: string) => {
 export class TestSite {
   world = new World([plainNode('node1')]);
   namespaces = [];
+  /** By id. Any other CSI volume of the site is a folder. */
+  pluginVolumes = {};
   site;
 
   constructor({ HasAddressPerNode = true } = {}) {
@@ -36,7 +38,13 @@ export class TestSite {
   #volumes = {
     dynamic: () => undefined,
     claims: [],
-    hasCsiVolume: (key) => this.site.CSIVolumes.map(csiVolumeKey).includes(csiVolumeKey(key)),
+    csi: {
+      volume: (key) =>
+        this.site.CSIVolumes.map(csiVolumeKey).includes(csiVolumeKey(key))
+          ? (this.pluginVolumes[key.ID] ?? { PluginID: FOLDER_PLUGIN })
+          : undefined,
+      claims: () => [],
+    },
   };
 
   propose(...jobs: Job[]): Fit {

@@ -1,0 +1,37 @@
+import { ruleBehind } from '../model/csi-obstacle.ts';
+import type { NodeVerdict, StorageFault } from '../model/explanation.ts';
+import { printable, wrap } from './layout.ts';
+import type { Suggest } from './shell.ts';
+
+/** What to do about the CSI volumes that keep a group from the nodes which are nearest to fitting. */
+export function storageAdvice(verdicts: readonly NodeVerdict[], suggest: Suggest): string[] {
+  const faultsOf = ({ Failed }: NodeVerdict): StorageFault[] => Failed.flatMap(({ Storage }) => Storage ?? []);
+  const concerned = verdicts.filter((each) => faultsOf(each).length > 0);
+  const fewest = Math.min(...concerned.map(({ Failed }) => Failed.length));
+  const nearest = concerned.filter(({ Failed }) => Failed.length === fewest);
+  return [...new Set(nearest.flatMap(faultsOf).flatMap((fault) => adviceOn(fault, suggest)))];
+}
+
+function adviceOn(fault: StorageFault, suggest: Suggest): string[] {
+  const { Kind, ID, HolderJobID } = fault;
+  switch (Kind) {
+    case 'missing volume':
+      return [`See the volumes that there are with: ${suggest('volume status', ['-type', 'csi'])}`];
+    case 'missing plugin':
+      return [`Run the job of plugin "${printable(ID)}" there. See which run with: ${suggest('plugin status')}`];
+    case 'plugin':
+      return [`See how the plugin is with: ${suggest('plugin status', ['-verbose'], ID)}`];
+    case 'limit':
+      return [`See the volumes in use with: ${suggest('volume status', ['-type', 'csi'])}`];
+    case 'volume':
+      return [`See the volume with: ${suggest('volume status', ID)}`];
+    case 'claim':
+      return [
+        ...(HolderJobID ? [`Free the volume with: ${suggest('job stop', HolderJobID)}`] : []),
+        `See its claims with: ${suggest('volume status', ID)}`,
+      ];
+    case 'own claim':
+    case 'canary':
+      return [wrap(printable(ruleBehind(fault) ?? ''), 78, 0)];
+  }
+}
