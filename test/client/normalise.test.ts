@@ -24,11 +24,12 @@ test("local nodes share an address's ports, and Nomad's do not", () => {
   expect(explainOn({}, { ports: { http: 80 } }).fitting).toEqual(['b']);
 });
 
-test('on Nomad the plugin of a CSI volume is taken as given, and named', () => {
-  const options = { group: { Volumes: { data: { Type: 'csi', Source: 'ssd' } } } };
-  expect(explainOn({}, options)).toEqual({
+test('on Nomad the claims on a sticky volume are taken as given, and named', () => {
+  const HostVolumes = { ssd: { Name: 'ssd', Path: '/ssd', ReadOnly: false, ID: '' } };
+  const options = { group: { Volumes: { data: { Type: 'host', Source: 'ssd', Sticky: true } } } };
+  expect(explainOn({ HostVolumes }, options)).toEqual({
     fitting: ['a', 'b'],
-    Unjudged: ['the plugin and claims of volume "ssd" of web.app'],
+    Unjudged: ['the claims on volume "ssd" of web.app'],
   });
-  expect(explainOn(LOCAL, options)).toEqual({ fitting: ['a', 'b'], Unjudged: [] });
+  expect(explainOn({ ...LOCAL, HostVolumes }, options)).toEqual({ fitting: ['a', 'b'], Unjudged: [] });
 });

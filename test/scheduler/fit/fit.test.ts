@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { MOST_LOCAL_NODES } from '../../../src/model/local-node.ts';
 import { plainNamespace } from '../../../src/model/namespace.ts';
 import { examplesOf } from '../../../src/scheduler/fit/regexp-examples.ts';
+import { claiming } from '../../support/fake-storage.ts';
 import { buildJob, type JobOptions, writtenJob } from '../../support/jobs.ts';
 import { TestSite } from './site.ts';
 
@@ -141,7 +142,7 @@ test.each<[string, JobOptions, string[]]>([
   ['a host network', { group: portOn('lan') }, ['host network lan']],
   ['a host network that meta names', { group: portOn('${meta.net}') }, ['node node2']],
   ['a volume each', { count: 2, group: volume('pg', { PerAlloc: true }) }, ['host volume pg[0]', 'host volume pg[1]']],
-  ['a CSI volume', { group: volume('pg', { Type: 'csi' }) }, ['CSI volume pg']],
+  ['a CSI volume', claiming({ pg: {} }), ['CSI volume pg']],
   [
     'groups that can share a node',
     {
@@ -339,4 +340,46 @@ test('over random jobs, each is placed or is told why not, and fitting it again 
   fc.assert(property, { seed: 7, numRuns: 30 });
   expect(outcomes.placed).toBeGreaterThan(outcomes.named);
   expect(outcomes.named).toBeGreaterThan(0);
+});
+
+describe('CSI volumes', () => {
+  const PLUGIN = { type: 'system', task: { CSIPluginConfig: { ID: 'disks', Type: 'node' } } } as const;
+
+  function siteWithDisk() {
+    const site = new TestSite();
+    const RequestedCapabilities = [{ AccessMode: 'single-node-writer', AttachmentMode: 'file-system' }];
+    site.site.CSIVolumes.push({ Namespace: 'default', ID: 'pg' });
+    site.pluginVolumes.pg = { PluginID: 'disks', RequestedCapabilities };
+    return site;
+  }
+
+  test("a plugin's job fits", () => expect(added(fitted(web(PLUGIN)))).toEqual([]));
+
+  test('files that name one volume in different modes share one folder', () => {
+    const reader = buildJob('reader', claiming({ pg: { AccessMode: 'multi-node-reader-only', ReadOnly: true } }));
+    const fit = new TestSite().fit(web(claiming({ pg: {} })), reader);
+    expect([added(fit), obstacles(fit)]).toEqual([['CSI volume pg'], '']);
+  });
+
+  test('no folder stands in for a volume whose plugin is not running', () => {
+    const fit = siteWithDisk().propose(web(claiming({ pg: {} })));
+    expect([added(fit), obstacles(fit)]).toEqual([[], expect.stringContaining('CSI plugin "disks"')]);
+  });
+
+  test('a new node counts on the plugin that a system job will bring to it', () => {
+    const site = siteWithDisk();
+    site.run(buildJob('disks', PLUGIN));
+    const fit = site.propose(web(claiming({ pg: {} }, { job: { Datacenters: ['far'] } })));
+    expect([added(fit), obstacles(fit)]).toEqual([['node node2'], '']);
+  });
+
+  test('allocations that cannot share a folder are told so', () => {
+    const fit = new TestSite().propose(
+      web({ job: { TaskGroups: groupsOf(claiming({ pg: {} }), claiming({ pg: {} })) } }),
+    );
+    expect(added(fit)).toEqual([]);
+    expect(obstacles(fit)).toMatch(
+      /wants to write as single-node-writer and finds it taken by web.g0\[0].*cannot share "pg"/,
+    );
+  });
 });
