@@ -7,6 +7,7 @@ import { type Allocation, groupOf, hasEnded } from '../model/allocation.ts';
 import type { Assignment, Assignments } from '../model/assignment.ts';
 import type { CheckResults } from '../model/check.ts';
 import type { CsiController } from '../model/csi-calls.ts';
+import { pluginBlocksOf, runsPlugin } from '../model/csi-plugin.ts';
 import type { LocalNode } from '../model/local-node.ts';
 import type { LogChunk, LogRequest } from '../model/logs.ts';
 import { commandIn } from '../model/namespace.ts';
@@ -17,7 +18,7 @@ import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { signalNamed } from '../system/signals.ts';
 import { AllocationRunner } from './allocation-runner.ts';
 import { type Activity, FolderBrowser } from './browse/folder-browser.ts';
-import { MountLedger } from './csi/mount-ledger.ts';
+import { LONGEST_WAIT_FOR_UNMOUNT, MountLedger } from './csi/mount-ledger.ts';
 import { PluginRegistry } from './csi/plugin-registry.ts';
 import { dropMountsOf } from './csi/staging-folders.ts';
 import type { ExecRequest, ExecSession } from './drivers/driver.ts';
@@ -167,6 +168,7 @@ export class NodeRunner {
       const { allocation, done } = runner;
       if (this.#suspended.has(runner) || !isDue(allocation)) return;
       this.#suspended.add(runner);
+      if (runsPlugin(allocation)) await this.#letPluginsFinish(allocation);
       runner.suspend();
       if (!(await endsWithin(clock, timeToStop(allocation) + STOP_GRACE, done)))
         stuck.push(`${allocation.Name} (${shortId(allocation.ID)})`);
@@ -197,6 +199,12 @@ export class NodeRunner {
     this.#released.abort();
     for (const runner of this.#runners.values()) runner.release();
     this.#wakeLogReaders();
+  }
+
+  /** A plugin that this agent has only just taken over has not yet been asked to unmount anything. */
+  async #letPluginsFinish(allocation: Allocation): Promise<void> {
+    const pluginIds = pluginBlocksOf(groupOf(allocation)).map(({ ID }) => ID);
+    await endsWithin(this.#machine.clock, LONGEST_WAIT_FOR_UNMOUNT, this.#ledger.whenSwept(pluginIds));
   }
 
   #runnerOf({ ID, Name }: Allocation): AllocationRunner {

@@ -26,8 +26,9 @@ export const parseMountTable = (text: string): MountPoint[] =>
 const isBeneath = (path: string, folder: string): boolean =>
   path !== folder && path.startsWith(folder === '/' ? folder : `${folder}/`);
 
-/** The table names no links. */
-function asListed(folder: string): string {
+/** The table names no links. A mount point is not looked at, since one whose server has gone may never answer. */
+function asListed(folder: string, table: readonly MountPoint[]): string {
+  if (table.some(({ path }) => path === folder)) return folder;
   try {
     return realpathSync(folder);
   } catch {
@@ -37,16 +38,16 @@ function asListed(folder: string): string {
 
 /** Not the folder itself. Deepest first, which is an order to unmount them in. */
 export function mountsBeneath(folder: string): string[] {
-  const listed = asListed(folder);
-  return mountTable()
-    .flatMap(({ path }) => (isBeneath(path, listed) ? path : []))
-    .sort((a, b) => b.length - a.length);
+  const table = mountTable();
+  const listed = asListed(folder, table);
+  return table.flatMap(({ path }) => (isBeneath(path, listed) ? path : [])).sort((a, b) => b.length - a.length);
 }
 
 /** The mount that the folder is, or lies on. */
 export function mountHolding(folder: string): (MountPoint & { readonly isTheFolder: boolean }) | undefined {
-  const listed = asListed(folder);
-  const mount = mountTable()
+  const table = mountTable();
+  const listed = asListed(folder, table);
+  const mount = table
     .filter(({ path }) => path === listed || isBeneath(listed, path))
     .sort((a, b) => a.path.length - b.path.length)
     .at(-1);

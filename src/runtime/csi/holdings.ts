@@ -28,6 +28,21 @@ export const storageOf = ({ pluginId, externalId }: Pick<Holding, 'pluginId' | '
 const nameOf = ({ allocationId, volumeId }: Pick<Holding, 'allocationId' | 'volumeId'>): string =>
   `${fileNameOf(`${allocationId}.${volumeId}`)}.json`;
 
+const allRecords = (allocationsFolder: string): string => join(allocationsFolder, '.mounts');
+
+/** For people: the volumes, of any node, that are mounted at these paths. */
+export function volumesAt(allocationsFolder: string, paths: readonly string[]): string[] {
+  const names = namesIn(allRecords(allocationsFolder)).flatMap((nodeId) => {
+    const holdings = new Holdings(allocationsFolder, nodeId);
+    const isThere = (each: Holding): boolean =>
+      [each.targetPath, each.stagingPath].some((own) =>
+        paths.some((path) => `${path}/`.startsWith(`${holdings.onHost(each, own)}/`)),
+      );
+    return holdings.all.filter(isThere).map(({ volumeId, pluginId }) => `volume "${volumeId}" of plugin "${pluginId}"`);
+  });
+  return [...new Set(names)];
+}
+
 /** One node's records of its mounts. They outlive their allocations' records, as a mount may. */
 export class Holdings {
   readonly #allocationsFolder: string;
@@ -36,7 +51,7 @@ export class Holdings {
 
   constructor(allocationsFolder: string, nodeId: string) {
     this.#allocationsFolder = allocationsFolder;
-    this.#folder = join(allocationsFolder, '.mounts', fileNameOf(nodeId));
+    this.#folder = join(allRecords(allocationsFolder), fileNameOf(nodeId));
     for (const name of namesIn(this.#folder).filter((each) => each.endsWith('.json'))) {
       const holding = readJson<Holding>(join(this.#folder, name));
       if (holding) this.#byName.set(name, holding);

@@ -9,7 +9,11 @@ import { type Holding, Holdings, storageOf } from './holdings.ts';
 import { holdingFor, isInPlace, type MountSite, stageAndPublish, unpublishAndUnstage } from './mounting.ts';
 import type { PluginRegistry } from './plugin-registry.ts';
 
-export const retryDelay = (failures: number): Nanos => Math.min(2 ** failures, 60) * SECOND;
+/** A plugin that is slow to unmount holds up a stop for no longer than this. The ledger goes on. */
+export const LONGEST_WAIT_FOR_UNMOUNT: Nanos = 10 * SECOND;
+const LONGEST_RETRY_DELAY: Nanos = 30 * SECOND;
+
+export const retryDelay = (failures: number): Nanos => Math.min(2 ** failures * SECOND, LONGEST_RETRY_DELAY);
 
 interface LedgerSurroundings {
   readonly machine: Pick<Machine, 'allocationsFolder' | 'clock' | 'log'>;

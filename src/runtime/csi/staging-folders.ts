@@ -11,6 +11,7 @@ import type { Machine } from '../machine.ts';
 import { StartFailure } from '../start-failure.ts';
 import { isRoot } from '../task-user.ts';
 import { oneAtATime } from '../waiting.ts';
+import { volumesAt } from './holdings.ts';
 
 const OWNER_ONLY = 0o700;
 const MOUNT_COMMAND = { env: { PATH: '/usr/sbin:/usr/bin:/sbin:/bin' }, timeout: 10_000 } as const;
@@ -58,9 +59,9 @@ export const unmountStaging = (allocationsFolder: string, nodeId?: string): Prom
     for (const path of mountsBeneath(folder)) await run('umount', '-l', path).catch((error) => failures.push(error));
     const left = mountsBeneath(folder);
     if (left.length === 0) return;
-    throw new UserError(`${left[0]} is still mounted.`, {
+    throw new UserError(`Cannot unmount ${volumesAt(allocationsFolder, left).join(', ') || left[0]}.`, {
       code: 'failed',
-      why: `Its storage plugin has not unmounted it, and ${messageOf(failures[0] ?? 'it came back')}.`,
+      why: `Its storage plugin has not unmounted it, and ${messageOf(failures[0] ?? 'it came back')}. Its data is untouched.`,
       next: `Run: sudo umount ${left.map(quoteWord).join(' ')}`,
     });
   });

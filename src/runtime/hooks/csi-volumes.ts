@@ -1,15 +1,11 @@
 import { messageOf, UserError } from '../../base/errors.ts';
-import { type Nanos, SECOND } from '../../base/time.ts';
 import { CsiError, type Grant } from '../../model/csi-calls.ts';
 import { csiRequestsOf } from '../../model/csi-volume.ts';
-import { retryDelay } from '../csi/mount-ledger.ts';
+import { LONGEST_WAIT_FOR_UNMOUNT, retryDelay } from '../csi/mount-ledger.ts';
 import { StartFailure } from '../start-failure.ts';
 import { taskSetup } from '../task-events.ts';
 import { endsWithin, sleep, whenAborted } from '../waiting.ts';
 import type { AllocationContext, AllocationHook, TaskContext } from './hook.ts';
-
-/** A plugin that is slow to unmount holds up an allocation's end for no longer than this. The ledger goes on. */
-export const LONGEST_WAIT_FOR_UNMOUNT: Nanos = 10 * SECOND;
 
 type Context = AllocationContext | TaskContext;
 

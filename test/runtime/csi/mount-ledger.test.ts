@@ -5,12 +5,14 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { CsiError } from '../../../src/model/csi-calls.ts';
 import { MountLedger } from '../../../src/runtime/csi/mount-ledger.ts';
 import { PluginRegistry } from '../../../src/runtime/csi/plugin-registry.ts';
+import { unmountStaging } from '../../../src/runtime/csi/staging-folders.ts';
 import { csiVolumesHook } from '../../../src/runtime/hooks/csi-volumes.ts';
 import { whenAborted } from '../../../src/runtime/waiting.ts';
 import { mountHolding, mountsBeneath } from '../../../src/system/mount-table.ts';
 import { removeTree } from '../../../src/system/remove-tree.ts';
 import { describeUnless } from '../../support/sandbox.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
+import { withoutRoot } from '../../support/without-root.ts';
 import { allocationOf, shell } from '../support/allocations.ts';
 
 const GRANT = {
@@ -40,7 +42,7 @@ function bind(source: string, target: string) {
 /** A ledger and its hook, with a plugin that makes real mounts. `instead` replaces the next call of a kind. */
 function bench() {
   const folder = join(temporaryFolder(), "the node's");
-  const [storage, hostPath] = [join(folder, 'storage'), join(folder, 'staging')];
+  const [storage, hostPath] = [join(folder, 'storage'), join(folder, '.csi/n/disks')];
   mkdirSync(storage, { recursive: true });
   writeFileSync(join(storage, 'file'), 'precious');
   const onHost = (path: string) => path.replace('/csi', hostPath);
@@ -127,7 +129,7 @@ describeUnless(cannotMount, 'the mounts of a node', () => {
     expect(it.calls).toEqual(['stage', 'publish', 'publish', 'unpublish']);
     await it.end('b');
     expect(it.calls.slice(4)).toEqual(['unpublish', 'unstage']);
-    expect([readdirSync(join(it.folder, 'staging')), readdirSync(join(it.folder, '.mounts/n'))]).toEqual([[], []]);
+    expect([readdirSync(it.onHost('/csi')), readdirSync(join(it.folder, '.mounts/n'))]).toEqual([[], []]);
   });
 
   test("we make the staging folder and the target's parent, and record no secret", async () => {
@@ -244,5 +246,19 @@ describeUnless(cannotMount, 'the mounts of a node', () => {
     await it.passTime();
     await it.ledger.whenSwept(['disks']);
     expect([it.mounts(), it.calls.slice(2)]).toEqual([[], ['unpublish', 'unpublish', 'unstage']]);
+  });
+
+  test('what neither a plugin nor the agent can unmount is named, and the plugin is told once it is back', async () => {
+    const it = bench();
+    await it.start();
+    it.restartAgent();
+    await it.end();
+    await withoutRoot(dirname(it.folder), () =>
+      expect(unmountStaging(it.folder)).rejects.toThrow('Cannot unmount volume "data" of plugin "disks".'),
+    );
+    await unmountStaging(it.folder);
+    it.startPlugin();
+    await it.ledger.whenSwept(['disks']);
+    expect([it.mounts(), it.calls.slice(2)]).toEqual([[], ['unpublish', 'unstage']]);
   });
 });
