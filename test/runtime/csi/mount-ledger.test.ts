@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CsiError } from '../../../src/model/csi-calls.ts';
+import { volumesAt } from '../../../src/runtime/csi/holdings.ts';
 import { MountLedger } from '../../../src/runtime/csi/mount-ledger.ts';
 import { PluginRegistry } from '../../../src/runtime/csi/plugin-registry.ts';
 import { unmountStaging } from '../../../src/runtime/csi/staging-folders.ts';
@@ -12,7 +13,6 @@ import { mountHolding, mountsBeneath } from '../../../src/system/mount-table.ts'
 import { removeTree } from '../../../src/system/remove-tree.ts';
 import { describeUnless } from '../../support/sandbox.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
-import { withoutRoot } from '../../support/without-root.ts';
 import { allocationOf, shell } from '../support/allocations.ts';
 
 const GRANT = {
@@ -248,14 +248,12 @@ describeUnless(cannotMount, 'the mounts of a node', () => {
     expect([it.mounts(), it.calls.slice(2)]).toEqual([[], ['unpublish', 'unpublish', 'unstage']]);
   });
 
-  test('what neither a plugin nor the agent can unmount is named, and the plugin is told once it is back', async () => {
+  test('what a plugin that has gone left is known by name, and the plugin is told if it comes back', async () => {
     const it = bench();
     await it.start();
     it.restartAgent();
     await it.end();
-    await withoutRoot(dirname(it.folder), () =>
-      expect(unmountStaging(it.folder)).rejects.toThrow('Cannot unmount volume "data" of plugin "disks".'),
-    );
+    expect(volumesAt(it.folder, it.mounts())).toEqual(['volume "data" of plugin "disks"']);
     await unmountStaging(it.folder);
     it.startPlugin();
     await it.ledger.whenSwept(['disks']);
