@@ -43,10 +43,14 @@ export const findCsiPlugin = (state: State, pluginId: string): CsiPlugin | undef
 export const csiPluginById = (state: State, pluginId: string): CsiPlugin =>
   found('plugin', findCsiPlugin(state, pluginId));
 
-/** Those that run it or are about to, newest first. */
+/** Newest first. One that has failed stays until it is replaced, since it tells why the plugin is away. */
 export function allocationsOfPlugin(state: State, { ID }: CsiPlugin): Allocation[] {
-  const running = state.allocations.find({ ended: false }).map((stored) => withJob(state, stored));
-  const own = running.filter((each) => pluginBlocksOf(groupOf(each)).some((block) => block.ID === ID));
+  const failed = pluginJobs(state)
+    .flatMap((job) => state.allocations.find({ job: jobKey(keyOfJob(job)), wanted: true, ended: true }))
+    .filter(({ NextAllocation }) => !NextAllocation);
+  const own = [...state.allocations.find({ ended: false }), ...failed]
+    .map((stored) => withJob(state, stored))
+    .filter((each) => pluginBlocksOf(groupOf(each)).some((block) => block.ID === ID));
   return sortBy(own, ({ CreateIndex }) => -CreateIndex);
 }
 
