@@ -1,13 +1,13 @@
 import { messageOf } from '../../base/errors.ts';
 import { formatDuration } from '../../base/time.ts';
 import { type PluginBlock, rolesOf } from '../../model/csi-plugin.ts';
+import { LONGEST_WAIT_FOR_UNMOUNT } from '../csi/mount-ledger.ts';
 import { ensureSocketOpens, leaveSite, prepareSite, socketOnHost, stagingOf, suppliesFor } from '../csi/plugin-site.ts';
 import { infoOf, type PluginWatch, type Standing, starting, watchPlugin } from '../csi/plugin-watch.ts';
 import { connectToPlugin } from '../csi/rpc/connection.ts';
 import { pluginHealthy, pluginUnhealthy } from '../task-events.ts';
 import { memoOf } from '../task-memo.ts';
 import { endsWithin } from '../waiting.ts';
-import { LONGEST_WAIT_FOR_UNMOUNT } from './csi-volumes.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 const SUBJECT = 'csi-plugin';
