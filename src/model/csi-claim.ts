@@ -121,7 +121,7 @@ export function refusalOf<Holder extends Use>(
   return undefined;
 }
 
-function conflictBetween(request: Use, holder: Use): 'held' | 'mode' | undefined {
+export function conflictBetween(request: Use, holder: Use): 'held' | 'mode' | undefined {
   const both = [request, holder];
   if (both.some(({ AccessMode }) => isSingleNode(AccessMode))) return 'held';
   if (both.every(({ ReadOnly }) => !ReadOnly) && both.some(isSoleWriter)) return 'held';

@@ -156,6 +156,14 @@ describe('placement', () => {
     expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a', 'web.app[0] v2 pending on a']);
   });
 
+  test('lets one update share a volume and raise the count', async () => {
+    const { rig } = await storageRig();
+    await rig.run('web', claiming({ db: {} }));
+    await rig.wait('15s');
+    await rig.run('web', claiming({ db: SHARED }, { count: 3 }));
+    expect(rig.unended('web')).toEqual(Array(3).fill(expect.stringContaining('v1 running')));
+  });
+
   test('does not let a reader fix the mode ahead of a writer that is placed', async () => {
     const { rig, storage } = await storageRig();
     const writer = { db: { AccessMode: 'multi-node-single-writer' } };

@@ -19,11 +19,12 @@ import { setEligibility } from '../../src/server/nodes.ts';
 import { scaleJob } from '../../src/server/scaling.ts';
 import { putSchedulerConfig } from '../../src/server/scheduler-config.ts';
 import { keyOf } from '../support/server-rig.ts';
-import { drawTraits, NODES } from './workloads.ts';
+import { drawTraits, drawVolume, NODES } from './workloads.ts';
 import type { World } from './world.ts';
 
 export interface Action {
   readonly weight: number;
+  readonly needsStorage?: boolean;
   /** Draws the details, which are printed with a failure. Undefined if the action does not apply now. */
   readonly draw: (world: World) => unknown[] | undefined;
   /** What it hands to `world.request` is not waited for, and so may meet the next action half done. */
@@ -59,7 +60,8 @@ export const ACTIONS: Record<string, Action> = {
     weight: 18,
     draw(world) {
       const id = world.dice.pick(['web', 'web', 'web', 'web', 'api', 'sum', 'logs', 'logs', 'scan']);
-      return [id, drawTraits(world.dice, !world.traits.has(id))];
+      const isNew = !world.traits.has(id);
+      return [id, { ...drawTraits(world.dice, isNew), ...(world.storage && drawVolume(world.dice, id, isNew)) }];
     },
     perform: (world, id, traits) => world.submit(id, traits),
   },
@@ -157,7 +159,19 @@ export const ACTIONS: Record<string, Action> = {
         world,
         Object.keys(NODES).filter((id) => !world.rig.nodes.has(id)),
       ),
-    perform: (world, id) => world.rig.startNode(id),
+    async perform(world, id) {
+      await world.rig.startNode(id);
+      await world.storage?.report();
+    },
+  },
+  togglePlugin: {
+    weight: 4,
+    needsStorage: true,
+    draw: (world) => oneOf(world, [...world.rig.nodes.keys()]),
+    perform(world, id) {
+      if (!world.storage.ailing.delete(id)) world.storage.ailing.add(id);
+      world.request(world.storage.report());
+    },
   },
   killAgent: {
     weight: 3,

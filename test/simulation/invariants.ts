@@ -6,6 +6,7 @@ import { fromTimestamp, type Nanos } from '../../src/base/time.ts';
 import { capacityHeldBy, portsHeldBy } from '../../src/model/allocated-resources.ts';
 import { type Allocation, groupOf, hasEnded, isLive, isWanted } from '../../src/model/allocation.ts';
 import { checksOf } from '../../src/model/check.ts';
+import { runsPlugin } from '../../src/model/csi-plugin.ts';
 import { capacityOf } from '../../src/model/node.ts';
 import { jobKey, keyOfJob, shortId } from '../../src/model/record.ts';
 import { isStuck } from '../../src/model/stuck.ts';
@@ -87,8 +88,14 @@ export const AFTER_EACH_WRITE: Record<string, (write: Write) => Iterable<string>
       if (!before || !isLive(before) || !successor || !/being updated/.test(after.DesiredDescription)) continue;
       const limit = groupOf(successor).Update?.MaxParallel;
       if (!limit || isCanary(successor) || after.ClientStatus === 'unknown') continue;
+      // Growth is never limited, and comes with the replacement if a claim has kept it out.
+      const isGrowth = (each) =>
+        groupOf(after).Volumes &&
+        each.CreateIndex === write.changes.index &&
+        !/being updated/.test(write.history.get(each.PreviousAllocation)?.DesiredDescription);
       const onTrial = peersOf(successor, write).filter(
         (each) =>
+          !isGrowth(each) &&
           each.Job.Version === successor.Job.Version &&
           each.DeploymentID === successor.DeploymentID &&
           !isHealthy(each),
@@ -108,7 +115,8 @@ export const AFTER_EACH_WRITE: Record<string, (write: Write) => Iterable<string>
 
   *'migrate.max_parallel holds'(write) {
     for (const leaving of drained(write)) {
-      if (leaving.Job.Type !== 'service' || !write.state.nodes.get(leaving.NodeID).Drain) continue;
+      const { Drain, DrainStrategy } = write.state.nodes.get(leaving.NodeID);
+      if (leaving.Job.Type !== 'service' || !Drain || isPastDeadline(DrainStrategy, write.now)) continue;
       const { Count, Migrate } = groupOf({ ...leaving, Job: write.state.jobs.get(jobKey(leaving)) });
       // One that does not come up holds a drain only until its deadline.
       const counts = (each) =>
@@ -122,8 +130,7 @@ export const AFTER_EACH_WRITE: Record<string, (write: Write) => Iterable<string>
   *'system jobs leave a draining node last'(write) {
     for (const leaving of drained(write).filter(({ Job }) => Job.Type === 'system')) {
       const node = write.changes.in(write.state.nodes).find(({ before }) => before?.ID === leaving.NodeID)?.before;
-      const { Deadline, ForceDeadline } = node?.DrainStrategy ?? {};
-      if (Deadline < 0 || write.now >= fromTimestamp(ForceDeadline)) continue;
+      if (isPastDeadline((node ?? write.state.nodes.get(leaving.NodeID)).DrainStrategy, write.now)) continue;
       for (const other of unended(write).filter(({ NodeID }) => NodeID === leaving.NodeID))
         if (other.Job.Type !== 'system' && !isStuck(other)) yield `${label(leaving)} leaves before ${label(other)}`;
     }
@@ -224,11 +231,22 @@ export const AT_REST: Record<string, (world: World) => Iterable<string>> = {
 
   *'a drain ends when only system jobs remain'({ state, history }) {
     for (const { ID } of state.nodes.find({ draining: true })) {
+      // A plugin may be waiting for a volume, here or on another draining node.
+      const hasPlugin = [...history.values()].some((each) => each.NodeID === ID && isLive(each) && runsPlugin(each));
+      if (hasPlugin && state.nodes.find({ draining: true }).some((node) => hasVolumes(state, history, node.ID)))
+        continue;
       const left = [...history.values()].filter((each) => each.NodeID === ID && !hasEnded(each));
       if (left.every(({ Job }) => Job.Type === 'system')) yield `node ${ID} still drains`;
     }
   },
 };
+
+const hasVolumes = (state: State, history: Write['history'], node: string) =>
+  state.csiClaims.has({ node }) ||
+  [...history.values()].some((each) => each.NodeID === node && !hasEnded(each) && groupOf(each).Volumes);
+
+const isPastDeadline = (strategy, now: Nanos) =>
+  strategy?.Deadline < 0 || now >= fromTimestamp(strategy?.ForceDeadline);
 
 /** None after a write that changed no allocation, since there is nothing new to find. */
 const unended = ({ moves, history }: Write) =>
@@ -241,7 +259,7 @@ const peersOf = ({ Job, TaskGroup }: Allocation, write: Write) =>
   unended(write).filter((each) => isLive(each) && each.JobID === Job.ID && each.TaskGroup === TaskGroup);
 
 /** Those that the write has told to leave a draining node. */
-const drained = ({ changes, moves }: Write) =>
+export const drained = ({ changes, moves }: Write) =>
   moves
     .filter(({ before, after }) => after.DesiredTransition?.Migrate && !before?.DesiredTransition?.Migrate)
     .flatMap(({ after }) => (changes.cause === 'NodeDrain' ? after : []));

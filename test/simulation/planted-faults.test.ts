@@ -2,16 +2,19 @@
 
 import { afterEach, expect, test, vi } from 'vitest';
 import { isLive } from '../../src/model/allocation.ts';
+import { refusalOf } from '../../src/model/csi-claim.ts';
 import { advanceDeployment } from '../../src/scheduler/deployment-progress.ts';
 import { advanceDrains } from '../../src/scheduler/drain.ts';
 import { updateAllowance } from '../../src/scheduler/reconcile/rollout.ts';
 import { retryTime } from '../../src/scheduler/reschedule.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';
 import { putAllocation, putWish } from '../../src/server/allocations.ts';
+import { settleCsiClaims } from '../../src/server/csi-claims.ts';
 import { requestEvaluations } from '../../src/server/evaluations.ts';
 import { settleHandovers } from '../../src/server/handovers.ts';
 import { recountSummaries } from '../../src/server/job-summaries.ts';
 import { describeOutcome, simulate } from './simulate.ts';
+import { hasStorage } from './world.ts';
 
 /** Makes one export of a module replaceable, and leaves it as it is until then. */
 const { pliable, originals } = vi.hoisted(() => {
@@ -25,6 +28,8 @@ const { pliable, originals } = vi.hoisted(() => {
   return { pliable, originals };
 });
 
+vi.mock('../../src/model/csi-claim.ts', pliable('refusalOf'));
+vi.mock('../../src/server/csi-claims.ts', pliable('settleCsiClaims'));
 vi.mock('../../src/scheduler/deployment-progress.ts', pliable('advanceDeployment'));
 vi.mock('../../src/scheduler/drain.ts', pliable('advanceDrains'));
 vi.mock('../../src/scheduler/reconcile/rollout.ts', pliable('updateAllowance'));
@@ -132,13 +137,34 @@ const FAULTS = [
       return { ...plan, created: plan.created.filter(({ Name }) => !Name.endsWith('[2]')) };
     },
   },
+  {
+    fault: 'a claim is given whoever holds one',
+    invariant: 'a single-writer volume has one writer',
+    target: refusalOf,
+    instead: (real, request, volume) => real(request, volume, []),
+    suits: hasStorage,
+  },
+  {
+    fault: "an allocation's end leaves its claim as it is",
+    invariant: 'what has ended has freed its claim',
+    target: settleCsiClaims,
+    instead: () => {},
+    suits: hasStorage,
+  },
+  {
+    fault: 'a drain takes a plugin for any system job',
+    invariant: 'a plugin leaves a draining node after its mounts',
+    target: advanceDrains,
+    instead: (real, view, now) => real({ ...view, storage: undefined }, now),
+    suits: hasStorage,
+  },
 ];
 
-test.each(FAULTS)('if $fault, a seed breaks $invariant', async ({ invariant, target, instead }) => {
+test.each(FAULTS)('if $fault, a seed breaks $invariant', async ({ invariant, target, instead, suits }) => {
   vi.mocked(target).mockImplementation((...given) => instead(originals.get(target), ...given));
-  let outcome = await simulate(0);
-  while (outcome.violation?.invariant !== invariant && outcome.seed < MOST_SEEDS)
-    outcome = await simulate(outcome.seed + 1);
+  let outcome;
+  for (let seed = 0; seed < MOST_SEEDS && outcome?.violation?.invariant !== invariant; seed++)
+    if (suits?.(seed) ?? true) outcome = await simulate(seed);
   expect(outcome.violation?.invariant).toBe(invariant);
   expect(describeOutcome(outcome)).toContain(`SIMULATION_SEED=${outcome.seed} `);
   expect(await simulate(outcome.seed)).toMatchObject({ transcript: outcome.transcript, violation: { invariant } });

@@ -5,6 +5,7 @@ import { capacityHeldBy, portsHeldBy } from '../../src/model/allocated-resources
 import { hasEnded, isWanted } from '../../src/model/allocation.ts';
 import { promoteDeployment, resumeDeployment } from '../../src/server/deployment-steering.ts';
 import { cancelDrain } from '../../src/server/drains.ts';
+import { isKeptFromVolume, OF_SETTLED_STORAGE } from './storage-invariants.ts';
 import { NODES } from './workloads.ts';
 import type { World } from './world.ts';
 
@@ -19,6 +20,8 @@ export async function recover(world: World) {
     world.nodes.get(id).checkAgain();
     await cancelDrain(world.server, id, { markEligible: true });
   }
+  world.storage?.ailing.clear();
+  await world.storage?.report();
   await letRolloutsEnd(world);
   for (const { ID } of world.state.jobs.find()) {
     const hasGivenUp = !world.rig.job(ID).Stop && (hasFailedRollout(world, ID) || hasSpentAttempts(world, ID));
@@ -28,6 +31,7 @@ export async function recover(world: World) {
     await letRolloutsEnd(world);
   }
   await world.checkAtRest();
+  if (world.storage) world.check(OF_SETTLED_STORAGE, world);
   world.check({ [INVARIANT]: shortfalls }, world);
 }
 
@@ -90,7 +94,8 @@ function outlookOf(world: World, job, group) {
   const wants = group.Count * (isEverywhere ? suitable.length : 1);
   const hasRoom = (id) => hasRoomOn(world, id, job, group);
   const lacking = suitable.filter((id) => !working.some(({ NodeID }) => NodeID === id));
-  const isFeasible = has >= wants || (isEverywhere ? lacking.every(hasRoom) : suitable.some(hasRoom));
+  const hasPlace = isEverywhere ? lacking.every(hasRoom) : suitable.some(hasRoom);
+  const isFeasible = has >= wants || (hasPlace && !isKeptFromVolume(world, job, group));
   return { group, has, wants, isFeasible };
 }
 

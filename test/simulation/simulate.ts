@@ -19,6 +19,7 @@ export async function simulate(seed: number): Promise<Outcome> {
   const world = new World(seed);
   try {
     for (const [name, options] of Object.entries(NODES)) await world.rig.addNode(name, options);
+    await world.storage?.install();
     const urn = urnOf(world);
     for (let step = 0; step < STEPS && !world.violation; step++)
       await takeStep(world, step < OPENING.length ? [OPENING[step]] : urn);
@@ -32,8 +33,9 @@ export async function simulate(seed: number): Promise<Outcome> {
 }
 
 /** Each seed goes without some of the actions, so that the others meet more often than they would among all. */
-const urnOf = ({ dice }: World) =>
+const urnOf = ({ dice, storage }: World) =>
   Object.entries(ACTIONS)
+    .filter(([, { needsStorage }]) => storage || !needsStorage)
     .filter(([name]) => name === 'wait' || name === 'submit' || !dice.oneIn(4))
     .flatMap(([name, { weight }]) => Array(weight).fill(name));
 

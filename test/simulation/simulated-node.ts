@@ -16,6 +16,7 @@ export interface Surroundings {
 interface Task {
   allocation: Allocation;
   phase: 'held' | 'starting' | 'running' | 'stopping' | 'ended';
+  hasStarted?: boolean;
   /** Cancels what is to happen to it next. */
   cancel?: () => void;
   latestReport?: AllocationReport;
@@ -36,6 +37,13 @@ export class SimulatedNode {
 
   get running() {
     return [...this.#tasks.values()].filter(({ phase }) => phase === 'running').map(({ allocation }) => allocation);
+  }
+
+  /** Those that may touch their volumes. */
+  get active() {
+    return [...this.#tasks.values()].flatMap(({ hasStarted, phase, allocation }) =>
+      hasStarted && phase !== 'ended' ? allocation : [],
+    );
   }
 
   connect(send: (report: AllocationReport) => Promise<void>) {
@@ -72,6 +80,11 @@ export class SimulatedNode {
     this.#end(this.#tasks.get(ID), 'failed');
   }
 
+  kill(id: string) {
+    const task = this.#tasks.get(id);
+    if (task && task.phase !== 'ended') this.#end(task, 'complete');
+  }
+
   /** Checks that failed pass, if the world has become calm. */
   checkAgain() {
     for (const task of this.#tasks.values())
@@ -89,6 +102,7 @@ export class SimulatedNode {
   #start(task: Task) {
     const { dice, isCalm } = this.#world;
     task.phase = 'starting';
+    task.hasStarted = true;
     this.#next(task, !isCalm && dice.oneIn(15) ? 45 : dice.pick([0, 1, 3]), () => this.#run(task));
   }
 

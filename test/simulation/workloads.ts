@@ -43,7 +43,36 @@ const TRAITS = {
   whenSilent: ['lose', 'lose', 'lose', 'replace', 'keep_replacement', 'await', 'stop'],
 } as const;
 
-export type Traits = { [Name in keyof typeof TRAITS]: (typeof TRAITS)[Name][number] };
+export const MOST_IN_A_GROUP = 4;
+
+const SOLE = { Type: 'csi', AccessMode: 'single-node-writer', AttachmentMode: 'file-system' };
+
+/** What a job may claim, in the seeds that have storage. All jobs choose among the same volumes. */
+const VOLUMES = {
+  folder: { ...SOLE, Source: 'folder' },
+  sole: { ...SOLE, Source: 'db' },
+  shared: { ...SOLE, Source: 'db', AccessMode: 'multi-node-multi-writer' },
+  own: { ...SOLE, Source: 'own', PerAlloc: true },
+};
+
+export type Traits = { [Name in keyof typeof TRAITS]: (typeof TRAITS)[Name][number] } & {
+  volume?: keyof typeof VOLUMES | 'none' | 'plugin';
+};
+
+/** `logs` stands for the plugin's job, so that drains have one to hold back. */
+export function drawVolume(dice: Dice, id: JobId, isNew: boolean): Partial<Traits> {
+  if (!isNew && !dice.oneIn(4)) return {};
+  if (id === 'logs') return { volume: dice.pick(['plugin', 'plugin', 'plugin', 'sole']) };
+  return { volume: dice.pick(['none', 'folder', 'sole', 'sole', 'shared', id === 'scan' ? 'shared' : 'own']) };
+}
+
+/** Keeps to what a job file may say of its volume. */
+function validated(traits: Traits): Traits {
+  if (traits.volume === 'own') return { ...traits, canaries: 0 };
+  return traits.volume === 'folder' || traits.volume === 'sole'
+    ? { ...traits, count: Math.min(1, traits.count) }
+    : traits;
+}
 
 /** All the traits of a new job, or those that an update changes. */
 export function drawTraits(dice: Dice, isNew: boolean): Partial<Traits> {
@@ -63,7 +92,8 @@ const DISCONNECT = {
 const CHECKED = { PortLabel: 'http', Checks: [{ Name: 'up', Type: 'tcp', Interval: 5 * SECOND, Timeout: SECOND }] };
 const HEALTH = { MinHealthyTime: 5 * SECOND, HealthyDeadline: 30 * SECOND };
 
-export function optionsOf(id: JobId, traits: Traits): JobOptions {
+export function optionsOf(id: JobId, drawn: Traits): JobOptions {
+  const traits = validated(drawn);
   const type = JOB_TYPES[id];
   const isCounted = type === 'service' || type === 'batch';
   return {
@@ -75,8 +105,12 @@ export function optionsOf(id: JobId, traits: Traits): JobOptions {
     constraints: CONSTRAINTS[traits.where],
     update: type.endsWith('batch') ? undefined : updateOf(traits, type === 'system' ? 25 : 1),
     job: { Priority: PRIORITIES[id] },
-    task: traits.cores > 0 ? { Resources: { Cores: traits.cores, MemoryMB: traits.memoryMb } } : {},
+    task: {
+      ...(traits.cores > 0 && { Resources: { Cores: traits.cores, MemoryMB: traits.memoryMb } }),
+      ...(traits.volume === 'plugin' && { CSIPluginConfig: { ID: 'disks', Type: 'monolith' } }),
+    },
     group: {
+      ...(VOLUMES[traits.volume] && { Volumes: { data: { Name: 'data', ...VOLUMES[traits.volume] } } }),
       ...((isCounted || traits.whenSilent !== 'stop') && { Disconnect: DISCONNECT[traits.whenSilent] }),
       ...(isCounted && traits.spreads && { Spreads: [{ Attribute: '${meta.rack}', Weight: 50 }] }),
       Services: [

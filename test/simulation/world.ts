@@ -9,11 +9,16 @@ import { ServerRig } from '../support/server-rig.ts';
 import { type Dice, seededDice } from './dice.ts';
 import { AFTER_EACH_WRITE, AT_REST, label, type Write } from './invariants.ts';
 import { SimulatedNode } from './simulated-node.ts';
+import { SimulatedStorage } from './storage.ts';
+import { OF_STORAGE } from './storage-invariants.ts';
 import { WatchedStore } from './watched-store.ts';
 import { type JobId, NODES, optionsOf, type Traits } from './workloads.ts';
 
 /** Far more than any seed needs, so that loops which feed each other fail rather than hang. */
 const MOST_WRITES = 20_000;
+
+/** The others pay nothing for it, and go on meeting the faults that it would crowd out. */
+export const hasStorage = (seed: number) => seed % 4 === 3;
 
 export interface Violation {
   readonly invariant: string;
@@ -24,6 +29,7 @@ export interface Violation {
 export class World {
   readonly dice: Dice;
   readonly rig: ServerRig;
+  readonly storage: SimulatedStorage | undefined;
   readonly nodes = new Map<string, SimulatedNode>();
   /** Of each job, as it was last submitted. */
   readonly traits = new Map<string, Traits>();
@@ -43,6 +49,7 @@ export class World {
       node: (id, send) => this.nodes.get(id).connect(send),
     });
     for (const id of Object.keys(NODES)) this.nodes.set(id, new SimulatedNode(this));
+    this.storage = hasStorage(seed) ? new SimulatedStorage(this) : undefined;
   }
 
   get clock() {
@@ -111,6 +118,7 @@ export class World {
     const write = { state, history, changes, moves, now: this.clock.now(), previousIndex: this.#lastIndex };
     this.#lastIndex = changes.index;
     this.check(AFTER_EACH_WRITE, write);
+    if (this.storage) this.check(OF_STORAGE, { ...write, nodes: this.nodes });
     if (changes.index > MOST_WRITES) this.violate('the server comes to rest', `it has made ${MOST_WRITES} writes`);
   }
 
@@ -118,6 +126,10 @@ export class World {
     const tell = (subject: string, before: string | undefined, after: string) =>
       before !== after && this.note(`    #${changes.index} ${subject}: ${after}`);
     for (const { before, after } of moves) tell(label(after), before && standing(before), standing(after));
+    for (const { before, after } of changes.in(this.state.csiClaims)) {
+      const { VolumeID, AllocID } = before ?? after;
+      tell(`${VolumeID} of ${label(this.history.get(AllocID))}`, before?.Stage, after?.Stage ?? 'free');
+    }
     for (const { before, after } of changes.in(this.state.deployments))
       if (after) tell(`${after.JobID} v${after.JobVersion}`, before?.StatusDescription, after.StatusDescription);
   }

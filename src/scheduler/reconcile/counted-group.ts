@@ -4,6 +4,7 @@ import { type Allocation, allocationIndex, allocationName, groupOf, hasEnded } f
 import { isActive } from '../../model/deployment.ts';
 import { isCanary } from '../health.ts';
 import { type Change, type Goal, type GroupChanges, keep, type Placement } from './changes.ts';
+import { awaitsClaimsOf } from './claim-order.ts';
 import { mend } from './mend.ts';
 import { awaitsPromotion, canariesFor, isHalted, rollsOut, updateAllowance } from './rollout.ts';
 import {
@@ -57,7 +58,9 @@ export function reconcileCountedGroup(situation: Situation): GroupChanges {
     ...fillVacancies(seating, isHeld, versionAfter, situation),
     ...(isHalted(deployment) ? [] : newCanaries(canaryCount, seating, outdated, situation)),
   ];
-  const allowance = isHeld ? 0 : updateAllowance(job, group, deployment, changes);
+  const later = new Set(changes.filter((change) => awaitsClaimsOf(outdated, change, group.Name)));
+  const sooner = changes.filter((change) => !later.has(change));
+  const allowance = isHeld ? 0 : updateAllowance(job, group, deployment, sooner);
   const replacements = outdated.map(
     (previous, position): Change =>
       position < allowance
@@ -66,7 +69,11 @@ export function reconcileCountedGroup(situation: Situation): GroupChanges {
   );
   const done = new Set(allocations.filter((each) => hasDoneItsWork(each, job)).map(({ Name }) => Name));
   const isNeeded = (change: Change): boolean => change.kind !== 'place' || !done.has(change.name);
-  return { name: group.Name, changes: [...changes.filter(isNeeded), ...replacements], goal };
+  return {
+    name: group.Name,
+    changes: [...sooner.filter(isNeeded), ...replacements, ...[...later].filter(isNeeded)],
+    goal,
+  };
 }
 
 function seat({ job, group, allocations, deployment, terrain }: Situation): Seating {
