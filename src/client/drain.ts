@@ -1,7 +1,14 @@
 import { type Allocation, hasEnded, isLive } from '../model/allocation.ts';
 import { runsPlugin } from '../model/csi-plugin.ts';
 import { csiRequestsOf } from '../model/csi-volume.ts';
-import { DRAIN_STAGES, type DrainEvent, type DrainStage, drainStageOf, isSystem } from '../model/drain-progress.ts';
+import {
+  DRAIN_STAGES,
+  type DrainEvent,
+  type DrainStage,
+  drainStageOf,
+  isSystem,
+  releaseNewsOf,
+} from '../model/drain-progress.ts';
 import { acceptsWork, type DrainSpec, type Node, type NodeStub } from '../model/node.ts';
 import type { StringMap } from '../model/record.ts';
 import { isStuck } from '../model/stuck.ts';
@@ -55,6 +62,7 @@ export interface DrainWatch {
 export async function* watchDrain(api: Api, watch: DrainWatch, signal: AbortSignal): AsyncGenerator<DrainEvent> {
   const stages = new Map(watch.before.map((each) => [each.ID, drainStageOf(each)]));
   let ignoresSystemJobs = watch.ignoresSystemJobs;
+  const told = new Set<string>();
   let isComplete = false;
   for await (const { node, allocations } of watchNode(api, watch.nodeId, signal)) {
     ignoresSystemJobs = node.DrainStrategy?.IgnoreSystemJobs ?? ignoresSystemJobs;
@@ -63,6 +71,10 @@ export async function* watchDrain(api: Api, watch: DrainWatch, signal: AbortSign
       (each) => stages.has(each.ID) || isStuck(each) || (node.DrainStrategy && !hasEnded(each)),
     );
     yield* advance(stages, concerned);
+    for (const message of releaseNewsOf(node).filter((each) => !told.has(each))) {
+      told.add(message);
+      yield { kind: 'release', message };
+    }
     if (node.DrainStrategy) continue;
     if (node.LastDrain?.Status === 'canceled') return yield { kind: 'canceled' };
     if (!isComplete) yield { kind: 'complete' };

@@ -1,4 +1,5 @@
 import { type Allocation, hasEnded, isWanted } from './allocation.ts';
+import type { Node } from './node.ts';
 import { isStuck } from './stuck.ts';
 
 /** How far a drain has taken an allocation, in order. */
@@ -10,7 +11,17 @@ export type DrainEvent =
   /** The server has no more to ask of the node. Allocations may still be stopping. */
   | { readonly kind: 'complete' }
   | { readonly kind: 'canceled' }
+  | { readonly kind: 'release'; readonly message: string }
   | { readonly kind: 'stopped'; readonly systemAllocationsLeft: number; readonly stuckAllocations: number };
+
+/** Begins the event of a draining node whose volume keeps failing to be released. */
+export const RELEASE_NEWS = 'Drain cannot release volume';
+
+/** Those of the latest drain. */
+export const releaseNewsOf = ({ Events, LastDrain }: Node): string[] =>
+  (Events ?? []).flatMap(({ Message, Timestamp }) =>
+    Message.startsWith(RELEASE_NEWS) && Timestamp >= (LastDrain?.StartedAt ?? '') ? Message : [],
+  );
 
 export function drainStageOf(allocation: Allocation): DrainStage {
   if (hasEnded(allocation)) return 'ended';

@@ -73,6 +73,8 @@ function describe(event: DrainEvent, node: NodeStub): string {
       };
       return `Alloc "${shortId(ID)}" ${printable(Name)} ${said[event.stage]}`;
     }
+    case 'release':
+      return chalk.yellow(printable(event.message));
     case 'complete':
       return `Drain complete for node ${nodeLabel(node)}`;
     case 'canceled':

@@ -1,7 +1,12 @@
 import { ruleBehind } from '../model/csi-obstacle.ts';
+import { type CsiVolumeKey, csiVolumeKey } from '../model/csi-volume.ts';
 import type { NodeVerdict, StorageFault } from '../model/explanation.ts';
+import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { printable, wrap } from './layout.ts';
 import type { Suggest } from './shell.ts';
+import { listOf } from './verdicts.ts';
+
+const MOST_VOLUMES_NAMED = 10;
 
 /** What to do about the CSI volumes that keep a group from the nodes which are nearest to fitting. */
 export function storageAdvice(verdicts: readonly NodeVerdict[], suggest: Suggest): string[] {
@@ -34,4 +39,14 @@ function adviceOn(fault: StorageFault, suggest: Suggest): string[] {
     case 'canary':
       return [wrap(printable(ruleBehind(fault) ?? ''), 78, 0)];
   }
+}
+
+/** For the job of a plugin that is stopped while these volumes are claimed. */
+export function formatAbandonedVolumes(jobId: string, volumes: readonly CsiVolumeKey[]): string {
+  const names = volumes.map((each) => (each.Namespace === DEFAULT_NAMESPACE ? each.ID : csiVolumeKey(each))).sort();
+  const warning = [
+    `Warning: "${jobId}" runs the plugin of volumes that are in use: ${listOf(names, MOST_VOLUMES_NAMED)}.`,
+    'They cannot be unmounted or detached until it runs again, and tasks may lose access to them.',
+  ];
+  return wrap(printable(warning.join(' ')), 80, 0);
 }

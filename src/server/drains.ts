@@ -1,4 +1,8 @@
 import { toTimestamp } from '../base/time.ts';
+import { isBeingFreed } from '../model/csi-claim.ts';
+import { describeProgress } from '../model/csi-claim-steps.ts';
+import { isOverdue } from '../model/csi-obstacle.ts';
+import { RELEASE_NEWS, releaseNewsOf } from '../model/drain-progress.ts';
 import type { DrainRecord, DrainSpec, Node } from '../model/node.ts';
 import type { StringMap } from '../model/record.ts';
 import { nodeById } from './lookups.ts';
@@ -56,6 +60,16 @@ export const cancelDrain = (
     const Message = node.Drain ? 'Node drain disabled' : 'Node marked as eligible for scheduling';
     return putNode(tx, withEvent(tx, { ...ended, SchedulingEligibility }, { Subsystem: 'Drain', Message }));
   });
+
+/** Of one volume at a time, and once, so that the node's few events are not used up. */
+export function noteFailingRelease(tx: Transaction, node: Node): void {
+  const claims = tx.csiClaims.find({ node: node.ID }, { by: ['create_index'] });
+  const claim = claims.find((each) => isBeingFreed(each) && isOverdue(each));
+  if (!claim) return;
+  const subject = `${RELEASE_NEWS} "${claim.VolumeID}"`;
+  if (releaseNewsOf(node).some((each) => each.startsWith(subject))) return;
+  tx.nodes.put(withEvent(tx, node, { Subsystem: 'Drain', Message: `${subject}: ${describeProgress(claim)}` }));
+}
 
 export function completeDrain(tx: Transaction, node: Node): void {
   const ended = withDrainEnded(tx, node, { Status: 'complete' });

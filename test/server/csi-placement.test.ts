@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { HOUR } from '../../src/base/time.ts';
 import { isLive } from '../../src/model/allocation.ts';
 import { awaitsStorage } from '../../src/model/csi-obstacle.ts';
+import { releaseNewsOf } from '../../src/model/drain-progress.ts';
 import { isHopeless } from '../../src/model/obstacle.ts';
 import { formatShortExplanation, placementAdvice } from '../../src/render/explanation.ts';
 import { explainJob } from '../../src/scheduler/explain.ts';
@@ -226,6 +227,9 @@ describe('a drain', () => {
     await drain(rig, 'a');
     await rig.wait('5m');
     expect(runsOn(rig, 'disks', 'a')).toBe(true);
+    expect(releaseNewsOf(rig.state.nodes.get('a'))).toEqual([
+      'Drain cannot release volume "db": it has yet to be detached from a (the plugin said UNAVAILABLE)',
+    ]);
     storage.trouble.clear();
     await rig.wait('30s');
     expect([storage.stages(), runsOn(rig, 'disks', 'a'), isDraining(rig, 'a')]).toEqual([[], false, false]);

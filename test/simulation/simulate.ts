@@ -4,6 +4,8 @@ import { NODES } from './workloads.ts';
 import { type Violation, World } from './world.ts';
 
 const STEPS = 28;
+/** Claims take writes of their own, and such a seed should take no longer than another. */
+const STEPS_WITH_STORAGE = 20;
 /** Little can go wrong in an empty cluster. */
 const OPENING = ['submit', 'submit', 'wait'];
 
@@ -21,7 +23,7 @@ export async function simulate(seed: number): Promise<Outcome> {
     for (const [name, options] of Object.entries(NODES)) await world.rig.addNode(name, options);
     await world.storage?.install();
     const urn = urnOf(world);
-    for (let step = 0; step < STEPS && !world.violation; step++)
+    for (let step = 0; step < (world.storage ? STEPS_WITH_STORAGE : STEPS) && !world.violation; step++)
       await takeStep(world, step < OPENING.length ? [OPENING[step]] : urn);
     if (!world.violation) await recover(world);
   } catch (error) {

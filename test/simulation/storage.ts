@@ -5,7 +5,7 @@ import { type Allocation, allocationIndex, groupOf } from '../../src/model/alloc
 import { CsiError } from '../../src/model/csi-calls.ts';
 import { putNode } from '../../src/server/nodes.ts';
 import { FakeStorage } from '../support/fake-storage.ts';
-import { MOST_IN_A_GROUP, NODES } from './workloads.ts';
+import { drawTraits, MOST_IN_A_GROUP, NODES } from './workloads.ts';
 import type { World } from './world.ts';
 
 /** The one volume that an allocation uses, if any. All are written to. */
@@ -45,6 +45,8 @@ export class SimulatedStorage {
     await registrar.addVolume('db', {});
     for (let index = 0; index < MOST_IN_A_GROUP; index++) await registrar.addVolume(`own[${index}]`, {});
     await this.report();
+    const modest = { release: '1', where: 'anywhere', port: 'none', cores: 0, memoryMb: 100, groups: 1 } as const;
+    this.#world.submit('logs', { ...drawTraits(this.#world.dice, true), ...modest, volume: 'plugin' });
   }
 
   /** Every node that is in touch says how its plugin is. Each has a controller too. */

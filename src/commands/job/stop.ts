@@ -5,12 +5,14 @@ import { yesFlag } from '../../cli/common-inputs.ts';
 import { showProgress } from '../../cli/progress.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { refusedAfter } from '../../cli/refused-after.ts';
+import { volumesServedBy } from '../../client/plugin-dependants.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { followShutdown, purgeStopped, stopJob } from '../../client/stop-job.ts';
 import type { AllocationStub } from '../../model/allocation.ts';
 import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
 import { isStuck } from '../../model/stuck.ts';
 import { shutdownStage } from '../../render/progress.ts';
+import { formatAbandonedVolumes } from '../../render/storage-advice.ts';
 import { stuckStopError } from '../../render/stuck.ts';
 
 export default class JobStop extends ApiCommand<typeof JobStop> {
@@ -31,6 +33,10 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
   async run(): Promise<void> {
     const { purge, detach, 'no-shutdown-delay': noShutdownDelay } = this.input.flags;
     const jobs = await this.#chooseJobs();
+    for (const job of jobs) {
+      const served = await volumesServedBy(this.api, job);
+      if (served.length > 0) this.note(formatAbandonedVolumes(job.JobID, served));
+    }
     // A purge takes the allocations out of sight while they still run, so whoever waits for them purges last.
     for (const job of jobs) {
       const { EvalID } = await stopJob(this.api, job, { purge: purge && detach, noShutdownDelay });

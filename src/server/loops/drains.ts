@@ -1,7 +1,7 @@
 import { jobKey } from '../../model/record.ts';
 import { advanceDrains } from '../../scheduler/drain.ts';
 import { putAllocation, withJob } from '../allocations.ts';
-import { completeDrain } from '../drains.ts';
+import { completeDrain, noteFailingRelease } from '../drains.ts';
 import { requestEvaluations } from '../evaluations.ts';
 import { csiView } from '../job-view.ts';
 import { nodeById } from '../lookups.ts';
@@ -28,6 +28,7 @@ export const drainLoop: Loop = {
 
     for (const allocation of [...judged, ...migrate]) putAllocation(tx, allocation);
     requestEvaluations(tx, migrate, 'node-drain');
+    for (const node of nodes) noteFailingRelease(tx, node);
     for (const id of completed) completeDrain(tx, nodeById(tx, id));
     return wakeAt;
   },
