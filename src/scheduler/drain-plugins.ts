@@ -1,6 +1,6 @@
 // A storage plugin leaves a draining node last of all, since only it can undo what it has mounted and attached.
 
-import type { Allocation } from '../model/allocation.ts';
+import { type Allocation, isUnknown } from '../model/allocation.ts';
 import { claimRequestsOf } from '../model/csi-claim.ts';
 import { isOverdue } from '../model/csi-obstacle.ts';
 import { pluginOn, runsPlugin, servesAs } from '../model/csi-plugin.ts';
@@ -54,7 +54,7 @@ export function dependencesOn(draining: readonly Node[], unended: readonly Alloc
 /** A node plugin serves its own node. A controller serves every node, and is needed if no other stays behind. */
 export function isServedBy(plugin: Allocation, dependence: Dependence, nodes: readonly Node[]): boolean {
   const { pluginId, nodeId, user, isMounted } = dependence;
-  if (user?.ID === plugin.ID) return false;
+  if (user?.ID === plugin.ID || isUnknown(plugin)) return false;
   if (isMounted && nodeId === plugin.NodeID && servesAs(plugin, 'node', pluginId)) return true;
   // Two controllers that use volumes themselves would wait for each other.
   if (!servesAs(plugin, 'controller', pluginId) || (user && runsPlugin(user))) return false;

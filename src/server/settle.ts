@@ -1,5 +1,5 @@
 import type { Job } from '../jobspec/types.ts';
-import { hasEnded, isLive, isUnknown } from '../model/allocation.ts';
+import { hasEnded, isLive, isUnknown, isWanted } from '../model/allocation.ts';
 import { isOverdue } from '../model/csi-obstacle.ts';
 import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
@@ -43,6 +43,13 @@ const mayUnblock = (tx: Transaction): boolean =>
   tx.changes
     .in(tx.csiClaims)
     .some(({ before, after }) => !before || !after || isOverdue(before) !== isOverdue(after)) ||
+  // A job's own claim stands in its way only until the holder is told to stop, which may be later in the same plan.
+  tx.changes
+    .in(tx.allocations)
+    .some(
+      ({ before, after }) =>
+        before && after && isWanted(before) && !isWanted(after) && tx.csiClaims.has({ allocation: after.ID }),
+    ) ||
   justEnded(tx).length > 0 ||
   // Nobody is evicted for room that is about to come, and this room no longer is.
   tx.changes.in(tx.allocations).some(({ before, after }) => after?.Stuck && !before?.Stuck) ||

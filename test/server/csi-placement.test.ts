@@ -165,6 +165,15 @@ describe('placement', () => {
     expect(rig.unended('web')).toEqual(Array(3).fill(expect.stringContaining('v1 running')));
   });
 
+  test('updates a system job that its volume keeps off the other nodes', async () => {
+    const { rig } = await storageRig();
+    const system = { type: 'system', update: { MaxParallel: 1 } } as const;
+    await rig.run('logs', claiming({ db: {} }, system));
+    await rig.wait('15s');
+    await rig.run('logs', claiming({ db: SHARED }, system));
+    expect(rig.unended('logs')).toEqual(['logs.app[0] v1 running on a', 'logs.app[0] v1 running on b']);
+  });
+
   test('does not let a reader fix the mode ahead of a writer that is placed', async () => {
     const { rig, storage } = await storageRig();
     const writer = { db: { AccessMode: 'multi-node-single-writer' } };

@@ -89,10 +89,12 @@ export const AFTER_EACH_WRITE: Record<string, (write: Write) => Iterable<string>
       const limit = groupOf(successor).Update?.MaxParallel;
       if (!limit || isCanary(successor) || after.ClientStatus === 'unknown') continue;
       // Growth is never limited, and comes with the replacement if a claim has kept it out.
-      const isGrowth = (each) =>
-        groupOf(after).Volumes &&
-        each.CreateIndex === write.changes.index &&
-        !/being updated/.test(write.history.get(each.PreviousAllocation)?.DesiredDescription);
+      const displaces = ({ ID }) =>
+        write.moves.some(
+          ({ before, after }) =>
+            after.NextAllocation === ID && before && isLive(before) && /being updated/.test(after.DesiredDescription),
+        );
+      const isGrowth = (each) => groupOf(after).Volumes && each.CreateIndex === write.changes.index && !displaces(each);
       const onTrial = peersOf(successor, write).filter(
         (each) =>
           !isGrowth(each) &&

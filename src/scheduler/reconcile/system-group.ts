@@ -6,6 +6,7 @@ import { isStuck } from '../../model/stuck.ts';
 import { isCanary } from '../health.ts';
 import { runsToCompletion } from '../job-kinds.ts';
 import { type Change, type Goal, type GroupChanges, keep, type Placement, stop } from './changes.ts';
+import { awaitsClaimsOf } from './claim-order.ts';
 import { awaitsPromotion, canariesFor, isHalted, rollsOut, updateAllowance } from './rollout.ts';
 import {
   byClaim,
@@ -28,7 +29,10 @@ export function reconcileSystemGroup(situation: Situation): GroupChanges {
     reconcileNode(byNode.get(id) ?? [], targets.get(id), situation),
   );
   const outdated = all.filter(replacesRunning);
-  const rest = all.filter((change) => !replacesRunning(change));
+  const others = all.filter((change) => !replacesRunning(change));
+  const holders = outdated.map(({ previous }) => previous);
+  const later = new Set(others.filter((change) => awaitsClaimsOf(holders, change, group.Name)));
+  const rest = others.filter((change) => !later.has(change));
 
   const goal = goalOf(situation, targets, outdated.length);
   const state = deployment?.TaskGroups[group.Name];
@@ -38,7 +42,7 @@ export function reconcileSystemGroup(situation: Situation): GroupChanges {
     (placement, position): Change =>
       position < allowance ? { ...placement, isCanary: isOnTrial } : keep(placement.previous),
   );
-  const changes = [...rest, ...replacements];
+  const changes = [...rest, ...replacements, ...later];
   const suitsNoNode = group.Count > 0 && targets.size === 0 && !allocations.some((each) => isCurrent(each, job));
   return { name: group.Name, changes, goal, suitsNoNode };
 }
