@@ -44,6 +44,8 @@ export const awaitsStorage = (metrics: PlacementMetrics): boolean =>
 export function ruleBehind({ Kind, ID }: StorageFault): string | undefined {
   if (Kind === 'canary')
     return `A canary runs beside the allocation that it replaces, and the two cannot share "${ID}". Set canary = 0.`;
+  if (Kind === 'earlier claim')
+    return `An allocation of the earlier version has "${ID}" in another mode. Stop the job, and then run it.`;
   if (Kind !== 'own claim') return undefined;
-  return `The job's allocations cannot share "${ID}" in these modes. Give each its own volume, or all a multi-node access_mode. If it is the earlier version that stands in the way, stop the job first.`;
+  return `The job's allocations cannot share "${ID}" in these modes. Give each its own volume, or all a multi-node access_mode.`;
 }

@@ -14,8 +14,10 @@ export interface MissingVolume {
 
 /** What to look at, when a CSI volume keeps a group from a node. */
 export interface StorageFault {
-  /** Of claims, `claim` is another job's, and `canary` that of the allocation which a canary would run beside. */
-  readonly Kind: 'missing volume' | 'volume' | 'missing plugin' | 'plugin' | 'limit' | 'claim' | 'own claim' | 'canary';
+  readonly Kind:
+    | ('missing volume' | 'volume' | 'missing plugin' | 'plugin' | 'limit')
+    // Whose it is: another job's, this job's, its earlier version's, or that of the one which a canary would run beside.
+    | ('claim' | 'own claim' | 'earlier claim' | 'canary');
   /** The volume's, or the plugin's. */
   readonly ID: string;
   readonly HolderJobID?: string | undefined;

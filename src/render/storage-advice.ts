@@ -36,6 +36,7 @@ function adviceOn(fault: StorageFault, suggest: Suggest): string[] {
         `See its claims with: ${suggest('volume status', ID)}`,
       ];
     case 'own claim':
+    case 'earlier claim':
     case 'canary':
       return [wrap(printable(ruleBehind(fault) ?? ''), 78, 0)];
   }

@@ -99,7 +99,7 @@ export class CsiDemand {
     };
     const staying = rivals.filter(stays);
     const holder = holderAmong(staying);
-    if (holder) return [heldBy(holder, request, this.#kindOf(holder))];
+    if (holder) return [heldBy(holder, request, this.#kindOf(holder, request))];
     const leaver = holderAmong(rivals);
     if (leaver) return [passing(heldBy(leaver, request, 'volume'), 'claim to be released')];
     // Were this one to claim first, it would fix a mode that keeps the other out for good.
@@ -107,11 +107,14 @@ export class CsiDemand {
     return overtaken ? [passing(heldBy(overtaken, request, 'volume'), 'its writer to claim it')] : [];
   }
 
-  #kindOf({ claimant, standing }: CsiUser): StorageFault['Kind'] {
+  #kindOf(holder: CsiUser, request: ClaimRequest): StorageFault['Kind'] {
+    const { claimant, standing } = holder;
+    const { Name, Count, Update } = this.#group;
     if (standing !== 'staying') return 'volume';
     if (claimant?.JobID !== this.#job.ID) return 'claim';
-    const hasCanaries = (this.#group.Update?.Canary ?? 0) > 0 && !runsOnEveryNode(this.#job);
-    return hasCanaries && this.#group.Count === 1 && claimant.TaskGroup === this.#group.Name ? 'canary' : 'own claim';
+    if (claimant.TaskGroup !== Name) return 'own claim';
+    if (Update?.Canary && Count === 1 && !runsOnEveryNode(this.#job)) return 'canary';
+    return describeUse(holder) === describeUse(request) ? 'own claim' : 'earlier claim';
   }
 
   /** A volume counts once on a node, however many allocations share it. */
