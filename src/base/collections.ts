@@ -36,3 +36,6 @@ export function remember<Key, Value>(map: Map<Key, Value>, key: Key, make: () =>
 /** By key. Nomad's JSON writes an empty map as null. */
 export const sortedEntries = <Value>(record: Readonly<Record<string, Value>> | null | undefined): [string, Value][] =>
   sortBy(Object.entries(record ?? {}), ([key]) => key);
+
+export const pick = <Row, const Key extends keyof Row>(row: Row, ...keys: Key[]): Pick<Row, Key> =>
+  Object.fromEntries(keys.map((key) => [key, row[key]])) as Pick<Row, Key>;

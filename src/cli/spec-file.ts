@@ -7,14 +7,17 @@ import type { Block, Stored, Written } from '../jobspec/fields.ts';
 import { decodeJson } from '../jobspec/from-json.ts';
 import { isObject } from '../jobspec/kinds.ts';
 import { originOf } from '../jobspec/origins.ts';
+import type { Problem } from '../jobspec/problem.ts';
 import { checkFields } from '../jobspec/validate.ts';
-import { under } from '../jobspec/validation/finding.ts';
+import { type Finding, under } from '../jobspec/validation/finding.ts';
 import { formatDiagnostics } from '../render/diagnostics.ts';
 
 /** A kind of file that specifies one record, such as a namespace or a volume. */
 export interface SpecKind<Of extends Block> {
   readonly noun: string;
   readonly schema: Of;
+  /** For what no one field's rule can tell. */
+  check?(spec: Stored<Of>): Finding[];
   /** What to do about a file that is refused. */
   readonly next?: string;
 }
@@ -22,19 +25,15 @@ export interface SpecKind<Of extends Block> {
 export const notASpec = ({ noun, next }: SpecKind<Block>, { name }: SourceFile, why: string): UserError =>
   new UserError(`${name} does not describe a ${noun}.`, { code: 'invalid', why, next });
 
-/** `vet` may refuse the file for a reason that would make its other faults beside the point. */
-export function specFromHcl<Of extends Block>(
-  kind: SpecKind<Of>,
-  file: SourceFile,
-  options: ReadOptions,
-  vet?: (spec: Stored<Of>) => void,
-): Stored<Of> {
+const faultsOf = <Of extends Block>(kind: SpecKind<Of>, spec: Stored<Of>): Problem[] =>
+  under([], [...checkFields(kind.schema, spec), ...(kind.check?.(spec) ?? [])]);
+
+export function specFromHcl<Of extends Block>(kind: SpecKind<Of>, file: SourceFile, options: ReadOptions): Stored<Of> {
   const document = readDocument(file, options);
   const found = [...document.diagnostics];
   const draft = decodeFile(kind.schema, document.body, (diagnostic) => found.push(diagnostic));
   const spec = withDefaults(kind.schema, draft as Partial<Written<Of>>);
-  vet?.(spec);
-  const problems = hasErrors(found) ? [] : under([], checkFields(kind.schema, spec));
+  const problems = hasErrors(found) ? [] : faultsOf(kind, spec);
   found.push(...problems.map(({ path, message }) => errorAt(originOf(draft, path), 'Invalid setting', `${message}.`)));
   if (hasErrors(found)) throw notASpec(kind, file, formatDiagnostics(inFileOrder(found)));
   return spec;
@@ -44,7 +43,7 @@ export function specFromHcl<Of extends Block>(
 export function specFromJson<Of extends Block>(kind: SpecKind<Of>, file: SourceFile): Stored<Of> {
   const { contents, problems } = decodeJson(kind.schema, objectIn(kind, file), { noun: kind.noun, root: [] });
   const spec = withDefaults(kind.schema, contents as Partial<Written<Of>>);
-  const faults = problems.length > 0 ? problems : under([], checkFields(kind.schema, spec));
+  const faults = problems.length > 0 ? problems : faultsOf(kind, spec);
   if (faults.length > 0) throw notASpec(kind, file, faults.map(({ message }) => message).join('\n'));
   return spec;
 }

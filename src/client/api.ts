@@ -21,6 +21,7 @@ export interface Call {
   readonly method?: 'GET' | 'PUT' | 'POST' | 'DELETE';
   readonly query?: Query;
   readonly body?: unknown;
+  readonly headers?: Readonly<Record<string, string | undefined>>;
   readonly signal?: AbortSignal;
 }
 
@@ -187,10 +188,13 @@ export class Api {
 const isNobodyThere = (error: unknown): boolean =>
   ['ENOENT', 'ENOTDIR', 'ECONNREFUSED'].includes(systemCodeOf(error) ?? '');
 
-async function send(options: RequestOptions, { method = 'GET', body, signal }: Call): Promise<IncomingMessage> {
+async function send(
+  options: RequestOptions,
+  { method = 'GET', body, headers, signal }: Call,
+): Promise<IncomingMessage> {
   const { request } = options.protocol === 'https:' ? await import('node:https') : await import('node:http');
   return new Promise((resolve, reject) => {
-    request({ ...options, method, signal }, resolve)
+    request({ ...options, headers: { ...options.headers, ...headers }, method, signal }, resolve)
       .on('error', reject)
       .end(body === undefined ? undefined : JSON.stringify(body));
   });

@@ -1,12 +1,14 @@
 import { UserError } from '../base/errors.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
 import { type CheckResults, declaredIn } from '../model/check.ts';
+import { type CsiVolumeInUse, csiRequestsOf } from '../model/csi-volume.ts';
 import type { AllocationDetails, NodeDetails, Reading } from '../model/details.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { Node } from '../model/node.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { type Api, route } from './api.ts';
 import { allocationsOn } from './nodes.ts';
+import { unless } from './unless.ts';
 
 /** A node that hangs must not keep its status from being shown. */
 const PATIENCE_MS = 5000;
@@ -20,6 +22,24 @@ export const readChecks = (api: Api, { ID, Namespace }: AllocationKey, signal?: 
   api.get(route`/v1/client/allocation/${ID}/checks`, { namespace: Namespace }, signal);
 
 export async function allocationDetails(api: Api, allocation: Allocation): Promise<AllocationDetails> {
+  const [details, csiVolumes] = await Promise.all([
+    detailsByStatus(api, allocation),
+    reading((signal) => csiVolumesOf(api, allocation, signal)),
+  ]);
+  return { ...details, csiVolumes };
+}
+
+async function csiVolumesOf(api: Api, allocation: Allocation, signal: AbortSignal): Promise<CsiVolumeInUse[]> {
+  const volumes = await readEach(csiRequestsOf(allocation), ({ Source }) =>
+    unless(
+      'not-found',
+      api.get<CsiVolumeInUse>(route`/v1/volume/csi/${Source}`, { namespace: allocation.Namespace }, signal),
+    ),
+  );
+  return volumes.flatMap((volume) => volume ?? []);
+}
+
+async function detailsByStatus(api: Api, allocation: Allocation): Promise<AllocationDetails> {
   const { ClientStatus, FollowupEvalID, NextAllocation, Namespace: namespace } = allocation;
   if (ClientStatus !== 'running') {
     if (!FollowupEvalID || NextAllocation) return { allocation };

@@ -80,6 +80,11 @@ export class ApiRequest {
     return this.query.get(name) || undefined;
   }
 
+  /** The name is in lower case. */
+  header(name: string): string | undefined {
+    return Buffer.from(String(this.#incoming.headers[name] ?? ''), 'latin1').toString() || undefined;
+  }
+
   required(name: string): string {
     const text = this.text(name);
     if (text === undefined) throw new UserError(`"${name}" must be given`, { code: 'invalid' });

@@ -1,16 +1,14 @@
 // What the API shows of the stored records.
 
-import { mapValues, sumBy } from '../base/collections.ts';
+import { mapValues, pick, sumBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { AllocatedResources, AllocatedTaskResources } from '../model/allocated-resources.ts';
 import type { Allocation, AllocationStub } from '../model/allocation.ts';
+import { stubOf } from '../model/allocation-stub.ts';
 import type { JobStub, JobSummary } from '../model/job-summary.ts';
-import { liveHealthOf, withLiveHealth } from '../model/live-health.ts';
+import { withLiveHealth } from '../model/live-health.ts';
 import type { Node, NodeStub } from '../model/node.ts';
 import type { ApiRequest } from './request.ts';
-
-const pick = <Row, const Key extends keyof Row>(row: Row, ...keys: Key[]): Pick<Row, Key> =>
-  Object.fromEntries(keys.map((key) => [key, row[key]])) as Pick<Row, Key>;
 
 export const jobStub = (job: Job, summary: JobSummary, request: ApiRequest): JobStub => ({
   ...pick(job, 'ID', 'ParentID', 'Name', 'Namespace', 'NodePool', 'Datacenters', 'Type', 'Priority', 'Multiregion'),
@@ -31,31 +29,9 @@ export const nodeStub = (node: Node, request: ApiRequest): NodeStub => ({
   ...(request.flag('resources') && pick(node, 'NodeResources', 'ReservedResources')),
 });
 
-const NO_TRANSITION = {
-  Migrate: null,
-  Reschedule: null,
-  ForceReschedule: null,
-  NoShutdownDelay: null,
-  MigrateDisablePlacement: null,
-};
-
 export const allocationStub = (allocation: Allocation, request: ApiRequest): AllocationStub => ({
-  ...pick(allocation, 'ID', 'Name', 'Namespace', 'JobID', 'TaskGroup', 'EvalID', 'NodeID', 'NodeName'),
-  ...pick(allocation, 'DesiredStatus', 'ClientStatus', 'CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'),
-  ...pick(allocation, 'Stuck', 'Waiting'),
-  Health: liveHealthOf(allocation),
-  JobType: allocation.Job.Type,
-  JobVersion: allocation.Job.Version,
-  DesiredDescription: allocation.DesiredDescription ?? '',
-  DesiredTransition: { ...NO_TRANSITION, ...allocation.DesiredTransition },
-  ClientDescription: allocation.ClientDescription ?? '',
-  TaskStates: request.flag('task_states') === false ? null : (allocation.TaskStates ?? null),
-  DeploymentStatus: allocation.DeploymentStatus ?? null,
-  NextAllocation: allocation.NextAllocation ?? '',
-  RescheduleTracker: allocation.RescheduleTracker ?? null,
-  FollowupEvalID: allocation.FollowupEvalID ?? '',
-  PreemptedAllocations: allocation.PreemptedAllocations ?? null,
-  PreemptedByAllocation: allocation.PreemptedByAllocation ?? '',
+  ...stubOf(allocation),
+  ...(request.flag('task_states') === false && { TaskStates: null }),
   ...(request.flag('resources') && pick(allocation, 'AllocatedResources')),
 });
 

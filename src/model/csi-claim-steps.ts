@@ -40,7 +40,7 @@ export const isAttached = ({ Stage, PublishContext }: CsiClaim): boolean =>
   PublishContext !== null && Stage !== 'detaching';
 
 /** What has yet to happen to it, and why that last failed. Undefined if nothing has to. */
-export function describeProgress({ Stage, NodeName, Failure }: CsiClaim): string | undefined {
+export function describeProgress({ Stage, NodeName, Failure }: Omit<CsiClaim, 'PublishContext'>): string | undefined {
   const pending: Partial<Record<ClaimStage, string>> = {
     attaching: `it has yet to be attached to ${NodeName}`,
     unmounting: `${NodeName} has yet to unmount it`,

@@ -2,6 +2,7 @@ import type { Nanos } from '../base/time.ts';
 import type { Job, TaskGroup, Volume } from '../jobspec/types.ts';
 import { type Allocation, type AllocationStub, allocationIndex, groupOf } from './allocation.ts';
 import type { MountOptions, StoredAt, Topology } from './csi-calls.ts';
+import type { CsiClaim } from './csi-claim.ts';
 import { type Capability, sourceFor } from './host-volume.ts';
 import type { Indexed, StringMap } from './record.ts';
 
@@ -47,10 +48,12 @@ export interface CsiVolumeSpec extends CsiVolumeKey, StoredAt {
 
 /** The record. Its secrets and mount flags are sealed beside it: see server/csi-secrets.ts. */
 export interface CsiVolume extends Omit<CsiVolumeSpec, 'Secrets' | 'MountOptions'>, Indexed {
-  readonly MountOptions: Pick<MountOptions, 'FSType'> | null;
+  readonly MountOptions: { readonly FSType: string; readonly HasFlags: boolean } | null;
   readonly Capacity: number;
   /** A node in any one of these can reach it. With none, every node can. */
   readonly Topologies: readonly Topology[] | null;
+  /** Not Nomad's: set while its plugin may be deleting it, so that nothing claims it. It outlasts a crash. */
+  readonly Deleting?: true;
   readonly CreateTime: Nanos;
   readonly ModifyTime: Nanos;
 }
@@ -67,24 +70,32 @@ export interface CsiVolumeStanding {
   /** These two are those of its present claims. */
   readonly AccessMode: string;
   readonly AttachmentMode: string;
-}
-
-export const CSI_STUB_FIELDS = [
-  ...(['ID', 'Namespace', 'Name', 'ExternalID', 'PluginID', 'Topologies'] as const),
-  ...(['CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'] as const),
-];
-
-/** A row of the volume list. A folder's `ExternalID` is its path. */
-export interface CsiVolumeStub extends Pick<CsiVolume, (typeof CSI_STUB_FIELDS)[number]>, CsiVolumeStanding {
   readonly CurrentReaders: number;
   readonly CurrentWriters: number;
 }
 
-/** One volume, as the API shows it. */
-export interface CsiVolumeInUse extends CsiVolume, CsiVolumeStanding {
+export const CSI_STUB_FIELDS = [
+  ...(['ID', 'Namespace', 'Name', 'ExternalID', 'Topologies', 'AccessMode', 'AttachmentMode'] as const),
+  ...(['CurrentReaders', 'CurrentWriters', 'Schedulable', 'PluginID', 'Provider', 'ControllerRequired'] as const),
+  ...(['ControllersHealthy', 'ControllersExpected', 'NodesHealthy', 'NodesExpected'] as const),
+  ...(['CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'] as const),
+];
+
+/** A row of the volume list. */
+export type CsiVolumeStub = Pick<CsiVolumeInUse, (typeof CSI_STUB_FIELDS)[number]>;
+
+/** What the API shows in place of a volume's mount flags. */
+export const REDACTED = '[REDACTED]';
+
+/** One volume, as the API shows it. A folder's `ExternalID` is its path. */
+export interface CsiVolumeInUse extends Omit<CsiVolume, 'MountOptions'>, CsiVolumeStanding {
   readonly MountOptions: MountOptions | null;
+  readonly Secrets: null;
   readonly ProviderVersion: string;
+  /** Those that hold a claim. Ours also lists those that wait for one. */
   readonly Allocations: readonly AllocationStub[] | null;
+  /** Not Nomad's. The oldest first. */
+  readonly Claims?: readonly Omit<CsiClaim, 'PublishContext'>[];
 }
 
 export const isFolder = ({ PluginID }: Pick<CsiVolume, 'PluginID'>): boolean => PluginID === FOLDER_PLUGIN;

@@ -1,5 +1,6 @@
 import type { Allocation } from './allocation.ts';
 import type { CheckResults } from './check.ts';
+import type { CsiVolumeInUse } from './csi-volume.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { Node } from './node.ts';
 import type { AllocationUsage, HostUsage } from './usage.ts';
@@ -15,6 +16,8 @@ export interface AllocationDetails {
   readonly followUp?: Reading<Evaluation>;
   readonly usage?: Reading<AllocationUsage>;
   readonly checks?: Reading<CheckResults>;
+  /** Those of its volumes that are still registered. */
+  readonly csiVolumes?: Reading<readonly CsiVolumeInUse[]>;
 }
 
 /** What `node status` shows of one node. */

@@ -1,6 +1,7 @@
 import type { Job } from '../jobspec/types.ts';
 import type { AclPolicy, AclRole, AclToken } from './acl.ts';
 import type { AllocationRecord } from './allocation.ts';
+import type { CsiVolumeInUse } from './csi-volume.ts';
 import type { Deployment } from './deployment.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { HostVolume } from './host-volume.ts';
@@ -16,6 +17,7 @@ export interface TopicRecords {
   readonly Node: Node;
   readonly Service: ServiceRegistration;
   readonly HostVolume: HostVolume;
+  readonly CSIVolume: CsiVolumeInUse;
   readonly ACLPolicy: AclPolicy;
   readonly ACLRole: AclRole;
   /** Its `SecretID` is empty. */
@@ -33,7 +35,9 @@ export interface ClusterEvent {
   readonly Namespace: string;
   readonly Index: number;
   /** Holds the record under its topic's name, or as `Volume`. A job that was purged also has `Deleted`. */
-  readonly Payload: Partial<Omit<TopicRecords, 'HostVolume'> & { readonly Volume: HostVolume }> & {
+  readonly Payload: Partial<
+    Omit<TopicRecords, 'HostVolume' | 'CSIVolume'> & { readonly Volume: HostVolume | CsiVolumeInUse }
+  > & {
     readonly Deleted?: boolean;
   };
 }

@@ -8,6 +8,7 @@ import { attemptsOf } from '../scheduler/reschedule.ts';
 import { formatAddress } from './address.ts';
 import { formatId, formatWhen, type View } from './allocations.ts';
 import { formatCheckTable } from './checks.ts';
+import { formatCsiRequests } from './csi-volumes.ts';
 import { formatConcerns } from './health.ts';
 import { type Cell, fields, paragraphs, printable, section, table } from './layout.ts';
 import { formatPlacementMetrics, formatScores } from './placement.ts';
@@ -44,6 +45,7 @@ export function formatAllocationStatus(details: AllocationDetails, view: Allocat
   return paragraphs(
     formatBasics(details, view),
     formatAddresses(allocation),
+    formatCsiRequests(details),
     formatCheckTable(checks?.value ?? null),
     formatConcerns(allocation.Health, view.now),
     ...tasksOf(allocation).map((task) =>
@@ -56,6 +58,7 @@ export function formatAllocationStatus(details: AllocationDetails, view: Allocat
       section('Placement Metrics', [formatPlacementMetrics(Metrics), formatScores(Metrics)].filter(Boolean).join('\n')),
     formatMissing('resource use', usage),
     formatMissing('checks', checks),
+    formatMissing('CSI volumes', details.csiVolumes),
     formatFailure(allocation, view),
   );
 }

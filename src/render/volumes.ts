@@ -1,6 +1,7 @@
 import { sortBy } from '../base/collections.ts';
 import { type NodeVerdict, volumeWanted } from '../model/explanation.ts';
 import {
+  type Capability,
   DEFAULT_CAPABILITY,
   type HostVolumeInUse,
   type HostVolumeStub,
@@ -50,14 +51,17 @@ export const formatHostVolume = ({ Allocations, ...volume }: HostVolumeInUse, vi
       State: volume.State,
       'Host Path': printable(volume.HostPath),
     }),
-    section(
-      'Capabilities',
-      table(volume.RequestedCapabilities ?? [], [
-        { title: 'Access Mode', cell: ({ AccessMode }) => AccessMode },
-        { title: 'Attachment Mode', cell: ({ AttachmentMode }) => AttachmentMode },
-      ]),
-    ),
+    formatCapabilities(volume.RequestedCapabilities),
     formatUsers(Allocations, view),
+  );
+
+export const formatCapabilities = (capabilities: readonly Capability[] | null): string =>
+  section(
+    'Capabilities',
+    table(capabilities ?? [], [
+      { title: 'Access Mode', cell: ({ AccessMode }) => AccessMode },
+      { title: 'Attachment Mode', cell: ({ AttachmentMode }) => AttachmentMode },
+    ]),
   );
 
 export const formatUsers = (users: HostVolumeInUse['Allocations'], view: VolumesView): string | false =>

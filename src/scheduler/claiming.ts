@@ -30,6 +30,7 @@ export function claimingOf(allocation: Allocation, view: ClaimView): Claiming {
     const { VolumeID: Volume, AccessMode, AttachmentMode } = request;
     const volume = view.volume(Volume);
     if (!volume) return waiting({ For: 'storage', Volume, Reason: 'it is not registered' });
+    if (volume.Deleting) return waiting({ For: 'storage', Volume, Reason: 'it is being deleted' });
     const holders = view.claimsOn(Volume);
     const own = holders.find(({ AllocID }) => AllocID === allocation.ID);
     const refusal = own ? undefined : refusalOf(request, volume, holders);

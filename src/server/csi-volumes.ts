@@ -5,7 +5,6 @@ import { UNSTORED } from '../model/record.ts';
 import { csiFolderOf } from '../model/site.ts';
 import type { State, StoredCsiVolume } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
-import { assertNoUsers, filesAreLeft, type VolumeFolders } from './host-volumes.ts';
 import { found } from './lookups.ts';
 import { assertNamespaceExists } from './namespace-lookups.ts';
 import type { Server } from './server.ts';
@@ -43,17 +42,15 @@ export function ensureFolderVolume(tx: Transaction, { Namespace, ID }: CsiVolume
 }
 
 /** A path is not stored, so that a copy of the home never touches the data of the original. */
-export const withFolder = ({ options }: Server, volume: CsiVolume): CsiVolume => ({
-  ...volume,
-  ExternalID: csiFolderOf(options.volumesFolder, volume),
-});
+export const folderOf = ({ options }: Server, volume: CsiVolumeKey): string =>
+  csiFolderOf(options.volumesFolder, volume);
 
 /** Those that the allocation asks for, as its node is to mount them. */
 export const csiFoldersFor = (server: Server, allocation: Allocation): NodeVolume[] =>
   csiRequestsOf(allocation).flatMap(({ Source }): NodeVolume | [] => {
     const volume = server.state.csiVolumes.get(csiVolumeKey({ Namespace: allocation.Namespace, ID: Source }));
     if (!volume) return [];
-    return { ID: '', Name: Source, Path: withFolder(server, volume).ExternalID, ReadOnly: false, Supplied: true };
+    return { ID: '', Name: Source, Path: folderOf(server, volume), ReadOnly: false, Supplied: true };
   });
 
 /** Those that have not ended: one that was told to stop may still write. */
@@ -63,18 +60,16 @@ export const usersOfCsiVolume = (state: State, { Namespace, ID }: CsiVolumeKey):
     .map((stored) => withJob(state, stored))
     .filter((allocation) => csiRequestsOf(allocation).some(({ Source }) => Source === ID));
 
-/** Forgets the volume and leaves its folder, which a later one of the same id takes over. Gives the write's index. */
-export const deregisterCsiVolume = (server: Server, key: CsiVolumeKey): Promise<number> =>
-  server.write('CSIVolumeDeregistered', (tx) => {
-    const volume = csiVolumeByKey(tx, key);
-    assertNoUsers(tx, volume.ID, usersOfCsiVolume(tx, volume), 'be removed');
-    tx.csiVolumes.delete(volume);
-    return tx.index;
-  });
-
-/** The folder goes too, once nothing can be placed on it. Gives the index of the write. */
-export async function deleteCsiVolume(server: Server, folders: VolumeFolders, key: CsiVolumeKey): Promise<number> {
-  const index = await deregisterCsiVolume(server, key);
-  await folders.removeCsi(key).catch(filesAreLeft(key.ID, csiFolderOf(server.options.volumesFolder, key)));
-  return index;
-}
+/** Another record of the same storage, in any namespace. */
+export const aliasOf = (
+  state: State,
+  volume: CsiVolumeKey & Pick<CsiVolume, 'PluginID' | 'ExternalID'>,
+): CsiVolume | undefined =>
+  state.csiVolumes
+    .find()
+    .find(
+      (other) =>
+        other.PluginID === volume.PluginID &&
+        other.ExternalID === volume.ExternalID &&
+        csiVolumeKey(other) !== csiVolumeKey(volume),
+    );

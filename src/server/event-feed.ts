@@ -1,9 +1,12 @@
+import { claimedVolumeKey } from '../model/csi-claim.ts';
+import { csiVolumeKey } from '../model/csi-volume.ts';
 import type { ClusterEvent, Topic, TopicRecords } from '../model/event.ts';
 import { withLiveHealth } from '../model/live-health.ts';
 import type { Changes } from '../state/changes.ts';
-import type { Store } from '../state/store.ts';
 import type { ReadableTable } from '../state/table.ts';
-import type { State } from '../state/tables.ts';
+import type { State, StoredCsiVolume } from '../state/tables.ts';
+import { shownVolume } from './csi-volume-view.ts';
+import type { Server } from './server.ts';
 
 export interface EventsOfWrite {
   readonly Index: number;
@@ -19,8 +22,13 @@ export class EventFeed {
   #eventCount = 0;
   #droppedUpTo = 0;
 
-  constructor(store: Store) {
-    store.subscribe((changes) => this.#append({ Index: changes.index, Events: eventsOf(changes, store.state) }));
+  constructor(server: Server) {
+    server.subscribe((changes) =>
+      this.#append({
+        Index: changes.index,
+        Events: [...eventsOf(changes, server.state), ...csiEventsOf(changes, server)],
+      }),
+    );
   }
 
   /** The index after which nothing is missing. */
@@ -86,6 +94,27 @@ function eventsOf(changes: Changes, state: State): ClusterEvent[] {
       (token) => ({ ...token, SecretID: '' }),
     ),
   ];
+}
+
+/** A change to a volume's claims is one to the volume. */
+function csiEventsOf(changes: Changes, server: Server): ClusterEvent[] {
+  const { csiVolumes, csiClaims } = server.state;
+  const news = new Map<string, readonly [type: string, volume: StoredCsiVolume]>();
+  const note = (type: string, volume: StoredCsiVolume | undefined): unknown =>
+    volume && news.set(csiVolumeKey(volume), [type, volume]);
+  for (const claim of changes.in(csiClaims).flatMap(({ before, after }) => after ?? before ?? []))
+    note('CSIVolumeClaim', csiVolumes.get(claimedVolumeKey(claim)));
+  for (const { before, after } of changes.in(csiVolumes))
+    note(after ? 'CSIVolumeRegistered' : 'CSIVolumeDeregistered', after ?? before);
+  return [...news.values()].map(([Type, volume]) => ({
+    Topic: 'CSIVolume',
+    Type,
+    Key: volume.ID,
+    FilterKeys: [volume.ID, volume.Name, volume.PluginID],
+    Namespace: volume.Namespace,
+    Index: changes.index,
+    Payload: { Volume: shownVolume(server, volume) },
+  }));
 }
 
 function keyOf(record: TopicRecords[Topic]): string {

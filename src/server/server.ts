@@ -63,7 +63,7 @@ export class Server {
     this.#store = store;
     this.state = store.state;
     this.options = options;
-    this.events = new EventFeed(store);
+    this.events = new EventFeed(this);
     this.signer = new Signer(options.keyring);
   }
 

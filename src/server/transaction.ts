@@ -31,6 +31,7 @@ export type Cause =
   | 'NodePoolDeleted'
   | 'HostVolumeRegistered'
   | 'HostVolumeDeleted'
+  | 'CSIVolumeRegistered'
   | 'CSIVolumeDeregistered'
   | 'CSIVolumeClaim'
   | 'NodeEligibility'

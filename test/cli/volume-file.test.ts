@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { volumeFrom } from '../../src/cli/volume-file.ts';
 
-const read = (text: string) => volumeFrom({ name: 'v.hcl', text });
+const read = (text: string) => volumeFrom({ name: 'v.hcl', text }).spec;
 const HEAD = 'type = "host"\nname = "data"\n';
 
 test('sizes, parameters and constraints are read as Nomad reads them', () => {
@@ -26,7 +26,6 @@ test.each([
   [`${HEAD}capability {\naccess_mode = "rw"\nattachment_mode = "file-system"\n}`, /Unknown access_mode/],
   ['name = "data"', /must say type = "host"/],
   ['type = "host"', /needs a name/],
-  ['type = "csi"\nexternal_id = "vol-1"', /CSI volumes are not supported/],
   ['type = "host', /v\.hcl does not describe a volume/],
 ])('%j is refused with its cause', (text, cause) => {
   expect(() => read(text)).toThrow(expect.objectContaining({ fullText: expect.stringMatching(cause) }));

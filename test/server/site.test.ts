@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { deregisterCsiVolume } from '../../src/server/csi-volumes.ts';
+import { deregisterCsiVolume } from '../../src/server/csi-removal.ts';
 import { startDrain } from '../../src/server/drains.ts';
 import { planJob, stopJob } from '../../src/server/jobs.ts';
 import { addLocalNode, localNodesOf } from '../../src/server/local-nodes.ts';
@@ -141,6 +141,7 @@ describe('a host volume', () => {
 });
 
 describe('a CSI volume', () => {
+  const gently = { force: false, signal: new AbortController().signal };
   const csi = { Type: 'csi', AccessMode: 'multi-node-multi-writer', AttachmentMode: 'file-system' };
   const key = (ID: string, Namespace = 'default') => ({ Namespace, ID });
 
@@ -161,9 +162,9 @@ describe('a CSI volume', () => {
     await rig.add({ CSIVolumes: [key('data')] });
     await rig.run('db', using(csi, { type: 'system' }));
     for (const node of ['a', 'b']) expect(rig.assigned(node)[0].csiVolumes[0].Path).toBe('/volumes/csi/default/data');
-    await expect(deregisterCsiVolume(rig.server, key('data'))).rejects.toThrow('in use');
+    await expect(deregisterCsiVolume(rig.server, key('data'), gently)).rejects.toThrow('in use');
     await rig.settled(stopJob(rig.server, keyOf('db'), {}));
-    await deregisterCsiVolume(rig.server, key('data'));
+    await deregisterCsiVolume(rig.server, key('data'), gently);
     expect(rig.state.csiVolumes.find()).toEqual([]);
   });
 

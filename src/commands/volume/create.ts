@@ -1,13 +1,17 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import type { VolumeFile } from '../../cli/volume-file.ts';
 import { changeFlags } from '../../cli/volume-flags.ts';
+import { submitCsiVolume } from '../../client/csi-volumes.ts';
 import { submitHostVolume, whenReady } from '../../client/volumes.ts';
+import type { CsiVolumeSpec } from '../../model/csi-volume.ts';
 import { DEFAULT_CAPABILITY, HOST_ACCESS_MODES, type HostVolumeSpec, MKDIR_PLUGIN } from '../../model/host-volume.ts';
+import { formatVolumeWarnings } from '../../render/csi-volumes.ts';
 import { printable } from '../../render/layout.ts';
 
 export default class VolumeCreate extends ApiCommand<typeof VolumeCreate> {
-  static override summary = 'Make a host volume: a folder on one node that outlasts jobs';
+  static override summary = 'Make a volume: a folder on one node, or storage from a CSI plugin';
   static override description = 'Give a file, as "volume init" writes, or just a -name for a plain folder.';
   static override examples = [
     '<%= config.bin %> volume create -name data',
@@ -31,7 +35,9 @@ export default class VolumeCreate extends ApiCommand<typeof VolumeCreate> {
 
   async run(): Promise<void> {
     const { flags } = this.input;
-    const volume = await submitHostVolume(this.api, 'create', await this.#spec(), flags);
+    const { type, spec } = await this.#wanted();
+    if (type === 'csi') return this.#createCsi(spec);
+    const volume = await submitHostVolume(this.api, 'create', spec, flags);
     this.print(`Created host volume ${printable(volume.Name)} with ID ${volume.ID}`);
     if (flags.detach) return;
     await whenReady(this.api, volume);
@@ -39,12 +45,22 @@ export default class VolumeCreate extends ApiCommand<typeof VolumeCreate> {
     this.print(printable(`Volume "${volume.Name}" ready at ${volume.HostPath}${node}`));
   }
 
-  async #spec(): Promise<Partial<HostVolumeSpec>> {
+  async #createCsi(spec: CsiVolumeSpec): Promise<void> {
+    const { Volumes, Warnings } = await submitCsiVolume(this.api, 'create', spec, this.input.flags);
+    if (Warnings) this.note(formatVolumeWarnings(Warnings));
+    for (const { ID, ExternalID } of Volumes ?? [])
+      this.print(printable(`Created external volume ${ExternalID} with ID ${ID}`));
+  }
+
+  async #wanted(): Promise<VolumeFile | { type: 'host'; spec: Partial<HostVolumeSpec> }> {
     const { args, flags } = this.input;
     if ((args.file === undefined) === (flags.name === undefined))
       throw new UserError('Give either a volume file or -name.', { code: 'invalid' });
     if (args.file !== undefined) return (await import('../../cli/volume-file.ts')).readVolumeFile(args.file);
     const RequestedCapabilities = flags['access-mode']?.map((AccessMode) => ({ ...DEFAULT_CAPABILITY, AccessMode }));
-    return { Name: flags.name, NodeID: flags.node, PluginID: MKDIR_PLUGIN, RequestedCapabilities };
+    return {
+      type: 'host',
+      spec: { Name: flags.name, NodeID: flags.node, PluginID: MKDIR_PLUGIN, RequestedCapabilities },
+    };
   }
 }

@@ -1,9 +1,12 @@
 import { Args, Flags } from '@oclif/core';
+import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { parseAssignments } from '../../cli/assignments.ts';
 import { yesFlag } from '../../cli/common-inputs.ts';
 import { canAsk, confirm } from '../../cli/prompt.ts';
 import { typeFlag } from '../../cli/volume-flags.ts';
 import { route } from '../../client/api.ts';
+import { deleteCsiVolume } from '../../client/csi-volumes.ts';
 import { resolveVolume } from '../../client/resolve-volume.ts';
 import { printable } from '../../render/layout.ts';
 
@@ -15,23 +18,38 @@ export default class VolumeDelete extends ApiCommand<typeof VolumeDelete> {
   static override args = { volume: Args.string({ required: true, description: 'A name, or the start of an id' }) };
   static override flags = {
     type: typeFlag,
-    force: Flags.boolean({ summary: 'On Nomad, forget it even though its node is gone' }),
+    force: Flags.boolean({ summary: 'On Nomad, forget a host volume even though its node is gone' }),
+    secret: Flags.string({
+      summary: "For a CSI volume's plugin, beside the volume's own secrets",
+      helpValue: 'KEY=VALUE',
+      multiple: true,
+      multipleNonGreedy: true,
+    }),
     yes: yesFlag,
   };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const { record, isExact } = await resolveVolume(this.api, args.volume, flags.type);
+    const secrets = parseAssignments('secret', flags.secret ?? []);
+    if (record.Type === 'host' && flags.secret)
+      throw new UserError('-secret is only for CSI volumes.', { code: 'invalid' });
+    if (record.Type === 'csi' && flags.force) {
+      throw new UserError('-force is only for host volumes.', {
+        code: 'invalid',
+        next: `Forget a CSI volume, and leave its data, with: ${this.suggestFor(record)('volume deregister', ['-force'], record.ID)}`,
+      });
+    }
     const losesData = record.PluginID !== '';
     const question = `Delete volume "${printable(record.Name)}" (${record.Type === 'csi' ? 'CSI' : record.ID})${losesData ? ' and all its data' : ''}?`;
     // A script that names it exactly is not asked, as with Nomad.
     if (!isExact || (losesData && canAsk())) await confirm(question, flags);
-    const path =
-      record.Type === 'csi' ? route`/v1/volume/csi/${record.ID}/delete` : route`/v1/volume/host/${record.ID}`;
-    await this.api.delete(path, {
-      namespace: record.Namespace,
-      force: flags.force || undefined,
-    });
+    if (record.Type === 'csi') await deleteCsiVolume(this.api, record, secrets);
+    else
+      await this.api.delete(route`/v1/volume/host/${record.ID}`, {
+        namespace: record.Namespace,
+        force: flags.force || undefined,
+      });
     this.print(`Successfully deleted volume "${printable(record.ID)}"!`);
   }
 }

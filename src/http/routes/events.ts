@@ -37,6 +37,7 @@ const READERS: Readonly<Record<Topic, Readers>> = {
   Service: { need: toListWhere('"read-job"', readsServices), holds: readsServices },
   Node: { need: onNodes('read'), holds: (rights) => rights.level('node', 'read') },
   HostVolume: { need: toList('host-volume-read'), holds: holding('host-volume-read') },
+  CSIVolume: { need: toList('csi-read-volume'), holds: holding('csi-read-volume') },
   ACLPolicy: OF_ACLS,
   ACLRole: OF_ACLS,
   ACLToken: OF_ACLS,

@@ -12,7 +12,7 @@ export const ephemeralDisk = block({
   }),
 });
 
-const mountOptions = block({
+export const mountOptions = block({
   FSType: attr('fs_type', text),
   MountFlags: attr('mount_flags', textList),
 });

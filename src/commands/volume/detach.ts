@@ -1,0 +1,36 @@
+import { Args } from '@oclif/core';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { route } from '../../client/api.ts';
+import { resolveNode } from '../../client/resolve.ts';
+import { resolveVolume } from '../../client/resolve-volume.ts';
+import { readCsiVolume } from '../../client/volumes.ts';
+import type { CsiVolumeKey } from '../../model/csi-volume.ts';
+import { printable } from '../../render/layout.ts';
+
+export default class VolumeDetach extends ApiCommand<typeof VolumeDetach> {
+  static override summary = 'Detach a CSI volume from a node on which nothing uses it any longer';
+  static override description = 'That happens by itself. This tries again at once, and says what the plugin answers.';
+  static override examples = ['<%= config.bin %> volume detach postgres node-2'];
+  static override args = {
+    volume: Args.string({ required: true, description: 'An id, or the start of one' }),
+    node: Args.string({ required: true, description: 'A name, or the start of an id' }),
+  };
+
+  async run(): Promise<void> {
+    const { args } = this.input;
+    const { record } = await resolveVolume(this.api, args.volume, 'csi');
+    const node = await this.#nodeId(record, args.node);
+    await this.api.delete(route`/v1/volume/csi/${record.ID}/detach`, { namespace: record.Namespace, node });
+    this.print(printable(`Volume "${record.ID}" is detached from node ${args.node}`));
+  }
+
+  /** A node that was removed is known only to the volume's claims. */
+  async #nodeId(volume: CsiVolumeKey, wanted: string): Promise<string> {
+    const { Claims, Allocations } = await readCsiVolume(this.api, volume);
+    const named = [...(Claims ?? []), ...(Allocations ?? [])].filter(
+      ({ NodeID, NodeName }) => NodeName === wanted || NodeID.startsWith(wanted),
+    );
+    const [only, another] = new Set(named.map(({ NodeID }) => NodeID));
+    return only && !another ? only : (await resolveNode(this.api, wanted)).record.ID;
+  }
+}
