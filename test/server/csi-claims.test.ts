@@ -144,6 +144,20 @@ describe('granting', () => {
     expect([storage.stages(), [...storage.attached]]).toEqual([['db on a: unmounting'], ['db a']]);
   });
 
+  test('a volume that is being deleted is not claimed, even by an allocation that was placed before', async () => {
+    const { rig, storage } = await storageRig();
+    await storage.addVolume('doomed', {});
+    await rig.run('web', on('a'));
+    const [first] = rig.allocations('web');
+    rig.behaviour.lingers = () => true;
+    await rig.run('web', claiming({ doomed: {} }, on('a')));
+    await storage.addVolume('doomed', { Deleting: true });
+    await rig.settled(rig.nodes.get('a').report(first, 'complete'));
+    expect([waitOf(rig, 'web'), storage.stages()]).toEqual(['Waiting for volume "doomed": it is being deleted', []]);
+    await storage.addVolume('doomed', { Deleting: undefined });
+    expect(rig.unended('web')).toEqual(['web.app[0] v1 running on a']);
+  });
+
   test("a node's allocations share one attachment, which goes with the last", async () => {
     const { rig, storage } = await storageRig();
     await rig.run('web', claiming({ db: SHARED }, { count: 2, ...on('a') }));
