@@ -1,5 +1,12 @@
 import type { Allocation } from '../model/allocation.ts';
-import { type CsiVolume, type CsiVolumeKey, csiRequestsOf, csiVolumeKey, FOLDER_PLUGIN } from '../model/csi-volume.ts';
+import {
+  type CsiVolume,
+  type CsiVolumeKey,
+  csiRequestsOf,
+  csiVolumeKey,
+  FOLDER_PLUGIN,
+  isFolder,
+} from '../model/csi-volume.ts';
 import type { NodeVolume } from '../model/host-volume.ts';
 import { UNSTORED } from '../model/record.ts';
 import { csiFolderOf } from '../model/site.ts';
@@ -45,11 +52,11 @@ export function ensureFolderVolume(tx: Transaction, { Namespace, ID }: CsiVolume
 export const folderOf = ({ options }: Server, volume: CsiVolumeKey): string =>
   csiFolderOf(options.volumesFolder, volume);
 
-/** Those that the allocation asks for, as its node is to mount them. */
+/** The folders among the allocation's volumes, as its node is to mount them. A plugin's come as grants. */
 export const csiFoldersFor = (server: Server, allocation: Allocation): NodeVolume[] =>
   csiRequestsOf(allocation).flatMap(({ Source }): NodeVolume | [] => {
     const volume = server.state.csiVolumes.get(csiVolumeKey({ Namespace: allocation.Namespace, ID: Source }));
-    if (!volume) return [];
+    if (!volume || !isFolder(volume)) return [];
     return { ID: '', Name: Source, Path: folderOf(server, volume), ReadOnly: false, Supplied: true };
   });
 
