@@ -43,4 +43,4 @@ export const storedAt = (server: Server, volume: StoredCsiVolume): StoredAt => (
 
 /** The volume's own, with their flags. A job's `mount_options` take precedence, field by field. */
 export const mountOptionsOf = (server: Server, volume: StoredCsiVolume): MountOptions | null =>
-  volume.MountOptions && { ...volume.MountOptions, MountFlags: confidentialOf(server, volume).MountFlags };
+  volume.MountOptions && { FSType: volume.MountOptions.FSType, MountFlags: confidentialOf(server, volume).MountFlags };

@@ -68,7 +68,7 @@ const withoutSocket = (handle) => (signature, body, token) =>
   });
 
 test('each token is refused where Nomad refuses it', { timeout: 60_000 }, async () => {
-  const { handle, owner } = await guardedApi({ sharesHostAccess: true });
+  const { handle, owner } = await guardedApi({ sharesHostAccess: true, nodeAccess: () => undefined });
   expect(await survey(withoutSocket(handle), owner.secret, '/data')).toEqual({
     ...nomadsAnswers,
     'GET metrics': 'management agent:read agent:write',
