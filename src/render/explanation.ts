@@ -89,15 +89,19 @@ const CONSUL_ADVICE = [
 const remedies = (explanation: Explanation, advisor: Advisor): string[] =>
   explanation.Groups.some(({ Nodes }) => missesConsul(Nodes))
     ? CONSUL_ADVICE
-    : [...roomAdvice(explanation, advisor), ...(advisor.cure ? [advisor.cure] : volumesAdvice(explanation, advisor))];
+    : [
+        ...roomAdvice(explanation, advisor),
+        ...volumesAdvice(explanation, advisor),
+        ...(advisor.cure ? [advisor.cure] : []),
+      ];
 
-const volumesAdvice = ({ Groups }: Explanation, { suggest }: Advisor): Set<string> =>
-  new Set(
-    Groups.filter(isUnplaceable).flatMap(({ Nodes }) => [
-      ...volumeAdvice(Nodes, suggest),
-      ...storageAdvice(Nodes, suggest),
-    ]),
-  );
+function volumesAdvice({ Groups }: Explanation, { suggest, cure }: Advisor): Set<string> {
+  const lines = Groups.filter(isUnplaceable).flatMap(({ Nodes }) => [
+    ...(cure ? [] : volumeAdvice(Nodes, suggest)),
+    ...storageAdvice(Nodes, suggest, { canFit: Boolean(cure) }),
+  ]);
+  return new Set(lines);
+}
 
 function roomAdvice(explanation: Explanation, { suggest, canAddNodes, cure }: Advisor): string[] {
   const closed = explanation.Groups.filter(isUnplaceable).flatMap(({ Nodes }) => closedAmong(Nodes));

@@ -9,12 +9,13 @@ import { listOf } from './verdicts.ts';
 const MOST_VOLUMES_NAMED = 10;
 
 /** What to do about the CSI volumes that keep a group from the nodes which are nearest to fitting. */
-export function storageAdvice(verdicts: readonly NodeVerdict[], suggest: Suggest): string[] {
+export function storageAdvice(verdicts: readonly NodeVerdict[], suggest: Suggest, { canFit = false } = {}): string[] {
   const faultsOf = ({ Failed }: NodeVerdict): StorageFault[] => Failed.flatMap(({ Storage }) => Storage ?? []);
   const concerned = verdicts.filter((each) => faultsOf(each).length > 0);
   const fewest = Math.min(...concerned.map(({ Failed }) => Failed.length));
   const nearest = concerned.filter(({ Failed }) => Failed.length === fewest);
-  return [...new Set(nearest.flatMap(faultsOf).flatMap((fault) => adviceOn(fault, suggest)))];
+  const faults = nearest.flatMap(faultsOf).filter(({ Kind }) => !(canFit && Kind === 'missing volume'));
+  return [...new Set(faults.flatMap((fault) => adviceOn(fault, suggest)))];
 }
 
 function adviceOn(fault: StorageFault, suggest: Suggest): string[] {

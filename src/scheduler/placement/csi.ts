@@ -61,7 +61,7 @@ export class CsiDemand {
     const here = this.#wishes
       .filter(({ volume }) => !isFolder(volume))
       .flatMap(({ request, volume }) => [
-        ...topologyRefusals(request.VolumeID, volume, node),
+        ...this.#topologyRefusals({ request, volume }, node),
         ...nodePluginRefusals(volume.PluginID, node, this.#cluster),
       ]);
     return this.#lastingFirst([...here, ...this.#everywhere]);
@@ -73,6 +73,14 @@ export class CsiDemand {
       return this.#conflicts(wish, this.#rivalsAmong(users.of(key)));
     });
     return this.#lastingFirst([...held, ...this.#beyondLimits(node, users)]);
+  }
+
+  /** Whoever counts on a plugin that has yet to speak must expect it to say what it says on other nodes. */
+  #topologyRefusals({ request, volume }: Wish, node: Node): Refusal[] {
+    const hasSpoken = (each: Node): boolean => Boolean(pluginOn(each, 'node', volume.PluginID)?.NodeInfo);
+    const models = this.#view.isPatient && !hasSpoken(node) ? (this.#cluster.nodes ?? []).filter(hasSpoken) : [node];
+    const verdicts = models.map((each) => topologyRefusals(request.VolumeID, volume, each));
+    return verdicts.find(({ length }) => length === 0) ?? verdicts[0] ?? [];
   }
 
   /** Metrics count a node's first refusal, and whoever reads them must not wait in vain. */

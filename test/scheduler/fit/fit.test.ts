@@ -373,6 +373,16 @@ describe('CSI volumes', () => {
     expect([added(fit), obstacles(fit)]).toEqual([['node node2'], '']);
   });
 
+  test('no node is planned for a topology that the plugin has never reported', () => {
+    const site = siteWithDisk();
+    site.run(buildJob('disks', PLUGIN));
+    site.pluginVolumes.pg.Topologies = [{ Segments: { zone: 'z9' } }];
+    const disks = { Healthy: true, NodeInfo: { AccessibleTopology: { Segments: { zone: 'z1' } } } };
+    site.world.changeNode({ ...site.world.nodes.get('node1'), CSINodePlugins: { disks } });
+    const fit = site.propose(web(claiming({ pg: {} })));
+    expect([added(fit), obstacles(fit)]).toEqual([[], expect.stringContaining('wants zone=z9 and finds zone=z1')]);
+  });
+
   test('allocations that cannot share a folder are told so', () => {
     const fit = new TestSite().propose(
       web({ job: { TaskGroups: groupsOf(claiming({ pg: {} }), claiming({ pg: {} })) } }),
