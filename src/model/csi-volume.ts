@@ -123,10 +123,16 @@ export const csiRequests = (group: TaskGroup, index: number): CsiRequest[] =>
 export const csiRequestsOf = (allocation: Allocation): CsiRequest[] =>
   csiRequests(groupOf(allocation), allocationIndex(allocation));
 
-/** A sentence for each thing that the job asks of a CSI volume and a folder cannot do. */
-export function* beyondFolders({ TaskGroups }: Job): Generator<string> {
+/** A sentence for each thing that the job asks of a volume that is a folder, and that a folder cannot do. */
+export function* beyondFolders(
+  { Namespace, TaskGroups }: Job,
+  volumeAt: (key: string) => CsiVolume | undefined,
+): Generator<string> {
   for (const group of TaskGroups) {
-    for (const [label, { MountOptions, AttachmentMode }] of csiVolumeBlocks(group)) {
+    for (const [label, block] of csiVolumeBlocks(group)) {
+      const volume = volumeAt(csiVolumeKey({ Namespace, ID: sourceFor(block, 0) }));
+      if (!volume || !isFolder(volume)) continue;
+      const { MountOptions, AttachmentMode } = block;
       const subject = `Volume "${label}" of group "${group.Name}" is a plain folder here, so`;
       if (MountOptions?.FSType || MountOptions?.MountFlags?.length) yield `${subject} its mount_options have no effect`;
       if (AttachmentMode === 'block-device') yield `${subject} its tasks find a folder and not a block device`;

@@ -42,7 +42,7 @@ export function reviewJob(server: Server, submitted: unknown): Review {
     warnings: [
       ...said('warning'),
       ...oversubscriptionWarnings(server.state, job),
-      ...beyondFolders(job),
+      ...beyondFolders(job, (key) => server.state.csiVolumes.get(key)),
       ...meshWarnings(job),
       ...consulWarnings(job, hasDocker(server.state)),
       ...absentFunctionWarnings(job),

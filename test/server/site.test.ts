@@ -172,6 +172,9 @@ describe('a CSI volume', () => {
     [{ MountOptions: { FSType: 'ext4' } }, 'mount_options have no effect'],
     [{ AttachmentMode: 'block-device' }, 'not a block device'],
   ])('cannot honour %j, and warns of it', async (request, warning) => {
-    expect((await siteRig()).plan(using({ ...csi, ...request })).Warnings).toContain(warning);
+    const [rig, job] = [await siteRig(), using({ ...csi, ...request })];
+    expect(rig.plan(job).Warnings).not.toContain(warning);
+    await rig.add({ CSIVolumes: [key('data')] });
+    expect(rig.plan(job).Warnings).toContain(warning);
   });
 });
