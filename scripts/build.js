@@ -32,11 +32,15 @@ const requireUnbundled = {
   },
 };
 
+const GRPC_CLIENT = join(root, 'src/runtime/csi/rpc/grpc.ts');
+
 /** Every command reads the whole program, and few have a use for gRPC. */
 const grpcApart = {
   name: 'grpc-apart',
   setup(bundler) {
-    bundler.onResolve({ filter: /\/grpc\.ts$/ }, () => ({ path: './grpc.cjs', namespace: 'required' }));
+    bundler.onResolve({ filter: /\/grpc\.ts$/ }, ({ resolveDir, path }) =>
+      join(resolveDir, path) === GRPC_CLIENT ? { path: './grpc.cjs', namespace: 'required' } : undefined,
+    );
     bundler.onResolve({ filter: /^\.\/grpc\.cjs$/ }, ({ path }) => ({ path, external: true }));
   },
 };
@@ -93,7 +97,7 @@ await build({
 });
 await build({
   ...common,
-  entryPoints: ['src/runtime/csi/rpc/grpc.ts'],
+  entryPoints: [GRPC_CLIENT],
   outfile: 'dist/grpc.cjs',
   format: 'cjs',
   minifyWhitespace: true,
