@@ -26,8 +26,8 @@ const MAY_IMPORT = {
   commands: [...PURE, 'system', 'client', 'render', 'dashboard', 'cli'],
 };
 
-/** The one file of the CLI that may load the agent. */
-const AGENT_COMMAND = 'commands/agent.ts';
+/** The files of the CLI that may load the agent: to be one, and to ask the machine what one would. */
+const AGENT_COMMANDS = ['commands/agent.ts', 'commands/doctor.ts'];
 
 /** Node's modules that a pure folder may use, since they can compute without touching the machine. */
 const COMPUTING_MODULES = ['node:buffer', 'node:crypto', 'node:path', 'node:util', 'node:zlib'];
@@ -39,7 +39,7 @@ const SPECIFIER = /(?:\bfrom |^import |\bimport\()'([^'\n]+)'/gm;
 export function violations(path, source) {
   const [folder] = path.split('/');
   if (!(folder in MAY_IMPORT)) return [`${folder} is not a known layer`];
-  const allowed = [folder, ...MAY_IMPORT[folder], ...(path === AGENT_COMMAND ? ['agent'] : [])];
+  const allowed = [folder, ...MAY_IMPORT[folder], ...(AGENT_COMMANDS.includes(path) ? ['agent'] : [])];
   const isPure = PURE.includes(folder);
   const found = [];
   for (const [, specifier] of source.matchAll(SPECIFIER)) {

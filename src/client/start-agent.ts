@@ -12,6 +12,7 @@ const GIVE_UP_AFTER_MS = 60_000;
 /** How long to wait for the agent that holds the lock before trying for it again: it may be on its way out. */
 const TURN_MS = 2000;
 const KNOCK_EVERY_MS = 20;
+const SEE_LOG = 'See its log with: nomadish cluster logs';
 
 /**
  * Returns once an agent serves the home, and says whether it was this call that started it.
@@ -29,7 +30,7 @@ export async function startAgent(home: Home, agentFlags: readonly string[] = [])
   }
   throw new UserError(`An agent holds ${home.folder} but does not answer.`, {
     code: 'unavailable',
-    next: `Its log is ${home.logFile}`,
+    next: SEE_LOG,
   });
 }
 
@@ -58,7 +59,7 @@ function launch(home: Home, agentFlags: readonly string[]): Promise<StartOutcome
     code: 'failed',
     message: 'The local agent did not start.',
     why,
-    next: `Its log is ${home.logFile}`,
+    next: SEE_LOG,
   });
   return new Promise<StartOutcome>((resolve) => {
     agent.once('message', (outcome) => resolve(outcome as StartOutcome));

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { type Agent, startAgent } from '../agent/agent.ts';
 import { type AgentConfig, readConfig } from '../agent/config.ts';
-import { standardErrorLog } from '../agent/log.ts';
+import { agentLog } from '../agent/log.ts';
 import { UserError } from '../base/errors.ts';
 import { BaseCommand } from '../cli/base-command.ts';
 import { portFlag } from '../cli/port-flag.ts';
@@ -44,7 +44,7 @@ export default class AgentCommand extends BaseCommand<typeof AgentCommand> {
     const agent = await startAgent(
       home,
       { ...config, httpPort: flags.port ?? config.httpPort },
-      standardErrorLog(config.logLevel),
+      agentLog(home, config.logLevel),
     );
     if (agent || hasStarter()) return agent;
     throw new UserError(`An agent is already running in ${home.folder}.`, {

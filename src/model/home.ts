@@ -16,6 +16,8 @@ export interface Home {
   readonly keysFolder: string;
   readonly lockFile: string;
   readonly logFile: string;
+  /** What `logFile` held when it was last full. */
+  readonly olderLogFile: string;
   /** Exists from `cluster down` until the next start. */
   readonly downMarker: string;
   readonly socket: string;
@@ -40,6 +42,7 @@ export function homeAt(folder: string, userId: number): Home {
     keysFolder: join(privateFolder, 'keys'),
     lockFile: join(privateFolder, 'agent.lock'),
     logFile: join(privateFolder, 'agent.log'),
+    olderLogFile: join(privateFolder, 'agent.log.1'),
     downMarker: join(privateFolder, 'down'),
     socket: Buffer.byteLength(socket) <= LONGEST_SOCKET_PATH_BYTES ? socket : shortSocket(),
   };

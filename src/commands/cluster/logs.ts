@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { Flags } from '@oclif/core';
+import { BaseCommand } from '../../cli/base-command.ts';
+import { readAgentLog } from '../../client/agent-log.ts';
+import { currentHome } from '../../client/home.ts';
+import { formatAgentLog } from '../../render/agent-log.ts';
+
+export default class ClusterLogs extends BaseCommand<typeof ClusterLogs> {
+  static override summary = "Show the local agent's log. Starts nothing";
+  static override description =
+    'It works while the agent is down, and -f carries on through its restarts. For what tasks write, see "job logs".';
+  static override examples = ['<%= config.bin %> cluster logs', '<%= config.bin %> cluster logs -f -n 20'];
+  static override flags = {
+    follow: Flags.boolean({ char: 'f', summary: 'Keep showing lines as they are written' }),
+    lines: Flags.integer({ char: 'n', min: 0, summary: 'Start this many lines before the end' }),
+  };
+
+  async run(): Promise<void> {
+    const home = currentHome();
+    if (!existsSync(home.logFile)) this.note(`No agent has written a log in ${home.folder} yet.`);
+    for await (const lines of readAgentLog(home, this.input.flags)) this.print(formatAgentLog(lines));
+  }
+}

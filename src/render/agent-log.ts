@@ -1,0 +1,15 @@
+import chalk from 'chalk';
+import { fromTimestamp } from '../base/time.ts';
+import { spelledOut } from '../base/words.ts';
+import { formatTime } from './units.ts';
+
+const ENTRY_START = /^(\d{4}-\d\d-\d\dT[\d:.]+Z) (INFO |WARN |ERROR) /gm;
+
+/** With times in the local zone, and levels in colour. Other lines, such as those of a stack, stay as they are. */
+export const formatAgentLog = (lines: string): string =>
+  spelledOut(lines)
+    .replace(/\n$/, '')
+    .replace(ENTRY_START, (_, time: string, level: string) => {
+      const paint = level === 'ERROR' ? chalk.red : level === 'WARN ' ? chalk.yellow : chalk.dim;
+      return `${chalk.dim(formatTime(fromTimestamp(time) ?? 0))} ${paint(level)} `;
+    });
