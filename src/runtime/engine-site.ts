@@ -79,7 +79,7 @@ export async function openEngineSite(location: EngineLocation, options: EngineSi
 }
 
 /** Once Podman has answered, the driver stays with it, so that its restart does not scatter tasks over two engines. */
-function healthOfPodmanDriver(podman: EngineMonitor, docker: EngineMonitor): DriverHealth {
+export function healthOfPodmanDriver(podman: EngineMonitor, docker: EngineMonitor): DriverHealth {
   if (!podman.isMissing) return podman.health;
   if (docker.isPodman) return docker.health;
   // The words do not follow Docker's health, or each node event about that would come twice.

@@ -95,10 +95,18 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
 /** Others may pass through, as a task's user must, but not list it. */
 const PASSABLE = 0o711;
 
+export const thisPlatform = (): Platform => (process.platform === 'linux' ? linuxPlatform() : posixPlatform());
+
+export const defaultEngine = ({
+  dockerHost,
+  environment,
+}: Pick<MachineOptions, 'dockerHost' | 'environment'>): EngineLocation =>
+  dockerHost ? dockerAt(dockerHost) : findDocker(environment);
+
 export async function openMachine(options: MachineOptions): Promise<Machine> {
   const { allocationsFolder, clusterId, networkInterface, reserved, environment, clock, log } = options;
   makeFolder(allocationsFolder, PASSABLE);
-  const platform = process.platform === 'linux' ? linuxPlatform() : posixPlatform();
+  const platform = thisPlatform();
   const facts = measureHost(platform, allocationsFolder);
   const takeTurn = turnstile();
   const ofProcesses = await openProcessDrivers({ platform, environment, clock, log, takeTurn }, allocationsFolder);
@@ -171,7 +179,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     close: () => closed.abort(),
   };
   try {
-    return await withEngine(options.dockerHost ? dockerAt(options.dockerHost) : findDocker(environment));
+    return await withEngine(defaultEngine(options));
   } catch (error) {
     closed.abort();
     throw error;

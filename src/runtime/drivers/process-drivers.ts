@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { processTableReader } from '../host/process-table.ts';
 import type { Driver } from './driver.ts';
-import { findCgroupSite } from './exec/cgroup-site.ts';
+import { type CgroupSite, findCgroupSite } from './exec/cgroup-site.ts';
 import { execDriver } from './exec/exec-driver.ts';
 import { probeSandbox } from './exec/probe.ts';
 import { javaDriver } from './java/java-driver.ts';
@@ -13,9 +13,9 @@ import { rawExecDriver } from './raw-exec/raw-exec-driver.ts';
 export async function openProcessDrivers(
   machine: Omit<ProcessHost, 'readProcessTable'>,
   allocationsFolder: string,
+  cgroupSite: CgroupSite = findCgroupSite(),
 ): Promise<Readonly<Record<'raw_exec' | 'exec' | 'java', Driver>>> {
   const host = { ...machine, readProcessTable: processTableReader(machine.platform) };
-  const cgroupSite = findCgroupSite();
   const stateFolder = dirname(realpathSync(allocationsFolder));
   const sandboxHost = { ...host, cgroupSite, stateFolder, health: await probeSandbox(host, cgroupSite) };
   return { raw_exec: rawExecDriver(host), exec: execDriver(sandboxHost), java: javaDriver(sandboxHost) };

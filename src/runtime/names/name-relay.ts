@@ -93,15 +93,11 @@ export class NameRelay {
     return this.#tools.desk.inTurn(engine, () => work(engine));
   }
 
-  /** Where the host is not on the engine's bridge, neither can reach the other's addresses. */
-  async #usableGateway(): Promise<string> {
-    const obstacle = obstacleToOwnNode();
-    if (obstacle) throw new Error(obstacle);
-    if (this.#monitor.isPodman) throw new Error('the engine is Podman');
+  #usableGateway(): Promise<string> {
     // The engine may have come up since it was last looked for.
-    const gateway = this.gateway ?? bridgeOf((await this.#network(DEFAULT_NETWORK)) ?? {})?.gateway;
-    if (!gateway || (await obstacleToListening(gateway, 0))) throw new Error("this host is not on Docker's bridge");
-    return gateway;
+    const find = async (): Promise<string | undefined> =>
+      this.gateway ?? bridgeOf((await this.#network(DEFAULT_NETWORK)) ?? {})?.gateway;
+    return gatewayForRelay(this.#monitor, find);
   }
 
   #network(name: string): Promise<Network | undefined> {
@@ -145,6 +141,19 @@ export class NameRelay {
         log.warn(`Cannot tidy the DNS relay: ${messageOf(error)}`);
     });
   }
+}
+
+/** Throws why the engine can have no relay. Where the host is not on its bridge, neither can reach the other's addresses. */
+export async function gatewayForRelay(
+  { isPodman }: Pick<EngineMonitor, 'isPodman'>,
+  findGateway: () => Promise<string | undefined>,
+): Promise<string> {
+  const obstacle = obstacleToOwnNode();
+  if (obstacle) throw new Error(obstacle);
+  if (isPodman) throw new Error('the engine is Podman');
+  const gateway = await findGateway();
+  if (!gateway || (await obstacleToListening(gateway, 0))) throw new Error("this host is not on Docker's bridge");
+  return gateway;
 }
 
 /** Other drivers' networks reach beyond this machine, and the relay would be a way out of an internal one. */

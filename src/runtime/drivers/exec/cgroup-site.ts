@@ -24,7 +24,14 @@ const AGENT_LEAF = 'nomadish-agent';
 const wordsIn = (path: string): string[] => readText(path)?.match(/\S+/g) ?? [];
 
 /** `self` is the agent's folder in /proc. Call it before the agent has children, since they would share its cgroup. */
-export function findCgroupSite(self = '/proc/self'): CgroupSite {
+export const findCgroupSite = (self = '/proc/self'): CgroupSite => siteOf(self, enable);
+
+/** What `findCgroupSite` would find in this process, with nothing changed. */
+export const foreseeCgroupSite = (self = '/proc/self'): CgroupSite => siteOf(self, () => {});
+
+type Enable = (own: string, controllers: readonly string[]) => void;
+
+function siteOf(self: string, enable: Enable): CgroupSite {
   const [memory, cpu, cpuTime] = ['memory', 'cpu', 'cpuacct'].map((controller) => ownCgroup(self, controller));
   if (memory || cpu) {
     const obstacle = "the agent's own cgroup is missing or not writable; in version 1 it usually takes root";
@@ -33,7 +40,7 @@ export function findCgroupSite(self = '/proc/self'): CgroupSite {
   const own = ownCgroup(self, '');
   try {
     if (!own) throw new Error('no cgroup file system is mounted');
-    return handDown(basename(own) === AGENT_LEAF ? dirname(own) : own);
+    return handDown(basename(own) === AGENT_LEAF ? dirname(own) : own, enable);
   } catch (error) {
     return { version: 2, obstacle: own ? `${messageOf(error)}; ${howToDelegate()}` : messageOf(error) };
   }
@@ -44,26 +51,29 @@ function howToDelegate(): string {
   return `to get them, stop the agent and run "${start}"`;
 }
 
-function handDown(own: string): CgroupSite {
+function handDown(own: string, enable: Enable): CgroupSite {
   if (!ifWritable(own)) throw new Error("the agent's own cgroup is not writable");
   const offered = wordsIn(join(own, 'cgroup.controllers')).filter((name) => name === 'memory' || name === 'cpu');
-  const control = join(own, 'cgroup.subtree_control');
-  if (offered.some((name) => !wordsIn(control).includes(name))) {
-    // Only the machine's root cgroup has no type, and only it may keep its processes.
-    if (existsSync(join(own, 'cgroup.type'))) vacate(own);
-    writeFileSync(control, offered.map((name) => `+${name}`).join(' '));
+  if (offered.some((name) => !wordsIn(join(own, 'cgroup.subtree_control')).includes(name))) {
+    if (mustVacate(own) && wordsIn(join(own, 'cgroup.procs')).some((pid) => Number(pid) !== process.pid)) {
+      throw new Error('the agent shares its cgroup with other programs');
+    }
+    enable(own, offered);
   }
   const ifOffered = (name: 'memory' | 'cpu'): string | undefined => (offered.includes(name) ? own : undefined);
   const obstacle = "the agent's own cgroup was not given that controller";
   return { version: 2, memory: ifOffered('memory'), cpu: ifOffered('cpu'), cpuTime: own, obstacle };
 }
 
-function vacate(own: string): void {
-  if (wordsIn(join(own, 'cgroup.procs')).some((pid) => Number(pid) !== process.pid)) {
-    throw new Error('the agent shares its cgroup with other programs');
+/** Only the machine's root cgroup has no type, and only it may keep its processes. */
+const mustVacate = (own: string): boolean => existsSync(join(own, 'cgroup.type'));
+
+function enable(own: string, controllers: readonly string[]): void {
+  if (mustVacate(own)) {
+    mkdirSync(join(own, AGENT_LEAF), { recursive: true });
+    writeFileSync(join(own, AGENT_LEAF, 'cgroup.procs'), String(process.pid));
   }
-  mkdirSync(join(own, AGENT_LEAF), { recursive: true });
-  writeFileSync(join(own, AGENT_LEAF, 'cgroup.procs'), String(process.pid));
+  writeFileSync(join(own, 'cgroup.subtree_control'), controllers.map((name) => `+${name}`).join(' '));
 }
 
 /** Version 2 has one hierarchy, which names no controller. See cgroups(7) and proc_pid_mountinfo(5). */
