@@ -2,6 +2,7 @@ import { Args, Flags, type Interfaces } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
 import { plural, printable } from '../base/words.ts';
 import { type Diagnostic, hasErrors, type SourceFile } from '../hcl/diagnostic.ts';
+import type { Host } from '../hcl/host.ts';
 import { commentsIn } from '../hcl/lexer.ts';
 import { type JobFile, readJobFile } from '../jobspec/from-hcl.ts';
 import { readJsonJobFile } from '../jobspec/from-json-file.ts';
@@ -68,16 +69,33 @@ interface Reading {
   readonly submission: JobSubmission;
 }
 
+/** What the flags and the machine give to every job file of a command. */
+export interface Given {
+  readonly vars: StringMap;
+  readonly varFiles: readonly SourceFile[];
+  readonly host: Host;
+  readonly declaredElsewhere?: readonly string[];
+}
+
+/** A file that was read and checked. It has no job if any diagnostic is an error. */
+export interface Examined {
+  readonly job: WrittenJob | undefined;
+  readonly submission: JobSubmission;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
 /** Throws, with every problem at once, if the job has errors. Without `checks` it is only read, and may not be valid. */
-export async function loadJobFile(path: string, flags: JobFileFlags, checks?: Checks): Promise<LoadedJob> {
-  if ([path, ...(flags['var-file'] ?? [])].filter((each) => each === STANDARD_INPUT).length > 1) {
-    throw new UserError('Only one file can come from standard input.', { code: 'invalid' });
-  }
-  const source = await readSourceFile(path, 'job file', commentsIn);
-  const { file, submission } = flags.json || flags.hcl1 ? readPlain(source, flags) : await readHcl2(source, flags);
-  const diagnostics = withoutRepeats([...file.diagnostics, ...(checks ? checkJobFile(file, checks) : [])]);
-  if (file.job && !hasErrors(diagnostics)) return { job: file.job, submission, warnings: diagnostics };
-  if (!file.job && !flags.json && isApiJson(source)) {
+export async function loadJobFile(
+  path: string,
+  flags: JobFileFlags,
+  checks?: Checks,
+  host: Host = machineHost(),
+): Promise<LoadedJob> {
+  assertOneStandardInput([path], flags);
+  const source = await readJobSource(path);
+  const { job, submission, diagnostics } = examine(source, flags, await readGiven(flags, host), checks);
+  if (job) return { job, submission, warnings: diagnostics };
+  if (!flags.json && isApiJson(source)) {
     throw new UserError(`${printable(source.name)} holds a job in the API's JSON.`, {
       code: 'invalid',
       next: 'To read it, add -json.',
@@ -87,8 +105,30 @@ export async function loadJobFile(path: string, flags: JobFileFlags, checks?: Ch
   throw new UserError(`The job in ${printable(source.name)} has ${plural(errors.length, 'error')}.`, {
     code: 'invalid',
     why: `\n${formatDiagnostics(diagnostics)}`,
-    next: !file.job && flags.json && isHcl(source) ? '\nFor a job file in HCL, leave out -json.' : undefined,
+    next: flags.json && isHcl(source) ? '\nFor a job file in HCL, leave out -json.' : undefined,
   });
+}
+
+export function assertOneStandardInput(paths: readonly string[], flags: JobFileFlags): void {
+  if ([...paths, ...(flags['var-file'] ?? [])].filter((each) => each === STANDARD_INPUT).length > 1) {
+    throw new UserError('Only one file can come from standard input.', { code: 'invalid' });
+  }
+}
+
+export const readJobSource = (path: string): Promise<SourceFile> => readSourceFile(path, 'job file', commentsIn);
+
+export async function readGiven(flags: JobFileFlags, host: Host): Promise<Given> {
+  const vars = parseAssignments('var', flags.var ?? []);
+  const varFiles = await Promise.all(
+    (flags['var-file'] ?? []).map((path) => readSourceFile(path, 'variable file', commentsIn)),
+  );
+  return { vars, varFiles, host };
+}
+
+export function examine(source: SourceFile, flags: JobFileFlags, given: Given, checks?: Checks): Examined {
+  const { file, submission } = flags.json || flags.hcl1 ? readPlain(source, flags) : readHcl2(source, flags, given);
+  const diagnostics = withoutRepeats([...file.diagnostics, ...(checks ? checkJobFile(file, checks) : [])]);
+  return { job: hasErrors(diagnostics) ? undefined : file.job, submission, diagnostics };
 }
 
 /** The syntaxes that have no variables. */
@@ -97,23 +137,15 @@ const readPlain = (source: SourceFile, { json }: JobFileFlags): Reading => ({
   submission: { Source: source.text, Format: json ? 'json' : 'hcl1', VariableFlags: null, Variables: '' },
 });
 
-async function readHcl2(source: SourceFile, flags: JobFileFlags): Promise<Reading> {
-  const vars = parseAssignments('var', flags.var ?? []);
-  const varFiles = await Promise.all(
-    (flags['var-file'] ?? []).map((path) => readSourceFile(path, 'variable file', commentsIn)),
-  );
-  const file = readJobFile(source, {
-    vars,
-    varFiles,
-    env: process.env,
-    strict: flags['hcl2-strict'],
-    host: machineHost(),
-  });
+function readHcl2(source: SourceFile, flags: JobFileFlags, given: Given): Reading {
+  const file = readJobFile(source, { ...given, env: process.env, strict: flags['hcl2-strict'] });
+  // What was meant for another file may be a secret, and is not kept with this job.
+  const ownVars = Object.entries(given.vars).filter(([name]) => !given.declaredElsewhere?.includes(name));
   const submission = {
     Source: source.text,
     Format: 'hcl2',
-    VariableFlags: { ...variablesOfEnvironment(source), ...vars },
-    Variables: varFiles.map(({ text }) => `${text}\n`).join(''),
+    VariableFlags: { ...variablesOfEnvironment(source), ...Object.fromEntries(ownVars) },
+    Variables: given.varFiles.map(({ text }) => `${text}\n`).join(''),
   };
   return { file, submission };
 }

@@ -15,7 +15,7 @@ import { Problems } from './problems.ts';
 import { blocksOf } from './shape.ts';
 import type { BodySyntax } from './syntax.ts';
 import type { VariableOptions } from './variable-inputs.ts';
-import { bindVariables } from './variables.ts';
+import { bindVariables, variableNames } from './variables.ts';
 
 export type { Attribute, Block, Body } from './body.ts';
 export type { Host } from './host.ts';
@@ -50,6 +50,12 @@ export function readDocument(file: SourceFile, options: ReadOptions = {}): Docum
   if (hasErrors(diagnostics))
     return incomplete(file, outline ? diagnostics : withHints(file, inFileOrder(diagnostics)));
   return documentFrom(file, (problems) => evaluateFile(syntax, options, problems));
+}
+
+/** The variables that a file declares, as far as it can be parsed. Nothing is evaluated. */
+export function declaredVariables(file: SourceFile, outline: Outline): string[] {
+  const { body } = isJsonSyntax(file) ? parseJsonFile(file, withDeclarations(outline)) : parseFile(file);
+  return new Problems().withinLimits(() => variableNames(body)) ?? [];
 }
 
 function documentFrom(file: SourceFile, read: (problems: Problems) => Body): Document {

@@ -18,6 +18,8 @@ export interface VariableOptions {
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** Whether a `-var` or a var file's value for an undeclared variable is an error (the default) or a warning. */
   readonly strict?: boolean;
+  /** The variables of other files that are given the same values. A value for one of these is no mistake. */
+  readonly declaredElsewhere?: readonly string[];
 }
 
 /** A value that was given for a variable from outside the file. */

@@ -3,7 +3,7 @@ import { convert, requireBool, requireString } from './convert.ts';
 import { type Diagnostic, formatRange, type Range } from './diagnostic.ts';
 import { evaluateAs } from './evaluator/evaluate.ts';
 import { bind, constantScope, type Namespace, type Scope } from './evaluator/scope.ts';
-import { explaining, HclError, type Problems, problem } from './problems.ts';
+import { explaining, HclError, Problems, problem } from './problems.ts';
 import { blocksOf, checkShape, expressionOf, type Shape } from './shape.ts';
 import type { BlockSyntax, BodySyntax, Expression } from './syntax.ts';
 import { ANY, type Type, typeOf } from './type.ts';
@@ -28,11 +28,12 @@ interface Declaration {
 /** Adds `var` to the scope, from the `variable` and `variables` blocks of a file and the values given for them. */
 export function bindVariables(body: BodySyntax, options: VariableOptions, scope: Scope, problems: Problems): Scope {
   const declarations = declarationsIn(body, problems);
+  const known = new Set([...declarations.keys(), ...(options.declaredElsewhere ?? [])]);
   const inputs = new Map<string, Input>();
   for (const input of gatherInputs(options, constantScope(scope.budget), problems)) {
     if (declarations.has(input.name)) inputs.set(input.name, input);
-    else if (input.origin !== 'environment')
-      problems.add(undeclared(input, declarations.keys(), options.strict ?? true));
+    else if (input.origin !== 'environment' && !known.has(input.name))
+      problems.add(undeclared(input, known, options.strict ?? true));
   }
   const values = new Map<string, Value | undefined>();
   for (const [name, declaration] of declarations) {
@@ -43,6 +44,8 @@ export function bindVariables(body: BodySyntax, options: VariableOptions, scope:
   }
   return bind(scope, 'var', namespaceOf(values));
 }
+
+export const variableNames = (body: BodySyntax): string[] => [...declarationsIn(body, new Problems()).keys()];
 
 const declarationOf = (name: string): string => `variable "${name}" {}`;
 

@@ -1,5 +1,5 @@
 import { type Diagnostic, errorAt, hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
-import { type Body, type ReadOptions, readDocument } from '../hcl/document.ts';
+import { type Body, declaredVariables, type ReadOptions, readDocument } from '../hcl/document.ts';
 import { decodeFile } from './decode-body.ts';
 import { type Block, block, type Contents, mapBlocks, one } from './fields.ts';
 import { unsetContents } from './from-json.ts';
@@ -33,6 +33,8 @@ export function readJobFile(file: SourceFile, options?: ReadOptions): JobFile {
   if (!hasErrors(diagnostics)) return { job: written, diagnostics, locate };
   return { job: undefined, diagnostics, locate, remains: { job: written, body: document.body } };
 }
+
+export const variablesOfJobFile = (file: SourceFile): string[] => declaredVariables(file, outlineOf(jobFile));
 
 /** Exactly what the API would read: every field, and none of the draft's shorthands and origins. */
 function asWritten(schema: Block, draft: Contents): Contents {
