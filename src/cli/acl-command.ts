@@ -1,8 +1,8 @@
 import { Args, type Command, Flags } from '@oclif/core';
 import { missingPolicies } from '../client/acl.ts';
-import { ShowCommand } from './show-command.ts';
+import { ApiCommand } from './api-command.ts';
 
-export { outputFlags } from './show-command.ts';
+export { outputFlags } from './output-flags.ts';
 
 /** For a flag that may be repeated. Without this, oclif would take the arguments after it for further values. */
 const repeated = { multiple: true, multipleNonGreedy: true } as const;
@@ -24,7 +24,7 @@ export const policyArg = Args.string({ required: true, description: "The policy'
 export const roleArg = Args.string({ required: true, description: 'A name, an id, or the start of an id' });
 export const tokenArg = Args.string({ required: true, description: 'A name, an accessor id, or the start of one' });
 
-export abstract class AclCommand<Self extends typeof Command> extends ShowCommand<Self> {
+export abstract class AclCommand<Self extends typeof Command> extends ApiCommand<Self> {
   protected async warnOfMissingPolicies(names: readonly string[] = []): Promise<void> {
     for (const missing of await missingPolicies(this.api, names)) {
       this.note(`Warning: ${missing} The token gets nothing from that name until there is one.`);

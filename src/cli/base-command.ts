@@ -4,7 +4,8 @@ import { mapValues } from '../base/collections.ts';
 import { spelledOut } from '../base/words.ts';
 import { forTerminal } from '../render/terminal.ts';
 import { reportFailure } from './failure.ts';
-import { argumentsIn, fromGoFlags } from './go-flags.ts';
+import { argumentsIn, flagsIn, fromGoFlags } from './go-flags.ts';
+import { loadCommand } from './load-command.ts';
 import { usageError } from './usage-error.ts';
 
 type Parsed<Self extends typeof Command> = {
@@ -23,6 +24,7 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
 
   protected readonly failureExitCode: number = 1;
   protected input!: Parsed<Self>;
+  #fillTemplate: ((data: unknown) => string) | undefined;
 
   /** As it is typed, such as `job run`. */
   protected get commandName(): string {
@@ -51,6 +53,17 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     } catch (cause) {
       throw usageError(this.commandName, cause as Error);
     }
+    // It is read first, so that a mistake in it stops the command before it changes anything.
+    const { template } = this.input.flags as { readonly template?: string };
+    if (template) this.#fillTemplate = (await import('./go-template.ts')).compileTemplateFlag(template);
+  }
+
+  /** Runs another command with this one's flags. It gets those that are `optional` only if it takes them. */
+  protected async handOver(id: string, args: readonly string[], { optional = [] as string[] } = {}): Promise<void> {
+    const Other = await loadCommand(id);
+    const unwanted = optional.filter((name) => !Other.flags[name]).map((name) => `--${name}`);
+    const flags = flagsIn(this.argv).filter((flag) => !unwanted.includes(flag));
+    await new Other([...flags, '--', ...args], this.config).execute();
   }
 
   protected print(text: string): void {
@@ -64,6 +77,23 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
 
   protected printJson(value: unknown): void {
     this.print(JSON.stringify(value, null, 4));
+  }
+
+  /** Whether one of `outputFlags` was given. */
+  protected get wantsData(): boolean {
+    return Boolean(this.#fillTemplate ?? (this.input.flags as { readonly json?: boolean }).json);
+  }
+
+  /** Through the template of `-t`, or else as JSON. */
+  protected printData(data: unknown): void {
+    if (this.#fillTemplate) this.printExactly(`${this.#fillTemplate(data)}\n`);
+    else this.printJson(data);
+  }
+
+  /** Prints an answer as `outputFlags` ask, or else for people. */
+  protected show<Answer>(answer: Answer, format: (answer: Answer) => string): void {
+    if (this.wantsData) this.printData(answer);
+    else this.print(format(answer));
   }
 
   /** Says something on standard error, apart from the result. */

@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { didYouMean, parseBool } from '../base/words.ts';
+import { closest, parseBool } from '../base/words.ts';
 
 export interface FlagShape {
   readonly type: 'boolean' | 'option';
@@ -32,6 +32,10 @@ export function argumentsIn(words: readonly string[]): string[] {
   return [...words.slice(0, end).filter((word) => !word.startsWith('--')), ...words.slice(end + 1)];
 }
 
+/** The flags among what `fromGoFlags` gave, each with its value. */
+export const flagsIn = (words: readonly string[]): string[] =>
+  words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).filter((word) => word.startsWith('--'));
+
 /** For a command that takes a command line after `count` arguments: puts `--` before that, so its flags stay its own. */
 export function shieldCommandLine(
   words: readonly string[],
@@ -52,7 +56,9 @@ function findFlag(typed: string, flags: Readonly<Record<string, FlagShape>>): [s
     [name, char, ...aliases].includes(typed),
   );
   if (found) return found;
-  throw new UserError(`There is no flag -${typed}.${didYouMean(typed, Object.keys(flags))}`, { code: 'invalid' });
+  const names = Object.keys(flags);
+  const meant = names.find((name) => typed.length > 2 && name.startsWith(typed)) ?? closest(typed, names);
+  throw new UserError(`There is no flag -${typed}.${meant ? ` Did you mean -${meant}?` : ''}`, { code: 'invalid' });
 }
 
 function booleanFlag(name: string, flag: FlagShape, value: string): string[] {

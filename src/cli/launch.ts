@@ -7,13 +7,15 @@ import { Script } from 'node:vm';
 import { codeCacheFile, keepCode, readCode } from './code-cache.ts';
 import { COMMAND_IDS } from './command-ids.ts';
 import type { Program } from './main.ts';
+import { inLongForm } from './short-forms.ts';
 
 declare const BUILD_ID: string;
 
 /** By then a command that goes on, such as the agent, has compiled what it needs to start. */
 const KEEP_AFTER_MS = 1500;
 
-export function load(words: readonly string[]): Program {
+export function load(typed: readonly string[]): Program {
+  const words = inLongForm(typed);
   const filename = join(__dirname, 'program.js');
   // V8 compiles a function when it is first called, so each command has a cache of just those that it calls.
   const command = COMMAND_IDS.find((id) => id.split(':').every((word, place) => words[place] === word)) ?? 'help';

@@ -1,19 +1,19 @@
 import { type Command, Flags } from '@oclif/core';
 import type { Page, PageRequest } from '../client/pages.ts';
 import { ApiCommand } from './api-command.ts';
+import { outputFlags } from './output-flags.ts';
 
 export const listFlags = {
   filter: Flags.string({ summary: 'Show only what this expression matches', helpValue: 'EXPRESSION' }),
   'per-page': Flags.integer({ summary: 'Show at most this many', min: 0, helpValue: 'COUNT' }),
   'page-token': Flags.string({ summary: 'Start where an earlier page ended', helpValue: 'TOKEN' }),
-  json: Flags.boolean({ summary: 'Print JSON' }),
+  ...outputFlags,
 };
 
 interface ListFlags {
   readonly filter?: string;
   readonly 'per-page'?: number;
   readonly 'page-token'?: string;
-  readonly json?: boolean;
   readonly quiet?: boolean;
 }
 
@@ -25,13 +25,14 @@ export abstract class ListCommand<Self extends typeof Command> extends ApiComman
   }
 
   protected printPage<Row>({ rows, nextToken }: Page<Row>, format: (rows: readonly Row[]) => string): void {
-    const { json, quiet } = this.input.flags as ListFlags;
-    const text = json ? JSON.stringify(rows, null, 4) : format(rows);
+    const { quiet } = this.input.flags as ListFlags;
+    if (this.wantsData) this.printData(rows);
+    const text = this.wantsData ? '' : format(rows);
     if (text) this.print(text);
     if (nextToken === undefined) return;
     const hint = `\nResults have been paginated. To get the next page run:\n\n${this.#continuedFrom(nextToken)}`;
     // What a program reads holds the rows alone.
-    if (json || quiet) this.note(hint);
+    if (this.wantsData || quiet) this.note(hint);
     else this.print(hint);
   }
 

@@ -1,20 +1,15 @@
 import { fileURLToPath } from 'node:url';
-import { type Command, Config, loadHelpClass, settings } from '@oclif/core';
-import { systemCodeOf, UserError } from '../base/errors.ts';
-import type { BaseCommand } from './base-command.ts';
+import { Config, settings } from '@oclif/core';
+import { UserError } from '../base/errors.ts';
+import { endQuietlyOnClosedPipe } from './closed-pipe.ts';
 import { COMMAND_IDS } from './command-ids.ts';
 import { reportFailure } from './failure.ts';
 import { findCommand } from './find-command.ts';
 import { shieldCommandLine } from './go-flags.ts';
+import { type CommandClass, loadCommand } from './load-command.ts';
 
 const HELP = ['-h', '-help', '--help'];
 const VERSION = ['-v', '-version', '--version'];
-
-type CommandClass = Pick<typeof BaseCommand, 'id' | 'flags' | 'baseFlags'> & {
-  new (words: string[], config: Config): BaseCommand<typeof Command>;
-  /** How many arguments come before those that are another program's command line. */
-  readonly argumentsBeforeCommand?: number;
-};
 
 export interface Program {
   run(words: readonly string[]): Promise<void>;
@@ -22,10 +17,12 @@ export interface Program {
   allCommands(): Promise<Record<string, CommandClass>>;
 }
 
+let hasWorkLeft = false;
+
 export const program: Program = {
   async run(words) {
     settings.enableAutoTranspile = false;
-    process.stdout.on('error', endQuietlyOnClosedPipe);
+    endQuietlyOnClosedPipe(() => hasWorkLeft);
     await dispatch(words).catch((error: unknown) => reportFailure(error, 1));
   },
   allCommands: async () =>
@@ -45,7 +42,7 @@ async function dispatch([first = '-help', ...others]: readonly string[]): Promis
   if (invocation) {
     const Chosen = await loadCommand(invocation.id);
     const rest = wordsFor(Chosen, invocation.rest);
-    if (!asksForHelp(rest)) return new Chosen([...rest], config).execute();
+    if (!asksForHelp(rest)) return execute(Chosen, rest, config);
   }
 
   const flag = words.find((word) => word.startsWith('-'));
@@ -53,13 +50,15 @@ async function dispatch([first = '-help', ...others]: readonly string[]): Promis
     throw new UserError(`The flag ${flag} must come after the command.`, { code: 'invalid' });
   }
   await config.load();
-  const Help = await loadHelpClass(config);
-  await new Help(config).showHelp(invocation?.id.split(':') ?? words.filter((word) => !word.startsWith('-')));
+  const { NomadishHelp } = await import('./help.ts');
+  await new NomadishHelp(config).showHelp(invocation?.id.split(':') ?? words.filter((word) => !word.startsWith('-')));
 }
 
-async function loadCommand(id: string): Promise<CommandClass> {
-  const file: { default: CommandClass } = await import(`../commands/${id.replaceAll(':', '/')}.ts`);
-  return Object.assign(file.default, { id });
+async function execute(Chosen: CommandClass, words: readonly string[], config: Config): Promise<void> {
+  // A command that can follow only passes a stream on, and whoever reads that may leave at any time.
+  hasWorkLeft = !Chosen.flags?.follow;
+  await new Chosen([...words], config).execute();
+  hasWorkLeft = false;
 }
 
 const wordsFor = (
@@ -72,8 +71,3 @@ const wordsFor = (
 
 const asksForHelp = (words: readonly string[]): boolean =>
   HELP.includes(words.find((word) => word === '--' || HELP.includes(word)) ?? '');
-
-function endQuietlyOnClosedPipe(error: Error): void {
-  if (systemCodeOf(error) !== 'EPIPE') throw error;
-  process.exit(0);
-}

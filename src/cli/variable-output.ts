@@ -6,14 +6,15 @@ import { formatVariable, formatVariableAsHcl } from '../render/variables.ts';
 export const VARIABLE_FORMATS = ['table', 'json', 'hcl', 'go-template', 'none'] as const;
 type Format = (typeof VARIABLE_FORMATS)[number];
 
-export const templateFlag = Flags.string({ summary: 'Print through this Go template' });
+export const templateFlag = Flags.string({ char: 't', summary: 'Print through this Go template' });
+export const jsonFlag = Flags.boolean({ summary: 'The same as -out json', exclusive: ['out', 'template'] });
 
 /** As in Nomad, a program gets JSON unless it asks for something else. */
 export function chooseFormat<Name extends string>(
-  { out, template }: { readonly out?: Name; readonly template?: string },
+  { out, json, template }: { readonly out?: Name; readonly json?: boolean; readonly template?: string },
   onTerminal: Name,
 ): Name | 'json' | 'go-template' {
-  const format = out ?? (template ? 'go-template' : process.stdout.isTTY ? onTerminal : 'json');
+  const format = out ?? (template ? 'go-template' : process.stdout.isTTY && !json ? onTerminal : 'json');
   if ((format === 'go-template') === Boolean(template)) return format;
   throw new UserError(template ? `-template does not go with -out ${out}.` : '-out go-template needs a -template.', {
     code: 'invalid',

@@ -31,7 +31,7 @@ const describe = (volume: FoundVolume): string =>
     : `${volume.ID} (-type csi)`;
 
 /** A token that may not list CSI volumes is refused only if it asks for them by type. */
-async function listVolumes(api: Api, type: VolumeType | undefined): Promise<FoundVolume[]> {
+export async function listVolumes(api: Api, type: VolumeType | undefined): Promise<FoundVolume[]> {
   if (type) {
     const listed = await api.get<FoundVolume[] | null>('/v1/volumes', { type });
     return (listed ?? []).map((volume) => Object.assign(volume, { Type: type }));

@@ -104,19 +104,17 @@ export async function resolveVolumeClaim(api: Api, wanted: string): Promise<Volu
  * A name comes before a prefix, since a job may well be called `db`.
  */
 export async function resolveAllocation(api: Api, wanted: string): Promise<Match<AllocationStub>> {
-  const isNamed = ({ JobID, TaskGroup, Name }: AllocationStub): boolean =>
-    [JobID, `${JobID}.${TaskGroup}`, Name].includes(wanted);
   const describe = ({ ID, Name, ClientStatus, NodeName }: AllocationStub): string =>
     `${shortId(ID)}  ${Name} (${ClientStatus} on ${NodeName})`;
   const record = await findOnlyOne(api, { noun: 'allocation', wanted, describe }, async (via) => {
     const jobs = await jobsNamedIn(via, wanted);
-    const named = (await allocationsOfAll(via, jobs)).filter(isNamed);
+    const named = (await allocationsOfAll(via, jobs)).filter((each) => bearsName(each, wanted));
     if (named.length > 0) return [...groupBy(named, ({ Namespace }) => Namespace).values()].flatMap(currentOf);
     const begun = await listedWithIdPrefix<AllocationStub>(via, '/v1/allocations', wanted);
     if (begun.length === 0 && jobs.some(({ ID }) => ID === wanted)) throw noAllocations(via, wanted);
     return begun;
   });
-  if (record) return { record, isExact: isNamed(record) || record.ID === wanted };
+  if (record) return { record, isExact: bearsName(record, wanted) || record.ID === wanted };
 
   const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
   const names = [...jobIds, ...(await allocationsOfAll(api, await jobsNamedIn(api, wanted))).map(({ Name }) => Name)];
@@ -127,6 +125,13 @@ export async function resolveAllocation(api: Api, wanted: string): Promise<Match
     `List a job's allocations with: ${commandIn(api.scope.namespace, 'job status', 'JOB')}`,
   );
 }
+
+const bearsName = ({ JobID, TaskGroup, Name }: AllocationStub, name: string): boolean =>
+  [JobID, `${JobID}.${TaskGroup}`, Name].includes(name);
+
+/** All that bear the name, or have borne it. */
+export const allocationsNamed = async (api: Api, name: string): Promise<AllocationStub[]> =>
+  (await allocationsOfAll(api, await jobsNamedIn(api, name))).filter((each) => bearsName(each, name));
 
 /** The latest deployment of the job with this id, or else the only deployment whose id begins so. */
 export async function resolveDeployment(api: Api, wanted: string): Promise<Deployment> {

@@ -4,16 +4,21 @@ import { ALL_NAMESPACES } from '../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
 import { type Api, route } from './api.ts';
 import { type Page, type PageRequest, readPage } from './pages.ts';
+import { allocationsNamed } from './resolve.ts';
+import { unless } from './unless.ts';
 
 type Named = ServiceListing['Services'][number] & { readonly Namespace: string };
 
 export const readService = (api: Api, name: string, page: PageRequest): Promise<Page<ServiceRegistration>> =>
   readPage(api, route`/v1/service/${name}`, page);
 
-/** `instance` is the registration's id, or the start of its allocation's, which is what `service info` shows. */
+/** `instance` is the registration's id, or its allocation's name, or the start of that allocation's id. */
 export async function deleteRegistration(api: Api, name: string, instance: string): Promise<void> {
   const { rows } = await readService(api, name, {});
-  const matches = rows.filter(({ ID, AllocID }) => ID === instance || (instance && AllocID.startsWith(instance)));
+  const named = new Set((await unless('forbidden', allocationsNamed(api, instance)))?.map(({ ID }) => ID));
+  const matches = rows.filter(({ ID, AllocID }) =>
+    named.size > 0 ? named.has(AllocID) : ID === instance || (instance && AllocID.startsWith(instance)),
+  );
   const [match, ...others] = matches;
   if (!match || others.length > 0) {
     const choices = match ? matches : rows;

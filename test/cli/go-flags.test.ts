@@ -20,7 +20,7 @@ test.each([
 ])('%s becomes %s', (typed, rewritten) => expect(fromGoFlags(typed.split(' '), flags).join(' ')).toBe(rewritten));
 
 test.each([
-  ['-detatch', 'There is no flag -detatch. Did you mean "detach"?'],
+  ['-detatch', 'There is no flag -detatch. Did you mean -detach?'],
   ['-detach=maybe', '-detach takes true or false, not "maybe".'],
   ['-var', '-var needs a value.'],
 ])('%s is refused', (typed, message) => expect(() => fromGoFlags([typed], flags)).toThrow(message));

@@ -9,7 +9,8 @@ test.each([
   ['cluster up -port 1 -port 2', '-port is given twice.'],
   ['cluster up -nodes x', '-nodes takes a whole number, not "x".'],
   ['cluster up -nodes 0', '-nodes takes a whole number greater than or equal to 1, not "0".'],
-  ['validate web.nomad.hcl', '"nomadish" has no command "validate". Did you mean "job validate"?'],
+  ['scale web 2', '"nomadish" has no command "scale". Did you mean "job scale"?'],
+  ['run -detatch web.nomad.hcl', 'There is no flag -detatch. Did you mean -detach?'],
 ])('nomadish %s says what is wrong with it', async (line, complaint) => {
   const { code, stderr } = await runCli(line.split(' '));
   const [said] = stderr.split(/\n.*-help\n$/);

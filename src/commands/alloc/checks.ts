@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { readChecks } from '../../client/details.ts';
 import { resolveAllocation } from '../../client/resolve.ts';
 import { formatChecks } from '../../render/checks.ts';
@@ -11,15 +12,15 @@ export default class AllocChecks extends ApiCommand<typeof AllocChecks> {
     allocation: Args.string({ required: true, description: 'An id, the start of one, or a name' }),
   };
   static override flags = {
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
     verbose: Flags.boolean({ summary: 'Accepted as in Nomad; everything is shown without it' }),
   };
 
   async run(): Promise<void> {
-    const { args, flags } = this.input;
+    const { args } = this.input;
     const { record } = await resolveAllocation(this.api, args.allocation);
     const checks = await readChecks(this.api, record);
-    if (flags.json) return this.printJson(checks ?? {});
+    if (this.wantsData) return this.printData(checks ?? {});
     this.print(formatChecks(checks));
   }
 }

@@ -2,6 +2,7 @@ import { pipeline } from 'node:stream/promises';
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/choose-allocation.ts';
+import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { tailFlags, tailOf } from '../../cli/tail-flags.ts';
 import { listFiles, readFile, statFile } from '../../client/files.ts';
 import { formatFiles } from '../../render/files.ts';
@@ -22,6 +23,7 @@ export default class AllocFs extends ApiCommand<typeof AllocFs> {
   static override flags = {
     stat: Flags.boolean({ summary: 'Describe the file or folder itself' }),
     follow: Flags.boolean({ char: 'f', summary: 'Keep printing what is added to the file' }),
+    ...outputFlagsWith({ summary: 'List the folder, or describe the file, as JSON', exclusive: ['follow'] }),
     ...tailFlags,
     ...anyOfJobFlags,
     'exact-sizes': Flags.boolean({ char: 'H', summary: 'Show sizes in bytes' }),
@@ -34,6 +36,7 @@ export default class AllocFs extends ApiCommand<typeof AllocFs> {
     if (flags.verbose) this.note(`Reading allocation ${allocation.ID}`);
     const place = { allocation, path: args.path || '/' };
     const file = await statFile(this.api, place);
+    if (this.wantsData) return this.printData(file.IsDir && !flags.stat ? await listFiles(this.api, place) : file);
     if (flags.stat || file.IsDir) {
       const files = flags.stat ? [file] : await listFiles(this.api, place);
       return this.print(formatFiles(files, { sizesInBytes: flags['exact-sizes'], withContentType: flags.stat }));

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { allocationDetails, readAllocation } from '../../client/details.ts';
 import { resolveAllocation } from '../../client/resolve.ts';
 import { shortId } from '../../model/record.ts';
@@ -23,20 +24,20 @@ export default class AllocStatus extends ApiCommand<typeof AllocStatus> {
     short: Flags.boolean({ summary: 'Show only the last event of each task' }),
     stats: Flags.boolean({ summary: 'Show every figure that the driver measures' }),
     verbose: Flags.boolean({ summary: 'Show whole ids, exact times, and how its node was chosen' }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
   };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
     if (args.allocation === undefined) {
-      if (flags.json) return this.printJson(await this.api.get('/v1/allocations'));
+      if (this.wantsData) return this.printData(await this.api.get('/v1/allocations'));
       throw new UserError('Name an allocation, by its id or as web or web.app[1].', {
         code: 'invalid',
         next: `See them all with: ${this.suggest('dashboard')}`,
       });
     }
     const allocation = await readAllocation(this.api, (await resolveAllocation(this.api, args.allocation)).record);
-    if (flags.json) return this.printJson(allocation);
+    if (this.wantsData) return this.printData(allocation);
     const details = flags.short ? { allocation } : await allocationDetails(this.api, allocation);
     const logsCommand = (task: string): string =>
       this.suggestFor(allocation)('alloc logs', ['-stderr'], shortId(allocation.ID), task);

@@ -1,5 +1,5 @@
-import { Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { currentHome } from '../../client/home.ts';
 import { agentStatus, dormancyOf, socketApi } from '../../client/local-cluster.ts';
 import { listNodes } from '../../client/nodes.ts';
@@ -8,19 +8,20 @@ import { formatCluster, formatDormantCluster } from '../../render/cluster.ts';
 export default class ClusterStatus extends BaseCommand<typeof ClusterStatus> {
   static override summary = 'Show whether the local cluster runs, and where. Starts nothing';
   static override examples = ['<%= config.bin %> cluster status', '<%= config.bin %> cluster status -json'];
-  static override flags = { json: Flags.boolean({ summary: 'Print JSON' }) };
+  static override flags = outputFlags;
 
   async run(): Promise<void> {
-    const { json } = this.input.flags;
     const home = currentHome();
     const agent = await agentStatus(home);
     if (!agent) {
       const Status = dormancyOf(home);
-      return json
-        ? this.printJson({ Status, Home: home.folder })
+      return this.wantsData
+        ? this.printData({ Status, Home: home.folder })
         : this.print(formatDormantCluster(Status, home.folder));
     }
     const Nodes = await listNodes(socketApi(home));
-    return json ? this.printJson({ Status: 'running', ...agent, Nodes }) : this.print(formatCluster(agent, Nodes));
+    return this.wantsData
+      ? this.printData({ Status: 'running', ...agent, Nodes })
+      : this.print(formatCluster(agent, Nodes));
   }
 }

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
+import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { timeoutFlag } from '../../cli/rollout-command.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { newestFirst } from '../../client/job-report.ts';
@@ -20,7 +21,7 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
     deployment: Args.string({ description: `${deploymentArg.description}. Without it, list all` }),
   };
   static override flags = {
-    json: Flags.boolean({ summary: 'Print JSON', exclusive: ['monitor'] }),
+    ...outputFlagsWith({ exclusive: ['monitor'] }),
     monitor: Flags.boolean({ summary: 'Follow it to its end, and exit with 1 unless it succeeds' }),
     timeout: timeoutFlag({ dependsOn: ['monitor'] }),
     verbose: Flags.boolean({ summary: 'Show whole ids' }),
@@ -31,7 +32,7 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
     const { args, flags } = this.input;
     if (args.deployment === undefined) return this.#list();
     const deployment = await resolveDeployment(this.api, args.deployment);
-    if (flags.json) return this.printJson(deployment);
+    if (this.wantsData) return this.printData(deployment);
     if (flags.monitor && isActive(deployment)) return this.followDeployment(deployment);
     this.print(formatDeployment(deployment, flags));
     const advice = deploymentAdvice(deployment, { suggest: this.suggestFor(deployment) });
@@ -47,7 +48,6 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
     const { flags } = this.input;
     if (flags.monitor) throw new UserError('Name the deployment to follow, or its job.', { code: 'invalid' });
     const deployments = newestFirst((await readPage<Deployment>(this.api, '/v1/deployments', {})).rows);
-    if (flags.json) this.printJson(deployments);
-    else this.print(formatDeployments(deployments, { ...flags, withNamespace: this.api.spansNamespaces }));
+    this.show(deployments, () => formatDeployments(deployments, { ...flags, withNamespace: this.api.spansNamespaces }));
   }
 }

@@ -1,4 +1,5 @@
 import { Args, Flags } from '@oclif/core';
+import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
 import { placedBy, readEvaluation } from '../../client/evaluations.ts';
 import { resolveEvaluation } from '../../client/resolve.ts';
@@ -13,7 +14,7 @@ export default class EvalStatus extends SteeringCommand<typeof EvalStatus> {
   ];
   static override args = { evaluation: Args.string({ required: true, description: 'An id, or the start of one' }) };
   static override flags = {
-    json: Flags.boolean({ summary: 'Print JSON', exclusive: ['monitor'] }),
+    ...outputFlagsWith({ exclusive: ['monitor'] }),
     monitor: Flags.boolean({ summary: 'Follow it and its deployment, and exit with 2 if something cannot be placed' }),
     verbose: Flags.boolean({ summary: 'Show whole ids, exact times and every count' }),
   };
@@ -23,7 +24,7 @@ export default class EvalStatus extends SteeringCommand<typeof EvalStatus> {
     const listed = await resolveEvaluation(this.api, args.evaluation);
     if (flags.monitor) return this.followEvaluation({ job: listed, evalId: listed.ID });
     const evaluation = await readEvaluation(this.api, listed);
-    if (flags.json) return this.printJson(evaluation);
+    if (this.wantsData) return this.printData(evaluation);
     const view = { now: systemClock.now(), verbose: flags.verbose };
     this.print(formatEvaluation(evaluation, await placedBy(this.api, evaluation), view));
   }

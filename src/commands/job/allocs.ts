@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { newestFirst } from '../../client/job-report.ts';
 import { allocationsOf, resolveJob } from '../../client/resolve.ts';
 import { formatAllocations } from '../../render/allocations.ts';
@@ -11,7 +12,7 @@ export default class JobAllocs extends ApiCommand<typeof JobAllocs> {
   static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
   static override flags = {
     all: Flags.boolean({ summary: 'Include those of a purged job that had the same id' }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
     verbose: Flags.boolean({ summary: 'Show whole ids and exact times' }),
   };
 
@@ -19,7 +20,6 @@ export default class JobAllocs extends ApiCommand<typeof JobAllocs> {
     const { args, flags } = this.input;
     const { record } = await resolveJob(this.api, args.job);
     const allocations = newestFirst(await allocationsOf(this.api, record, flags.all));
-    if (flags.json) this.printJson(allocations);
-    else this.print(formatAllocations(allocations, { now: systemClock.now(), verbose: flags.verbose }));
+    this.show(allocations, () => formatAllocations(allocations, { now: systemClock.now(), verbose: flags.verbose }));
   }
 }

@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { deploymentsOf } from '../../client/deployments.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { formatDeployment, formatDeployments } from '../../render/deployments.ts';
@@ -10,7 +11,7 @@ export default class JobDeployments extends ApiCommand<typeof JobDeployments> {
   static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
   static override flags = {
     all: Flags.boolean({ summary: 'Include those of a purged job that had the same id' }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
     latest: Flags.boolean({ summary: 'Show only the latest, in full' }),
     verbose: Flags.boolean({ summary: 'Show whole ids' }),
   };
@@ -19,7 +20,7 @@ export default class JobDeployments extends ApiCommand<typeof JobDeployments> {
     const { args, flags } = this.input;
     const deployments = await deploymentsOf(this.api, (await resolveJob(this.api, args.job)).record, flags.all);
     const [latest = null] = deployments;
-    if (flags.json) return this.printJson(flags.latest ? latest : deployments);
+    if (this.wantsData) return this.printData(flags.latest ? latest : deployments);
     this.print(flags.latest && latest ? formatDeployment(latest, flags) : formatDeployments(deployments, flags));
   }
 }

@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { readHistory } from '../../client/job-history.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { formatHistory } from '../../render/job-history.ts';
@@ -26,7 +27,7 @@ export default class JobHistory extends ApiCommand<typeof JobHistory> {
       min: 0,
     }),
     full: Flags.boolean({ summary: 'Also print each version whole' }),
-    json: Flags.boolean({ summary: 'Print the versions as JSON', exclusive: ['patch', 'full'] }),
+    ...outputFlagsWith({ summary: 'Print the versions as JSON', exclusive: ['patch', 'full'] }),
     verbose: Flags.boolean({
       summary: 'With -p, also show unchanged fields, and spell out what is wholly new or gone',
     }),
@@ -42,8 +43,8 @@ export default class JobHistory extends ApiCommand<typeof JobHistory> {
       diffVersion: flags['diff-version'],
       diffTag: flags['diff-tag'],
     });
-    if (!flags.json) return this.print(await formatHistory(versions, flags));
+    if (!this.wantsData) return this.print(await formatHistory(versions, flags));
     const jobs = versions.map(({ job }) => job);
-    this.printJson(flags.version === undefined ? jobs : jobs[0]);
+    this.printData(flags.version === undefined ? jobs : jobs[0]);
   }
 }

@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { readJob, readSubmission } from '../../client/job-report.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { formatSubmittedVariables } from '../../render/job-history.ts';
@@ -14,8 +15,8 @@ export default class JobInspect extends ApiCommand<typeof JobInspect> {
     job: Args.string({ required: true, description: "A job's id, or the start of it" }),
   };
   static override flags = {
-    hcl: Flags.boolean({ summary: 'Print the file that it was submitted from', exclusive: ['json'] }),
-    json: Flags.boolean({ summary: 'Print the job alone, not wrapped in {"Job": ...}' }),
+    hcl: Flags.boolean({ summary: 'Print the file that it was submitted from', exclusive: ['json', 'template'] }),
+    ...outputFlagsWith({ summary: 'Print the job alone, not wrapped in {"Job": ...}' }),
     version: Flags.integer({ summary: 'The version to print (default: the current one)', min: 0 }),
     'with-vars': Flags.boolean({
       summary: 'Also give, on standard error, the variables that it was submitted with',
@@ -27,7 +28,7 @@ export default class JobInspect extends ApiCommand<typeof JobInspect> {
     const { args, flags } = this.input;
     const { record } = await resolveJob(this.api, args.job);
     const job = await readJob(this.api, record, flags.version);
-    if (!flags.hcl) return this.printJson(flags.json ? job : { Job: job });
+    if (!flags.hcl) return this.printData(this.wantsData ? job : { Job: job });
     const submission = await readSubmission(this.api, job);
     const { Source } = submission;
     this.printExactly(Source);

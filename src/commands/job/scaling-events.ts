@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { readScaleStatus } from '../../client/steer-job.ts';
 import { formatScalingEvents } from '../../render/scaling.ts';
@@ -9,14 +10,13 @@ export default class JobScalingEvents extends ApiCommand<typeof JobScalingEvents
   static override examples = ['<%= config.bin %> job scaling-events -verbose web'];
   static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
   static override flags = {
-    json: Flags.boolean({ summary: "Print each group's counts and events as JSON" }),
+    ...outputFlagsWith({ summary: "Print each group's counts and events as JSON" }),
     verbose: Flags.boolean({ summary: 'Show the message and the evaluation of each' }),
   };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const status = await readScaleStatus(this.api, (await resolveJob(this.api, args.job)).record);
-    if (flags.json) this.printJson(status);
-    else this.print(formatScalingEvents(status, flags));
+    this.show(status, () => formatScalingEvents(status, flags));
   }
 }

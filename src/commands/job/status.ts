@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
 import { whyNoJobs } from '../../client/namespaces.ts';
 import { resolveJob } from '../../client/resolve.ts';
@@ -22,17 +23,17 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
   static override flags = {
     'all-allocs': Flags.boolean({ summary: 'Include the allocations of a purged job that had the same id' }),
     evals: Flags.boolean({ summary: "List the job's evaluations" }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
     short: Flags.boolean({ summary: 'Show only the job itself' }),
     verbose: Flags.boolean({ summary: 'Show whole ids, exact times and the evaluations' }),
   };
 
   async run(): Promise<void> {
-    const { args, flags } = this.input;
+    const { args } = this.input;
     const one = args.job === undefined ? undefined : (await resolveJob(this.api, args.job)).record;
-    if (one) return flags.json ? this.printJson(await this.#reportsOn([one])) : this.#show(one);
+    if (one) return this.wantsData ? this.printData(await this.#reportsOn([one])) : this.#show(one);
     const jobs = await this.api.get<JobStub[]>('/v1/jobs');
-    if (flags.json) this.printJson(await this.#reportsOn(jobs));
+    if (this.wantsData) this.printData(await this.#reportsOn(jobs));
     else if (jobs.length === 0) await this.#showNone();
     else this.print(table(jobs, jobColumns({ withNamespace: this.api.spansNamespaces })));
   }

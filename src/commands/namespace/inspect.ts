@@ -1,8 +1,9 @@
 import { Args } from '@oclif/core';
-import { outputFlags, ShowCommand } from '../../cli/show-command.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { resolveNamespace } from '../../client/namespaces.ts';
 
-export default class NamespaceInspect extends ShowCommand<typeof NamespaceInspect> {
+export default class NamespaceInspect extends ApiCommand<typeof NamespaceInspect> {
   static override summary = 'Print a namespace as the JSON that "namespace apply -json" takes';
   static override examples = ['<%= config.bin %> namespace inspect default'];
   static override args = { name: Args.string({ required: true, description: 'A name, or the start of one' }) };

@@ -1,8 +1,9 @@
-import { outputFlags, ShowCommand } from '../../cli/show-command.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { listNamespaces } from '../../client/namespaces.ts';
 import { formatNamespaces } from '../../render/namespaces.ts';
 
-export default class NamespaceList extends ShowCommand<typeof NamespaceList> {
+export default class NamespaceList extends ApiCommand<typeof NamespaceList> {
   static override summary = 'List the namespaces';
   static override description = 'A client token sees those in which it may do something.';
   static override examples = ['<%= config.bin %> namespace list'];

@@ -1,9 +1,10 @@
 import { Args } from '@oclif/core';
-import { outputFlags, ShowCommand } from '../../cli/show-command.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { resolveNamespace } from '../../client/namespaces.ts';
 import { formatNamespace } from '../../render/namespaces.ts';
 
-export default class NamespaceStatus extends ShowCommand<typeof NamespaceStatus> {
+export default class NamespaceStatus extends ApiCommand<typeof NamespaceStatus> {
   static override summary = 'Show a namespace, and what its jobs may use';
   static override examples = ['<%= config.bin %> namespace status default'];
   static override args = { name: Args.string({ required: true, description: 'A name, or the start of one' }) };

@@ -22,7 +22,7 @@ export default class NodeStatus extends ListCommand<typeof NodeStatus> {
     ...listFlags,
     os: Flags.boolean({ summary: 'In the list, show the operating system' }),
     allocs: Flags.boolean({ summary: 'In the list, count the allocations that run' }),
-    quiet: Flags.boolean({ summary: 'Print only ids', exclusive: ['json', 'verbose'] }),
+    quiet: Flags.boolean({ summary: 'Print only ids', exclusive: ['json', 'template', 'verbose'] }),
     self: Flags.boolean({ summary: "Show the agent's own node" }),
     short: Flags.boolean({ summary: 'For one node, leave out events and resources' }),
     stats: Flags.boolean({ summary: 'For one node, show the use of each core and disk' }),
@@ -59,7 +59,7 @@ export default class NodeStatus extends ListCommand<typeof NodeStatus> {
     const { record } = await namedNode(this.api, args.node, flags.self);
     if (flags.quiet) return this.print(record.ID);
     const node = await readNode(this.api, record.ID);
-    if (flags.json) return this.printJson(node);
+    if (this.wantsData) return this.printData(node);
     const details = await nodeDetails(this.api, node, { live: !flags.short });
     this.print(formatNodeStatus(details, { ...flags, now: systemClock.now() }));
   }

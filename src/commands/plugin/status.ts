@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { listCsiPlugins, readCsiPlugin } from '../../client/plugins.ts';
 import { formatCsiPlugin, formatCsiPlugins } from '../../render/csi-plugins.ts';
 import { systemClock } from '../../system/clock.ts';
@@ -12,17 +13,16 @@ export default class PluginStatus extends ApiCommand<typeof PluginStatus> {
     type: Flags.string({ summary: 'The kind of plugin; there is only one', options: ['csi'] }),
     short: Flags.boolean({ summary: 'For one plugin, show only the counts' }),
     verbose: Flags.boolean({ summary: 'Show whole ids, capabilities and topologies' }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
   };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
     if (args.plugin === undefined) {
       const plugins = await listCsiPlugins(this.api);
-      return flags.json ? this.printJson(plugins) : this.print(formatCsiPlugins(plugins));
+      return this.wantsData ? this.printData(plugins) : this.print(formatCsiPlugins(plugins));
     }
     const plugin = await readCsiPlugin(this.api, args.plugin);
-    if (flags.json) this.printJson(plugin);
-    else this.print(formatCsiPlugin(plugin, { ...flags, now: systemClock.now() }));
+    this.show(plugin, () => formatCsiPlugin(plugin, { ...flags, now: systemClock.now() }));
   }
 }

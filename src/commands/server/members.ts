@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { listMembers } from '../../client/members.ts';
 import { formatMembers } from '../../render/members.ts';
 
@@ -8,13 +9,12 @@ export default class ServerMembers extends ApiCommand<typeof ServerMembers> {
   static override examples = ['<%= config.bin %> server members'];
   static override flags = {
     verbose: Flags.boolean({ summary: 'Also show their tags' }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
   };
 
   async run(): Promise<void> {
     const { flags } = this.input;
     const members = await listMembers(this.api);
-    if (flags.json) this.printJson(members);
-    else this.print(formatMembers(members, flags));
+    this.show(members, () => formatMembers(members, flags));
   }
 }

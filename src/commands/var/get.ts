@@ -2,7 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { didYouMean, printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { chooseFormat, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variable-output.ts';
+import { chooseFormat, jsonFlag, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variable-output.ts';
 import { findVariable, tidyPath } from '../../client/variables.ts';
 import type { Variable } from '../../model/variable.ts';
 
@@ -16,6 +16,7 @@ export default class VarGet extends ApiCommand<typeof VarGet> {
   static override flags = {
     item: Flags.string({ summary: "Print only this item's value, exactly", helpValue: 'KEY' }),
     out: Flags.option({ options: VARIABLE_FORMATS, summary: 'Print it so (default: table, or json to a pipe)' })(),
+    json: jsonFlag,
     template: templateFlag,
   };
 

@@ -1,22 +1,21 @@
 import { Args, Flags } from '@oclif/core';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
-import { chooseFormat, templateFlag, templatePrinter } from '../../cli/variable-output.ts';
+import { chooseFormat, jsonFlag, templateFlag, templatePrinter } from '../../cli/variable-output.ts';
 import { readPage } from '../../client/pages.ts';
 import type { VariableMetadata } from '../../model/variable.ts';
 import { formatVariablePaths, formatVariables } from '../../render/variables.ts';
-
-const { json: _, ...pageFlags } = listFlags;
 
 export default class VarList extends ListCommand<typeof VarList> {
   static override summary = 'List the variables, without their items';
   static override examples = ['<%= config.bin %> var list', '<%= config.bin %> var list -out terse nomad/jobs/'];
   static override args = { prefix: Args.string({ description: 'Only those whose path starts with this' }) };
   static override flags = {
-    ...pageFlags,
+    ...listFlags,
     out: Flags.option({
       options: ['table', 'json', 'terse', 'go-template'] as const,
       summary: 'Print them so (default: table, or json to a pipe)',
     })(),
+    json: jsonFlag,
     template: templateFlag,
   };
 

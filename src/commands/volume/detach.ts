@@ -28,7 +28,7 @@ export default class VolumeDetach extends ApiCommand<typeof VolumeDetach> {
   async #nodeId(volume: CsiVolumeKey, wanted: string): Promise<string> {
     const { Claims, Allocations } = await readCsiVolume(this.api, volume);
     const named = [...(Claims ?? []), ...(Allocations ?? [])].filter(
-      ({ NodeID, NodeName }) => NodeName === wanted || NodeID.startsWith(wanted),
+      ({ NodeID, NodeName }) => NodeName === wanted || (wanted !== '' && NodeID.startsWith(wanted)),
     );
     const [only, another] = new Set(named.map(({ NodeID }) => NodeID));
     return only && !another ? only : (await resolveNode(this.api, wanted)).record.ID;

@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { typeFlag } from '../../cli/volume-flags.ts';
 import { listNodes } from '../../client/nodes.ts';
 import { resolveNode } from '../../client/resolve.ts';
@@ -23,7 +24,7 @@ export default class VolumeStatus extends ApiCommand<typeof VolumeStatus> {
     'node-pool': Flags.string({ summary: 'List only those in this pool', helpValue: 'POOL' }),
     short: Flags.boolean({ summary: 'Leave out the allocations' }),
     verbose: Flags.boolean({ summary: 'Show whole ids' }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
   };
 
   async run(): Promise<void> {
@@ -35,12 +36,12 @@ export default class VolumeStatus extends ApiCommand<typeof VolumeStatus> {
   }
 
   async #show<Volume>(volume: Volume, format: (volume: Volume, view: VolumesView) => string): Promise<void> {
-    if (this.input.flags.json) this.printJson(volume);
+    if (this.wantsData) this.printData(volume);
     else this.print(format(volume, await this.#view()));
   }
 
   async #list(): Promise<void> {
-    const { type, node, json, 'node-pool': node_pool } = this.input.flags;
+    const { type, node, 'node-pool': node_pool } = this.input.flags;
     const node_id = node && (await resolveNode(this.api, node)).record.ID;
     if (type === 'csi') return this.#show(await listCsiVolumes(this.api, { node_id }), formatCsiVolumes);
     const [host, csi = []] = await Promise.all([
@@ -48,7 +49,7 @@ export default class VolumeStatus extends ApiCommand<typeof VolumeStatus> {
       // They are in no pool.
       type || node_pool ? [] : unless('forbidden', listCsiVolumes(this.api, { node_id })),
     ]);
-    if (json) this.printJson([...host, ...csi]);
+    if (this.wantsData) this.printData([...host, ...csi]);
     else this.print(paragraphs(formatHostVolumes(host, await this.#view()), csi.length > 0 && formatCsiVolumes(csi)));
   }
 

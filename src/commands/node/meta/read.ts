@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { readNodeMeta } from '../../../client/node-meta.ts';
 import { formatNodeMeta } from '../../../render/node-meta.ts';
 
@@ -8,13 +9,12 @@ export default class NodeMetaRead extends ApiCommand<typeof NodeMetaRead> {
   static override examples = ['<%= config.bin %> node meta read -node-id node2'];
   static override flags = {
     'node-id': Flags.string({ helpValue: 'NODE', summary: "A name or an id (default: the agent's own node)" }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
   };
 
   async run(): Promise<void> {
     const { flags } = this.input;
     const meta = await readNodeMeta(this.api, flags['node-id']);
-    if (flags.json) this.printJson(meta);
-    else this.print(formatNodeMeta(meta));
+    this.show(meta, formatNodeMeta);
   }
 }

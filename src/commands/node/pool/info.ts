@@ -1,5 +1,6 @@
-import { Args, Flags } from '@oclif/core';
+import { Args } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { resolveNodePool } from '../../../client/resolve.ts';
 import { formatNodePool } from '../../../render/node-pools.ts';
 
@@ -7,12 +8,11 @@ export default class NodePoolInfo extends ApiCommand<typeof NodePoolInfo> {
   static override summary = 'Show a node pool';
   static override examples = ['<%= config.bin %> node pool info default'];
   static override args = { pool: Args.string({ required: true, description: 'A name, or the start of one' }) };
-  static override flags = { json: Flags.boolean({ summary: 'Print JSON' }) };
+  static override flags = outputFlags;
 
   async run(): Promise<void> {
-    const { args, flags } = this.input;
+    const { args } = this.input;
     const { record: pool } = await resolveNodePool(this.api, args.pool);
-    if (flags.json) this.printJson(pool);
-    else this.print(formatNodePool(pool));
+    this.show(pool, formatNodePool);
   }
 }

@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { listVolumeClaims } from '../../../client/volumes.ts';
 import { formatVolumeClaims } from '../../../render/volumes.ts';
 
@@ -11,14 +12,13 @@ export default class VolumeClaimList extends ApiCommand<typeof VolumeClaimList> 
     group: Flags.string({ summary: "Only this group's" }),
     'volume-name': Flags.string({ summary: 'Only those on volumes of this name', helpValue: 'NAME' }),
     verbose: Flags.boolean({ summary: 'Show whole ids' }),
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    ...outputFlags,
   };
 
   async run(): Promise<void> {
     const { flags } = this.input;
     const query = { job_id: flags.job, task_group: flags.group, volume_name: flags['volume-name'] };
     const claims = await listVolumeClaims(this.api, query);
-    if (flags.json) this.printJson(claims);
-    else this.print(formatVolumeClaims(claims, flags));
+    this.show(claims, () => formatVolumeClaims(claims, flags));
   }
 }
