@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { mapValues } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import type { AllocationStub } from '../model/allocation.ts';
+import type { Deployment } from '../model/deployment.ts';
+import type { Evaluation } from '../model/evaluation.ts';
 import type { ClusterEvent, EventBatch } from '../model/event.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
-import type { Api } from './api.ts';
+import type { Api, Query, Reply } from './api.ts';
 import { jsonLines } from './json-stream.ts';
 import { unless } from './unless.ts';
 
@@ -14,6 +17,9 @@ export interface ClusterLists {
   readonly Job: readonly JobStub[];
   /** Undefined if the token may not read them. */
   readonly Node: readonly NodeStub[] | undefined;
+  readonly Deployment?: readonly Deployment[];
+  /** Only the blocked ones, since the history can be long. */
+  readonly Evaluation?: readonly Evaluation[];
 }
 
 export interface Listing {
@@ -26,6 +32,8 @@ export type ClusterUpdate =
   /** Replaces all that was known. */
   | { readonly kind: 'listed'; readonly lists: ClusterLists }
   | { readonly kind: 'events'; readonly events: readonly ClusterEvent[] }
+  /** Events from before the lists were read, as far as the cluster remembers them. They change nothing. */
+  | { readonly kind: 'history'; readonly events: readonly ClusterEvent[] }
   /** What is known may be out of date, until the next `listed`. */
   | { readonly kind: 'stale'; readonly reason: string };
 
@@ -41,14 +49,24 @@ export interface Pace {
 const PACE: Pace = { firstRetryMs: 250, longestRetryMs: 3000, silenceMs: 45_000, listAgainMs: 300_000 };
 
 export async function listCluster(api: Api, signal?: AbortSignal): Promise<Listing> {
-  const [allocations, jobs, nodes] = await Promise.all([
-    api.call<AllocationStub[]>('/v1/allocations', { signal }),
-    api.call<JobStub[]>('/v1/jobs', { signal }),
-    unless('forbidden', api.call<NodeStub[]>('/v1/nodes', { signal })),
+  const list = <Row>(path: string, query?: Query): Promise<Reply<Row[]>> => api.call(path, { query, signal });
+  const [Allocation, Job, Node, Deployment, Evaluation] = await Promise.all([
+    list<AllocationStub>('/v1/allocations', { resources: true }),
+    list<JobStub>('/v1/jobs'),
+    unless('forbidden', list<NodeStub>('/v1/nodes', { resources: true })),
+    list<Deployment>('/v1/deployments'),
+    list<Evaluation>('/v1/evaluations', { status: 'blocked' }),
   ]);
   return {
-    lists: { Allocation: allocations.value, Job: jobs.value, Node: nodes?.value },
-    indexes: { Allocation: allocations.index, Job: jobs.index, ...(nodes && { Node: nodes.index }) },
+    lists: {
+      Allocation: Allocation.value,
+      Job: Job.value,
+      Node: Node?.value,
+      Deployment: Deployment.value,
+      Evaluation: Evaluation.value,
+    },
+    // A topic that the token may not see would silence the whole stream.
+    indexes: mapValues({ Allocation, Job, Deployment, Evaluation, ...(Node && { Node }) }, ({ index }) => index),
   };
 }
 
@@ -71,9 +89,10 @@ export async function* followCluster(
         yield { kind: 'listed', lists: listing.lists };
       }
       const listAgainAt = Date.now() + pace.listAgainMs;
-      for await (const events of eventsAfter(api, listing, connection)) {
+      for await (const { history, events } of batchesAround(api, listing, connection)) {
         watchdog.refresh();
         retryMs = pace.firstRetryMs;
+        if (history.length > 0) yield { kind: 'history', events: history };
         if (events.length > 0) yield { kind: 'events', events };
         if (Date.now() >= listAgainAt) break;
       }
@@ -93,15 +112,18 @@ export async function* followCluster(
   }
 }
 
-/** A heartbeat is an empty batch. The stream starts at the oldest list, so events that a newer one holds are dropped. */
-async function* eventsAfter(
+/** A heartbeat is an empty batch. The stream starts at the oldest list, so what a newer one holds already is history. */
+async function* batchesAround(
   api: Api,
   { indexes }: Listing,
   signal: AbortSignal,
-): AsyncGenerator<ClusterEvent[], never> {
-  const query = { topic: Object.keys(indexes), index: Math.max(1, Math.min(...Object.values(indexes))) };
-  for await (const { Events } of jsonLines<EventBatch>(api.stream('/v1/event/stream', query, signal))) {
-    yield (Events ?? []).filter(({ Topic, Index }) => Index > (indexes[Topic] ?? 0));
+): AsyncGenerator<Record<'history' | 'events', ClusterEvent[]>, never> {
+  const [oldest, newest] = [Math.min(...Object.values(indexes)), Math.max(...Object.values(indexes))];
+  const query = { topic: [...Object.keys(indexes), 'Service'], index: Math.max(1, oldest) };
+  // Services are listed later, if at all.
+  const isNews = ({ Topic, Index }: ClusterEvent): boolean => Index > (indexes[Topic] ?? newest);
+  for await (const { Events = [] } of jsonLines<EventBatch>(api.stream('/v1/event/stream', query, signal))) {
+    yield { history: Events.filter((event) => !isNews(event)), events: Events.filter(isNews) };
   }
   throw new UserError(`Lost the connection to ${api.endpoint.name}.`, { code: 'unavailable' });
 }

@@ -2,20 +2,26 @@ import { compare } from '../base/collections.ts';
 import type { Nanos } from '../base/time.ts';
 import { naturalOrder } from '../base/words.ts';
 import type { ClusterLists, ClusterUpdate } from '../client/events.ts';
-import { type AllocationRecord, type AllocationStub, hasEnded, isWanted } from '../model/allocation.ts';
+import { hasEnded, isWanted } from '../model/allocation.ts';
+import type { Deployment } from '../model/deployment.ts';
+import { type Evaluation, hasFailures, isOpen } from '../model/evaluation.ts';
 import type { ClusterEvent } from '../model/event.ts';
-import type { JobStub } from '../model/job-summary.ts';
-import type { NodeStub } from '../model/node.ts';
+import { type Indexed, jobKey, keyOfJob } from '../model/record.ts';
+import type { ServiceRegistration } from '../model/service.ts';
 import { isStuck } from '../model/stuck.ts';
 import { isRestarting } from '../model/task-state.ts';
+import { type News, NewsFeed } from './news.ts';
+import { Ordered } from './ordered.ts';
+import {
+  type WatchedAllocation,
+  type WatchedJob,
+  type WatchedNode,
+  watchedAllocation,
+  watchedJob,
+  watchedNode,
+} from './watched.ts';
 
-type Shared = 'ID' | 'Name' | 'Namespace' | 'JobID' | 'NodeName' | 'DesiredStatus' | 'ClientStatus' | 'CreateTime';
-
-/** What a row of the list and the record in an event have in common. */
-export type WatchedAllocation = Pick<AllocationRecord, Shared> &
-  Partial<Pick<AllocationStub, 'TaskStates' | 'DeploymentStatus' | 'NextAllocation' | 'Stuck' | 'Waiting' | 'Health'>>;
-type WatchedJob = Pick<JobStub, 'ID' | 'Namespace' | 'Stop'>;
-type WatchedNode = Pick<NodeStub, 'ID' | 'Status' | 'SchedulingEligibility' | 'Drain'>;
+export type { WatchedAllocation, WatchedJob, WatchedNode };
 
 /** How much an allocation needs attention, most first. */
 const STANDINGS = ['failing', 'pending', 'running', 'ended'] as const;
@@ -26,25 +32,62 @@ export interface Row {
   readonly standing: Standing;
 }
 
+/** Each list stays the same array for as long as nothing in it changes. */
 export interface Snapshot {
   /** Failures first. */
   readonly rows: readonly Row[];
+  /** By name, as nodes and services are. */
   readonly jobs: readonly WatchedJob[];
   /** Undefined if the token may not read them. */
   readonly nodes: readonly WatchedNode[] | undefined;
+  /** Newest first, as evaluations and news are. */
+  readonly deployments: readonly Deployment[];
+  /** For each job that waits for a place, the evaluation that says why. Such a job may have no allocation at all. */
+  readonly unplaced: readonly Evaluation[];
+  /** Those that were blocked or have changed since the listing, and with `loadEvaluations` the latest others. */
+  readonly evaluations: readonly Evaluation[];
+  /** Empty until `loadServices`. */
+  readonly services: readonly ServiceRegistration[];
+  readonly news: readonly News[];
+  /** Counts up whenever all was listed afresh. Events may have been missed, so what was loaded should be again. */
+  readonly listings: number;
   readonly stale: { readonly since: Nanos; readonly reason: string } | undefined;
 }
 
 /** Changes that come within this long of each other are drawn together. */
 const BURST_MS = 30;
 
-const jobKey = (namespace: string, id: string): string => `${namespace}/${id}`;
+export const EVALUATIONS_KEPT = 500;
+
+const byId = ({ ID }: { readonly ID: string }): string => ID;
+const newestFirst = (a: Indexed, b: Indexed): number => b.CreateIndex - a.CreateIndex;
+const failuresFirst = (a: Row, b: Row): number =>
+  STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||
+  naturalOrder(a.allocation.Name, b.allocation.Name) ||
+  compare(a.allocation.Namespace, b.allocation.Namespace) ||
+  compare(b.allocation.CreateTime, a.allocation.CreateTime);
+
+/** One that was woken to try again is pending, and still has its failures. */
+const awaitsPlace = (evaluation: Evaluation): boolean => isOpen(evaluation) && hasFailures(evaluation);
 
 /** The cluster as the updates tell of it. It knows nothing of React, but fits `useSyncExternalStore`. */
 export class ClusterModel {
-  #allocations = new Map<string, WatchedAllocation>();
-  #jobs = new Map<string, WatchedJob>();
-  #nodes: Map<string, WatchedNode> | undefined;
+  readonly #allocations = new Ordered<Row>(({ allocation }) => allocation.ID, failuresFirst);
+  readonly #jobs = new Ordered<WatchedJob>(
+    (job) => jobKey(keyOfJob(job)),
+    (a, b) => naturalOrder(a.ID, b.ID),
+  );
+  readonly #nodes = new Ordered<WatchedNode>(byId, (a, b) => naturalOrder(a.Name, b.Name));
+  readonly #deployments = new Ordered<Deployment>(byId, newestFirst);
+  readonly #unplaced = new Ordered<Evaluation>(jobKey, (a, b) => naturalOrder(a.JobID, b.JobID));
+  readonly #evaluations = new Ordered<Evaluation>(byId, newestFirst);
+  readonly #services = new Ordered<ServiceRegistration>(byId, (a, b) => naturalOrder(a.ServiceName, b.ServiceName));
+  readonly #news = new NewsFeed();
+  /** For each list that is being read, the events that came meanwhile. */
+  readonly #backlogs = new Set<ClusterEvent[]>();
+  #seesNodes = false;
+  #hasServices = false;
+  #listings = 0;
   #stale: Snapshot['stale'];
   #snapshot: Snapshot | undefined;
   #notice: NodeJS.Timeout | undefined;
@@ -57,9 +100,15 @@ export class ClusterModel {
   /** The same object for as long as nothing changes. */
   readonly snapshot = (): Snapshot => {
     this.#snapshot ??= {
-      rows: this.#rows(),
-      jobs: [...this.#jobs.values()],
-      nodes: this.#nodes && [...this.#nodes.values()],
+      rows: this.#allocations.rows,
+      jobs: this.#jobs.rows,
+      nodes: this.#seesNodes ? this.#nodes.rows : undefined,
+      deployments: this.#deployments.rows,
+      unplaced: this.#unplaced.rows,
+      evaluations: this.#evaluations.rows,
+      services: this.#services.rows,
+      news: this.#news.rows,
+      listings: this.#listings,
       stale: this.#stale,
     };
     return this.#snapshot;
@@ -70,10 +119,44 @@ export class ClusterModel {
     return () => this.#listeners.delete(listener);
   };
 
+  allocation(id: string): Row | undefined {
+    return this.#allocations.get(id);
+  }
+
   apply(update: ClusterUpdate, now: Nanos): void {
     if (update.kind === 'listed') this.#replace(update.lists);
     else if (update.kind === 'stale') this.#stale = { since: this.#stale?.since ?? now, reason: update.reason };
-    else for (const event of update.events) this.#take(event);
+    else if (update.kind === 'history') this.#news.addHistory(update.events);
+    else {
+      this.#news.add(update.events, now);
+      for (const event of update.events) this.#take(event);
+    }
+    this.#changed();
+  }
+
+  loadServices(reading: Promise<readonly ServiceRegistration[]>): Promise<void> {
+    return this.#load('Service', reading, (services) => {
+      this.#services.replace(services);
+      this.#hasServices = true;
+    });
+  }
+
+  loadEvaluations(reading: Promise<readonly Evaluation[]>): Promise<void> {
+    return this.#load('Evaluation', reading, (latest) => {
+      this.#evaluations.replace([...this.#unplaced.rows, ...latest]);
+    });
+  }
+
+  /** The list may be older than the events that came while it was read, so they are applied to it again. */
+  async #load<Rows>(topic: ClusterEvent['Topic'], reading: Promise<Rows>, keep: (rows: Rows) => void): Promise<void> {
+    const backlog: ClusterEvent[] = [];
+    this.#backlogs.add(backlog);
+    keep(await reading.finally(() => this.#backlogs.delete(backlog)));
+    for (const event of backlog) if (event.Topic === topic) this.#take(event);
+    this.#changed();
+  }
+
+  #changed(): void {
     this.#snapshot = undefined;
     this.#notice ??= setTimeout(() => {
       this.#notice = undefined;
@@ -81,35 +164,54 @@ export class ClusterModel {
     }, BURST_MS);
   }
 
-  #replace({ Allocation, Job, Node }: ClusterLists): void {
-    this.#allocations = new Map(Allocation.map((allocation) => [allocation.ID, allocation]));
-    this.#jobs = new Map(Job.map((job) => [jobKey(job.Namespace, job.ID), job]));
-    this.#nodes = Node && new Map(Node.map((node) => [node.ID, node]));
+  #replace({ Allocation, Job, Node, Deployment = [], Evaluation = [] }: ClusterLists): void {
+    this.#jobs.replace(Job.map(watchedJob));
+    this.#allocations.replace(Allocation.map((allocation) => this.#rowOf(watchedAllocation(allocation))));
+    this.#nodes.replace(Node?.map(watchedNode) ?? []);
+    this.#seesNodes = Node !== undefined;
+    this.#deployments.replace(Deployment);
+    this.#unplaced.replace([]);
+    for (const evaluation of Evaluation) this.#takeEvaluation(evaluation);
+    this.#listings++;
     this.#stale = undefined;
   }
 
-  #take({ Type, Payload: { Allocation: allocation, Job: job, Node: node, Deleted } }: ClusterEvent): void {
-    if (allocation) this.#allocations.set(allocation.ID, allocation);
-    if (job && Deleted) this.#jobs.delete(jobKey(job.Namespace, job.ID));
-    else if (job)
-      this.#jobs.set(jobKey(job.Namespace, job.ID), { ID: job.ID, Namespace: job.Namespace, Stop: job.Stop });
-    if (node && Type === 'NodeDeregistration') this.#nodes?.delete(node.ID);
-    else if (node) this.#nodes?.set(node.ID, node);
+  #take(event: ClusterEvent): void {
+    const { Allocation, Job, Node, Deployment, Evaluation, Service, Deleted } = event.Payload;
+    if (Allocation) this.#allocations.put(this.#rowOf(watchedAllocation(Allocation)));
+    if (Job) this.#takeJob(watchedJob(Job), Boolean(Deleted));
+    if (Deployment) this.#deployments.put(Deployment);
+    if (Evaluation) this.#takeEvaluation(Evaluation);
+    if (Node && event.Type === 'NodeDeregistration') this.#nodes.delete(Node.ID);
+    else if (Node) this.#nodes.put(watchedNode(Node));
+    if (Service && event.Type === 'ServiceDeregistration') this.#services.delete(Service.ID);
+    else if (Service && this.#hasServices) this.#services.put(Service);
+    if (Service || Evaluation) for (const backlog of this.#backlogs) backlog.push(event);
   }
 
-  #rows(): Row[] {
-    return [...this.#allocations.values()]
-      .map((allocation) => ({
-        allocation,
-        standing: standingOf(allocation, this.#jobs.get(jobKey(allocation.Namespace, allocation.JobID))),
-      }))
-      .sort(
-        (a, b) =>
-          STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||
-          naturalOrder(a.allocation.Name, b.allocation.Name) ||
-          compare(a.allocation.Namespace, b.allocation.Namespace) ||
-          compare(b.allocation.CreateTime, a.allocation.CreateTime),
-      );
+  #takeJob(job: WatchedJob, isPurged: boolean): void {
+    const key = jobKey(keyOfJob(job));
+    const isAsWanted = this.#jobs.get(key)?.Stop === job.Stop && !isPurged;
+    if (isPurged) this.#jobs.delete(key);
+    else this.#jobs.put(job);
+    if (isAsWanted) return;
+    // Whether a failure still matters depends on its job.
+    for (const { allocation } of this.#allocations.values()) {
+      if (allocation.JobID === job.ID && hasEnded(allocation)) this.#allocations.put(this.#rowOf(allocation));
+    }
+    if (isPurged || job.Stop) this.#unplaced.delete(key);
+  }
+
+  #takeEvaluation(evaluation: Evaluation): void {
+    if (awaitsPlace(evaluation)) this.#unplaced.put(evaluation);
+    else if (this.#unplaced.get(jobKey(evaluation))?.ID === evaluation.ID) this.#unplaced.delete(jobKey(evaluation));
+    this.#evaluations.put(evaluation);
+    if (this.#evaluations.size <= 2 * EVALUATIONS_KEPT + this.#unplaced.size) return;
+    this.#evaluations.replace([...this.#unplaced.rows, ...this.#evaluations.rows.slice(0, EVALUATIONS_KEPT)]);
+  }
+
+  #rowOf(allocation: WatchedAllocation): Row {
+    return { allocation, standing: standingOf(allocation, this.#jobs.get(jobKey(allocation))) };
   }
 }
 

@@ -31,8 +31,8 @@ test('the last lines are those that tail gives', () => {
   fc.assert(property, { seed: 1 });
 });
 
-test('events that a list already holds are dropped, and a silent stream is stale until it is listed again', async () => {
-  const indexes = { '/v1/allocations': 9, '/v1/jobs': 7, '/v1/nodes': 3 };
+test('events that a list already holds are history, and a silent stream is stale until it is listed again', async () => {
+  const indexes = { '/v1/allocations': 9, '/v1/jobs': 7, '/v1/nodes': 3, '/v1/deployments': 5, '/v1/evaluations': 6 };
   const Events = [
     { Topic: 'Allocation', Index: 8 },
     { Topic: 'Job', Index: 8 },
@@ -51,9 +51,10 @@ test('events that a list already holds are dropped, and a silent stream is stale
   const pace = { firstRetryMs: 1, longestRetryMs: 1, silenceMs: 1000, listAgainMs: 60_000 };
   const updates = [];
   for await (const update of followCluster(api, await listCluster(api), new AbortController().signal, pace)) {
-    if (updates.push(update) === 3) break;
+    if (updates.push(update) === 4) break;
   }
   expect(updates).toMatchObject([
+    { kind: 'history', events: [{ Topic: 'Allocation' }] },
     { kind: 'events', events: [{ Topic: 'Job' }] },
     { kind: 'stale', reason: expect.stringContaining('No word from') },
     { kind: 'listed' },
