@@ -9,7 +9,11 @@ export const tailFlags = {
   bytes: Flags.integer({ char: 'c', min: 0, summary: 'Start this many bytes before the end' }),
 };
 
-export function tailOf({ tail, lines, bytes }: { tail: boolean; lines?: number; bytes?: number }): Tail | undefined {
-  if (bytes !== undefined) return { bytes };
-  return tail || lines !== undefined ? { lines: lines ?? DEFAULT_TAIL_LINES } : undefined;
+export const tailLinesOf = ({ tail, lines }: { tail: boolean; lines?: number }): number | undefined =>
+  lines ?? (tail ? DEFAULT_TAIL_LINES : undefined);
+
+export function tailOf(flags: { tail: boolean; lines?: number; bytes?: number }): Tail | undefined {
+  if (flags.bytes !== undefined) return { bytes: flags.bytes };
+  const lines = tailLinesOf(flags);
+  return lines === undefined ? undefined : { lines };
 }

@@ -7,7 +7,7 @@ import type { JobActivity } from '../model/rollout.ts';
 import { type Api, type Query, route } from './api.ts';
 
 /** On a busy cluster a blocking query may never block, so changes are gathered for at least this long. */
-const GATHER_MS = 40;
+export const GATHER_MS = 40;
 
 /** Yields what the cluster has done for a job: now, after every change, and after `wait` without one. */
 export async function* watchJob(
@@ -35,7 +35,7 @@ export async function* watchJob(
 }
 
 /** Returns once any of the paths has moved past its index. */
-async function firstChange(
+export async function firstChange(
   api: Api,
   seen: ReadonlyMap<string, number>,
   query: Query,

@@ -1,0 +1,145 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../base/errors.ts';
+import { hasFinished, hasLog, type JobLogEvent, type LoggedTask, stateOf } from '../model/job-logs.ts';
+import type { LogStream } from '../model/logs.ts';
+import type { Api } from './api.ts';
+import { LogCursor } from './log-cursor.ts';
+import { WholeLines } from './whole-lines.ts';
+
+export const RETRY_MS = 500;
+/** Nomad may write a task's last output a moment after it has reported the task's end. */
+const SETTLE_MS = 1500;
+/** For the rest of a finished task's log, while the cluster answers otherwise. */
+const MAX_LAST_ATTEMPTS = 3;
+
+/** What the logs of all tasks share. */
+export interface LogReading {
+  readonly api: Api;
+  readonly follow: boolean;
+  readonly streams: readonly LogStream[];
+  readonly signal: AbortSignal;
+  readonly give: (event: JobLogEvent) => Promise<void>;
+  readonly isConnected: () => boolean;
+}
+
+interface StreamLog {
+  readonly stream: LogStream;
+  readonly cursor: LogCursor;
+  readonly lines: WholeLines;
+  tailLines: number | undefined;
+}
+
+/** The streams of one task, from its first start to its last end. */
+export class TaskLog {
+  readonly #reading: LogReading;
+  readonly #streams: readonly StreamLog[];
+  #latest: LoggedTask;
+  /** Aborts once all of the task's output is in its files. */
+  #written = new AbortController();
+  #settling: NodeJS.Timeout | undefined;
+  #isRead = false;
+  #trouble: string | undefined;
+
+  constructor(reading: LogReading, logged: LoggedTask, tailLines: number | undefined) {
+    this.#reading = reading;
+    this.#latest = logged;
+    this.#streams = reading.streams.map((stream) => ({
+      stream,
+      cursor: new LogCursor(reading.api, { ...logged, stream }),
+      lines: new WholeLines(),
+      tailLines: hasLog(logged) ? tailLines : undefined,
+    }));
+    const finishedAgoMs = Date.now() - Date.parse(stateOf(logged)?.FinishedAt ?? '');
+    if (!reading.follow || hasFinished(logged)) this.finish(Math.abs(finishedAgoMs) < SETTLE_MS);
+  }
+
+  /** Whether `read` has something to give. */
+  get isDue(): boolean {
+    return !this.#isRead && (hasLog(this.#latest) || this.isWritten);
+  }
+
+  get isWritten(): boolean {
+    return this.#written.signal.aborted;
+  }
+
+  async update(logged: LoggedTask): Promise<void> {
+    const [before, now] = [stateOf(this.#latest), stateOf(logged)];
+    this.#latest = logged;
+    // A task that has finished runs again when all of its allocation's tasks are restarted.
+    if (now?.StartedAt !== before?.StartedAt || !hasFinished(logged)) this.#reopen();
+    if (hasFinished(logged)) this.finish();
+    else if ((now?.Restarts ?? 0) > (before?.Restarts ?? 0)) await this.#reading.give({ kind: 'state', ...logged });
+  }
+
+  /** Says that the task will write no more. */
+  finish(isRecent = true): void {
+    const { api, follow } = this.#reading;
+    if (!isRecent || !follow || api.endpoint.isLocal || !hasLog(this.#latest)) this.#written.abort();
+    else if (!this.isWritten) this.#settling ??= setTimeout(() => this.#written.abort(), SETTLE_MS).unref();
+  }
+
+  #reopen(): void {
+    clearTimeout(this.#settling);
+    this.#settling = undefined;
+    if (this.isWritten) this.#written = new AbortController();
+    this.#isRead = false;
+  }
+
+  async read(): Promise<void> {
+    const { follow, give } = this.#reading;
+    const written = this.#written.signal;
+    const streams = hasLog(this.#latest) ? this.#streams : [];
+    // What is all there is read a stream at a time, so that it prints the same way each time.
+    if (written.aborted) for (const stream of streams) await this.#readStream(stream, written);
+    else await Promise.all(streams.map((stream) => this.#readStream(stream, written)));
+    this.#isRead = written === this.#written.signal;
+    if (follow || streams.length === 0) await give({ kind: 'state', ...this.#latest });
+  }
+
+  async #readStream(log: StreamLog, written: AbortSignal): Promise<void> {
+    const { signal, follow, isConnected } = this.#reading;
+    const following = AbortSignal.any([signal, written]);
+    while (!following.aborted) {
+      const failure = await this.#copy(log, true, following);
+      // The watch on the allocations tells of a cluster that is away, once for all.
+      if (failure && failure.code !== 'unavailable') await this.#complain(failure);
+      await sleep(RETRY_MS, undefined, { signal: following }).catch(() => {});
+    }
+    for (let attempts = 1; ; attempts += Number(isConnected())) {
+      const failure = await this.#copy(log, false, signal);
+      signal.throwIfAborted();
+      if (!failure) break;
+      if (failure.code === 'unavailable' && !follow) throw failure;
+      if (failure.code === 'not-found' || attempts >= MAX_LAST_ATTEMPTS) {
+        await this.#complain(failure);
+        break;
+      }
+      await sleep(RETRY_MS, undefined, { signal });
+    }
+    await this.#giveLines(log, log.lines.end());
+  }
+
+  /** Reads over one connection. Returns a failure that another might not meet. */
+  async #copy(log: StreamLog, follow: boolean, signal: AbortSignal): Promise<UserError | undefined> {
+    try {
+      if (log.tailLines !== undefined) await log.cursor.skipToTail(log.tailLines, signal);
+      log.tailLines = undefined;
+      for await (const chunk of log.cursor.read(follow, signal)) await this.#giveLines(log, log.lines.add(chunk));
+    } catch (error) {
+      if (signal.aborted) return undefined;
+      if (error instanceof UserError && error.code !== 'forbidden') return error;
+      throw error;
+    }
+    return undefined;
+  }
+
+  async #giveLines({ stream }: StreamLog, lines: readonly string[]): Promise<void> {
+    if (lines.length > 0) await this.#reading.give({ kind: 'lines', ...this.#latest, stream, lines });
+  }
+
+  async #complain({ code, message }: UserError): Promise<void> {
+    if (code === this.#trouble) return;
+    this.#trouble = code;
+    await this.#reading.give({ kind: 'unreadable', ...this.#latest, reason: message });
+  }
+}
