@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Server, ServerCredentials, status } from '@grpc/grpc-js';
-import { expect, onTestFinished, test } from 'vitest';
+import { status } from '@grpc/grpc-js';
+import { expect, test } from 'vitest';
 import { HOUR } from '../../../src/base/time.ts';
 import { suppliesFor } from '../../../src/runtime/csi/plugin-site.ts';
 import { PROBE_INTERVAL } from '../../../src/runtime/csi/plugin-watch.ts';
-import { METHODS } from '../../../src/runtime/csi/rpc/methods.ts';
 import { STOP_WAVES } from '../../../src/runtime/stopping.ts';
 import { parseMountTable } from '../../../src/system/mount-table.ts';
+import { serveCsi } from '../../support/grpc-plugin.ts';
 import { restarts, shell } from '../support/allocations.ts';
 import { nodeWithClock } from '../support/node-with-clock.ts';
 
@@ -29,14 +29,11 @@ function pluginOn(node, Type: string, parts = {}) {
   async function serve(changes = {}) {
     Object.assign(answers, changes);
     const [, socket] = await job.prints(/^unix:\/\/(.*)\n/);
-    const server = new Server();
     const answering = (method) => (_call, reply) =>
       typeof answers[method] === 'string'
         ? reply({ code: status.FAILED_PRECONDITION, details: answers[method] })
         : reply(null, answers[method]);
-    server.addService(METHODS, Object.fromEntries(Object.keys(answers).map((method) => [method, answering(method)])));
-    onTestFinished(() => server.forceShutdown());
-    await new Promise((resolve) => server.bindAsync(`unix:${socket}`, ServerCredentials.createInsecure(), resolve));
+    await serveCsi(socket, Object.fromEntries(Object.keys(answers).map((method) => [method, answering(method)])));
   }
   return { ...job, answers, serve, news: () => job.eventTypes()?.slice(3) };
 }

@@ -3,12 +3,13 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import type { Clock } from '../../../base/clock.ts';
+import { messageOf } from '../../../base/errors.ts';
 import { formatDuration, MILLISECOND, MINUTE, type Nanos, SECOND } from '../../../base/time.ts';
 import { CsiError } from '../../../model/csi-calls.ts';
 import { type ShortPath, shortPathTo } from '../../identity/short-paths.ts';
 import { sleep } from '../../waiting.ts';
 import { rulingOn } from './codes.ts';
-import type { Code, Failure } from './grpc.ts';
+import type { Code, Failure, Outcome } from './grpc.ts';
 import type { Answer, Method, Request } from './messages.ts';
 import { type Confidences, confidencesIn, fitToShow } from './plugin-words.ts';
 
@@ -39,6 +40,7 @@ export class Caller {
     for (let tries = 1; ; tries++) {
       const outcome = await this.#try(method, request, deadline, signal);
       if ('answer' in outcome) return outcome.answer;
+      if ('fault' in outcome) throw badAnswer(method, outcome.fault);
       if (signal.aborted) throw failed(method, 'CANCELLED', 'its answer is no longer wanted');
       const pause = FIRST_PAUSE * 2 ** (tries - 1);
       const isLate = this.#clock.now() + pause >= deadline;
@@ -63,7 +65,7 @@ export class Caller {
     request: Request<Of>,
     deadline: Nanos,
     signal: AbortSignal,
-  ): Promise<{ readonly answer: Answer<Of> } | Failure> {
+  ): Promise<Outcome<Of>> {
     try {
       const { exchange } = await import('./grpc.ts');
       signal.throwIfAborted();
@@ -71,7 +73,7 @@ export class Caller {
       const timeoutMs = Math.ceil((deadline - this.#clock.now()) / MILLISECOND);
       return await exchange(method, request, { socket: this.#shortPath.path, timeoutMs, signal });
     } catch (error) {
-      return { code: 'UNAVAILABLE', words: `the call could not be made: ${(error as Error).message}` };
+      return { code: 'UNAVAILABLE', words: `the call could not be made: ${messageOf(error)}` };
     }
   }
 
@@ -82,8 +84,9 @@ export class Caller {
     return known;
   }
 
-  #unreachable({ code, words }: Failure): string | undefined {
-    if (code !== 'UNAVAILABLE' || !words.startsWith('No connection established')) return undefined;
+  #unreachable({ connection }: Failure): string | undefined {
+    if (!connection) return undefined;
+    if (connection === 'broken') return `the plugin hung up without an answer at ${this.#socket}`;
     return existsSync(this.#socket)
       ? `nothing answers in gRPC at ${this.#socket}`
       : `the plugin has not made its socket, ${this.#socket}`;

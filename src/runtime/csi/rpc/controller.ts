@@ -55,6 +55,7 @@ export function controllerService(caller: Caller): ControllerService {
         secrets: Secrets,
       };
       const { confirmed, message } = await caller.call('ValidateVolumeCapabilities', request, signal);
+      // As in Nomad, a plugin that neither confirms nor objects is taken to agree.
       if (!confirmed) return fitToShow(message, confidencesIn(request)) || undefined;
       const missing = Usages.find((usage) => !isAmong(usage, confirmed.volumeCapabilities));
       return missing && `it does not confirm ${missing.AccessMode} access to a ${missing.AttachmentMode}`;
