@@ -47,19 +47,25 @@ export async function bringDown(home: Home): Promise<boolean> {
   return true;
 }
 
+const stateFolders = (home: Home): string[] => [home.allocationsFolder, home.volumesFolder, home.privateFolder];
+
+/** Undefined unless a mount stands in the way of `removeState`, which no force overcomes. */
+export function mountInTheWay(home: Home): UserError | undefined {
+  const mounted = stateFolders(home).flatMap(mountsBeneath);
+  if (mounted.length === 0) return undefined;
+  return new UserError(`Nothing was deleted, since ${mounted[0]} is still mounted.`, {
+    code: 'conflict',
+    why: "What it holds may be a volume's data, which is not the cluster's to delete.",
+    next: `Try again after: sudo umount ${mounted.map(quoteWord).join(' ')}`,
+  });
+}
+
 /** Removes what nomadish made. Anything else in the folder, the configuration included, stays. */
 export async function removeState(home: Home): Promise<void> {
-  const folders = [home.allocationsFolder, home.volumesFolder, home.privateFolder];
-  const mounted = folders.flatMap(mountsBeneath);
-  if (mounted.length > 0) {
-    throw new UserError(`Nothing was deleted, since ${mounted[0]} is still mounted.`, {
-      code: 'conflict',
-      why: "What it holds may be a volume's data, which is not the cluster's to delete.",
-      next: `Try again after: sudo umount ${mounted.map(quoteWord).join(' ')}`,
-    });
-  }
+  const refusal = mountInTheWay(home);
+  if (refusal) throw refusal;
   try {
-    for (const folder of folders) await removeTree(folder);
+    for (const folder of stateFolders(home)) await removeTree(folder);
   } catch (cause) {
     throw new UserError(`Cannot remove all of ${home.folder}.`, {
       code: 'failed',

@@ -4,9 +4,11 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, 
 import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { prepareHome } from '../../src/client/home.ts';
+import { agentStatus } from '../../src/client/local-cluster.ts';
 import { cleanEnvironment, EXECUTABLE, runCli } from '../support/cli.ts';
 import { coldCluster, shellTask } from '../support/cluster.ts';
 import { isAlive } from '../support/processes.ts';
+import { noSandbox } from '../support/sandbox.ts';
 
 const job = (id, script = 'echo $$; exec sleep 600') => `job "${id}" {\n group "g" {${shellTask('t', script)}}\n}`;
 const statusOf = async (cluster) => JSON.parse(await cluster.ok('cluster', 'status', '-json'));
@@ -163,6 +165,19 @@ describe('stopping', () => {
     expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/not a database.*add -force/s) });
     await cluster.ok('cluster', 'destroy', '-yes', '-force');
     expect(existsSync(cluster.home.folder)).toBe(false);
+  });
+
+  test.skipIf(noSandbox)('a mount that the agent cannot undo is named by destroy, which offers no force', async () => {
+    const cluster = coldCluster();
+    await cluster.ok('cluster', 'up');
+    await cluster.crash();
+    const mount = `${cluster.home.allocationsFolder}/.csi/stuck`;
+    const under = ['bwrap', '--dev-bind', '/', '/', '--tmpfs', mount, '--cap-drop', 'CAP_SYS_ADMIN'];
+    const { code, stderr } = await runCli(['cluster', 'destroy', '-yes'], { ...cluster.options, under });
+    if (await agentStatus(cluster.home)) await cluster.crash();
+    expect([code, existsSync(cluster.home.databaseFile)]).toEqual([1, true]);
+    expect(stderr).toMatch(/Cannot unmount.*Nothing was deleted.*Try again after: sudo umount \S+stuck\n$/s);
+    expect(stderr).not.toContain('-force');
   });
 
   test('destroy asks, finds the tasks of a killed agent, and removes only what is its own', async () => {

@@ -5,7 +5,7 @@ import { BaseCommand } from '../../cli/base-command.ts';
 import { yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { currentHome } from '../../client/home.ts';
-import { bringDown, removeState } from '../../client/local-cluster.ts';
+import { bringDown, mountInTheWay, removeState } from '../../client/local-cluster.ts';
 
 export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
   static override summary = 'Stop the local cluster and delete its jobs, history, logs and data';
@@ -19,13 +19,14 @@ export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
     const home = currentHome();
     if (!existsSync(home.privateFolder)) return this.print(`There is no local cluster in ${home.folder}.`);
     await confirm(`Delete the local cluster in ${home.folder}, with all its jobs, logs and data?`, this.input.flags);
-    await bringDown(home).catch((error: unknown) => this.#overlook(error));
+    await bringDown(home).catch((error: unknown) => this.#overlook(error, mountInTheWay(home)));
     await removeState(home);
     this.print('The local cluster is gone.');
   }
 
-  #overlook(error: unknown): void {
+  #overlook(error: unknown, mount: UserError | undefined): void {
     if (!(error instanceof UserError)) throw error;
+    if (mount) throw new UserError(error.message, { ...error, next: `${mount.message}\n${mount.next}` });
     if (!this.input.flags.force) {
       throw new UserError(error.message, {
         ...error,
