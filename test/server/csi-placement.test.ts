@@ -98,6 +98,19 @@ describe('placement', () => {
     expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
   });
 
+  test('waits for a volume that is being deleted to be registered again', async () => {
+    const { rig, storage } = await storageRig();
+    await storage.addVolume('doomed', { Deleting: true });
+    await rig.run('web', claiming({ doomed: {} }));
+    expect(blocked(rig, 'web')).toEqual({
+      reasons: ['CSI volume doomed is unschedulable or is read-only'],
+      passes: false,
+    });
+    expect(explained(rig, 'web')).toMatch(/found it being deleted.*volume status doomed/);
+    await storage.addVolume('doomed', { Deleting: undefined });
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
+  });
+
   test('keeps to the topology and the modes of the volume', async () => {
     const { rig, storage } = await storageRig();
     const RequestedCapabilities = [{ AccessMode: 'single-node-writer', AttachmentMode: 'file-system' }];

@@ -6,7 +6,7 @@ import type { CsiVolume, CsiVolumeKey } from '../../model/csi-volume.ts';
 import { isStuck } from '../../model/stuck.ts';
 import type { Occupant } from '../plan.ts';
 
-export type CsiOffer = Pick<CsiVolume, 'PluginID' | 'RequestedCapabilities' | 'Topologies'>;
+export type CsiOffer = Pick<CsiVolume, 'PluginID' | 'RequestedCapabilities' | 'Topologies' | 'Deleting'>;
 
 type Claimant = Pick<AllocationRecord, 'Name' | 'JobID' | 'TaskGroup'>;
 

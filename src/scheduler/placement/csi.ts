@@ -166,9 +166,12 @@ function unusable({ request, volume }: Wish, cluster: Cluster): Refusal[] {
   const wanted = describeCapability(request);
   const offered = `only ${(volume.RequestedCapabilities ?? []).map(describeCapability).join(', ')}`;
   const unoffered = ofVolume(filtered(CSI_REASONS.capability(VolumeID, wanted), wanted, offered), VolumeID, 'volume');
+  const unschedulable = CSI_REASONS.unschedulable(VolumeID, ReadOnly);
+  const doomed = ofVolume(filtered(unschedulable, 'it usable', 'it being deleted'), VolumeID, 'volume');
   return [
+    ...(volume.Deleting ? [doomed] : []),
     ...(refusalOf(request, volume, []) ? [unoffered] : []),
-    ...controllerRefusals(volume.PluginID, CSI_REASONS.unschedulable(VolumeID, ReadOnly), cluster),
+    ...controllerRefusals(volume.PluginID, unschedulable, cluster),
   ];
 }
 
