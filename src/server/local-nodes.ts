@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
+import { commandLine } from '../base/words.ts';
+import { isSoleWriter } from '../model/csi-claim.ts';
 import {
   type LocalNode,
   MOST_LOCAL_NODES,
@@ -9,7 +11,7 @@ import {
   type StopChoices,
 } from '../model/local-node.ts';
 import { isAbsent } from '../model/node.ts';
-import { UNSTORED } from '../model/record.ts';
+import { shortId, UNSTORED } from '../model/record.ts';
 import type { NewNode } from '../model/site.ts';
 import { isStuck } from '../model/stuck.ts';
 import type { State } from '../state/tables.ts';
@@ -113,6 +115,7 @@ export const forgetStop = (server: Server, nodeId: string): Promise<void> =>
 export async function removeLocalNode(server: Server, nodeId: string, signal: AbortSignal): Promise<void> {
   const { state } = server;
   assertNotLast(state, nodeId);
+  assertNoStuckWriter(state, nodeId);
   // A node that has been down for long has been collected.
   if (state.nodes.get(nodeId)) await startDrain(server, nodeId, { Deadline: -1, IgnoreSystemJobs: false });
   const isVacant = (): boolean =>
@@ -122,11 +125,29 @@ export async function removeLocalNode(server: Server, nodeId: string, signal: Ab
   signal.throwIfAborted();
   await server.write('NodeDeregistration', (tx) => {
     assertNotLast(tx, nodeId);
+    assertNoStuckWriter(tx, nodeId);
     tx.localNodes.delete(found('node', tx.localNodes.get(nodeId)));
     const node = tx.nodes.get(nodeId);
     if (node) tx.nodes.delete(node);
     // What is stuck or unknown is now lost, and so is what came because somebody made the node eligible again.
     requestEvaluations(tx, tx.allocations.find({ node: nodeId, ended: false }), 'node-update', { NodeID: nodeId });
+  });
+}
+
+/** Its claim would go with the node, and a replacement would write to the volume beside it. */
+function assertNoStuckWriter(state: State, nodeId: string): void {
+  const node = state.nodes.get(nodeId);
+  if (!node || isAbsent(node)) return;
+  const writers = state.csiClaims.find({ node: nodeId }).flatMap((claim) => {
+    const holder = state.allocations.get(claim.AllocID);
+    if (!(holder && isStuck(holder) && claim.Stage === 'granted' && isSoleWriter(claim))) return [];
+    return `Stuck allocation ${shortId(holder.ID)} may still write to volume "${claim.VolumeID}", which allows one writer.`;
+  });
+  if (writers.length === 0) return;
+  throw new UserError(`${node.Name} is not removed, since that would give a volume a second writer.`, {
+    code: 'conflict',
+    why: writers.join('\n'),
+    next: `Try again once that has ended. If you know its tasks to be dead, first run: ${commandLine('node stop', node.Name)}`,
   });
 }
 

@@ -9,6 +9,7 @@ import { grantsFor } from '../../src/server/csi-grants.ts';
 import { sealFor } from '../../src/server/csi-secrets.ts';
 import { startDrain } from '../../src/server/drains.ts';
 import { registerJob, stopJob } from '../../src/server/jobs.ts';
+import { removeLocalNode } from '../../src/server/local-nodes.ts';
 import { claiming, failure, never, storageRig, volumeKey } from '../support/fake-storage.ts';
 import { type JobOptions, writtenJob } from '../support/jobs.ts';
 import { keyOf, type ServerRig } from '../support/server-rig.ts';
@@ -207,6 +208,21 @@ describe.each([
     await rig.settled(rig.nodes.get('a').report(writer, 'complete'));
     expect(storage.claims()).toMatchObject([{ AllocID: live(rig, 'web').ID, Stage: 'granted' }]);
     expect(live(rig, 'web').ClientStatus).toBe('running');
+  });
+
+  test('keeps its node from being removed while it is stuck, unless that is stopped', async () => {
+    const { rig, storage, writer } = await writing();
+    for (const ID of ['a', 'b'])
+      await rig.server.write('NodeRegistration', (tx) => tx.localNodes.put({ ID, Name: ID }));
+    rig.behaviour.sticks = () => true;
+    const remove = () => rig.settled(removeLocalNode(rig.server, 'a', UNABORTED).catch((error) => error.fullText));
+    const refusal = `Stuck allocation ${shortId(writer.ID)} may still write to volume "data"`;
+    expect(await remove()).toContain(refusal);
+    expect(await remove()).toContain(refusal);
+    expect(storage.claims()).toMatchObject([{ AllocID: writer.ID, Stage: 'granted' }]);
+    await rig.stopNode('a');
+    expect(await remove()).toBeUndefined();
+    expect(storage.claims()).toMatchObject([{ NodeID: 'b', Stage: 'granted' }]);
   });
 
   test('keeps it while it is unknown, and loses it only once its kept tasks are dead', async () => {
