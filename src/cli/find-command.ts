@@ -7,6 +7,9 @@ export interface Invocation {
   readonly rest: readonly string[];
 }
 
+/** Commands of Nomad's that are left out on purpose, and what to do without them. */
+const UNSUPPORTED = new Map([['volume snapshot', "Use the storage's own tools for that."]]);
+
 /** Follows the words down the tree of commands. Undefined if they end before they reach one. */
 export function findCommand(typed: readonly string[], commandIds: readonly string[]): Invocation | undefined {
   const words = inLongForm(typed);
@@ -15,6 +18,7 @@ export function findCommand(typed: readonly string[], commandIds: readonly strin
     if (word.startsWith('-')) break;
     const choices = candidates.map((path) => path[depth] ?? '');
     if (!choices.includes(word)) {
+      assertSupported(words.slice(0, depth + 1).join(' '));
       const parent = ['nomadish', ...words.slice(0, depth)].join(' ');
       const meant = likelyMeant(word, candidates, depth).map((each) => `"${each}"`);
       const hint = meant.length > 0 ? ` Did you mean ${meant.join(' or ')}?` : '';
@@ -47,4 +51,9 @@ function likelyMeant(word: string, paths: readonly (readonly string[])[], depth:
     ),
   ];
   return guesses.find((guess) => guess.length > 0) ?? [];
+}
+
+function assertSupported(command: string): void {
+  const next = UNSUPPORTED.get(command);
+  if (next) throw new UserError(`"${command}" is not supported by nomadish.`, { code: 'unsupported', next });
 }

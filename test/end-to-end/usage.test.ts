@@ -11,6 +11,10 @@ test.each([
   ['cluster up -nodes 0', '-nodes takes a whole number greater than or equal to 1, not "0".'],
   ['scale web 2', '"nomadish" has no command "scale". Did you mean "job scale"?'],
   ['run -detatch web.nomad.hcl', 'There is no flag -detatch. Did you mean -detach?'],
+  [
+    'volume snapshot create db',
+    `"volume snapshot" is not supported by nomadish.\nUse the storage's own tools for that.\n`,
+  ],
 ])('nomadish %s says what is wrong with it', async (line, complaint) => {
   const { code, stderr } = await runCli(line.split(' '));
   const [said] = stderr.split(/\n.*-help\n$/);
