@@ -1,7 +1,8 @@
 import { sortedEntries, sumBy } from '../base/collections.ts';
 import { formatDuration, SECOND } from '../base/time.ts';
 import { capacityHeldBy } from '../model/allocated-resources.ts';
-import { hasEnded } from '../model/allocation.ts';
+import { type Allocation, hasEnded } from '../model/allocation.ts';
+import { claimRequestsOf } from '../model/csi-claim.ts';
 import type { NodeDetails } from '../model/details.ts';
 import { capacityOf, type DriverInfo, type Node } from '../model/node.ts';
 import { suppliedAttributeNames } from '../model/node-attributes.ts';
@@ -45,7 +46,7 @@ export function formatNodeStatus(details: NodeDetails, view: NodeView): string {
   );
 }
 
-const formatBasics = ({ node, host }: NodeDetails): string =>
+const formatBasics = ({ node, host, allocations }: NodeDetails): string =>
   fields({
     ID: node.ID,
     Name: printable(node.Name),
@@ -64,10 +65,16 @@ const formatBasics = ({ node, host }: NodeDetails): string =>
           .sort()
           .join(','),
       ) || undefined,
+    'CSI Volumes': formatCsiVolumeIds(allocations),
     'Driver Status': sortedEntries(node.Drivers)
       .flatMap(([name, driver]) => (driver.Detected ? [nameWithCaveat(name, driver)] : []))
       .join(','),
   });
+
+function formatCsiVolumeIds(allocations: readonly Allocation[]): string | undefined {
+  const requests = allocations.filter(({ ClientStatus }) => ClientStatus === 'running').flatMap(claimRequestsOf);
+  return printable([...new Set(requests.map(({ VolumeID }) => VolumeID))].sort().join(',')) || undefined;
+}
 
 function nameWithCaveat(name: string, { Healthy, Attributes }: DriverInfo): string {
   const standIn = Attributes?.[`driver.${name}.stand_in`];

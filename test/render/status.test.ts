@@ -4,6 +4,7 @@ import { formatAllocationStatus } from '../../src/render/allocation-status.ts';
 import { formatNodeStatus } from '../../src/render/node-status.ts';
 import { formatPlacementFailures } from '../../src/render/placement.ts';
 import { formatInstances } from '../../src/render/services.ts';
+import { claiming } from '../support/fake-storage.ts';
 import { buildJob } from '../support/jobs.ts';
 import { buildNode } from '../support/nodes.ts';
 
@@ -69,6 +70,19 @@ test('a node counts only allocations that have not ended, and says why a driver 
   expect(text).toMatch(/^Drain += true; force drain; ignoring system jobs$/m);
   expect(text).toMatch(/^docker +unhealthy +It hangs$/m);
   expect(text).toMatch(/^100\/10000 MHz +256 MiB\/9.8 GiB +300 MiB\/98 GiB +1$/m);
+});
+
+test('a node names the CSI volumes of the allocations that run, once each', () => {
+  const using = (volumes, ClientStatus) => allocation({ Job: buildJob('web', claiming(volumes)), ClientStatus });
+  const allocations = [
+    using({ logs: {}, db: { PerAlloc: true } }, 'running'),
+    using({ logs: {} }, 'running'),
+    using({ old: {} }, 'complete'),
+    using({ awaited: {} }, 'pending'),
+  ];
+  const node = buildNode('node1');
+  expect(formatNodeStatus({ node, allocations }, view)).toMatch(/^CSI Volumes += db\[0],logs$/m);
+  expect(formatNodeStatus({ node, allocations: [] }, view)).not.toContain('CSI Volumes');
 });
 
 test('a node says what its drivers cannot enforce', () => {
