@@ -1,21 +1,27 @@
+import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../cli/api-command.ts';
 import { unlessInterrupted } from '../cli/interrupt.ts';
+import { findView } from '../dashboard/find-view.ts';
 import { runDashboard, snapshotOf } from '../dashboard/run.ts';
 
 export default class Dashboard extends ApiCommand<typeof Dashboard> {
-  static override summary = 'Watch the live allocations, failures first';
-  static override description = 'Without a terminal, it prints one snapshot.';
-  static override examples = ['<%= config.bin %> dashboard', "<%= config.bin %> dashboard -namespace '*'"];
+  static override summary = 'Watch and steer the cluster, failures first';
+  static override description = 'Press ? for the keys. Without a terminal, it prints one snapshot.';
+  static override examples = [
+    '<%= config.bin %> dashboard',
+    '<%= config.bin %> dashboard jobs',
+    "<%= config.bin %> dashboard -readonly -namespace '*'",
+  ];
+  static override args = { view: Args.string({ description: 'The view to open on (default: allocations)' }) };
+  static override flags = { readonly: Flags.boolean({ summary: 'Leave out every key that changes the cluster' }) };
 
   async run(): Promise<void> {
-    const subject = {
-      name: this.api.endpoint.name,
-      suggest: this.suggest,
-      suggestFor: this.suggestFor.bind(this),
-      spansNamespaces: this.api.spansNamespaces,
-    };
+    const { args, flags } = this.input;
+    const view = findView(args.view ?? 'allocations');
+    const subject = { name: this.api.endpoint.name, suggestFor: this.suggestFor.bind(this) };
     if (process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb') {
-      await unlessInterrupted((signal) => runDashboard(this.api, subject, signal));
+      const setting = { api: this.api, subject, view, isReadOnly: flags.readonly };
+      await unlessInterrupted((signal) => runDashboard(setting, signal));
     } else this.print(await snapshotOf(this.api, subject));
   }
 }

@@ -1,61 +1,53 @@
-import { Writable } from 'node:stream';
-import { forTerminal } from '../render/terminal.ts';
-import { sizeOf } from './hooks.ts';
+import type { Room } from './page.ts';
 
-/** The alternate screen, without a cursor, and with lines that are too long cut instead of wrapped. */
-const TAKE_OVER = '\x1b[?1049h\x1b[?25l\x1b[?7l';
-const GIVE_BACK = '\x1b[?7h\x1b[?25h\x1b[?1049l';
+/** The alternate screen, without a cursor, with lines that are too long cut instead of wrapped, and pastes marked. */
+const TAKE_OVER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h';
+const GIVE_BACK = '\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l';
+/** A terminal that knows these shows all that is between them at once. */
+const BEGIN_UPDATE = '\x1b[?2026h';
+const END_UPDATE = '\x1b[?2026l';
 
 /**
- * Stands between Ink and the terminal: each write is a whole frame, of which it draws the lines that changed.
+ * The screen as rows, of which it paints those that changed.
  * Ink's own drawing is relative to the cursor, so a resize garbles it, and a full frame makes it clear the scrollback.
  */
-export class Canvas extends Writable {
+export class Canvas {
   readonly #terminal: NodeJS.WriteStream;
-  #frame: readonly string[] = [];
-  #isOpen = true;
+  #painted: readonly string[] = [];
+  #isOpen = false;
 
   constructor(terminal: NodeJS.WriteStream) {
-    super({ decodeStrings: false });
     this.#terminal = terminal;
-    terminal.write(TAKE_OVER);
-    terminal.on('resize', this.#resized);
-    process.once('exit', this.close);
   }
 
-  get columns(): number {
-    return sizeOf(this.#terminal).columns;
+  /** Some pseudo-terminals report no size. */
+  get size(): Room {
+    return { columns: this.#terminal.columns || 80, rows: this.#terminal.rows || 24 };
   }
 
-  get rows(): number {
-    return sizeOf(this.#terminal).rows;
+  open(): void {
+    this.#isOpen = true;
+    this.forget();
+    this.#terminal.write(TAKE_OVER);
   }
 
-  override _write(frame: string, _encoding: string, done: () => void): void {
-    if (frame) this.#draw(forTerminal(frame).split('\n'), this.#frame);
-    done();
-  }
-
-  /** Gives the terminal back as it was. */
-  readonly close = (): void => {
-    if (!this.#isOpen) return;
+  close(): void {
+    if (this.#isOpen) this.#terminal.write(GIVE_BACK);
     this.#isOpen = false;
-    this.#terminal.off('resize', this.#resized);
-    process.off('exit', this.close);
-    this.#terminal.write(GIVE_BACK);
-  };
+  }
 
-  readonly #resized = (): void => {
-    this.#draw(this.#frame, []);
-    this.emit('resize');
-  };
+  /** Makes the next painting a whole one. */
+  forget(): void {
+    this.#painted = [];
+  }
 
-  #draw(lines: readonly string[], drawn: readonly string[]): void {
+  paint(lines: readonly string[]): void {
     if (!this.#isOpen) return;
-    const changes = Array.from({ length: this.rows }, (_, row) =>
-      lines[row] === drawn[row] && drawn.length > 0 ? '' : `\x1b[${row + 1};1H\x1b[2K${lines[row] ?? ''}`,
-    ).join('');
-    this.#frame = lines;
-    if (changes) this.#terminal.write(changes);
+    const rows = Array.from({ length: this.size.rows }, (_, row) => lines[row] ?? '');
+    const changes = rows
+      .map((line, row) => (line === this.#painted[row] ? '' : `\x1b[${row + 1};1H\x1b[2K${line}`))
+      .join('');
+    this.#painted = rows;
+    if (changes) this.#terminal.write(BEGIN_UPDATE + changes + END_UPDATE);
   }
 }

@@ -1,54 +1,93 @@
-import type { Key } from 'ink';
-import type { Row } from './model.ts';
+/** A character, or the name of another key: `enter`, `esc`, `up`, `pageDown`, `ctrl+d`. */
+export type Key = string;
 
-/** What the person has chosen. The selection follows an allocation as rows move, and stays in place if it goes. */
-export interface Cursor {
-  readonly id: string | undefined;
-  readonly index: number;
-  /** The first row in view. */
-  readonly top: number;
+/** Pasted text is for prompts alone: it must never be taken for commands. */
+export type Input = { readonly key: Key } | { readonly pasted: string };
+
+const PASTE_START = '\x1b[200~';
+const PASTE_END = '\x1b[201~';
+
+const NAMES: Readonly<Record<string, Key>> = {
+  '\r': 'enter',
+  '\n': 'enter',
+  '\t': 'tab',
+  '\b': 'backspace',
+  '\x7f': 'backspace',
+  '\x1b': 'esc',
+};
+
+/** By what follows `ESC [` or `ESC O`. */
+const SEQUENCES: Readonly<Record<string, Key>> = {
+  A: 'up',
+  B: 'down',
+  C: 'right',
+  D: 'left',
+  H: 'home',
+  F: 'end',
+  '1~': 'home',
+  '7~': 'home',
+  '4~': 'end',
+  '8~': 'end',
+  '3~': 'delete',
+  '5~': 'pageUp',
+  '6~': 'pageDown',
+};
+
+// biome-ignore-start lint/suspicious/noControlCharactersInRegex: keys are made of them.
+const FIRST_KEY = /^(?:\x1b(?:\[[0-?]*[ -/]*[@-~]|O[A-DFHP-S])|\r\n|.)/su;
+const UNFINISHED = /^\x1b(?:\[[0-?]*|O)?$/;
+// biome-ignore-end lint/suspicious/noControlCharactersInRegex: as above.
+
+/** Splits what a terminal sends into keys. Ink's reader would take all that arrives together for one key. */
+export class KeyReader {
+  #unread = '';
+
+  /** Whether the input so far ends in what may be Esc, or may be the start of another key. */
+  get isUndecided(): boolean {
+    return this.#unread !== '';
+  }
+
+  *read(chunk: string, { isLast = false } = {}): Generator<Input> {
+    this.#unread += chunk;
+    while (this.#unread) {
+      if (this.#unread.startsWith(PASTE_START)) {
+        if (!isLast && !this.#unread.includes(PASTE_END)) return;
+        const [pasted = '', ...rest] = this.#unread.slice(PASTE_START.length).split(PASTE_END);
+        this.#unread = rest.join(PASTE_END);
+        yield { pasted };
+        continue;
+      }
+      if (!isLast && UNFINISHED.test(this.#unread)) return;
+      const [sent = ''] = FIRST_KEY.exec(this.#unread) ?? [];
+      this.#unread = this.#unread.slice(sent.length);
+      const key = keyOf(sent);
+      if (key) yield { key };
+    }
+  }
+
+  get isPasting(): boolean {
+    return this.#unread.startsWith(PASTE_START);
+  }
 }
 
-export interface Actions {
-  readonly pageRows: number;
-  move(byRows: number): void;
-  toggleEnded(): void;
-  quit(): void;
+function keyOf(sent: string): Key | undefined {
+  if (sent.startsWith('\x1b') && sent.length > 1) return SEQUENCES[sent.slice(2)];
+  const code = sent.charCodeAt(0);
+  return NAMES[sent.charAt(0)] ?? (code < 0x20 ? `ctrl+${String.fromCharCode(code + 0x60)}` : sent);
 }
 
-export interface Binding {
-  /** Characters, or Ink's names for other keys. */
-  readonly keys: readonly string[];
-  /** Its key and meaning in the help line. Of two opposites, the first speaks for both. */
-  readonly help?: readonly [string, string];
-  readonly run: (actions: Actions) => void;
-}
+export const isCharacter = (key: Key): boolean => [...key].length === 1;
 
-/** Drives both the input and the help line. */
-export const BINDINGS: readonly Binding[] = [
-  { keys: ['upArrow', 'k'], help: ['↑↓', 'select'], run: ({ move }) => move(-1) },
-  { keys: ['downArrow', 'j'], run: ({ move }) => move(1) },
-  { keys: ['pageUp'], help: ['PgUp PgDn', 'page'], run: ({ move, pageRows }) => move(-pageRows) },
-  { keys: ['pageDown'], run: ({ move, pageRows }) => move(pageRows) },
-  { keys: ['home', 'g'], help: ['g G', 'first, last'], run: ({ move }) => move(-Infinity) },
-  { keys: ['end', 'G'], run: ({ move }) => move(Infinity) },
-  { keys: ['a'], help: ['a', 'all or live'], run: ({ toggleEnded }) => toggleEnded() },
-  { keys: ['q'], help: ['q', 'quit'], run: ({ quit }) => quit() },
-];
+const SHOWN: Readonly<Record<Key, string>> = {
+  up: '↑',
+  down: '↓',
+  left: '←',
+  right: '→',
+  pageUp: 'PgUp',
+  pageDown: 'PgDn',
+  ' ': 'Space',
+};
 
-/** Characters that are typed quickly arrive together, so one input can mean several bindings. */
-export function bindingsFor(input: string, key: Key): Binding[] {
-  if (key.ctrl || key.meta) return [];
-  const named = Object.entries(key).flatMap(([name, isPressed]) => (isPressed === true ? [name] : []));
-  return [...named, ...input].flatMap((pressed) => BINDINGS.filter(({ keys }) => keys.includes(pressed)));
-}
-
-const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(value, most));
-
-/** Where the cursor is among these rows after a move, scrolled no more than it takes to be in view. */
-export function placed(cursor: Cursor, rows: readonly Row[], pageRows: number, byRows = 0): Cursor {
-  const found = rows.findIndex(({ allocation }) => allocation.ID === cursor.id);
-  const index = clamp((found === -1 ? cursor.index : found) + byRows, 0, rows.length - 1);
-  const top = clamp(clamp(cursor.top, index - pageRows + 1, index), 0, rows.length - pageRows);
-  return { id: rows[index]?.allocation.ID, index, top };
-}
+/** As it is written on a keyboard: `Ctrl+D`. */
+export const formatKey = (key: Key): string =>
+  SHOWN[key] ?? (isCharacter(key) ? key : key.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()));

@@ -1,17 +1,99 @@
-import { render } from 'ink';
-import { Dashboard, type DashboardProps } from './app.tsx';
+import { renderToString } from 'ink';
+import { Dashboard } from './app.tsx';
 import { Canvas } from './canvas.ts';
+import { Controller, type Host, type Setting } from './controller.ts';
+import { frameOf } from './frame.ts';
+import { Keyboard } from './keyboard.ts';
 
-/** Takes over the terminal until the person quits or `signal` aborts. */
-export async function showOnScreen(props: DashboardProps, signal: AbortSignal): Promise<void> {
-  const canvas = new Canvas(process.stdout);
+/** Joins a controller to this process's terminal. */
+class Screen implements Host {
+  readonly quit: Host['quit'];
+  readonly #canvas = new Canvas(process.stdout);
+  readonly #keyboard = new Keyboard(process.stdin, (input) => this.#controller.take(input));
+  readonly #controller: Controller;
+  #holdsTerminal = false;
+  #painting: NodeJS.Immediate | undefined;
+  #cancelTick: (() => void) | undefined;
+
+  constructor(setting: Setting, quit: Host['quit']) {
+    this.quit = quit;
+    this.#controller = new Controller(setting, this);
+    process.stdout.on('resize', this.#resized);
+    process.on('exit', this.#giveBack);
+    this.#takeOver();
+  }
+
+  redraw(): void {
+    this.#painting ??= setImmediate(() => {
+      this.#painting = undefined;
+      try {
+        if (this.#holdsTerminal) this.#paint();
+      } catch (bug) {
+        this.quit(bug);
+      }
+    });
+  }
+
+  async lendTerminal<Result>(borrower: () => Promise<Result>): Promise<Result> {
+    this.#giveBack();
+    try {
+      return await borrower();
+    } finally {
+      if (!this.#controller.signal.aborted) this.#takeOver();
+    }
+  }
+
+  suspend(): void {
+    this.#giveBack();
+    // The whole job stops here, as the terminal would have stopped it, and goes on after `fg`.
+    process.kill(0, 'SIGTSTP');
+    this.#takeOver();
+  }
+
+  close(): void {
+    this.#controller.close();
+    this.#giveBack();
+    process.stdout.off('resize', this.#resized);
+    process.off('exit', this.#giveBack);
+  }
+
+  #takeOver(): void {
+    this.#holdsTerminal = true;
+    this.#keyboard.open();
+    this.#canvas.open();
+    this.redraw();
+  }
+
+  readonly #giveBack = (): void => {
+    if (!this.#holdsTerminal) return;
+    this.#holdsTerminal = false;
+    this.#cancelTick?.();
+    this.#canvas.close();
+    this.#keyboard.close();
+  };
+
+  readonly #resized = (): void => {
+    this.#canvas.forget();
+    this.redraw();
+  };
+
+  #paint(): void {
+    const frame = frameOf(this.#controller, this.#canvas.size);
+    this.#canvas.paint(renderToString(<Dashboard frame={frame} />, { columns: frame.size.columns }).split('\n'));
+    this.#cancelTick?.();
+    if (frame.redrawAt < Infinity) this.#cancelTick = this.#controller.clock.at(frame.redrawAt, () => this.redraw());
+  }
+}
+
+/** Takes over the terminal until the person quits or `signal` aborts. The terminal is back before a bug is shown on it. */
+export async function showOnScreen(setting: Setting, signal: AbortSignal): Promise<void> {
+  let screen: Screen | undefined;
   try {
-    // `debug` is Ink's word for writing whole frames, with no cursor movement of its own.
-    const options = { stdout: canvas as unknown as NodeJS.WriteStream, debug: true, patchConsole: false };
-    const ink = render(<Dashboard {...props} />, options);
-    signal.addEventListener('abort', () => ink.unmount());
-    await ink.waitUntilExit();
+    await new Promise<void>((resolve, reject) => {
+      signal.addEventListener('abort', () => resolve());
+      screen = new Screen(setting, (bug) => (bug === undefined ? resolve() : reject(bug)));
+    });
   } finally {
-    canvas.close();
+    screen?.close();
   }
 }

@@ -1,0 +1,67 @@
+import chalk from 'chalk';
+import { sumBy } from '../base/collections.ts';
+import { MINUTE, type Nanos } from '../base/time.ts';
+import { hasEnded, isLive, isWanted } from '../model/allocation.ts';
+import { shortId } from '../model/record.ts';
+import { isStuck } from '../model/stuck.ts';
+import { isRestarting } from '../model/task-state.ts';
+import { healthOf } from '../render/allocation-status.ts';
+import { describeConcern, findingsIn } from '../render/health.ts';
+import { printable } from '../render/layout.ts';
+import { formatStatus } from '../render/status.ts';
+import { describeHoldUp, shownStatus } from '../render/stuck.ts';
+import { describeEvent, tellingEventOf } from '../render/task-events.ts';
+import { formatAge } from '../render/units.ts';
+import type { Row } from './model.ts';
+import type { TableColumn } from './table-layout.ts';
+
+const statusOf = ({ allocation }: Row): string =>
+  isWanted(allocation) || hasEnded(allocation) || isStuck(allocation) ? shownStatus(allocation) : 'stopping';
+
+function healthCell({ allocation }: Row): string {
+  if (allocation.Health) return allocation.Health.Status;
+  const health = healthOf(allocation.DeploymentStatus);
+  // Nomad has only a deployment's verdict. It says nothing of an allocation that has stopped since.
+  return health === 'unset' || (health === 'healthy' && !isLive(allocation)) ? '-' : health;
+}
+
+function eventCell({ allocation }: Row): string {
+  const [concern] = findingsIn(allocation.Health);
+  if (concern && !Object.values(allocation.TaskStates ?? {}).some(isRestarting)) return describeConcern(concern);
+  const last = tellingEventOf(allocation.TaskStates);
+  return describeHoldUp(allocation) ?? (last ? describeEvent(last.event) : '-');
+}
+
+/** Seconds count for the first minute only, so that a quiet cluster is a still picture. */
+export const coarseAge = (age: Nanos): string => formatAge(age < MINUTE ? age : age - (age % MINUTE));
+
+const restartsOf = ({ allocation }: Row): number =>
+  sumBy(Object.values(allocation.TaskStates ?? {}), (task) => task.Restarts);
+
+const nameCell = ({ allocation, standing }: Row): string =>
+  standing === 'failing' ? chalk.red(printable(allocation.Name)) : printable(allocation.Name);
+
+const NAMESPACE: TableColumn<Row> = { title: 'NAMESPACE', cell: ({ allocation }) => allocation.Namespace, least: 9 };
+
+export const allocationColumns = (spansNamespaces: boolean): TableColumn<Row>[] => [
+  {
+    title: 'NAME',
+    cell: nameCell,
+    isName: true,
+    least: 18,
+    sort: { key: 'N', by: ({ allocation }) => allocation.Name },
+  },
+  ...(spansNamespaces ? [NAMESPACE] : []),
+  { title: 'ID', cell: ({ allocation }) => shortId(allocation.ID), optional: 1 },
+  { title: 'NODE', cell: ({ allocation }) => printable(allocation.NodeName), isName: true, least: 10, optional: 2 },
+  { title: 'STATUS', cell: (row) => formatStatus(statusOf(row)), sort: { key: 'S', by: statusOf } },
+  { title: 'HEALTH', cell: (row) => formatStatus(healthCell(row)) },
+  { title: 'RESTARTS', cell: restartsOf, isFigure: true, sort: { key: 'T', by: restartsOf, descending: true } },
+  {
+    title: 'AGE',
+    cell: ({ allocation }, now) => coarseAge(now - allocation.CreateTime),
+    isFigure: true,
+    sort: { key: 'A', by: ({ allocation }) => -allocation.CreateTime },
+  },
+  { title: 'LAST EVENT', cell: eventCell, least: 20, optional: 3 },
+];

@@ -1,0 +1,236 @@
+import chalk from 'chalk';
+import { compare } from '../base/collections.ts';
+import { UserError } from '../base/errors.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+import { naturalOrder } from '../base/words.ts';
+import { widthOf } from '../render/layout.ts';
+import { padded, plain } from './cells.ts';
+import { Cursor, movementBindings } from './cursor.ts';
+import type { Binding, Drawing, Page, Room } from './page.ts';
+import { rowFilter } from './row-filter.ts';
+import type { Session } from './session.ts';
+import { fitted, lineOf, type TableColumn, textOf, wordsOf } from './table-layout.ts';
+
+export interface TableSpec<Row> {
+  readonly title: string;
+  /** In their usual order. While it gives the same array, nothing is filtered or sorted again. */
+  readonly rows: () => readonly Row[];
+  readonly idOf: (row: Row) => string;
+  readonly columns: readonly TableColumn<Row>[] | ((room: Room) => readonly TableColumn<Row>[]);
+  /** What to show in place of no rows. */
+  readonly empty: () => readonly string[];
+  /** What a filter expression is tried on. By default, the row. */
+  readonly recordOf?: (row: Row) => unknown;
+  /** Two lines about the selected row, below the table. */
+  readonly detail?: (row: Row, now: Nanos) => readonly string[];
+  /** What the count of rows is followed by: "live". */
+  readonly status?: () => string;
+  /** Keys that act on the selected row. */
+  readonly rowBindings?: (row: Row) => readonly Binding[];
+  /** Keys that work even without rows. */
+  readonly bindings?: () => readonly Binding[];
+  /** Told of the rows in view at each drawing. */
+  readonly onShow?: (rows: readonly Row[]) => void;
+  readonly close?: () => void;
+}
+
+interface Order<Row> {
+  readonly sort: NonNullable<TableColumn<Row>['sort']>;
+  readonly isReversed: boolean;
+}
+
+const DETAIL_ROWS = 2;
+/** With fewer rows than this, the table needs them all. */
+const ROOM_FOR_DETAIL = 10;
+const MARKER = '› ';
+const NO_MARKER = '  ';
+
+/** Rows to select from, filter and sort. */
+export class TablePage<Row> implements Page {
+  readonly title: string;
+  readonly #session: Session;
+  readonly #spec: TableSpec<Row>;
+  readonly #cursor: Cursor<Row>;
+  /** Columns only ever widen, so that they stay put while scrolling. */
+  readonly #widths = new Map<string, number>();
+  #room: Room = { columns: 80, rows: 24 };
+  #filter: { readonly text: string; readonly keeps: (row: Row) => boolean } | undefined;
+  #order: Order<Row> | undefined;
+  #arranged: { readonly from: readonly Row[]; readonly rows: readonly Row[] } | undefined;
+
+  constructor(session: Session, spec: TableSpec<Row>) {
+    this.title = spec.title;
+    this.#session = session;
+    this.#spec = spec;
+    this.#cursor = new Cursor(spec.idOf);
+  }
+
+  bindings(): Binding[] {
+    const selected = this.#move(0);
+    const sorts = this.#columns.flatMap(({ title, sort }) =>
+      sort
+        ? [{ keys: [sort.key], label: `sort by ${title.toLowerCase()}`, quiet: true, run: () => this.#sort(sort) }]
+        : [],
+    );
+    return [
+      ...(this.#filter ? [{ keys: ['esc'], label: 'clear filter', run: () => this.filter('') }] : []),
+      ...(selected === undefined ? [] : this.#rowBindings(selected)),
+      { keys: ['/'], label: 'filter', run: () => this.#askForFilter() },
+      ...(this.#spec.bindings?.() ?? []),
+      ...sorts,
+      ...movementBindings((byRows) => this.#move(byRows), this.#pageRows),
+    ];
+  }
+
+  draw(room: Room, now: Nanos): Drawing {
+    this.#room = room;
+    const selected = this.#move(0);
+    const rows = this.#rows();
+    const { top, index } = this.#cursor;
+    const inView = rows.slice(top, top + this.#pageRows);
+    this.#spec.onShow?.(inView);
+    const count = [selected !== undefined && `${index + 1}/${rows.length}`, this.#spec.status?.()];
+    const status = [this.#filter && `/${this.#filter.text} ·`, ...count].filter(Boolean).join(' ');
+    if (selected === undefined) return { lines: ['', ...this.#emptyLines().map((line) => NO_MARKER + line)], status };
+
+    const table = this.#tableLines(inView, index - top, now);
+    const detail = this.#showsDetail ? (this.#spec.detail?.(selected, now) ?? []) : [];
+    const gap = Array.from({ length: room.rows - table.length - DETAIL_ROWS }, () => '');
+    const lines = [...table, ...gap, ...detail.map((line) => NO_MARKER + line)];
+    // Ages move on. A drawing in which none has is not painted.
+    return { lines, status, redrawAt: now - (now % SECOND) + SECOND };
+  }
+
+  close(): void {
+    this.#spec.close?.();
+  }
+
+  /** Throws a `UserError` for a wrong expression, and then leaves the rows as they were. */
+  filter(text: string): void {
+    const { recordOf = (row) => row, rows } = this.#spec;
+    const columns = this.#columns;
+    const keeps = rowFilter(text, {
+      recordOf,
+      wordsOf: (row: Row) => wordsOf(columns, row, this.#session.clock.now()),
+    });
+    complainUnlessUsable(rows(), keeps);
+    this.#filter = text.trim() ? { text, keeps: leniently(keeps) } : undefined;
+    this.#arranged = undefined;
+    if (this.#filter) this.#cursor.reset();
+  }
+
+  get #columns(): readonly TableColumn<Row>[] {
+    const { columns } = this.#spec;
+    return typeof columns === 'function' ? columns(this.#room) : columns;
+  }
+
+  get #showsDetail(): boolean {
+    return this.#spec.detail !== undefined && this.#room.rows >= ROOM_FOR_DETAIL;
+  }
+
+  get #pageRows(): number {
+    return Math.max(1, this.#room.rows - 1 - (this.#showsDetail ? DETAIL_ROWS + 1 : 0));
+  }
+
+  #rowBindings(row: Row): Binding[] {
+    return (this.#spec.rowBindings?.(row) ?? []).map((binding) => ({
+      ...binding,
+      run: () => {
+        this.#cursor.hold(row);
+        return binding.run();
+      },
+    }));
+  }
+
+  #move(byRows: number): Row | undefined {
+    return this.#cursor.place(this.#rows(), this.#pageRows, byRows);
+  }
+
+  #rows(): readonly Row[] {
+    const from = this.#spec.rows();
+    if (this.#arranged?.from !== from) {
+      const kept = this.#filter ? from.filter(this.#filter.keeps) : from;
+      this.#arranged = { from, rows: this.#order ? sorted(kept, this.#order) : kept };
+    }
+    return this.#arranged.rows;
+  }
+
+  /** One way, then the other, and then the usual order again. */
+  #sort(sort: Order<Row>['sort']): void {
+    const order = this.#order?.sort.key === sort.key ? this.#order : undefined;
+    this.#order = order?.isReversed ? undefined : { sort, isReversed: order !== undefined };
+    this.#arranged = undefined;
+    this.#cursor.reset();
+  }
+
+  async #askForFilter(): Promise<void> {
+    const initial = this.#filter?.text;
+    const text = await this.#session.ask({ label: '/', initial, onChange: (typed) => this.filter(typed) });
+    if (text === undefined) this.filter('');
+  }
+
+  #emptyLines(): readonly string[] {
+    return this.#filter && this.#spec.rows().length > 0
+      ? ['Nothing matches. Esc clears the filter.']
+      : this.#spec.empty();
+  }
+
+  #headingOf({ title, sort }: TableColumn<Row>): string {
+    if (!sort || sort.key !== this.#order?.sort.key) return title;
+    return title + (this.#order.isReversed === Boolean(sort.descending) ? '↑' : '↓');
+  }
+
+  #tableLines(inView: readonly Row[], selectedAt: number, now: Nanos): string[] {
+    const wanted = this.#columns.map((column) => {
+      const texts = inView.map((row) => textOf(column, row, now));
+      const key = `${this.#room.columns} ${column.title}`;
+      const width = Math.max(this.#widths.get(key) ?? 0, ...[this.#headingOf(column), ...texts].map(widthOf));
+      this.#widths.set(key, width);
+      return { ...column, width, texts };
+    });
+    const room = this.#room.columns - MARKER.length;
+    const columns = fitted(wanted, room);
+    return [
+      chalk.bold(NO_MARKER + lineOf(columns, (column) => this.#headingOf(column))),
+      ...inView.map((_, at) => {
+        const line = lineOf(columns, ({ texts }) => texts[at] ?? '');
+        return at === selectedAt ? chalk.inverse(MARKER + padded(plain(line), room)) : NO_MARKER + line;
+      }),
+    ];
+  }
+}
+
+function sorted<Row>(rows: readonly Row[], { sort: { by, descending = false }, isReversed }: Order<Row>): Row[] {
+  const sign = descending === isReversed ? 1 : -1;
+  const keyed = rows.map((row) => ({ row, key: by(row) }));
+  keyed.sort(
+    ({ key: a }, { key: b }) =>
+      sign * (typeof a === 'string' && typeof b === 'string' ? naturalOrder(a, b) : compare(a, b)),
+  );
+  return keyed.map(({ row }) => row);
+}
+
+/** Records differ in which fields they have. An expression is wrong only if it suits none of them. */
+function complainUnlessUsable<Row>(rows: readonly Row[], keeps: (row: Row) => boolean): void {
+  let complaint: unknown;
+  for (const row of rows.slice(0, 200)) {
+    try {
+      keeps(row);
+      return;
+    } catch (error) {
+      complaint ??= error;
+    }
+  }
+  if (complaint) throw complaint;
+}
+
+const leniently =
+  <Row>(keeps: (row: Row) => boolean) =>
+  (row: Row): boolean => {
+    try {
+      return keeps(row);
+    } catch (error) {
+      if (error instanceof UserError) return false;
+      throw error;
+    }
+  };
