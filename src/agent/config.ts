@@ -54,8 +54,10 @@ export interface ConfigFile {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+export const defaultConfig = (): AgentConfig => configOf(withDefaults(agentFile, {}));
+
 export async function readConfig(file: SourceFile | undefined): Promise<ConfigFile> {
-  if (!file) return { config: configOf(withDefaults(agentFile, {})), diagnostics: [] };
+  if (!file) return { config: defaultConfig(), diagnostics: [] };
   // An agent without a file never needs the HCL reader.
   const [{ readDocument }, { decodeFile }] = await Promise.all([
     import('../hcl/document.ts'),

@@ -41,15 +41,18 @@ export function prepareHome(home: Home): void {
     for (const folder of [home.privateFolder, dirname(home.socket)])
       mkdirSync(folder, { recursive: true, mode: 0o700 });
   } catch (cause) {
-    throw new UserError(`Cannot keep the cluster's state in ${home.folder}.`, {
-      code: 'failed',
-      why: messageOf(cause),
-      next: 'Set NOMADISH_HOME to a folder that you can write to.',
-      cause,
-    });
+    throw unusableHome(home, cause);
   }
   assertPrivate(home);
 }
+
+export const unusableHome = (home: Home, cause: unknown): UserError =>
+  new UserError(`Cannot keep the cluster's state in ${home.folder}.`, {
+    code: 'failed',
+    why: messageOf(cause),
+    next: 'Set NOMADISH_HOME to a folder that you can write to.',
+    cause,
+  });
 
 /** The socket needs no token, so whoever can reach it, or stand in for it, is taken to be the owner. */
 export function assertPrivate(home: Home): void {

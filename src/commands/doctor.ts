@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import { Flags } from '@oclif/core';
+import { type AgentConfig, defaultConfig, readConfig } from '../agent/config.ts';
+import { surveyMachine } from '../agent/survey.ts';
+import { ApiCommand } from '../cli/api-command.ts';
+import { readSourceFile } from '../cli/source-file.ts';
+import { inOwnScope } from '../client/agent-scope.ts';
+import { checkAddress, checkAgent, checkHome, failedCheck, nearestExisting } from '../client/checkup.ts';
+import { currentHome } from '../client/home.ts';
+import { type Checkup, type Finding, findingsOf, fine } from '../model/checkup.ts';
+import { formatCheckup } from '../render/checkup.ts';
+import { formatDiagnostics } from '../render/diagnostics.ts';
+import { driverFindings, machineFindings } from '../render/machine-findings.ts';
+
+export default class Doctor extends ApiCommand<typeof Doctor> {
+  static override summary = 'Say what this machine can run, and how to get the rest';
+  static override description =
+    'Asks what an agent would find if it started now. It starts no cluster and changes nothing. Exits with 1 if no job could run: the home or its configuration is unusable, or the cluster does not answer.';
+  static override examples = ['<%= config.bin %> doctor', '<%= config.bin %> doctor -json'];
+  static override flags = { json: Flags.boolean({ summary: 'Print JSON' }) };
+
+  async run(): Promise<void> {
+    const { json, address } = this.input.flags;
+    const home = currentHome();
+    const { config = defaultConfig(), findings: ofConfig } = await checkConfig(home.configFile);
+    const survey = await surveyMachine(config, nearestExisting(home.folder));
+    const ofCluster = [checkHome(home), checkAgent(home, survey), ...(address ? [checkAddress(() => this.api)] : [])];
+    const checkup: Checkup = {
+      Drivers: driverFindings(survey),
+      Machine: machineFindings(survey, inOwnScope().length > 0),
+      Cluster: [...(await Promise.all(ofCluster)), ...ofConfig],
+    };
+    if (json) this.printJson(checkup);
+    else this.print(formatCheckup(checkup, process.stdout.columns || undefined));
+    if (findingsOf(checkup).some(({ Status }) => Status === 'broken')) process.exitCode = 1;
+  }
+}
+
+async function checkConfig(path: string): Promise<{ config?: AgentConfig; findings: Finding[] }> {
+  if (!existsSync(path)) return { findings: [] };
+  try {
+    const { config, diagnostics } = await readConfig(await readSourceFile(path, 'configuration'));
+    if (config) return { config, findings: [fine('config', path)] };
+    const Remedy = 'Mend the file: no agent starts with it.';
+    return {
+      findings: [
+        { Name: 'config', Status: 'broken', Detail: stripVTControlCharacters(formatDiagnostics(diagnostics)), Remedy },
+      ],
+    };
+  } catch (error) {
+    return { findings: [failedCheck('config', error)] };
+  }
+}
