@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { findCgroupSite } from '../../../src/runtime/drivers/exec/cgroup-site.ts';
+import { findCgroupSite, foreseeCgroupSite } from '../../../src/runtime/drivers/exec/cgroup-site.ts';
 import { TaskCgroups } from '../../../src/runtime/drivers/exec/task-cgroups.ts';
 import { joiningCgroup } from '../../../src/runtime/drivers/raw-exec/launchers.ts';
 import { readText } from '../../../src/runtime/files.ts';
@@ -21,13 +21,13 @@ function fill(folder: string, files: Record<string, string>) {
   }
 }
 
-function version2(files = {}, path = '/app.scope') {
+function version2(files = {}, path = '/app.scope', find = findCgroupSite) {
   const root = temporaryFolder();
   const own = join(root, 'fs/app.scope');
   fill(root, { 'self/cgroup': `0::${path}\n`, 'self/mountinfo': `3 2 0:2 / ${root}/fs rw - cgroup2 cgroup2 rw\n` });
   const usual = { 'cgroup.type': 'domain', 'cgroup.controllers': 'cpu io memory', 'cgroup.procs': `${process.pid}\n` };
   fill(own, { ...usual, 'cgroup.subtree_control': '', ...files });
-  return { root, own, site: findCgroupSite(join(root, 'self')) };
+  return { root, own, site: find(join(root, 'self')) };
 }
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
@@ -37,6 +37,12 @@ test('an agent that has a cgroup to itself moves to a leaf, and hands the contro
   expect(site).toMatchObject({ version: 2, memory: own, cpu: own });
   expect(read(own, 'nomadish-agent/cgroup.procs')).toBe(String(process.pid));
   expect(read(own, 'cgroup.subtree_control')).toBe('+cpu +memory');
+});
+
+test('to foresee that changes nothing', () => {
+  const { own, site } = version2({}, '/app.scope', foreseeCgroupSite);
+  expect(site).toMatchObject({ version: 2, memory: own, cpu: own });
+  expect([existsSync(join(own, 'nomadish-agent')), read(own, 'cgroup.subtree_control')]).toEqual([false, '']);
 });
 
 test('an agent that starts in that leaf goes no deeper, and uses the controllers that there are', () => {
