@@ -29,11 +29,19 @@ interface StreamLog {
   tailLines: number | undefined;
 }
 
+const restartsOf = (logged: LoggedTask): number => stateOf(logged)?.Restarts ?? 0;
+
+/** It has finished, or waits to be restarted. */
+const isQuiet = (logged: LoggedTask): boolean =>
+  hasFinished(logged) || (hasLog(logged) && stateOf(logged)?.State === 'pending');
+
 /** The streams of one task, from its first start to its last end. */
 export class TaskLog {
   readonly #reading: LogReading;
   readonly #streams: readonly StreamLog[];
   #latest: LoggedTask;
+  /** As it was when it last stopped writing. */
+  #lastQuiet: LoggedTask;
   /** Aborts once all of the task's output is in its files. */
   #written = new AbortController();
   #settling: NodeJS.Timeout | undefined;
@@ -43,6 +51,7 @@ export class TaskLog {
   constructor(reading: LogReading, logged: LoggedTask, tailLines: number | undefined) {
     this.#reading = reading;
     this.#latest = logged;
+    this.#lastQuiet = logged;
     this.#streams = reading.streams.map((stream) => ({
       stream,
       cursor: new LogCursor(reading.api, { ...logged, stream }),
@@ -50,7 +59,7 @@ export class TaskLog {
       tailLines: hasLog(logged) ? tailLines : undefined,
     }));
     const finishedAgoMs = Date.now() - Date.parse(stateOf(logged)?.FinishedAt ?? '');
-    if (!reading.follow || hasFinished(logged)) this.finish(Math.abs(finishedAgoMs) < SETTLE_MS);
+    if (!reading.follow || isQuiet(logged)) this.finish(Math.abs(finishedAgoMs) < SETTLE_MS);
   }
 
   /** Whether `read` has something to give. */
@@ -64,16 +73,21 @@ export class TaskLog {
 
   async update(logged: LoggedTask): Promise<void> {
     const [before, now] = [stateOf(this.#latest), stateOf(logged)];
+    const hasMoved = now?.StartedAt !== before?.StartedAt || hasFinished(logged) !== hasFinished(this.#latest);
+    const wasCutShort = this.#settling !== undefined && !this.isWritten && !hasFinished(this.#latest);
+    const previous = this.#latest;
     this.#latest = logged;
-    // A task that has finished runs again when all of its allocation's tasks are restarted.
-    if (now?.StartedAt !== before?.StartedAt || !hasFinished(logged)) this.#reopen();
-    if (hasFinished(logged)) this.finish();
-    else if ((now?.Restarts ?? 0) > (before?.Restarts ?? 0)) await this.#reading.give({ kind: 'state', ...logged });
+    if (hasMoved || !isQuiet(logged)) this.#reopen();
+    if (isQuiet(logged)) this.finish();
+    // A restart is told after the last line before it, unless it is too quick for that.
+    else if (wasCutShort) await this.#reading.give({ kind: 'state', ...previous });
+    else if (restartsOf(logged) > restartsOf(previous)) await this.#reading.give({ kind: 'state', ...logged });
   }
 
-  /** Says that the task will write no more. */
+  /** Says that the task will write no more, unless it starts again. */
   finish(isRecent = true): void {
     const { api, follow } = this.#reading;
+    this.#lastQuiet = this.#latest;
     if (!isRecent || !follow || api.endpoint.isLocal || !hasLog(this.#latest)) this.#written.abort();
     else if (!this.isWritten) this.#settling ??= setTimeout(() => this.#written.abort(), SETTLE_MS).unref();
   }
@@ -93,7 +107,7 @@ export class TaskLog {
     if (written.aborted) for (const stream of streams) await this.#readStream(stream, written);
     else await Promise.all(streams.map((stream) => this.#readStream(stream, written)));
     this.#isRead = written === this.#written.signal;
-    if (follow || streams.length === 0) await give({ kind: 'state', ...this.#latest });
+    if (follow || streams.length === 0) await give({ kind: 'state', ...this.#lastQuiet });
   }
 
   async #readStream(log: StreamLog, written: AbortSignal): Promise<void> {
@@ -116,7 +130,8 @@ export class TaskLog {
       }
       await sleep(RETRY_MS, undefined, { signal });
     }
-    await this.#giveLines(log, log.lines.end());
+    // If the task runs again already, it may be in the middle of a line.
+    if (this.isWritten) await this.#giveLines(log, log.lines.end());
   }
 
   /** Reads over one connection. Returns a failure that another might not meet. */

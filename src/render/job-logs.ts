@@ -11,6 +11,7 @@ import {
   taskKeyOf,
 } from '../model/job-logs.ts';
 import { shortId } from '../model/record.ts';
+import type { TaskEvent } from '../model/task-state.ts';
 import { widthOf } from './layout.ts';
 import { describeEvent, tellingEventOf } from './task-events.ts';
 
@@ -102,9 +103,14 @@ export function describeLoggedTask(logged: LoggedTask): string {
   const why = telling ? `: ${describeEvent(telling)}` : '';
   if (!hasLog(logged)) return `${hasFinished(logged) ? 'never started' : 'has not started yet'}${why}`;
   const exit = state?.Events?.findLast(({ Type }) => Type === 'Terminated');
-  if (!hasFinished(logged)) return exit ? `restarts after ${describeEvent(exit)}` : 'restarts';
+  if (!hasFinished(logged)) return exit ? `${describeExit(exit)}, and restarts` : 'restarts';
   if (state?.State !== 'dead') return `ended: its allocation is ${logged.allocation.ClientStatus}`;
-  if (state.Failed) return `failed${why}`;
+  if (state.Failed) return exit && telling === exit ? `${describeExit(exit)}, and has failed` : `failed${why}`;
   const wasStopped = state.Events?.findLast(({ Type }) => Type === 'Killing' || Type === 'Started')?.Type === 'Killing';
-  return wasStopped || !exit ? 'was stopped' : `exited with code ${exit.ExitCode}`;
+  return wasStopped || !exit ? 'was stopped' : describeExit(exit);
+}
+
+function describeExit({ ExitCode, Signal, Details }: TaskEvent): string {
+  if (Details?.oom_killed === 'true') return 'ran out of memory';
+  return Signal ? `was ended by signal ${Signal}` : `exited with code ${ExitCode}`;
 }
