@@ -6,6 +6,7 @@ import { variablesOfJobFile } from '../jobspec/from-hcl.ts';
 import type { WrittenJob } from '../jobspec/types.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { formatDiagnostics, withoutRepeats } from '../render/diagnostics.ts';
+import { isUrl, nameOfUrl } from './download.ts';
 import type { Checks } from './job-checks.ts';
 import {
   assertOneStandardInput,
@@ -21,6 +22,8 @@ import { machineHost } from './machine-host.ts';
 
 export interface JobFromFile extends LoadedJob {
   readonly path: string;
+  /** The path as messages show it. */
+  readonly name: string;
   /** The same for two files only if one job would replace the other. */
   readonly identity: string;
 }
@@ -37,6 +40,7 @@ export async function loadJobFiles(
   const named = (path: string, loaded: LoadedJob): JobFromFile => ({
     ...loaded,
     path,
+    name: isUrl(path) ? nameOfUrl(path) : path,
     identity: identityOf(loaded.job, flags),
   });
   const [only, another] = paths;
@@ -77,7 +81,7 @@ const clashesAmong = (jobs: readonly JobFromFile[]): Diagnostic[] =>
   jobs.flatMap((each) => {
     const first = jobs.find(({ identity }) => identity === each.identity);
     if (!first || first === each) return [];
-    const summary = printable(`Job "${each.job.ID}" is in both ${first.path} and ${each.path}`);
+    const summary = printable(`Job "${each.job.ID}" is in both ${first.name} and ${each.name}`);
     return [{ severity: 'error', summary, detail: 'The second would replace the first.' }];
   });
 
@@ -94,4 +98,9 @@ function refusal(problems: readonly Diagnostic[]): UserError {
     code: 'invalid',
     why: `\n${formatDiagnostics(problems)}`,
   });
+}
+
+export function warnOf(jobs: readonly LoadedJob[], note: (text: string) => void): void {
+  const warnings = jobs.flatMap((each) => each.warnings);
+  if (warnings.length > 0) note(`${formatDiagnostics(warnings)}\n`);
 }

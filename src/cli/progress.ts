@@ -12,16 +12,17 @@ export interface ProgressDisplay {
   close(): Promise<void>;
 }
 
-type Follow<State> = (signal: AbortSignal) => AsyncIterable<State>;
+export type Follow<State> = (signal: AbortSignal) => AsyncIterable<State>;
 
 /** Shows each state that `follow` yields, and gives the last. Undefined if the person interrupted. */
 export async function showProgress<State>(
   follow: Follow<State>,
   stagesOf: (state: State) => readonly Stage[],
+  stream: NodeJS.WriteStream = process.stdout,
 ): Promise<State | undefined> {
   let last: State | undefined;
   const hasFinished = await unlessInterrupted(async (signal) => {
-    const display = await openDisplay();
+    const display = await openDisplay(stream);
     try {
       for await (last of follow(signal)) display.show(stagesOf(last));
     } finally {
@@ -41,19 +42,19 @@ export const within = <State>(limit: AbortSignal | undefined, follow: Follow<Sta
     }
   };
 
-async function openDisplay(): Promise<ProgressDisplay> {
-  if (!process.stdout.isTTY || process.env.TERM === 'dumb') return lineDisplay();
+async function openDisplay(stream: NodeJS.WriteStream): Promise<ProgressDisplay> {
+  if (stream !== process.stdout || !stream.isTTY || process.env.TERM === 'dumb') return lineDisplay(stream);
   return (await import('./live-progress.ts')).liveDisplay();
 }
 
 /** For a pipe or a log: one line for each change. */
-function lineDisplay(): ProgressDisplay {
+function lineDisplay(stream: NodeJS.WriteStream): ProgressDisplay {
   const said = new Map<string, string>();
   const say = (key: string, text: string): void => {
     if (said.get(key) === text) return;
     said.set(key, text);
     const time = `${formatTime(systemClock.now())}  `;
-    process.stdout.write(`${time}${indent(forTerminal(text), time.length).slice(time.length)}\n`);
+    stream.write(`${time}${indent(forTerminal(text), time.length).slice(time.length)}\n`);
   };
   return {
     show(stages) {

@@ -3,24 +3,12 @@ import { UserError } from '../base/errors.ts';
 import { HOUR, MILLISECOND, type Nanos, parseDuration } from '../base/time.ts';
 import { printable } from '../base/words.ts';
 import type { Api } from '../client/api.ts';
-import { followRollout } from '../client/follow-rollout.ts';
-import { servicesOf, visibleNodes } from '../client/job-report.ts';
-import { isLocalCluster } from '../client/local-address.ts';
-import { outcomeOf, type Rollout, type Submitted } from '../model/rollout.ts';
-import type { Advisor } from '../render/explanation.ts';
-import { rolloutStages } from '../render/progress.ts';
-import { formatSuccess, rolloutError, timeoutError } from '../render/rollout-end.ts';
-import { suggestWith } from '../render/shell.ts';
+import type { Submitted } from '../model/rollout.ts';
 import { ApiCommand } from './api-command.ts';
-import { reportFailure } from './failure.ts';
-import type { FitHint } from './fit-hint.ts';
-import { showProgress, within } from './progress.ts';
+import { followToStart } from './follow-to-start.ts';
+import type { Follower } from './following.ts';
 import { refusedAfter } from './refused-after.ts';
-import { targetFlags } from './target-flags.ts';
 
-export const UNPLACED_EXIT_CODE = 2;
-/** As timeout(1) has it. */
-export const TIMEOUT_EXIT_CODE = 124;
 /** A timer holds about 24 days. */
 const LONGEST_TIMEOUT = 500 * HOUR;
 
@@ -43,6 +31,11 @@ export const rolloutFlags = {
   verbose: Flags.boolean({ summary: 'Show whole ids' }),
 };
 
+export const waitFlag = Flags.boolean({
+  summary: "Show a batch job's output until it has ended, and exit with its task's code (125 if there is none)",
+  exclusive: ['detach'],
+});
+
 /** A command that sets a job in motion, and can follow it until it is up or has failed. */
 export abstract class RolloutCommand<Self extends typeof Command> extends ApiCommand<Self> {
   #limit: AbortSignal | undefined;
@@ -54,39 +47,21 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
     return this.#limit;
   }
 
-  protected async follow(api: Api, reading: Promise<Submitted>, fitting?: FitHint): Promise<void> {
-    const submitted = await reading.catch(refusedAfter('The change was made'));
-    const flags = this.input.flags as {
-      readonly address?: string;
-      readonly verbose?: boolean;
-      readonly timeout?: Nanos;
+  protected get follower(): Follower {
+    const flags = this.input.flags as Follower['flags'];
+    return {
+      flags,
+      limit: () => this.limit,
+      print: (text) => (flags.wait ? this.note(text) : this.print(text)),
+      note: (text) => this.note(text),
     };
-    const { job } = submitted;
-    const suggest = suggestWith(targetFlags({ ...flags, ...api.scope, namespace: job.Namespace }));
-    const goesOn = `Job "${printable(job.ID)}" was submitted and goes on. See it with: ${suggest('job status', job.ID)}`;
-    let advisor: Advisor = { suggest, canAddNodes: await isLocalCluster(flags.address) };
-    async function* advised(signal: AbortSignal): AsyncGenerator<Rollout> {
-      for await (const latest of followRollout(api, submitted, signal)) {
-        if (latest.unplaced && !('cure' in advisor)) advisor = { ...advisor, cure: await fitting?.cure() };
-        yield latest;
-      }
-    }
-    const { limit } = this;
-    const rollout = await showProgress(within(limit, advised), (latest) =>
-      rolloutStages(latest, { ...flags, ...advisor }),
-    ).catch((error: unknown) => {
-      throw error instanceof UserError ? new UserError(error.message, { ...error, next: goesOn }) : error;
-    });
-    const outcome = rollout && outcomeOf(rollout);
-    if (!outcome && flags.timeout && limit?.aborted) {
-      this.print('');
-      return reportFailure(timeoutError(submitted, rollout, flags.timeout, advisor), TIMEOUT_EXIT_CODE);
-    }
-    if (!outcome) return this.note(`\nNo longer following. ${goesOn}`);
-    this.print('');
-    if (outcome.kind === 'succeeded') return this.print(formatSuccess(rollout, await servicesOf(api, job), suggest));
-    const isUnplaced = outcome.kind === 'unplaced';
-    const nodes = isUnplaced ? await visibleNodes(api) : [];
-    reportFailure(rolloutError(rollout, outcome, { ...advisor, nodes }), isUnplaced ? UNPLACED_EXIT_CODE : 1);
+  }
+
+  /** Until the job is up, or with -wait until it has ended. */
+  protected async follow(api: Api, reading: Promise<Submitted>): Promise<void> {
+    const submitted = await reading.catch(refusedAfter('The change was made'));
+    const { follower } = this;
+    if (follower.flags.wait) await (await import('./follow-to-end.ts')).followToEnd(api, submitted, follower);
+    else await followToStart(api, submitted, follower);
   }
 }

@@ -14,9 +14,10 @@ import { formatId } from '../render/allocations.ts';
 import { evaluationStage } from '../render/evaluations.ts';
 import { formatPlacementFailures } from '../render/placement.ts';
 import { reportFailure } from './failure.ts';
+import { TIMEOUT_EXIT_CODE, UNPLACED_EXIT_CODE } from './following.ts';
 import { showProgress, within } from './progress.ts';
 import { confirm } from './prompt.ts';
-import { RolloutCommand, TIMEOUT_EXIT_CODE, UNPLACED_EXIT_CODE } from './rollout-command.ts';
+import { RolloutCommand } from './rollout-command.ts';
 
 export const jobArg = Args.string({ required: true, description: "A job's id. The start of one is asked about first" });
 

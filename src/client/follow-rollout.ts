@@ -71,7 +71,7 @@ const hasRecovered = ({ allocation }: Trouble, { allocations }: Rollout): boolea
   allocations.some(({ Name, DeploymentStatus }) => Name === allocation.Name && DeploymentStatus?.Healthy);
 
 /** Empty if the log cannot be had: a token may lack the right, or the node may be out of reach. */
-async function readLastWords(api: Api, { allocation, task }: Trouble): Promise<string[]> {
+export async function readLastWords(api: Api, { allocation, task }: Trouble): Promise<string[]> {
   const deadline = AbortSignal.timeout(TAIL_TIMEOUT_MS);
   const options = { tail: { bytes: TAIL_BYTES }, signal: deadline };
   const chunks: Buffer[] = [];

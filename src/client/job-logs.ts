@@ -23,6 +23,8 @@ export interface JobLogOptions {
   readonly task?: string;
   /** By default, both. */
   readonly streams?: readonly LogStream[];
+  /** Give the bytes too, beside the lines. */
+  readonly withBytes?: boolean;
   readonly maxStreams?: number;
   /** Ends the reading with its reason. */
   readonly signal?: AbortSignal;
@@ -57,10 +59,18 @@ class Gathering {
   #isCrowded = false;
 
   constructor(api: Api, options: JobLogOptions, give: LogReading['give'], stop: AbortController) {
-    const { follow = false, streams = ['stdout', 'stderr'] } = options;
+    const { follow = false, withBytes = false, streams = ['stdout', 'stderr'] } = options;
     this.#options = options;
     this.#stop = stop;
-    this.#reading = { api, follow, streams, give, signal: stop.signal, isConnected: () => this.#isConnected };
+    this.#reading = {
+      api,
+      follow,
+      withBytes,
+      streams,
+      give,
+      signal: stop.signal,
+      isConnected: () => this.#isConnected,
+    };
     this.#maxStreams = options.maxStreams ?? (api.endpoint.isLocal ? MAX_LOCAL_STREAMS : MAX_REMOTE_STREAMS);
   }
 

@@ -63,6 +63,12 @@ export async function childrenOf(api: Api, { ID, Namespace }: JobName): Promise<
   return jobs.filter(({ ParentID }) => ParentID === ID);
 }
 
+/** Those of a parent's children, and perhaps of jobs that are named alike, in one request. */
+export const allocationsOfChildren = (api: Api, { ID, Namespace }: JobName): Promise<AllocationStub[]> =>
+  ifAvailable(
+    api.get('/v1/allocations', { namespace: Namespace, filter: `JobID contains ${JSON.stringify(`${ID}/`)}` }),
+  );
+
 export const servicesOf = (api: Api, { ID, Namespace }: JobName): Promise<ServiceRegistration[]> =>
   ifAvailable(api.get(route`/v1/job/${ID}/services`, { namespace: Namespace }));
 

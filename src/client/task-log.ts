@@ -16,6 +16,7 @@ const MAX_LAST_ATTEMPTS = 3;
 export interface LogReading {
   readonly api: Api;
   readonly follow: boolean;
+  readonly withBytes: boolean;
   readonly streams: readonly LogStream[];
   readonly signal: AbortSignal;
   readonly give: (event: JobLogEvent) => Promise<void>;
@@ -139,7 +140,8 @@ export class TaskLog {
     try {
       if (log.tailLines !== undefined) await log.cursor.skipToTail(log.tailLines, signal);
       log.tailLines = undefined;
-      for await (const chunk of log.cursor.read(follow, signal)) await this.#giveLines(log, log.lines.add(chunk));
+      for await (const chunk of log.cursor.read(follow, signal))
+        await this.#giveLines(log, log.lines.add(chunk), chunk);
     } catch (error) {
       if (signal.aborted) return undefined;
       if (error instanceof UserError && error.code !== 'forbidden') return error;
@@ -148,8 +150,11 @@ export class TaskLog {
     return undefined;
   }
 
-  async #giveLines({ stream }: StreamLog, lines: readonly string[]): Promise<void> {
-    if (lines.length > 0) await this.#reading.give({ kind: 'lines', ...this.#latest, stream, lines });
+  async #giveLines({ stream }: StreamLog, lines: readonly string[], chunk?: Buffer): Promise<void> {
+    const { give, withBytes } = this.#reading;
+    const bytes = withBytes ? chunk : undefined;
+    if (lines.length > 0 || bytes)
+      await give({ kind: 'lines', ...this.#latest, stream, lines, ...(bytes && { bytes }) });
   }
 
   async #complain({ code, message }: UserError): Promise<void> {

@@ -19,6 +19,8 @@ export interface LogLines extends LoggedTask {
   readonly stream: LogStream;
   /** Whole lines, without their ends, and otherwise as the task wrote them. */
   readonly lines: readonly string[];
+  /** If they were asked for: exactly what has arrived since the last event, though it may end no line. */
+  readonly bytes?: Buffer | undefined;
 }
 
 export type LogNotice =

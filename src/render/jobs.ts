@@ -1,6 +1,6 @@
-import { sortedEntries } from '../base/collections.ts';
+import { groupBy, sortedEntries } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
-import { isLive } from '../model/allocation.ts';
+import { type AllocationStub, isLive } from '../model/allocation.ts';
 import { type Evaluation, hasFailures } from '../model/evaluation.ts';
 import type { JobReport } from '../model/job-report.ts';
 import type { GroupSummary, JobStub, JobSummary } from '../model/job-summary.ts';
@@ -8,6 +8,7 @@ import { awaitsDispatch } from '../model/launch.ts';
 import { shortId } from '../model/record.ts';
 import { inOrderOfName, troublesOf } from '../model/rollout.ts';
 import { formatAllocations, type View } from './allocations.ts';
+import { formatChildOutcome } from './child-outcome.ts';
 import { formatLatestDeployment } from './deployments.ts';
 import { formatJobEvaluations } from './evaluations.ts';
 import { type Advisor, deploymentAdvice, placementAdvice } from './explanation.ts';
@@ -119,7 +120,13 @@ function formatTroubles({ Allocations }: JobReport): string {
 }
 
 /** The body of the status of a periodic or parameterized job. */
-export function formatLaunches(job: Job, { Children }: JobSummary, children: readonly JobStub[]): string {
+export function formatLaunches(
+  job: Job,
+  { Children }: JobSummary,
+  children: readonly JobStub[],
+  allocations: readonly AllocationStub[],
+): string {
+  const byJob = groupBy(allocations, ({ JobID }) => JobID);
   const counts = grid([
     ['Pending', 'Running', 'Dead'],
     [Children?.Pending ?? 0, Children?.Running ?? 0, Children?.Dead ?? 0],
@@ -127,6 +134,7 @@ export function formatLaunches(job: Job, { Children }: JobSummary, children: rea
   const list = table(children, [
     { title: 'ID', cell: ({ ID }) => printable(ID) },
     { title: 'Status', cell: statusOf },
+    { title: 'Outcome', cell: (child) => formatChildOutcome(child, byJob.get(child.ID) ?? []) },
   ]);
   const parameters = job.ParameterizedJob;
   if (!parameters) {

@@ -27,7 +27,12 @@ import { explainUnplaced } from './unplaced.ts';
 const MOST_SERVICES_SHOWN = 10;
 
 /** Where the job can be reached, and what a person most likely wants next. */
-export function formatSuccess(rollout: Rollout, services: readonly ServiceRegistration[], suggest: Suggest): string {
+export function formatSuccess(
+  rollout: Rollout,
+  services: readonly ServiceRegistration[],
+  suggest: Suggest,
+  { isBrief = false } = {},
+): string {
   const { job, allocations } = rollout;
   const [first] = allocations;
   const commands = [
@@ -39,7 +44,11 @@ export function formatSuccess(rollout: Rollout, services: readonly ServiceRegist
     headline(rollout, suggest),
     formatEvictions(rollout, suggest),
     services.length > 0 && section('Services', indent(formatAddresses(services))),
-    section('Next', indent(grid(commands.map(([command = '', use]) => [chalk.cyan(command), chalk.dim(`# ${use}`)])))),
+    !isBrief &&
+      section(
+        'Next',
+        indent(grid(commands.map(([command = '', use]) => [chalk.cyan(command), chalk.dim(`# ${use}`)]))),
+      ),
   );
 }
 

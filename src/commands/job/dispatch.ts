@@ -2,10 +2,10 @@ import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import { parseAssignments } from '../../cli/assignments.ts';
-import { RolloutCommand, rolloutFlags } from '../../cli/rollout-command.ts';
+import { RolloutCommand, rolloutFlags, waitFlag } from '../../cli/rollout-command.ts';
 import { readBinaryFile } from '../../cli/source-file.ts';
 import { readJob } from '../../client/job-report.ts';
-import { dispatchJob, launchedChild } from '../../client/launches.ts';
+import { dispatchJob } from '../../client/launches.ts';
 import { type FoundJob, resolveJob } from '../../client/resolve.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { formatId } from '../../render/allocations.ts';
@@ -16,6 +16,7 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
   static override summary = 'Launch a child of a parameterized job, and follow it until it has started';
   static override examples = [
     '<%= config.bin %> job dispatch -meta who=world greet',
+    '<%= config.bin %> job dispatch -wait -meta month=May report > may.csv',
     'tar c site | <%= config.bin %> job dispatch -idempotency-token release-7 publish -',
   ];
   static override args = {
@@ -24,6 +25,7 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
   };
   static override flags = {
     ...rolloutFlags,
+    wait: waitFlag,
     meta: Flags.string({
       multiple: true,
       multipleNonGreedy: true,
@@ -45,12 +47,13 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
       priority: flags.priority,
     };
     const { record } = await resolveJob(this.api, args.job);
+    if (flags.wait && record.Periodic && record.ParameterizedJob) throw this.#neverEnds(record);
     const parent = keyOfJob(record);
     const result = await dispatchJob(this.api, parent, request).catch(async (error: unknown) => {
       throw error instanceof UserError ? await this.#withUsage(error, record) : error;
     });
     const { DispatchedJobID, EvalID } = result;
-    this.print(
+    this.follower.print(
       fields({
         'Dispatched Job ID': printable(DispatchedJobID),
         'Evaluation ID': EvalID ? formatId(EvalID, flags) : undefined,
@@ -61,11 +64,23 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
         record.Periodic || !request.idempotencyToken
           ? 'the child waits for its schedule'
           : 'that token has launched this child before';
-      return this.note(`Nothing starts now: ${why}.`);
+      this.note(`Nothing starts now: ${why}.`);
+      if (!flags.wait) return;
     }
     if (flags.detach) return;
-    this.print('');
-    await this.follow(this.api, launchedChild(this.api, parent, result));
+    this.follower.print('');
+    const child = readJob(this.api, { ID: DispatchedJobID, Namespace: parent.Namespace });
+    await this.follow(
+      this.api,
+      child.then((job) => ({ job, evalId: EvalID })),
+    );
+  }
+
+  #neverEnds(job: FoundJob): UserError {
+    return new UserError(printable(`-wait needs a job that ends, and each child of "${job.ID}" is a periodic job.`), {
+      code: 'invalid',
+      next: `Nothing was dispatched. Leave out -wait, and then: ${this.suggestFor(job)('job periodic force', ['-wait'], 'CHILD')}`,
+    });
   }
 
   /** The cluster says what was wrong with the meta or the payload, but not what would be right. */

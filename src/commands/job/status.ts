@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { outputFlags } from '../../cli/output-flags.ts';
-import { childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
+import { allocationsOfChildren, childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
 import { whyNoJobs } from '../../client/namespaces.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import type { JobReport } from '../../model/job-report.ts';
@@ -63,7 +63,7 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
     if (short) return this.print(header);
     const report = await readJobReport(this.api, job, allAllocations);
     const body = launchesJobs(job)
-      ? formatLaunches(job, report.Summary, await childrenOf(this.api, job))
+      ? formatLaunches(job, report.Summary, await childrenOf(this.api, job), await allocationsOfChildren(this.api, job))
       : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose });
     this.print(paragraphs(header, body));
     const advice = jobAdvice(job.ID, report, { suggest: this.suggestFor(job) });

@@ -1,5 +1,5 @@
 import { Args } from '@oclif/core';
-import { RolloutCommand, rolloutFlags } from '../../../cli/rollout-command.ts';
+import { RolloutCommand, rolloutFlags, waitFlag } from '../../../cli/rollout-command.ts';
 import { forceLaunch, launchedChild } from '../../../client/launches.ts';
 import { resolveJob } from '../../../client/resolve.ts';
 import { keyOfJob } from '../../../model/record.ts';
@@ -8,9 +8,12 @@ export default class JobPeriodicForce extends RolloutCommand<typeof JobPeriodicF
   static override summary = 'Launch a periodic job now, and follow the child until it has started';
   static override description =
     'It launches even if prohibit_overlap would not let it. The schedule goes on as before.';
-  static override examples = ['<%= config.bin %> job periodic force backup'];
+  static override examples = [
+    '<%= config.bin %> job periodic force backup',
+    '<%= config.bin %> job periodic force -wait backup',
+  ];
   static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
-  static override flags = rolloutFlags;
+  static override flags = { ...rolloutFlags, wait: waitFlag };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;

@@ -1,0 +1,39 @@
+// What `job run -watch` says between rollouts.
+
+import chalk from 'chalk';
+import type { Nanos } from '../base/time.ts';
+import type { WrittenJob } from '../jobspec/types.ts';
+import { printable } from './layout.ts';
+import type { Suggest } from './shell.ts';
+import { formatTime } from './units.ts';
+
+type Named = Pick<WrittenJob, 'ID' | 'Namespace'>;
+
+const MOST_FILES_NAMED = 4;
+
+function listOf(files: readonly string[]): string {
+  const more = files.length - MOST_FILES_NAMED;
+  return printable(files.slice(0, MOST_FILES_NAMED).join(', ')) + (more > 0 ? ` and ${more} more` : '');
+}
+
+export const formatWatching = (files: readonly string[]): string =>
+  chalk.dim(`Watching ${listOf(files)}. Ctrl-C stops the watching, not the job.`);
+
+export const formatSave = (files: readonly string[], now: Nanos): string =>
+  chalk.bold(`==> ${formatTime(now)}  ${files.length > 0 ? `${listOf(files)} changed` : 'A file came or went'}`);
+
+export const formatUnchanged = ({ ID }: Named, hasFailed: boolean): string =>
+  `No change to job "${printable(ID ?? '')}"${hasFailed ? ', which failed' : ''}. Nothing was submitted for it.`;
+
+export function formatLeftBehind(file: { name: string; job: Named }, old: Named, suggest: Suggest): string {
+  const where = file.job.ID === old.ID ? ' in another namespace or region' : '';
+  const said = `${file.name} now holds job "${file.job.ID}"${where}. The earlier job "${old.ID}" is left running.`;
+  return `${chalk.yellow(printable(said))}\nStop it with: ${suggest('job stop', old.ID ?? '')}\n`;
+}
+
+export function formatFarewell(jobs: readonly Named[], suggestFor: (job: Named) => Suggest): string {
+  if (jobs.length === 0) return 'No longer watching. Nothing was submitted.';
+  const commands = jobs.map((job) => suggestFor(job)('job stop', job.ID ?? ''));
+  if (jobs.length === 1) return `No longer watching. The job is left running. Stop it with: ${commands.join('')}`;
+  return ['No longer watching. The jobs are left running. Stop them with:', ...commands.toReversed()].join('\n  ');
+}
