@@ -1,8 +1,8 @@
-import type { SourceFile } from '../hcl/diagnostic.ts';
+import { hasErrors, type SourceFile } from '../hcl/diagnostic.ts';
 import { readDocument } from '../hcl/document.ts';
 import { attr, block, many } from '../jobspec/fields.ts';
 import { text, textMap } from '../jobspec/kinds.ts';
-import { must, oneOf, present } from '../jobspec/rules.ts';
+import { oneOf, present } from '../jobspec/rules.ts';
 import { constraint } from '../jobspec/schema/placement.ts';
 import { outlineOf } from '../jobspec/vocabulary.ts';
 import { ATTACHMENT_MODES, type CsiVolumeSpec } from '../model/csi-volume.ts';
@@ -10,7 +10,7 @@ import { HOST_ACCESS_MODES, type HostVolumeSpec } from '../model/host-volume.ts'
 import { byteSize } from './byte-size.ts';
 import { csiVolumeFrom } from './csi-volume-file.ts';
 import { readSourceFile } from './source-file.ts';
-import { specFromHcl } from './spec-file.ts';
+import { notASpec, specFromHcl } from './spec-file.ts';
 
 const capability = block({
   AccessMode: attr('access_mode', text, { check: oneOf(HOST_ACCESS_MODES, 'Unknown access_mode') }),
@@ -20,9 +20,7 @@ const capability = block({
 });
 
 const hostVolumeFile = block({
-  type: attr('type', text, {
-    check: must((type) => type === 'host', 'The file must say type = "host" or type = "csi"'),
-  }),
+  type: attr('type', text),
   ID: attr('id', text),
   Name: attr('name', text, { check: present('A volume needs a name') }),
   Namespace: attr('namespace', text),
@@ -48,14 +46,20 @@ export const readVolumeFile = async (path: string): Promise<VolumeFile> =>
 
 /** In HCL, or in HCL's JSON syntax. */
 export function volumeFrom(file: SourceFile): VolumeFile {
-  if (isCsi(file)) return { type: 'csi', spec: csiVolumeFrom(file) };
+  if (typeOf(file) === 'csi') return { type: 'csi', spec: csiVolumeFrom(file) };
   const { type: _, ...spec } = specFromHcl(VOLUME, file, { outline: outlineOf(hostVolumeFile) });
   return { type: 'host', spec };
 }
 
-/** The two types differ in syntax too, so one that does not parse is judged by its text. */
-function isCsi(file: SourceFile): boolean {
-  const { body } = readDocument(file, { outline: outlineOf(hostVolumeFile) });
-  const type = body.attributes.find(({ name }) => name === 'type')?.value;
-  return typeof type === 'string' ? type.toLowerCase() === 'csi' : /\btype"?\s*[=:]\s*"csi"/i.test(file.text);
+/**
+ * Without a type, no other setting can be judged. The two differ in syntax too, so a file that does not parse is
+ * judged by its text.
+ */
+function typeOf(file: SourceFile): VolumeFile['type'] {
+  const { body, diagnostics } = readDocument(file, { outline: outlineOf(hostVolumeFile) });
+  const written = body.attributes.find(({ name }) => name === 'type')?.value;
+  const type = typeof written === 'string' ? written : /\btype"?\s*[=:]\s*"(csi|host)"/i.exec(file.text)?.[1];
+  if (type?.toLowerCase() === 'csi') return 'csi';
+  if (type?.toLowerCase() === 'host' || hasErrors(diagnostics)) return 'host';
+  throw notASpec(VOLUME, file, `It must say type = "host" or type = "csi"${type ? `, not "${type}"` : ''}.`);
 }

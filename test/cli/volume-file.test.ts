@@ -25,6 +25,8 @@ test.each([
   [`${HEAD}capacity_min = "lots"`, /a size, such as/],
   [`${HEAD}capability {\naccess_mode = "rw"\nattachment_mode = "file-system"\n}`, /Unknown access_mode/],
   ['name = "data"', /must say type = "host"/],
+  ['id = "db"\nsecrets { a = "b" }', /volume\.\nIt must say type = "host" or type = "csi"\.\nGet/],
+  ['type = "cis"\nexternal_id = "x"', /or type = "csi", not "cis"/],
   ['type = "host"', /needs a name/],
   ['type = "host', /v\.hcl does not describe a volume/],
 ])('%j is refused with its cause', (text, cause) => {
