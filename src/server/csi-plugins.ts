@@ -61,11 +61,12 @@ export interface ChosenController {
 
 /**
  * Throws a `CsiError` that may pass if none is healthy. Ask anew for each call.
- * It is the same one for as long as that lasts, since many plugins cannot bear two controllers at work on one volume.
+ * It is the one that has been healthy for longest, so a newcomer never takes over: many plugins cannot bear two
+ * controllers at work on one volume.
  */
 export function controllerOf(server: Server, pluginId: string): ChosenController {
   const plugin = findCsiPlugin(server.state, pluginId);
-  const instances = Object.entries(plugin?.Controllers ?? {});
+  const instances = sortBy(Object.entries(plugin?.Controllers ?? {}), ([, { UpdateTime }]) => UpdateTime);
   for (const [nodeId, { Healthy, ControllerInfo }] of instances) {
     const controller = Healthy ? server.options.nodeAccess(nodeId)?.csiController(pluginId) : undefined;
     if (controller && ControllerInfo) return { controller, info: ControllerInfo };

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { SECOND, toTimestamp } from '../../src/base/time.ts';
 import { unsupportedIn } from '../../src/model/unsupported.ts';
 import { formatCsiPlugin, formatCsiPlugins } from '../../src/render/csi-plugins.ts';
 import { controllerOf } from '../../src/server/csi-plugins.ts';
@@ -15,6 +16,7 @@ async function cluster() {
   await rig.addNode('b');
   rig.access = (id) => ({ csiController: () => `controller on ${id}` });
   await rig.run('storage', { type: 'system', ...plugin('monolith') });
+  let reports = 0;
   const report = (nodeId: string, trouble?: string) => {
     const node = rig.state.nodes.get(nodeId);
     const info = {
@@ -22,6 +24,7 @@ async function cluster() {
       AllocID: rig.allocations('storage').find(({ NodeID }) => NodeID === nodeId).ID,
       Healthy: !trouble,
       HealthDescription: trouble ?? 'healthy',
+      UpdateTime: toTimestamp(++reports * SECOND),
       Provider: 'disks.example',
       ProviderVersion: '1.2',
       RequiresControllerPlugin: true,
@@ -52,6 +55,7 @@ test('a plugin is counted from its jobs and nodes, and a controller is chosen am
     expect(text).toMatch(part);
 
   await report('a');
+  expect(chosen()).toBe('controller on b');
   await rig.stopNode('a');
   await rig.run('more', { count: 2, ...plugin('controller') });
   expect([await row(), chosen()]).toEqual([['disks', 'disks.example', '1/3', '1/1'], 'controller on b']);
