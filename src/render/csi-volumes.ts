@@ -63,12 +63,15 @@ const formatMountOptions = (options: MountOptions | null): string =>
       .join(' '),
   );
 
-function formatTrouble({ ID, Namespace, PluginID, Schedulable, Deleting }: CsiVolumeInUse): string | false {
-  if (Schedulable) return false;
-  const trouble = Deleting
-    ? `It is being deleted. If that was cut short, finish it with: ${commandIn(Namespace, 'volume delete', ID)}`
-    : `Its plugin is not healthy. See how it is with: ${commandLine('plugin status', PluginID)}`;
-  return chalk.yellow(printable(trouble));
+const formatTrouble = (volume: CsiVolumeInUse): string | false =>
+  !volume.Schedulable && chalk.yellow(printable(troubleOf(volume)));
+
+function troubleOf({ ID, Namespace, PluginID, Deleting, ...plugin }: CsiVolumeInUse): string {
+  if (Deleting)
+    return `It is being deleted. If that was cut short, finish it with: ${commandIn(Namespace, 'volume delete', ID)}`;
+  if (!plugin.Provider && plugin.ControllersExpected + plugin.NodesExpected === 0)
+    return `Its plugin is not running. Run the job that has the csi_plugin block of "${PluginID}".`;
+  return `Its plugin is not healthy. See how it is with: ${commandLine('plugin status', PluginID)}`;
 }
 
 /** Nomad's may hold a null. */

@@ -11,7 +11,7 @@ import { withJob } from './allocations.ts';
 import { claimsOn, replaceClaim } from './csi-claims.ts';
 import { grantOf } from './csi-grants.ts';
 import { controllerOf, findCsiPlugin } from './csi-plugins.ts';
-import { storedAt } from './csi-secrets.ts';
+import { storedAt, withoutConfidences } from './csi-secrets.ts';
 import { found } from './lookups.ts';
 import type { Server } from './server.ts';
 
@@ -33,7 +33,7 @@ async function take(step: Step, server: Server, claim: CsiClaim, signal: AbortSi
   const next = await step(server, claim, signal).catch((error) => {
     const isExpected = error instanceof CsiError || error instanceof UserError || claim.Stage === 'unmounting';
     if (!isExpected && isCurrent()) options.log.error(`A claim on volume "${claim.VolumeID}" cannot go on`, error);
-    const failed = afterFailure(claim, messageOf(error), options.clock.now());
+    const failed = afterFailure(claim, reasonFor(server, claim, error), options.clock.now());
     const isRefusal = claim.Stage === 'attaching' && error instanceof CsiError && !error.mayPass;
     return isRefusal ? { ...failed, Stage: 'refused' as const } : failed;
   });
@@ -41,6 +41,11 @@ async function take(step: Step, server: Server, claim: CsiClaim, signal: AbortSi
   await server.write('CSIVolumeClaim', (tx) => {
     if (isCurrent()) replaceClaim(tx, claim, next);
   });
+}
+
+function reasonFor(server: Server, claim: CsiClaim, error: unknown): string {
+  const volume = server.state.csiVolumes.get(claimedVolumeKey(claim));
+  return volume && error instanceof CsiError ? withoutConfidences(server, volume, error.message) : messageOf(error);
 }
 
 const volumeOf = ({ state }: Server, claim: CsiClaim): StoredCsiVolume =>

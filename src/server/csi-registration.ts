@@ -31,8 +31,15 @@ export const createCsiVolume = (server: Server, given: CsiVolumeSpec): Promise<R
     ].flat();
     const spec = { ...given, ExternalID: '', Context: null };
     const before = admit(server, spec);
-    return { volume: await (before ? register(server, spec, before) : create(server, spec)), warnings };
+    const volume = await (before ? register(server, spec, before) : create(server, spec));
+    return { volume, warnings: [...warnings, ...shortfallOf(volume)] };
   });
+
+/** The specification forbids it, but a plugin may round down. */
+const shortfallOf = ({ Capacity, RequestedCapacityMin }: StoredCsiVolume): string[] =>
+  Capacity > 0 && Capacity < RequestedCapacityMin
+    ? [`the plugin has given ${Capacity} bytes, and capacity_min asks for ${RequestedCapacityMin}`]
+    : [];
 
 export const registerCsiVolume = (server: Server, spec: CsiVolumeSpec): Promise<Registered> =>
   server.volumeCalls.take(csiVolumeKey(spec), async () => ({

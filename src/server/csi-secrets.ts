@@ -1,8 +1,9 @@
 // A volume's secrets and mount flags are sealed at rest, and opened only for a call to its plugin.
 
-import { UserError } from '../base/errors.ts';
+import { messageOf, UserError } from '../base/errors.ts';
+import { redacted } from '../base/redaction.ts';
 import type { MountOptions, StoredAt } from '../model/csi-calls.ts';
-import { type CsiVolumeKey, csiVolumeKey } from '../model/csi-volume.ts';
+import { type CsiVolumeKey, csiVolumeKey, REDACTED } from '../model/csi-volume.ts';
 import { type Sealed, seal, unseal } from '../state/sealing.ts';
 import type { StoredCsiVolume } from '../state/tables.ts';
 import { keyForWriting, keyThatSealed, type SealingKey } from './sealing-keys.ts';
@@ -44,3 +45,19 @@ export const storedAt = (server: Server, volume: StoredCsiVolume): StoredAt => (
 /** The volume's own, with their flags. A job's `mount_options` take precedence, field by field. */
 export const mountOptionsOf = (server: Server, volume: StoredCsiVolume): MountOptions | null =>
   volume.MountOptions && { FSType: volume.MountOptions.FSType, MountFlags: confidentialOf(server, volume).MountFlags };
+
+/**
+ * A node hides what it has itself sent to a plugin. But the calls that undo a mount do not carry the flags, and the
+ * plugin may remember those that an earlier agent sent.
+ */
+export function withoutConfidences(server: Server, volume: StoredCsiVolume, message: string): string {
+  try {
+    const { Secrets, MountFlags } = confidentialOf(server, volume);
+    const options = (MountFlags ?? []).flatMap((flag) => flag.split(','));
+    const values = options.map((option) => option.slice(option.indexOf('=') + 1));
+    return redacted(message, [...Object.values(Secrets ?? {}), ...options, ...values], REDACTED);
+  } catch (error) {
+    // With its key lost, nothing shows that the message is fit to be stored.
+    return messageOf(error);
+  }
+}

@@ -33,13 +33,15 @@ export function assertSameVolume(state: State, before: StoredCsiVolume, spec: Cs
   }
   // The size of one that was only registered is not known.
   if (Capacity === 0) return;
-  if (spec.RequestedCapacityMin > Capacity) {
+  // A plugin may have given less than it was asked for, and the same file asks for nothing new.
+  if (spec.RequestedCapacityMin > Math.max(Capacity, before.RequestedCapacityMin)) {
     throw new UserError('Expanding a CSI volume is not supported by nomadish.', {
       code: 'unsupported',
       why: `Volume "${ID}" has ${Capacity} bytes, and capacity_min asks for ${spec.RequestedCapacityMin}.`,
     });
   }
-  if (spec.RequestedCapacityMax > 0 && spec.RequestedCapacityMax < Capacity)
+  const isNewMax = spec.RequestedCapacityMax > 0 && spec.RequestedCapacityMax !== before.RequestedCapacityMax;
+  if (isNewMax && spec.RequestedCapacityMax < Capacity)
     throw new UserError(`Volume "${ID}" has ${Capacity} bytes, and cannot shrink to its capacity_max.`, {
       code: 'conflict',
     });

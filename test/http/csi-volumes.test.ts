@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { Api } from '../../src/client/api.ts';
 import { deleteCsiVolume } from '../../src/client/csi-volumes.ts';
 import { allocationDetails } from '../../src/client/details.ts';
+import { CsiError } from '../../src/model/csi-calls.ts';
 import { formatCsiRequests, formatCsiVolume } from '../../src/render/csi-volumes.ts';
 import { deleteCsiVolume as deleteOnServer } from '../../src/server/csi-removal.ts';
 import { claiming, FakeStorage, failure, never, volumeKey } from '../support/fake-storage.ts';
@@ -70,6 +71,16 @@ describe('creating', () => {
       RequiredTopologies: RequestedTopologies.Required,
     });
     expect(await read()).toMatchObject({ ...fields, ExternalID: 'vol-db', Context: { at: 'db' }, Capacity: 100 });
+  });
+
+  test('warns of a size below capacity_min, and takes the same file again whatever size was given', async () => {
+    const { create } = await cluster();
+    for (const _ of ['new', 'again']) {
+      const { Warnings } = JSON.parse((await create({ RequestedCapacityMin: 200 })).text);
+      expect(Warnings).toBe('the plugin has given 100 bytes, and capacity_min asks for 200');
+      expect((await create({ ID: 'small', RequestedCapacityMax: 50 })).status).toBe(200);
+    }
+    expect(await create({ RequestedCapacityMin: 201 })).toEqual(refusal(501, /Expanding/));
   });
 
   test('finds the same storage again if its record could not be written', async () => {
@@ -220,6 +231,27 @@ test('secrets and mount flags reach the plugin, and no answer, event, filter or 
   ])
     expect(await filtered(filter.replace('GUESS', MARKER))).toEqual(await filtered(filter));
   expect(await read()).toMatchObject({ Secrets: null, Allocations: [{ ID: allocation.ID }] });
+});
+
+test('a plugin that repeats a mount flag as it undoes a mount gets it into no claim', async () => {
+  const { rig, create, storage, read, stop } = await cluster();
+  await create();
+  await rig.run('web', claiming({ db: {} }));
+  const busy = new CsiError(`busy: key=${MARKER}-flag, or ${MARKER}-flag`, { code: 'INTERNAL', mayPass: false });
+  storage.trouble.set('unpublish vol-db a', () => Promise.reject(busy));
+  await stop('web');
+  expect((await read()).Claims).toMatchObject([{ Failure: { Message: 'busy: [REDACTED], or [REDACTED]' } }]);
+});
+
+test('the status of a volume sends its reader to the plugin only if there is one to see', async () => {
+  const { rig, create, read } = await cluster();
+  await create();
+  await rig.server.write('NodeRegistration', (tx) =>
+    tx.nodes.put({ ...tx.nodes.get('a'), CSINodePlugins: null, CSIControllerPlugins: null }),
+  );
+  expect(formatCsiVolume(await read(), { now: 0 })).toContain('Its plugin is not running. Run the job');
+  await rig.run('storage', { task: { CSIPluginConfig: { ID: 'disks', Type: 'monolith' } } });
+  expect(formatCsiVolume(await read(), { now: 0 })).toContain('plugin status disks');
 });
 
 test('a token needs the right to write in each namespace of the body, and to read plugins', async () => {
