@@ -15,13 +15,19 @@ const spell = (control: string): string => `\\u${control.charCodeAt(0).toString(
 export const spelledOut = (text: string): string =>
   text.replaceAll('\r\n', '\n').replace(CONTROLS, (controls) => controls.replace(/[^\n\t]/g, spell));
 
+/** Two letters swapped are likelier than two that are wrong: `lsit` is `list`, and not `init`. */
+function editsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  return edits === 2 && [...a].sort().join() === [...b].sort().join() ? 1.5 : edits;
+}
+
 /** The candidate that `word` is most likely a misspelling of, if any is close. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
   let bestDistance = Math.min(3, word.length);
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - word.length) >= bestDistance) continue;
-    const edits = distance(word.toLowerCase(), candidate.toLowerCase());
+    const edits = editsBetween(word.toLowerCase(), candidate.toLowerCase());
     if (edits < bestDistance) [best, bestDistance] = [candidate, edits];
   }
   return best;

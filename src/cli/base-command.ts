@@ -15,6 +15,13 @@ type Parsed<Self extends typeof Command> = {
   readonly words: readonly string[];
 };
 
+interface FlagChanges {
+  /** Switches that are dropped if the other command lacks them. */
+  readonly optional?: readonly string[];
+  /** Values for flags that were not given. */
+  readonly defaults?: Readonly<Record<string, string | undefined>>;
+}
+
 /** Gives every command Nomad's flag syntax, and one way to print and to fail. `run` finds its input parsed. */
 export abstract class BaseCommand<Self extends typeof Command> extends Command {
   static override baseFlags = {
@@ -58,11 +65,15 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     if (template) this.#fillTemplate = (await import('./go-template.ts')).compileTemplateFlag(template);
   }
 
-  /** Runs another command with this one's flags. It gets those that are `optional` only if it takes them. */
-  protected async handOver(id: string, args: readonly string[], { optional = [] as string[] } = {}): Promise<void> {
+  /** Runs another command with this one's flags. */
+  protected async handOver(id: string, args: readonly string[], changes: FlagChanges = {}): Promise<void> {
+    const { optional = [], defaults = {} } = changes;
     const Other = await loadCommand(id);
     const unwanted = optional.filter((name) => !Other.flags[name]).map((name) => `--${name}`);
-    const flags = flagsIn(this.argv).filter((flag) => !unwanted.includes(flag));
+    const added = Object.entries(defaults).flatMap(([name, value]) =>
+      value === undefined || name in this.input.flags ? [] : `--${name}=${value}`,
+    );
+    const flags = [...flagsIn(this.argv).filter((flag) => !unwanted.includes(flag)), ...added];
     await new Other([...flags, '--', ...args], this.config).execute();
   }
 

@@ -2,6 +2,9 @@ import { UserError } from '../base/errors.ts';
 import { closest } from '../base/words.ts';
 import { inLongForm, SHORT_FORMS } from './short-forms.ts';
 
+/** Only shells call it. */
+const HIDDEN = 'complete';
+
 export interface Invocation {
   readonly id: string;
   readonly rest: readonly string[];
@@ -20,7 +23,11 @@ export function findCommand(typed: readonly string[], commandIds: readonly strin
     if (!choices.includes(word)) {
       assertSupported(words.slice(0, depth + 1).join(' '));
       const parent = ['nomadish', ...words.slice(0, depth)].join(' ');
-      const meant = likelyMeant(word, candidates, depth).map((each) => `"${each}"`);
+      const meant = likelyMeant(
+        word,
+        candidates.filter(([first]) => first !== HIDDEN),
+        depth,
+      ).map((each) => `"${each}"`);
       const hint = meant.length > 0 ? ` Did you mean ${meant.join(' or ')}?` : '';
       throw new UserError(`"${parent}" has no command "${word}".${hint}`, {
         code: 'invalid',

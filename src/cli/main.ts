@@ -31,6 +31,12 @@ export const program: Program = {
 
 async function dispatch([first = '-help', ...others]: readonly string[]): Promise<void> {
   if (VERSION.includes(first)) return dispatch(['version']);
+  if (first === '-autocomplete-install') {
+    throw new UserError('nomadish leaves the files of your shell to you.', {
+      code: 'unsupported',
+      next: 'See the line to run with: nomadish completion -help',
+    });
+  }
   const words = first === 'help' ? [...others, '-help'] : [first, ...others];
   const invocation = findCommand(words, COMMAND_IDS);
   // Only help needs this loaded, which reads the manifest of every command.

@@ -218,7 +218,7 @@ async function jobsNamedIn(api: Api, name: string): Promise<JobName[]> {
   return jobs.filter(({ ID }) => name === ID || name.startsWith(`${ID}.`));
 }
 
-async function listedWithIdPrefix<Row extends { readonly ID: string }>(
+export async function listedWithIdPrefix<Row extends { readonly ID: string }>(
   api: Api,
   list: string,
   prefix: string,
