@@ -19,16 +19,28 @@ import { describeEvent, tellingEventOf } from './task-events.ts';
 const COLOURS = ['cyan', 'green', 'magenta', 'blue', 'yellow'] as const;
 export type PrefixColour = (typeof COLOURS)[number];
 
+/** Between a prefix and its line. A notice is a word of ours. */
+export const MARKS = { stdout: '|', stderr: '!', notice: '-' } as const;
+
 /** `app[1] server 8ba85cef`. The id tells an allocation from its replacement, and one child job from another. */
-export function labelOf({ allocation: { ID, JobID, Name }, task }: LoggedTask): string {
+function wholeLabelOf({ allocation: { ID, JobID, Name }, task }: LoggedTask): string {
   return printable(`${Name.startsWith(`${JobID}.`) ? Name.slice(JobID.length + 1) : Name} ${task} ${shortId(ID)}`);
 }
 
 /** Gives each task a colour that it keeps, and all of them one width, which only grows. */
 export class LogPrefixes {
+  readonly labelOf: (logged: LoggedTask) => string;
   readonly #colours = new Map<string, PrefixColour>();
   #given = 0;
   #width = 0;
+
+  constructor(labelOf = wholeLabelOf) {
+    this.labelOf = labelOf;
+  }
+
+  get width(): number {
+    return this.#width;
+  }
 
   /** Makes room for these tasks, and forgets any other. */
   meet(tasks: readonly LoggedTask[]): void {
@@ -36,7 +48,7 @@ export class LogPrefixes {
     for (const key of this.#colours.keys()) if (!present.has(key)) this.#colours.delete(key);
     for (const logged of tasks) {
       this.colourOf(logged);
-      this.#width = Math.max(this.#width, widthOf(labelOf(logged)));
+      this.#width = Math.max(this.#width, widthOf(this.labelOf(logged)));
     }
   }
 
@@ -49,9 +61,8 @@ export class LogPrefixes {
     return label.replace(/ (?=\S+$)/, ' '.repeat(Math.max(this.#width - widthOf(label), 0) + 1));
   }
 
-  /** With `|` after it for a line of standard output, `!` for one of standard error, and `-` for a word of ours. */
-  of(logged: LoggedTask, mark: '|' | '!' | '-'): string {
-    return `${chalk[this.colourOf(logged)](`${this.aligned(labelOf(logged))} ${mark}`)} `;
+  of(logged: LoggedTask, kind: keyof typeof MARKS): string {
+    return `${chalk[this.colourOf(logged)](`${this.aligned(this.labelOf(logged))} ${MARKS[kind]}`)} `;
   }
 }
 
@@ -66,7 +77,7 @@ export function plainLine(line: string): string {
 }
 
 export function formatLogLines(event: LogLines, prefixes: LogPrefixes | undefined, isTerminal: boolean): string {
-  const prefix = prefixes?.of(event, event.stream === 'stderr' ? '!' : '|') ?? '';
+  const prefix = prefixes?.of(event, event.stream) ?? '';
   return event.lines.map((line) => `${prefix}${isTerminal ? plainLine(line) : line}\n`).join('');
 }
 
@@ -78,7 +89,7 @@ export function formatLogLinesAsJson({ allocation, task, stream, lines }: LogLin
 }
 
 export function formatLogNotice(notice: LogNotice, prefixes: LogPrefixes): string {
-  return `${'task' in notice ? prefixes.of(notice, '-') : ''}${chalk.dim(describeLogNotice(notice))}`;
+  return `${'task' in notice ? prefixes.of(notice, 'notice') : ''}${chalk.dim(describeLogNotice(notice))}`;
 }
 
 export function describeLogNotice(notice: LogNotice): string {

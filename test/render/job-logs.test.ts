@@ -13,7 +13,7 @@ test('prefixes line up, and a task keeps its colour while others come and go', (
   const [first, wide, later] = [logged('11111111', 'a'), logged('22222222', '日本'), logged('33333333', 'a')];
   const prefixes = new LogPrefixes();
   prefixes.meet([first, wide]);
-  expect([prefixes.of(first, '|'), prefixes.of(wide, '!')]).toEqual([
+  expect([prefixes.of(first, 'stdout'), prefixes.of(wide, 'stderr')]).toEqual([
     'app[0] a    11111111 | ',
     'app[0] 日本 22222222 ! ',
   ]);
