@@ -5,6 +5,7 @@ import type { Suggest } from '../render/shell.ts';
 import { describeHoldUp } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { allocationColumns } from './allocation-columns.ts';
+import { logBindings } from './logs/log-page.ts';
 import { memoized } from './memoized.ts';
 import type { Row, Snapshot, WatchedAllocation } from './model.ts';
 import type { Binding, Page } from './page.ts';
@@ -20,7 +21,9 @@ export interface AllocationsSpec {
 export const liveRows = (rows: readonly Row[]): Row[] => rows.filter(({ standing }) => standing !== 'ended');
 
 /** What can be done with the selected allocation. */
-const allocationBindings = (_session: Session, _row: Row): Binding[] => [];
+const allocationBindings = (session: Session, { allocation }: Row): Binding[] => [
+  ...logBindings(session, { allocation }),
+];
 
 export function allocationsPage(session: Session, { title = 'allocations', only }: AllocationsSpec = {}): Page {
   let showsEnded = false;

@@ -1,5 +1,4 @@
 import chalk from 'chalk';
-import { printable } from '../../base/words.ts';
 import { hasFinished, hasLog, type LoggedTask } from '../../model/job-logs.ts';
 import { shortId } from '../../model/record.ts';
 import { describeLoggedTask, type LogPrefixes } from '../../render/job-logs.ts';
@@ -22,7 +21,7 @@ export function whyNoTasks({ model, subject }: Session, target: LogTarget): stri
   }
   const { ID } = scope.allocation;
   const allocation = model.snapshot().rows.find((row) => row.allocation.ID === ID)?.allocation;
-  const why = allocation && (describeHoldUp(allocation) ?? printable(allocation.ClientDescription ?? ''));
+  const why = allocation && describeHoldUp(allocation);
   const command = subject.suggestFor(scope.allocation)('alloc status', shortId(ID));
   return ['No task has started, so there are no logs.', ...(why ? [why] : []), '', chalk.cyan(`  ${command}`)];
 }
