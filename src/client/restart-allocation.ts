@@ -38,7 +38,7 @@ export async function requireNoRollout(api: Api, { ID, Namespace }: Job, next: s
 /** Restarts tasks in place, and returns when they run again. */
 export async function restartAndWait(
   api: Api,
-  allocation: AllocationStub,
+  allocation: Pick<AllocationStub, 'ID' | 'Namespace'>,
   requests: readonly RestartRequest[],
   signal: AbortSignal,
 ): Promise<void> {

@@ -36,7 +36,7 @@ export const evaluateJob = (api: Api, job: JobName, ForceReschedule: boolean): P
 /** With `reschedule`, batch work is replaced only as its `reschedule` block allows. */
 export const stopAllocation = (
   api: Api,
-  { ID, Namespace }: AllocationStub,
+  { ID, Namespace }: Pick<AllocationStub, 'ID' | 'Namespace'>,
   { noShutdownDelay, reschedule }: { readonly noShutdownDelay: boolean; readonly reschedule: boolean },
 ): Promise<Pick<JobWriteResult, 'EvalID'>> =>
   api.put(

@@ -4,6 +4,7 @@ import { printable } from '../render/layout.ts';
 import type { Suggest } from '../render/shell.ts';
 import { describeHoldUp } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
+import { allocationActions } from './actions/allocation.ts';
 import { allocationColumns } from './allocation-columns.ts';
 import { logBindings } from './logs/log-page.ts';
 import { memoized } from './memoized.ts';
@@ -23,6 +24,7 @@ export const liveRows = (rows: readonly Row[]): Row[] => rows.filter(({ standing
 /** What can be done with the selected allocation. */
 const allocationBindings = (session: Session, { allocation }: Row): Binding[] => [
   ...logBindings(session, { allocation }),
+  ...allocationActions(session, allocation),
 ];
 
 export function allocationsPage(session: Session, { title = 'allocations', only }: AllocationsSpec = {}): Page {
