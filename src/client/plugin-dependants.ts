@@ -6,15 +6,26 @@ import type { Api } from './api.ts';
 import { readJob } from './job-report.ts';
 import { listCsiVolumes } from './volumes.ts';
 
-/** The claimed volumes of the plugins that a job runs. It is for a warning, so what cannot be read is left out. */
-export async function volumesServedBy(api: Api, { Namespace, JobID }: JobKey): Promise<CsiVolumeStub[]> {
-  try {
+/** The claimed volumes of the plugins that a job runs. */
+export const volumesServedBy = (api: Api, { Namespace, JobID }: JobKey): Promise<CsiVolumeStub[]> =>
+  forWarning(async () => {
     const { TaskGroups, Stop } = await readJob(api, { Namespace, ID: JobID });
     const pluginIds = Stop ? [] : TaskGroups.flatMap(pluginBlocksOf).map(({ ID }) => ID);
-    const volumes = pluginIds.length > 0 ? await listCsiVolumes(api, { namespace: ALL_NAMESPACES }) : [];
-    return volumes.filter((each) => pluginIds.includes(each.PluginID) && each.CurrentReaders + each.CurrentWriters > 0);
-  } catch (error) {
+    return pluginIds.length > 0 ? (await claimedVolumes(api)).filter((each) => pluginIds.includes(each.PluginID)) : [];
+  });
+
+/** Those that a controller may have attached to a node. */
+export const attachedVolumes = (api: Api): Promise<CsiVolumeStub[]> =>
+  forWarning(async () => (await claimedVolumes(api)).filter(({ ControllerRequired }) => ControllerRequired));
+
+const claimedVolumes = async (api: Api): Promise<CsiVolumeStub[]> =>
+  (await listCsiVolumes(api, { namespace: ALL_NAMESPACES })).filter(
+    ({ CurrentReaders, CurrentWriters }) => CurrentReaders + CurrentWriters > 0,
+  );
+
+/** A warning must not stop its command, so what cannot be read is left out. */
+const forWarning = (read: () => Promise<CsiVolumeStub[]>): Promise<CsiVolumeStub[]> =>
+  read().catch((error) => {
     if (error instanceof UserError) return [];
     throw error;
-  }
-}
+  });

@@ -44,11 +44,23 @@ function adviceOn(fault: StorageFault, suggest: Suggest): string[] {
 }
 
 /** For the job of a plugin that is stopped while these volumes are claimed. */
-export function formatAbandonedVolumes(jobId: string, volumes: readonly CsiVolumeKey[]): string {
-  const names = volumes.map((each) => (each.Namespace === DEFAULT_NAMESPACE ? each.ID : csiVolumeKey(each))).sort();
-  const warning = [
-    `Warning: "${jobId}" runs the plugin of volumes that are in use: ${listOf(names, MOST_VOLUMES_NAMED)}.`,
+export const formatAbandonedVolumes = (jobId: string, volumes: readonly CsiVolumeKey[]): string =>
+  warning(
+    `"${jobId}" runs the plugin of volumes that are in use: ${namesOf(volumes)}.`,
     'They cannot be unmounted or detached until it runs again, and tasks may lose access to them.',
-  ];
-  return wrap(printable(warning.join(' ')), 80, 0);
-}
+  );
+
+/** For a cluster that is about to be destroyed, and its claims with it. */
+export const formatAttachedVolumes = (volumes: readonly CsiVolumeKey[]): string =>
+  warning(
+    `these CSI volumes are in use, and may stay attached in their storage: ${namesOf(volumes)}.`,
+    'Their data is kept. To have them detached, first stop the jobs that use them.',
+  );
+
+const warning = (...sentences: string[]): string => wrap(printable(`Warning: ${sentences.join(' ')}`), 80, 0);
+
+const namesOf = (volumes: readonly CsiVolumeKey[]): string =>
+  listOf(
+    volumes.map((each) => (each.Namespace === DEFAULT_NAMESPACE ? each.ID : csiVolumeKey(each))).sort(),
+    MOST_VOLUMES_NAMED,
+  );

@@ -108,6 +108,11 @@ describeWithEngine('a CSI volume of a real plugin', (engine) => {
     await expect(run('grep', '-rlF', '--devices=skip', SECRET, cluster.home.folder)).rejects.toMatchObject({ code: 1 });
   });
 
+  test('is named before cluster destroy would leave it attached', async () => {
+    const { stderr } = await cluster.cli('cluster', 'destroy');
+    expect(stderr).toMatch(/may stay attached in their\sstorage:\sfiles\..*-yes/s);
+  });
+
   test('follows a drain, in which the plugin stops last', async () => {
     await cluster.ok('node', 'add');
     await expectPlugins(2);

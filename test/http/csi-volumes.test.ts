@@ -2,8 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { Api } from '../../src/client/api.ts';
 import { deleteCsiVolume } from '../../src/client/csi-volumes.ts';
 import { allocationDetails } from '../../src/client/details.ts';
+import { volumesServedBy } from '../../src/client/plugin-dependants.ts';
 import { CsiError } from '../../src/model/csi-calls.ts';
 import { formatCsiRequests, formatCsiVolume } from '../../src/render/csi-volumes.ts';
+import { formatAbandonedVolumes } from '../../src/render/storage-advice.ts';
 import { deleteCsiVolume as deleteOnServer } from '../../src/server/csi-removal.ts';
 import { claiming, FakeStorage, failure, never, volumeKey } from '../support/fake-storage.ts';
 import { guardedApi, inNamespace, routes } from './guarded-api.ts';
@@ -252,6 +254,16 @@ test('the status of a volume sends its reader to the plugin only if there is one
   expect(formatCsiVolume(await read(), { now: 0 })).toContain('Its plugin is not running. Run the job');
   await rig.run('storage', { task: { CSIPluginConfig: { ID: 'disks', Type: 'monolith' } } });
   expect(formatCsiVolume(await read(), { now: 0 })).toContain('plugin status disks');
+});
+
+test("the end of a plugin's job is warned of with those of its volumes that are claimed", async () => {
+  const { rig, create, client } = await cluster();
+  for (const ID of ['db', 'idle']) await create({ ID });
+  await rig.run('web', claiming({ db: {} }));
+  await rig.run('storage', { task: { CSIPluginConfig: { ID: 'disks', Type: 'monolith' } } });
+  const servedBy = (JobID: string) => volumesServedBy(client, { Namespace: 'default', JobID });
+  expect(formatAbandonedVolumes('storage', await servedBy('storage'))).toMatch(/^Warning: "storage" .* in use: db\./);
+  expect([await servedBy('web'), await servedBy('gone')]).toEqual([[], []]);
 });
 
 test('a token needs the right to write in each namespace of the body, and to read plugins', async () => {

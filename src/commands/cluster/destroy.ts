@@ -5,7 +5,10 @@ import { BaseCommand } from '../../cli/base-command.ts';
 import { yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { currentHome } from '../../client/home.ts';
-import { bringDown, mountInTheWay, removeState } from '../../client/local-cluster.ts';
+import { bringDown, mountInTheWay, removeState, socketApi } from '../../client/local-cluster.ts';
+import { attachedVolumes } from '../../client/plugin-dependants.ts';
+import { isListening } from '../../client/start-agent.ts';
+import { formatAttachedVolumes } from '../../render/storage-advice.ts';
 
 export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
   static override summary = 'Stop the local cluster and delete its jobs, history, logs and data';
@@ -18,6 +21,8 @@ export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
   async run(): Promise<void> {
     const home = currentHome();
     if (!existsSync(home.privateFolder)) return this.print(`There is no local cluster in ${home.folder}.`);
+    const attached = (await isListening(home)) ? await attachedVolumes(socketApi(home)) : [];
+    if (attached.length > 0) this.note(formatAttachedVolumes(attached));
     await confirm(`Delete the local cluster in ${home.folder}, with all its jobs, logs and data?`, this.input.flags);
     await bringDown(home).catch((error: unknown) => this.#overlook(error, mountInTheWay(home)));
     await removeState(home);
