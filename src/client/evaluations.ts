@@ -7,10 +7,12 @@ import { type Api, route } from './api.ts';
 import { watchJob } from './job-activity.ts';
 import { newestFirst } from './job-report.ts';
 
-export const readEvaluation = (api: Api, { ID, Namespace }: Evaluation): Promise<Evaluation> =>
+type EvaluationKey = Pick<Evaluation, 'ID' | 'Namespace'>;
+
+export const readEvaluation = (api: Api, { ID, Namespace }: EvaluationKey): Promise<Evaluation> =>
   api.get(route`/v1/evaluation/${ID}`, { namespace: Namespace, related: true });
 
-export const placedBy = async (api: Api, { ID, Namespace }: Evaluation): Promise<AllocationStub[]> =>
+export const placedBy = async (api: Api, { ID, Namespace }: EvaluationKey): Promise<AllocationStub[]> =>
   newestFirst(
     await api.get<AllocationStub[] | null>(route`/v1/evaluation/${ID}/allocations`, { namespace: Namespace }),
   );

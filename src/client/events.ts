@@ -13,6 +13,8 @@ import { unless } from './unless.ts';
 
 /** By the topic whose events keep each up to date. */
 export interface ClusterLists {
+  /** The one that was asked for, which may be `*`. */
+  readonly namespace?: string;
   readonly Allocation: readonly AllocationStub[];
   readonly Job: readonly JobStub[];
   /** Undefined if the token may not read them. */
@@ -59,6 +61,7 @@ export async function listCluster(api: Api, signal?: AbortSignal): Promise<Listi
   ]);
   return {
     lists: {
+      namespace: api.scope.namespace,
       Allocation: Allocation.value,
       Job: Job.value,
       Node: Node?.value,

@@ -3,6 +3,7 @@ import { UserError } from '../base/errors.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
 import { type Api, route } from './api.ts';
+import { readEach } from './details.ts';
 import { type Page, type PageRequest, readPage } from './pages.ts';
 import { allocationsNamed } from './resolve.ts';
 import { unless } from './unless.ts';
@@ -56,8 +57,16 @@ export async function listServices(
 
 const tokenOf = ({ Namespace, ServiceName }: Named): string => `${Namespace}.${ServiceName}`;
 
-async function allServices(api: Api): Promise<Named[]> {
-  const listings = (await api.get<ServiceListing[] | null>('/v1/services')) ?? [];
+/** Of every service. No one route has them all. */
+export async function listInstances(api: Api, signal: AbortSignal): Promise<ServiceRegistration[]> {
+  const instances = await readEach(await allServices(api, signal), ({ ServiceName, Namespace }) =>
+    api.get<ServiceRegistration[] | null>(route`/v1/service/${ServiceName}`, { namespace: Namespace }, signal),
+  );
+  return instances.flatMap((each) => each ?? []);
+}
+
+async function allServices(api: Api, signal?: AbortSignal): Promise<Named[]> {
+  const listings = (await api.get<ServiceListing[] | null>('/v1/services', {}, signal)) ?? [];
   const services = listings.flatMap(({ Namespace, Services }) => Services.map((each) => ({ ...each, Namespace })));
   return sortBy(services, tokenOf);
 }

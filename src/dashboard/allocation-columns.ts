@@ -25,7 +25,7 @@ function healthCell({ allocation }: Row): string {
   return health === 'unset' || (health === 'healthy' && !isLive(allocation)) ? '-' : health;
 }
 
-function eventCell({ allocation }: Row): string {
+export function eventCell({ allocation }: Row): string {
   const [concern] = findingsIn(allocation.Health);
   if (concern && !Object.values(allocation.TaskStates ?? {}).some(isRestarting)) return describeConcern(concern);
   const last = tellingEventOf(allocation.TaskStates);

@@ -12,6 +12,9 @@ import type { Row, Snapshot, WatchedAllocation } from './model.ts';
 import type { Binding, Page } from './page.ts';
 import type { Session, Subject } from './session.ts';
 import { TablePage } from './table-page.ts';
+import { causeBinding } from './views/cause.ts';
+import { describeBinding, ofAllocation } from './views/describe.ts';
+import { tasksBinding } from './views/tasks.ts';
 
 export interface AllocationsSpec {
   readonly title?: string;
@@ -23,12 +26,17 @@ export const liveRows = (rows: readonly Row[]): Row[] => rows.filter(({ standing
 
 /** What can be done with the selected allocation. */
 const allocationBindings = (session: Session, { allocation }: Row): Binding[] => [
+  tasksBinding(session, allocation),
   ...logBindings(session, { allocation }),
+  causeBinding(session, allocation),
+  describeBinding(session, allocation.Name, ofAllocation(allocation)),
   ...allocationActions(session, allocation),
 ];
 
 export function allocationsPage(session: Session, { title = 'allocations', only }: AllocationsSpec = {}): Page {
-  let showsEnded = false;
+  // Of a finished job, the ended ones are all that there is to see.
+  const atFirst = only ? session.model.snapshot().rows.filter(({ allocation }) => only(allocation)) : [];
+  let showsEnded = atFirst.length > 0 && liveRows(atFirst).length === 0;
   const rowsOf = memoized((all: readonly Row[], withEnded: boolean) =>
     (withEnded ? all : liveRows(all)).filter(({ allocation }) => only?.(allocation) ?? true),
   );
@@ -38,7 +46,10 @@ export function allocationsPage(session: Session, { title = 'allocations', only 
     idOf: ({ allocation }) => allocation.ID,
     recordOf: ({ allocation }) => allocation,
     columns: allocationColumns(session.api.spansNamespaces),
-    empty: () => emptyLines(session.model.snapshot(), session.suggest),
+    empty: () =>
+      only
+        ? [`No allocation of ${printable(title)} is ${showsEnded ? 'known' : 'live'}.`]
+        : emptyLines(session.model.snapshot(), session.suggest),
     detail: (row) => detailLines(row, session.subject),
     status: () => (showsEnded ? 'in all' : 'live'),
     rowBindings: (row) => allocationBindings(session, row),

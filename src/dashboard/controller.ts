@@ -15,6 +15,7 @@ import { Prompt, type Question } from './prompt.ts';
 import type { Session, Subject } from './session.ts';
 import { Statistics } from './statistics.ts';
 import { TextPage } from './text-page.ts';
+import { unplacedBindings } from './views/unplaced.ts';
 import { VIEWS, type View } from './views.ts';
 
 export interface Setting {
@@ -130,7 +131,7 @@ export class Controller implements Session {
     this.api = api;
     this.model.apply({ kind: 'listed', lists: first.lists }, this.clock.now());
     this.#follow(first);
-    this.#show(this.#view);
+    this.#show(this.#view.name === 'namespaces' ? VIEWS[0] : this.#view);
   }
 
   redraw(): void {
@@ -205,6 +206,7 @@ export class Controller implements Session {
   #generalBindings(): Binding[] {
     return [
       ...(this.pages.length > 1 ? [{ keys: ['esc'], label: 'back', run: () => this.back() }] : []),
+      ...unplacedBindings(this),
       { keys: [':'], label: 'view', run: () => this.#askForView() },
       { keys: ['?'], label: 'help', run: () => this.#help() },
       { keys: ['q'], label: 'quit', run: () => this.#host.quit() },

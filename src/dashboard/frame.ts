@@ -10,6 +10,7 @@ import { countsLine, headline, staleLine } from './header.ts';
 import { hintLine } from './help.ts';
 import type { Page, Room } from './page.ts';
 import { Prompt } from './prompt.ts';
+import { unplacedLine } from './views/unplaced.ts';
 
 /** Everything on the screen at one moment, from top to bottom. */
 export interface Frame {
@@ -31,7 +32,11 @@ export function frameOf(controller: Controller, size: Room): Frame {
   const [question] = controller.questions;
   const message = controller.message && now < controller.message.until ? controller.message : undefined;
   const notice = noticeLines((question instanceof Prompt && question.check()) || message?.content, size.columns);
-  const header = [headline(controller.subject), countsLine(snapshot), staleLine(snapshot, now)];
+  const header = [
+    headline(controller.subject),
+    countsLine(snapshot),
+    staleLine(snapshot, now) || unplacedLine(snapshot),
+  ];
   const room = { columns: size.columns, rows: Math.max(1, size.rows - header.length - 2) };
   const drawing = controller.pages.at(-1)?.draw(room, now) ?? { lines: [] };
   const dialog = question && !(question instanceof Prompt) ? dialogLines(question, room, now) : undefined;

@@ -82,9 +82,10 @@ export class ClusterModel {
   readonly #unplaced = new Ordered<Evaluation>(jobKey, (a, b) => naturalOrder(a.JobID, b.JobID));
   readonly #evaluations = new Ordered<Evaluation>(byId, newestFirst);
   readonly #services = new Ordered<ServiceRegistration>(byId, (a, b) => naturalOrder(a.ServiceName, b.ServiceName));
-  readonly #news = new NewsFeed();
+  #news = new NewsFeed();
   /** For each list that is being read, the events that came meanwhile. */
   readonly #backlogs = new Set<ClusterEvent[]>();
+  #namespace: string | undefined;
   #seesNodes = false;
   #hasServices = false;
   #listings = 0;
@@ -164,7 +165,8 @@ export class ClusterModel {
     }, BURST_MS);
   }
 
-  #replace({ Allocation, Job, Node, Deployment = [], Evaluation = [] }: ClusterLists): void {
+  #replace({ namespace, Allocation, Job, Node, Deployment = [], Evaluation = [] }: ClusterLists): void {
+    if (namespace !== this.#namespace) this.#moveTo(namespace);
     this.#jobs.replace(Job.map(watchedJob));
     this.#allocations.replace(Allocation.map((allocation) => this.#rowOf(watchedAllocation(allocation))));
     this.#nodes.replace(Node?.map(watchedNode) ?? []);
@@ -174,6 +176,15 @@ export class ClusterModel {
     for (const evaluation of Evaluation) this.#takeEvaluation(evaluation);
     this.#listings++;
     this.#stale = undefined;
+  }
+
+  /** What no listing replaces would otherwise stay behind. */
+  #moveTo(namespace: string | undefined): void {
+    this.#namespace = namespace;
+    this.#news = new NewsFeed();
+    this.#evaluations.replace([]);
+    this.#services.replace([]);
+    this.#hasServices = false;
   }
 
   #take(event: ClusterEvent): void {

@@ -1,6 +1,13 @@
 import { allocationsPage } from './allocations.ts';
 import type { Page } from './page.ts';
 import type { Session } from './session.ts';
+import { deploymentsPage } from './views/deployments.ts';
+import { evaluationsPage } from './views/evaluations.ts';
+import { eventsPage } from './views/events.ts';
+import { jobsPage } from './views/jobs.ts';
+import { namespacesPage } from './views/namespaces.ts';
+import { nodesPage } from './views/nodes.ts';
+import { servicesPage } from './views/services.ts';
 
 /** A page that `:` opens. */
 export interface View {
@@ -12,4 +19,11 @@ export interface View {
 /** The dashboard opens on the first. */
 export const VIEWS: readonly [View, ...View[]] = [
   { name: 'allocations', shortNames: ['alloc', 'allocs', 'a'], open: allocationsPage },
+  { name: 'jobs', shortNames: ['j'], open: jobsPage },
+  { name: 'nodes', shortNames: ['no'], open: nodesPage },
+  { name: 'services', shortNames: ['svc', 's'], open: servicesPage },
+  { name: 'deployments', shortNames: ['dp', 'd'], open: deploymentsPage },
+  { name: 'evaluations', shortNames: ['evals', 'eval'], open: evaluationsPage },
+  { name: 'events', shortNames: ['ev', 'e'], open: eventsPage },
+  { name: 'namespaces', shortNames: ['ns'], open: namespacesPage },
 ];

@@ -1,0 +1,55 @@
+import { sumBy } from '../../base/collections.ts';
+import { type Deployment, type DeploymentGroup, isActive } from '../../model/deployment.ts';
+import { awaitsPromotion } from '../../model/rollout.ts';
+import type { WatchedAllocation } from '../model.ts';
+import { stackedBar } from './bars.ts';
+import type { Condition } from './columns.ts';
+
+export interface Progress {
+  readonly desired: number;
+  readonly healthy: number;
+  readonly unhealthy: number;
+  /** Placed, and not judged yet. */
+  readonly undecided: number;
+}
+
+export function progressOf({ TaskGroups }: Deployment): Progress {
+  const total = (countOf: (group: DeploymentGroup) => number): number =>
+    sumBy(Object.values(TaskGroups ?? {}), countOf);
+  const desired = total(({ DesiredTotal }) => DesiredTotal);
+  const healthy = total(({ HealthyAllocs }) => HealthyAllocs);
+  const unhealthy = total(({ UnhealthyAllocs }) => UnhealthyAllocs);
+  const undecided = Math.max(0, total(({ PlacedAllocs }) => PlacedAllocs) - healthy - unhealthy);
+  return { desired, healthy, unhealthy, undecided };
+}
+
+/** A failure that was replaced stays counted, so failures fill only what the others leave. */
+export function progressBar({ desired, healthy, unhealthy, undecided }: Progress, width: number): string {
+  const segments = [
+    { amount: healthy, fill: '█', colour: 'green' },
+    { amount: undecided, fill: '▒', colour: 'yellow' },
+    { amount: Math.min(unhealthy, desired - healthy - undecided), fill: '×', colour: 'red' },
+  ] as const;
+  return `${stackedBar(segments, desired, width)} ${healthy}/${desired}`;
+}
+
+export function deploymentCondition(deployment: Deployment): Condition {
+  const { Status: word } = deployment;
+  if (isActive(deployment)) return { word: awaitsPromotion(deployment) ? 'promotable' : word, tone: 'busy' };
+  return { word, tone: word === 'failed' ? 'bad' : word === 'successful' ? 'good' : 'over' };
+}
+
+export const activeFirst = (deployments: readonly Deployment[]): Deployment[] => [
+  ...deployments.filter(isActive),
+  ...deployments.filter((each) => !isActive(each)),
+];
+
+/** A list does not name an allocation's deployment, but does tell the version that it runs. */
+export const isPartOf = (deployment: Deployment, allocation: WatchedAllocation): boolean =>
+  allocation.DeploymentID
+    ? allocation.DeploymentID === deployment.ID
+    : allocation.JobID === deployment.JobID &&
+      allocation.Namespace === deployment.Namespace &&
+      allocation.JobVersion === deployment.JobVersion &&
+      Object.hasOwn(deployment.TaskGroups ?? {}, allocation.TaskGroup) &&
+      (isActive(deployment) || allocation.CreateIndex <= deployment.ModifyIndex);

@@ -1,0 +1,120 @@
+import { UserError } from '../../base/errors.ts';
+import { SECOND } from '../../base/time.ts';
+import { route } from '../../client/api.ts';
+import { allocationDetails, nodeDetails, readAllocation } from '../../client/details.ts';
+import { placedBy, readEvaluation } from '../../client/evaluations.ts';
+import { readHistory } from '../../client/job-history.ts';
+import { allocationsOfChildren, childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
+import { readNode } from '../../client/nodes.ts';
+import type { Deployment } from '../../model/deployment.ts';
+import { launchesJobs } from '../../model/launch.ts';
+import type { Namespace } from '../../model/namespace.ts';
+import { shortId } from '../../model/record.ts';
+import type { ServiceRegistration } from '../../model/service.ts';
+import { formatAllocationStatus } from '../../render/allocation-status.ts';
+import { formatDeployment } from '../../render/deployments.ts';
+import { formatEvaluation } from '../../render/evaluations.ts';
+import { deploymentAdvice } from '../../render/explanation.ts';
+import { formatHistory } from '../../render/job-history.ts';
+import { formatJobHeader, formatJobReport, formatLaunches } from '../../render/jobs.ts';
+import { paragraphs, printable } from '../../render/layout.ts';
+import { formatNamespace } from '../../render/namespaces.ts';
+import { formatNodeStatus } from '../../render/node-status.ts';
+import { formatInstances } from '../../render/services.ts';
+import { formatTask, tasksOf } from '../../render/task-status.ts';
+import type { Binding } from '../page.ts';
+import type { Session } from '../session.ts';
+import { TextPage } from '../text-page.ts';
+
+// Each description is what the command that shows such a record prints.
+
+/** Reads a record afresh, and gives it in words. */
+export type Description = (session: Session) => Promise<string>;
+
+interface Identified {
+  readonly ID: string;
+  readonly Namespace: string;
+}
+
+const DESCRIBE_EVERY = 2 * SECOND;
+
+/** Opens a text about `name` that keeps itself up to date. */
+export const openDescription = (session: Session, title: string, description: Description): void =>
+  session.open(new TextPage(session, { title, load: () => description(session), refreshEvery: DESCRIBE_EVERY }));
+
+export const describeBinding = (session: Session, name: string, description: Description): Binding => ({
+  keys: ['d'],
+  label: 'describe',
+  run: () => openDescription(session, `describe ${name}`, description),
+});
+
+export const ofJob =
+  (name: JobName): Description =>
+  async ({ api, clock }) => {
+    const [job, report] = await Promise.all([readJob(api, name), readJobReport(api, name, false)]);
+    const now = clock.now();
+    const nextLaunch = job.Periodic ? (await import('../../render/launches.ts')).formatNextLaunch(job, now) : undefined;
+    return paragraphs(
+      formatJobHeader(job, nextLaunch),
+      launchesJobs(job)
+        ? formatLaunches(job, report.Summary, await childrenOf(api, job), await allocationsOfChildren(api, job))
+        : formatJobReport(report, { now, withEvaluations: false }),
+    );
+  };
+
+export const ofVersions =
+  (name: JobName): Description =>
+  async ({ api }) =>
+    formatHistory(await readHistory(api, name, { withDiffs: true }), { verbose: false, full: false });
+
+export const ofAllocation =
+  (key: Identified): Description =>
+  async ({ api, clock, subject }) => {
+    const details = await allocationDetails(api, await readAllocation(api, key));
+    const logsCommand = (task: string): string =>
+      subject.suggestFor(key)('alloc logs', ['-stderr'], shortId(key.ID), task);
+    return formatAllocationStatus(details, { now: clock.now(), logsCommand });
+  };
+
+export const ofTask =
+  (key: Identified, name: string): Description =>
+  async ({ api }) => {
+    const { allocation, usage } = await allocationDetails(api, await readAllocation(api, key));
+    const task = tasksOf(allocation).find(({ Name }) => Name === name);
+    if (!task) throw new UserError(printable(`${allocation.Name} has no task "${name}".`), { code: 'not-found' });
+    return formatTask(allocation, task, { usage: usage?.value?.Tasks?.[name]?.ResourceUsage, stats: true });
+  };
+
+export const ofNode =
+  (id: string): Description =>
+  async ({ api, clock }) =>
+    formatNodeStatus(await nodeDetails(api, await readNode(api, id), { live: true }), { now: clock.now() });
+
+export const ofDeployment =
+  ({ ID, Namespace }: Identified): Description =>
+  async ({ api, subject }) => {
+    const deployment = await api.within(Namespace).get<Deployment>(route`/v1/deployment/${ID}`);
+    const advice = deploymentAdvice(deployment, { suggest: subject.suggestFor(deployment) });
+    return paragraphs(formatDeployment(deployment, {}), advice);
+  };
+
+export const ofEvaluation =
+  (key: Identified): Description =>
+  async ({ api, clock }) => {
+    const [evaluation, placed] = await Promise.all([readEvaluation(api, key), placedBy(api, key)]);
+    return formatEvaluation(evaluation, placed, { now: clock.now() });
+  };
+
+/** Of all its instances, or of one. */
+export const ofService =
+  ({ ServiceName, Namespace }: Pick<ServiceRegistration, 'ServiceName' | 'Namespace'>, id?: string): Description =>
+  async ({ api }) => {
+    const all = await api.within(Namespace).get<ServiceRegistration[] | null>(route`/v1/service/${ServiceName}`);
+    const instances = (all ?? []).filter(({ ID }) => ID === (id ?? ID));
+    return formatInstances(instances, { verbose: true });
+  };
+
+export const ofNamespace =
+  (name: string): Description =>
+  async ({ api }) =>
+    formatNamespace(await api.get<Namespace>(route`/v1/namespace/${name}`));

@@ -1,0 +1,49 @@
+import chalk from 'chalk';
+import { formatStatus } from '../../render/status.ts';
+import { formatTime } from '../../render/units.ts';
+import type { News } from '../news.ts';
+import type { Page } from '../page.ts';
+import type { Session } from '../session.ts';
+import type { TableColumn } from '../table-layout.ts';
+import { TablePage } from '../table-page.ts';
+import { DOT, nameColumn, namespaceColumn, textColumn } from './columns.ts';
+import {
+  type Description,
+  describeBinding,
+  ofAllocation,
+  ofDeployment,
+  ofEvaluation,
+  ofJob,
+  ofNode,
+  ofService,
+} from './describe.ts';
+
+export const eventColumns = (spansNamespaces: boolean): TableColumn<News>[] => [
+  { title: 'TIME', cell: ({ time }) => (time ? formatTime(time).slice(11, 19) : chalk.dim('earlier')) },
+  textColumn('TOPIC', ({ Topic }) => Topic),
+  textColumn('TYPE', ({ Type }) => Type, { least: 32, optional: 2 }),
+  ...namespaceColumn<News>(spansNamespaces, ({ Namespace }) => Namespace),
+  nameColumn('NAME', ({ name }) => name),
+  { title: 'STATUS', cell: ({ status }) => formatStatus(status) },
+  textColumn('DETAIL', ({ detail }) => detail, { least: 16, optional: 1 }),
+];
+
+/** Of the record as it is now. */
+function descriptionOf({ Topic, Key: ID, Namespace, name }: News): Description {
+  if (Topic === 'Node') return ofNode(ID);
+  if (Topic === 'Job') return ofJob({ ID, Namespace });
+  if (Topic === 'Deployment') return ofDeployment({ ID, Namespace });
+  if (Topic === 'Evaluation') return ofEvaluation({ ID, Namespace });
+  return Topic === 'Service' ? ofService({ ServiceName: name, Namespace }, ID) : ofAllocation({ ID, Namespace });
+}
+
+export const eventsPage = (session: Session): Page =>
+  new TablePage<News>(session, {
+    title: 'events',
+    rows: () => session.model.snapshot().news,
+    idOf: ({ serial }) => String(serial),
+    columns: eventColumns(session.api.spansNamespaces),
+    empty: () => ['Nothing has happened yet. Each change to the cluster shows here as it comes.'],
+    detail: ({ name, Type, Index, detail }) => [[chalk.bold(name), Type, `index ${Index}`].join(DOT), detail],
+    rowBindings: (news) => [{ ...describeBinding(session, news.name, descriptionOf(news)), keys: ['d', 'enter'] }],
+  });
