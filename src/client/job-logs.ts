@@ -69,7 +69,6 @@ class Gathering {
       streams,
       give,
       signal: stop.signal,
-      isConnected: () => this.#isConnected,
     };
     this.#maxStreams = options.maxStreams ?? (api.endpoint.isLocal ? MAX_LOCAL_STREAMS : MAX_REMOTE_STREAMS);
   }
@@ -117,7 +116,7 @@ class Gathering {
       const key = taskKeyOf(logged);
       const known = this.#logs.get(key);
       if (known) await known.update(logged);
-      else this.#logs.set(key, new TaskLog(this.#reading, logged, isFirst ? this.#options.tailLines : undefined));
+      else this.#logs.set(key, new TaskLog(this.#reading, logged, isFirst ? this.#options : { isNew: true }));
     }
     // The past comes first, a task at a time.
     if (isFirst) for (const log of this.#logs.values()) if (log.isWritten) await log.read();

@@ -31,16 +31,17 @@ export class LogCursor {
     this.#source = source;
   }
 
-  /** Passes over all but the last lines. */
-  async skipToTail(lines: number, signal: AbortSignal): Promise<void> {
+  /** The last lines. `read` carries on after them. */
+  async tail(lines: number, signal: AbortSignal): Promise<Buffer[]> {
     for (let lastBytes = FIRST_WINDOW_BYTES; ; lastBytes *= 4) {
       const chunks: Chunk[] = [];
       for await (const chunk of this.#chunks(lastBytes, false, signal)) chunks.push(chunk);
       const window = Buffer.concat(chunks.map(({ data }) => data));
       const start = startOfLastLines(window, lines);
       if (start === 0 && window.length >= lastBytes && lastBytes < MAX_TAIL_BYTES) continue;
-      this.#place = placeAmong(chunks, start);
-      return;
+      const last = chunks.at(-1);
+      this.#place = last && endOf(last);
+      return withoutFirst(start, chunks);
     }
   }
 
@@ -61,7 +62,7 @@ export class LogCursor {
       mayFallShort = false;
       if (given >= chunk.data.length) continue;
       sought = undefined;
-      this.#place = { file: chunk.file, offset: chunk.offset + chunk.data.length };
+      this.#place = endOf(chunk);
       yield chunk.data.subarray(Math.max(given, 0));
     }
     return true;
@@ -85,17 +86,19 @@ export class LogCursor {
   }
 }
 
+const endOf = ({ file, offset, data }: Chunk): Place => ({ file, offset: offset + data.length });
+
 /** Negative if the chunk begins after the place. */
 function bytesBefore(place: Place, chunk: Chunk): number {
   if (chunk.file === place.file) return place.offset - chunk.offset;
   return chunk.file < place.file ? chunk.data.length : -1;
 }
 
-function placeAmong(chunks: readonly Chunk[], bytes: number): Place | undefined {
+function withoutFirst(bytes: number, chunks: readonly Chunk[]): Buffer[] {
   let left = bytes;
-  for (const { file, offset, data } of chunks) {
-    if (left <= data.length) return { file, offset: offset + left };
+  return chunks.flatMap(({ data }) => {
+    const rest = data.subarray(Math.max(left, 0));
     left -= data.length;
-  }
-  return undefined;
+    return rest.length > 0 ? [rest] : [];
+  });
 }

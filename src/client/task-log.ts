@@ -9,7 +9,7 @@ import { WholeLines } from './whole-lines.ts';
 export const RETRY_MS = 500;
 /** Nomad may write a task's last output a moment after it has reported the task's end. */
 const SETTLE_MS = 1500;
-/** For the rest of a finished task's log, while the cluster answers otherwise. */
+/** For the last lines of a task that was being followed. */
 const MAX_LAST_ATTEMPTS = 3;
 
 /** What the logs of all tasks share. */
@@ -20,7 +20,12 @@ export interface LogReading {
   readonly streams: readonly LogStream[];
   readonly signal: AbortSignal;
   readonly give: (event: JobLogEvent) => Promise<void>;
-  readonly isConnected: () => boolean;
+}
+
+interface Beginning {
+  readonly tailLines?: number;
+  /** The task came after the reading began. */
+  readonly isNew?: boolean;
 }
 
 interface StreamLog {
@@ -29,6 +34,9 @@ interface StreamLog {
   readonly lines: WholeLines;
   tailLines: number | undefined;
 }
+
+/** Nothing answered, which says nothing about this one log. */
+const isClusterAway = ({ code, cause }: UserError): boolean => code === 'unavailable' && cause !== undefined;
 
 const restartsOf = (logged: LoggedTask): number => stateOf(logged)?.Restarts ?? 0;
 
@@ -49,7 +57,7 @@ export class TaskLog {
   #isRead = false;
   #trouble: string | undefined;
 
-  constructor(reading: LogReading, logged: LoggedTask, tailLines: number | undefined) {
+  constructor(reading: LogReading, logged: LoggedTask, { tailLines, isNew }: Beginning) {
     this.#reading = reading;
     this.#latest = logged;
     this.#lastQuiet = logged;
@@ -60,7 +68,7 @@ export class TaskLog {
       tailLines: hasLog(logged) ? tailLines : undefined,
     }));
     const finishedAgoMs = Date.now() - Date.parse(stateOf(logged)?.FinishedAt ?? '');
-    if (!reading.follow || isQuiet(logged)) this.finish(Math.abs(finishedAgoMs) < SETTLE_MS);
+    if (!reading.follow || isQuiet(logged)) this.finish(isNew || Math.abs(finishedAgoMs) < SETTLE_MS);
   }
 
   /** Whether `read` has something to give. */
@@ -112,20 +120,21 @@ export class TaskLog {
   }
 
   async #readStream(log: StreamLog, written: AbortSignal): Promise<void> {
-    const { signal, follow, isConnected } = this.#reading;
+    const { signal, follow } = this.#reading;
     const following = AbortSignal.any([signal, written]);
+    let attemptsLeft = following.aborted ? 1 : MAX_LAST_ATTEMPTS;
     while (!following.aborted) {
       const failure = await this.#copy(log, true, following);
       // The watch on the allocations tells of a cluster that is away, once for all.
       if (failure && failure.code !== 'unavailable') await this.#complain(failure);
       await sleep(RETRY_MS, undefined, { signal: following }).catch(() => {});
     }
-    for (let attempts = 1; ; attempts += Number(isConnected())) {
+    for (;;) {
       const failure = await this.#copy(log, false, signal);
       signal.throwIfAborted();
       if (!failure) break;
-      if (failure.code === 'unavailable' && !follow) throw failure;
-      if (failure.code === 'not-found' || attempts >= MAX_LAST_ATTEMPTS) {
+      if (isClusterAway(failure) && !follow) throw failure;
+      if (!isClusterAway(failure) && (failure.code === 'not-found' || --attemptsLeft === 0)) {
         await this.#complain(failure);
         break;
       }
@@ -138,10 +147,14 @@ export class TaskLog {
   /** Reads over one connection. Returns a failure that another might not meet. */
   async #copy(log: StreamLog, follow: boolean, signal: AbortSignal): Promise<UserError | undefined> {
     try {
-      if (log.tailLines !== undefined) await log.cursor.skipToTail(log.tailLines, signal);
-      log.tailLines = undefined;
-      for await (const chunk of log.cursor.read(follow, signal))
-        await this.#giveLines(log, log.lines.add(chunk), chunk);
+      const { cursor, tailLines } = log;
+      if (tailLines !== undefined) {
+        const tail = await cursor.tail(tailLines, signal);
+        log.tailLines = undefined;
+        for (const chunk of tail) await this.#giveLines(log, log.lines.add(chunk), chunk);
+        if (!follow) return undefined;
+      }
+      for await (const chunk of cursor.read(follow, signal)) await this.#giveLines(log, log.lines.add(chunk), chunk);
     } catch (error) {
       if (signal.aborted) return undefined;
       if (error instanceof UserError && error.code !== 'forbidden') return error;

@@ -34,8 +34,8 @@ function logOf(files: Map<number, string>) {
 
 const numbered = (from: number, count: number) => Array.from({ length: count }, (_, at) => `${from + at}\n`).join('');
 
-test.each([0, 3, 20_000, 700_000])(
-  'carries on where it was after %i more lines, a rotation and a deletion',
+test.each([0, 3, 2 ** 17, 2 ** 22])(
+  'carries on where it was after %i more bytes, a rotation and a deletion',
   async (more) => {
     const files = new Map([
       [8, numbered(0, 30_000)],
@@ -44,8 +44,8 @@ test.each([0, 3, 20_000, 700_000])(
     const { read } = logOf(files);
     expect(await read()).toBe(numbered(0, 60_000));
     files.delete(8);
-    files.set(9, `${files.get(9)}rest\n`).set(10, numbered(60_000, more));
-    expect((await read()) === `rest\n${numbered(60_000, more)}`).toBe(true);
+    files.set(9, `${files.get(9)}rest\n`).set(10, 'x'.repeat(more));
+    expect((await read()) === `rest\n${'x'.repeat(more)}`).toBe(true);
     expect(await read()).toBe('');
   },
 );
@@ -76,9 +76,9 @@ test.each([0, 2, 25_000, 50_000])(
       [1, numbered(20_000, 20_000)],
     ]);
     const { cursor, read } = logOf(files);
-    await cursor.skipToTail(lines, signal);
+    const tail = Buffer.concat(await cursor.tail(lines, signal)).toString();
     files.set(2, 'later\n');
     const kept = Math.min(lines, 40_000);
-    expect(await read()).toBe(`${numbered(40_000 - kept, kept)}later\n`);
+    expect([tail, await read()]).toEqual([numbered(40_000 - kept, kept), 'later\n']);
   },
 );

@@ -18,8 +18,8 @@ import type { LogRow } from './window.ts';
 
 /** Of each stream, when the page opens. */
 export const TAIL_LINES = 1000;
-/** New lines redraw the screen no more often than this. */
-const FRAME: Nanos = 100 * MILLISECOND;
+/** New lines are gathered this long before they are drawn, so that drawing leaves time to read a flood. */
+const FRAME: Nanos = 80 * MILLISECOND;
 const SIDEWAYS_STEP = 16;
 /** Of the width, the most that the names of tasks may take. */
 const LABEL_SHARE = 0.4;
@@ -38,7 +38,6 @@ export class LogPage implements Page {
   #search: LogSearch | undefined;
   #onlyStream: LogStream | undefined;
   #showsLabels = true;
-  #drawnAt: Nanos = 0;
   #cancelFrame: (() => void) | undefined;
 
   constructor(session: Session, target: LogTarget) {
@@ -75,9 +74,8 @@ export class LogPage implements Page {
     ];
   }
 
-  draw({ columns, rows }: Room, now: Nanos): Drawing {
+  draw({ columns, rows }: Room): Drawing {
     const { window, buffer, tasks = [] } = this.#feed;
-    this.#drawnAt = now;
     const hasLabels = this.#showsLabels && (tasks.length > 1 || !('allocation' in this.#target));
     const labelWidth = hasLabels ? Math.min(this.#prefixes.width, Math.floor(columns * LABEL_SHARE)) : 0;
     const isEmpty = buffer.end === 0;
@@ -119,7 +117,7 @@ export class LogPage implements Page {
   }
 
   #redrawSoon(): void {
-    this.#cancelFrame ??= this.#session.clock.at(this.#drawnAt + FRAME, () => {
+    this.#cancelFrame ??= this.#session.clock.at(this.#session.clock.now() + FRAME, () => {
       this.#cancelFrame = undefined;
       this.#session.redraw();
     });
