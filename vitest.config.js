@@ -9,6 +9,8 @@ const LONG = [
   // No containers, but many runs of the CLI under three shells.
   'test/end-to-end/shell.test.ts',
   'test/runtime/drivers/{docker-options,podman}.test.ts',
+  // No containers, but an agent of its own and a terminal.
+  'test/end-to-end/dashboard-logs.test.ts',
 ];
 
 export default defineConfig({
