@@ -1,9 +1,9 @@
 // A volume's secrets and mount flags are sealed at rest, and opened only for a call to its plugin.
 
 import { messageOf, UserError } from '../base/errors.ts';
-import { redacted } from '../base/redaction.ts';
 import type { MountOptions, StoredAt } from '../model/csi-calls.ts';
-import { type CsiVolumeKey, csiVolumeKey, REDACTED } from '../model/csi-volume.ts';
+import { confidencesOf, hidingConfidences } from '../model/csi-confidences.ts';
+import { type CsiVolumeKey, csiVolumeKey } from '../model/csi-volume.ts';
 import { type Sealed, seal, unseal } from '../state/sealing.ts';
 import type { StoredCsiVolume } from '../state/tables.ts';
 import { keyForWriting, keyThatSealed, type SealingKey } from './sealing-keys.ts';
@@ -53,9 +53,7 @@ export const mountOptionsOf = (server: Server, volume: StoredCsiVolume): MountOp
 export function withoutConfidences(server: Server, volume: StoredCsiVolume, message: string): string {
   try {
     const { Secrets, MountFlags } = confidentialOf(server, volume);
-    const options = (MountFlags ?? []).flatMap((flag) => flag.split(','));
-    const values = options.map((option) => option.slice(option.indexOf('=') + 1));
-    return redacted(message, [...Object.values(Secrets ?? {}), ...options, ...values], REDACTED);
+    return hidingConfidences(message, confidencesOf(Secrets, MountFlags ?? []));
   } catch (error) {
     // With its key lost, nothing shows that the message is fit to be stored.
     return messageOf(error);

@@ -11,4 +11,4 @@ const secretsIn = (answer: unknown): string[] =>
 
 /** Whoever may read a job reads its tasks' events, so an error must not repeat the value of a variable or a secret. */
 export const withoutSecrets = (message: string, answers: readonly unknown[]): string =>
-  redacted(message, answers.flatMap(secretsIn), '[redacted]');
+  redacted(message, answers.flatMap(secretsIn), { mark: '[redacted]', short: 'quoted' });
