@@ -2,7 +2,8 @@ import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../cli/api-command.ts';
 import { unlessInterrupted } from '../cli/interrupt.ts';
 import { findView } from '../dashboard/find-view.ts';
-import { runDashboard, snapshotOf } from '../dashboard/run.ts';
+import { runDashboard } from '../dashboard/run.ts';
+import { snapshotOf } from '../dashboard/snapshot.ts';
 
 export default class Dashboard extends ApiCommand<typeof Dashboard> {
   static override summary = 'Watch and steer the cluster, failures first';
@@ -19,9 +20,9 @@ export default class Dashboard extends ApiCommand<typeof Dashboard> {
     const { args, flags } = this.input;
     const view = findView(args.view ?? 'allocations');
     const subject = { name: this.api.endpoint.name, suggestFor: this.suggestFor.bind(this) };
+    const setting = { api: this.api, subject, view, isReadOnly: flags.readonly };
     if (process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb') {
-      const setting = { api: this.api, subject, view, isReadOnly: flags.readonly };
       await unlessInterrupted((signal) => runDashboard(setting, signal));
-    } else this.print(await snapshotOf(this.api, subject));
+    } else this.print(await snapshotOf(setting));
   }
 }

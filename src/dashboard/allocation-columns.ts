@@ -13,6 +13,7 @@ import { describeHoldUp, shownStatus } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { formatAge } from '../render/units.ts';
 import type { Row } from './model.ts';
+import type { Room } from './page.ts';
 import type { TableColumn } from './table-layout.ts';
 
 const statusOf = ({ allocation }: Row): string =>
@@ -41,27 +42,45 @@ const restartsOf = ({ allocation }: Row): number =>
 const nameCell = ({ allocation, standing }: Row): string =>
   standing === 'failing' ? chalk.red(printable(allocation.Name)) : printable(allocation.Name);
 
-const NAMESPACE: TableColumn<Row> = { title: 'NAMESPACE', cell: ({ allocation }) => allocation.Namespace, least: 9 };
+const NAMESPACE: TableColumn<Row> = {
+  title: 'NAMESPACE',
+  cell: ({ allocation }) => allocation.Namespace,
+  isName: true,
+  least: 9,
+};
 
-export const allocationColumns = (spansNamespaces: boolean): TableColumn<Row>[] => [
+/** At 80 columns, the id and the last event are only in the lines below the table. */
+export const allocationColumns = (
+  spansNamespaces: boolean,
+  usage: readonly TableColumn<Row>[],
+  { columns }: Room,
+): TableColumn<Row>[] => [
   {
     title: 'NAME',
     cell: nameCell,
     isName: true,
-    least: 18,
+    least: Math.floor(columns / 5),
     sort: { key: 'N', by: ({ allocation }) => allocation.Name },
   },
   ...(spansNamespaces ? [NAMESPACE] : []),
-  { title: 'ID', cell: ({ allocation }) => shortId(allocation.ID), optional: 1 },
-  { title: 'NODE', cell: ({ allocation }) => printable(allocation.NodeName), isName: true, least: 10, optional: 2 },
+  { title: 'ID', cell: ({ allocation }) => shortId(allocation.ID), optional: 5 },
+  { title: 'NODE', cell: ({ allocation }) => printable(allocation.NodeName), isName: true, least: 10, optional: 4 },
   { title: 'STATUS', cell: (row) => formatStatus(statusOf(row)), sort: { key: 'S', by: statusOf } },
-  { title: 'HEALTH', cell: (row) => formatStatus(healthCell(row)) },
-  { title: 'RESTARTS', cell: restartsOf, isFigure: true, sort: { key: 'T', by: restartsOf, descending: true } },
+  { title: 'HEALTH', cell: (row) => formatStatus(healthCell(row)), optional: 1 },
+  {
+    title: 'RESTARTS',
+    cell: restartsOf,
+    isFigure: true,
+    optional: 2,
+    sort: { key: 'T', by: restartsOf, descending: true },
+  },
   {
     title: 'AGE',
     cell: ({ allocation }, now) => coarseAge(now - allocation.CreateTime),
     isFigure: true,
+    optional: 3,
     sort: { key: 'A', by: ({ allocation }) => -allocation.CreateTime },
   },
-  { title: 'LAST EVENT', cell: eventCell, least: 20, optional: 3 },
+  ...usage,
+  { title: 'LAST EVENT', cell: eventCell, least: 20, optional: 6 },
 ];

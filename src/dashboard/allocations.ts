@@ -6,12 +6,14 @@ import { describeHoldUp } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { allocationActions } from './actions/allocation.ts';
 import { allocationColumns } from './allocation-columns.ts';
+import { reservedBy } from './capacity.ts';
 import { logBindings } from './logs/log-page.ts';
 import { memoized } from './memoized.ts';
 import type { Row, Snapshot, WatchedAllocation } from './model.ts';
 import type { Binding, Page } from './page.ts';
 import type { Session, Subject } from './session.ts';
-import { TablePage } from './table-page.ts';
+import { type Listing, TablePage } from './table-page.ts';
+import { BY_CPU, BY_MEMORY, type Usage, usageColumns } from './usage-columns.ts';
 import { causeBinding } from './views/cause.ts';
 import { describeBinding, ofAllocation } from './views/describe.ts';
 import { tasksBinding } from './views/tasks.ts';
@@ -21,6 +23,11 @@ export interface AllocationsSpec {
   /** Such as those of one job, or of one node. */
   readonly only?: (allocation: WatchedAllocation) => boolean;
 }
+
+/** An order by use needs figures of rows that are out of view. It has them of this many. */
+export const MAX_RANKED = 200;
+
+const isRunning = ({ allocation }: Row): boolean => allocation.ClientStatus === 'running';
 
 export const liveRows = (rows: readonly Row[]): Row[] => rows.filter(({ standing }) => standing !== 'ended');
 
@@ -40,18 +47,34 @@ export function allocationsPage(session: Session, { title = 'allocations', only 
   const rowsOf = memoized((all: readonly Row[], withEnded: boolean) =>
     (withEnded ? all : liveRows(all)).filter(({ allocation }) => only?.(allocation) ?? true),
   );
+  const { statistics } = session;
+  const usage: Usage<Row> = {
+    statistics,
+    samplesOf: (row) => (isRunning(row) ? statistics.samplesOf(row.allocation.ID) : []),
+    reservedBy: ({ allocation }) => reservedBy(allocation),
+  };
+  let ranksSome = false;
+  const measure = (inView: readonly Row[], { kept, sortKey }: Listing<Row>): void => {
+    const ranked = sortKey === BY_CPU || sortKey === BY_MEMORY ? kept.filter(isRunning) : [];
+    ranksSome = ranked.length > MAX_RANKED;
+    const rows = new Set([...inView.filter(isRunning), ...ranked.slice(0, MAX_RANKED)]);
+    statistics.want([...rows].map(({ allocation }) => allocation));
+  };
   return new TablePage<Row>(session, {
     title,
     rows: () => rowsOf(session.model.snapshot().rows, showsEnded),
     idOf: ({ allocation }) => allocation.ID,
     recordOf: ({ allocation }) => allocation,
-    columns: allocationColumns(session.api.spansNamespaces),
+    columns: (room) =>
+      allocationColumns(session.api.spansNamespaces, room.columns < Infinity ? usageColumns(usage, room) : [], room),
+    isFailing: ({ standing }) => standing === 'failing',
+    onShow: measure,
     empty: () =>
       only
         ? [`No allocation of ${printable(title)} is ${showsEnded ? 'known' : 'live'}.`]
         : emptyLines(session.model.snapshot(), session.suggest),
     detail: (row) => detailLines(row, session.subject),
-    status: () => (showsEnded ? 'in all' : 'live'),
+    status: () => (showsEnded ? 'in all' : 'live') + (ranksSome ? ` · only ${MAX_RANKED} ranked` : ''),
     rowBindings: (row) => allocationBindings(session, row),
     bindings: () => [
       { keys: ['a'], label: showsEnded ? 'live only' : 'ended too', run: () => (showsEnded = !showsEnded) },
@@ -77,7 +100,9 @@ function detailLines({ allocation, standing }: Row, { suggestFor }: Subject): [s
 
 export function emptyLines({ jobs }: Snapshot, suggest: Suggest): string[] {
   if (jobs.length > 0)
-    return ['No allocation is live. See how the jobs are with:', '', chalk.cyan(`  ${suggest('job status')}`)];
+    return [
+      `No allocation is live. ${chalk.cyan('a')} shows those that have ended, and ${chalk.cyan(':jobs')} how the jobs are.`,
+    ];
   return [
     'Nothing runs here yet. Write a job file and run it:',
     '',

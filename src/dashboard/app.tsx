@@ -1,28 +1,57 @@
-import { Box, Text } from 'ink';
-import { memo, type ReactElement } from 'react';
+import { Box, renderToString, Text } from 'ink';
+import type { ReactElement } from 'react';
 import { forTerminal } from '../render/terminal.ts';
-import { cut } from './cells.ts';
+import { cut, padded } from './cells.ts';
 import { DIALOG_EDGE, type Frame } from './frame.ts';
+import { memoized } from './memoized.ts';
 
-const Line = memo(({ text, width }: { readonly text: string; readonly width: number }) => (
-  <Text wrap="truncate-end">{cut(forTerminal(text).replace(/[\n\t]/g, ' '), width) || ' '}</Text>
-));
+// Ink lays the screen out, with a slot for each line, and the text is filled in afterwards. Given the text itself, Ink
+// takes a frame apart cell by cell at every key, and remembers each line that it has ever measured.
 
-const Lines = ({ lines, width }: { readonly lines: readonly string[]; readonly width: number }): ReactElement[] =>
-  lines.map((text, at) => <Line key={at} text={text} width={width} />);
+const SLOT = '#';
+const SLOT_AND_ITS_ROOM = /# */g;
 
-export function Dashboard({ frame }: { readonly frame: Frame }): ReactElement {
-  const { size, header, body, dialog, footer } = frame;
-  return (
-    <Box flexDirection="column" width={size.columns}>
-      <Lines lines={header} width={size.columns} />
-      <Lines lines={body} width={size.columns} />
-      {dialog && (
-        <Box flexDirection="column" borderStyle="round" borderColor="cyan" paddingX={1}>
-          <Lines lines={dialog} width={size.columns - DIALOG_EDGE.columns} />
-        </Box>
-      )}
-      <Lines lines={footer} width={size.columns} />
-    </Box>
-  );
+interface Shape {
+  readonly above: number;
+  readonly inDialog: number;
+  readonly below: number;
+}
+
+const Slots = ({ count }: { readonly count: number }): ReactElement[] =>
+  Array.from({ length: count }, (_, at) => <Text key={at}>{SLOT}</Text>);
+
+const Dialog = ({ rows }: { readonly rows: number }): ReactElement => (
+  <Box flexDirection="column" borderStyle="round" borderColor="cyan" paddingX={1}>
+    <Slots count={rows} />
+  </Box>
+);
+
+const Layout = ({ above, inDialog, below }: Shape): ReactElement => (
+  <Box flexDirection="column" width="100%">
+    <Slots count={above} />
+    {inDialog > 0 && <Dialog rows={inDialog} />}
+    <Slots count={below} />
+  </Box>
+);
+
+const laidOut = memoized((columns: number, above: number, inDialog: number, below: number) =>
+  renderToString(<Layout above={above} inDialog={inDialog} below={below} />, { columns }),
+);
+
+/** Whatever a page gives, no control sequence but our own styles gets past this. */
+const within =
+  (width: number) =>
+  (line: string): string =>
+    cut(forTerminal(line).replace(/[\n\t]/g, ' '), width);
+
+/** The lines of the screen, none wider than it. */
+export function rendered({ size, header, body, dialog = [], footer }: Frame): string[] {
+  const texts = [
+    ...[...header, ...body].map(within(size.columns)),
+    ...dialog.map(within(size.columns - DIALOG_EDGE.columns)),
+    ...footer.map(within(size.columns)),
+  ].values();
+  return laidOut(size.columns, header.length + body.length, dialog.length, footer.length)
+    .replace(SLOT_AND_ITS_ROOM, (room) => padded(texts.next().value ?? '', room.length))
+    .split('\n');
 }

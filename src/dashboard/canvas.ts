@@ -1,3 +1,4 @@
+import { widthOf } from '../render/layout.ts';
 import type { Room } from './page.ts';
 
 /** The alternate screen, without a cursor, with lines that are too long cut instead of wrapped, and pastes marked. */
@@ -6,6 +7,11 @@ const GIVE_BACK = '\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l';
 /** A terminal that knows these shows all that is between them at once. */
 const BEGIN_UPDATE = '\x1b[?2026h';
 const END_UPDATE = '\x1b[?2026l';
+const HIDE_CURSOR = '\x1b[?25l';
+const SHOW_CURSOR = '\x1b[?25h';
+const ERASE_REST = '\x1b[K';
+
+const moveTo = (row: number, column: number): string => `\x1b[${row + 1};${column + 1}H`;
 
 /**
  * The screen as rows, of which it paints those that changed.
@@ -14,6 +20,7 @@ const END_UPDATE = '\x1b[?2026l';
 export class Canvas {
   readonly #terminal: NodeJS.WriteStream;
   #painted: readonly string[] = [];
+  #cursor: number | undefined;
   #isOpen = false;
 
   constructor(terminal: NodeJS.WriteStream) {
@@ -41,13 +48,21 @@ export class Canvas {
     this.#painted = [];
   }
 
-  paint(lines: readonly string[]): void {
+  /** The cursor shows only if it is given a column, in the last row. */
+  paint(lines: readonly string[], cursor?: number): void {
     if (!this.#isOpen) return;
-    const rows = Array.from({ length: this.size.rows }, (_, row) => lines[row] ?? '');
-    const changes = rows
-      .map((line, row) => (line === this.#painted[row] ? '' : `\x1b[${row + 1};1H\x1b[2K${line}`))
-      .join('');
-    this.#painted = rows;
-    if (changes) this.#terminal.write(BEGIN_UPDATE + changes + END_UPDATE);
+    const { columns, rows } = this.size;
+    let changes = '';
+    for (let row = 0; row < rows; row++) {
+      const line = lines[row] ?? '';
+      // Writing over a row, instead of erasing it first, leaves no moment at which it is blank.
+      if (line !== this.#painted[row]) changes += moveTo(row, 0) + line + (widthOf(line) < columns ? ERASE_REST : '');
+    }
+    if (changes || cursor !== this.#cursor) {
+      const cursorThen = cursor === undefined ? '' : moveTo(rows - 1, cursor) + SHOW_CURSOR;
+      this.#terminal.write(BEGIN_UPDATE + HIDE_CURSOR + changes + cursorThen + END_UPDATE);
+    }
+    this.#painted = Array.from({ length: rows }, (_, row) => lines[row] ?? '');
+    this.#cursor = cursor;
   }
 }

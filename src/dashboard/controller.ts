@@ -1,20 +1,24 @@
+import { setMaxListeners } from 'node:events';
 import type { Clock } from '../base/clock.ts';
 import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
-import { type Api, route } from '../client/api.ts';
+import type { Api } from '../client/api.ts';
 import { type Listing, listCluster } from '../client/events.ts';
+import { resolveNamespace } from '../client/namespaces.ts';
+import { ALL_NAMESPACES } from '../model/record.ts';
 import type { Suggest } from '../render/shell.ts';
+import { NOTHING } from './capacity.ts';
 import { type Choice, type Confirmation, choiceDialog, confirmDialog } from './dialogs.ts';
-import { feed } from './feed.ts';
+import { Feed } from './feed.ts';
 import { findView, viewNames } from './find-view.ts';
-import { helpText } from './help.ts';
+import type { Heading } from './header.ts';
+import { helpPage } from './help.ts';
 import type { Input } from './keys.ts';
 import { ClusterModel } from './model.ts';
 import type { Binding, Page } from './page.ts';
 import { Prompt, type Question } from './prompt.ts';
 import type { Session, Subject } from './session.ts';
-import { Statistics } from './statistics.ts';
-import { TextPage } from './text-page.ts';
+import { measure, Statistics } from './statistics.ts';
 import { unplacedBindings } from './views/unplaced.ts';
 import { VIEWS, type View } from './views.ts';
 
@@ -52,7 +56,8 @@ export class Controller implements Session {
   message: { readonly content: string | UserError; readonly until: Nanos } | undefined;
   readonly #host: Host;
   readonly #ended = new AbortController();
-  #feeding = new AbortController();
+  readonly #underWay = new Set<Promise<void>>();
+  #feed: Feed | undefined;
   #view: View;
 
   constructor({ api, first, subject, clock, view = VIEWS[0], isReadOnly = false }: Setting, host: Host) {
@@ -65,12 +70,12 @@ export class Controller implements Session {
     this.model = new ClusterModel(first.lists);
     this.model.subscribe(() => this.redraw());
     this.statistics = new Statistics(
-      ({ ID, Namespace }) =>
-        this.api.get(route`/v1/client/allocation/${ID}/stats`, { namespace: Namespace }, this.signal),
+      (allocation) => measure(this.api, allocation, this.signal),
       clock,
       () => this.redraw(),
     );
-    this.#follow(first);
+    // Each request under way listens, and Node warns on the screen of more than ten.
+    setMaxListeners(0, this.signal);
     this.#show(view);
   }
 
@@ -80,6 +85,12 @@ export class Controller implements Session {
 
   get suggest(): Suggest {
     return this.subject.suggestFor({ Namespace: this.api.spansNamespaces ? '' : (this.api.scope.namespace ?? '') });
+  }
+
+  get heading(): Heading {
+    const { api, subject, model, isReadOnly } = this;
+    const elsewhere = this.#feed?.elsewhere ?? NOTHING;
+    return { cluster: subject.name, namespace: api.scope.namespace, isReadOnly, snapshot: model.snapshot(), elsewhere };
   }
 
   /** The keys that work now, each in one binding only. */
@@ -130,7 +141,7 @@ export class Controller implements Session {
     const first = await listCluster(api, this.signal);
     this.api = api;
     this.model.apply({ kind: 'listed', lists: first.lists }, this.clock.now());
-    this.#follow(first);
+    this.follow(first);
     this.#show(this.#view.name === 'namespaces' ? VIEWS[0] : this.#view);
   }
 
@@ -143,14 +154,23 @@ export class Controller implements Session {
     this.redraw();
   }
 
-  async attempt(work: () => unknown): Promise<void> {
-    try {
-      await work();
-      this.redraw();
-    } catch (error) {
-      if (error instanceof UserError) this.say(error);
-      else if (!(error instanceof Error && error.name === 'AbortError')) this.#host.quit(error);
-    }
+  attempt(work: () => unknown): void {
+    const attempt = this.#try(work).finally(() => this.#underWay.delete(attempt));
+    this.#underWay.add(attempt);
+  }
+
+  /** Resolves once the pages have loaded what they show. */
+  async settled(): Promise<void> {
+    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
+  }
+
+  /** Keeps the model up to date from this listing on. */
+  follow(first: Listing): void {
+    this.#feed?.stop();
+    const feed = new Feed(this.api);
+    this.#feed = feed;
+    void this.#try(() => feed.follow(this.model, first, this.clock));
+    void this.#try(() => feed.countElsewhere(() => this.redraw()));
   }
 
   confirm(confirmation: Confirmation): Promise<boolean> {
@@ -171,7 +191,7 @@ export class Controller implements Session {
 
   close(): void {
     this.#ended.abort();
-    this.#feeding.abort();
+    this.#feed?.stop();
     this.#closePages();
   }
 
@@ -187,10 +207,14 @@ export class Controller implements Session {
     });
   }
 
-  #follow(first: Listing): void {
-    this.#feeding.abort();
-    this.#feeding = new AbortController();
-    this.attempt(() => feed(this.model, this.api, first, this.clock, this.#feeding.signal));
+  async #try(work: () => unknown): Promise<void> {
+    try {
+      await work();
+      this.redraw();
+    } catch (error) {
+      if (error instanceof UserError) this.say(error);
+      else if (!(error instanceof Error && error.name === 'AbortError')) this.#host.quit(error);
+    }
   }
 
   #show(view: View): void {
@@ -204,30 +228,45 @@ export class Controller implements Session {
   }
 
   #generalBindings(): Binding[] {
+    const atTop: Binding[] = [
+      { keys: ['n'], label: 'namespace', run: () => this.open(findView('namespaces').open(this)) },
+      { keys: ['0'], label: 'all namespaces', quiet: true, run: () => this.switchNamespace(ALL_NAMESPACES) },
+    ];
     return [
       ...(this.pages.length > 1 ? [{ keys: ['esc'], label: 'back', run: () => this.back() }] : []),
       ...unplacedBindings(this),
       { keys: [':'], label: 'view', run: () => this.#askForView() },
+      ...(this.pages.length > 1 ? [] : atTop),
       { keys: ['?'], label: 'help', run: () => this.#help() },
       { keys: ['q'], label: 'quit', run: () => this.#host.quit() },
-    ];
+    ].map((binding) => ({ ...binding, group: 'General' }));
   }
 
   #terminalBindings(): Binding[] {
     return [
-      { keys: ['ctrl+c'], label: 'quit', quiet: true, run: () => this.#host.quit() },
-      { keys: ['ctrl+z'], label: 'suspend', quiet: true, run: () => this.#host.suspend() },
+      { keys: ['ctrl+c'], label: 'quit', quiet: true, group: 'General', run: () => this.#host.quit() },
+      { keys: ['ctrl+z'], label: 'suspend', quiet: true, group: 'General', run: () => this.#host.suspend() },
     ];
   }
 
+  /** `:jobs`, `:jobs NAMESPACE`, `:ns`, `:ns NAMESPACE` or `:q`. */
   async #askForView(): Promise<void> {
-    const word = (await this.ask({ label: ':', completions: viewNames }))?.trim();
-    if (word) this.#show(findView(word));
+    const answer = await this.ask({ label: ':', completions: () => [...viewNames(), 'quit'] });
+    const [word, namespace] = answer?.trim().split(/\s+/) ?? [];
+    if (!word) return;
+    if (word === 'q' || word === 'quit') return this.#host.quit();
+    const view = findView(word);
+    if (!namespace) return this.#show(view);
+    const name = ['0', 'all', ALL_NAMESPACES].includes(namespace)
+      ? ALL_NAMESPACES
+      : (await resolveNamespace(this.api, namespace)).Name;
+    if (view.name !== 'namespaces') this.#view = view;
+    await this.switchNamespace(name);
   }
 
   #help(): void {
-    const text = helpText(this.bindings(), VIEWS);
-    if (this.pages.at(-1)?.title === 'help') this.back();
-    else this.open(new TextPage(this, { title: 'help', load: () => text }));
+    const page = this.pages.at(-1);
+    if (page?.title === 'help') this.back();
+    else if (page) this.open(helpPage(page, this.bindings(), VIEWS));
   }
 }

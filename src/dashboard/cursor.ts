@@ -10,7 +10,7 @@ export const movementBindings = (move: (byRows: number) => void, pageRows: numbe
     { keys: ['pageDown', 'ctrl+f'], label: 'page down', run: () => move(pageRows) },
     { keys: ['g', 'home'], label: 'first', run: () => move(-Infinity) },
     { keys: ['G', 'end'], label: 'last', run: () => move(Infinity) },
-  ].map((binding) => ({ ...binding, quiet: true }));
+  ].map((binding) => ({ ...binding, quiet: true, group: 'Move' }));
 
 /**
  * The selected row of a list. At first that is whichever row is on top, where failures go.

@@ -6,55 +6,66 @@ import { formatError } from '../render/error.ts';
 import { widthOf } from '../render/layout.ts';
 import { cut, folded, sliced } from './cells.ts';
 import type { Controller } from './controller.ts';
-import { countsLine, headline, staleLine } from './header.ts';
+import { briefHeader, headerLines } from './header.ts';
 import { hintLine } from './help.ts';
 import type { Page, Room } from './page.ts';
 import { Prompt } from './prompt.ts';
-import { unplacedLine } from './views/unplaced.ts';
 
 /** Everything on the screen at one moment, from top to bottom. */
 export interface Frame {
   readonly size: Room;
   readonly header: readonly string[];
   readonly body: readonly string[];
-  readonly dialog: readonly string[] | undefined;
+  readonly dialog?: readonly string[];
   readonly footer: readonly string[];
+  /** Its column in the last line, while something is typed there. */
+  readonly cursor?: number;
   readonly redrawAt: Nanos;
 }
 
 /** What a dialog's border and padding take. */
 export const DIALOG_EDGE: Room = { columns: 4, rows: 2 };
-const MAX_MESSAGE_ROWS = 6;
+const SMALLEST: Room = { columns: 40, rows: 10 };
+/** With fewer rows, the header is a single line. */
+const ROWS_FOR_HEADER = 16;
+/** The breadcrumbs and the hints. */
+const OTHER_ROWS = 2;
 
 export function frameOf(controller: Controller, size: Room): Frame {
-  const now = controller.clock.now();
-  const snapshot = controller.model.snapshot();
+  if (size.columns < SMALLEST.columns || size.rows < SMALLEST.rows) return tooSmall(size);
+  const { heading, pages, clock } = controller;
+  const now = clock.now();
   const [question] = controller.questions;
+  const prompt = question instanceof Prompt ? question : undefined;
   const message = controller.message && now < controller.message.until ? controller.message : undefined;
-  const notice = noticeLines((question instanceof Prompt && question.check()) || message?.content, size.columns);
-  const header = [
-    headline(controller.subject),
-    countsLine(snapshot),
-    staleLine(snapshot, now) || unplacedLine(snapshot),
-  ];
-  const room = { columns: size.columns, rows: Math.max(1, size.rows - header.length - 2) };
-  const drawing = controller.pages.at(-1)?.draw(room, now) ?? { lines: [] };
-  const dialog = question && !(question instanceof Prompt) ? dialogLines(question, room, now) : undefined;
-  const covered = notice.length + (dialog ? dialog.length + DIALOG_EDGE.rows : 0);
-  const keys =
-    question instanceof Prompt ? promptLine(question, size.columns) : hintLine(controller.bindings(), size.columns);
+  const notice = noticeLines(prompt?.check() ?? message?.content, size);
+
+  const header = size.rows >= ROWS_FOR_HEADER ? headerLines(heading, size.columns, now) : [briefHeader(heading, now)];
+  const room = { columns: size.columns, rows: size.rows - header.length - OTHER_ROWS };
+  const drawing = pages.at(-1)?.draw(room, now) ?? { lines: [] };
+  const uncovered = room.rows - notice.length;
+  const dialog =
+    question && !(question instanceof Prompt) ? dialogLines(question, { ...room, rows: uncovered }, now) : undefined;
+  const bodyRows = uncovered - (dialog ? dialog.length + DIALOG_EDGE.rows : 0);
+  const typing = prompt && promptLine(prompt, size.columns);
   return {
     size,
-    header: [...header, crumbsLine(controller.pages, drawing.status, size.columns)],
-    body: Array.from({ length: room.rows - covered }, (_, at) => drawing.lines[at] ?? ''),
+    header: [...header, crumbsLine(pages, drawing.status, size.columns)],
+    body: Array.from({ length: bodyRows }, (_, at) => drawing.lines[at] ?? ''),
     dialog,
-    footer: [...notice, keys],
+    footer: [...notice, typing?.line ?? hintLine(controller.bindings(), size.columns)],
+    cursor: typing?.cursor,
     redrawAt: Math.min(
       drawing.redrawAt ?? Infinity,
       message?.until ?? Infinity,
-      snapshot.stale ? now + SECOND : Infinity,
+      heading.snapshot.stale ? now + SECOND : Infinity,
     ),
   };
+}
+
+function tooSmall(size: Room): Frame {
+  const text = `The terminal is too small. It takes ${SMALLEST.columns}x${SMALLEST.rows}. q quits.`;
+  return { size, header: [], body: folded(text, size.columns), footer: [], redrawAt: Infinity };
 }
 
 function crumbsLine(pages: readonly Page[], status: string | undefined, width: number): string {
@@ -76,19 +87,19 @@ function dialogLines(dialog: Page, room: Room, now: Nanos): string[] {
     ...question,
     ...(lines.length > 0 ? ['', ...lines] : []),
     ...(status ? [chalk.dim(`${status} · ↑↓ scroll`)] : []),
-  ];
+  ].slice(0, room.rows - DIALOG_EDGE.rows);
 }
 
-function noticeLines(content: string | UserError | undefined, width: number): string[] {
+function noticeLines(content: string | UserError | undefined, { columns, rows }: Room): string[] {
   const text = content instanceof UserError ? formatError(content) : content;
-  return (text?.split('\n') ?? []).flatMap((line) => folded(line, width)).slice(0, MAX_MESSAGE_ROWS);
+  return (text?.split('\n') ?? []).flatMap((line) => folded(line, columns)).slice(0, Math.floor(rows / 4));
 }
 
-function promptLine(prompt: Prompt, width: number): string {
+function promptLine(prompt: Prompt, width: number): { readonly line: string; readonly cursor: number } {
   const { label } = prompt.question;
   const [completion = '', ...others] = prompt.after ? [] : prompt.completions;
-  const [underCursor = ' ', ...rest] = prompt.after || completion.slice(prompt.text.length);
-  const start = chalk.bold.cyan(label.length > 1 ? `${label} ` : label) + prompt.before;
-  const end = prompt.after ? rest.join('') : chalk.dim([rest.join(''), ...others].join('  '));
-  return sliced(start, Math.max(0, widthOf(start) - width + 2), Infinity) + chalk.inverse(underCursor) + end;
+  const typed = chalk.bold.cyan(label.length > 1 ? `${label} ` : label) + prompt.before;
+  const start = sliced(typed, Math.max(0, widthOf(typed) - width + 2), Infinity);
+  const offer = [completion.slice(prompt.text.length), ...others].join('  ');
+  return { line: start + prompt.after + chalk.dim(offer), cursor: widthOf(start) };
 }

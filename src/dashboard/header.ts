@@ -1,35 +1,88 @@
 import chalk from 'chalk';
-import { groupBy } from '../base/collections.ts';
 import type { Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
 import { acceptsWork } from '../model/node.ts';
+import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
 import { printable } from '../render/layout.ts';
 import { formatAge } from '../render/units.ts';
-import type { Snapshot } from './model.ts';
-import type { Subject } from './session.ts';
+import { type Amounts, allocatedTo, offeredBy, total } from './capacity.ts';
+import { clamp } from './cells.ts';
+import { gauge } from './gauges.ts';
+import { memoized } from './memoized.ts';
+import type { Row, Snapshot, WatchedNode } from './model.ts';
+import { unplacedLine } from './views/unplaced.ts';
 
-export const headline = ({ name }: Subject): string => `${chalk.bold('nomadish')}${chalk.dim(' · ')}${name}`;
+export interface Heading {
+  readonly cluster: string;
+  readonly namespace: string | undefined;
+  readonly isReadOnly?: boolean;
+  readonly snapshot: Snapshot;
+  /** What the other namespaces have allocated. */
+  readonly elsewhere: Amounts;
+}
 
-export function countsLine({ rows, jobs, nodes }: Snapshot): string {
-  const byStanding = groupBy(rows, ({ standing }) => standing);
-  const [failing = 0, pending = 0, running = 0] = (['failing', 'pending', 'running'] as const).map(
-    (standing) => byStanding.get(standing)?.length,
+const dotted = (...parts: readonly (string | false | undefined)[]): string =>
+  parts.filter(Boolean).join(chalk.dim(' · '));
+
+const tally = memoized((rows: readonly Row[]) => {
+  const counts = { failing: 0, pending: 0, running: 0, ended: 0 };
+  for (const { standing } of rows) counts[standing]++;
+  return { ...counts, allocated: allocatedTo(rows.map(({ allocation }) => allocation)) };
+});
+
+/** Which cluster this is, how it is, and how full. */
+export function headerLines(heading: Heading, width: number, now: Nanos): string[] {
+  const { snapshot } = heading;
+  const top = staleLine(snapshot, now) ?? headline(heading);
+  return [top, countsLine(snapshot), capacityLine(heading, width), unplacedLine(snapshot)].filter(Boolean);
+}
+
+export const briefHeader = ({ snapshot }: Heading, now: Nanos): string =>
+  staleLine(snapshot, now) ?? countsLine(snapshot);
+
+const headline = ({ cluster, namespace, isReadOnly }: Heading): string =>
+  dotted(
+    chalk.bold('nomadish'),
+    cluster,
+    namespace === ALL_NAMESPACES ? 'all namespaces' : `namespace ${printable(namespace || DEFAULT_NAMESPACE)}`,
+    isReadOnly && 'read-only',
   );
-  return [
+
+const staleLine = ({ stale }: Snapshot, now: Nanos): string | undefined =>
+  stale &&
+  `${chalk.red.inverse(`Stale for ${formatAge(now - stale.since)}, reconnecting.`)} ${printable(stale.reason)}`;
+
+function countsLine({ rows, jobs, nodes }: Snapshot): string {
+  const { running, pending, failing } = tally(rows);
+  return dotted(
     nodes && nodeCounts(nodes),
     plural(jobs.filter(({ Stop }) => !Stop).length, 'job'),
     `${running} running`,
-    pending > 0 && chalk.yellow(`${pending} pending`),
-    failing > 0 && chalk.red(`${failing} failing`),
-  ]
-    .filter(Boolean)
-    .join(chalk.dim(' · '));
+    pending > 0 && `${pending} pending`,
+    failing > 0 && chalk.red.bold(`${failing} failing`),
+  );
 }
 
-function nodeCounts(nodes: NonNullable<Snapshot['nodes']>): string {
+function nodeCounts(nodes: readonly WatchedNode[]): string {
   const draining = nodes.filter(({ Drain }) => Drain).length;
-  return `${nodes.filter(acceptsWork).length}/${plural(nodes.length, 'node')} ready${draining ? chalk.yellow(`, ${draining} draining`) : ''}`;
+  return `${nodes.filter(acceptsWork).length}/${plural(nodes.length, 'node')} ready${draining ? chalk.bold(`, ${draining} draining`) : ''}`;
 }
 
-export const staleLine = ({ stale }: Snapshot, now: Nanos): string =>
-  stale ? chalk.yellow(`Stale for ${formatAge(now - stale.since)}, reconnecting. ${printable(stale.reason)}`) : '';
+const RESOURCES = [
+  { label: 'CPU', amount: 'cpuMhz', unit: 'GHz', perUnit: 1000 },
+  { label: 'MEM', amount: 'memoryMb', unit: 'GiB', perUnit: 1024 },
+] as const;
+
+function capacityLine({ snapshot: { rows, nodes }, elsewhere }: Heading, width: number): string {
+  const allocated = total([tally(rows).allocated, elsewhere]);
+  const offered = offeredBy(nodes ?? []);
+  const gaugeWidth = clamp(Math.floor((width - 64) / 2), 0, 20);
+  const parts = RESOURCES.map(({ label, amount, unit, perUnit }) => {
+    const inUnits = (value: number): string => (value / perUnit).toFixed(value < 100 * perUnit ? 1 : 0);
+    const [used, all] = [allocated[amount], offered[amount]];
+    if (all === 0) return `${label} ${inUnits(used)} ${unit}`;
+    const share = `${gauge(used / all, gaugeWidth)} ${Math.round((100 * used) / all)}%`.trim();
+    return `${label} ${share} ${inUnits(used)}/${inUnits(all)} ${unit}`;
+  });
+  return `${parts.join('   ')} ${chalk.dim('allocated')}`;
+}

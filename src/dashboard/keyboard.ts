@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Input, KeyReader } from './keys.ts';
+import { type Input, isCharacter, KeyReader } from './keys.ts';
 
 /** If no more has come by then, an escape was the Esc key, and a paste has lost its end. */
 const ESCAPE_WAIT_MS = 20;
@@ -40,14 +40,14 @@ export class Keyboard {
     );
   };
 
-  /** What waits for an answer goes on a moment after Enter. The keys that came along must find that done. */
+  /** What waits for an answer goes on a moment after Enter or Esc. The keys that came along must find that done. */
   async #handOn(inputs: readonly Input[]): Promise<void> {
     const isBusy = this.#waiting.length > 0;
     this.#waiting = this.#waiting.concat(inputs);
     if (isBusy) return;
     for (let [input] = this.#waiting; input; [input] = this.#waiting) {
       this.#onInput(input);
-      await nextTurn();
+      if ('key' in input && !isCharacter(input.key)) await nextTurn();
       this.#waiting.shift();
     }
   }

@@ -15,6 +15,8 @@ export interface Binding {
   readonly changes?: boolean;
   /** It is listed in the help, but not among the hints. */
   readonly quiet?: boolean;
+  /** Its heading in the help, unless that is the page's title. */
+  readonly group?: 'General' | 'Move' | 'Sort';
   /** A `UserError` that it throws is shown to the person. */
   readonly run: () => unknown;
 }
@@ -35,6 +37,8 @@ export interface Page {
   /** The keys that work now. Of two bindings for one key the first counts, and a page's come before the general ones. */
   bindings(): readonly Binding[];
   draw(room: Room, now: Nanos): Drawing;
+  /** All of it as plain text, for when there is no terminal. */
+  print?(now: Nanos): string;
   /** Ends whatever it follows. */
   close?(): void;
 }

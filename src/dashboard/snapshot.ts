@@ -1,21 +1,34 @@
-import type { Nanos } from '../base/time.ts';
-import type { Api } from '../client/api.ts';
-import { paragraphs, table } from '../render/layout.ts';
-import { allocationColumns } from './allocation-columns.ts';
-import { emptyLines, liveRows } from './allocations.ts';
-import { countsLine, headline } from './header.ts';
-import type { Row, Snapshot } from './model.ts';
-import type { Subject } from './session.ts';
+import { UserError } from '../base/errors.ts';
+import { listCluster } from '../client/events.ts';
+import { unless } from '../client/unless.ts';
+import { paragraphs } from '../render/layout.ts';
+import { systemClock } from '../system/clock.ts';
+import { allocatedElsewhere, NOTHING } from './capacity.ts';
+import { Controller, type Host, type Setting } from './controller.ts';
+import { headerLines } from './header.ts';
 
-/** The dashboard as plain lines, for when there is no terminal. Nothing is cut short. */
-export function formatSnapshot(snapshot: Snapshot, api: Api, subject: Subject, now: Nanos): string {
-  const rows = liveRows(snapshot.rows);
-  const columns = allocationColumns(api.spansNamespaces).map(({ title, cell }) => ({
-    title,
-    cell: (row: Row) => cell(row, now),
-  }));
-  return paragraphs(
-    `${headline(subject)}\n${countsLine(snapshot)}`,
-    rows.length > 0 ? table(rows, columns) : emptyLines(snapshot, subject.suggestFor({ Namespace: '' })).join('\n'),
-  );
+/** A view as plain lines, for when there is no terminal. Nothing is cut short, and nothing is measured. */
+export async function snapshotOf(setting: Omit<Setting, 'first' | 'clock'>): Promise<string> {
+  const bugs: unknown[] = [];
+  const host: Host = {
+    redraw() {},
+    suspend() {},
+    lendTerminal: (borrower) => borrower(),
+    quit: (bug) => bugs.push(bug),
+  };
+  const first = await listCluster(setting.api);
+  const controller = new Controller({ ...setting, first, clock: systemClock }, host);
+  try {
+    const [elsewhere = NOTHING] = await Promise.all([
+      unless('forbidden', allocatedElsewhere(setting.api, controller.signal)),
+      controller.settled(),
+    ]);
+    if (bugs.length > 0) throw bugs[0];
+    if (controller.message?.content instanceof UserError) throw controller.message.content;
+    const now = systemClock.now();
+    const header = headerLines({ ...controller.heading, elsewhere }, 0, now);
+    return paragraphs(header.join('\n'), controller.pages[0]?.print?.(now));
+  } finally {
+    controller.close();
+  }
 }

@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
+import { type Api, route } from '../client/api.ts';
 import type { AllocationUsage, ResourceUsage } from '../model/usage.ts';
 
 export interface Sample {
@@ -19,11 +20,28 @@ interface Track {
   askedAt: Nanos;
 }
 
-export const SAMPLE_EVERY = 3 * SECOND;
+export const SAMPLE_EVERY = 4 * SECOND;
 export const MAX_SAMPLES = 12;
-export const MAX_REQUESTS = 4;
+export const MAX_REQUESTS = 8;
 /** Beyond this many, the allocations that have been out of view for longest are forgotten. */
 export const MAX_TRACKS = 1000;
+
+const ANSWER_WITHIN_MS = 5000;
+
+/** A node that never answers must not keep the others waiting for long. */
+export async function measure(api: Api, { ID, Namespace }: Measurable, ended: AbortSignal): Promise<AllocationUsage> {
+  const request = new AbortController();
+  const giveUp = (): void => request.abort();
+  ended.throwIfAborted();
+  const timer = setTimeout(giveUp, ANSWER_WITHIN_MS);
+  ended.addEventListener('abort', giveUp);
+  try {
+    return await api.get(route`/v1/client/allocation/${ID}/stats`, { namespace: Namespace }, request.signal);
+  } finally {
+    clearTimeout(timer);
+    ended.removeEventListener('abort', giveUp);
+  }
+}
 
 export const sampleOf = ({ CpuStats, MemoryStats }: ResourceUsage): Sample => ({
   cpuMhz: CpuStats.TotalTicks,
@@ -33,6 +51,8 @@ export const sampleOf = ({ CpuStats, MemoryStats }: ResourceUsage): Sample => ({
 
 /** Recent use of CPU and memory. It has no timer: it measures only what a page shows, when that page is drawn. */
 export class Statistics {
+  /** Counts up whenever there are new figures to draw. */
+  revision = 0;
   readonly #tracks = new Map<string, Track>();
   readonly #measure: (allocation: Measurable) => Promise<AllocationUsage>;
   readonly #clock: Clock;
@@ -67,7 +87,11 @@ export class Statistics {
   async #work(): Promise<void> {
     this.#requests++;
     for (let next = this.#waiting.shift(); next; next = this.#waiting.shift()) await this.#sample(next);
-    this.#requests--;
+    if (--this.#requests === 0) this.#announce();
+  }
+
+  #announce(): void {
+    this.revision++;
     this.#onNews();
   }
 
@@ -76,6 +100,7 @@ export class Statistics {
     try {
       track.latest = await this.#measure(allocation);
       track.samples = [...track.samples, sampleOf(track.latest.ResourceUsage)].slice(-MAX_SAMPLES);
+      if (track.samples.length === 1) this.#announce();
     } catch {
       // A node that is down, or a token that may not ask: the row goes without figures.
       [track.samples, track.latest] = [[], undefined];
@@ -83,7 +108,10 @@ export class Statistics {
   }
 
   #freshTrack(id: string): Track {
-    const track = { samples: [], ...this.#tracks.get(id), askedAt: this.#clock.now() };
+    const [known, askedAt] = [this.#tracks.get(id), this.#clock.now()];
+    // A sparkline has no way to show a long gap.
+    const isRecent = known && askedAt - known.askedAt < MAX_SAMPLES * SAMPLE_EVERY;
+    const track = { samples: [], ...(isRecent && known), askedAt };
     this.#tracks.delete(id);
     this.#tracks.set(id, track);
     const [oldest = ''] = this.#tracks.keys();

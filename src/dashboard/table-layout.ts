@@ -17,8 +17,16 @@ export interface TableColumn<Row> {
   readonly optional?: number;
   /** A figure is aligned right, and a text filter passes it over. */
   readonly isFigure?: boolean;
-  /** The key that sorts by it, and that reverses the order when pressed again. */
-  readonly sort?: { readonly key: Key; readonly by: (row: Row) => string | number; readonly descending?: boolean };
+  readonly sort?: Sort<Row>;
+}
+
+export interface Sort<Row> {
+  /** Pressed again, it reverses the order. */
+  readonly key: Key;
+  readonly by: (row: Row) => string | number;
+  readonly descending?: boolean;
+  /** For values that change while the rows do not: they are sorted again whenever this does. */
+  readonly revision?: () => number;
 }
 
 interface SizedColumn extends Pick<TableColumn<never>, 'least' | 'optional' | 'isName' | 'isFigure'> {

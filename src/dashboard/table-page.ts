@@ -3,13 +3,15 @@ import { compare } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import { naturalOrder } from '../base/words.ts';
-import { widthOf } from '../render/layout.ts';
+import { table, widthOf } from '../render/layout.ts';
 import { padded, plain } from './cells.ts';
 import { Cursor, movementBindings } from './cursor.ts';
+import type { Key } from './keys.ts';
+import { memoized } from './memoized.ts';
 import type { Binding, Drawing, Page, Room } from './page.ts';
 import { rowFilter } from './row-filter.ts';
 import type { Session } from './session.ts';
-import { fitted, lineOf, type TableColumn, textOf, wordsOf } from './table-layout.ts';
+import { fitted, lineOf, type Sort, type TableColumn, textOf, wordsOf } from './table-layout.ts';
 
 export interface TableSpec<Row> {
   readonly title: string;
@@ -29,24 +31,34 @@ export interface TableSpec<Row> {
   readonly rowBindings?: (row: Row) => readonly Binding[];
   /** Keys that work even without rows. */
   readonly bindings?: () => readonly Binding[];
+  /** Such a row is marked, so that it stands out without colour too. */
+  readonly isFailing?: (row: Row) => boolean;
   /** Told of the rows in view at each drawing. */
-  readonly onShow?: (rows: readonly Row[]) => void;
+  readonly onShow?: (rows: readonly Row[], listing: Listing<Row>) => void;
   readonly close?: () => void;
 }
 
+export interface Listing<Row> {
+  /** All that the filter keeps, in their usual order. */
+  readonly kept: readonly Row[];
+  readonly sortKey: Key | undefined;
+}
+
 interface Order<Row> {
-  readonly sort: NonNullable<TableColumn<Row>['sort']>;
+  readonly sort: Sort<Row>;
   readonly isReversed: boolean;
 }
 
 const DETAIL_ROWS = 2;
 /** With fewer rows than this, the table needs them all. */
 const ROOM_FOR_DETAIL = 10;
+const ROWS_TRIED = 200;
 const MARKER = '› ';
 const NO_MARKER = '  ';
+const FAILURE_MARKER = '! ';
 
 /** Rows to select from, filter and sort. */
-export class TablePage<Row> implements Page {
+export class TablePage<Row extends object> implements Page {
   readonly title: string;
   readonly #session: Session;
   readonly #spec: TableSpec<Row>;
@@ -56,7 +68,14 @@ export class TablePage<Row> implements Page {
   #room: Room = { columns: 80, rows: 24 };
   #filter: { readonly text: string; readonly keeps: (row: Row) => boolean } | undefined;
   #order: Order<Row> | undefined;
-  #arranged: { readonly from: readonly Row[]; readonly rows: readonly Row[] } | undefined;
+  readonly #kept = memoized((rows: readonly Row[], keeps?: (row: Row) => boolean) =>
+    keeps ? rows.filter(keeps) : rows,
+  );
+  readonly #sorted = memoized((rows: readonly Row[], order?: Order<Row>, _revision?: number) =>
+    order ? sorted(rows, order) : rows,
+  );
+  /** A filter is tried again at each key and each change, mostly on the same rows. */
+  readonly #words = new WeakMap<Row, string>();
 
   constructor(session: Session, spec: TableSpec<Row>) {
     this.title = spec.title;
@@ -67,9 +86,17 @@ export class TablePage<Row> implements Page {
 
   bindings(): Binding[] {
     const selected = this.#move(0);
-    const sorts = this.#columns.flatMap(({ title, sort }) =>
+    const sorts = this.#columns.flatMap(({ title, sort }): Binding[] =>
       sort
-        ? [{ keys: [sort.key], label: `sort by ${title.toLowerCase()}`, quiet: true, run: () => this.#sort(sort) }]
+        ? [
+            {
+              keys: [sort.key],
+              label: `by ${title.toLowerCase()}`,
+              quiet: true,
+              group: 'Sort',
+              run: () => this.#sort(sort),
+            },
+          ]
         : [],
     );
     return [
@@ -83,22 +110,29 @@ export class TablePage<Row> implements Page {
   }
 
   draw(room: Room, now: Nanos): Drawing {
+    if (room.columns !== this.#room.columns) this.#widths.clear();
     this.#room = room;
     const selected = this.#move(0);
     const rows = this.#rows();
     const { top, index } = this.#cursor;
     const inView = rows.slice(top, top + this.#pageRows);
-    this.#spec.onShow?.(inView);
+    this.#spec.onShow?.(inView, { kept: this.#keptRows(), sortKey: this.#order?.sort.key });
     const count = [selected !== undefined && `${index + 1}/${rows.length}`, this.#spec.status?.()];
     const status = [this.#filter && `/${this.#filter.text} ·`, ...count].filter(Boolean).join(' ');
     if (selected === undefined) return { lines: ['', ...this.#emptyLines().map((line) => NO_MARKER + line)], status };
 
-    const table = this.#tableLines(inView, index - top, now);
+    const shown = this.#tableLines(inView, index - top, now);
     const detail = this.#showsDetail ? (this.#spec.detail?.(selected, now) ?? []) : [];
-    const gap = Array.from({ length: room.rows - table.length - DETAIL_ROWS }, () => '');
-    const lines = [...table, ...gap, ...detail.map((line) => NO_MARKER + line)];
+    const gap = Array.from({ length: room.rows - shown.length - DETAIL_ROWS }, () => '');
+    const lines = [...shown, ...gap, ...detail.map((line) => NO_MARKER + line)];
     // Ages move on. A drawing in which none has is not painted.
     return { lines, status, redrawAt: now - (now % SECOND) + SECOND };
+  }
+
+  print(now: Nanos): string {
+    this.#room = { columns: Infinity, rows: Infinity };
+    const columns = this.#columns.map(({ title, cell }) => ({ title, cell: (row: Row) => cell(row, now) }));
+    return this.#rows().length > 0 ? table(this.#rows(), columns) : this.#spec.empty().join('\n');
   }
 
   close(): void {
@@ -108,14 +142,14 @@ export class TablePage<Row> implements Page {
   /** Throws a `UserError` for a wrong expression, and then leaves the rows as they were. */
   filter(text: string): void {
     const { recordOf = (row) => row, rows } = this.#spec;
-    const columns = this.#columns;
-    const keeps = rowFilter(text, {
-      recordOf,
-      wordsOf: (row: Row) => wordsOf(columns, row, this.#session.clock.now()),
-    });
+    const [columns, now] = [this.#columns, this.#session.clock.now()];
+    const wordsIn = (row: Row): string => {
+      if (!this.#words.has(row)) this.#words.set(row, wordsOf(columns, row, now));
+      return this.#words.get(row) ?? '';
+    };
+    const keeps = rowFilter(text, { recordOf, wordsOf: wordsIn });
     complainUnlessUsable(rows(), keeps);
     this.#filter = text.trim() ? { text, keeps: leniently(keeps) } : undefined;
-    this.#arranged = undefined;
     if (this.#filter) this.#cursor.reset();
   }
 
@@ -146,20 +180,18 @@ export class TablePage<Row> implements Page {
     return this.#cursor.place(this.#rows(), this.#pageRows, byRows);
   }
 
+  #keptRows(): readonly Row[] {
+    return this.#kept(this.#spec.rows(), this.#filter?.keeps);
+  }
+
   #rows(): readonly Row[] {
-    const from = this.#spec.rows();
-    if (this.#arranged?.from !== from) {
-      const kept = this.#filter ? from.filter(this.#filter.keeps) : from;
-      this.#arranged = { from, rows: this.#order ? sorted(kept, this.#order) : kept };
-    }
-    return this.#arranged.rows;
+    return this.#sorted(this.#keptRows(), this.#order, this.#order?.sort.revision?.());
   }
 
   /** One way, then the other, and then the usual order again. */
-  #sort(sort: Order<Row>['sort']): void {
+  #sort(sort: Sort<Row>): void {
     const order = this.#order?.sort.key === sort.key ? this.#order : undefined;
     this.#order = order?.isReversed ? undefined : { sort, isReversed: order !== undefined };
-    this.#arranged = undefined;
     this.#cursor.reset();
   }
 
@@ -183,18 +215,18 @@ export class TablePage<Row> implements Page {
   #tableLines(inView: readonly Row[], selectedAt: number, now: Nanos): string[] {
     const wanted = this.#columns.map((column) => {
       const texts = inView.map((row) => textOf(column, row, now));
-      const key = `${this.#room.columns} ${column.title}`;
-      const width = Math.max(this.#widths.get(key) ?? 0, ...[this.#headingOf(column), ...texts].map(widthOf));
-      this.#widths.set(key, width);
+      const width = Math.max(this.#widths.get(column.title) ?? 0, ...[this.#headingOf(column), ...texts].map(widthOf));
+      this.#widths.set(column.title, width);
       return { ...column, width, texts };
     });
     const room = this.#room.columns - MARKER.length;
     const columns = fitted(wanted, room);
     return [
       chalk.bold(NO_MARKER + lineOf(columns, (column) => this.#headingOf(column))),
-      ...inView.map((_, at) => {
+      ...inView.map((row, at) => {
         const line = lineOf(columns, ({ texts }) => texts[at] ?? '');
-        return at === selectedAt ? chalk.inverse(MARKER + padded(plain(line), room)) : NO_MARKER + line;
+        if (at === selectedAt) return chalk.inverse(MARKER + padded(plain(line), room));
+        return (this.#spec.isFailing?.(row) ? chalk.red(FAILURE_MARKER) : NO_MARKER) + line;
       }),
     ];
   }
@@ -213,7 +245,7 @@ function sorted<Row>(rows: readonly Row[], { sort: { by, descending = false }, i
 /** Records differ in which fields they have. An expression is wrong only if it suits none of them. */
 function complainUnlessUsable<Row>(rows: readonly Row[], keeps: (row: Row) => boolean): void {
   let complaint: unknown;
-  for (const row of rows.slice(0, 200)) {
+  for (const row of rows.slice(0, ROWS_TRIED)) {
     try {
       keeps(row);
       return;

@@ -11,7 +11,7 @@ export class TextView {
   wraps = true;
   sought = '';
   #lines: readonly string[] = [];
-  #laidOut: { readonly key: string; readonly lines: readonly string[] } | undefined;
+  #laidOut: { readonly width: number; readonly lines: readonly string[] } | undefined;
   #room: Room = { columns: 80, rows: 24 };
   #top = 0;
   #left = 0;
@@ -33,8 +33,8 @@ export class TextView {
     };
     return [
       ...movementBindings((byRows) => this.#scrollTo(this.#top + byRows), this.#room.rows),
-      { keys: ['left'], label: 'left, if not wrapped', quiet: true, run: shift(-SIDEWAYS_STEP) },
-      { keys: ['right'], label: 'right, if not wrapped', quiet: true, run: shift(SIDEWAYS_STEP) },
+      { keys: ['left'], label: 'left, unwrapped', quiet: true, group: 'Move', run: shift(-SIDEWAYS_STEP) },
+      { keys: ['right'], label: 'right, unwrapped', quiet: true, group: 'Move', run: shift(SIDEWAYS_STEP) },
     ];
   }
 
@@ -63,7 +63,7 @@ export class TextView {
     const left = this.wraps ? 0 : this.#left;
     const lines = all
       .slice(this.#top, this.#top + room.rows)
-      .map((line) => cut(sliced(this.#marked(line), left, Infinity), room.columns));
+      .map((line) => cut(left ? sliced(this.#marked(line), left, Infinity) : this.#marked(line), room.columns));
     const matches = this.#matches();
     const status = [
       this.sought &&
@@ -79,9 +79,9 @@ export class TextView {
 
   #layout(): readonly string[] {
     if (!this.wraps) return this.#lines;
-    const key = String(this.#room.columns);
-    if (this.#laidOut?.key !== key)
-      this.#laidOut = { key, lines: this.#lines.flatMap((line) => folded(line, this.#room.columns)) };
+    const width = this.#room.columns;
+    if (this.#laidOut?.width !== width)
+      this.#laidOut = { width, lines: this.#lines.flatMap((line) => folded(line, width)) };
     return this.#laidOut.lines;
   }
 
@@ -97,6 +97,6 @@ export class TextView {
 
   #marked(line: string): string {
     if (!this.sought || plain(line).search(this.#pattern) === -1) return line;
-    return plain(line).replace(this.#pattern, (match) => chalk.inverse(match));
+    return plain(line).replace(this.#pattern, (match) => (chalk.level > 0 ? chalk.inverse(match) : `«${match}»`));
   }
 }

@@ -38,7 +38,7 @@ test('follows the cluster from empty, through a failure, a resize and a lost age
   await terminal.shows(/Stale for \d+s, reconnecting[\s\S]*web\.app\[5]/);
   await cluster.ok('cluster', 'up');
   await cluster.ok('job', 'stop', '-detach', '-purge', 'zap');
-  await terminal.shows(/1 job · 6 running\n\n/);
+  await terminal.shows(/1 job · 6 running\n/);
 
   terminal.type('q');
   expect(await terminal.exited).toBe(0);
@@ -51,7 +51,7 @@ test('gives the terminal back when it is ended, and without one prints a snapsho
   await cluster.submit(web(1));
   const [{ ID }] = await cluster.running('web');
   expect(await cluster.ok('dashboard')).toMatch(
-    new RegExp(`1 running\n\nNAME.*\nweb\\.app\\[0] +${ID.slice(0, 8)} +node1 +running .*\n$`),
+    new RegExp(`1 running\nCPU .* allocated\n\nNAME.*\nweb\\.app\\[0] +${ID.slice(0, 8)} +node1 +running .*\n$`),
   );
 
   for (const end of [(terminal) => terminal.type(KEYS.interrupt), (terminal) => terminal.kill('SIGTERM')]) {

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
 import type { Api } from '../../src/client/api.ts';
 import { listCluster } from '../../src/client/events.ts';
+import { rendered } from '../../src/dashboard/app.tsx';
 import { Controller, type Setting } from '../../src/dashboard/controller.ts';
 import { frameOf } from '../../src/dashboard/frame.ts';
 import { KeyReader } from '../../src/dashboard/keys.ts';
@@ -30,16 +31,13 @@ export async function dashboardOver(api: Api, setting: Partial<Setting> = {}) {
   const host = { redraw() {}, suspend() {}, lendTerminal: (borrower) => borrower(), quit: (bug) => bugs.push(bug) };
   const first = setting.first ?? (await listCluster(api));
   const session = new Controller({ api, first, subject, clock: systemClock, ...setting }, host);
+  session.follow(first);
   onTestFinished(() => {
     session.close();
     expect(bugs.filter(Boolean)).toEqual([]);
   });
-  const screen = (): string => {
-    const { header, body, dialog = [], footer } = frameOf(session, size);
-    return [...header, ...body, ...dialog, ...footer]
-      .map((line) => stripVTControlCharacters(line).trimEnd())
-      .join('\n');
-  };
+  const screen = (): string =>
+    stripVTControlCharacters(rendered(frameOf(session, size)).join('\n')).replace(/ +$/gm, '');
   return {
     session,
     size,

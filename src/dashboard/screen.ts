@@ -1,5 +1,4 @@
-import { renderToString } from 'ink';
-import { Dashboard } from './app.tsx';
+import { rendered } from './app.tsx';
 import { Canvas } from './canvas.ts';
 import { Controller, type Host, type Setting } from './controller.ts';
 import { frameOf } from './frame.ts';
@@ -18,8 +17,11 @@ class Screen implements Host {
   constructor(setting: Setting, quit: Host['quit']) {
     this.quit = quit;
     this.#controller = new Controller(setting, this);
+    this.#controller.follow(setting.first);
     process.stdout.on('resize', this.#resized);
-    process.on('exit', this.#giveBack);
+    process.on('exit', this.#giveBack).on('uncaughtExceptionMonitor', this.#giveBack);
+    // Once the terminal has hung up, reading it and restoring it both fail.
+    for (const stream of [process.stdin, process.stdout]) stream.prependListener('error', () => quit());
     this.#takeOver();
   }
 
@@ -43,22 +45,25 @@ class Screen implements Host {
     }
   }
 
-  suspend(): void {
+  readonly suspend = (): void => {
     this.#giveBack();
     // The whole job stops here, as the terminal would have stopped it, and goes on after `fg`.
     process.kill(0, 'SIGTSTP');
     this.#takeOver();
-  }
+    // A stopped job is not told of a resize.
+    process.kill(process.pid, 'SIGWINCH');
+  };
 
   close(): void {
     this.#controller.close();
     this.#giveBack();
     process.stdout.off('resize', this.#resized);
-    process.off('exit', this.#giveBack);
+    process.off('exit', this.#giveBack).off('uncaughtExceptionMonitor', this.#giveBack);
   }
 
   #takeOver(): void {
     this.#holdsTerminal = true;
+    process.on('SIGTSTP', this.suspend);
     this.#keyboard.open();
     this.#canvas.open();
     this.redraw();
@@ -67,6 +72,7 @@ class Screen implements Host {
   readonly #giveBack = (): void => {
     if (!this.#holdsTerminal) return;
     this.#holdsTerminal = false;
+    process.off('SIGTSTP', this.suspend);
     this.#cancelTick?.();
     this.#canvas.close();
     this.#keyboard.close();
@@ -79,7 +85,7 @@ class Screen implements Host {
 
   #paint(): void {
     const frame = frameOf(this.#controller, this.#canvas.size);
-    this.#canvas.paint(renderToString(<Dashboard frame={frame} />, { columns: frame.size.columns }).split('\n'));
+    this.#canvas.paint(rendered(frame), frame.cursor);
     this.#cancelTick?.();
     if (frame.redrawAt < Infinity) this.#cancelTick = this.#controller.clock.at(frame.redrawAt, () => this.redraw());
   }
