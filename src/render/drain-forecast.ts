@@ -18,12 +18,13 @@ export function formatDrainForecast(
   nodes: readonly NodeStub[],
   spec: DrainSpec,
   suggest: Suggest,
+  width = 80,
 ): string {
   const { Steps, Stranded, Evicted, Unjudged } = forecast;
   const subject = listOf(nodes.map(nodeLabel), 2);
   const silences = paragraphs(...nodes.map(formatSilence));
   if (Steps.length === 0)
-    return silences || wrap(`Nothing runs on ${subject}. A drain only keeps new work away.`, 80, 0);
+    return silences || wrap(`Nothing runs on ${subject}. A drain only keeps new work away.`, width, 0);
   const evicted = Evicted.map(({ Name, NodeName }) => `${Name} on ${NodeName}`).join(', ');
   return paragraphs(
     section(
@@ -37,10 +38,10 @@ export function formatDrainForecast(
       ]),
     ),
     ...Stranded.map((each) => formatStranding(each, suggest)),
-    evicted && chalk.yellow(wrap(printable(`Evicted to make room: ${evicted}`))),
+    evicted && chalk.yellow(wrap(printable(`Evicted to make room: ${evicted}`), width)),
     silences,
     formatUnjudged(Unjudged),
-    [summaryOf(Steps), wrap(describeEnd(forecast, spec), 80, 0)].join('\n'),
+    [summaryOf(Steps), wrap(describeEnd(forecast, spec), width, 0)].join('\n'),
   );
 }
 

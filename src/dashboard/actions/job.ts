@@ -72,7 +72,7 @@ async function stop({ session, job, name }: JobTarget): Promise<void> {
   const key = keyOfJob(job);
   const served = await volumesServedBy(api, key);
   const details = paragraphs(
-    served.length > 0 && chalk.bold(formatAbandonedVolumes(job.ID, served)),
+    served.length > 0 && chalk.bold(formatAbandonedVolumes(job.ID, served).replaceAll('\n', ' ')),
     'All of its allocations stop. Its versions are kept, so a revert starts it again.',
   );
   if (!(await agreesTo(session, `Stop ${name}`, details))) return;

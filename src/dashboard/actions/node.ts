@@ -40,7 +40,8 @@ async function drain(target: NodeTarget): Promise<void> {
     resolveNode(api, target.node.ID),
     readDrainForecast(api, [target.node.ID], USUAL_DRAIN),
   ]);
-  const details = formatDrainForecast(forecast, [node], USUAL_DRAIN, session.suggest);
+  // The dialog folds lines to its own width.
+  const details = formatDrainForecast(forecast, [node], USUAL_DRAIN, session.suggest, Infinity);
   if (!(await agreesTo(session, `Drain ${name}`, details))) return;
   const { live } = await readDrainSite(api, node);
   await startDrain(api, node.ID, USUAL_DRAIN, {});
