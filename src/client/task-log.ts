@@ -9,6 +9,8 @@ import { WholeLines } from './whole-lines.ts';
 export const RETRY_MS = 500;
 /** Nomad may write a task's last output a moment after it has reported the task's end. */
 const SETTLE_MS = 1500;
+/** A Nomad node that has just started does not know its allocations yet. */
+const MAX_QUIET_REFUSALS = 6;
 /** For the last lines of a task that was being followed. */
 const MAX_LAST_ATTEMPTS = 3;
 
@@ -116,17 +118,19 @@ export class TaskLog {
     if (written.aborted) for (const stream of streams) await this.#readStream(stream, written);
     else await Promise.all(streams.map((stream) => this.#readStream(stream, written)));
     this.#isRead = written === this.#written.signal;
-    if (follow || streams.length === 0) await give({ kind: 'state', ...this.#lastQuiet });
+    // Of an allocation that vanished as it ran, the last that is known is out of date.
+    if (streams.length === 0 || (follow && isQuiet(this.#lastQuiet))) await give({ kind: 'state', ...this.#lastQuiet });
   }
 
   async #readStream(log: StreamLog, written: AbortSignal): Promise<void> {
     const { signal, follow } = this.#reading;
     const following = AbortSignal.any([signal, written]);
     let attemptsLeft = following.aborted ? 1 : MAX_LAST_ATTEMPTS;
-    while (!following.aborted) {
+    for (let refusals = 0; !following.aborted; ) {
       const failure = await this.#copy(log, true, following);
       // The watch on the allocations tells of a cluster that is away, once for all.
-      if (failure && failure.code !== 'unavailable') await this.#complain(failure);
+      refusals = failure && failure.code !== 'unavailable' ? refusals + 1 : 0;
+      if (failure && refusals === MAX_QUIET_REFUSALS) await this.#complain(failure);
       await sleep(RETRY_MS, undefined, { signal: following }).catch(() => {});
     }
     for (;;) {
