@@ -50,3 +50,13 @@ export function folded(text: string, width: number): string[] {
   }
   return [...lines, sliced(text, start, column)];
 }
+
+/** As `folded`, but what runs over goes on below a table's last column, or else below the line's indentation. */
+export function hung(text: string, width: number): string[] {
+  if (widthOf(text) <= width) return [text];
+  const [lead = ''] = /^.*(?: {2}| = )(?=\S)/.exec(plain(sliced(text, 0, width * 0.6))) ?? [];
+  const hanging = widthOf(lead);
+  return folded(sliced(text, hanging, Infinity), width - hanging).map(
+    (line, at) => (at === 0 ? sliced(text, 0, hanging) : ' '.repeat(hanging)) + line,
+  );
+}

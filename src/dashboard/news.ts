@@ -6,6 +6,7 @@ import type { ClusterEvent } from '../model/event.ts';
 import { shortId } from '../model/record.ts';
 import { formatAddress } from '../render/address.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
+import { progressOf } from './views/deployment-rows.ts';
 
 /** An event in a few words. It holds nothing of the event's record, which can be a whole job. */
 export interface News extends Pick<ClusterEvent, 'Topic' | 'Type' | 'Key' | 'Namespace' | 'Index'>, Gist {
@@ -42,6 +43,7 @@ export class NewsFeed {
       const { Topic, Type, Key, Namespace, Index, Payload } = event;
       const time = arrivedAt ?? (Payload.Allocation ?? Payload.Evaluation ?? Payload.Deployment)?.ModifyTime;
       const words = { name: printable(gist.name), status: gist.status, detail: printable(gist.detail) };
+      if (this.#repeats(Key, words)) continue;
       this.#log.push({ Topic, Type, Key, Namespace, Index, ...words, time, serial: this.#serial++ });
       this.#newestFirst = undefined;
     }
@@ -55,6 +57,12 @@ export class NewsFeed {
       events.filter(({ Index }) => Index > known),
       undefined,
     );
+  }
+
+  /** Many a write changes nothing of a record that is told here. */
+  #repeats(key: string, { status, detail }: Gist): boolean {
+    const last = this.#log.findLast(({ Key }) => Key === key);
+    return last?.status === status && last.detail === detail;
   }
 }
 
@@ -75,7 +83,9 @@ function gistOf({ Type, Payload }: ClusterEvent): Gist | undefined {
   }
   if (deployment) {
     const { JobID, JobVersion, Status, StatusDescription } = deployment;
-    return { name: `${JobID} v${JobVersion}`, status: Status, detail: StatusDescription };
+    const { healthy, desired } = progressOf(deployment);
+    const detail = `${healthy} of ${desired} healthy. ${StatusDescription}`;
+    return { name: `${JobID} v${JobVersion}`, status: Status, detail };
   }
   if (evaluation) {
     const { JobID, ID, Status, TriggeredBy } = evaluation;

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { forTerminal } from '../render/terminal.ts';
-import { clamp, cut, folded, plain, sliced } from './cells.ts';
+import { clamp, cut, hung, plain, sliced } from './cells.ts';
 import { movementBindings } from './cursor.ts';
 import type { Binding, Drawing, Room } from './page.ts';
 
@@ -81,7 +81,7 @@ export class TextView {
     if (!this.wraps) return this.#lines;
     const width = this.#room.columns;
     if (this.#laidOut?.width !== width)
-      this.#laidOut = { width, lines: this.#lines.flatMap((line) => folded(line, width)) };
+      this.#laidOut = { width, lines: this.#lines.flatMap((line) => hung(line, width)) };
     return this.#laidOut.lines;
   }
 

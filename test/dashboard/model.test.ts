@@ -85,7 +85,10 @@ test('a job is unplaced until the last evaluation that waits for it is closed', 
 test('evaluations and news are bounded, and a blocked evaluation outlasts the rest', () => {
   const model = modelOf({ Evaluation: [BLOCKED] });
   for (let at = 1; at <= 5000; at++)
-    tell(model, event('Evaluation', { ...OF_WEB, ID: `${at}`, CreateIndex: at, Status: 'complete' }, { Index: at }));
+    tell(
+      model,
+      event('Evaluation', { ...OF_WEB, ID: `${at}`, CreateIndex: at, Status: 'complete' }, { Key: `${at}`, Index: at }),
+    );
   const { evaluations, news } = model.snapshot();
   expect(evaluations.length).toBeLessThanOrEqual(2 * EVALUATIONS_KEPT + 1);
   expect([evaluations[0].ID, evaluations.at(-1).ID]).toEqual(['5000', 'e']);
@@ -95,10 +98,30 @@ test('evaluations and news are bounded, and a blocked evaluation outlasts the re
 test('history changes nothing, and is news only once', () => {
   const model = modelOf();
   const history = (...indexes) =>
-    model.apply({ kind: 'history', events: indexes.map((Index) => event('Allocation', FAILED, { Index })) }, 0);
+    model.apply(
+      { kind: 'history', events: indexes.map((Index) => event('Allocation', FAILED, { Key: `${Index}`, Index })) },
+      0,
+    );
   history(1, 2);
   history(1, 2, 3);
   expect(model.snapshot()).toMatchObject({ rows: [], news: [{ Index: 3 }, { Index: 2 }, { Index: 1 }] });
+});
+
+test('an event that tells nothing new is no news', () => {
+  const model = modelOf();
+  tell(
+    model,
+    ...['pending', 'pending', 'running', 'pending'].map((Status) => event('Job', { ...JOB, Status }, { Key: 'web' })),
+  );
+  expect(model.snapshot().news.map(({ status }) => status)).toEqual(['pending', 'running', 'pending']);
+});
+
+test('nothing of one namespace stays when another is listed', async () => {
+  const model = modelOf({ Evaluation: [BLOCKED] });
+  await model.loadServices(Promise.resolve([{ ID: 's', ServiceName: 'web' }]));
+  tell(model, event('Job', JOB));
+  model.apply({ kind: 'listed', lists: { namespace: 'shop', Allocation: [], Job: [], Node: [] } }, 0);
+  expect(model.snapshot()).toMatchObject({ jobs: [], unplaced: [], evaluations: [], services: [], news: [] });
 });
 
 test('what happens to services while they are listed is not lost', async () => {

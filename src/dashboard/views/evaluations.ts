@@ -34,7 +34,7 @@ const conditionOf = ({ Status }: Evaluation): Condition => ({ word: Status, tone
 
 const failureOf = (evaluation: Evaluation): string =>
   hasFailures(evaluation) && evaluation.Status !== 'canceled'
-    ? `${countUnplaced(evaluation)} not placed: ${whyUnplaced(evaluation)}`
+    ? `${whyUnplaced(evaluation)} (${countUnplaced(evaluation)} not placed)`
     : '';
 
 export const evaluationColumns = (spansNamespaces: boolean): TableColumn<Evaluation>[] => [
@@ -64,8 +64,7 @@ export function evaluationsPage(session: Session): Page {
     rows: () => rowsOf(model.snapshot().evaluations),
     idOf: ({ ID }) => ID,
     columns: evaluationColumns(api.spansNamespaces),
-    empty: () =>
-      loader.emptyLines(['There is no evaluation. The scheduler makes one whenever a job or a node changes.']),
+    empty: () => loader.emptyLines(['There is no evaluation. One is made whenever a job needs scheduling.']),
     detail: (evaluation) => [failureOf(evaluation), printable(evaluation.StatusDescription ?? '')].filter(Boolean),
     status: () => loader.status() || (model.snapshot().evaluations.length >= EVALUATIONS_KEPT ? 'latest' : ''),
     rowBindings: (evaluation) => [

@@ -41,7 +41,8 @@ export const eventsPage = (session: Session): Page =>
   new TablePage<News>(session, {
     title: 'events',
     rows: () => session.model.snapshot().news,
-    idOf: ({ serial }) => String(serial),
+    // At the top, the cursor stays with whatever is latest.
+    idOf: (news) => (news === session.model.snapshot().news[0] ? 'latest' : String(news.serial)),
     columns: eventColumns(session.api.spansNamespaces),
     empty: () => ['Nothing has happened yet. Each change to the cluster shows here as it comes.'],
     detail: ({ name, Type, Index, detail }) => [[chalk.bold(name), Type, `index ${Index}`].join(DOT), detail],

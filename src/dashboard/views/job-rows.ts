@@ -66,7 +66,7 @@ function judge(job: WatchedJob, { allocations, children, deployment, waiting }: 
   if (worst?.standing === 'failing')
     return verdict(job.Status === 'dead' ? 'failed' : 'failing', 'bad', eventCell(worst));
   if (job.Stop) return worst && worst.standing !== 'ended' ? verdict('stopping', 'busy') : verdict('stopped', 'over');
-  if (waiting) return verdict('unplaced', 'bad', `${countUnplaced(waiting)} to place: ${whyUnplaced(waiting)}`);
+  if (waiting) return verdict('unplaced', 'bad', whyUnplaced(waiting));
   if (job.Status === 'dead') return verdict('complete', 'over');
   if (deployment && isActive(deployment)) {
     const { healthy, desired } = progressOf(deployment);

@@ -1,4 +1,5 @@
 import chalk from 'chalk';
+import { naturalOrder } from '../../base/words.ts';
 import { listInstances } from '../../client/services.ts';
 import { shortId } from '../../model/record.ts';
 import type { ServiceRegistration } from '../../model/service.ts';
@@ -70,8 +71,11 @@ export function servicesPage(session: Session): Page {
   });
 }
 
+const allocationOf = (model: ClusterModel, { AllocID, JobID }: ServiceRegistration): string =>
+  model.allocation(AllocID)?.allocation.Name ?? JobID;
+
 const instanceColumns = (model: ClusterModel): TableColumn<ServiceRegistration>[] => [
-  nameColumn('ALLOCATION', ({ AllocID, JobID }) => model.allocation(AllocID)?.allocation.Name ?? JobID),
+  nameColumn('ALLOCATION', (instance) => allocationOf(model, instance)),
   { title: 'ID', cell: ({ AllocID }) => shortId(AllocID), optional: 1 },
   textColumn('NODE', ({ AllocID, NodeID }) => model.allocation(AllocID)?.allocation.NodeName ?? shortId(NodeID)),
   statusColumn(({ Health }) => healthCondition(Health), 'HEALTH'),
@@ -82,7 +86,9 @@ const instanceColumns = (model: ClusterModel): TableColumn<ServiceRegistration>[
 function instancesPage(session: Session, service: ServiceRow): Page {
   const { model } = session;
   const rowsOf = memoized((all: readonly ServiceRegistration[]) =>
-    all.filter((each) => serviceKey(each) === serviceKey(service)),
+    all
+      .filter((each) => serviceKey(each) === serviceKey(service))
+      .sort((a, b) => naturalOrder(allocationOf(model, a), allocationOf(model, b))),
   );
   return new TablePage<ServiceRegistration>(session, {
     title: service.ServiceName,
