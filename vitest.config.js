@@ -10,7 +10,7 @@ const LONG = [
   'test/end-to-end/shell.test.ts',
   'test/runtime/drivers/{docker-options,podman}.test.ts',
   // No containers, but an agent of its own and a terminal.
-  'test/end-to-end/dashboard-logs.test.ts',
+  'test/end-to-end/dashboard-{logs,views}.test.ts',
   'test/end-to-end/dashboard-actions.test.ts',
 ];
 

@@ -36,13 +36,16 @@ export const offeredBy = (nodes: readonly WatchedNode[]): Amounts =>
   total(nodes.map((node) => (!isAbsent(node) && node.capacity) || NOTHING));
 
 /** The model follows one namespace, but the nodes are shared with the others, as far as the token may see them. */
-export async function allocatedElsewhere(api: Api, signal: AbortSignal): Promise<Amounts> {
+export async function allocationsElsewhere(api: Api, signal: AbortSignal): Promise<WatchedAllocation[]> {
   const here = api.scope.namespace || DEFAULT_NAMESPACE;
-  if (api.spansNamespaces || !(await hasNamespacesBesides(here, api, signal))) return NOTHING;
+  if (api.spansNamespaces || !(await hasNamespacesBesides(here, api, signal))) return [];
   const filter = `Namespace != ${JSON.stringify(here)} and (ClientStatus == "running" or ClientStatus == "pending")`;
   const query = { namespace: '*', resources: true, task_states: false, filter };
-  return allocatedTo(await api.get<WatchedAllocation[]>('/v1/allocations', query, signal));
+  return api.get('/v1/allocations', query, signal);
 }
+
+export const allocatedElsewhere = async (api: Api, signal: AbortSignal): Promise<Amounts> =>
+  allocatedTo(await allocationsElsewhere(api, signal));
 
 async function hasNamespacesBesides(name: string, api: Api, signal: AbortSignal): Promise<boolean> {
   const all = await api.get<Namespace[] | null>('/v1/namespaces', {}, signal);

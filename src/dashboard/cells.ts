@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import chalk from 'chalk';
 import { widthOf } from '../render/layout.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a style is an escape sequence.
@@ -9,6 +10,9 @@ export const plain = stripVTControlCharacters;
 export const clamp = (value: number, least: number, most: number): number => Math.max(least, Math.min(value, most));
 
 export const padded = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - widthOf(text)));
+
+export const dotted = (...parts: readonly (string | false | undefined)[]): string =>
+  parts.filter(Boolean).join(chalk.dim(' · '));
 
 /** What lies between two columns of the screen. Every style is kept, so each is still opened and closed. */
 export function sliced(text: string, from: number, to: number): string {

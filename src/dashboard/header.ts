@@ -6,7 +6,7 @@ import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
 import { printable } from '../render/layout.ts';
 import { formatAge } from '../render/units.ts';
 import { type Amounts, allocatedTo, offeredBy, total } from './capacity.ts';
-import { clamp } from './cells.ts';
+import { clamp, dotted } from './cells.ts';
 import { gauge } from './gauges.ts';
 import { memoized } from './memoized.ts';
 import type { Row, Snapshot, WatchedNode } from './model.ts';
@@ -20,9 +20,6 @@ export interface Heading {
   /** What the other namespaces have allocated. */
   readonly elsewhere: Amounts;
 }
-
-const dotted = (...parts: readonly (string | false | undefined)[]): string =>
-  parts.filter(Boolean).join(chalk.dim(' · '));
 
 const tally = memoized((rows: readonly Row[]) => {
   const counts = { failing: 0, pending: 0, running: 0, ended: 0 };

@@ -69,15 +69,15 @@ test('a job in trouble comes first, and is not confused with its namesake elsewh
   expect(rows.map(({ job, running }) => `${job.Namespace} ${running}`)).toEqual(['shop 0', 'default 1', 'a 0']);
 });
 
-test('a bar tells little from nothing, and nearly all from all', () => {
-  expect([0, 1, 50, 99, 100, 150].map((used) => plain(usageBar(used, 100, 4)))).toEqual([
+test('a bar tells little from nothing, and progress nearly all from all', () => {
+  expect([0, 1, 50, 100, 150].map((used) => plain(usageBar(used, 100, 4)))).toEqual([
     '░░░░   0%',
     '█░░░   1%',
     '██░░  50%',
-    '███░  99%',
     '████ 100%',
     '████ 150%',
   ]);
+  expect(plain(progressBar({ desired: 100, healthy: 99, undecided: 0, unhealthy: 0 }, 4))).toBe('███░ 99/100');
   expect(plain(progressBar({ desired: 4, healthy: 1, undecided: 1, unhealthy: 1 }, 8))).toBe('██▒▒××░░ 1/4');
 });
 

@@ -1,5 +1,6 @@
 import chalk from 'chalk';
 import { clamp } from '../cells.ts';
+import { gauge } from '../gauges.ts';
 
 export interface Segment {
   readonly amount: number;
@@ -23,9 +24,5 @@ export function stackedBar(segments: readonly Segment[], whole: number, width: n
 }
 
 /** `███░░░░░  38%` */
-export function usageBar(used: number, whole: number, width: number): string {
-  if (whole <= 0) return '-';
-  const share = used / whole;
-  const colour = share >= 0.9 ? 'red' : share >= 0.75 ? 'yellow' : 'green';
-  return `${stackedBar([{ amount: used, fill: '█', colour }], whole, width)} ${`${Math.round(share * 100)}%`.padStart(4)}`;
-}
+export const usageBar = (used: number, whole: number, width: number): string =>
+  whole > 0 ? `${gauge(used / whole, width)} ${`${Math.round((100 * used) / whole)}%`.padStart(4)}` : '-';

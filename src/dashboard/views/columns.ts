@@ -56,5 +56,3 @@ export const textColumn = <Row>(
   textOf: (row: Row) => string | undefined,
   more?: Pick<TableColumn<Row>, 'least' | 'optional'>,
 ): TableColumn<Row> => ({ title, cell: (row) => printable(textOf(row) || '-'), least: 12, ...more });
-
-export const DOT = chalk.dim(' · ');

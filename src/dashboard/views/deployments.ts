@@ -5,6 +5,7 @@ import { shortId } from '../../model/record.ts';
 import { printable } from '../../render/layout.ts';
 import { deploymentActions } from '../actions/deployment.ts';
 import { allocationsPage } from '../allocations.ts';
+import { dotted } from '../cells.ts';
 import { logBindings } from '../logs/log-page.ts';
 import { memoized } from '../memoized.ts';
 import type { Binding, Page, Room } from '../page.ts';
@@ -12,7 +13,7 @@ import type { Session } from '../session.ts';
 import type { TableColumn } from '../table-layout.ts';
 import { TablePage } from '../table-page.ts';
 import { causeBinding } from './cause.ts';
-import { ageColumn, DOT, nameColumn, namespaceColumn, statusColumn, textColumn } from './columns.ts';
+import { ageColumn, nameColumn, namespaceColumn, statusColumn, textColumn } from './columns.ts';
 import { activeFirst, deploymentCondition, isPartOf, progressBar, progressOf } from './deployment-rows.ts';
 import { describeBinding, ofDeployment } from './describe.ts';
 
@@ -48,7 +49,7 @@ export function deploymentsPage(session: Session): Page {
     empty: () => ['There is no deployment. One begins whenever a service job is run or changed.'],
     detail: ({ StatusDescription, TaskGroups }) => [
       printable(StatusDescription),
-      sortedEntries(TaskGroups).map(describeGroup).join(DOT),
+      dotted(...sortedEntries(TaskGroups).map(describeGroup)),
     ],
     rowBindings: (deployment) => deploymentBindings(session, deployment),
   });

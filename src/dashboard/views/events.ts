@@ -1,12 +1,13 @@
 import chalk from 'chalk';
 import { formatStatus } from '../../render/status.ts';
 import { formatTime } from '../../render/units.ts';
+import { dotted } from '../cells.ts';
 import type { News } from '../news.ts';
 import type { Page } from '../page.ts';
 import type { Session } from '../session.ts';
 import type { TableColumn } from '../table-layout.ts';
 import { TablePage } from '../table-page.ts';
-import { DOT, nameColumn, namespaceColumn, textColumn } from './columns.ts';
+import { nameColumn, namespaceColumn, textColumn } from './columns.ts';
 import {
   type Description,
   describeBinding,
@@ -45,6 +46,6 @@ export const eventsPage = (session: Session): Page =>
     idOf: (news) => (news === session.model.snapshot().news[0] ? 'latest' : String(news.serial)),
     columns: eventColumns(session.api.spansNamespaces),
     empty: () => ['Nothing has happened yet. Each change to the cluster shows here as it comes.'],
-    detail: ({ name, Type, Index, detail }) => [[chalk.bold(name), Type, `index ${Index}`].join(DOT), detail],
+    detail: ({ name, Type, Index, detail }) => [dotted(chalk.bold(name), Type, `index ${Index}`), detail],
     rowBindings: (news) => [{ ...describeBinding(session, news.name, descriptionOf(news)), keys: ['d', 'enter'] }],
   });

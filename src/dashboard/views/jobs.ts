@@ -3,6 +3,7 @@ import { jobKey, keyOfJob } from '../../model/record.ts';
 import { printable } from '../../render/layout.ts';
 import { jobActions } from '../actions/job.ts';
 import { allocationsPage } from '../allocations.ts';
+import { dotted } from '../cells.ts';
 import { logBindings } from '../logs/log-page.ts';
 import { memoized } from '../memoized.ts';
 import type { WatchedJob } from '../model.ts';
@@ -11,7 +12,7 @@ import type { Session } from '../session.ts';
 import type { TableColumn } from '../table-layout.ts';
 import { TablePage } from '../table-page.ts';
 import { causeBinding } from './cause.ts';
-import { ageColumn, DOT, nameColumn, namespaceColumn, statusColumn, textColumn } from './columns.ts';
+import { ageColumn, nameColumn, namespaceColumn, statusColumn, textColumn } from './columns.ts';
 import { describeBinding, ofJob, ofVersions, openDescription } from './describe.ts';
 import { type JobRow, jobRows, launches } from './job-rows.ts';
 
@@ -22,7 +23,6 @@ export const jobColumns = (spansNamespaces: boolean): TableColumn<JobRow>[] => [
   nameColumn('NAME', ({ job }) => job.ID),
   ...namespaceColumn<JobRow>(spansNamespaces, ({ job }) => job.Namespace),
   textColumn('TYPE', ({ job }) => typeOf(job), { least: 8 }),
-  textColumn('POOL', ({ job }) => job.NodePool, { optional: 3, least: 16 }),
   statusColumn(({ condition }) => condition),
   { title: 'RUNNING', cell: ({ running, wanted }) => (wanted > 0 ? `${running}/${wanted}` : '-'), isFigure: true },
   ageColumn(({ job }) => job.SubmitTime),
@@ -57,7 +57,7 @@ export function jobsPage(session: Session, parent?: WatchedJob): Page {
     columns: jobColumns(session.api.spansNamespaces),
     empty: () => (parent ? noLaunches(session, parent) : noJobs(session)),
     detail: ({ job, note }) => [
-      [chalk.bold(printable(job.ID)), typeOf(job), `priority ${job.Priority}`].join(DOT),
+      dotted(chalk.bold(printable(job.ID)), `priority ${job.Priority}`, printable(`node pool ${job.NodePool}`)),
       printable(note),
     ],
     rowBindings: ({ job }) => jobBindings(session, job),

@@ -1,14 +1,15 @@
 import chalk from 'chalk';
 import { fromTimestamp, type Nanos } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
-import type { Api } from '../../client/api.ts';
 import type { Capacity } from '../../model/allocated-resources.ts';
-import { ALL_NAMESPACES, DEFAULT_NAMESPACE, shortId } from '../../model/record.ts';
+import { shortId } from '../../model/record.ts';
 import { printable } from '../../render/layout.ts';
 import { formatBytes, MEBIBYTE } from '../../render/units.ts';
 import { nodeActions } from '../actions/node.ts';
 import { coarseAge } from '../allocation-columns.ts';
 import { allocationsPage } from '../allocations.ts';
+import { allocationsElsewhere } from '../capacity.ts';
+import { dotted } from '../cells.ts';
 import { memoized } from '../memoized.ts';
 import type { Snapshot, WatchedNode } from '../model.ts';
 import type { Binding, Page, Room } from '../page.ts';
@@ -16,7 +17,7 @@ import type { Session } from '../session.ts';
 import type { TableColumn } from '../table-layout.ts';
 import { TablePage } from '../table-page.ts';
 import { usageBar } from './bars.ts';
-import { DOT, nameColumn, statusColumn, textColumn } from './columns.ts';
+import { nameColumn, statusColumn, textColumn } from './columns.ts';
 import { describeBinding, ofNode } from './describe.ts';
 import { Loader } from './loader.ts';
 import { type NodeRow, nodeRows, type Tenant } from './node-rows.ts';
@@ -63,7 +64,7 @@ export function nodesPage(session: Session): Page {
     ? undefined
     : new Loader(
         session,
-        async (signal) => (others = await tenantsElsewhere(session.api, signal)),
+        async (signal) => (others = await allocationsElsewhere(session.api, signal)),
         OTHER_NAMESPACES_EVERY_MS,
       );
   const rowsOf = memoized((nodes: Snapshot['nodes'], rows: Snapshot['rows'], elsewhere: readonly Tenant[]) =>
@@ -83,18 +84,12 @@ export function nodesPage(session: Session): Page {
   });
 }
 
-function tenantsElsewhere(api: Api, signal: AbortSignal): Promise<Tenant[]> {
-  const here = JSON.stringify(api.scope.namespace || DEFAULT_NAMESPACE);
-  const filter = `Namespace != ${here} and ClientStatus != "complete" and ClientStatus != "failed"`;
-  return api.get('/v1/allocations', { namespace: ALL_NAMESPACES, resources: true, task_states: false, filter }, signal);
-}
-
 function describeHeld({ node: { capacity }, held }: NodeRow): string {
   if (!capacity) return '';
   const bytes = (kind: keyof Capacity): string =>
     `${formatBytes(held[kind] * MEBIBYTE)} of ${formatBytes(capacity[kind] * MEBIBYTE)}`;
   const amounts = [`${held.cpuMhz} of ${capacity.cpuMhz} MHz`, bytes('memoryMb'), `${bytes('diskMb')} of disk`];
-  return `${chalk.bold('Reserved')}  ${amounts.join(DOT)}`;
+  return `${chalk.bold('Reserved')}  ${dotted(...amounts)}`;
 }
 
 function describeDrain(
@@ -102,13 +97,16 @@ function describeDrain(
   now: Nanos,
 ): string {
   const since = (timestamp: string | undefined): string => coarseAge(now - (fromTimestamp(timestamp) ?? now));
-  const message = LastDrain?.Meta?.message ? DOT + printable(LastDrain.Meta.message) : '';
+  const message = printable(LastDrain?.Meta?.message ?? '');
   if (Drain)
-    return `${chalk.yellow(`Draining for ${since(LastDrain?.StartedAt)}`)}${DOT}${plural(allocations, 'allocation')} left${message}`;
+    return dotted(
+      chalk.yellow(`Draining for ${since(LastDrain?.StartedAt)}`),
+      `${plural(allocations, 'allocation')} left`,
+      message,
+    );
   if (SchedulingEligibility === 'eligible') return '';
-  const drained =
-    LastDrain?.Status === 'complete' ? `${DOT}last drained ${since(LastDrain.UpdatedAt)} ago${message}` : '';
-  return chalk.yellow('It takes no new work') + drained;
+  const drained = LastDrain?.Status === 'complete' && dotted(`last drained ${since(LastDrain.UpdatedAt)} ago`, message);
+  return dotted(chalk.yellow('It takes no new work'), drained);
 }
 
 function emptyLines({ model, api }: Session): string[] {
