@@ -54,7 +54,7 @@ export async function inSequence(
     const rest = jobs.slice(at + 1);
     const ending = await take({ ...each, isLast: rest.length === 0 }, announce).catch((error: unknown): Ending => {
       if (!(error instanceof UserError)) throw error;
-      reportFailure(error, context.flags.wait ? NO_RESULT_EXIT_CODE : 1);
+      reportFailure(error, 1);
       return 'failed';
     });
     if (ending === 'succeeded') continue;

@@ -59,8 +59,10 @@ export async function loadJobFiles(
     throw refusal([...problems, asDiagnostic(error)]);
   });
   const declared = sources.flatMap(({ source }) => variablesOfJobFile(source));
+  // A file that cannot be read may be the one that declares a variable.
+  const reading = { ...flags, 'hcl2-strict': flags['hcl2-strict'] && sources.length === paths.length };
   const jobs = sources.flatMap(({ path, source }) => {
-    const { job, submission, diagnostics } = examine(source, flags, beside(source, declared, given), checks);
+    const { job, submission, diagnostics } = examine(source, reading, beside(source, declared, given), checks);
     problems.push(...diagnostics);
     return job ? [named(path, { job, submission, warnings: diagnostics })] : [];
   });
@@ -94,9 +96,10 @@ const isError = ({ severity }: Diagnostic): boolean => severity === 'error';
 
 function refusal(problems: readonly Diagnostic[]): UserError {
   const errors = withoutRepeats(problems).filter(isError);
-  return new UserError(`The job files have ${plural(errors.length, 'error')}, so no job was submitted.`, {
+  return new UserError(`The job files have ${plural(errors.length, 'error')}.`, {
     code: 'invalid',
     why: `\n${formatDiagnostics(problems)}`,
+    next: '\nNothing was submitted.',
   });
 }
 

@@ -6,7 +6,7 @@ import type { JobDiff } from '../jobspec/diff-types.ts';
 import type { WrittenJob } from '../jobspec/types.ts';
 import type { Submitted } from '../model/rollout.ts';
 import { formatJobDiff } from '../render/diff.ts';
-import { formatFarewell, formatLeftBehind, formatUnchanged } from '../render/watch.ts';
+import { formatFarewell, formatLeftBehind, formatSuperseded, formatUnchanged } from '../render/watch.ts';
 import { follow, inSequence, type RunContext, type Step, submit } from './deploy.ts';
 import type { Ending } from './following.ts';
 import type { JobFromFile } from './job-files.ts';
@@ -63,6 +63,7 @@ export class Redeployer {
     if (diff?.Type === 'Edited') context.print(`${await formatJobDiff(diff, { verbose: context.flags.verbose })}\n`);
     const result = await submit(step, context);
     if (result === 'failed') return result;
+    if (earlier?.submitted && earlier.ending === 'left') context.print(formatSuperseded(earlier.submitted.job));
     const submitted = typeof result === 'string' ? undefined : result;
     const deployed: Deployed = { job: step.job, submitted, ending: submitted ? 'left' : 'succeeded' };
     this.#deployed.set(step.identity, deployed);

@@ -26,7 +26,7 @@ export async function watchJobs(paths: readonly string[], load: Load, context: R
   async function round(trail: FileTrail, reading: Reading, dismissed: AbortSignal): Promise<void> {
     if (reading instanceof UserError) {
       reportFailure(reading, 1);
-      context.note('\nNothing was submitted, and whatever runs is left as it is.');
+      context.note(`${reading.next ? '' : '\n'}Whatever runs is left as it is.`);
     } else await redeployer.deploy(reading, { ...context, dismissed });
     if (!dismissed.aborted) context.print(`\n${formatWatching(trail.files.map(shortPath))}`);
   }

@@ -6,7 +6,7 @@ import type { Row, Stage } from './progress.ts';
 export function linkRows(link: Link | undefined): Row[] {
   if (!link) return [];
   const text = link.isLost
-    ? chalk.yellow(`Lost the connection to ${link.cluster}. Trying again; the job is not affected.`)
+    ? chalk.yellow(`Lost the connection to ${link.cluster}. Trying again.`)
     : chalk.dim(`Connected to ${link.cluster} again.`);
   return [{ key: `outage ${link.outages}`, text }];
 }

@@ -2,7 +2,7 @@
 
 import chalk from 'chalk';
 import type { Nanos } from '../base/time.ts';
-import type { WrittenJob } from '../jobspec/types.ts';
+import type { Job, WrittenJob } from '../jobspec/types.ts';
 import { printable } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { formatTime } from './units.ts';
@@ -24,6 +24,9 @@ export const formatSave = (files: readonly string[], now: Nanos): string =>
 
 export const formatUnchanged = ({ ID }: Named, hasFailed: boolean): string =>
   `No change to job "${printable(ID ?? '')}"${hasFailed ? ', which failed' : ''}. Nothing was submitted for it.`;
+
+export const formatSuperseded = ({ Version }: Pick<Job, 'Version'>): string =>
+  `This takes the place of version ${Version}, which was still under way.`;
 
 export function formatLeftBehind(file: { name: string; job: Named }, old: Named, suggest: Suggest): string {
   const where = file.job.ID === old.ID ? ' in another namespace or region' : '';
