@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { hostname } from 'node:os';
+import { pick } from '../base/collections.ts';
+import { UserError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { toTimestamp } from '../base/time.ts';
 import { VERSION } from '../base/version.ts';
@@ -11,27 +13,23 @@ import { apiHandler } from '../http/handler.ts';
 import { type ClusterControl, closedWhen } from '../http/routes/local-cluster.ts';
 import { allRoutes } from '../http/routes.ts';
 import type { Home } from '../model/home.ts';
+import { encodeRehearsal, type Rehearsal } from '../model/rehearsal.ts';
+import { strippedJob } from '../model/stripping.ts';
 import { unsupportedIn } from '../model/unsupported.ts';
-import { openMachine } from '../runtime/machine.ts';
-import type { NodeRunner } from '../runtime/node-runner.ts';
 import { ownerToken } from '../server/acl-tokens.ts';
-import { Server } from '../server/server.ts';
+import { rehearsalOf } from '../server/rehearsal.ts';
+import { Server, type ServerOptions } from '../server/server.ts';
 import { lastingId } from '../server/settings.ts';
 import { openDatabase } from '../state/database.ts';
-import { keyringIn } from '../state/keyring.ts';
+import { type Keyring, keyringIn } from '../state/keyring.ts';
 import { tryLock } from '../state/lock.ts';
 import { Store } from '../state/store.ts';
 import { systemClock } from '../system/clock.ts';
 import type { AgentConfig } from './config.ts';
 import { TASK_LIMITS } from './connection-limits.ts';
-import { Discovery } from './discovery.ts';
-import { Fleet } from './fleet.ts';
-import { FolderCollector } from './folder-collector.ts';
+import type { Defer, Ground } from './ground.ts';
 import { listenOnSocket } from './listeners.ts';
-import { nameService } from './name-service.ts';
 import { NetworkListener } from './network-listener.ts';
-import { startSweeper } from './sweeper.ts';
-import { volumeFoldersIn } from './volume-folders.ts';
 
 export interface Agent {
   /** Ends the agent and leaves the tasks running. */
@@ -39,9 +37,6 @@ export interface Agent {
   /** Resolves once it has let go of everything, after `leave` or `cluster down`. */
   readonly ended: Promise<void>;
 }
-
-/** Registers a step of closing. They run last to first. */
-type Defer = (step: () => unknown) => void;
 
 /** Undefined if another agent has the home. */
 export async function startAgent(home: Home, config: AgentConfig, log: Log): Promise<Agent | undefined> {
@@ -86,50 +81,39 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   const store = new Store(openDatabase(home.databaseFile));
   defer(() => store.close());
 
-  const runners = new Map<string, NodeRunner>();
+  const rehearsal = rehearsalOf(store.state);
+  keepNoteOf(rehearsal, home, log);
+  const keyring = keyringIn(home.keysFolder);
   const server = new Server({
     store,
-    keyring: keyringIn(home.keysFolder),
+    keyring,
     clock,
     log,
     newId: randomUUID,
-    region: config.region,
     volumesFolder: home.volumesFolder,
     tokenLifetimes: config.tokenLifetimes,
     sharesHostAccess: config.sharesHostAccess,
     oidcIssuer: config.oidcIssuer,
     templateAccess: config.templateAccess,
-    unsupportedIn,
-    nodeAccess: (nodeId) => runners.get(nodeId),
-    killKeptTasks: (nodeId, allocationId) => fleet.killKeptTasks(nodeId, allocationId),
+    ...(rehearsal ? rulesOf(rehearsal, keyring) : { region: config.region, unsupportedIn }),
+    nodeAccess: (nodeId) => ground.nodeAccess(nodeId),
+    killKeptTasks: (nodeId, allocationId) => ground.killKeptTasks(nodeId, allocationId),
   });
   const [clusterId] = await Promise.all([lastingId(server, 'clusterId'), ownerToken(server)]);
 
-  const { allocationsFolder } = home;
-  const machine = await openMachine({
-    ...config.machine,
-    allocationsFolder,
-    clusterId,
-    hasNode: (nodeId) => server.state.localNodes.get(nodeId) !== undefined,
-    serveNames: nameService(() => discovery.catalog, log),
-    environment: process.env,
-    clock,
-    log,
-  });
-  defer(() => machine.close());
-
   const network = new NetworkListener(server, config.listener);
-  const { hasAcls } = config.listener;
-  const fleet: Fleet = new Fleet({
+  const { openGround } = rehearsal ? await import('./simulated-ground.ts') : await import('./machine-ground.ts');
+  const ground: Ground = await openGround({
+    home,
+    config,
     server,
-    machine,
-    runners,
-    firstNode: config.firstNode,
+    clusterId,
+    defer,
     nodeApi: () => network.nodeApi,
     serveTaskApi: (path) => listenOnSocket(path, fromTasks, TASK_LIMITS),
-    makeWay: () => discovery.settled(),
-    consulAddressFrom: (nodeIp) => discovery.consul.addressFrom(nodeIp),
   });
+
+  const { hasAcls } = config.listener;
   let isGoingDown = false;
   const control: ClusterControl = {
     status: () => ({
@@ -137,31 +121,26 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
       Version: VERSION,
       Home: home.folder,
       Address: network.url,
-      ConsulAddress: discovery.consul.url,
+      ConsulAddress: ground.consul().url,
+      Rehearsal: rehearsal,
       StartedAt,
-      Warning: [network.warning, discovery.consul.warning].filter(Boolean).join(' ') || undefined,
+      Warning: [network.warning, ground.consul().warning].filter(Boolean).join(' ') || undefined,
     }),
     environment: async () => ({
       ...network.environment,
       NOMAD_TOKEN: (await ownerToken(server)).SecretID,
-      CONSUL_HTTP_ADDR: discovery.consul.url,
+      CONSUL_HTTP_ADDR: ground.consul().url,
     }),
     async provide({ nodes = 1, port }) {
       if (port !== undefined) await network.listen(overNetwork, port);
-      await fleet.ensure(nodes);
+      await ground.ensureNodes(nodes);
     },
-    addNode: (choices) => fleet.add(choices),
-    nodes: () => fleet.nodes(),
-    site: () => fleet.site(),
-    addToSite: (additions) => fleet.addToSite(additions),
-    stopNode: (nodeId, choices) => fleet.stop(nodeId, choices),
-    startNode: (nodeId) => fleet.start(nodeId),
-    removeNode: (nodeId, signal) => fleet.remove(nodeId, signal),
+    ...pick(ground, 'nodes', 'addNode', 'stopNode', 'startNode', 'removeNode', 'site', 'addToSite'),
     async shutDown() {
       isGoingDown = true;
       server.stopLoops();
       try {
-        await fleet.stopTasks();
+        await ground.stopTasks();
         writeFileSync(home.downMarker, '');
       } finally {
         // After the caller has its answer. If a task would not stop, the next agent takes it over.
@@ -175,8 +154,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     address: () => network.address,
     hasAcls,
   };
-  const collector = new FolderCollector(server, allocationsFolder);
-  const routes = allRoutes(identity, control, collector, volumeFoldersIn(home.volumesFolder)).map((route) =>
+  const routes = allRoutes(identity, control, ground.folders, ground.volumeFolders).map((route) =>
     closedWhen(() => isGoingDown, hasAcls ? route : withAclsOff(route)),
   );
   const serveThrough = apiHandler(server, routes);
@@ -186,18 +164,30 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
   // The port comes first, so that a taken one stops the start before any task does.
   await network.listen(overNetwork, config.httpPort);
   defer(() => network.close());
-  const discovery: Discovery = new Discovery(server, machine, config);
-  defer(() => discovery.close());
-  defer(() => fleet.close());
-  await fleet.ensure(1);
-  await discovery.settled();
+  await ground.start();
   server.startLoops();
   defer(() => server.stopLoops());
-  defer(startSweeper(server, allocationsFolder, config.sweeping));
 
   // The socket comes last: whoever can connect to it finds the cluster ready.
   rmSync(home.downMarker, { force: true });
   const socket = await listenOnSocket(home.socket, serveThrough(socketGate));
   defer(() => socket.close());
   return control;
+}
+
+/** A rehearsal takes what the real cluster would, and stores of a job no more than the import did. */
+function rulesOf({ Region }: Rehearsal, keyring: Keyring): Pick<ServerOptions, 'region' | 'unsupportedIn' | 'strip'> {
+  const key = keyring.get('stripping');
+  if (key) return { region: Region, unsupportedIn: () => [], strip: (job) => strippedJob(job, key) };
+  throw new UserError(`This rehearsal has lost its key, ${keyring.placeOf('stripping')}.`, {
+    code: 'failed',
+    next: 'Delete it with "nomadish cluster destroy -force", and import the cluster again.',
+  });
+}
+
+/** The database decides. The note only tells commands that ask no agent. */
+function keepNoteOf(rehearsal: Rehearsal | undefined, home: Home, log: Log): void {
+  if (!rehearsal) rmSync(home.rehearsalNote, { force: true });
+  else if (!existsSync(home.rehearsalNote)) writeFileSync(home.rehearsalNote, encodeRehearsal(rehearsal));
+  if (rehearsal) log.info(`This is a rehearsal on a copy of ${rehearsal.Source}. Nodes and tasks are simulated.`);
 }

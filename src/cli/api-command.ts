@@ -2,6 +2,7 @@ import { type Command, Flags } from '@oclif/core';
 import { Api } from '../client/api.ts';
 import { localEndpoint, remoteEndpoint } from '../client/endpoint.ts';
 import { currentHome } from '../client/home.ts';
+import { assertNotLeavingRehearsal } from '../client/rehearsal.ts';
 import { type Suggest, suggestWith } from '../render/shell.ts';
 import { BaseCommand } from './base-command.ts';
 import { targetFlags } from './target-flags.ts';
@@ -26,11 +27,18 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
 
   /** Whether the command starts the local cluster even after `cluster down`. */
   protected readonly wakesCluster: boolean = false;
+  /** Whether the command may be aimed at a real cluster while NOMADISH_HOME names a rehearsal. */
+  protected readonly mayLeaveRehearsal: boolean = false;
   #api: Api | undefined;
+
+  protected override get worksOnHome(): boolean {
+    return !(this.input.flags as { readonly address?: string }).address;
+  }
 
   /** Connects, and starts anything, only at the first request. */
   protected get api(): Api {
     const { address, token, namespace, region } = this.input.flags as Partial<Record<string, string>>;
+    if (address && !this.#api && !this.mayLeaveRehearsal) assertNotLeavingRehearsal(address);
     this.#api ??= new Api(
       address
         ? remoteEndpoint(address, token, tlsChoices(this.input.flags as TlsFlags))

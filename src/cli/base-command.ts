@@ -2,6 +2,8 @@ import { Command, Flags, type Interfaces, Parser } from '@oclif/core';
 import chalk from 'chalk';
 import { mapValues } from '../base/collections.ts';
 import { spelledOut } from '../base/words.ts';
+import { chosenRehearsal, notice, whenRehearsalIsNoticed } from '../client/rehearsal.ts';
+import { formatRehearsalNotice } from '../render/rehearsal.ts';
 import { forTerminal } from '../render/terminal.ts';
 import { reportFailure } from './failure.ts';
 import { argumentsIn, flagsIn, fromGoFlags } from './go-flags.ts';
@@ -38,10 +40,17 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     return this.id?.replaceAll(':', ' ') ?? '';
   }
 
+  /** Otherwise only a cluster's answer can tell that it is a rehearsal. */
+  protected get worksOnHome(): boolean {
+    return true;
+  }
+
   /** oclif's own way to run a command needs its configuration loaded, which takes longer than most commands. */
   async execute(): Promise<void> {
     try {
       await this.init();
+      whenRehearsalIsNoticed((rehearsal) => this.note(formatRehearsalNotice(rehearsal)));
+      if (this.worksOnHome) notice(chosenRehearsal());
       await this.run();
     } catch (error) {
       reportFailure(error, this.failureExitCode);

@@ -4,6 +4,7 @@ import { HOUR, type Nanos, parseDuration } from '../base/time.ts';
 import type { DrainSpec } from '../model/node.ts';
 import type { StringMap } from '../model/record.ts';
 import { parseAssignments } from './assignments.ts';
+import { nodeFilterFlag } from './node-filter.ts';
 
 const notDraining = ['disable', 'monitor'];
 
@@ -36,11 +37,12 @@ export const drainFlags = {
     multiple: true,
     multipleNonGreedy: true,
   }),
-  self: Flags.boolean({ summary: "Act on the agent's own node" }),
+  filter: nodeFilterFlag,
+  self: Flags.boolean({ summary: "Act on the agent's own node", exclusive: ['filter'] }),
   yes: Flags.boolean({ summary: 'Do not ask' }),
 };
 
-type DrainFlags = Interfaces.InferredFlags<typeof drainFlags>;
+export type DrainFlags = Interfaces.InferredFlags<typeof drainFlags>;
 
 export const drainSpecOf = (flags: DrainFlags): DrainSpec => ({
   Deadline: deadlineOf(flags),

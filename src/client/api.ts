@@ -2,8 +2,10 @@ import type { IncomingMessage, RequestOptions } from 'node:http';
 import type { WebSocket } from 'ws';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
+import { decodeRehearsal, REHEARSAL_HEADER } from '../model/rehearsal.ts';
 import { explainTls } from '../system/tls-client.ts';
 import type { Endpoint } from './endpoint.ts';
+import { notice } from './rehearsal.ts';
 import { TLS_VARIABLES } from './tls.ts';
 
 type QueryValue = string | number | boolean | undefined;
@@ -117,6 +119,7 @@ export class Api {
     const options = this.#optionsFor(path, call.query);
     const response = await this.#sendOrStart(options, call).catch((cause: unknown) => this.#unreachable(cause, call));
     this.#hasAnswered = true;
+    notice(decodeRehearsal(String(response.headers[REHEARSAL_HEADER] ?? '')));
     if ((response.statusCode ?? 0) < 300) return response;
     throw await this.#refusal(response, call);
   }

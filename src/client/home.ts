@@ -11,6 +11,8 @@ const userId = (): number => process.getuid?.() ?? 0;
 export const currentHome = (folder: string = process.env.NOMADISH_HOME || defaultFolder()): Home =>
   homeAt(withoutLinks(resolve(folder)), userId());
 
+export const isOrdinary = (home: Home): boolean => home.folder === currentHome(defaultFolder()).folder;
+
 function defaultFolder(): string {
   // A task may share the owner's HOME, and would then act as the owner without meaning to.
   if (process.env[MARKER_VARIABLE]) {

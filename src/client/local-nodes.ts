@@ -24,8 +24,8 @@ export async function asOwner(api: Api): Promise<Api> {
 }
 
 /** Resolves once the node is ready. */
-export const addNode = async (api: Api, choices: NodeChoices): Promise<LocalNode> =>
-  (await asOwner(api)).put(`${LOCAL_ROUTES}/nodes`, choices);
+export const addNode = async (api: Api, choices: NodeChoices, likeId?: string): Promise<LocalNode> =>
+  (await asOwner(api)).put(`${LOCAL_ROUTES}/nodes`, { ...choices, Like: likeId });
 
 /** Resolves once the node is gone and its work has stopped, but for the stuck allocations that it gives. */
 export async function removeNode(api: Api, nodeId: string): Promise<AllocationStub[]> {

@@ -35,10 +35,17 @@ export class Normaliser {
   /** What was taken out of jobs, in words. */
   readonly unjudged = new Set<string>();
   readonly #isNomad: boolean;
+  /** For each address, the node that gives it, or null if several do. */
+  readonly #holders = new Map<string, string | null>();
   readonly #outlines = new Map<string, Job>();
 
   constructor(nodes: readonly Node[]) {
     this.#isNomad = nodes.some(({ Attributes }) => Attributes?.['nomadish.version'] === undefined);
+    for (const { ID, NodeResources } of nodes) {
+      const addresses = (NodeResources.NodeNetworks ?? []).flatMap(({ Addresses }) => Addresses ?? []);
+      for (const address of new Set(addresses.map(({ Address }) => Address)))
+        this.#holders.set(address, this.#holders.has(address) ? null : ID);
+    }
   }
 
   node(node: Node): Node {
@@ -85,7 +92,7 @@ export class Normaliser {
 
   /** Local nodes share the ports of an address. Nomad's never do, even if they give the same address. */
   #address(address: string, nodeId: string): string {
-    return this.#isNomad ? `${address}%${nodeId}` : address;
+    return this.#isNomad && this.#holders.get(address) !== nodeId ? `${address}%${nodeId}` : address;
   }
 
   /** Nomad hands on what an allocation holds as soon as it is told to stop. */

@@ -1,6 +1,8 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import createRouter, { type HTTPMethod } from 'find-my-way';
 import { UserError } from '../base/errors.ts';
+import { encodeRehearsal, REHEARSAL_HEADER } from '../model/rehearsal.ts';
+import { rehearsalOf } from '../server/rehearsal.ts';
 import type { Server } from '../server/server.ts';
 import { regionsOf, whichRegions } from '../server/supplies.ts';
 import { asksForWebSocket, Channel } from './channel.ts';
@@ -16,6 +18,7 @@ const GONE = new Error('The caller has gone.');
 
 /** Serves the routes. Each listener has a gate of its own. */
 export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gate) => RequestListener {
+  const rehearsal = rehearsalOf(server.state);
   const router = createRouter({ maxParamLength: LONGEST_ID });
   for (const route of routes)
     router.on(route.method === 'PUT' ? ['PUT', 'POST'] : route.method, route.path, () => {}, route);
@@ -42,6 +45,7 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
 
   return (gate) =>
     async (incoming: IncomingMessage, response: ServerResponse): Promise<void> => {
+      if (rehearsal) response.setHeader(REHEARSAL_HEADER, encodeRehearsal(rehearsal));
       const over = new AbortController();
       response.once('close', () => over.abort(GONE));
       let channel: Channel | undefined;

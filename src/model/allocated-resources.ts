@@ -15,8 +15,22 @@ export interface AllocatedTaskResources {
   readonly Memory: { readonly MemoryMB: number; readonly MemoryMaxMB: number };
   /** Only for the deprecated `resources { network }`. */
   readonly Networks: readonly Network[] | null;
-  readonly Devices: null;
+  readonly Devices: readonly AllocatedDevice[] | null;
 }
+
+export interface DeviceKind {
+  readonly Vendor: string;
+  readonly Type: string;
+  readonly Name: string;
+}
+
+export interface AllocatedDevice extends DeviceKind {
+  readonly DeviceIDs: readonly string[];
+}
+
+/** Names one instance across the cluster. */
+export const deviceKey = (nodeId: string, { Vendor, Type, Name }: DeviceKind, instanceId: string): string =>
+  [nodeId, Vendor, Type, Name, instanceId].join('/');
 
 export interface AllocatedResources {
   readonly Tasks: Readonly<Record<string, AllocatedTaskResources>>;

@@ -20,6 +20,8 @@ export interface Home {
   readonly olderLogFile: string;
   /** Exists from `cluster down` until the next start. */
   readonly downMarker: string;
+  /** Exists if the database is a rehearsal's, and says of what. */
+  readonly rehearsalNote: string;
   readonly socket: string;
 }
 
@@ -44,6 +46,7 @@ export function homeAt(folder: string, userId: number): Home {
     logFile: join(privateFolder, 'agent.log'),
     olderLogFile: join(privateFolder, 'agent.log.1'),
     downMarker: join(privateFolder, 'down'),
+    rehearsalNote: join(privateFolder, 'rehearsal'),
     socket: Buffer.byteLength(socket) <= LONGEST_SOCKET_PATH_BYTES ? socket : shortSocket(),
   };
 }

@@ -1,5 +1,6 @@
 import type { ErrorCode } from '../base/errors.ts';
 import type { Timestamp } from '../base/time.ts';
+import type { Rehearsal } from './rehearsal.ts';
 
 /** Routes beneath this are nomadish's own, and are served on the owner's socket only. */
 export const LOCAL_ROUTES = '/v1/nomadish';
@@ -15,6 +16,7 @@ export interface AgentStatus {
   readonly StartedAt: Timestamp;
   /** Of a risk that the listeners' settings take. */
   readonly Warning?: string;
+  readonly Rehearsal?: Rehearsal;
 }
 
 /** How a home is when no agent runs: never used, stopped by `cluster down`, or left by its agent. */

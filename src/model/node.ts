@@ -1,5 +1,6 @@
+import { pick } from '../base/collections.ts';
 import type { Nanos, Timestamp } from '../base/time.ts';
-import type { Capacity } from './allocated-resources.ts';
+import type { Capacity, DeviceKind } from './allocated-resources.ts';
 import type { NodePlugins } from './csi-plugin.ts';
 import type { NodeVolume } from './host-volume.ts';
 import type { Indexed, StringMap } from './record.ts';
@@ -47,7 +48,12 @@ export interface NodeResources {
   readonly NodeNetworks: readonly NodeNetwork[] | null;
   readonly MinDynamicPort: number;
   readonly MaxDynamicPort: number;
-  readonly Devices: null;
+  /** A local node has none. */
+  readonly Devices: readonly NodeDevice[] | null;
+}
+
+export interface NodeDevice extends DeviceKind {
+  readonly Instances: readonly { readonly ID: string; readonly Healthy: boolean }[] | null;
 }
 
 /** What is kept back from jobs. */
@@ -172,4 +178,9 @@ export const capacityOf = ({
   cpuMhz: total.Cpu.CpuShares - reserved.Cpu.CpuShares,
   memoryMb: total.Memory.MemoryMB - reserved.Memory.MemoryMB,
   diskMb: total.Disk.DiskMB - reserved.Disk.DiskMB,
+});
+
+export const fingerprintOf = (node: Node): NodeFingerprint => ({
+  ...pick(node, 'ID', 'Name', 'Datacenter', 'NodeClass', 'NodePool', 'Meta', 'Attributes', 'Drivers', 'HostNetworks'),
+  ...pick(node, 'HostVolumes', 'NodeResources', 'ReservedResources', 'CSIControllerPlugins', 'CSINodePlugins'),
 });

@@ -3,17 +3,20 @@ import { fromTimestamp } from '../base/time.ts';
 import { quoteWord } from '../base/words.ts';
 import type { AgentEnvironment, AgentStatus, Dormancy } from '../model/local-cluster.ts';
 import type { NodeStub } from '../model/node.ts';
+import type { Rehearsal } from '../model/rehearsal.ts';
 import { fields, paragraphs, section } from './layout.ts';
 import { formatNodes } from './nodes.ts';
+import { describeRehearsal } from './rehearsal.ts';
 import { formatTime } from './units.ts';
 
 export const formatCluster = (
-  { Address, ConsulAddress, Home, Pid, Version, StartedAt, Warning }: AgentStatus,
+  { Address, ConsulAddress, Home, Pid, Version, StartedAt, Warning, Rehearsal }: AgentStatus,
   nodes: readonly NodeStub[],
 ): string =>
   paragraphs(
     fields({
       Status: 'running',
+      Rehearsal: Rehearsal && describeRehearsal(Rehearsal),
       Address,
       'Consul API': ConsulAddress,
       Home,
@@ -31,8 +34,11 @@ const ADVICE: Readonly<Record<Dormancy, string>> = {
   unattended: 'No agent runs, though tasks may still. The next command starts one, which finds them again.',
 };
 
-export const formatDormantCluster = (Status: Dormancy, Home: string): string =>
-  paragraphs(fields({ Status, Home }), ADVICE[Status]);
+export const formatDormantCluster = (Status: Dormancy, Home: string, rehearsal?: Rehearsal): string =>
+  paragraphs(
+    fields({ Status, Rehearsal: rehearsal && describeRehearsal(rehearsal), Home }),
+    rehearsal && Status === 'unattended' ? 'No agent runs. The next command starts one.' : ADVICE[Status],
+  );
 
 export const formatExports = (environment: AgentEnvironment): string =>
   Object.entries(environment)

@@ -28,7 +28,7 @@ export interface Review {
 }
 
 export function reviewJob(server: Server, submitted: unknown): Review {
-  const { region, unsupportedIn } = server.options;
+  const { region, unsupportedIn, strip } = server.options;
   const { job: written, warnings } = readJobJson(submitted);
   const completed = completeJob(written);
   // As in Nomad, the default region stands for whichever one the job is sent to.
@@ -36,16 +36,18 @@ export function reviewJob(server: Server, submitted: unknown): Review {
   const problems = [...warnings, ...validateJob(job), ...enterpriseOnly(job)];
   const said = (wanted: string): string[] =>
     problems.filter(({ severity }) => severity === wanted).map(({ message }) => message);
+  // The real cluster has none of the local one's limits.
+  const localLimits = strip
+    ? []
+    : [...meshWarnings(job), ...consulWarnings(job, hasDocker(server.state)), ...absentFunctionWarnings(job)];
   return {
-    job,
+    job: strip ? strip(job) : job,
     errors: [...said('error'), ...missingFromSite(server, job), ...refusedByNamespace(server.state, job)],
     warnings: [
       ...said('warning'),
       ...oversubscriptionWarnings(server.state, job),
       ...beyondFolders(job, (key) => server.state.csiVolumes.get(key)),
-      ...meshWarnings(job),
-      ...consulWarnings(job, hasDocker(server.state)),
-      ...absentFunctionWarnings(job),
+      ...localLimits,
     ],
     unsupported: unsupportedIn(job),
   };

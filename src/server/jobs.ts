@@ -41,6 +41,7 @@ export async function registerJob(server: Server, registration: Registration): P
   assertValid(review);
   assertRunnable(review);
   const key = keyOfJob(review.job);
+  const source = server.options.strip ? undefined : registration.source;
   return server.write('JobRegistered', (tx) => {
     assertNamespaceTakes(tx, review.job);
     const current = tx.jobs.get(jobKey(key));
@@ -48,7 +49,7 @@ export async function registerJob(server: Server, registration: Registration): P
     const submitted = withLineageOf(current, { ...review.job, NomadTokenID: registration.submitter ?? '' });
     if (current) assertSameType(tx, current, submitted);
     const wanted = current ? preserving(registration, current, submitted) : submitted;
-    const job = current && sameSpecification(current, wanted) ? current : putVersion(tx, wanted, registration.source);
+    const job = current && sameSpecification(current, wanted) ? current : putVersion(tx, wanted, source);
     return { ...evaluated(tx, job, 'job-register', registration.evaluationPriority), Warnings: warningsText(review) };
   });
 }

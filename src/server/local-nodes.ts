@@ -19,6 +19,7 @@ import { startDrain } from './drains.ts';
 import { requestEvaluations } from './evaluations.ts';
 import { found } from './lookups.ts';
 import { putNodeDown } from './node-absence.ts';
+import { rehearsalOf } from './rehearsal.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
@@ -81,7 +82,7 @@ const namesInUse = (state: State): Set<string> =>
 function putLocalNode(tx: Transaction, choices: NodeChoices): LocalNode {
   assertAllowed(tx, choices);
   const ordinals = new Set(tx.localNodes.find().map(({ Ordinal }) => Ordinal));
-  assertRoomFor(ordinals.size + 1);
+  if (!rehearsalOf(tx)) assertRoomFor(ordinals.size + 1);
   // The agent's configuration speaks for the first node, and would overrule what was chosen.
   const Ordinal = firstFrom(Object.values(choices).some(Boolean) ? 2 : 1, (number) => !ordinals.has(number));
   const Name = choices.Name ?? plainName(namesInUse(tx), Ordinal);
@@ -91,8 +92,11 @@ function putLocalNode(tx: Transaction, choices: NodeChoices): LocalNode {
 const plainName = (taken: ReadonlySet<string>, ordinal: number): string =>
   `node${firstFrom(ordinal, (number) => !taken.has(`node${number}`))}`;
 
-const firstFrom = (number: number, isFree: (number: number) => boolean): number =>
-  isFree(number) ? number : firstFrom(number + 1, isFree);
+function firstFrom(first: number, isFree: (number: number) => boolean): number {
+  let number = first;
+  while (!isFree(number)) number++;
+  return number;
+}
 
 export const localNodeById = (state: State, nodeId: string): LocalNode => found('node', state.localNodes.get(nodeId));
 

@@ -8,10 +8,14 @@ import {
 import type { State } from '../state/tables.ts';
 import type { Server } from './server.ts';
 
-const SETTING = 'scheduler';
+export const SCHEDULER_SETTING = 'scheduler';
 
 export function schedulerConfigOf(state: State): StoredSchedulerConfig {
-  const { Value = DEFAULT_SCHEDULER_CONFIG, CreateIndex = 1, ModifyIndex = 1 } = state.settings.get(SETTING) ?? {};
+  const {
+    Value = DEFAULT_SCHEDULER_CONFIG,
+    CreateIndex = 1,
+    ModifyIndex = 1,
+  } = state.settings.get(SCHEDULER_SETTING) ?? {};
   return { ...(Value as SchedulerConfig), CreateIndex, ModifyIndex };
 }
 
@@ -24,7 +28,7 @@ export const putSchedulerConfig = (
   server.write('SettingChanged', (tx) => {
     const { ModifyIndex } = schedulerConfigOf(tx);
     if (checkIndex !== undefined && checkIndex !== ModifyIndex) return { Updated: false, Index: ModifyIndex };
-    tx.settings.put({ ...UNSTORED, Name: SETTING, Value: config });
+    tx.settings.put({ ...UNSTORED, Name: SCHEDULER_SETTING, Value: config });
     return { Updated: true, Index: tx.index };
   });
 

@@ -40,6 +40,8 @@ export interface ServerOptions {
   readonly sharesHostAccess?: boolean;
   /** Names what a job asks for that the nodes cannot carry out. */
   readonly unsupportedIn: (job: Job) => readonly string[];
+  /** In a rehearsal: takes the secrets out of a job that is submitted. Its source is then not kept either. */
+  readonly strip?: (job: Job) => Job;
   /** Undefined for a node that does not run. */
   readonly nodeAccess: (nodeId: string) => NodeAccess | undefined;
   /** Resolves once nothing of the allocation runs on a node that is away. */

@@ -2,7 +2,7 @@ import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, readFileSync, rmSy
 import { dirname, join } from 'node:path';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 
-export type KeyName = 'variables' | 'volumes' | 'identities';
+export type KeyName = 'variables' | 'volumes' | 'identities' | 'stripping';
 
 /** The cluster's secret keys. They are kept apart from the database, so that a copy of it gives nothing away. */
 export interface Keyring {

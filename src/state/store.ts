@@ -188,3 +188,8 @@ export class Store {
 
 const unsaved = (why: string, cause?: unknown): UserError =>
   new UserError('The change was not saved.', { code: 'unavailable', why, cause });
+
+/** Before a store is opened for records that come with indexes of their own: every write will have a higher one. */
+export function countOnFrom(database: Database.Database, index: number): void {
+  database.prepare("INSERT INTO table_indexes (name, value) VALUES ('origin', ?)").run(index);
+}

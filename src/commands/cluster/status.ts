@@ -3,6 +3,7 @@ import { outputFlags } from '../../cli/output-flags.ts';
 import { currentHome } from '../../client/home.ts';
 import { agentStatus, dormancyOf, socketApi } from '../../client/local-cluster.ts';
 import { listNodes } from '../../client/nodes.ts';
+import { rehearsalIn } from '../../client/rehearsal.ts';
 import { formatCluster, formatDormantCluster } from '../../render/cluster.ts';
 
 export default class ClusterStatus extends BaseCommand<typeof ClusterStatus> {
@@ -14,10 +15,10 @@ export default class ClusterStatus extends BaseCommand<typeof ClusterStatus> {
     const home = currentHome();
     const agent = await agentStatus(home);
     if (!agent) {
-      const Status = dormancyOf(home);
+      const [Status, Rehearsal] = [dormancyOf(home), rehearsalIn(home)];
       return this.wantsData
-        ? this.printData({ Status, Home: home.folder })
-        : this.print(formatDormantCluster(Status, home.folder));
+        ? this.printData({ Status, Home: home.folder, Rehearsal })
+        : this.print(formatDormantCluster(Status, home.folder, Rehearsal));
     }
     const Nodes = await listNodes(socketApi(home));
     return this.wantsData

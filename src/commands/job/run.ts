@@ -5,6 +5,7 @@ import { type JobFromFile, loadJobFiles, warnOf } from '../../cli/job-files.ts';
 import { RolloutCommand } from '../../cli/rollout-command.ts';
 import { assertFlagsSuit, runFlags } from '../../cli/run-flags.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
+import { chosenRehearsal } from '../../client/rehearsal.ts';
 import type { Host } from '../../hcl/host.ts';
 
 export default class JobRun extends RolloutCommand<typeof JobRun> {
@@ -40,7 +41,9 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
       suggest: this.suggest,
       suggestFor: (job) => this.suggestFor(job),
     };
-    const checks: Checks = { beyondNomad: (await isLocalCluster(flags.address)) ? 'error' : 'warning' };
+    const checks: Checks = {
+      beyondNomad: !chosenRehearsal() && (await isLocalCluster(flags.address)) ? 'error' : 'warning',
+    };
     const load = async (host?: Host): Promise<JobFromFile[]> => {
       const jobs = await loadJobFiles(paths, flags, checks, host);
       if (flags.wait) assertEnds(jobs, context);

@@ -2,6 +2,7 @@ import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
+import { chosenRehearsal } from '../../client/rehearsal.ts';
 import { formatDiagnostics } from '../../render/diagnostics.ts';
 
 export default class JobValidate extends ApiCommand<typeof JobValidate> {
@@ -20,7 +21,7 @@ export default class JobValidate extends ApiCommand<typeof JobValidate> {
     const { warnings } = await loadJobFile(args.file, flags, {
       beyondNomad: 'error',
       withNomadWarnings: true,
-      withLocalLimits: await isLocalCluster(flags.address),
+      withLocalLimits: !chosenRehearsal() && (await isLocalCluster(flags.address)),
     });
     if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
     this.print(chalk.green('Job validation successful'));

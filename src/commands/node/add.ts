@@ -1,7 +1,10 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { parseAssignments } from '../../cli/assignments.ts';
-import { addNode } from '../../client/local-nodes.ts';
+import { readEach } from '../../client/details.ts';
+import { addNode, asOwner, resolveLocalNode } from '../../client/local-nodes.ts';
+import { readNode } from '../../client/nodes.ts';
+import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices } from '../../model/local-node.ts';
 import { shortId } from '../../model/record.ts';
 
 export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
@@ -11,9 +14,17 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
   static override examples = [
     '<%= config.bin %> node add',
     '<%= config.bin %> node add -datacenter east -meta rack=r2 -memory 2048 edge1',
+    '<%= config.bin %> node add -like web-17 -count 4 -meta rack=r9 spare',
   ];
   static override args = { name: Args.string({ description: 'Its name (default: node2, node3, ...)' }) };
   static override flags = {
+    like: Flags.string({ helpValue: 'NODE', summary: 'Take what is not chosen from this node. A rehearsal needs it' }),
+    count: Flags.integer({
+      min: 1,
+      max: MOST_LOCAL_NODES,
+      exclusive: ['id'],
+      summary: 'Add this many. A name gets 1, 2, ... after it',
+    }),
     datacenter: Flags.string({ aliases: ['dc'], summary: 'Its datacenter' }),
     class: Flags.string({ aliases: ['node-class'], summary: 'Its class' }),
     pool: Flags.string({ aliases: ['node-pool'], summary: 'Its node pool, which is made if need be' }),
@@ -42,9 +53,8 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
-    const { ID, Name } = await addNode(this.api, {
+    const choices: NodeChoices = {
       ID: flags.id,
-      Name: args.name,
       Datacenter: flags.datacenter,
       NodeClass: flags.class,
       NodePool: flags.pool,
@@ -53,8 +63,23 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
       CPU: flags.cpu,
       MemoryMB: flags.memory,
       DockerHost: flags['docker-host'],
-    });
-    if (flags.json) this.printJson(await this.api.get(`/v1/node/${ID}`));
-    else this.print(`Node ${Name} (${shortId(ID)}) is ready. Remove it with: ${this.suggest('node remove', Name)}`);
+    };
+    const model = flags.like ? (await resolveLocalNode(await asOwner(this.api), flags.like)).record : undefined;
+    const added: LocalNode[] = [];
+    for (let number = 1; number <= (flags.count ?? 1); number++) {
+      const Name = args.name && flags.count !== undefined ? `${args.name}${number}` : args.name;
+      added.push(await addNode(this.api, { ...choices, Name }, model?.ID));
+    }
+    await this.#show(added);
+  }
+
+  async #show(nodes: readonly LocalNode[]): Promise<void> {
+    const { flags } = this.input;
+    if (flags.json) {
+      const whole = await readEach(nodes, ({ ID }) => readNode(this.api, ID));
+      return this.printJson(flags.count === undefined ? whole[0] : whole);
+    }
+    for (const { ID, Name } of nodes)
+      this.print(`Node ${Name} (${shortId(ID)}) is ready. Remove it with: ${this.suggest('node remove', Name)}`);
   }
 }

@@ -4,13 +4,16 @@ import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { chooseNode } from '../../cli/choose-node.ts';
 import { drainFlags, drainMetaOf, drainSpecOf } from '../../cli/drain-flags.ts';
+import { drainSeveral } from '../../cli/drain-several.ts';
 import { unlessInterrupted } from '../../cli/interrupt.ts';
+import { nodesMatching } from '../../cli/node-filter.ts';
 import { agrees, canAsk, confirm, nothingChanged } from '../../cli/prompt.ts';
 import { readEach } from '../../client/details.ts';
 import { cancelDrain, type DrainSite, readDrainSite, startDrain, watchDrain } from '../../client/drain.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
 import { addNode } from '../../client/local-nodes.ts';
 import { handleOf, listNodes, namedNode, runningByNode } from '../../client/nodes.ts';
+import { noticedRehearsal } from '../../client/rehearsal.ts';
 import { type DrainForecast, lacksOnlyNodes } from '../../model/explanation.ts';
 import type { DrainSpec, NodeStub } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
@@ -26,10 +29,11 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     '<%= config.bin %> node drain',
     '<%= config.bin %> node drain -dry-run node2 node3',
     '<%= config.bin %> node drain -enable -deadline 10m -m "kernel update" node2',
+    `<%= config.bin %> node drain -enable -filter 'Meta.rack == "r1"'`,
     '<%= config.bin %> node drain -disable node2',
   ];
   static override args = {
-    node: Args.string({ description: 'A name, an id, or the start of an id. -dry-run takes several' }),
+    node: Args.string({ description: 'A name, an id, or the start of an id. There may be several' }),
   };
   static override strict = false;
   static override flags = drainFlags;
@@ -39,8 +43,11 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     const spec = drainSpecOf(flags);
     const meta = drainMetaOf(flags);
     if (flags['dry-run']) return this.#dryRun(spec);
-    if (words.length > 1) throw new UserError('Name one node. Only -dry-run takes several.', { code: 'invalid' });
-    if (!flags.enable && !flags.disable && !flags.monitor) return this.#offer(spec, meta);
+    const isOffer = !flags.enable && !flags.disable && !flags.monitor;
+    if (isOffer && flags.yes)
+      throw new UserError('-yes needs -enable or -disable, to say what it agrees to.', { code: 'invalid' });
+    if (words.length > 1 || flags.filter !== undefined) return this.#several(spec);
+    if (isOffer) return this.#offer(spec, meta);
 
     const { record: node, isExact } = await namedNode(this.api, args.node, flags.self);
     if (flags.monitor) return this.#monitor(await readDrainSite(this.api, node));
@@ -49,18 +56,33 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     const site = await readDrainSite(this.api, node);
     if (flags.disable) return this.#disable(site, meta);
     if (site.isStranding)
-      this.note(paragraphs(chalk.yellow(NOWHERE_TO_GO), (await isLocalCluster(flags.address)) && this.#remedy()));
+      this.note(paragraphs(chalk.yellow(NOWHERE_TO_GO), (await isLocalCluster(flags.address)) && this.#remedy([node])));
     return this.#enable(site, spec, meta);
   }
 
-  async #dryRun(spec: DrainSpec): Promise<void> {
+  async #chosenNodes(): Promise<NodeStub[]> {
     const { flags, words } = this.input;
+    if (flags.filter !== undefined) return nodesMatching(this.api, flags.filter, words);
     const named = await readEach(words.length > 0 ? words : [undefined], (word) =>
       namedNode(this.api, word, flags.self),
     );
-    const nodes = [...new Map(named.map(({ record }) => [record.ID, record])).values()];
+    return [...new Map(named.map(({ record }) => [record.ID, record])).values()];
+  }
+
+  async #several(spec: DrainSpec): Promise<void> {
+    const { flags, words } = this.input;
+    const nodes = await this.#chosenNodes();
+    if (!flags.enable && !flags.disable && !flags.monitor) await this.#preview(nodes, spec);
+    const selection = flags.filter === undefined ? words : [['-filter', flags.filter]];
+    const { api, suggest } = this;
+    return drainSeveral(nodes, { api, flags, selection, suggest, print: (text) => this.print(text) });
+  }
+
+  async #dryRun(spec: DrainSpec): Promise<void> {
+    const { flags } = this.input;
+    const nodes = await this.#chosenNodes();
     if (flags.json) return this.printJson(await this.#forecast(nodes, spec));
-    if (await this.#preview(nodes, spec)) this.print(this.#remedy());
+    if (await this.#preview(nodes, spec)) this.print(this.#remedy(nodes));
     this.print('Nothing was changed.');
   }
 
@@ -82,20 +104,18 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
 
   async #offer(spec: DrainSpec, meta: StringMap): Promise<void> {
     const { args, flags } = this.input;
-    if (flags.yes)
-      throw new UserError('-yes needs -enable or -disable, to say what it agrees to.', { code: 'invalid' });
     const isNamed = args.node !== undefined || flags.self;
     const node = isNamed ? (await namedNode(this.api, args.node, flags.self)).record : await this.#choose();
     if (!node) return this.#sayHow('NODE');
 
     const wantsNode = await this.#preview([node], spec);
     if (!canAsk()) {
-      if (wantsNode) this.print(this.#remedy());
+      if (wantsNode) this.print(this.#remedy([node]));
       // A script that names a node expects a drain, and must not go on as if there had been one.
       if (isNamed) process.exitCode = 1;
       return this.#sayHow(handleOf(node, await listNodes(this.api)));
     }
-    if (wantsNode && (await this.#offerAnotherNode())) await this.#preview([node], spec);
+    if (wantsNode && (await this.#offerAnotherNode(node))) await this.#preview([node], spec);
     if (!(await agrees(`Drain ${nodeLabel(node)} of ${this.api.endpoint.name}?`)))
       throw new UserError(`Node ${nodeLabel(node)} was not drained.`, { code: 'failed' });
     return this.#enable(await readDrainSite(this.api, node), spec, meta);
@@ -118,16 +138,17 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
     this.print(`Nothing was changed. ${chalk.cyan(`Drain it with: ${command}`)}`);
   }
 
-  #remedy(): string {
-    return chalk.cyan(`Give the work a place with: ${this.suggest('node add')}`);
+  #remedy([node]: readonly NodeStub[]): string {
+    const like = node && noticedRehearsal() ? ['-like', node.Name] : [];
+    return chalk.cyan(`Give the work a place with: ${this.suggest('node add', like)}`);
   }
 
   /** Says whether one was added. */
-  async #offerAnotherNode(): Promise<boolean> {
+  async #offerAnotherNode(drained: NodeStub): Promise<boolean> {
     const isWanted = await agrees('Add a node now?');
     if (isWanted === undefined) throw nothingChanged();
     if (!isWanted) return false;
-    const { Name } = await addNode(this.api, {});
+    const { Name } = await addNode(this.api, {}, noticedRehearsal() && drained.ID);
     this.print(`Added ${Name}. Remove it with: ${this.suggest('node remove', Name)}\n`);
     return true;
   }

@@ -1,7 +1,10 @@
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { nodeArg, yesFlag } from '../../cli/common-inputs.ts';
+import { yesFlag } from '../../cli/common-inputs.ts';
+import { describeNodes, nodeFilterFlag, nodeOrFilterArg, nodesMatching, requireNode } from '../../cli/node-filter.ts';
 import { confirm } from '../../cli/prompt.ts';
+import type { Api } from '../../client/api.ts';
+import { readEach } from '../../client/details.ts';
 import { asOwner, resolveLocalNode, startNode } from '../../client/local-nodes.ts';
 import { nodeLabel } from '../../render/drain.ts';
 
@@ -9,14 +12,18 @@ export default class NodeStart extends ApiCommand<typeof NodeStart> {
   static override summary = 'Bring back a local node that was stopped';
   static override description =
     'It kills whatever the server gave up as lost. For an allocation that is unknown and was replaced, the reconcile setting of the disconnect block decides which of the two stays.';
-  static override examples = ['<%= config.bin %> node start node2'];
-  static override args = { node: nodeArg };
-  static override flags = { yes: yesFlag };
+  static override examples = [
+    '<%= config.bin %> node start node2',
+    `<%= config.bin %> node start -filter 'Status == "down"'`,
+  ];
+  static override args = { node: nodeOrFilterArg };
+  static override flags = { filter: nodeFilterFlag, yes: yesFlag };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const api = await asOwner(this.api);
-    const { record: node, isExact } = await resolveLocalNode(api, args.node);
+    if (flags.filter !== undefined) return this.#startAll(api, flags.filter);
+    const { record: node, isExact } = await resolveLocalNode(api, requireNode(args.node));
     const name = nodeLabel(node);
     if (!isExact) await confirm(`Start node ${name}?`, flags);
     await startNode(api, node.ID);
@@ -24,5 +31,11 @@ export default class NodeStart extends ApiCommand<typeof NodeStart> {
     if (!node.Stopped) return;
     const keepTasks = node.Stopped.KeepsTasks ? ['-keep-tasks'] : [];
     this.print(chalk.cyan(`Undo it with: ${this.suggest('node stop', keepTasks, node.Name)}`));
+  }
+
+  async #startAll(api: Api, filter: string): Promise<void> {
+    const nodes = await nodesMatching(api, filter, this.input.words);
+    await readEach(nodes, ({ ID }) => startNode(api, ID));
+    this.print(`Ready: ${describeNodes(nodes)}.`);
   }
 }

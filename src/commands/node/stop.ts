@@ -1,8 +1,10 @@
 import { Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { nodeArg, yesFlag } from '../../cli/common-inputs.ts';
+import { yesFlag } from '../../cli/common-inputs.ts';
+import { describeNodes, nodeFilterFlag, nodeOrFilterArg, nodesMatching, requireNode } from '../../cli/node-filter.ts';
 import { confirm } from '../../cli/prompt.ts';
+import type { Api } from '../../client/api.ts';
 import { asOwner, resolveLocalNode, stopNode } from '../../client/local-nodes.ts';
 import { nodeLabel } from '../../render/drain.ts';
 
@@ -10,17 +12,23 @@ export default class NodeStop extends ApiCommand<typeof NodeStop> {
   static override summary = 'Take a local node down, to rehearse losing it';
   static override description =
     'As when a machine loses power, its tasks are killed without warning. Its allocations are lost and replaced, or are unknown if their group has a disconnect block with lost_after. It stays down until "node start".';
-  static override examples = ['<%= config.bin %> node stop node2', '<%= config.bin %> node stop -keep-tasks node2'];
-  static override args = { node: nodeArg };
+  static override examples = [
+    '<%= config.bin %> node stop node2',
+    '<%= config.bin %> node stop -keep-tasks node2',
+    `<%= config.bin %> node stop -filter 'Meta.rack == "r1"'`,
+  ];
+  static override args = { node: nodeOrFilterArg };
   static override flags = {
     'keep-tasks': Flags.boolean({ summary: 'Leave its tasks running, as when the network is cut' }),
+    filter: nodeFilterFlag,
     yes: yesFlag,
   };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const api = await asOwner(this.api);
-    const { record: node, isExact } = await resolveLocalNode(api, args.node);
+    if (flags.filter !== undefined) return this.#stopAll(api, flags.filter);
+    const { record: node, isExact } = await resolveLocalNode(api, requireNode(args.node));
     const name = nodeLabel(node);
     if (!isExact) await confirm(`Stop node ${name}?`, flags);
     const { Stopped } = await stopNode(api, node.ID, { KeepsTasks: Boolean(flags['keep-tasks']) });
@@ -30,5 +38,16 @@ export default class NodeStop extends ApiCommand<typeof NodeStop> {
         : `Node ${name} is stopped, and so are its tasks.`,
     );
     this.print(chalk.cyan(`Undo it with: ${this.suggest('node start', node.Name)}`));
+  }
+
+  async #stopAll(api: Api, filter: string): Promise<void> {
+    const { flags, words } = this.input;
+    const nodes = await nodesMatching(api, filter, words);
+    await confirm(`Stop ${describeNodes(nodes)}?`, flags);
+    const KeepsTasks = Boolean(flags['keep-tasks']);
+    // Together, as when a rack loses its power.
+    await Promise.all(nodes.map(({ ID }) => stopNode(api, ID, { KeepsTasks })));
+    this.print(`${KeepsTasks ? 'Cut off' : 'Stopped'} ${describeNodes(nodes)}.`);
+    this.print(chalk.cyan(`Undo it with: ${this.suggest('node start', ['-filter', filter])}`));
   }
 }

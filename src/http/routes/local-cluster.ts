@@ -15,7 +15,8 @@ export interface ClusterControl {
   /** Makes sure of at least this many nodes, and moves the TCP listener to this port. */
   provide(wanted: { readonly nodes?: number; readonly port?: number }): Promise<void>;
   nodes(): LocalNode[];
-  addNode(choices: NodeChoices): Promise<LocalNode>;
+  /** What is not chosen is as on the node `likeId`, if one is given. */
+  addNode(choices: NodeChoices, likeId: string | undefined): Promise<LocalNode>;
   stopNode(nodeId: string, choices: StopChoices): Promise<LocalNode>;
   startNode(nodeId: string): Promise<void>;
   removeNode(nodeId: string, signal: AbortSignal): Promise<void>;
@@ -48,9 +49,10 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
     return { json: control.site() };
   }),
   route(`GET ${LOCAL_ROUTES}/nodes`, ownersSocket, () => ({ json: control.nodes() })),
-  route(`PUT ${LOCAL_ROUTES}/nodes`, ownersSocket, async (request) => ({
-    json: await control.addNode(nodeChoices(await request.body())),
-  })),
+  route(`PUT ${LOCAL_ROUTES}/nodes`, ownersSocket, async (request) => {
+    const body = await request.body();
+    return { json: await control.addNode(nodeChoices(body), body.read('Like', text) || undefined) };
+  }),
   route(`PUT ${LOCAL_ROUTES}/node/:id/stop`, ownersSocket, async (request) => ({
     json: await control.stopNode(request.id, { KeepsTasks: (await request.body()).read('KeepsTasks', bool) ?? false }),
   })),

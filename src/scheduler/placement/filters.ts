@@ -7,6 +7,7 @@ import { matchesGlob, resolveTarget } from './constraints.ts';
 import { capacityWantedOn, freeCoresOn } from './cores.ts';
 import type { CsiUsers } from './csi-users.ts';
 import type { Demand } from './demand.ts';
+import { devicesNamed, offerDevices, wantsDevices } from './devices.ts';
 import type { Ledger } from './ledger.ts';
 import { addressesOf, hostNetworkOf, offerPorts } from './ports.ts';
 import { exhausted, filtered, type Refusal } from './refusal.ts';
@@ -59,11 +60,10 @@ const hasHostVolumes: Filter = ({ volumes }, node) => volumes.flatMap((volume) =
 
 const reachesCsiVolumes: Filter = ({ csi }, node) => csi?.nodeRefusals(node) ?? [];
 
-/** No node offers devices. */
-const hasDevices: Filter = ({ group }) =>
-  group.Tasks.flatMap(({ Resources }) => Resources.Devices ?? []).map(({ Name }) =>
-    filtered('missing devices', Name, undefined),
-  );
+const hasDevices: Filter = ({ group }, node) =>
+  group.Tasks.flatMap(({ Resources }) => Resources.Devices ?? [])
+    .filter(({ Name }) => devicesNamed(Name, node).length === 0)
+    .map(({ Name }) => filtered('missing devices', Name, undefined));
 
 const hasNetworkMode: Filter = (demand, node) => {
   const [{ group }, { NodeResources }, obstacle] = [demand, node, obstacleToBridge(demand, node)];
@@ -119,6 +119,14 @@ const hasCores: Filter<Occupancy> = ({ coreCount }, node, { ledger }) => {
   return free < coreCount ? [exhausted('cores', plural(coreCount, 'core'), `${free} free`)] : [];
 };
 
+const hasFreeDevices: Filter<Occupancy> = ({ group }, node, { ledger }) => {
+  const offer = wantsDevices(group) && offerDevices(group, node, ledger);
+  if (!offer || !('unmet' in offer)) return [];
+  return [
+    exhausted('devices: no devices match request', `${offer.unmet.Count} of ${offer.unmet.Name}`, `${offer.free} free`),
+  ];
+};
+
 const DIMENSIONS = [
   { name: 'cpu', key: 'cpuMhz', unit: 'MHz' },
   { name: 'memory', key: 'memoryMb', unit: 'MiB' },
@@ -159,6 +167,7 @@ export const OCCUPANCY_FILTERS: readonly Filter<Occupancy>[] = [
   ...VOLUME_FILTERS,
   hasPorts,
   hasCores,
+  hasFreeDevices,
   hasCapacity,
 ];
 

@@ -1,5 +1,5 @@
 import { remember } from '../../base/collections.ts';
-import { type Capacity, capacityHeldBy, coresHeldBy, portsHeldBy } from '../../model/allocated-resources.ts';
+import { type Capacity, capacityHeldBy, coresHeldBy, deviceKey, portsHeldBy } from '../../model/allocated-resources.ts';
 import { volumeRequestsOf, writesAlone } from '../../model/host-volume.ts';
 import type { Node } from '../../model/node.ts';
 import type { Occupant } from '../plan.ts';
@@ -22,6 +22,7 @@ export class Ledger {
   /** Counted, since an allocation that is stopping shares its static ports with the one that waits for them. */
   readonly #ports = new Map<string, Tally<number>>();
   readonly #cores = new Tally<string>();
+  readonly #devices = new Tally<string>();
   readonly #writers = new Tally<string>();
   readonly #nodes: ReadonlyMap<string, Node>;
 
@@ -35,6 +36,7 @@ export class Ledger {
     for (const [nodeId, used] of this.#used) copy.#used.set(nodeId, used);
     for (const [address, ports] of this.#ports) copy.#ports.set(address, new Tally(ports));
     for (const [core, count] of this.#cores.entries()) copy.#cores.add(core, count);
+    for (const [device, count] of this.#devices.entries()) copy.#devices.add(device, count);
     for (const [writer, count] of this.#writers.entries()) copy.#writers.add(writer, count);
     return copy;
   }
@@ -53,6 +55,10 @@ export class Ledger {
     }
     for (const core of coresHeldBy(AllocatedResources))
       this.#cores.add(coreKey(NodeID, this.#nodes.get(NodeID), core), change);
+    for (const { Devices } of Object.values(AllocatedResources.Tasks)) {
+      for (const device of Devices ?? [])
+        for (const id of device.DeviceIDs) this.#devices.add(deviceKey(NodeID, device, id), change);
+    }
     for (const request of volumeRequestsOf(occupant)) {
       if (!request.ReadOnly) this.#writers.add(writerKey(NodeID, request.Source, 'any'), change);
       if (writesAlone(request)) this.#writers.add(writerKey(NodeID, request.Source, 'sole'), change);
@@ -69,6 +75,11 @@ export class Ledger {
 
   isPortTaken(address: string, port: number): boolean {
     return (this.#ports.get(address)?.of(port) ?? 0) > 0;
+  }
+
+  /** By its `deviceKey`. */
+  isDeviceTaken(key: string): boolean {
+    return this.#devices.of(key) > 0;
   }
 
   isCoreTaken(nodeId: string, core: number): boolean {

@@ -20,6 +20,7 @@ import { Census } from './census.ts';
 import { resourcesWithCores } from './cores.ts';
 import { CsiUsers } from './csi-users.ts';
 import type { Demand } from './demand.ts';
+import { withDevices } from './devices.ts';
 import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy } from './filters.ts';
 import { Ledger } from './ledger.ts';
 import { failureMetrics, Refusals } from './metrics.ts';
@@ -127,11 +128,9 @@ export class GroupPlacer {
     const { ledger } = this.#occupancy;
     const offer = offerPorts(demand, node, ledger, this.#chance);
     if ('refusal' in offer) throw new Error(`node ${node.Name} was chosen despite ${offer.refusal.reason}`);
-    return resourcesWith(
-      { group: demand.group, resources: resourcesWithCores(demand, node, ledger) },
-      node,
-      offer.grants,
-    );
+    const { group } = demand;
+    const resources = withDevices(resourcesWithCores(demand, node, ledger), group, node, ledger);
+    return resourcesWith({ group, resources }, node, offer.grants);
   }
 
   /** Eviction is the last resort: any node with room comes first. */

@@ -1,0 +1,116 @@
+import { mapValues } from '../base/collections.ts';
+import { UserError } from '../base/errors.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
+import { type Allocation, hasEnded, isWanted } from '../model/allocation.ts';
+import type { AllocationReport } from '../model/assignment.ts';
+import { runsPlugin } from '../model/csi-plugin.ts';
+import { isAbsent } from '../model/node.ts';
+import { waitOf } from '../model/stuck.ts';
+import type { TaskStates } from '../model/task-state.ts';
+import { simulatedReport } from '../runtime/simulated/report.ts';
+import { withPluginsOf } from '../runtime/simulated/storage.ts';
+import { finishTimeOf, restarted, taskStatesAt } from '../runtime/simulated/tasks.ts';
+import { withJob } from '../server/allocations.ts';
+import { nodeById } from '../server/lookups.ts';
+import { reportTaker } from '../server/reports.ts';
+import type { Server } from '../server/server.ts';
+import type { Changes } from '../state/changes.ts';
+
+const RETRY_DELAY: Nanos = SECOND;
+
+/** Answers for all the nodes of a rehearsal. It keeps nothing but timers, so after a restart it just carries on. */
+export class Simulation {
+  readonly #server: Server;
+  readonly #report: (report: AllocationReport) => Promise<void>;
+  /** By allocation id, ways to cancel. */
+  readonly #timers = new Map<string, () => void>();
+  #unsubscribe: (() => void) | undefined;
+
+  constructor(server: Server) {
+    this.#server = server;
+    this.#report = reportTaker(server);
+  }
+
+  start(): void {
+    const { state } = this.#server;
+    this.#unsubscribe = this.#server.subscribe((changes) => this.#follow(changes));
+    for (const stored of state.allocations.find({ ended: false })) {
+      const isAnswered = stored.ClientStatus === 'running' && stored.ModifyIndex > stored.AllocModifyIndex;
+      if (isAnswered && isWanted(stored)) this.#awaitFinish(withJob(state, stored));
+      else this.#advance(stored.ID);
+    }
+  }
+
+  stop(): void {
+    this.#unsubscribe?.();
+    this.#unsubscribe = undefined;
+    for (const cancel of this.#timers.values()) cancel();
+  }
+
+  /** Without a task, all that run. */
+  async restart(allocation: Allocation, task: string | undefined): Promise<void> {
+    const states = allocation.TaskStates ?? {};
+    if (allocation.ClientStatus !== 'running' || (task && states[task]?.State !== 'running'))
+      throw new UserError('Task not running', { code: 'conflict' });
+    const now = this.#server.options.clock.now();
+    await this.#tell(
+      allocation,
+      mapValues(states, (state, name) =>
+        state.State === 'running' && name === (task || name) ? restarted(state, now) : state,
+      ),
+    );
+  }
+
+  #follow(changes: Changes): void {
+    const { allocations, nodes } = this.#server.state;
+    for (const { after } of changes.in(allocations))
+      if (after?.AllocModifyIndex === changes.index) this.#advance(after.ID);
+    for (const { before, after } of changes.in(nodes)) {
+      if (!(before && after && isAbsent(before) && !isAbsent(after))) continue;
+      for (const { ID } of allocations.find({ node: after.ID, ended: false })) this.#advance(ID);
+    }
+  }
+
+  #advance(allocationId: string): void {
+    const { state, options } = this.#server;
+    const stored = state.allocations.get(allocationId);
+    const node = stored && state.nodes.get(stored.NodeID);
+    if (!stored || hasEnded(stored) || !node || isAbsent(node) || (isWanted(stored) && waitOf(stored))) return;
+    const allocation = withJob(state, stored);
+    this.#tell(allocation, taskStatesAt(allocation, options.clock.now())).catch((error: unknown) => {
+      if (!this.#unsubscribe) return;
+      options.log.error(`Cannot simulate allocation ${allocationId}`, error);
+      this.#advanceAt(options.clock.now() + RETRY_DELAY, allocationId);
+    });
+  }
+
+  async #tell(allocation: Allocation, TaskStates: TaskStates): Promise<void> {
+    const { state, options } = this.#server;
+    const report = simulatedReport(allocation, nodeById(state, allocation.NodeID), TaskStates, options.clock.now());
+    const reported = { ...allocation, TaskStates, ClientStatus: report.ClientStatus };
+    if (!hasEnded(reported)) this.#awaitFinish(reported);
+    await Promise.all([runsPlugin(allocation) && this.#tellOfPlugins(reported), this.#report(report)]);
+  }
+
+  #tellOfPlugins(allocation: Allocation): Promise<void> {
+    return this.#server.write('NodeRegistration', (tx) => {
+      const node = tx.nodes.get(allocation.NodeID);
+      const next = node && withPluginsOf(allocation, node, tx.nodes.find(), tx.now);
+      if (next && next !== node) tx.nodes.put(next);
+    });
+  }
+
+  #awaitFinish(allocation: Allocation): void {
+    const time = finishTimeOf(allocation);
+    if (time !== undefined) this.#advanceAt(time, allocation.ID);
+  }
+
+  #advanceAt(time: Nanos, allocationId: string): void {
+    this.#timers.get(allocationId)?.();
+    const cancel = this.#server.options.clock.at(time, () => {
+      this.#timers.delete(allocationId);
+      this.#advance(allocationId);
+    });
+    this.#timers.set(allocationId, cancel);
+  }
+}
