@@ -16,6 +16,13 @@ import { Redeployer } from './redeployer.ts';
 import { STANDARD_INPUT } from './source-file.ts';
 
 type Load = (host: Host) => Promise<readonly JobFromFile[]>;
+type Reading = readonly JobFromFile[] | UserError;
+
+interface Round {
+  readonly reading: Reading;
+  readonly work: Promise<void>;
+  readonly over: AbortController;
+}
 
 /** `job run -watch`: a round for each save, which the next save cuts short, until the person interrupts. */
 export async function watchJobs(paths: readonly string[], load: Load, context: RunContext): Promise<void> {
@@ -31,42 +38,38 @@ export async function watchJobs(paths: readonly string[], load: Load, context: R
     if (!dismissed.aborted) context.print(`\n${formatWatching(trail.files.map(shortPath))}`);
   }
 
-  await unlessInterrupted(async (interrupted) => {
-    let current:
-      | { readonly over: AbortController; readonly work: Promise<void>; readonly reading: Reading }
-      | undefined;
-    const endRound = async (): Promise<void> => {
-      current?.over.abort();
-      await current?.work;
-    };
-    try {
-      for (let saved: string[] = []; ; ) {
-        const trail = new FileTrail();
-        for (const path of named) trail.mark(resolve(path));
-        const reading = await load(trail.through(machineHost())).catch(asReading);
-        if (trail.hasChanged) {
-          saved = [...new Set([...saved, ...(await trail.nextSave(interrupted))])];
-          continue;
-        }
-        // An editor's own files come and go in a folder that `fileset` lists, and are no news.
-        if (!current || saved.length > 0 || gistOf(reading) !== gistOf(current.reading)) {
-          await endRound();
-          if (current) context.print(`\n${formatSave(saved.map(shortPath), systemClock.now())}`);
-          const over = new AbortController();
-          current = { over, reading, work: round(trail, reading, AbortSignal.any([over.signal, interrupted])) };
-        }
-        const save = trail.nextSave(interrupted);
-        // A round that meets a bug must end the watch now, and not at the next save.
-        saved = await Promise.race([save, current.work.then(() => save)]);
+  let current: Round | undefined;
+  async function endRound(): Promise<void> {
+    current?.over.abort();
+    await current?.work;
+  }
+
+  async function watch(interrupted: AbortSignal): Promise<never> {
+    for (let saved: string[] = []; ; ) {
+      const trail = new FileTrail();
+      for (const path of named) trail.mark(resolve(path));
+      const reading = await load(trail.through(machineHost())).catch(asReading);
+      if (trail.hasChanged) {
+        saved = [...new Set([...saved, ...(await trail.nextSave(interrupted))])];
+        continue;
       }
-    } finally {
-      await endRound();
+      // An editor's own files come and go in a folder that `fileset` lists, and are no news.
+      if (!current || saved.length > 0 || gistOf(reading) !== gistOf(current.reading)) {
+        await endRound();
+        if (current) context.print(`\n${formatSave(saved.map(shortPath), systemClock.now())}`);
+        const over = new AbortController();
+        current = { over, reading, work: round(trail, reading, AbortSignal.any([over.signal, interrupted])) };
+      }
+      const bug = new AbortController();
+      current.work.catch(() => bug.abort());
+      saved = await trail.nextSave(AbortSignal.any([interrupted, bug.signal]));
     }
-  });
+  }
+
+  // The last round ends after the signals are given back, so that a second Ctrl-C ends one that hangs.
+  await unlessInterrupted(watch).finally(endRound);
   context.note(`\n${redeployer.farewell(context)}`);
 }
-
-type Reading = readonly JobFromFile[] | UserError;
 
 function asReading(error: unknown): Reading {
   if (error instanceof UserError) return error;

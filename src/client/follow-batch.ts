@@ -1,3 +1,4 @@
+import type { Job } from '../jobspec/types.ts';
 import { type BatchRun, batchRunOf } from '../model/batch-run.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { NodeStub } from '../model/node.ts';
@@ -6,7 +7,6 @@ import type { Submitted } from '../model/rollout.ts';
 import { type Api, route } from './api.ts';
 import { explainBriefly } from './explain-briefly.ts';
 import { watchJob } from './job-activity.ts';
-import { readJob } from './job-report.ts';
 import { unless } from './unless.ts';
 
 /** Yields a batch job's run after every change. The last one that it yields has an end. */
@@ -15,7 +15,7 @@ export async function* followBatch(api: Api, submitted: Submitted, signal: Abort
   for await (const activity of watchJob(api, keyOfJob(job), signal)) {
     const isBlocked = activity.evaluations.some(({ Status }) => Status === 'blocked');
     const [current, nodes] = await Promise.all([
-      unless('not-found', readJob(api, job)),
+      unless('not-found', api.get<Job>(route`/v1/job/${job.ID}`, { namespace: job.Namespace }, signal)),
       isBlocked ? unless('forbidden', api.get<NodeStub[]>('/v1/nodes', { resources: true }, signal)) : undefined,
     ]);
     const run = batchRunOf(submitted, { ...activity, current, nodes: nodes ?? [] });
