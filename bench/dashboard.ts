@@ -150,7 +150,7 @@ try {
     ),
     'help and back': await timed(times(10, () => [key('?', 'Filters'), key('?', 'NAME')])),
   };
-  await timed([key(':allocations\r', ' 1/')]);
+  await timed([key(':allocations\r', 'NAME')]);
   const change = await timed(
     times(40, (round) => [
       [() => tell(allocations[round * 100], `fault-${round}.`, 'pending'), `${round + 1} failing`],

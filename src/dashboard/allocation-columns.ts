@@ -42,12 +42,12 @@ const restartsOf = ({ allocation }: Row): number =>
 const nameCell = ({ allocation, standing }: Row): string =>
   standing === 'failing' ? chalk.red(printable(allocation.Name)) : printable(allocation.Name);
 
-const NAMESPACE: TableColumn<Row> = {
-  title: 'NAMESPACE',
+const namespaceColumn = (title: string): TableColumn<Row> => ({
+  title,
   cell: ({ allocation }) => allocation.Namespace,
   isName: true,
-  least: 9,
-};
+  least: 7,
+});
 
 /** At 80 columns, the id and the last event are only in the lines below the table. */
 export const allocationColumns = (
@@ -59,10 +59,10 @@ export const allocationColumns = (
     title: 'NAME',
     cell: nameCell,
     isName: true,
-    least: Math.floor(columns / 5),
+    least: Math.floor(columns / (spansNamespaces ? 7 : 5)),
     sort: { key: 'N', by: ({ allocation }) => allocation.Name },
   },
-  ...(spansNamespaces ? [NAMESPACE] : []),
+  ...(spansNamespaces ? [namespaceColumn(columns < 100 ? 'NS' : 'NAMESPACE')] : []),
   { title: 'ID', cell: ({ allocation }) => shortId(allocation.ID), optional: 5 },
   { title: 'NODE', cell: ({ allocation }) => printable(allocation.NodeName), isName: true, least: 10, optional: 4 },
   { title: 'STATUS', cell: (row) => formatStatus(statusOf(row)), sort: { key: 'S', by: statusOf } },

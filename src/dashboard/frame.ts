@@ -7,7 +7,7 @@ import { widthOf } from '../render/layout.ts';
 import { cut, folded, sliced } from './cells.ts';
 import type { Controller } from './controller.ts';
 import { briefHeader, headerLines } from './header.ts';
-import { hintLine } from './help.ts';
+import { hintsFor } from './help.ts';
 import type { Page, Room } from './page.ts';
 import { Prompt } from './prompt.ts';
 
@@ -48,12 +48,18 @@ export function frameOf(controller: Controller, size: Room): Frame {
     question && !(question instanceof Prompt) ? dialogLines(question, { ...room, rows: uncovered }, now) : undefined;
   const bodyRows = uncovered - (dialog ? dialog.length + DIALOG_EDGE.rows : 0);
   const typing = prompt && promptLine(prompt, size.columns);
+  const hints = hintsFor(controller.bindings(), size.columns);
+  const [top = '', ...belowTop] = header;
   return {
     size,
-    header: [...header, crumbsLine(pages, drawing.status, size.columns)],
+    header: [
+      withCorner(top, hints.crowdedOut, size.columns),
+      ...belowTop,
+      crumbsLine(pages, drawing.status, size.columns),
+    ],
     body: Array.from({ length: bodyRows }, (_, at) => drawing.lines[at] ?? ''),
     dialog,
-    footer: [...notice, typing?.line ?? hintLine(controller.bindings(), size.columns)],
+    footer: [...notice, typing?.line ?? hints.line],
     cursor: typing?.cursor,
     redrawAt: Math.min(
       drawing.redrawAt ?? Infinity,
@@ -61,6 +67,12 @@ export function frameOf(controller: Controller, size: Room): Frame {
       heading.snapshot.stale ? now + SECOND : Infinity,
     ),
   };
+}
+
+/** Puts `corner` at the right end of the line, if there is room. */
+function withCorner(line: string, corner: string, width: number): string {
+  const gap = width - widthOf(line) - widthOf(corner);
+  return corner && gap >= 2 ? line + ' '.repeat(gap) + corner : line;
 }
 
 function tooSmall(size: Room): Frame {

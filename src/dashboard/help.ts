@@ -12,14 +12,21 @@ const GAP = '  ';
 
 const hintOf = ({ keys: [key = ''], label }: Binding): string => `${chalk.bold.cyan(formatKey(key))} ${label}`;
 
+/** The keys by which one gets about, which a page's own may crowd out of the hints. */
+const WAYS_AROUND = ['esc', '/', ':'];
+
 /** As many hints as fit on one line. That for the help is always among them, since it leads to the rest. */
-export function hintLine(bindings: readonly Binding[], width: number): string {
-  const isHelp = ({ keys }: Binding): boolean => keys.includes('?');
-  const last = bindings.filter(isHelp).map(hintOf);
-  const hints = bindings.filter((binding) => !binding.quiet && !isHelp(binding)).map(hintOf);
-  const line = (): string => [...hints, ...last].join(GAP);
-  while (hints.length > 0 && widthOf(line()) > width) hints.pop();
-  return line();
+export function hintsFor(
+  bindings: readonly Binding[],
+  width: number,
+): { readonly line: string; readonly crowdedOut: string } {
+  const lineOf = (some: readonly Binding[]): string => some.map(hintOf).join(GAP);
+  const help = bindings.filter(({ keys }) => keys.includes('?'));
+  const all = bindings.filter((binding) => !binding.quiet && !help.includes(binding));
+  const shown = [...all];
+  while (shown.length > 0 && widthOf(lineOf([...shown, ...help])) > width) shown.pop();
+  const crowdedOut = all.slice(shown.length).filter(({ keys: [key = ''] }) => WAYS_AROUND.includes(key));
+  return { line: lineOf([...shown, ...help]), crowdedOut: lineOf(crowdedOut) };
 }
 
 type Entry = readonly [typed: string, meaning: string];
