@@ -4,11 +4,11 @@ import { UserError } from '../base/errors.ts';
 import type { AllocationStub } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
-import type { ClusterEvent, EventBatch } from '../model/event.ts';
+import type { ClusterEvent } from '../model/event.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { Api, Query, Reply } from './api.ts';
-import { jsonLines } from './json-stream.ts';
+import { eventStream } from './event-stream.ts';
 import { unless } from './unless.ts';
 
 /** By the topic whose events keep each up to date. */
@@ -48,6 +48,7 @@ export interface Pace {
   readonly listAgainMs: number;
 }
 
+const GREETING_MS = 2000;
 const PACE: Pace = { firstRetryMs: 250, longestRetryMs: 3000, silenceMs: 45_000, listAgainMs: 300_000 };
 
 export async function listCluster(api: Api, signal?: AbortSignal): Promise<Listing> {
@@ -122,10 +123,10 @@ async function* batchesAround(
   signal: AbortSignal,
 ): AsyncGenerator<Record<'history' | 'events', ClusterEvent[]>, never> {
   const [oldest, newest] = [Math.min(...Object.values(indexes)), Math.max(...Object.values(indexes))];
-  const query = { topic: [...Object.keys(indexes), 'Service'], index: Math.max(1, oldest) };
+  const wanted = { topics: [...Object.keys(indexes), 'Service'], index: Math.max(1, oldest), greetingMs: GREETING_MS };
   // Services are listed later, if at all.
   const isNews = ({ Topic, Index }: ClusterEvent): boolean => Index > (indexes[Topic] ?? newest);
-  for await (const { Events = [] } of jsonLines<EventBatch>(api.stream('/v1/event/stream', query, signal))) {
+  for await (const { Events = [] } of eventStream(api, wanted, signal)) {
     yield { history: Events.filter((event) => !isNews(event)), events: Events.filter(isNews) };
   }
   throw new UserError(`Lost the connection to ${api.endpoint.name}.`, { code: 'unavailable' });

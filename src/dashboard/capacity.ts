@@ -11,11 +11,11 @@ export type Amounts = Pick<Capacity, 'cpuMhz' | 'memoryMb'>;
 
 export const NOTHING: Amounts = { cpuMhz: 0, memoryMb: 0 };
 
-const held = new WeakMap<AllocatedResources, Amounts>();
+const held = new WeakMap<AllocatedResources, Capacity>();
 
 /** Worked out once for each record, since every change of the cluster adds them all up again. */
-export function reservedBy({ AllocatedResources: resources }: WatchedAllocation): Amounts {
-  if (!resources) return NOTHING;
+export function reservedBy({ AllocatedResources: resources }: Pick<WatchedAllocation, 'AllocatedResources'>): Capacity {
+  if (!resources) return { ...NOTHING, diskMb: 0 };
   let amounts = held.get(resources);
   if (!amounts) {
     amounts = capacityHeldBy(resources);

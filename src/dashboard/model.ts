@@ -81,7 +81,10 @@ export class ClusterModel {
   readonly #deployments = new Ordered<Deployment>(byId, newestFirst);
   readonly #unplaced = new Ordered<Evaluation>(jobKey, (a, b) => naturalOrder(a.JobID, b.JobID));
   readonly #evaluations = new Ordered<Evaluation>(byId, newestFirst);
-  readonly #services = new Ordered<ServiceRegistration>(byId, (a, b) => naturalOrder(a.ServiceName, b.ServiceName));
+  readonly #services = new Ordered<ServiceRegistration>(
+    byId,
+    (a, b) => naturalOrder(a.ServiceName, b.ServiceName) || compare(a.Namespace, b.Namespace),
+  );
   #news = new NewsFeed();
   /** For each list that is being read, the events that came meanwhile. */
   readonly #backlogs = new Set<ClusterEvent[]>();

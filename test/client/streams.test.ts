@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { Api } from '../../src/client/api.ts';
 import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { eventStream } from '../../src/client/event-stream.ts';
 import { followCluster, listCluster } from '../../src/client/events.ts';
 import { jsonFrames } from '../../src/client/json-stream.ts';
 import { startOfLastLines } from '../../src/client/logs.ts';
@@ -60,4 +61,29 @@ test('events that a list already holds are history, and a silent stream is stale
     { kind: 'listed' },
   ]);
   expect(streamedFrom).toEqual(['3']);
+});
+
+test('where a stream of all namespaces is met with silence, each is followed, and the nodes once', async () => {
+  const streams = [];
+  const server = createServer((request, response) => {
+    const { pathname, searchParams } = new URL(request.url, 'http://localhost');
+    if (pathname === '/v1/namespaces') return void response.end('[{"Name":"a"},{"Name":"b"}]');
+    const Namespace = searchParams.get('namespace');
+    if (Namespace === '*') return response.flushHeaders();
+    streams.push(response);
+    response.write(
+      `${JSON.stringify({ Events: searchParams.getAll('topic').map((Topic) => ({ Topic, Namespace })) })}\n`,
+    );
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void server.close().closeAllConnections());
+
+  const api = new Api(remoteEndpoint(`http://127.0.0.1:${server.address().port}`, undefined), { namespace: '*' });
+  const wanted = { topics: ['Job', 'Node'], index: 1, greetingMs: 20 };
+  const told = [];
+  for await (const { Events } of eventStream(api, wanted, new AbortController().signal)) {
+    if (told.push(...Events.map(({ Topic, Namespace }) => `${Namespace} ${Topic}`)) === 3) streams[0].end();
+  }
+  expect(told.sort()).toEqual(['a Job', 'b Job', 'default Node']);
+  await expect.poll(() => streams[1].closed).toBe(true);
 });

@@ -55,6 +55,7 @@ test.each([
   ['running 1/1', failedAt(9)],
   ['failed 0/1 -', ended('failed')],
   ['complete 0/0', ended('complete')],
+  ['dead 0/0', { ...ended('failed'), Allocation: [] }],
   ['stopping 0/0', { Job: [{ ...JOB, Stop: true }], Allocation: [{ ...RUNNING, DesiredStatus: 'stop' }] }],
   ['stopped 0/0', { Job: [{ ...JOB, Stop: true }], Allocation: [] }],
   ['ready 0/0 0 jobs launched', { Job: [{ ...JOB, Periodic: true }], Allocation: [] }],

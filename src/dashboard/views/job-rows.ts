@@ -67,7 +67,8 @@ function judge(job: WatchedJob, { allocations, children, deployment, waiting }: 
     return verdict(job.Status === 'dead' ? 'failed' : 'failing', 'bad', eventCell(worst));
   if (job.Stop) return worst && worst.standing !== 'ended' ? verdict('stopping', 'busy') : verdict('stopped', 'over');
   if (waiting) return verdict('unplaced', 'bad', whyUnplaced(waiting));
-  if (job.Status === 'dead') return verdict('complete', 'over');
+  // Once its allocations are collected, nothing says how it ended.
+  if (job.Status === 'dead') return verdict(worst ? 'complete' : 'dead', 'over');
   if (deployment && isActive(deployment)) {
     const { healthy, desired } = progressOf(deployment);
     const { word } = deploymentCondition(deployment);

@@ -1,7 +1,8 @@
 import { groupBy, sumBy } from '../../base/collections.ts';
-import { type Capacity, capacityHeldBy } from '../../model/allocated-resources.ts';
+import type { Capacity } from '../../model/allocated-resources.ts';
 import { hasEnded } from '../../model/allocation.ts';
 import { isAbsent } from '../../model/node.ts';
+import { reservedBy } from '../capacity.ts';
 import type { WatchedAllocation, WatchedNode } from '../model.ts';
 import { type Condition, worstFirst } from './columns.ts';
 
@@ -24,9 +25,7 @@ export function nodeRows(nodes: readonly WatchedNode[], tenants: readonly Tenant
   return worstFirst(
     nodes.map((node) => {
       const here = byNode.get(node.ID) ?? [];
-      const shares = here.flatMap(({ AllocatedResources }) =>
-        AllocatedResources ? capacityHeldBy(AllocatedResources) : [],
-      );
+      const shares = here.map(reservedBy);
       const total = (kind: keyof Capacity): number => sumBy(shares, (share) => share[kind]);
       const held = { cpuMhz: total('cpuMhz'), memoryMb: total('memoryMb'), diskMb: total('diskMb') };
       return { node, condition: conditionOf(node), allocations: here.length, held };

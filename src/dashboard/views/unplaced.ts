@@ -5,6 +5,7 @@ import type { Evaluation } from '../../model/evaluation.ts';
 import type { PlacementMetrics } from '../../model/placement.ts';
 import { printable } from '../../render/layout.ts';
 import { placementReasons } from '../../render/placement.ts';
+import { qualified } from '../actions/action.ts';
 import type { Snapshot } from '../model.ts';
 import type { Binding } from '../page.ts';
 import type { Session } from '../session.ts';
@@ -32,7 +33,7 @@ function obstacleIn(metrics: PlacementMetrics): string {
 export function unplacedLine({ unplaced }: Snapshot): string {
   const [first, another] = unplaced;
   if (!first) return '';
-  const names = unplaced.slice(0, 10).map(({ JobID }) => printable(JobID));
+  const names = unplaced.slice(0, 10).map((each) => qualified(each.JobID, each));
   const [subject, rest] = another ? [plural(unplaced.length, 'job'), names.join(', ')] : [names[0], whyUnplaced(first)];
   return `${chalk.red(`${subject} cannot be placed`)} (${chalk.bold.cyan('u')} explains): ${rest}`;
 }
@@ -40,7 +41,10 @@ export function unplacedLine({ unplaced }: Snapshot): string {
 export function unplacedBindings(session: Session): Binding[] {
   const { unplaced } = session.model.snapshot();
   const run = async (): Promise<void> => {
-    const options = unplaced.map((each) => ({ label: printable(`${each.JobID}: ${whyUnplaced(each)}`), value: each }));
+    const options = unplaced.map((each) => ({
+      label: `${qualified(each.JobID, each)}: ${whyUnplaced(each)}`,
+      value: each,
+    }));
     const job = options.length > 1 ? await session.choose({ question: 'Explain which job?', options }) : unplaced[0];
     if (job) session.open(causePage(session, job));
   };
