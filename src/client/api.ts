@@ -1,16 +1,19 @@
-import type { IncomingMessage, RequestOptions } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
-import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
+import { systemCodeOf, UserError } from '../base/errors.ts';
+import type { AclToken } from '../model/acl.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import { decodeRehearsal, REHEARSAL_HEADER } from '../model/rehearsal.ts';
-import { explainTls } from '../system/tls-client.ts';
+import { refused, setBack, unanswered } from './api-failures.ts';
 import type { Endpoint } from './endpoint.ts';
+import { parseExactly } from './exact-json.ts';
+import { type Dated, readFresh } from './freshness.ts';
 import { notice } from './rehearsal.ts';
-import { TLS_VARIABLES } from './tls.ts';
+import { type Call, isWrite, type Query, type Request, urlOf } from './request.ts';
+import { Backoff, NO_REGION, type Refusal, setbackIn } from './setbacks.ts';
+import { send, Unanswered } from './transport.ts';
 
-type QueryValue = string | number | boolean | undefined;
-/** Parameters that are undefined or empty are left out. */
-export type Query = Readonly<Record<string, QueryValue | readonly string[]>>;
+export type { Call, Query };
 
 export interface Reply<Value> {
   readonly value: Value;
@@ -19,32 +22,17 @@ export interface Reply<Value> {
   readonly nextToken: string | undefined;
 }
 
-export interface Call {
-  readonly method?: 'GET' | 'PUT' | 'POST' | 'DELETE';
-  readonly query?: Query;
-  readonly body?: unknown;
-  readonly headers?: Readonly<Record<string, string | undefined>>;
-  readonly signal?: AbortSignal;
-}
-
 /** Sent with every request, unless it has its own. */
 export type Scope = { readonly namespace?: string; readonly region?: string };
-
-const CODES: Readonly<Record<number, ErrorCode>> = {
-  400: 'invalid',
-  403: 'forbidden',
-  404: 'not-found',
-  409: 'conflict',
-  413: 'too-large',
-  501: 'unsupported',
-  503: 'unavailable',
-};
 
 /** Builds a path with its values escaped: route`/v1/job/${id}/summary`. */
 export const route = (parts: TemplateStringsArray, ...values: readonly string[]): string =>
   String.raw(parts, ...values.map(encodeURIComponent));
 
-/** Nomad's HTTP API. Every failure is a `UserError`; `unavailable` means that the cluster could not be reached. */
+/**
+ * Nomad's HTTP API. Every failure is a `UserError`; `unavailable` means that the cluster could not be reached.
+ * docs/real-clusters.md says what is sent again, and what never is.
+ */
 export class Api {
   readonly endpoint: Endpoint;
   readonly scope: Scope;
@@ -80,90 +68,147 @@ export class Api {
   /** Yields the value now, and again whenever it may have changed, through blocking queries. */
   async *watch<Value>(path: string, query?: Query, signal?: AbortSignal): AsyncGenerator<Value, never> {
     for (let seen: number | undefined; ; ) {
-      const { value, index } = await this.call<Value>(path, { query: { ...query, index: seen }, signal });
-      if (seen === undefined || index > seen) yield value;
-      seen = Math.max(index, seen ?? 1);
+      const reply = await this.call<Value>(path, { query: { ...query, index: seen }, signal });
+      // One that is lower and still came through is that of a cluster that went back.
+      const index = Math.max(reply.index, 1);
+      if (index !== seen) yield reply.value;
+      seen = index;
     }
   }
 
+  /** A list comes whole, however the server pages it, unless the query has `per_page`. */
   async call<Value>(path: string, call: Call): Promise<Reply<Value>> {
-    const response = await this.#open(path, call);
-    const text = await this.#textOf(response, call);
-    return {
-      value: this.#parse(text || 'null') as Value,
-      index: Number(response.headers['x-nomad-index'] ?? 0),
-      nextToken: Buffer.from(String(response.headers['x-nomad-nexttoken'] ?? ''), 'latin1').toString() || undefined,
-    };
+    const request = this.#requestFor(path, call);
+    const { value, index, nextToken } =
+      (call.method ?? 'GET') === 'GET'
+        ? await readFresh(this.endpoint, request, (each) => this.#readWhole(each))
+        : await this.#exchange(request);
+    return { value: value as Value, index, nextToken };
   }
 
   /** The body of a long answer, as it arrives. */
   async *stream(path: string, query?: Query, signal?: AbortSignal): AsyncGenerator<Buffer> {
-    yield* this.#bodyOf(await this.#open(path, { query, signal }), { signal });
+    const request = { ...this.#requestFor(path, { query, signal }), isStream: true };
+    yield* this.#bodyOf(await this.#open(request), request);
   }
 
   /** It is paused until its reader resumes it. */
   async webSocket(path: string, query?: Query, signal?: AbortSignal): Promise<WebSocket> {
     const { openWebSocket } = await import('./web-socket.ts');
-    const answer = await openWebSocket(this.#optionsFor(path, query), signal).catch((cause: unknown) =>
-      this.#unreachable(cause, { signal }),
+    const request = this.#requestFor(path, { query, signal });
+    // To open one starts a command, so it is tried once.
+    const answer = await openWebSocket({ ...this.endpoint.options, path: urlOf(request) }, signal).catch(
+      (cause: unknown) => this.#unreachable(cause, request),
     );
     if ('terminate' in answer) return answer;
-    throw await this.#refusal(answer, { signal }).finally(() => answer.socket.destroy());
+    const refusal = await this.#refusalIn(answer, request).finally(() => answer.socket.destroy());
+    throw await this.#explain(refusal, request);
   }
 
-  #optionsFor(path: string, query: Query | undefined): RequestOptions {
-    return { ...this.endpoint.options, path: path + queryString({ ...this.scope, ...query }) };
+  #requestFor(path: string, call: Call): Request {
+    return { ...call, path, query: { ...this.scope, ...call.query } };
   }
 
-  async #open(path: string, call: Call): Promise<IncomingMessage> {
-    const options = this.#optionsFor(path, call.query);
-    const response = await this.#sendOrStart(options, call).catch((cause: unknown) => this.#unreachable(cause, call));
-    this.#hasAnswered = true;
-    notice(decodeRehearsal(String(response.headers[REHEARSAL_HEADER] ?? '')));
-    if ((response.statusCode ?? 0) < 300) return response;
-    throw await this.#refusal(response, call);
+  /** It has the index of the first page, so that whoever waits on that misses no change made meanwhile. */
+  async #readWhole(request: Request): Promise<Reply<unknown> & Dated> {
+    const first = await this.#exchange(request);
+    if (!first.nextToken || request.query?.per_page || !Array.isArray(first.value ?? [])) return first;
+    const pages = [first.value];
+    const followed = new Set<string>();
+    for (let token: string | undefined = first.nextToken; token; ) {
+      if (followed.has(token))
+        throw new UserError(`The pages of ${request.path} at ${this.endpoint.name} go in a circle.`, { code: 'failed' });
+      followed.add(token);
+      const query: Query = { ...request.query, index: undefined, wait: undefined, next_token: token };
+      const page = await this.#exchange({ ...request, query });
+      pages.push(page.value);
+      token = page.nextToken;
+    }
+    return { ...first, value: pages.flatMap((rows) => rows ?? []), nextToken: undefined };
   }
 
-  async #refusal(response: IncomingMessage, call: Call): Promise<UserError> {
-    const status = response.statusCode ?? 0;
-    const said = (await this.#textOf(response, call)).trim();
-    return new UserError(said || `${this.endpoint.name} answered with status ${status}.`, {
-      code: CODES[status] ?? 'failed',
-      next:
-        status === 403 && !this.endpoint.isLocal
-          ? `Set NOMAD_TOKEN to a token of ${this.endpoint.name} that allows this.`
-          : undefined,
-    });
+  async #exchange(request: Request): Promise<Reply<unknown> & Dated> {
+    const response = await this.#open(request);
+    const { headers } = response;
+    return {
+      value: this.#parse((await this.#textOf(response, request)) || 'null'),
+      index: Number(headers['x-nomad-index']) || 0,
+      mayLag: headers['x-nomad-knownleader'] === 'false' || Number(headers['x-nomad-lastcontact']) > 0,
+      nextToken: Buffer.from(String(headers['x-nomad-nexttoken'] ?? ''), 'latin1').toString() || undefined,
+    };
   }
 
-  async #sendOrStart(options: RequestOptions, call: Call): Promise<IncomingMessage> {
+  async #open(request: Request): Promise<IncomingMessage> {
+    const backoff = new Backoff(this.endpoint);
+    for (;;) {
+      const response = await this.#sendOrStart(request).catch((cause: unknown) => this.#unreachable(cause, request));
+      this.#hasAnswered = true;
+      notice(decodeRehearsal(String(response.headers[REHEARSAL_HEADER] ?? '')));
+      if ((response.statusCode ?? 0) < 300) return response;
+      const refusal = await this.#refusalIn(response, request);
+      const setback = setbackIn(refusal);
+      if (!setback) throw await this.#explain(refusal, request);
+      if (NO_REGION.test(refusal.said)) await this.#assertRegionExists(request);
+      const mayRepeat = setback.didNothing || !isWrite(request);
+      if (!(mayRepeat && (await backoff.pause(setback.trouble, refusal.retryAfter, request.signal))))
+        throw setBack(this.endpoint, request, refusal, setback);
+    }
+  }
+
+  async #sendOrStart(request: Request): Promise<IncomingMessage> {
     try {
-      return await send(options, call);
+      return await send(this.endpoint, request);
     } catch (error) {
       if (!this.endpoint.start || this.#hasAnswered || !isNobodyThere(error)) throw error;
       this.#started ??= this.endpoint.start();
       await this.#started;
-      return send(options, call);
+      return send(this.endpoint, request);
     }
   }
 
-  async *#bodyOf(response: IncomingMessage, call: Call): AsyncGenerator<Buffer> {
+  async #refusalIn(response: IncomingMessage, request: Request): Promise<Refusal> {
+    const said = (await this.#textOf(response, request)).trim();
+    return { status: response.statusCode ?? 0, said, retryAfter: response.headers['retry-after'] };
+  }
+
+  async #explain(refusal: Refusal, request: Request): Promise<UserError> {
+    const isBare = /^(rpc error: )*Permission denied$/.test(refusal.said);
+    if (this.endpoint.isLocal || !(isBare || refusal.status === 403)) return refused(this.endpoint, refusal);
+    const { explainDenial, OWN_TOKEN_ROUTE, tokenAdvice } = await import('./denial.ts');
+    if (!isBare || request.path === OWN_TOKEN_ROUTE)
+      return refused(this.endpoint, refusal, tokenAdvice(this.endpoint, 'that allows this'));
+    const own = { path: OWN_TOKEN_ROUTE, query: { region: request.query?.region }, signal: request.signal };
+    return explainDenial(this.endpoint, request, async () => (await this.#exchange(own)).value as AclToken);
+  }
+
+  /** Nomad says the same of a mistyped region as of one that is cut off, and only the second is worth waiting for. */
+  async #assertRegionExists({ query, signal }: Request): Promise<void> {
+    if (!query?.region) return;
+    const { value: regions } = await this.#exchange({ path: '/v1/regions', signal }).catch(() => ({ value: null }));
+    if (!Array.isArray(regions) || regions.includes(query.region)) return;
+    throw new UserError(`No path to region "${query.region}".`, {
+      code: 'invalid',
+      why: `The regions that ${this.endpoint.name} knows of: ${regions.join(', ')}.`,
+    });
+  }
+
+  async *#bodyOf(response: IncomingMessage, request: Request): AsyncGenerator<Buffer> {
     try {
       yield* response;
     } catch (cause) {
-      this.#unreachable(cause, call);
+      this.#unreachable(cause, request);
     }
   }
 
-  async #textOf(response: IncomingMessage, call: Call): Promise<string> {
+  async #textOf(response: IncomingMessage, request: Request): Promise<string> {
     const chunks: Buffer[] = [];
-    for await (const chunk of this.#bodyOf(response, call)) chunks.push(chunk);
+    for await (const chunk of this.#bodyOf(response, request)) chunks.push(chunk);
     return Buffer.concat(chunks).toString();
   }
 
   #parse(text: string): unknown {
     try {
-      return JSON.parse(text);
+      return this.endpoint.keepsDigits ? parseExactly(text) : JSON.parse(text);
     } catch (cause) {
       throw new UserError(`${this.endpoint.name} does not answer as Nomad's API does.`, {
         code: 'failed',
@@ -173,41 +218,12 @@ export class Api {
     }
   }
 
-  #unreachable(cause: unknown, { signal }: Call): never {
-    if (cause instanceof UserError || signal?.aborted) throw cause;
-    const { name, isLocal, options } = this.endpoint;
-    throw new UserError(this.#hasAnswered ? `Lost the connection to ${name}.` : `Cannot reach ${name}.`, {
-      code: 'unavailable',
-      why: messageOf(cause) || systemCodeOf(cause),
-      next: isLocal
-        ? 'See how it is with: nomadish cluster status'
-        : 'Check NOMAD_ADDR, or unset it to use the local cluster.',
-      ...(!this.#hasAnswered && explainTls(cause, options, TLS_VARIABLES)),
-      cause,
-    });
+  #unreachable(error: unknown, request: Request): never {
+    if (error instanceof UserError || request.signal?.aborted) throw error;
+    const { cause, mayHaveArrived } = error instanceof Unanswered ? error : { cause: error, mayHaveArrived: true };
+    throw unanswered(this.endpoint, request, cause, { wasReached: this.#hasAnswered, mayHaveArrived });
   }
 }
 
 const isNobodyThere = (error: unknown): boolean =>
-  ['ENOENT', 'ENOTDIR', 'ECONNREFUSED'].includes(systemCodeOf(error) ?? '');
-
-async function send(
-  options: RequestOptions,
-  { method = 'GET', body, headers, signal }: Call,
-): Promise<IncomingMessage> {
-  const { request } = options.protocol === 'https:' ? await import('node:https') : await import('node:http');
-  return new Promise((resolve, reject) => {
-    request({ ...options, headers: { ...options.headers, ...headers }, method, signal }, resolve)
-      .on('error', reject)
-      .end(body === undefined ? undefined : JSON.stringify(body));
-  });
-}
-
-function queryString(query: Query): string {
-  const parameters = new URLSearchParams();
-  for (const [name, values] of Object.entries(query)) {
-    for (const value of [values].flat())
-      if (value !== undefined && value !== '') parameters.append(name, String(value));
-  }
-  return parameters.size > 0 ? `?${parameters}` : '';
-}
+  error instanceof Unanswered && ['ENOENT', 'ENOTDIR', 'ECONNREFUSED'].includes(systemCodeOf(error.cause) ?? '');

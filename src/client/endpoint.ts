@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { RequestOptions } from 'node:http';
 import { UserError } from '../base/errors.ts';
+import { quoteWord } from '../base/words.ts';
 import type { Home } from '../model/home.ts';
 import type { TlsChoices } from '../system/tls-client.ts';
 import { assertPrivate } from './home.ts';
@@ -12,19 +13,42 @@ export interface Endpoint {
   readonly name: string;
   /** True for the owner's socket of the local cluster. */
   readonly isLocal: boolean;
+  /** Without the name of a context. Undefined for the owner's socket. */
+  readonly address?: string;
   readonly options: RequestOptions;
+  readonly hasToken?: boolean;
+  /** The context that it comes from, unless that is the built-in one. */
+  readonly context?: string;
+  /** The folder of a local cluster that a context names, and that `cluster` commands would therefore not find. */
+  readonly otherHome?: string;
+  /** What a suggested command needs to reach it. */
+  readonly flags?: readonly string[];
+  /** Without it, a cluster that is busy or has no leader is not waited for. */
+  readonly patience?: { readonly totalMs: number; readonly announce?: (text: string) => void };
+  /** In place of `LONGEST_SILENCE_MS`. */
+  readonly longestSilenceMs?: number;
+  /** Answers are read so that `stringifyExactly` gives their long integers back. That is slower. */
+  readonly keepsDigits?: boolean;
   /** Called if nothing listens at the first request, which is then sent again. */
   readonly start?: () => Promise<void>;
 }
 
-const headersFor = (token: string | undefined): Record<string, string> =>
-  token?.trim() ? { 'X-Nomad-Token': token.trim() } : {};
+/** Such as `nomadish cluster up`, for the local cluster that an endpoint leads to. */
+export const clusterCommand = ({ otherHome }: Pick<Endpoint, 'otherHome'>, verb: string): string =>
+  `${otherHome ? `NOMADISH_HOME=${quoteWord(otherHome)} ` : ''}nomadish cluster ${verb}`;
+
+export function headersFor(token = ''): Record<string, string> {
+  if (/[^ -~]/.test(token.trim()))
+    throw new UserError('The token holds a character that no token has, such as a line break.', { code: 'invalid' });
+  return token.trim() ? { 'X-Nomad-Token': token.trim() } : {};
+}
 
 export function remoteEndpoint(address: string, token: string | undefined, tls: TlsChoices = {}): Endpoint {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   const headers = headersFor(token);
+  const remote = { isLocal: false, hasToken: Boolean(token?.trim()) };
   if (url?.protocol === 'unix:') {
-    return { name: address, isLocal: false, options: { socketPath: decodeURIComponent(url.pathname), headers } };
+    return { ...remote, name: address, address, options: { socketPath: decodeURIComponent(url.pathname), headers } };
   }
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new UserError(`"${address}" is not an address of a cluster.`, {
@@ -34,8 +58,9 @@ export function remoteEndpoint(address: string, token: string | undefined, tls: 
   }
   const { protocol, hostname, port } = url;
   return {
+    ...remote,
     name: url.origin,
-    isLocal: false,
+    address: url.origin,
     options: {
       protocol,
       hostname: hostname.replace(/^\[|]$/g, ''),
@@ -52,7 +77,7 @@ export function socketEndpoint(home: Home, token?: string): Endpoint {
   return { name: 'the local cluster', isLocal: true, options: { socketPath: home.socket, headers: headersFor(token) } };
 }
 
-export interface OnDemand {
+export interface OnDemand extends Pick<Endpoint, 'otherHome'> {
   readonly evenIfDown: boolean;
   /** With one, the owner has only that token's rights, and so can rehearse a policy. */
   readonly token?: string;
@@ -60,17 +85,17 @@ export interface OnDemand {
 }
 
 /** The local agent's socket, with the agent started on demand. */
-export function localEndpoint(home: Home, { evenIfDown, token, announce }: OnDemand): Endpoint {
+export function localEndpoint(home: Home, { evenIfDown, token, announce, ...where }: OnDemand): Endpoint {
   const start = async (): Promise<void> => {
     if (!evenIfDown && existsSync(home.downMarker)) {
       throw new UserError('The local cluster is down.', {
         code: 'unavailable',
-        next: 'Start it with: nomadish cluster up',
+        next: `Start it with: ${clusterCommand(where, 'up')}`,
       });
     }
     const { startAgent } = await import('./start-agent.ts');
     if (await startAgent(home))
-      announce(`Started the local cluster in ${home.folder}. Stop it with: nomadish cluster down`);
+      announce(`Started the local cluster in ${home.folder}. Stop it with: ${clusterCommand(where, 'down')}`);
   };
-  return { ...socketEndpoint(home, token), start };
+  return { ...socketEndpoint(home, token), ...where, start };
 }

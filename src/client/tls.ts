@@ -8,6 +8,13 @@ export const TLS_VARIABLES: TlsWords = {
   serverName: 'NOMAD_TLS_SERVER_NAME',
 };
 
+/** For a context, which takes nothing from the environment. */
+export const TLS_FLAGS: TlsWords = {
+  caFile: "the context's -ca-cert",
+  keyPair: "the context's -client-cert and -client-key",
+  serverName: "the context's -tls-server-name",
+};
+
 export function checkedTlsOptions(choices: TlsChoices): RequestOptions {
   const { certificateFile, keyFile } = choices;
   if (Boolean(certificateFile) !== Boolean(keyFile)) {

@@ -1,0 +1,29 @@
+import { Args } from '@oclif/core';
+import { ContextCommand } from '../../cli/context-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
+import { contextNamed, readContexts } from '../../client/context-file.ts';
+import { chooseTarget, defaultTarget } from '../../client/target.ts';
+import { type ShownContext, shownContext } from '../../model/context.ts';
+import { formatContext } from '../../render/contexts.ts';
+
+export default class ContextShow extends ContextCommand<typeof ContextShow> {
+  static override summary = 'Show where commands go now, or the settings of a context';
+  static override description = 'Without a name, it takes the environment into account. It never prints a token.';
+  static override examples = ['<%= config.bin %> context show', "<%= config.bin %> context show -t '{{.name}}'"];
+  static override args = { context: Args.string({ description: "A context's name" }) };
+  static override flags = outputFlags;
+
+  async run(): Promise<void> {
+    const name = this.input.args.context;
+    this.show(name === undefined ? inUse() : stored(name), formatContext);
+  }
+}
+
+const stored = (name: string): ShownContext =>
+  shownContext(name, contextNamed(readContexts(), name), defaultTarget()?.context);
+
+/** It has no name if NOMAD_ADDR chooses the cluster. */
+function inUse(): ShownContext {
+  const { context = '', ...settings } = chooseTarget({});
+  return shownContext(context, settings, context);
+}
