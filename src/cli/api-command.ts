@@ -1,27 +1,34 @@
 import { type Command, Flags } from '@oclif/core';
 import { Api } from '../client/api.ts';
-import { localEndpoint, remoteEndpoint } from '../client/endpoint.ts';
-import { currentHome } from '../client/home.ts';
+import type { Endpoint } from '../client/endpoint.ts';
 import { assertNotLeavingRehearsal } from '../client/rehearsal.ts';
+import { LONGEST_WAIT_MS } from '../client/setbacks.ts';
+import { chooseTarget, TARGET_VARIABLES, type Target, targetEndpoint } from '../client/target.ts';
 import { type Suggest, suggestWith } from '../render/shell.ts';
 import { BaseCommand } from './base-command.ts';
-import { targetFlags } from './target-flags.ts';
-import { type TlsFlags, tlsChoices, tlsFlags } from './tls-flags.ts';
+import { isTargetFlag, targetFlags, typedTarget } from './target-flags.ts';
+import { tlsFlags } from './tls-flags.ts';
 
 const general = { helpGroup: 'GENERAL' };
 
-/** A command that talks to a cluster: the one at NOMAD_ADDR, or else the local one, which it starts if need be. */
+/** A command that talks to a cluster: that of NOMAD_ADDR or a context, or else the local one, which it starts if need be. */
 export abstract class ApiCommand<Self extends typeof Command> extends BaseCommand<Self> {
   static override baseFlags = {
     ...BaseCommand.baseFlags,
+    context: Flags.string({
+      ...general,
+      env: 'NOMADISH_CONTEXT',
+      helpValue: 'NAME',
+      summary: 'The cluster to talk to, by the name of its context',
+    }),
     address: Flags.string({
       ...general,
-      env: 'NOMAD_ADDR',
-      summary: 'The cluster to talk to (default: the local one)',
+      env: TARGET_VARIABLES.address,
+      summary: 'The cluster to talk to (default: that of the current context)',
     }),
-    token: Flags.string({ ...general, env: 'NOMAD_TOKEN', summary: 'The ACL token to act as' }),
-    namespace: Flags.string({ ...general, env: 'NOMAD_NAMESPACE', summary: 'The namespace, or * for all' }),
-    region: Flags.string({ ...general, env: 'NOMAD_REGION', summary: 'The region' }),
+    token: Flags.string({ ...general, env: TARGET_VARIABLES.token, summary: 'The ACL token to act as' }),
+    namespace: Flags.string({ ...general, env: TARGET_VARIABLES.namespace, summary: 'The namespace, or * for all' }),
+    region: Flags.string({ ...general, env: TARGET_VARIABLES.region, summary: 'The region' }),
     ...tlsFlags,
   };
 
@@ -31,31 +38,54 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
   protected readonly mayLeaveRehearsal: boolean = false;
   #api: Api | undefined;
 
+  /** How long a request waits for a cluster that is busy or has no leader. */
+  protected get patience(): Endpoint['patience'] {
+    return { totalMs: LONGEST_WAIT_MS, announce: (text) => this.note(text) };
+  }
+
   protected override get worksOnHome(): boolean {
-    return !(this.input.flags as { readonly address?: string }).address;
+    return !(this.target.address || this.target.home);
+  }
+
+  /** From here on the flags say where the command goes, whether they, the environment or a context chose that. */
+  protected override async init(): Promise<void> {
+    await super.init();
+    // A command may give one of the names a meaning of its own, which is then only ever typed.
+    const isShared = (name: string): boolean => !(name in (this.ctor.flags ?? {}));
+    const others = Object.entries(this.input.flags).filter(([name]) => !(isTargetFlag(name) && isShared(name)));
+    const chosen = Object.entries(chooseTarget(typedTarget(this.target, this.argv))).filter(([name]) => isShared(name));
+    this.input = { ...this.input, flags: Object.fromEntries([...others, ...chosen]) as typeof this.input.flags };
+  }
+
+  protected get target(): Target {
+    return this.input.flags as Target;
   }
 
   /** Connects, and starts anything, only at the first request. */
   protected get api(): Api {
-    const { address, token, namespace, region } = this.input.flags as Partial<Record<string, string>>;
-    if (address && !this.#api && !this.mayLeaveRehearsal) assertNotLeavingRehearsal(address);
-    this.#api ??= new Api(
-      address
-        ? remoteEndpoint(address, token, tlsChoices(this.input.flags as TlsFlags))
-        : localEndpoint(currentHome(), { evenIfDown: this.wakesCluster, token, announce: (text) => this.note(text) }),
-      { namespace, region },
-    );
+    this.#api ??= this.#connect();
     return this.#api;
+  }
+
+  #connect(): Api {
+    const { namespace, region, ...cluster } = this.target;
+    if (cluster.address && !this.mayLeaveRehearsal) assertNotLeavingRehearsal(cluster.address);
+    const endpoint = {
+      ...targetEndpoint(cluster, { evenIfDown: this.wakesCluster, announce: (text) => this.note(text) }),
+      flags: targetFlags(cluster),
+      patience: this.patience,
+      keepsDigits: this.wantsData,
+    };
+    return new Api(endpoint, { namespace, region });
   }
 
   /** Writes a command for the person to run next, aimed where this one was. It never shows the token. */
   protected get suggest(): Suggest {
-    return suggestWith(targetFlags(this.input.flags as Partial<Record<string, string>>));
+    return suggestWith(targetFlags(this.target));
   }
 
   /** As `suggest`, aimed at the namespace of a record that was found with `*`, or that a file named. */
   protected suggestFor({ Namespace }: { readonly Namespace: string | null }): Suggest {
-    const flags = this.input.flags as Partial<Record<string, string>>;
-    return suggestWith(targetFlags({ ...flags, namespace: Namespace || flags.namespace }));
+    return suggestWith(targetFlags({ ...this.target, namespace: Namespace || this.target.namespace }));
   }
 }

@@ -2,6 +2,7 @@ import { Command, Flags, type Interfaces, Parser } from '@oclif/core';
 import chalk from 'chalk';
 import { mapValues } from '../base/collections.ts';
 import { spelledOut } from '../base/words.ts';
+import { stringifyExactly } from '../client/exact-json.ts';
 import { chosenRehearsal, notice, whenRehearsalIsNoticed } from '../client/rehearsal.ts';
 import { formatRehearsalNotice } from '../render/rehearsal.ts';
 import { forTerminal } from '../render/terminal.ts';
@@ -96,7 +97,7 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
   }
 
   protected printJson(value: unknown): void {
-    this.print(JSON.stringify(value, null, 4));
+    this.print(stringifyExactly(value, 4));
   }
 
   /** Whether one of `outputFlags` was given. */

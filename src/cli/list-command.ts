@@ -38,7 +38,7 @@ export abstract class ListCommand<Self extends typeof Command> extends ApiComman
 
   #continuedFrom(token: string): string {
     const kept = this.argv
-      .filter((word) => !/^--(page-token|token|address|namespace|region)=/.test(word))
+      .filter((word) => !/^--(page-token|token|context|address|namespace|region)=/.test(word))
       .flatMap((word) => /^-(-[^=]+)(?:=(.*))?$/s.exec(word)?.slice(1) ?? [word])
       .filter((word) => word !== undefined);
     return this.suggest(this.commandName, ['-page-token', token, ...kept]);

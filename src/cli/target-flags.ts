@@ -2,7 +2,9 @@ import { chooseTarget, defaultTarget, TARGET_VARIABLES, type Target } from '../c
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { flagsIn } from './go-flags.ts';
 
-export const TARGET_FLAGS = ['context', ...Object.keys(TARGET_VARIABLES), 'tls-skip-verify'] as (keyof Target)[];
+const TARGET_FLAGS = ['context', ...Object.keys(TARGET_VARIABLES), 'tls-skip-verify'] as (keyof Target)[];
+
+export const isTargetFlag = (name: string): boolean => TARGET_FLAGS.some((each) => each === name);
 
 /** Those of the parsed flags that `argv` has. The parser has filled others from the environment. */
 export const typedTarget = (flags: Target, argv: readonly string[]): Target =>

@@ -117,7 +117,9 @@ export class Api {
     const followed = new Set<string>();
     for (let token: string | undefined = first.nextToken; token; ) {
       if (followed.has(token))
-        throw new UserError(`The pages of ${request.path} at ${this.endpoint.name} go in a circle.`, { code: 'failed' });
+        throw new UserError(`The pages of ${request.path} at ${this.endpoint.name} go in a circle.`, {
+          code: 'failed',
+        });
       followed.add(token);
       const query: Query = { ...request.query, index: undefined, wait: undefined, next_token: token };
       const page = await this.#exchange({ ...request, query });

@@ -7,6 +7,7 @@ import type { Home } from '../model/home.ts';
 import { type AgentStatus, type Dormancy, LOCAL_ROUTES } from '../model/local-cluster.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { Api, Query } from './api.ts';
+import { connectionAdvice } from './api-failures.ts';
 import { assertPrivate, unusableHome } from './home.ts';
 import { dormancyOf, socketApi } from './local-cluster.ts';
 import { isListening } from './start-agent.ts';
@@ -67,13 +68,13 @@ function driversUnseenBy(nodes: readonly NodeStub[], { drivers }: MachineSurvey)
 }
 
 /** `connect` may throw, as it does for a mistyped address. */
-export const checkAddress = (connect: () => Api): Promise<Finding> =>
-  finding('NOMAD_ADDR', async () => {
+export const checkAddress = (label: 'NOMAD_ADDR' | 'context', connect: () => Api): Promise<Finding> =>
+  finding(label, async () => {
     const api = connect();
     const { name } = api.endpoint;
     // Unlike the leader's address, this needs a token where there are ACLs.
-    await promptly(api, '/v1/jobs', 'Check NOMAD_ADDR, or unset it to use the local cluster.', { per_page: 1 });
-    return fine('NOMAD_ADDR', `${name} answers. Commands go there, and not to the local cluster`);
+    await promptly(api, '/v1/jobs', connectionAdvice(api.endpoint), { per_page: 1 });
+    return fine(label, `${name} answers. Commands go there, and not to the local cluster`);
   });
 
 async function promptly<Value>(api: Api, path: string, next: string, query?: Query): Promise<Value> {

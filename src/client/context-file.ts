@@ -51,7 +51,9 @@ export async function changeContexts(change: (contexts: Contexts) => Contexts): 
     const draft = await createAlone(draftPath);
     try {
       const { current, named } = change(readContexts());
-      await draft.writeFile(`${JSON.stringify({ format: FORMAT, current, contexts: Object.fromEntries(named) }, null, 2)}\n`);
+      await draft.writeFile(
+        `${JSON.stringify({ format: FORMAT, current, contexts: Object.fromEntries(named) }, null, 2)}\n`,
+      );
       await draft.sync();
       await rename(draftPath, path);
     } catch (error) {
@@ -62,7 +64,11 @@ export async function changeContexts(change: (contexts: Contexts) => Contexts): 
     }
   } catch (cause) {
     if (cause instanceof UserError || !systemCodeOf(cause)) throw cause;
-    throw new UserError(`Cannot write the contexts to ${path}.`, { code: 'failed', why: messageWithoutPath(cause), cause });
+    throw new UserError(`Cannot write the contexts to ${path}.`, {
+      code: 'failed',
+      why: messageWithoutPath(cause),
+      cause,
+    });
   }
 }
 

@@ -19,7 +19,10 @@ export async function saveContext(name: string, given: Context, { isUpdate }: { 
     throw invalid(`"${name}" cannot name a context.`, 'Use up to 64 letters, digits, dots, dashes and underscores.');
   await changeContexts((contexts) => {
     if (!isUpdate && contexts.named.has(name))
-      throw new UserError(`There is a context "${name}" already.`, { code: 'conflict', next: 'To change it, add -update.' });
+      throw new UserError(`There is a context "${name}" already.`, {
+        code: 'conflict',
+        next: 'To change it, add -update.',
+      });
     const before = isUpdate ? contextNamed(contexts, name) : {};
     const context = tidied({ ...before, ...given });
     assertUsable(context);
@@ -45,7 +48,10 @@ export async function removeContext(name: string): Promise<void> {
   await changeContexts((contexts) => {
     contextNamed(contexts, name);
     if (contexts.current === name)
-      throw invalid(`"${name}" is the current context.`, `First choose another, as with: nomadish context use ${LOCAL_CONTEXT}`);
+      throw invalid(
+        `"${name}" is the current context.`,
+        `First choose another, as with: nomadish context use ${LOCAL_CONTEXT}`,
+      );
     return { ...contexts, named: new Map([...contexts.named].filter(([each]) => each !== name)) };
   });
 }
@@ -71,11 +77,17 @@ const tidied = (context: Context): Context =>
 function assertUsable(context: Context): void {
   const { address, home, token } = context;
   if (Boolean(address) === Boolean(home))
-    throw invalid('A context leads to one cluster.', 'Give either -address, or -home for the folder of a local cluster.');
+    throw invalid(
+      'A context leads to one cluster.',
+      'Give either -address, or -home for the folder of a local cluster.',
+    );
   headersFor(token);
   if (address && URL.canParse(address) && new URL(address).username + new URL(address).password)
     throw invalid('An address cannot hold a user or a password.', 'Give a token with -token.');
   if (address) targetEndpoint(context);
   if (home && !existsSync(currentHome(home).privateFolder))
-    throw invalid(`There is no local cluster in ${home}.`, `Make one with: NOMADISH_HOME=${quoteWord(home)} nomadish cluster up`);
+    throw invalid(
+      `There is no local cluster in ${home}.`,
+      `Make one with: NOMADISH_HOME=${quoteWord(home)} nomadish cluster up`,
+    );
 }

@@ -15,11 +15,13 @@ export async function asOwner(api: Api): Promise<Api> {
   if (api.endpoint.isLocal) return api;
   const home = currentHome();
   const local = await agentStatus(home);
-  if (local?.Address === api.endpoint.name.replace('//localhost:', '//127.0.0.1:'))
+  if (local && local.Address === api.endpoint.address?.replace('//localhost:', '//127.0.0.1:'))
     return new Api(socketEndpoint(home));
   throw new UserError(`This works on the local cluster only, and ${api.endpoint.name} is another.`, {
     code: 'unsupported',
-    next: 'Unset NOMAD_ADDR to use the local cluster.',
+    next: api.endpoint.context
+      ? 'Add -context local to use the local cluster.'
+      : 'Unset NOMAD_ADDR to use the local cluster.',
   });
 }
 

@@ -29,7 +29,8 @@ const NO_SERVER = /^(rpc error: )*no servers$/;
 export const NO_REGION = /^(rpc error: )*No path to region$/;
 const LEADER_LOST =
   /(^|: )(leadership lost while committing log|leadership transfer in progress|node is not the leader|raft is already shutdown|timed out enqueuing operation)$/;
-const SERVER_LOST = /^rpc error: .*(EOF|connection re(fused|set)|broken pipe|i\/o (timeout|deadline)|(session shutdown|stream closed)$)/;
+const SERVER_LOST =
+  /^rpc error: .*(EOF|connection re(fused|set)|broken pipe|i\/o (timeout|deadline)|(session shutdown|stream closed)$)/;
 const FROM_A_PROXY = /^$|^\s*<|^upstream connect error|^no (healthy upstream|available server)|^Service Unavailable/i;
 
 export function setbackIn({ status, said }: Refusal): Setback | undefined {
@@ -66,7 +67,8 @@ export class Backoff {
     // The jitter keeps requests that were refused together from coming back together.
     const pauseMs = Math.max(askedForMs(retryAfter), this.#pauseMs * (0.5 + Math.random() / 2));
     if (performance.now() + pauseMs > this.#deadlineMs) return false;
-    if (!told.has(patience)) patience.announce?.(`Waiting up to ${patience.totalMs / 1000} s, since ${name} ${trouble}.`);
+    if (!told.has(patience))
+      patience.announce?.(`Waiting up to ${patience.totalMs / 1000} s, since ${name} ${trouble}.`);
     told.add(patience);
     this.#pauseMs = Math.min(this.#pauseMs * 2, LONGEST_PAUSE_MS);
     await sleep(pauseMs, undefined, { signal });

@@ -24,7 +24,9 @@ export const TARGET_VARIABLES = {
 
 export function settingsInEnvironment(): Context {
   const { env } = process;
-  const set = Object.entries(TARGET_VARIABLES).flatMap(([name, variable]) => (env[variable] ? [[name, env[variable]]] : []));
+  const set = Object.entries(TARGET_VARIABLES).flatMap(([name, variable]) =>
+    env[variable] ? [[name, env[variable]]] : [],
+  );
   return { ...Object.fromEntries(set), ...(parseBool(env.NOMAD_SKIP_VERIFY ?? '') && { 'tls-skip-verify': true }) };
 }
 

@@ -58,7 +58,9 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
         if (outgoing.reusedSocket) isConnected = true;
         else socket.once(isTls ? 'secureConnect' : 'connect', () => (isConnected = true));
       })
-      .on('timeout', () => (response ?? outgoing).destroy(new Silence(`It was silent for ${longestSilenceMs / 1000} s.`)))
+      .on('timeout', () =>
+        (response ?? outgoing).destroy(new Silence(`It was silent for ${longestSilenceMs / 1000} s.`)),
+      )
       .on('response', (incoming) => {
         response = incoming;
         resolve(incoming);

@@ -20,12 +20,21 @@ export default class Doctor extends ApiCommand<typeof Doctor> {
   static override examples = ['<%= config.bin %> doctor', '<%= config.bin %> doctor -json'];
   static override flags = { json: Flags.boolean({ summary: 'Print JSON' }) };
 
+  /** What is wrong now is the finding. */
+  protected override get patience(): undefined {
+    return undefined;
+  }
+
   async run(): Promise<void> {
-    const { json, address } = this.input.flags;
-    const home = currentHome();
+    const { json, address, context } = this.input.flags;
+    const home = currentHome(this.target.home);
     const { config = defaultConfig(), findings: ofConfig } = await checkConfig(home.configFile);
     const survey = await surveyMachine(config, nearestExisting(home.folder));
-    const ofCluster = [checkHome(home), checkAgent(home, survey), ...(address ? [checkAddress(() => this.api)] : [])];
+    const ofCluster = [
+      checkHome(home),
+      checkAgent(home, survey),
+      ...(address ? [checkAddress(context ? 'context' : 'NOMAD_ADDR', () => this.api)] : []),
+    ];
     const checkup: Checkup = {
       Drivers: driverFindings(survey),
       Machine: machineFindings(survey, inOwnScope().length > 0),

@@ -38,7 +38,11 @@ export type ShownContext = Omit<Context, 'token'> & {
 
 export const isContextName = (name: string): boolean => /^[a-zA-Z0-9][\w.-]{0,63}$/.test(name);
 
-export const shownContext = (name: string, { token, ...settings }: Context, inUse: string | undefined): ShownContext => ({
+export const shownContext = (
+  name: string,
+  { token, ...settings }: Context,
+  inUse: string | undefined,
+): ShownContext => ({
   name,
   ...settings,
   'has-token': Boolean(token),

@@ -17,7 +17,9 @@ export const cleanEnvironment = (): Record<string, string> => ({
     Object.entries(process.env).filter(([name]) => !/^(NOMAD|FORCE_COLOR|NODE_EXTRA_CA)/.test(name)),
   ),
   NO_COLOR: '1',
+  // Contexts are kept in the home too. The second is for a test that unsets it.
   NOMADISH_HOME: '/dev/null/no-home-was-set',
+  XDG_CONFIG_HOME: '/dev/null/no-contexts',
   DOCKER_HOST: 'unix:///dev/null/no-engine',
   CONTAINER_HOST: 'unix:///dev/null/no-podman',
   DOCKER_CONFIG: '/dev/null/no-logins',

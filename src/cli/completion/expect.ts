@@ -15,14 +15,14 @@ export interface Expected {
   /** What stays before each choice, such as `-namespace=`. */
   readonly lead?: string;
   readonly choices?: readonly Choice[];
-  readonly names?: readonly NameKind[];
+  readonly names?: readonly (NameKind | 'context')[];
   readonly files?: boolean;
   /** The arguments and the values of flags so far, by their names. */
   readonly given?: Readonly<Record<string, string>>;
 }
 
 const FILES: Expected = { files: true };
-const names = (...kinds: NameKind[]): Expected => ({ names: kinds });
+const names = (...kinds: NonNullable<Expected['names']>): Expected => ({ names: kinds });
 
 /** By the name of an argument or a flag. One with a command or a topic before it comes first. */
 const INPUTS: Readonly<Record<string, Expected>> = {
@@ -35,6 +35,7 @@ const INPUTS: Readonly<Record<string, Expected>> = {
   'client-cert': FILES,
   'client-key': FILES,
   config: FILES,
+  context: names('context'),
   'data-dir': FILES,
   deployment: names('job', 'deployment'),
   evaluation: names('evaluation'),
@@ -57,6 +58,7 @@ const INPUTS: Readonly<Record<string, Expected>> = {
   volume: names('volume'),
   'volume-name': names('volume'),
   workload: names('job', 'allocation'),
+  'context home': FILES,
   'fmt path': FILES,
   'namespace input': FILES,
   'namespace name': names('namespace'),

@@ -1,10 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { parseBool } from '../../base/words.ts';
 import { Api } from '../../client/api.ts';
-import { remoteEndpoint, socketEndpoint } from '../../client/endpoint.ts';
-import { currentHome } from '../../client/home.ts';
+import { readContexts } from '../../client/context-file.ts';
 import { type Choice, namesOf } from '../../client/names.ts';
-import { ApiCommand } from '../api-command.ts';
-import { type TlsFlags, tlsChoices } from '../tls-flags.ts';
+import { chooseTarget, targetEndpoint } from '../../client/target.ts';
+import { LOCAL_CONTEXT } from '../../model/context.ts';
+import { isTargetFlag } from '../target-flags.ts';
 import type { Expected } from './expect.ts';
 
 /** A shell is frozen while it waits. */
@@ -14,18 +15,21 @@ const PATIENCE_MS = 1500;
 export async function liveNames({ names = [], given = {} }: Expected, begun: string): Promise<Choice[]> {
   const owner = given.alloc || given.allocation || given.workload || given.job;
   const patience = delay(PATIENCE_MS, [], { ref: false });
-  const asked = names.map(async (kind) => namesOf(apiFor(given), kind, { begun, owner }));
+  const asked = names.map(async (kind) =>
+    kind === 'context' ? contextNames() : namesOf(apiFor(given), kind, { begun, owner }),
+  );
   return (await Promise.all(asked.map((answer) => Promise.race([answer.catch(() => []), patience])))).flat();
 }
 
+const contextNames = (): Choice[] => [
+  { value: LOCAL_CONTEXT, about: 'the local cluster' },
+  ...[...readContexts().named].map(([value, { address, home }]) => ({ value, about: address ?? home })),
+];
+
 function apiFor(given: Readonly<Record<string, string>>): Api {
-  const flags: Record<string, string | boolean | undefined> = { 'tls-skip-verify': given['tls-skip-verify'] === '' };
-  for (const [name, flag] of Object.entries(ApiCommand.baseFlags)) {
-    if (flag.env) flags[name] = given[name] ?? process.env[flag.env];
-  }
-  const { address, token, namespace, region } = flags as Partial<Record<string, string>>;
-  const endpoint = address
-    ? remoteEndpoint(address, token, tlsChoices(flags as TlsFlags))
-    : socketEndpoint(currentHome(), token);
-  return new Api(endpoint, { namespace, region });
+  const typed = Object.entries(given)
+    .filter(([name]) => isTargetFlag(name))
+    .map(([name, value]) => [name, name === 'tls-skip-verify' ? (parseBool(value) ?? true) : value]);
+  const { namespace, region, ...cluster } = chooseTarget(Object.fromEntries(typed));
+  return new Api(targetEndpoint(cluster), { namespace, region });
 }

@@ -21,7 +21,9 @@ export default class ContextAdd extends ContextCommand<typeof ContextAdd> {
   static override flags = {
     address: Flags.string({ summary: "The cluster's address", exclusive: ['home'] }),
     home: Flags.string({ summary: 'The folder of a local cluster, such as a rehearsal', helpValue: 'FOLDER' }),
-    token: Flags.string({ summary: "The ACL token. With -, it is read from standard input, and stays out of the shell's history" }),
+    token: Flags.string({
+      summary: "The ACL token. With -, it is read from standard input, and stays out of the shell's history",
+    }),
     namespace: Flags.string({ summary: 'The namespace, or * for all' }),
     region: Flags.string({ summary: 'The region' }),
     'from-env': Flags.boolean({
@@ -30,6 +32,7 @@ export default class ContextAdd extends ContextCommand<typeof ContextAdd> {
     }),
     update: Flags.boolean({ summary: 'Change the given settings of a context that exists. An empty one is removed' }),
     ...(mapValues(tlsFlags, (flag) => ({ ...flag, env: undefined })) as typeof tlsFlags),
+    'tls-skip-verify': Flags.boolean({ helpGroup: 'TLS', allowNo: true, summary: 'Trust any certificate' }),
   };
 
   async run(): Promise<void> {
