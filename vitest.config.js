@@ -16,6 +16,9 @@ const LONG = [
   'test/end-to-end/dashboard-actions.test.ts',
 ];
 
+/** These need HashiCorp's Nomad, and run in `npm run test:interop`. */
+const INTEROP = ['test/interop/**/*.test.{ts,tsx}'];
+
 export default defineConfig({
   test: {
     // Tests wait on conditions, so these only bound a failure on a busy machine.
@@ -27,10 +30,19 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'main', include: ['test/**/*.test.{ts,tsx}'], exclude: [...MOCKING, ...LONG], isolate: false },
+        test: {
+          name: 'main',
+          include: ['test/**/*.test.{ts,tsx}'],
+          exclude: [...MOCKING, ...LONG, ...INTEROP],
+          isolate: false,
+        },
       },
       { extends: true, test: { name: 'mocking', include: MOCKING } },
       { extends: true, test: { name: 'long', include: LONG, isolate: false } },
+      {
+        extends: true,
+        test: { name: 'interop', include: INTEROP, globalSetup: 'test/interop/support/global-setup.ts' },
+      },
     ],
   },
 });
