@@ -24,7 +24,7 @@ export interface Frame {
 }
 
 /** What a dialog's border and padding take. */
-export const DIALOG_EDGE: Room = { columns: 4, rows: 2 };
+const DIALOG_EDGE: Room = { columns: 4, rows: 2 };
 const SMALLEST: Room = { columns: 40, rows: 10 };
 /** With fewer rows, the header is a single line. */
 const ROWS_FOR_HEADER = 16;

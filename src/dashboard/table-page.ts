@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import chalk from 'chalk';
 import { compare } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
@@ -53,6 +54,7 @@ const DETAIL_ROWS = 2;
 /** With fewer rows than this, the table needs them all. */
 const ROOM_FOR_DETAIL = 10;
 const ROWS_TRIED = 200;
+const ROWS_IN_A_TURN = 500;
 const MARKER = '› ';
 const NO_MARKER = '  ';
 const FAILURE_MARKER = '! ';
@@ -142,12 +144,7 @@ export class TablePage<Row extends object> implements Page {
   /** Throws a `UserError` for a wrong expression, and then leaves the rows as they were. */
   filter(text: string): void {
     const { recordOf = (row) => row, rows } = this.#spec;
-    const [columns, now] = [this.#columns, this.#session.clock.now()];
-    const wordsIn = (row: Row): string => {
-      if (!this.#words.has(row)) this.#words.set(row, wordsOf(columns, row, now));
-      return this.#words.get(row) ?? '';
-    };
-    const keeps = rowFilter(text, { recordOf, wordsOf: wordsIn });
+    const keeps = rowFilter(text, { recordOf, wordsOf: this.#wordReader() });
     complainUnlessUsable(rows(), keeps);
     this.#filter = text.trim() ? { text, keeps: leniently(keeps) } : undefined;
     if (this.#filter) this.#cursor.reset();
@@ -197,8 +194,26 @@ export class TablePage<Row extends object> implements Page {
 
   async #askForFilter(): Promise<void> {
     const initial = this.#filter?.text;
+    this.#session.attempt(() => this.#readAhead());
     const text = await this.#session.ask({ label: '/', initial, onChange: (typed) => this.filter(typed) });
     if (text === undefined) this.filter('');
+  }
+
+  #wordReader(): (row: Row) => string {
+    const [columns, now] = [this.#columns, this.#session.clock.now()];
+    return (row) => {
+      if (!this.#words.has(row)) this.#words.set(row, wordsOf(columns, row, now));
+      return this.#words.get(row) ?? '';
+    };
+  }
+
+  /** Uses the moment before the first letter of a filter, which would otherwise wait for every row to be written out. */
+  async #readAhead(): Promise<void> {
+    const read = this.#wordReader();
+    for (const [at, row] of this.#spec.rows().entries()) {
+      if (at % ROWS_IN_A_TURN === 0) await nextTurn();
+      read(row);
+    }
   }
 
   #emptyLines(): readonly string[] {
