@@ -1,5 +1,4 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
-import createRouter, { type HTTPMethod } from 'find-my-way';
 import { UserError } from '../base/errors.ts';
 import { encodeRehearsal, REHEARSAL_HEADER } from '../model/rehearsal.ts';
 import { rehearsalOf } from '../server/rehearsal.ts';
@@ -8,31 +7,23 @@ import { regionsOf, whichRegions } from '../server/supplies.ts';
 import { asksForWebSocket, Channel } from './channel.ts';
 import type { Gate } from './gate.ts';
 import { admit } from './guard.ts';
-import { refuseOtherWaysIn } from './other-ways-in.ts';
 import { ApiRequest } from './request.ts';
 import { asUserError, sendError, sendReply } from './response.ts';
 import type { Reply, Route } from './route.ts';
+import { routerOf } from './router.ts';
 
-const LONGEST_ID = 4096;
 const GONE = new Error('The caller has gone.');
 
 /** Serves the routes. Each listener has a gate of its own. */
 export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gate) => RequestListener {
   const rehearsal = rehearsalOf(server.state);
-  const router = createRouter({ maxParamLength: LONGEST_ID });
-  for (const route of routes)
-    router.on(route.method === 'PUT' ? ['PUT', 'POST'] : route.method, route.path, () => {}, route);
+  const match = routerOf(routes);
 
   const answer = async (incoming: IncomingMessage, gate: Gate, over: AbortController): Promise<Reply> => {
     const [path = ''] = (incoming.url ?? '').split('?');
-    if (!isDecodable(path)) throw new UserError(`${path} is not a valid path`, { code: 'invalid' });
-    refuseOtherWaysIn(path);
-    const match = router.find(incoming.method as HTTPMethod, path);
-    const route: Route | undefined = match?.store;
-    if (!match || !route)
-      throw new UserError(`${incoming.method} ${path} is not supported by nomadish`, { code: 'unsupported' });
+    const { route, params } = match(incoming.method ?? '', path);
     const request = new ApiRequest(incoming, {
-      params: match.params,
+      params,
       signal: over.signal,
       isOnSocket: gate.isOwnersSocket ?? false,
       identify: (secret) => gate.identify(server, secret),
@@ -84,15 +75,6 @@ const loggable = ({ url = '' }: IncomingMessage): string => url.replace(/(?<=^\/
 
 const sendsTokenAsFrame = (incoming: IncomingMessage): boolean =>
   asksForWebSocket(incoming) && /[?&]ws_handshake=(?:true|1)(?:&|$)/i.test(incoming.url ?? '');
-
-function isDecodable(path: string): boolean {
-  try {
-    decodeURIComponent(path);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 function assertRegion(request: ApiRequest, server: Server): void {
   const region = request.text('region') ?? 'global';

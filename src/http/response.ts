@@ -2,6 +2,7 @@ import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { type ErrorCode, messageOf, UserError } from '../base/errors.ts';
 import type { JsonReply, StreamReply } from './route.ts';
+import { WrongMethod } from './router.ts';
 
 const HEARTBEAT_MS = 10_000;
 
@@ -29,8 +30,10 @@ export function sendError(response: ServerResponse, error: unknown, index: numbe
   // Part of a stream is out, and cutting it is the only way left to say that it is not whole.
   if (response.headersSent) return void response.destroy();
   const { code, fullText } = asUserError(error);
-  send(response, STATUS[code], fullText, {
+  const isWrongMethod = error instanceof WrongMethod;
+  send(response, isWrongMethod ? 405 : STATUS[code], fullText, {
     'Content-Type': 'text/plain; charset=utf-8',
+    ...(isWrongMethod && { Allow: error.allowed.join(', ') }),
     ...(code === 'not-found' && indexHeaders(index)),
   });
 }

@@ -36,7 +36,9 @@ export interface Route {
   readonly handle: (request: ApiRequest, server: Server) => Reply | Promise<Reply>;
 }
 
-export const route = (signature: `${Route['method']} /${string}`, need: Need, handle: Route['handle']): Route => {
+export type Signature = `${Route['method']} /${string}`;
+
+export const route = (signature: Signature, need: Need, handle: Route['handle']): Route => {
   const [method, path = ''] = signature.split(' ');
   return { method: method as Route['method'], path, need, handle };
 };

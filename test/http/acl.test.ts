@@ -148,7 +148,9 @@ describe('reading', () => {
     for (const list of ['policies', 'policy/self'])
       expect(names(await ok(`GET acl/${list}`, undefined, SecretID))).toEqual(['by-role', 'direct']);
     expect(await ok('GET acl/roles', undefined, SecretID)).toEqual([own]);
-    for (const { method, path } of aclRoutes.filter((route) => route.method !== 'GET')) {
+    for (const { method, path } of aclRoutes.filter(
+      (route) => !route.path.endsWith('bootstrap') && route.method !== 'GET',
+    )) {
       const signature = `${method} ${path.replace('/v1/', '').replace(':id', AccessorID)}`;
       expect((await call(signature, { AccessorID, Type: 'management' }, SecretID)).status, signature).toBe(403);
     }

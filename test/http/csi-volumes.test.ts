@@ -280,5 +280,5 @@ test('a token needs the right to write in each namespace of the body, and to rea
   const lister = await holder('namespace "default" { capabilities = ["csi-list-volume"] }');
   expect((await lister.call('GET event/stream?topic=CSIVolume')).status).toBe(403);
   expect((await lister.call('GET volumes?filter=Context.at=="db"')).text).not.toContain('vol-db');
-  expect(await owner.call('GET volumes/snapshot')).toEqual(refusal(501, /snapshots is not supported/));
+  expect(await owner.call('GET volumes/snapshot')).toEqual(refusal(501, /snapshots are not supported/));
 });

@@ -13,6 +13,7 @@ const PUBLIC = [
   'GET /v1/regions',
   'GET /v1/status/leader',
   'GET /v1/status/peers',
+  'PUT /v1/acl/bootstrap',
 ];
 
 /** Each shows only what the token may see. */
@@ -28,14 +29,14 @@ const FILTERED = [
 
 const FOR_ANY_TOKEN = ['GET /v1/acl/policy/self', 'GET /v1/acl/token/self', 'GET /v1/event/stream'];
 
-/** The routes that do not refuse this client. 501 is the answer of those that only say what we do not support. */
+/** The routes that do not refuse this client. */
 async function answering(client, among = routes) {
   const answered = [];
   for (const { method, path } of among) {
     const body = method === 'PUT' ? { Context: 'all' } : undefined;
     const response = await client.open(`${method} ${path.replace(/:id|\*/, 'x')}`, body);
     await response.body?.cancel();
-    if (![403, 501].includes(response.status)) answered.push(`${method} ${path}`);
+    if (response.status !== 403) answered.push(`${method} ${path}`);
   }
   return answered.sort();
 }

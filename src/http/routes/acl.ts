@@ -23,7 +23,7 @@ import type { Caller } from '../../server/callers.ts';
 import { found } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { durationOrText, type JsonFields } from '../json-fields.ts';
-import { all, anyCaller, anyToken, management, type Need, need } from '../needs.ts';
+import { all, anyCaller, anyone, anyToken, management, type Need, need } from '../needs.ts';
 import { byAge, hasPrefix, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
@@ -83,6 +83,8 @@ const listTokens = readList(['aclTokens', 'aclRoles'], {
 });
 
 export const aclRoutes: readonly Route[] = [
+  route('PUT /v1/acl/bootstrap', anyone, refuseBootstrap),
+
   route('GET /v1/acl/policies', anyCaller, listPolicies),
   route('GET /v1/acl/policy/self', anyToken, listPolicies),
   route(
@@ -115,6 +117,15 @@ export const aclRoutes: readonly Route[] = [
   route('PUT /v1/acl/token/:id', management, writeToken),
   route('DELETE /v1/acl/token/:id', management, deleting(deleteToken)),
 ];
+
+/** Tools that set up a cluster look for these words. */
+function refuseBootstrap(): never {
+  throw new UserError('ACL bootstrap already done', {
+    code: 'invalid',
+    why: 'This cluster made its management token when it first started.',
+    next: 'Its owner can print that with: nomadish cluster env',
+  });
+}
 
 function readToken(accessorId: string, request: ApiRequest, server: Server): Reply | Promise<Reply> {
   const read = (): AclToken => found('ACL token', server.state.aclTokens.get(accessorId));

@@ -1,5 +1,4 @@
 import { pick } from '../../base/collections.ts';
-import { UserError } from '../../base/errors.ts';
 import { CSI_STUB_FIELDS, type CsiVolumeKey, type CsiVolumeStub } from '../../model/csi-volume.ts';
 import { detachCsiVolume } from '../../server/csi-detach.ts';
 import { createCsiVolume, type Registered, registerCsiVolume } from '../../server/csi-registration.ts';
@@ -10,7 +9,6 @@ import type { VolumeFolders } from '../../server/host-volumes.ts';
 import { csiSecretsIn, csiSpecsIn } from '../csi-volume-body.ts';
 import {
   all,
-  anyCaller,
   holding,
   inNamespace,
   inNamespaceNamed,
@@ -68,14 +66,6 @@ const putting =
     return { json: { Volumes, Warnings, Index: server.index }, index: server.index };
   };
 
-const refused = (signature: Parameters<typeof route>[0], what: string): Route =>
-  route(signature, anyCaller, () => {
-    throw new UserError(`${what} is not supported by nomadish.`, {
-      code: 'unsupported',
-      next: "Use the storage's own tools for that.",
-    });
-  });
-
 export const csiVolumeRoutes = (folders: VolumeFolders): Route[] => [
   route('GET /v1/volume/csi/:id', inNamespace(...READERS), (request, server) =>
     readView(SOURCES, (_, state) => shownVolume(server, csiVolumeByKey(state, keyIn(request))))(request, server),
@@ -102,8 +92,4 @@ export const csiVolumeRoutes = (folders: VolumeFolders): Route[] => [
       return written({ Index: server.index });
     },
   ),
-  refused('GET /v1/volumes/external', "Listing a plugin's own volumes"),
-  refused('GET /v1/volumes/snapshot', 'Listing snapshots'),
-  refused('PUT /v1/volumes/snapshot', 'Taking a snapshot'),
-  refused('DELETE /v1/volumes/snapshot', 'Deleting a snapshot'),
 ];
