@@ -27,11 +27,11 @@ const tally = memoized((rows: readonly Row[]) => {
   return { ...counts, allocated: allocatedTo(rows.map(({ allocation }) => allocation)) };
 });
 
-/** Which cluster this is, how it is, and how full. */
+/** Which cluster this is, how it is, and how full. A snapshot has no screen, and so a `width` of 0. */
 export function headerLines(heading: Heading, width: number, now: Nanos): string[] {
   const { snapshot } = heading;
   const top = staleLine(snapshot, now) ?? headline(heading);
-  return [top, countsLine(snapshot), capacityLine(heading, width), unplacedLine(snapshot)].filter(Boolean);
+  return [top, countsLine(snapshot), capacityLine(heading, width), unplacedLine(snapshot, width > 0)].filter(Boolean);
 }
 
 export const briefHeader = ({ snapshot }: Heading, now: Nanos): string =>

@@ -45,7 +45,7 @@ export const eventsPage = (session: Session): Page =>
     // At the top, the cursor stays with whatever is latest.
     idOf: (news) => (news === session.model.snapshot().news[0] ? 'latest' : String(news.serial)),
     columns: eventColumns(session.api.spansNamespaces),
-    empty: () => ['Nothing has happened yet. Each change to the cluster shows here as it comes.'],
+    empty: () => ['No event has come yet. While the dashboard is open, each change shows here.'],
     detail: ({ name, Type, Index, detail }) => [dotted(chalk.bold(name), Type, `index ${Index}`), detail],
     rowBindings: (news) => [{ ...describeBinding(session, news.name, descriptionOf(news)), keys: ['d', 'enter'] }],
   });

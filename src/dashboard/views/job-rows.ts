@@ -83,7 +83,6 @@ function judge(job: WatchedJob, { allocations, children, deployment, waiting }: 
     return verdict('ready', 'good', `${plural(children.length, 'job')} launched${live ? `, ${live} live` : ''}`);
   }
   if (worst?.standing === 'pending') return verdict('starting', 'busy', eventCell(worst));
-  // A system job that no node suits is not queued, and so has no evaluation that waits.
   if (worst?.standing !== 'running') return verdict(job.Status, 'busy', 'No allocation is live');
   return verdict('running', 'good');
 }

@@ -28,7 +28,7 @@ export function namespacesPage(session: Session): Page {
     idOf: ({ Name }) => Name,
     columns: [
       nameColumn('NAME', ({ Name }) => Name),
-      { title: 'SHOWN', cell: ({ Name }) => (Name === current ? chalk.green('yes') : '') },
+      { title: 'SHOWN', cell: ({ Name }) => (Name === current ? chalk.green('yes') : '-') },
       textColumn('DESCRIPTION', ({ Description }) => Description),
     ],
     empty: () => loader.emptyLines([]),

@@ -30,12 +30,13 @@ function obstacleIn(metrics: PlacementMetrics): string {
 }
 
 /** For the header, since a job that cannot be placed has no allocation to show it. Empty if there is none. */
-export function unplacedLine({ unplaced }: Snapshot): string {
+export function unplacedLine({ unplaced }: Snapshot, takesKeys: boolean): string {
   const [first, another] = unplaced;
   if (!first) return '';
   const names = unplaced.slice(0, 10).map((each) => qualified(each.JobID, each));
   const [subject, rest] = another ? [plural(unplaced.length, 'job'), names.join(', ')] : [names[0], whyUnplaced(first)];
-  return `${chalk.red(`${subject} cannot be placed`)} (${chalk.bold.cyan('u')} explains): ${rest}`;
+  const hint = takesKeys ? ` (${chalk.bold.cyan('u')} explains)` : '';
+  return `${chalk.red(`${subject} cannot be placed`)}${hint}: ${rest}`;
 }
 
 export function unplacedBindings(session: Session): Binding[] {
