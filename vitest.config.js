@@ -19,6 +19,20 @@ const LONG = [
 /** These need HashiCorp's Nomad, and run in `npm run test:interop`. */
 const INTEROP = ['test/interop/**/*.test.{ts,tsx}'];
 
+/** Of those, what any CLI must be able to do on any agent. */
+const SCENARIOS = ['test/interop/scenarios/*.test.ts'];
+
+/** The end-to-end files that are not about the local cluster, and so are also run against Nomad's agent. */
+const ON_NOMADS_AGENT = [];
+
+/** Those that do not depend on our CLI's wording, and so are also run with Nomad's. */
+const WITH_NOMADS_CLI = [];
+
+const interop = (name, test) => ({
+  extends: true,
+  test: { name, globalSetup: 'test/interop/support/global-setup.ts', isolate: false, ...test },
+});
+
 export default defineConfig({
   test: {
     // Tests wait on conditions, so these only bound a failure on a busy machine.
@@ -39,10 +53,12 @@ export default defineConfig({
       },
       { extends: true, test: { name: 'mocking', include: MOCKING } },
       { extends: true, test: { name: 'long', include: LONG, isolate: false } },
-      {
-        extends: true,
-        test: { name: 'interop', include: INTEROP, globalSetup: 'test/interop/support/global-setup.ts' },
-      },
+      interop('interop', { include: INTEROP, exclude: SCENARIOS }),
+      interop('interop:agent', {
+        include: [...SCENARIOS, ...ON_NOMADS_AGENT],
+        provide: { pairing: { agent: 'nomad' } },
+      }),
+      interop('interop:cli', { include: [...SCENARIOS, ...WITH_NOMADS_CLI], provide: { pairing: { cli: 'nomad' } } }),
     ],
   },
 });

@@ -4,7 +4,11 @@ import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { Api } from '../../src/client/api.ts';
 import { socketEndpoint } from '../../src/client/endpoint.ts';
 import { currentHome } from '../../src/client/home.ts';
+import { NomadCluster } from '../interop/support/nomad-cluster.ts';
+import { runNomad } from '../interop/support/nomad-program.ts';
 import { type CliOptions, runCli } from './cli.ts';
+import { pairing } from './pairing.ts';
+import { freePort } from './ports.ts';
 import { makeFolder, removeFolder } from './temporary-folder.ts';
 
 /** A local cluster in a temporary home, driven from outside through the built CLI and the owner's socket. */
@@ -13,6 +17,7 @@ export class TestCluster {
   home;
   api;
   options: CliOptions;
+  protected run = runCli;
   #files = 0;
 
   constructor({ homeName = 'home', ...options }: CliOptions & { homeName?: string } = {}) {
@@ -21,12 +26,21 @@ export class TestCluster {
     this.options = { cwd: this.folder, ...options, env: { NOMADISH_HOME: this.home.folder, ...options.env } };
   }
 
-  cli = (...args: string[]) => runCli(args, this.options);
+  async up(nodes: number) {
+    await this.ok('cluster', 'up', '-nodes', String(nodes));
+  }
+
+  /** Like `cli`, with standard input or more variables. */
+  cliWith(options: CliOptions, ...args: string[]) {
+    return this.run(args, { ...this.options, ...options, env: { ...this.options.env, ...options.env } });
+  }
+
+  cli = (...args: string[]) => this.run(args, this.options);
 
   /** Like `cli`, for a command that must succeed. Gives its standard output. */
   async ok(...args: string[]) {
     const { code, stdout, text } = await this.cli(...args);
-    expect(code, `nomadish ${args.join(' ')}\n${text}`).toBe(0);
+    expect(code, `${args.join(' ')}\n${text}`).toBe(0);
     return stdout;
   }
 
@@ -64,6 +78,43 @@ export class TestCluster {
   }
 }
 
+/** Our CLI on a cluster of Nomad's. It has ACLs, as ours does. */
+class WithNomadsAgent extends TestCluster {
+  #nomad: NomadCluster;
+
+  override async up(nodes: number) {
+    this.#nomad = new NomadCluster({ acl: true, clients: nodes > 1 ? nodes : undefined });
+    const { api, env } = await this.#nomad.start();
+    this.api = api;
+    Object.assign(this.options.env, env);
+  }
+
+  override async destroy() {
+    await this.#nomad?.stop();
+    removeFolder(this.folder);
+  }
+}
+
+/** Nomad's CLI on a local cluster, which our own starts and ends. */
+class WithNomadsCli extends TestCluster {
+  override async up(nodes: number) {
+    await this.ok('cluster', 'up', '-nodes', String(nodes), '-port', String(await freePort()));
+    const { NOMAD_ADDR, NOMAD_TOKEN } = JSON.parse(await this.ok('cluster', 'env', '-json'));
+    Object.assign(this.options.env, { NOMAD_ADDR, NOMAD_TOKEN });
+    this.run = runNomad;
+  }
+
+  override destroy() {
+    this.run = runCli;
+    return super.destroy();
+  }
+}
+
+function pairedCluster() {
+  if (pairing.agent === 'nomad') return new WithNomadsAgent();
+  return pairing.cli === 'nomad' ? new WithNomadsCli() : new TestCluster();
+}
+
 /** A cluster for one test. No agent runs until a command starts it. */
 export function coldCluster(options?: ConstructorParameters<typeof TestCluster>[0]) {
   const cluster = new TestCluster(options);
@@ -71,10 +122,10 @@ export function coldCluster(options?: ConstructorParameters<typeof TestCluster>[
   return cluster;
 }
 
-/** One running cluster for all the tests of a file. */
+/** One running cluster for all the tests of a file, with the CLI and the agent of the project's `pairing`. */
 export function useCluster({ nodes = 1 } = {}) {
-  const cluster = new TestCluster();
-  beforeAll(() => cluster.ok('cluster', 'up', '-nodes', String(nodes)));
+  const cluster = pairedCluster();
+  beforeAll(() => cluster.up(nodes));
   afterAll(() => cluster.destroy());
   return cluster;
 }
