@@ -21,10 +21,11 @@ function waitOf(text: string): Nanos | undefined {
 /** Decides, between two batches of `job restart`, whether and when to go on. */
 export class BatchPacing {
   readonly #flags: PacingFlags;
+  readonly #cluster: string;
   readonly #say: (text: string) => void;
   #wait: Nanos | 'ask';
 
-  constructor(flags: PacingFlags, say: (text: string) => void) {
+  constructor(flags: PacingFlags, cluster: string, say: (text: string) => void) {
     const text = flags['batch-wait'];
     const wait = text === 'ask' ? (flags.yes ? 0 : text) : waitOf(text);
     if (wait === undefined) {
@@ -33,6 +34,7 @@ export class BatchPacing {
     }
     if (wait === 'ask' && !canAsk()) throw new UserError('-batch-wait=ask needs a terminal.', { code: 'invalid' });
     this.#flags = flags;
+    this.#cluster = cluster;
     this.#say = say;
     this.#wait = wait;
   }
@@ -47,13 +49,16 @@ export class BatchPacing {
 
   async #toleratesErrors(): Promise<boolean> {
     if (this.#flags['on-error'] === 'fail') return false;
-    return this.#flags.yes || (canAsk() && (await agrees('Go on with the next batch in spite of that?')) === true);
+    return (
+      this.#flags.yes ||
+      (canAsk() && (await agrees(`Go on with the next batch on ${this.#cluster} in spite of that?`)) === true)
+    );
   }
 
   /** A duration is a yes, and the wait before each batch from now on. */
   async #askToGoOn(signal: AbortSignal): Promise<boolean> {
     for (;;) {
-      const answer = await ask('Go on with the next batch? [Y/n/duration]');
+      const answer = await ask(`Go on with the next batch on ${this.#cluster}? [Y/n/duration]`);
       if (answer === undefined || /^no?$/i.test(answer)) return false;
       if (/^(y(es)?)?$/i.test(answer)) return true;
       this.#wait = waitOf(answer) ?? 'ask';

@@ -25,7 +25,7 @@ export async function fitBeforeRun(api: Api, job: WrittenJob, consent: Consent):
   const text = formatFit(report);
   if (text) consent.note(`${text}\n`);
   if (report.Additions.length === 0) return undefined;
-  await confirm(fitQuestion(report), consent);
+  await confirm(fitQuestion(report, api.endpoint.name), consent);
   await supply(api, report);
   consent.note(`${formatSupplied(report)}\n`);
   return undefined;

@@ -4,7 +4,7 @@ import { type ReadOptions, readDocument } from '../hcl/document.ts';
 import { decodeFile } from '../jobspec/decode-body.ts';
 import { withDefaults } from '../jobspec/defaults.ts';
 import type { Block, Stored, Written } from '../jobspec/fields.ts';
-import { decodeJson } from '../jobspec/from-json.ts';
+import { decodeJson, withUnknownFields } from '../jobspec/from-json.ts';
 import { isObject } from '../jobspec/kinds.ts';
 import { originOf } from '../jobspec/origins.ts';
 import type { Problem } from '../jobspec/problem.ts';
@@ -39,13 +39,19 @@ export function specFromHcl<Of extends Block>(kind: SpecKind<Of>, file: SourceFi
   return spec;
 }
 
-/** In the API's shape. A field that the schema lacks is refused, since it is most likely a typo. */
+/**
+ * In the API's shape. A field that the schema lacks is refused, since it is most likely a typo.
+ * But if a cluster printed the record, as its index shows, the field is taken for a newer Nomad's, and kept.
+ */
 export function specFromJson<Of extends Block>(kind: SpecKind<Of>, file: SourceFile): Stored<Of> {
-  const { contents, problems } = decodeJson(kind.schema, objectIn(kind, file), { noun: kind.noun, root: [] });
+  const written = objectIn(kind, file);
+  const wasPrinted = Boolean(written.CreateIndex);
+  const { contents, problems: all } = decodeJson(kind.schema, written, { noun: kind.noun, root: [] });
+  const problems = wasPrinted ? all.filter(({ severity }) => severity === 'error') : all;
   const spec = withDefaults(kind.schema, contents as Partial<Written<Of>>);
   const faults = problems.length > 0 ? problems : faultsOf(kind, spec);
   if (faults.length > 0) throw notASpec(kind, file, faults.map(({ message }) => message).join('\n'));
-  return spec;
+  return wasPrinted ? withUnknownFields(kind.schema, spec, written) : spec;
 }
 
 export function objectIn(kind: SpecKind<Block>, file: SourceFile): Readonly<Record<string, unknown>> {

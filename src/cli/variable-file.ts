@@ -15,12 +15,21 @@ const variableFile = block({
   Lock: unstored(attr(API_ONLY, freeform)),
 });
 
-export type VariableFile = Pick<Stored<typeof variableFile>, 'Namespace' | 'Path' | 'Items' | 'ModifyIndex'>;
+export type VariableFile = Pick<Stored<typeof variableFile>, 'Namespace' | 'Path' | 'Items' | 'ModifyIndex'> & {
+  /** Fields of a newer Nomad, to be sent back as they are. */
+  readonly unknown?: Readonly<Record<string, unknown>>;
+};
 
 const VARIABLE = { noun: 'variable', schema: variableFile };
 
 /** Nomad reads these as HCL1, so `${...}` is plain text. */
 export const variableFromHcl = (file: SourceFile): VariableFile => specFromHcl(VARIABLE, file, { syntax: 'hcl1' });
 
-export const variableFromJson = (file: SourceFile): VariableFile =>
-  specFromJson({ ...VARIABLE, next: 'Its form is {"Items": {"KEY": "VALUE"}}. For HCL, add -in hcl.' }, file);
+export function variableFromJson(file: SourceFile): VariableFile {
+  const spec = specFromJson(
+    { ...VARIABLE, next: 'Its form is {"Items": {"KEY": "VALUE"}}. For HCL, add -in hcl.' },
+    file,
+  );
+  const unknown = Object.entries(spec).filter(([name]) => !variableFile.written.some(([key]) => key === name));
+  return unknown.length > 0 ? { ...spec, unknown: Object.fromEntries(unknown) } : spec;
+}

@@ -51,14 +51,20 @@ export interface Pace {
 const GREETING_MS = 2000;
 const PACE: Pace = { firstRetryMs: 250, longestRetryMs: 3000, silenceMs: 45_000, listAgainMs: 300_000 };
 
-export async function listCluster(api: Api, signal?: AbortSignal): Promise<Listing> {
-  const list = <Row>(path: string, query?: Query): Promise<Reply<Row[]>> => api.call(path, { query, signal });
+/** `told` has the index of each topic's last event. A list that is older would undo what has been shown. */
+export async function listCluster(
+  api: Api,
+  signal?: AbortSignal,
+  told?: ReadonlyMap<string, number>,
+): Promise<Listing> {
+  const list = <Row>(topic: string, path: string, query?: Query): Promise<Reply<Row[]>> =>
+    api.call(path, { query, signal, notBefore: told?.get(topic) });
   const [Allocation, Job, Node, Deployment, Evaluation] = await Promise.all([
-    list<AllocationStub>('/v1/allocations', { resources: true }),
-    list<JobStub>('/v1/jobs'),
-    unless('forbidden', list<NodeStub>('/v1/nodes', { resources: true })),
-    list<Deployment>('/v1/deployments'),
-    list<Evaluation>('/v1/evaluations', { status: 'blocked' }),
+    list<AllocationStub>('Allocation', '/v1/allocations', { resources: true }),
+    list<JobStub>('Job', '/v1/jobs'),
+    unless('forbidden', list<NodeStub>('Node', '/v1/nodes', { resources: true })),
+    list<Deployment>('Deployment', '/v1/deployments'),
+    list<Evaluation>('Evaluation', '/v1/evaluations', { status: 'blocked' }),
   ]);
   return {
     lists: {
@@ -83,19 +89,22 @@ export async function* followCluster(
 ): AsyncGenerator<ClusterUpdate> {
   let listing: Listing | undefined = first;
   let retryMs = pace.firstRetryMs;
+  const told = new Map<string, number>();
   while (!signal.aborted) {
     const silence = new AbortController();
     const watchdog = setTimeout(() => silence.abort(), pace.silenceMs);
     const connection = AbortSignal.any([signal, silence.signal]);
     try {
       if (!listing) {
-        listing = await listCluster(api, connection);
+        listing = await listCluster(api, connection, told);
+        told.clear();
         yield { kind: 'listed', lists: listing.lists };
       }
       const listAgainAt = Date.now() + pace.listAgainMs;
       for await (const { history, events } of batchesAround(api, listing, connection)) {
         watchdog.refresh();
         retryMs = pace.firstRetryMs;
+        for (const { Topic, Index } of events) told.set(Topic, Index);
         if (history.length > 0) yield { kind: 'history', events: history };
         if (events.length > 0) yield { kind: 'events', events };
         if (Date.now() >= listAgainAt) break;

@@ -1,9 +1,10 @@
 import { hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
 import { notJson } from '../hcl/json-syntax/tree.ts';
 import type { JobFile } from './from-hcl.ts';
-import { decodeJobJson } from './from-json.ts';
+import { decodeJobJson, withUnknownFields } from './from-json.ts';
 import { isObject } from './kinds.ts';
 import type { Path } from './problem.ts';
+import { job as schema } from './schema/job.ts';
 
 /** Deeper than any field of a job. What lies beneath is pointed at through the part around it. */
 const DEEPEST_LOCATED = 20;
@@ -17,7 +18,8 @@ export function readJsonJobFile(file: SourceFile): JobFile {
     return { job: undefined, diagnostics: [notJson(file, error)], locate: () => undefined };
   }
   const [wrapper] = Object.entries(isObject(value) ? value : {}).filter(([key]) => key.toLowerCase() === 'job');
-  const { job, problems } = decodeJobJson(wrapper ? wrapper[1] : value);
+  const written = wrapper ? wrapper[1] : value;
+  const { job, problems } = decodeJobJson(written);
   let places: ReadonlyMap<string, Range> | undefined;
   const locate = (path: Path): Range | undefined => {
     places ??= placesIn(file);
@@ -26,7 +28,7 @@ export function readJsonJobFile(file: SourceFile): JobFile {
   const diagnostics = inFileOrder(
     problems.map(({ severity, message, path }) => ({ severity, summary: message, detail: '', range: locate(path) })),
   );
-  return { job: hasErrors(diagnostics) ? undefined : job, diagnostics, locate };
+  return { job: hasErrors(diagnostics) ? undefined : withUnknownFields(schema, job, written), diagnostics, locate };
 }
 
 /** Names match whatever their case. */

@@ -1,3 +1,4 @@
+import { mapValues } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/words.ts';
 import { type Block, type Contents, type Entry, type Field, unsetValue } from './fields.ts';
@@ -85,10 +86,36 @@ function readBlock(block: Block, value: unknown, reading: JsonReading): Contents
     else
       reading.warn(
         at.path,
-        `is not part of the ${reading.noun} specification and has no effect.${didYouMean(name, Object.keys(unset))}`,
+        `is not part of the ${reading.noun} specification and has no effect in nomadish.${didYouMean(name, Object.keys(unset))}`,
       );
   }
   return contents;
+}
+
+/** Gives `read` back the fields of `written` that the schema lacks, since a newer Nomad may know them. */
+export function withUnknownFields<Read extends object>(block: Block, read: Read, written: unknown): Read {
+  const { byName } = layoutOf(block);
+  const whole = new Map<string, unknown>(Object.entries(read));
+  for (const [name, given] of Object.entries(isObject(written) ? written : {})) {
+    const [key, field] = byName.get(name) ?? byName.get(name.toLowerCase()) ?? [];
+    if (!key || !field) whole.set(name, given);
+    else if (field.holds !== 'value' && whole.get(key) && given) {
+      const restored = (each: Contents, from: unknown): Contents => withUnknownFields(field.block, each, from);
+      const [inner, members] = [whole.get(key) as Record<string, Contents>, given as Contents];
+      if (field.holds === 'block') whole.set(key, restored(inner, given));
+      else if (Array.isArray(inner))
+        whole.set(
+          key,
+          inner.map((each, at) => restored(each, members[at])),
+        );
+      else
+        whole.set(
+          key,
+          mapValues(inner, (each, label) => restored(each, members[label])),
+        );
+    }
+  }
+  return Object.fromEntries(whole) as Read;
 }
 
 function readField(field: Field, value: unknown, reading: JsonReading): unknown {

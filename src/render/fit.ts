@@ -103,7 +103,7 @@ const formatAwaited = ({ what, command, isConditional }: AwaitedValue): string =
     ...(command ? [remedy(command)] : []),
   ].join('\n');
 
-export const fitQuestion = ({ Additions }: Fit): string => `Add ${countsOf(Additions)}?`;
+export const fitQuestion = ({ Additions }: Fit, cluster: string): string => `Add ${countsOf(Additions)} to ${cluster}?`;
 
 const countsOf = (additions: readonly Addition[]): string =>
   ORDER.flatMap((kind) => {

@@ -43,6 +43,7 @@ test('events that a list already holds are history, and a silent stream is stale
     const { pathname, searchParams } = new URL(request.url, 'http://localhost');
     if (pathname in indexes) return void response.setHeader('X-Nomad-Index', indexes[pathname]).end('[]');
     streamedFrom.push(searchParams.get('index'));
+    indexes['/v1/jobs'] = 8;
     response.write(`{}\n${JSON.stringify({ Events })}\n`);
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));

@@ -106,7 +106,7 @@ test('a job restarts in batches, in place or anew, and stops at a task that does
   expect(await restarts()).toEqual([0, 0]);
 
   const asking = inTerminal(['job', 'restart', '-batch-wait', 'ask', 'pair'], cluster.options);
-  await asking.answer('Go on with the next batch?', 'n');
+  await asking.answer('Go on with the next batch on the local cluster?', 'n');
   expect([await asking.exited, await restarts()]).toEqual([1, [0, 1]]);
 
   rmSync(program);

@@ -32,7 +32,7 @@ test('names match whatever their case', () => {
 
 test('an unknown field draws a warning, unless it is empty', () => {
   expect(readJobJson({ Priorty: 3, VaultToken: '' }).warnings.map(({ message }) => message)).toEqual([
-    'Job.Priorty is not part of the job specification and has no effect. Did you mean "Priority"?',
+    'Job.Priorty is not part of the job specification and has no effect in nomadish. Did you mean "Priority"?',
   ]);
 });
 

@@ -71,7 +71,7 @@ export async function readCluster(api: Api, { key, signal, onStep }: Reading): P
     return isOvertaken || (deployment !== undefined && isActive(deployment));
   });
   return {
-    rehearsal: { Source: api.endpoint.name, Region, ImportedAt },
+    rehearsal: { Source: api.endpoint.address ?? api.endpoint.name, Region, ImportedAt },
     index: source.highestIndex,
     ...settings,
     ...volumes,

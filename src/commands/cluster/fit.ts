@@ -55,7 +55,7 @@ export default class ClusterFit extends ApiCommand<typeof ClusterFit> {
     const text = formatFit(report, jobs.length > 1 ? jobs.map(({ File }) => File) : []);
     if (text) this.print(`${text}\n`);
     if (report.Additions.length > 0) {
-      await confirm(fitQuestion(report), this.input.flags);
+      await confirm(fitQuestion(report, this.api.endpoint.name), this.input.flags);
       await supply(this.api, report);
     }
     this.print(`${formatSupplied(report)} ${formatVerdict(report)}`.trim());

@@ -44,7 +44,7 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
   #restarted = 0;
 
   async run(): Promise<void> {
-    const pacing = new BatchPacing(this.input.flags, (text) => this.print(text));
+    const pacing = new BatchPacing(this.input.flags, this.api.endpoint.name, (text) => this.print(text));
     const { job, batches } = await this.#plan();
     const [name, total] = [printable(job.ID), batches.flat().length];
     if (total === 0) return this.print(`Job "${name}" has no running allocation to restart.`);

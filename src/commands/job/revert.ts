@@ -30,7 +30,7 @@ export default class JobRevert extends SteeringCommand<typeof JobRevert> {
     const name = `job "${printable(current.ID)}"`;
     if (earlier.Stop && !current.Stop) {
       await confirm(
-        `Version ${earlier.Version} is the one that \`job stop\` made, so this stops ${name}. Go on?`,
+        `Version ${earlier.Version} is the one that \`job stop\` made, so this stops ${name} on ${this.api.endpoint.name}. Go on?`,
         flags,
       );
     }

@@ -25,8 +25,11 @@ export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
     );
     const name = nodeLabel(node);
     if (running.length > 0)
-      await confirm(`Remove node ${name} and stop its ${plural(running.length, 'allocation')}?`, flags);
-    else if (!isExact) await confirm(`Remove node ${name}?`, flags);
+      await confirm(
+        `Remove node ${name} from ${this.api.endpoint.name} and stop its ${plural(running.length, 'allocation')}?`,
+        flags,
+      );
+    else if (!isExact) await confirm(`Remove node ${name} from ${this.api.endpoint.name}?`, flags);
     const stuck = await removeNode(api, node.ID);
     this.print(`Node ${name} is removed.`);
     if (stuck.length > 0) this.note(formatAbandoned(stuck));

@@ -25,7 +25,7 @@ export default class NodeStart extends ApiCommand<typeof NodeStart> {
     if (flags.filter !== undefined) return this.#startAll(api, flags.filter);
     const { record: node, isExact } = await resolveLocalNode(api, requireNode(args.node));
     const name = nodeLabel(node);
-    if (!isExact) await confirm(`Start node ${name}?`, flags);
+    if (!isExact) await confirm(`Start node ${name} of ${this.api.endpoint.name}?`, flags);
     await startNode(api, node.ID);
     this.print(`Node ${name} is ready.${node.Stopped ? '' : ' It was not stopped.'}`);
     if (!node.Stopped) return;

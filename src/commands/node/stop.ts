@@ -30,7 +30,7 @@ export default class NodeStop extends ApiCommand<typeof NodeStop> {
     if (flags.filter !== undefined) return this.#stopAll(api, flags.filter);
     const { record: node, isExact } = await resolveLocalNode(api, requireNode(args.node));
     const name = nodeLabel(node);
-    if (!isExact) await confirm(`Stop node ${name}?`, flags);
+    if (!isExact) await confirm(`Stop node ${name} of ${this.api.endpoint.name}?`, flags);
     const { Stopped } = await stopNode(api, node.ID, { KeepsTasks: Boolean(flags['keep-tasks']) });
     this.print(
       Stopped?.KeepsTasks
@@ -43,7 +43,7 @@ export default class NodeStop extends ApiCommand<typeof NodeStop> {
   async #stopAll(api: Api, filter: string): Promise<void> {
     const { flags, words } = this.input;
     const nodes = await nodesMatching(api, filter, words);
-    await confirm(`Stop ${describeNodes(nodes)}?`, flags);
+    await confirm(`Stop ${describeNodes(nodes)} of ${this.api.endpoint.name}?`, flags);
     const KeepsTasks = Boolean(flags['keep-tasks']);
     // Together, as when a rack loses its power.
     await Promise.all(nodes.map(({ ID }) => stopNode(api, ID, { KeepsTasks })));

@@ -39,7 +39,7 @@ export default class VarPut extends ApiCommand<typeof VarPut> {
     const checkIndex = flags.force ? undefined : (flags['check-index'] ?? indexInFile);
     if (flags.verbose) this.note(`Writing ${Object.keys(Items).join(', ')} to "${Path}" in namespace "${Namespace}"`);
 
-    const stored = await storeVariable(this.api, { Namespace, Path, Items }, checkIndex);
+    const stored = await storeVariable(this.api, { ...file.unknown, Namespace, Path, Items }, checkIndex);
     if ('found' in stored) throw variableConflict(stored.found, checkIndex, 'add -force');
     const verb = stored.CreateIndex === stored.ModifyIndex ? 'Created' : 'Updated';
     const text = format(stored) ?? `${verb} variable "${Path}" with modify index ${stored.ModifyIndex}`;

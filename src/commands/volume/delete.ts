@@ -41,7 +41,7 @@ export default class VolumeDelete extends ApiCommand<typeof VolumeDelete> {
       });
     }
     const losesData = record.PluginID !== '';
-    const question = `Delete volume "${printable(record.Name)}" (${record.Type === 'csi' ? 'CSI' : record.ID})${losesData ? ' and all its data' : ''}?`;
+    const question = `Delete volume "${printable(record.Name)}" (${record.Type === 'csi' ? 'CSI' : record.ID})${losesData ? ' and all its data' : ''} on ${this.api.endpoint.name}?`;
     // A script that names it exactly is not asked, as with Nomad.
     if (!isExact || (losesData && canAsk())) await confirm(question, flags);
     if (record.Type === 'csi') await deleteCsiVolume(this.api, record, secrets);

@@ -19,7 +19,7 @@ export default class VolumeDeregister extends ApiCommand<typeof VolumeDeregister
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const { record, isExact } = await resolveVolume(this.api, args.volume, 'csi');
-    if (!isExact) await confirm(`Deregister volume "${printable(record.ID)}"?`, flags);
+    if (!isExact) await confirm(`Deregister volume "${printable(record.ID)}" on ${this.api.endpoint.name}?`, flags);
     await this.api.delete(route`/v1/volume/csi/${record.ID}`, {
       namespace: record.Namespace,
       force: flags.force || undefined,

@@ -16,7 +16,8 @@ export default class AclRoleDelete extends ApiCommand<typeof AclRoleDelete> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const { record: role, isExact } = await resolveRole(this.api, args.role);
-    if (!isExact) await confirm(`Delete role "${printable(role.Name)}" (${role.ID})?`, flags);
+    if (!isExact)
+      await confirm(`Delete role "${printable(role.Name)}" (${role.ID}) of ${this.api.endpoint.name}?`, flags);
     await this.api.delete(route`/v1/acl/role/${role.ID}`);
     this.print(`ACL role ${role.ID} successfully deleted`);
   }

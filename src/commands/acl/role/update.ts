@@ -25,7 +25,7 @@ export default class AclRoleUpdate extends AclCommand<typeof AclRoleUpdate> {
     const { record: role } = await resolveRole(this.api, args.role);
     const kept = flags['no-merge'] ? { Description: '', Policies: [] } : role;
     const changed = {
-      ID: role.ID,
+      ...role,
       Name: flags.name ?? role.Name,
       Description: flags.description ?? kept.Description,
       Policies: [...kept.Policies, ...(flags.policy ?? []).map((Name) => ({ Name }))],

@@ -15,7 +15,11 @@ export default class AclTokenDelete extends ApiCommand<typeof AclTokenDelete> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const { record: token, isExact } = await resolveToken(this.api, args.accessor);
-    if (!isExact) await confirm(`Delete token "${printable(token.Name)}" (${token.AccessorID})?`, flags);
+    if (!isExact)
+      await confirm(
+        `Delete token "${printable(token.Name)}" (${token.AccessorID}) of ${this.api.endpoint.name}?`,
+        flags,
+      );
     await this.api.delete(route`/v1/acl/token/${token.AccessorID}`);
     this.print(`Successfully deleted token ${token.AccessorID}!`);
   }

@@ -50,6 +50,7 @@ export default class SchedulerSetConfig extends ApiCommand<typeof SchedulerSetCo
       RejectJobRegistration: flags['reject-job-registration'] ?? config.RejectJobRegistration,
       PauseEvalBroker: flags['pause-eval-broker'] ?? config.PauseEvalBroker,
       PreemptionConfig: {
+        ...preemption,
         SystemSchedulerEnabled: flags['preempt-system-scheduler'] ?? preemption.SystemSchedulerEnabled,
         SysBatchSchedulerEnabled: flags['preempt-sysbatch-scheduler'] ?? preemption.SysBatchSchedulerEnabled,
         ServiceSchedulerEnabled: flags['preempt-service-scheduler'] ?? preemption.ServiceSchedulerEnabled,

@@ -15,7 +15,12 @@ export default class VolumeClaimDelete extends ApiCommand<typeof VolumeClaimDele
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const { ID, Namespace, JobID, VolumeName } = await resolveVolumeClaim(this.api, args.claim);
-    await confirm(printable(`Let job "${JobID}" go on without the data in its volume "${VolumeName}"?`), flags);
+    await confirm(
+      printable(
+        `Let job "${JobID}" of ${this.api.endpoint.name} go on without the data in its volume "${VolumeName}"?`,
+      ),
+      flags,
+    );
     await this.api.delete(route`/v1/volumes/claim/${ID}`, { namespace: Namespace });
     this.print(`Successfully deleted volume claim "${ID}"!`);
   }
