@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import chalk from 'chalk';
 import { compare } from '../base/collections.ts';
-import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import { naturalOrder } from '../base/words.ts';
 import { table, widthOf } from '../render/layout.ts';
@@ -53,7 +52,6 @@ interface Order<Row> {
 const DETAIL_ROWS = 2;
 /** With fewer rows than this, the table needs them all. */
 const ROOM_FOR_DETAIL = 10;
-const ROWS_TRIED = 200;
 const ROWS_IN_A_TURN = 500;
 const MARKER = '› ';
 const NO_MARKER = '  ';
@@ -144,9 +142,8 @@ export class TablePage<Row extends object> implements Page {
   /** Throws a `UserError` for a wrong expression, and then leaves the rows as they were. */
   filter(text: string): void {
     const { recordOf = (row) => row, rows } = this.#spec;
-    const keeps = rowFilter(text, { recordOf, wordsOf: this.#wordReader() });
-    complainUnlessUsable(rows(), keeps);
-    this.#filter = text.trim() ? { text, keeps: leniently(keeps) } : undefined;
+    const keeps = rowFilter(text, rows(), { recordOf, wordsOf: this.#wordReader() });
+    this.#filter = text.trim() ? { text, keeps } : undefined;
     if (this.#filter) this.#cursor.reset();
   }
 
@@ -256,28 +253,3 @@ function sorted<Row>(rows: readonly Row[], { sort: { by, descending = false }, i
   );
   return keyed.map(({ row }) => row);
 }
-
-/** Records differ in which fields they have. An expression is wrong only if it suits none of them. */
-function complainUnlessUsable<Row>(rows: readonly Row[], keeps: (row: Row) => boolean): void {
-  let complaint: unknown;
-  for (const row of rows.slice(0, ROWS_TRIED)) {
-    try {
-      keeps(row);
-      return;
-    } catch (error) {
-      complaint ??= error;
-    }
-  }
-  if (complaint) throw complaint;
-}
-
-const leniently =
-  <Row>(keeps: (row: Row) => boolean) =>
-  (row: Row): boolean => {
-    try {
-      return keeps(row);
-    } catch (error) {
-      if (error instanceof UserError) return false;
-      throw error;
-    }
-  };

@@ -70,6 +70,8 @@ test('it filters by words and by an expression, and says what is wrong with one'
   expect(namesOn(view.screen())).toEqual(['web.app[0]']);
   await view.type(`\x15JobId == "db"${KEYS.enter}`);
   expect(view.screen()).toMatch(/Did you mean "JobID"\?\n\/JobId == "db"$/);
+  await view.type('\x15JobID == "web" and Nope == 1');
+  expect(view.screen()).toContain('no field "Nope"');
   await view.type(`\x15JobID == "db"${KEYS.enter}`);
   expect(namesOn(view.screen())).toEqual(['db.app[0]']);
   await view.type(`/\x15nothing${KEYS.enter}`);
