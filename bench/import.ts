@@ -65,7 +65,9 @@ const env = {
 async function timed(...args: string[]): Promise<number> {
   const start = performance.now();
   await promisify(execFile)(process.execPath, ['bin/run.js', ...args], { env, maxBuffer: 2 ** 28 });
-  return Math.round((performance.now() - start) / 100) / 10;
+  const seconds = Math.round((performance.now() - start) / 100) / 10;
+  console.error(`${args.slice(0, 3).join(' ')}: ${seconds} s`);
+  return seconds;
 }
 
 const peakMegabytes = (command: string): number[] =>

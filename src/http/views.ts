@@ -14,7 +14,7 @@ export const jobStub = (job: Job, summary: JobSummary, request: ApiRequest): Job
   ...pick(job, 'ID', 'ParentID', 'Name', 'Namespace', 'NodePool', 'Datacenters', 'Type', 'Priority', 'Multiregion'),
   ...pick(job, 'Stop', 'Status', 'StatusDescription', 'SubmitTime', 'CreateIndex', 'ModifyIndex', 'JobModifyIndex'),
   Periodic: job.Periodic !== null,
-  ParameterizedJob: job.ParameterizedJob !== null,
+  ParameterizedJob: job.ParameterizedJob !== null && !job.Dispatched,
   JobSummary: summary,
   ...(request.flag('meta') && pick(job, 'Meta')),
 });

@@ -107,12 +107,14 @@ export const strippedAllocation = (stub: AllocationStub): AllocationStub => ({
   TaskStates: stub.TaskStates && mapValues(stub.TaskStates, strippedTask),
 });
 
-/** An event's words can quote an address with its password, or a template. */
+/** An event's words can quote an address with its password, or a template. The last one's time may count for a delay. */
 const strippedTask = (state: TaskState): TaskState => ({
   ...pick(state, 'State', 'Failed', 'Restarts', 'LastRestart', 'StartedAt', 'FinishedAt', 'Paused'),
-  Events: (state.Events ?? []).map(({ Time, Type, ExitCode, Signal, FailsTask }) =>
-    eventAt(Time, { Type, ExitCode, Signal, FailsTask, DisplayMessage: '(not copied)' }),
-  ),
+  Events: (state.Events ?? [])
+    .slice(-1)
+    .map(({ Time, Type, ExitCode, Signal, FailsTask }) =>
+      eventAt(Time, { Type, ExitCode, Signal, FailsTask, DisplayMessage: '(not copied)' }),
+    ),
 });
 
 /** Without its address, no client of the copy is sent to the real node for logs or a shell. */

@@ -31,6 +31,8 @@ export interface ReadableTable<Row, Column extends string = never> {
   has(where: Where<Column>): boolean;
   /** The values that a text column has among the records that match. No record is parsed. */
   distinct(column: Column | 'key', where: Where<Column>): string[];
+  /** From now on, the set is given the key of each record that is written or rolled back. Its holder empties it. */
+  watchKeys(): Set<string>;
 }
 
 /** How a table learns which write it is part of, and tells that write what it did. */
@@ -50,6 +52,7 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
   readonly #journal: Journal;
   readonly #statements = new Map<string, Database.Statement>();
   readonly #hot = new Map<string, Row>();
+  readonly #watchers: Set<string>[] = [];
 
   constructor(spec: TableSpec<Row, Column>, database: Database.Database, journal: Journal) {
     this.name = spec.name;
@@ -87,6 +90,12 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
     return this.#prepared(`SELECT DISTINCT +${column} FROM ${this.name} WHERE ${sql}`).all(...values) as string[];
   }
 
+  watchKeys(): Set<string> {
+    const keys = new Set<string>();
+    this.#watchers.push(keys);
+    return keys;
+  }
+
   /** Adds or replaces a record, and returns it with its indexes filled in. */
   put(record: Row): Row {
     const key = this.#spec.key(record);
@@ -105,6 +114,7 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
       JSON.stringify(row),
       ...columns.map(([, extract]) => bindable(extract(row))),
     );
+    this.forget(key);
     return this.#remember(key, row);
   }
 
@@ -120,6 +130,7 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
   /** Drops the parsed copy, as after a write that was rolled back. */
   forget(key: string): void {
     this.#hot.delete(key);
+    for (const keys of this.#watchers) keys.add(key);
   }
 
   #remember(key: string, row: Row): Row {
