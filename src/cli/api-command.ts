@@ -36,6 +36,8 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
   protected readonly wakesCluster: boolean = false;
   /** Whether the command may be aimed at a real cluster while NOMADISH_HOME names a rehearsal. */
   protected readonly mayLeaveRehearsal: boolean = false;
+  /** Whether the command may print the cluster's JSON even without -json. */
+  protected readonly printsJson: boolean = false;
   #api: Api | undefined;
 
   /** How long a request waits for a cluster that is busy or has no leader. */
@@ -74,7 +76,7 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
       ...targetEndpoint(cluster, { evenIfDown: this.wakesCluster, announce: (text) => this.note(text) }),
       flags: targetFlags(cluster),
       patience: this.patience,
-      keepsDigits: this.wantsData,
+      keepsDigits: this.printsJson || this.wantsData,
     };
     return new Api(endpoint, { namespace, region });
   }

@@ -9,7 +9,7 @@ const FIRST_STEPS = [
   '$ nomadish run example.nomad.hcl',
   '$ nomadish logs -f example',
   '',
-  'The local cluster starts by itself. Set NOMAD_ADDR to use another.',
+  'The local cluster starts by itself. For another, set NOMAD_ADDR or add a context.',
   'For the flags and examples of any command: nomadish COMMAND -help',
 ];
 

@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
+import { stringifyExactly } from '../client/exact-json.ts';
 import type { Variable } from '../model/variable.ts';
 import { formatVariable, formatVariableAsHcl } from '../render/variables.ts';
 
@@ -29,7 +30,7 @@ export async function variablePrinter(
   if (format === 'go-template') return templatePrinter(template ?? '');
   return {
     table: formatVariable,
-    json: (variable: Variable) => JSON.stringify(variable, null, 2),
+    json: (variable: Variable) => stringifyExactly(variable, 2),
     hcl: formatVariableAsHcl,
     none: () => undefined,
   }[format];

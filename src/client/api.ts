@@ -10,7 +10,7 @@ import { parseExactly } from './exact-json.ts';
 import { type Dated, readFresh } from './freshness.ts';
 import { notice } from './rehearsal.ts';
 import { type Call, isWrite, type Query, type Request, urlOf } from './request.ts';
-import { Backoff, NO_REGION, type Refusal, setbackIn } from './setbacks.ts';
+import { Backoff, isBareDenial, NO_REGION, type Refusal, setbackIn } from './setbacks.ts';
 import { send, Unanswered } from './transport.ts';
 
 export type { Call, Query };
@@ -105,6 +105,12 @@ export class Api {
     throw await this.#explain(refusal, request);
   }
 
+  /** For a refusal that came inside a stream or a WebSocket. Any other error is thrown as it is. */
+  async rethrowExplained(error: unknown, path: string, query?: Query): Promise<never> {
+    if (!(error instanceof UserError && isBareDenial(error.message))) throw error;
+    throw await this.#explain({ status: 403, said: error.message }, this.#requestFor(path, { query }));
+  }
+
   #requestFor(path: string, call: Call): Request {
     return { ...call, path, query: { ...this.scope, ...call.query } };
   }
@@ -174,11 +180,10 @@ export class Api {
   }
 
   async #explain(refusal: Refusal, request: Request): Promise<UserError> {
-    const isBare = /^(rpc error: )*Permission denied$/.test(refusal.said);
+    const isBare = isBareDenial(refusal.said);
     if (this.endpoint.isLocal || !(isBare || refusal.status === 403)) return refused(this.endpoint, refusal);
     const { explainDenial, OWN_TOKEN_ROUTE, tokenAdvice } = await import('./denial.ts');
-    if (!isBare || request.path === OWN_TOKEN_ROUTE)
-      return refused(this.endpoint, refusal, tokenAdvice(this.endpoint, 'that allows this'));
+    if (!isBare) return refused(this.endpoint, refusal, tokenAdvice(this.endpoint, 'that allows this'));
     const own = { path: OWN_TOKEN_ROUTE, query: { region: request.query?.region }, signal: request.signal };
     return explainDenial(this.endpoint, request, async () => (await this.#exchange(own)).value as AclToken);
   }

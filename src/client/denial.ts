@@ -31,6 +31,7 @@ export async function explainDenial(
     // As one message, since that is how a nomadish agent's own explanation arrives.
     new UserError(`Permission denied\n${why}`, { code: 'forbidden', next: tokenAdvice(endpoint, wanted) });
   if (!endpoint.hasToken) return denied(`No token was given. This needs ${right}.`, 'that allows this');
+  if (request.path === OWN_TOKEN_ROUTE) return denied(FAULTS.unknown, 'that is valid');
 
   const asked = standings.get(endpoint.options) ?? readOwnToken().catch(standingIn);
   standings.set(endpoint.options, asked);

@@ -79,6 +79,9 @@ async function attach(api: Api, path: string, query: Query, attachment: Attachme
       receiveOutput(socket, attachment).then(resolve, reject);
       sendInput(socket, attachment).catch(reject);
     });
+  } catch (error) {
+    // Nomad accepts the WebSocket first, and refuses by closing it.
+    return await api.rethrowExplained(error, path, query);
   } finally {
     over.abort();
     clearInterval(beating);

@@ -29,9 +29,10 @@ const unknownNamespace = (wanted: string, all: readonly Namespace[]): UserError 
     'List the namespaces with: nomadish namespace list',
   );
 
-/** The namespace as it is, or as it would be if it were made with nothing but its name. */
+/** As it is, or as its name alone would make it. Whoever may not read it may not write it, and is told so then. */
 export const namespaceOrPlain = async (api: Api, name: string): Promise<NamespaceSpec> =>
-  (await unless('not-found', api.get<Namespace>(route`/v1/namespace/${name}`))) ?? plainNamespace(name);
+  (await unless('forbidden', unless('not-found', api.get<Namespace>(route`/v1/namespace/${name}`)))) ??
+  plainNamespace(name);
 
 export const applyNamespace = (api: Api, namespace: NamespaceSpec): Promise<unknown> =>
   api.put('/v1/namespace', namespace);

@@ -56,7 +56,9 @@ const also =
 const management: Wording = () => 'a management token';
 
 const toStop: Wording = (asked) =>
-  (asked.query?.purge ? inNamespace('submit-job', 'purge-job') : inNamespace('submit-job', 'deregister-job'))(asked);
+  (asked.query?.purge
+    ? inNamespace('submit-job', 'purge-job')
+    : inNamespace('submit-job', 'deregister-job', 'purge-job'))(asked);
 
 const toListVolumes: Wording = (asked) =>
   asked.query?.type === 'host'

@@ -7,8 +7,10 @@ import type { Endpoint } from './endpoint.ts';
 export interface Refusal {
   readonly status: number;
   readonly said: string;
-  readonly retryAfter: string | undefined;
+  readonly retryAfter?: string;
 }
+
+export const isBareDenial = (said: string): boolean => /^(rpc error: )*Permission denied$/.test(said);
 
 export interface Setback {
   /** To follow the cluster's name. */

@@ -20,9 +20,7 @@ test("what the client says that a request needs is what the agent's route asks f
     if (status !== 403) continue;
     const [asked, named] = [rightsIn(text), rightsIn(told)];
     const first = rightsIn(told.split(', and ')[0]).filter((right) => right !== '"submit-job"');
-    expect
-      .soft(named, `${method} ${pattern}: ${text}`)
-      .toEqual(expect.arrayContaining(asked.filter((each) => each !== '"purge-job"')));
+    expect.soft(named, `${method} ${pattern}: ${text}`).toEqual(expect.arrayContaining(asked));
     expect.soft(asked, `${method} ${pattern}: ${told}`).toEqual(expect.arrayContaining(first));
     compared.push(pattern);
   }

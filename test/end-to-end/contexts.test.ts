@@ -13,7 +13,7 @@ test('a context aims commands, prompts and completion, and its token is never pr
   await cli('context use prod');
   const [list, json, prompt, completed] = await Promise.all([
     cli('context list'),
-    cli('namespace list -json'),
+    cli('namespace inspect shop'),
     cli('acl role delete ab'),
     runCli(['complete', '--', 'nomadish job status -context p'], { env }),
   ]);

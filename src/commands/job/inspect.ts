@@ -24,6 +24,8 @@ export default class JobInspect extends ApiCommand<typeof JobInspect> {
     }),
   };
 
+  protected override readonly printsJson = true;
+
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const { record } = await resolveJob(this.api, args.job);

@@ -9,7 +9,9 @@ export default class NamespaceInspect extends ApiCommand<typeof NamespaceInspect
   static override args = { name: Args.string({ required: true, description: 'A name, or the start of one' }) };
   static override flags = outputFlags;
 
+  protected override readonly printsJson = true;
+
   async run(): Promise<void> {
-    this.show(await resolveNamespace(this.api, this.input.args.name), (found) => JSON.stringify(found, null, 4));
+    this.printData(await resolveNamespace(this.api, this.input.args.name));
   }
 }

@@ -20,6 +20,8 @@ export default class VarGet extends ApiCommand<typeof VarGet> {
     template: templateFlag,
   };
 
+  protected override readonly printsJson = true;
+
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const format = await variablePrinter(chooseFormat(flags, 'table'), flags.template);

@@ -29,6 +29,8 @@ export default class VarPut extends ApiCommand<typeof VarPut> {
     verbose: Flags.boolean({ summary: 'Say on standard error where it goes, and with which keys' }),
   };
 
+  protected override readonly printsJson = true;
+
   async run(): Promise<void> {
     const { words, flags } = this.input;
     const format = await variablePrinter(chooseFormat(flags, 'none'), flags.template);
