@@ -1,11 +1,8 @@
 import { copyFileSync, fstatSync, ftruncateSync, openSync, writeSync } from 'node:fs';
 import { inspect } from 'node:util';
-import type { Log } from '../base/log.ts';
+import { LOG_LEVELS, type Log, type LogEntry, type LogLevel, logLine } from '../base/log.ts';
 import { spelledOut } from '../base/words.ts';
 import type { Home } from '../model/home.ts';
-
-export const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'off'] as const;
-export type LogLevel = (typeof LOG_LEVELS)[number];
 
 /** About 50,000 lines. The older file holds as much again. */
 const LONGEST_LOG_BYTES = 8 * 2 ** 20;
@@ -20,15 +17,21 @@ export function agentLog(home: Home, threshold: LogLevel): Log {
     ...(file === undefined ? [] : [boundedFile(file, home)]),
     ...(file !== undefined && isSameFile(file, STANDARD_ERROR) ? [] : [standardError()]),
   ];
+  const followers = new Set<(entry: LogEntry) => void>();
   const write = (level: LogLevel, text: string): void => {
+    const entry = { time: new Date().toISOString(), level, text: spelledOut(text) };
+    for (const follower of followers) follower(entry);
     if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(threshold)) return;
-    const line = `${new Date().toISOString()} ${level.toUpperCase().padEnd(5)} ${spelledOut(text)}\n`;
-    for (const sink of sinks) sink(line);
+    for (const sink of sinks) sink(logLine(entry));
   };
   return {
     info: (message) => write('info', message),
     warn: (message) => write('warn', message),
     error: (message, error) => write('error', `${message}: ${inspect(error)}`),
+    follow(listener) {
+      followers.add(listener);
+      return () => followers.delete(listener);
+    },
   };
 }
 

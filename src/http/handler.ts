@@ -3,10 +3,10 @@ import { UserError } from '../base/errors.ts';
 import { encodeRehearsal, REHEARSAL_HEADER } from '../model/rehearsal.ts';
 import { rehearsalOf } from '../server/rehearsal.ts';
 import type { Server } from '../server/server.ts';
-import { regionsOf, whichRegions } from '../server/supplies.ts';
 import { asksForWebSocket, Channel } from './channel.ts';
 import type { Gate } from './gate.ts';
 import { admit } from './guard.ts';
+import { assertQueryOptions } from './query-options.ts';
 import { ApiRequest } from './request.ts';
 import { asUserError, sendError, sendReply } from './response.ts';
 import type { Reply, Route } from './route.ts';
@@ -30,7 +30,7 @@ export function apiHandler(server: Server, routes: readonly Route[]): (gate: Gat
     });
     await admit(route, request, server, (refusal) => over.abort(refusal));
     over.signal.throwIfAborted();
-    assertRegion(request, server);
+    assertQueryOptions(route, request, server);
     return route.handle(request, server);
   };
 
@@ -75,9 +75,3 @@ const loggable = ({ url = '' }: IncomingMessage): string => url.replace(/(?<=^\/
 
 const sendsTokenAsFrame = (incoming: IncomingMessage): boolean =>
   asksForWebSocket(incoming) && /[?&]ws_handshake=(?:true|1)(?:&|$)/i.test(incoming.url ?? '');
-
-function assertRegion(request: ApiRequest, server: Server): void {
-  const region = request.text('region') ?? 'global';
-  if (region === 'global' || regionsOf(server).includes(region)) return;
-  throw new UserError(`No path to region "${region}": ${whichRegions(server)}.`, { code: 'invalid' });
-}

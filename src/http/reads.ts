@@ -43,6 +43,8 @@ export interface Listing<Row> {
   readonly rows: Read<readonly Row[]>;
   /** Orders the rows, and is the token of the page that begins with this one. */
   readonly position: (row: Row, request: ApiRequest) => string;
+  /** Whether the last position comes first, unless `reverse` is asked for. */
+  readonly isDescending?: boolean;
   /** What the list shows of a row. A filter sees the whole row, as in Nomad, and whatever this adds to it. */
   readonly stub?: (row: Row, request: ApiRequest, state: State) => object;
   /** What a filter sees of the fields that a row leaves out when they are empty. */
@@ -53,11 +55,17 @@ export interface Listing<Row> {
 export const readList =
   <Row extends object>(tables: readonly TableName[], listing: Listing<Row>): Route['handle'] =>
   async (request, server) => {
-    const expression = request.text('filter');
-    const matches = expression ? (await import('../filter/filter.ts')).compileFilter(expression, listing) : undefined;
+    const matches = await filterOf(request.text('filter'), listing);
     const index = await whenNewer(request, server, tables, () => indexOf(server.state, tables));
     return { ...page(request, server.state, listing, matches), index };
   };
+
+/** The filter language is loaded only when there is an expression. */
+export const filterOf = async (
+  expression: string | undefined,
+  { defaults }: Pick<Listing<never>, 'defaults'>,
+): Promise<((record: unknown) => boolean) | undefined> =>
+  expression ? (await import('../filter/filter.ts')).compileFilter(expression, { defaults }) : undefined;
 
 /** The position of a record that lists in order of age, unless a prefix of its id was asked for. */
 export const byAge = ({ CreateIndex, ID }: Indexed & { readonly ID: string }, request: ApiRequest): string =>
@@ -77,10 +85,11 @@ export const keyPrefix = (request: ApiRequest, before = ''): { readonly startsWi
 function page<Row extends object>(
   request: ApiRequest,
   state: State,
-  { rows, position, stub = (row) => row }: Listing<Row>,
+  { rows, position, isDescending = false, stub = (row) => row }: Listing<Row>,
   matches: ((record: unknown) => boolean) | undefined,
 ): JsonReply {
-  const [size, token, isReversed] = [request.count('per_page'), request.text('next_token'), request.flag('reverse')];
+  const [size, token] = [request.count('per_page'), request.text('next_token')];
+  const isReversed = (request.flag('reverse') ?? false) !== isDescending;
   const ranked = sortBy(
     rows(request, state).map((row) => ({ row, rank: rankOf(position(row, request)) })),
     ({ rank }) => rank,

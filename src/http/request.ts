@@ -55,6 +55,13 @@ export class ApiRequest {
     return this.#params.id ?? '';
   }
 
+  /** The `:name` of the path. */
+  get name(): string {
+    const { name } = this.#params;
+    if (!name) throw new UserError('The path lacks a name.', { code: 'invalid' });
+    return name;
+  }
+
   /** What the `*` of the path stands for. */
   get rest(): string {
     return this.#params['*'] ?? '';
@@ -115,7 +122,13 @@ export class ApiRequest {
     return word;
   }
 
+  /** Read as an empty object, a body that was forgotten would end a drain, or kill a task. */
   async body(): Promise<JsonFields> {
+    if (!(await this.bodyText())) throw new UserError('Request body is empty', { code: 'invalid' });
+    return this.optionalBody();
+  }
+
+  async optionalBody(): Promise<JsonFields> {
     this.#body ??= new JsonFields(parseJson((await this.bodyText()) || '{}'));
     return this.#body;
   }

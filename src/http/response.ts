@@ -1,10 +1,14 @@
-import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
+import { promisify } from 'node:util';
+import { constants, gzip } from 'node:zlib';
 import { type ErrorCode, messageOf, UserError } from '../base/errors.ts';
 import type { JsonReply, StreamReply } from './route.ts';
 import { WrongMethod } from './router.ts';
 
 const HEARTBEAT_MS = 10_000;
+/** In characters. Less than this fits one packet as it is. */
+const SHORTEST_PACKED = 1400;
 
 const STATUS: Readonly<Record<ErrorCode, number>> = {
   invalid: 400,
@@ -38,11 +42,21 @@ export function sendError(response: ServerResponse, error: unknown, index: numbe
   });
 }
 
-function sendJson(response: ServerResponse, { json, status, index, nextToken, headers }: JsonReply): void {
+async function sendJson(
+  response: ServerResponse,
+  { json, status, index, nextToken, headers }: JsonReply,
+): Promise<void> {
   if (status === 204) return void response.writeHead(status, index === undefined ? {} : indexHeaders(index)).end();
-  const isPretty = /[?&]pretty(?:=(?:true|1)?)?(?:&|$)/.test(response.req.url ?? '');
-  send(response, status ?? 200, isPretty ? `${JSON.stringify(json, null, 4)}\n` : JSON.stringify(json), {
+  const isPretty = /[?&]pretty(?:=(?!0(?:&|$))|&|$)/.test(response.req.url ?? '');
+  const text = isPretty ? `${JSON.stringify(json, null, 4)}\n` : JSON.stringify(json);
+  const isPacked = text.length >= SHORTEST_PACKED && takesGzip(response.req);
+  const body = isPacked ? await packed(text) : text;
+  // The caller may have been cut off meanwhile.
+  if (response.writableEnded) return;
+  send(response, status ?? 200, body, {
     'Content-Type': 'application/json',
+    Vary: 'Accept-Encoding',
+    ...(isPacked && { 'Content-Encoding': 'gzip' }),
     ...headers,
     ...(index !== undefined && indexHeaders(index)),
     // Node writes a header's characters as single bytes, so this sends UTF-8.
@@ -50,14 +64,20 @@ function sendJson(response: ServerResponse, { json, status, index, nextToken, he
   });
 }
 
+const takesGzip = ({ headers }: IncomingMessage): boolean =>
+  /(?:^|,)\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.0*[1-9]))/i.test(headers['accept-encoding'] ?? '');
+
+/** At the fastest level, and off the main thread: most callers are on this machine. */
+const packed = (text: string): Promise<Buffer> => promisify(gzip)(text, { level: constants.Z_BEST_SPEED });
+
 const indexHeaders = (index: number): OutgoingHttpHeaders => ({
   'X-Nomad-Index': index,
   'X-Nomad-KnownLeader': 'true',
   'X-Nomad-LastContact': 0,
 });
 
-function send(response: ServerResponse, status: number, text: string, headers: OutgoingHttpHeaders): void {
-  const body = Buffer.from(text);
+function send(response: ServerResponse, status: number, content: string | Buffer, headers: OutgoingHttpHeaders): void {
+  const body = typeof content === 'string' ? Buffer.from(content) : content;
   response
     .writeHead(status, { ...headers, 'Content-Length': body.length, 'X-Content-Type-Options': 'nosniff' })
     .end(body);

@@ -43,5 +43,11 @@ export const route = (signature: Signature, need: Need, handle: Route['handle'])
   return { method: method as Route['method'], path, need, handle };
 };
 
+/** For an answer that Nomad gives with the headers' figures in its body too. */
+export const withQueryMeta = (json: object, index: number): JsonReply => ({
+  json: { ...json, Index: index, KnownLeader: true, LastContact: 0, NextToken: '' },
+  index,
+});
+
 /** The reply to a write. */
 export const written = (result: { readonly Index: number }): JsonReply => ({ json: result, index: result.Index });

@@ -2,6 +2,7 @@ import type { VolumeFolders } from '../server/host-volumes.ts';
 import type { Route } from './route.ts';
 import { aclRoutes } from './routes/acl.ts';
 import { type AgentIdentity, agentRoutes } from './routes/agent.ts';
+import { agentLogRoutes } from './routes/agent-log.ts';
 import { allocationRoutes } from './routes/allocations.ts';
 import { csiPluginRoutes } from './routes/csi-plugins.ts';
 import { deploymentRoutes } from './routes/deployments.ts';
@@ -11,6 +12,7 @@ import { execRoutes } from './routes/exec.ts';
 import { fileRoutes } from './routes/files.ts';
 import { type FolderCollection, folderCollectionRoutes } from './routes/folder-collection.ts';
 import { identityRoutes } from './routes/identities.ts';
+import { jobStatusRoutes } from './routes/job-statuses.ts';
 import { jobSteeringRoutes } from './routes/job-steering.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { launchRoutes } from './routes/launches.ts';
@@ -20,6 +22,7 @@ import { namespaceRoutes } from './routes/namespaces.ts';
 import { nodePoolRoutes } from './routes/node-pools.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { operatorRoutes } from './routes/operator.ts';
+import { scalingPolicyRoutes } from './routes/scaling-policies.ts';
 import { searchRoutes } from './routes/search.ts';
 import { serviceRoutes } from './routes/services.ts';
 import { systemRoutes } from './routes/system.ts';
@@ -34,6 +37,8 @@ export const allRoutes = (
 ): Route[] => [
   ...jobRoutes,
   ...jobSteeringRoutes,
+  ...jobStatusRoutes,
+  ...scalingPolicyRoutes,
   ...launchRoutes,
   ...systemRoutes,
   ...allocationRoutes,
@@ -56,5 +61,6 @@ export const allRoutes = (
   ...folderCollectionRoutes(folders),
   ...metricRoutes(identity.name),
   ...agentRoutes(identity),
+  ...agentLogRoutes,
   ...localClusterRoutes(control),
 ];

@@ -31,13 +31,16 @@ const LARGEST_CONSUL_KEY_KIB = 520;
 export const standsForConsulKey = (path: string): boolean => path.startsWith('consul/');
 
 /** Why Nomad would not store it. The answer never quotes an item's value. */
-export function complaintAboutVariable({ Namespace, Path, Items }: VariableSpec): string | undefined {
+export function complaintAboutVariable(
+  { Namespace, Path, Items }: VariableSpec,
+  { mayBeEmpty = false } = {},
+): string | undefined {
   if (!isNamespaceName(Namespace)) return `"${Namespace}" is not the name of one namespace.`;
   if (!/^[\w~/-]{1,128}$/.test(Path)) return 'A path takes 1 to 128 letters, digits, and any of - _ ~ /';
   if (/^nomad(\/|$)/.test(Path) && !/^nomad\/(jobs(\/.*)?|job-templates\/[^/]+)$/.test(Path))
     return 'Under nomad/ there may only be nomad/jobs, the paths below it, and nomad/job-templates/NAME.';
   const texts = Object.entries(Items).flat();
-  if (texts.length === 0) return 'It has no items.';
+  if (texts.length === 0 && !mayBeEmpty) return 'It has no items.';
   const bytes = sumBy(texts, (text) => Buffer.byteLength(text));
   const limitKib = standsForConsulKey(Path) ? LARGEST_CONSUL_KEY_KIB : LARGEST_VARIABLE_KIB;
   if (bytes <= limitKib * 1024) return undefined;

@@ -64,7 +64,8 @@ const historyOf = (state: State, key: string): History => ({
 function collectJob(tx: Transaction, key: string, retention: Retention): Omit<Collected, 'Nodes'> {
   const history = historyOf(tx, key);
   const { job } = history;
-  const garbage = garbageIn(history, retention, tx.now);
+  const isTagged = job?.Status === 'dead' && versionsOf(tx, job).some(({ VersionTag }) => VersionTag);
+  const garbage = garbageIn(history, isTagged ? { ...retention, jobs: Infinity } : retention, tx.now);
   for (const { Job, ...record } of garbage.allocations)
     tx.allocations.delete({ ...record, JobModifyIndex: Job.JobModifyIndex });
   for (const evaluation of garbage.evaluations) tx.evaluations.delete(evaluation);

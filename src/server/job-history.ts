@@ -43,7 +43,7 @@ export const setJobStability = (
     return { Index: tx.index };
   });
 
-function versionNumbered(state: State, job: Job, version: number): Job {
+export function versionNumbered(state: State, job: Job, version: number): Job {
   const versions = versionsOf(state, job);
   const found = versions.find(({ Version }) => Version === version);
   if (found) return found;

@@ -3,7 +3,8 @@ import { groupBy, mapValues } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { ClientStatus } from '../model/allocation.ts';
 import type { GroupSummary, JobSummary } from '../model/job-summary.ts';
-import { jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
+import { type Indexed, jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
+import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
 const NOTHING: GroupSummary = { Queued: 0, Starting: 0, Running: 0, Failed: 0, Complete: 0, Lost: 0, Unknown: 0 };
@@ -79,6 +80,25 @@ export function recountChildren(tx: Transaction): void {
     tx.summaries.put({ ...summary, Children });
   }
 }
+
+/** Counts afresh from the records that there are, so what has been collected drops out. */
+export const reconcileSummaries = (server: Server): Promise<void> =>
+  server.write('JobRegistered', (tx) => {
+    for (const summary of tx.summaries.find()) {
+      const isOwn = ({ CreateIndex }: Indexed): boolean => CreateIndex >= summary.CreateIndex;
+      const byGroup = groupBy(tx.allocations.find({ job: jobKey(summary) }).filter(isOwn), (each) => each.TaskGroup);
+      const Summary = mapValues(summary.Summary, ({ Queued }, group) => {
+        const counts = { ...NOTHING, Queued };
+        for (const { ClientStatus } of byGroup.get(group) ?? []) counts[COUNTED_AS[ClientStatus]]++;
+        return counts;
+      });
+      const Children = { Pending: 0, Running: 0, Dead: 0 };
+      for (const { Status } of tx.jobs.find({ parent: jobKey(summary) }).filter(isOwn))
+        Children[CHILD_COUNTED_AS[Status]]++;
+      const counted = { ...summary, Summary, Children };
+      if (!isDeepStrictEqual(summary, counted)) tx.summaries.put(counted);
+    }
+  });
 
 function putIfChanged(tx: Transaction, summary: JobSummary, Summary: JobSummary['Summary']): void {
   if (!isDeepStrictEqual(summary.Summary, Summary)) tx.summaries.put({ ...summary, Summary });

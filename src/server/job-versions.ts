@@ -1,11 +1,12 @@
 import type { Job } from '../jobspec/types.ts';
 import type { JobSubmission } from '../model/job-requests.ts';
 import { jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
+import { withPolicyIds } from '../model/scaling-policy.ts';
 import { keyOfVersion, referenceTo, type State } from '../state/tables.ts';
 import { putSummaryRows } from './job-summaries.ts';
 import type { Transaction } from './transaction.ts';
 
-/** As many as Nomad keeps. The latest stable version stays beyond that, since a failed rollout goes back to it. */
+/** As many as Nomad keeps. Tagged ones stay beyond that, as does the latest stable one, to which a failed rollout goes back. */
 const VERSIONS_KEPT = 6;
 
 /** A specification with the fields that the server owns, as it would be stored by the write with this index. */
@@ -17,6 +18,7 @@ export const asNextVersion = (
   ...specification,
   Version: current ? current.Version + 1 : 0,
   Stable: false,
+  VersionTag: null,
   Status: current?.Status ?? 'pending',
   StatusDescription: '',
   SubmitTime: now,
@@ -26,7 +28,8 @@ export const asNextVersion = (
 });
 
 export function putVersion(tx: Transaction, specification: Job, source?: JobSubmission): Job {
-  const job = tx.jobs.put(asNextVersion(specification, tx.jobs.get(jobKey(keyOfJob(specification))), tx));
+  const current = tx.jobs.get(jobKey(keyOfJob(specification)));
+  const job = tx.jobs.put(asNextVersion(withPolicyIds(specification, current, tx.index, tx.newId), current, tx));
   tx.versions.put(job);
   if (source) tx.submissions.put({ ...source, ...UNSTORED, ...referenceTo(job) });
   putSummaryRows(tx, job);
@@ -44,15 +47,18 @@ export function versionsOf(state: State, job: Job): Job[] {
     .filter(({ CreateIndex }) => CreateIndex === job.CreateIndex)
     .reverse();
   const stable = all.find(({ Stable }) => Stable);
-  return all.filter((version, age) => age < VERSIONS_KEPT || version === stable);
+  return all.filter((version, age) => age < VERSIONS_KEPT || version === stable || version.VersionTag);
 }
 
 /** A failed rollout goes back to the latest version that is stable. */
-export function putStability(tx: Transaction, job: Job, Stable: boolean): void {
+export const putStability = (tx: Transaction, job: Job, Stable: boolean): void => amendVersion(tx, job, { Stable });
+
+/** Changes what is said of a version, and makes no new one. */
+export function amendVersion(tx: Transaction, job: Job, changes: Partial<Pick<Job, 'Stable' | 'VersionTag'>>): void {
   const current = tx.jobs.get(jobKey(keyOfJob(job)));
   const version = tx.versions.get(keyOfVersion(job));
-  if (current?.JobModifyIndex === job.JobModifyIndex) tx.jobs.put({ ...current, Stable });
-  if (version) tx.versions.put({ ...version, Stable });
+  if (current?.JobModifyIndex === job.JobModifyIndex) tx.jobs.put({ ...current, ...changes });
+  if (version) tx.versions.put({ ...version, ...changes });
 }
 
 /** An allocation holds no copy of its job, so a version stays for as long as one refers to it. */

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND, toTimestamp } from '../base/time.ts';
+import { commandLine } from '../base/words.ts';
 import type { Job } from '../jobspec/types.ts';
+import type { Evaluation } from '../model/evaluation.ts';
 import { launchesJobs } from '../model/launch.ts';
 import {
   acceptsWork,
@@ -11,7 +13,7 @@ import {
   type NodeEvent,
   type NodeFingerprint,
 } from '../model/node.ts';
-import { keyOfJob, UNSTORED } from '../model/record.ts';
+import { type JobKey, keyOfJob, UNSTORED } from '../model/record.ts';
 import { withSupplies } from '../model/site.ts';
 import { newsOfOldAddresses } from './address-change.ts';
 import { requestEvaluations } from './evaluations.ts';
@@ -112,21 +114,51 @@ export function withEvent(tx: Transaction, node: Node, news: NodeNews): Node {
 /** Stores a node, and has the jobs that run on every node look at it if it takes work. */
 export function putNode(tx: Transaction, node: Node): NodeUpdateResult {
   tx.nodes.put(node);
+  return resultOf(tx, requestEvaluations(tx, jobsForEvery(tx, node), 'node-update', { NodeID: node.ID }));
+}
+
+function jobsForEvery(tx: Transaction, node: Node): JobKey[] {
   // A child that has done its work is not run again on a node that comes later. Those are many, so none is read.
   const ofType = (type: string): Job[] => [
     ...tx.jobs.find({ type, dead: false }),
     ...tx.jobs.find({ type, dead: true, parent: '' }),
   ];
   const everywhere = acceptsWork(node) ? ['system', 'sysbatch'].flatMap(ofType) : [];
-  const jobs = everywhere.filter((job) => !job.Stop && !launchesJobs(job)).map(keyOfJob);
-  const ids = requestEvaluations(tx, jobs, 'node-update', { NodeID: node.ID }).map(({ ID }) => ID);
-  return {
-    NodeModifyIndex: tx.index,
-    Index: tx.index,
-    EvalIDs: ids.length > 0 ? ids : null,
-    EvalCreateIndex: ids.length > 0 ? tx.index : 0,
-  };
+  return everywhere.filter((job) => !job.Stop && !launchesJobs(job)).map(keyOfJob);
 }
+
+const resultOf = ({ index }: Transaction, evaluations: readonly Evaluation[]): NodeUpdateResult => ({
+  NodeModifyIndex: index,
+  Index: index,
+  EvalIDs: evaluations.length > 0 ? evaluations.map(({ ID }) => ID) : null,
+  EvalCreateIndex: evaluations.length > 0 ? index : 0,
+});
+
+/** Has the scheduler look again at each job that runs on the node, or is meant for every node. */
+export const evaluateNode = (server: Server, nodeId: string): Promise<NodeUpdateResult> =>
+  server.write('EvaluationUpdated', (tx) => {
+    const node = nodeById(tx, nodeId);
+    const jobs = [...tx.allocations.find({ node: nodeId, ended: false }), ...jobsForEvery(tx, node)];
+    const evaluations = requestEvaluations(tx, jobs, 'node-update', { NodeID: nodeId });
+    return evaluations.length > 0
+      ? { ...resultOf(tx, evaluations), NodeModifyIndex: node.ModifyIndex }
+      : unchanged(node);
+  });
+
+/** Forgets a node that is away, as a collection would in time. If it is started again, it registers anew. */
+export const purgeNode = (server: Server, nodeId: string): Promise<NodeUpdateResult> =>
+  server.write('NodeDeregistration', (tx) => {
+    const node = nodeById(tx, nodeId);
+    if (!isAbsent(node)) {
+      throw new UserError(`Node ${node.Name} is running, so it is not purged.`, {
+        code: 'conflict',
+        next: `Stop it first with "${commandLine('node stop', node.Name)}", or use: ${commandLine('node remove', node.Name)}`,
+      });
+    }
+    tx.nodes.delete(node);
+    const unknown = tx.allocations.find({ node: nodeId, ended: false });
+    return resultOf(tx, requestEvaluations(tx, unknown, 'node-update', { NodeID: nodeId }));
+  });
 
 export const unchanged = ({ ModifyIndex }: Node): NodeUpdateResult => ({
   NodeModifyIndex: ModifyIndex,

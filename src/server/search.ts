@@ -5,6 +5,7 @@ import type { State } from '../state/tables.ts';
 import { csiPlugins } from './csi-plugins.ts';
 import { namespaceNames } from './namespace-lookups.ts';
 import { nodePoolsOf } from './node-pools.ts';
+import { scalingPoliciesIn } from './scaling-policies.ts';
 
 const MOST_PREFIX_MATCHES = 20;
 const MOST_FUZZY_MATCHES = 100;
@@ -49,8 +50,6 @@ function context<Row extends object>(
 const readsJobs: Context['isOpen'] = (rights, namespace) => rights.inNamespace(namespace, 'read-job');
 const byId = ({ ID }: { readonly ID: string }): string => ID;
 const always = (): boolean => true;
-/** Nomad's clients ask for these, and nomadish has none. */
-const EMPTY: Context = { isOpen: always, ids: () => [] };
 
 export const SEARCH_CONTEXTS = {
   jobs: context(readsJobs, ({ state, namespace }) => state.jobs.find({ namespace }), byId, namesInJob),
@@ -103,7 +102,7 @@ export const SEARCH_CONTEXTS = {
     ({ state, namespace }) => state.csiVolumes.find({ namespace }),
     byId,
   ),
-  scaling_policy: EMPTY,
+  scaling_policy: context(readsJobs, ({ state, namespace }) => scalingPoliciesIn(state, namespace), byId),
 } as const satisfies Record<string, Context>;
 
 export type ContextName = keyof typeof SEARCH_CONTEXTS;

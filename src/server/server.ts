@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock.ts';
 import type { Log } from '../base/log.ts';
+import type { Nanos } from '../base/time.ts';
 import { Turns } from '../base/turns.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { TokenLifetimes } from '../model/acl.ts';
@@ -55,6 +56,7 @@ export class Server {
   readonly state: State;
   readonly events: EventFeed;
   readonly signer: Signer<IdentityClaims>;
+  readonly startedAt: Nanos;
   readonly options: Omit<ServerOptions, 'store'>;
   /** By a CSI volume's key. The specification allows a controller one call at a time for each. */
   readonly volumeCalls = new Turns();
@@ -65,6 +67,7 @@ export class Server {
     this.#store = store;
     this.state = store.state;
     this.options = options;
+    this.startedAt = options.clock.now();
     this.events = new EventFeed(this);
     this.signer = new Signer(options.keyring);
   }

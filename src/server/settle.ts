@@ -1,6 +1,7 @@
 import type { Job } from '../jobspec/types.ts';
 import { hasEnded, isLive, isUnknown, isWanted } from '../model/allocation.ts';
 import { isOverdue } from '../model/csi-obstacle.ts';
+import { isOpen } from '../model/evaluation.ts';
 import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import { settleCsiClaims } from './csi-claims.ts';
@@ -66,7 +67,8 @@ const justEnded = (tx: Transaction): string[] =>
 function restateJobs(tx: Transaction): void {
   const touched: JobKey[] = [
     ...tx.changes.in(tx.jobs).flatMap(({ after }) => (after ? keyOfJob(after) : [])),
-    ...[...tx.changes.in(tx.allocations), ...tx.changes.in(tx.evaluations)].flatMap(({ after }) => after ?? []),
+    ...tx.changes.in(tx.allocations).flatMap(({ after }) => after ?? []),
+    ...tx.changes.in(tx.evaluations).flatMap(({ before, after }) => after ?? (before && isOpen(before) ? before : [])),
   ];
   for (const key of new Set(touched.map(jobKey))) {
     const job = tx.jobs.get(key);

@@ -21,6 +21,7 @@ import type { ScalingLog } from '../model/scaling.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { waitOf } from '../model/stuck.ts';
 import { type VariableMetadata, variableKey } from '../model/variable.ts';
+import type { VariableLock } from '../model/variable-lock.ts';
 import type { Sealed } from './sealing.ts';
 import { type Journal, type ReadableTable, Table, type TableSpec } from './table.ts';
 
@@ -38,6 +39,8 @@ export interface StoredSubmission extends JobSubmission, VersionReference, Index
 export interface StoredVariable extends VariableMetadata {
   /** Its items. */
   readonly Sealed: Sealed;
+  /** It may have lapsed. */
+  readonly Lock?: VariableLock | undefined;
 }
 
 export interface StoredCsiVolume extends CsiVolume {

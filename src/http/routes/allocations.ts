@@ -52,17 +52,20 @@ export const allocationRoutes: readonly Route[] = [
     const allocation = allocationById(server.state, id);
     return { json: await nodeAccess(server, allocation.NodeID).allocationUsage(allocation) };
   }),
-  route('GET /v1/client/allocation/:id/checks', onAllocation('read-job'), ({ id }, server) => {
-    const allocation = allocationById(server.state, id);
-    return { json: nodeAccess(server, allocation.NodeID).allocationChecks(allocation) };
-  }),
+  route('GET /v1/allocation/:id/checks', onAllocation('read-job'), checks),
+  route('GET /v1/client/allocation/:id/checks', onAllocation('read-job'), checks),
   route('PUT /v1/client/allocation/:id/restart', onAllocation('alloc-lifecycle'), restart),
   route('PUT /v1/client/allocation/:id/signal', onAllocation('alloc-lifecycle'), signal),
   route('GET /v1/client/fs/logs/:id', onAllocation('read-logs', 'read-fs'), logs),
 ];
 
+function checks({ id }: ApiRequest, server: Server): Reply {
+  const allocation = allocationById(server.state, id);
+  return { json: nodeAccess(server, allocation.NodeID).allocationChecks(allocation) };
+}
+
 async function restart(request: ApiRequest, server: Server): Promise<Reply> {
-  const body = await request.body();
+  const body = await request.optionalBody();
   const allocation = allocationById(server.state, request.id);
   const [name, AllTasks] = [body.read('TaskName', text), body.read('AllTasks', bool)];
   if (name && AllTasks) throw new UserError('task name cannot be set when restarting all tasks', { code: 'invalid' });

@@ -1,33 +1,43 @@
-import { relatedTo } from '../../model/evaluation.ts';
+import { UserError } from '../../base/errors.ts';
+import { text, textList } from '../../jobspec/kinds.ts';
+import { type Evaluation, relatedTo } from '../../model/evaluation.ts';
+import { deleteEvaluations, deleteEvaluationsWhere } from '../../server/evaluation-removal.ts';
 import { evaluationById } from '../../server/lookups.ts';
-import { onEvaluation, readsJobs, toList } from '../needs.ts';
-import { byAge, keyPrefix, readList, readRecord, readView } from '../reads.ts';
-import { type Route, route } from '../route.ts';
+import type { Server } from '../../server/server.ts';
+import { management, onEvaluation, readsJobs, toList, visible } from '../needs.ts';
+import { byAge, filterOf, keyPrefix, type Listing, readList, readRecord, readView, whenNewer } from '../reads.ts';
+import type { ApiRequest } from '../request.ts';
+import { type Reply, type Route, route, withQueryMeta, written } from '../route.ts';
 import { allocationStubs } from './allocations.ts';
 
+const LISTING: Listing<Evaluation> = {
+  rows: (request, state) =>
+    visible(
+      request,
+      readsJobs,
+      state.evaluations.find({
+        namespace: request.namespaceFilter,
+        status: request.text('status'),
+        key: keyPrefix(request),
+      }),
+    ).filter(({ JobID }) => JobID === (request.text('job') ?? JobID)),
+  position: byAge,
+  defaults: {
+    StatusDescription: '',
+    NodeID: '',
+    DeploymentID: '',
+    PreviousEval: '',
+    NextEval: '',
+    BlockedEval: '',
+    FailedTGAllocs: null,
+    QueuedAllocations: null,
+  },
+};
+
 export const evaluationRoutes: readonly Route[] = [
-  route(
-    'GET /v1/evaluations',
-    toList('read-job'),
-    readList(['evaluations'], {
-      rows: (request, state) =>
-        state.evaluations
-          .find({ namespace: request.namespaceFilter, status: request.text('status'), key: keyPrefix(request) })
-          .filter(({ Namespace }) => readsJobs(request.caller.rights, Namespace))
-          .filter(({ JobID }) => JobID === (request.text('job') ?? JobID)),
-      position: byAge,
-      defaults: {
-        StatusDescription: '',
-        NodeID: '',
-        DeploymentID: '',
-        PreviousEval: '',
-        NextEval: '',
-        BlockedEval: '',
-        FailedTGAllocs: null,
-        QueuedAllocations: null,
-      },
-    }),
-  ),
+  route('GET /v1/evaluations', toList('read-job'), readList(['evaluations'], LISTING)),
+  route('GET /v1/evaluations/count', toList('read-job'), count),
+  route('DELETE /v1/evaluations', management, remove),
   route(
     'GET /v1/evaluation/:id',
     onEvaluation('read-job'),
@@ -45,3 +55,20 @@ export const evaluationRoutes: readonly Route[] = [
     ),
   ),
 ];
+
+async function count(request: ApiRequest, server: Server): Promise<Reply> {
+  const matches = await filterOf(request.text('filter'), LISTING);
+  const index = await whenNewer(request, server, ['evaluations'], () => server.state.evaluations.index);
+  const Count = LISTING.rows(request, server.state).filter((each) => matches?.(each) ?? true).length;
+  return withQueryMeta({ Count }, index);
+}
+
+async function remove(request: ApiRequest, server: Server): Promise<Reply> {
+  const body = await request.body();
+  const [ids, matches] = [body.read('EvalIDs', textList) ?? [], await filterOf(body.read('Filter', text), LISTING)];
+  if (matches && ids.length > 0)
+    throw new UserError('evals cannot be deleted by both ID and filter', { code: 'invalid' });
+  if (!matches && ids.length === 0)
+    throw new UserError('evals must be deleted by either ID or filter', { code: 'invalid' });
+  return written(await (matches ? deleteEvaluationsWhere(server, matches) : deleteEvaluations(server, ids)));
+}

@@ -3,6 +3,7 @@ import { bool, freeform, natural, text } from '../../jobspec/kinds.ts';
 import { evaluateJob } from '../../server/allocation-steering.ts';
 import { revertJob, setJobStability } from '../../server/job-history.ts';
 import { type ScalingRequest, scaleJob, scaleStatus } from '../../server/scaling.ts';
+import { tagVersion, untagVersion } from '../../server/version-tags.ts';
 import { toAddWork, toLaunch, toRunVersion } from '../job-needs.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { all, inNamespace, type Need, withBody } from '../needs.ts';
@@ -34,14 +35,27 @@ export const jobSteeringRoutes: readonly Route[] = [
     const body = await bodyOf(request);
     return written(await setJobStability(server, request.job, versionIn(body), body.read('Stable', bool)));
   }),
+  route('PUT /v1/job/:id/versions/:name/tag', inNamespace('tag-job-version'), async (request, server) => {
+    const body = await request.body();
+    const [Name, Description] = [request.name, body.read('Description', text)];
+    return written(
+      await tagVersion(server, request.job, { Name, Description, version: optionalCount(body, 'Version') }),
+    );
+  }),
+  route('DELETE /v1/job/:id/versions/:name/tag', inNamespace('tag-job-version'), async ({ job, name }, server) =>
+    written(await untagVersion(server, job, name)),
+  ),
   route('PUT /v1/job/:id/evaluate', inNamespace('evaluate-job'), async (request, server) => {
-    const forceReschedule = (await bodyOf(request)).object('EvalOptions')?.read('ForceReschedule', bool);
+    const forceReschedule = matchingPath(await request.optionalBody(), request)
+      .object('EvalOptions')
+      ?.read('ForceReschedule', bool);
     return written(await evaluateJob(server, request.job, { forceReschedule }));
   }),
 ];
 
-async function bodyOf(request: ApiRequest): Promise<JsonFields> {
-  const body = await request.body();
+const bodyOf = async (request: ApiRequest): Promise<JsonFields> => matchingPath(await request.body(), request);
+
+function matchingPath(body: JsonFields, request: ApiRequest): JsonFields {
   if ((body.read('JobID', text) || request.id) === request.id) return body;
   throw new UserError('Job ID does not match', { code: 'invalid' });
 }

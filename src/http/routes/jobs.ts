@@ -110,7 +110,7 @@ function jobDeployments(request: ApiRequest, state: State): Deployment[] {
 }
 
 function history(request: ApiRequest, state: State): object {
-  const Versions = versionsOf(state, jobByKey(state, request.job));
+  const Versions = versionsOf(state, found('job versions', state.jobs.get(jobKey(request.job))));
   const reference = request.flag('diffs') ? referenceVersion(request, Versions) : undefined;
   const compared = request.flag('diffs') ? Versions.slice(0, reference ? undefined : -1) : [];
   const Diffs = compared.map((version, age) => diffJobs(reference ?? Versions[age + 1], version));
@@ -126,7 +126,7 @@ function referenceVersion(request: ApiRequest, versions: readonly Job[]): Job | 
 }
 
 function submission(request: ApiRequest, state: State): JobSubmission {
-  const job = jobByKey(state, request.job);
+  const job = found('job source', state.jobs.get(jobKey(request.job)));
   const version = versionsOf(state, job).find(({ Version }) => Version === (request.count('version') ?? job.Version));
   return found('job source', version && submissionOf(state, version));
 }

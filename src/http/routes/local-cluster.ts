@@ -31,7 +31,7 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
   route(`GET ${LOCAL_ROUTES}/agent`, ownersSocket, () => ({ json: control.status() })),
   route(`GET ${LOCAL_ROUTES}/environment`, ownersSocket, async () => ({ json: await control.environment() })),
   route(`PUT ${LOCAL_ROUTES}/agent`, ownersSocket, async (request) => {
-    const body = await request.body();
+    const body = await request.optionalBody();
     await control.provide({
       nodes: body.read('Nodes', natural) || undefined,
       port: body.read('Port', natural) || undefined,
@@ -45,16 +45,18 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
   }),
   route(`GET ${LOCAL_ROUTES}/site`, ownersSocket, () => ({ json: control.site() })),
   route(`PUT ${LOCAL_ROUTES}/site`, ownersSocket, async (request) => {
-    await control.addToSite(siteAdditions(await request.body()));
+    await control.addToSite(siteAdditions(await request.optionalBody()));
     return { json: control.site() };
   }),
   route(`GET ${LOCAL_ROUTES}/nodes`, ownersSocket, () => ({ json: control.nodes() })),
   route(`PUT ${LOCAL_ROUTES}/nodes`, ownersSocket, async (request) => {
-    const body = await request.body();
+    const body = await request.optionalBody();
     return { json: await control.addNode(nodeChoices(body), body.read('Like', text) || undefined) };
   }),
   route(`PUT ${LOCAL_ROUTES}/node/:id/stop`, ownersSocket, async (request) => ({
-    json: await control.stopNode(request.id, { KeepsTasks: (await request.body()).read('KeepsTasks', bool) ?? false }),
+    json: await control.stopNode(request.id, {
+      KeepsTasks: (await request.optionalBody()).read('KeepsTasks', bool) ?? false,
+    }),
   })),
   route(`PUT ${LOCAL_ROUTES}/node/:id/start`, ownersSocket, async ({ id }) => {
     await control.startNode(id);

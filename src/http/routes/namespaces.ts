@@ -26,7 +26,7 @@ export const namespaceRoutes: readonly Route[] = [
   route(
     'GET /v1/namespace/:id',
     toSee,
-    readRecord('namespaces', ({ id }, state) => found('namespace', namespaceNamed(state, id))),
+    readRecord('namespaces', ({ id }, state) => found('Namespace', namespaceNamed(state, id))),
   ),
   route('PUT /v1/namespace', management, apply),
   route('PUT /v1/namespace/:id', management, apply),

@@ -5,7 +5,7 @@ import { cancelDrain, startDrain } from '../../server/drains.ts';
 import { localNodesOf } from '../../server/local-nodes.ts';
 import { nodeAccess, nodeById } from '../../server/lookups.ts';
 import { applyNodeMeta } from '../../server/node-meta.ts';
-import { setEligibility } from '../../server/nodes.ts';
+import { evaluateNode, purgeNode, setEligibility } from '../../server/nodes.ts';
 import type { Server } from '../../server/server.ts';
 import { onNodes, readsJobs, visible } from '../needs.ts';
 import { keyPrefix, readList, readRecord, readView } from '../reads.ts';
@@ -46,6 +46,10 @@ export const nodeRoutes: readonly Route[] = [
   route('PUT /v1/client/metadata', onNodes('write'), applyMeta),
   route('PUT /v1/node/:id/drain', onNodes('write'), drain),
   route('PUT /v1/node/:id/eligibility', onNodes('write'), eligibility),
+  route('PUT /v1/node/:id/evaluate', onNodes('write'), async ({ id }, server) =>
+    written(await evaluateNode(server, id)),
+  ),
+  route('PUT /v1/node/:id/purge', onNodes('write'), async ({ id }, server) => written(await purgeNode(server, id))),
 ];
 
 /** The routes under /v1/client are for the first node, unless they name another. */

@@ -3,7 +3,7 @@ import { text } from '../../jobspec/kinds.ts';
 import { type ContextName, SEARCH_CONTEXTS, searchByPrefix, searchFuzzily } from '../../server/search.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { anyCaller, anyone, toListWhere, withBody } from '../needs.ts';
-import { type Route, route } from '../route.ts';
+import { type Route, route, withQueryMeta } from '../route.ts';
 
 const SHORTEST_FUZZY_TEXT = 2;
 const NAMES = Object.keys(SEARCH_CONTEXTS) as ContextName[];
@@ -30,8 +30,7 @@ function searching(
   return async (request, { state, index }) => {
     const body = await request.body();
     const scope = { state, rights: request.caller.rights, namespace: request.namespaceFilter };
-    const found = search(scope, contextsIn(body), termIn(body));
-    return { json: { ...found, Index: index, KnownLeader: true, LastContact: 0, NextToken: '' }, index };
+    return withQueryMeta(search(scope, contextsIn(body), termIn(body)), index);
   };
 }
 

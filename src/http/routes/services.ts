@@ -1,8 +1,9 @@
 import { groupBy, sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { rankedFor } from '../../base/rendezvous.ts';
-import { jobKey } from '../../model/record.ts';
+import { jobKey, keyOfJob } from '../../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../../model/service.ts';
+import { found, jobByKey } from '../../server/lookups.ts';
 import { deleteService } from '../../server/services.ts';
 import {
   anyCaller,
@@ -65,13 +66,17 @@ export const serviceRoutes: readonly Route[] = [
   route(
     'GET /v1/job/:id/services',
     inNamespace('read-job'),
-    readView(['services'], ({ job }, state) => state.services.find({ job: jobKey(job) })),
+    readView(['services'], ({ job }, state) => state.services.find({ job: jobKey(keyOfJob(jobByKey(state, job))) })),
   ),
   route(
     'GET /v1/allocation/:id/services',
     onAllocation('read-job'),
     readView(['services'], (request, state) =>
-      visible(request, readsJobs, state.services.find({ allocation: request.id })),
+      visible(
+        request,
+        readsJobs,
+        state.services.find({ allocation: found('allocation', state.allocations.get(request.id)).ID }),
+      ),
     ),
   ),
 ];

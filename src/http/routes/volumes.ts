@@ -66,8 +66,11 @@ export const volumeRoutes = (folders: VolumeFolders): Route[] => [
     ),
     async (request, server) => stored(await registerHostVolume(server, folders, specIn(await request.body(), request))),
   ),
-  route('DELETE /v1/volume/host/:id', onVolume('host-volume-delete'), async ({ id }, server) =>
-    written({ Index: await deleteHostVolume(server, folders, id) }),
+  // Nomad's client asks for the first, and its documentation names the second.
+  ...(['', '/delete'] as const).map((ending) =>
+    route(`DELETE /v1/volume/host/:id${ending}`, onVolume('host-volume-delete'), async ({ id }, server) =>
+      written({ Index: await deleteHostVolume(server, folders, id) }),
+    ),
   ),
   route(
     'GET /v1/volumes/claims',
@@ -76,7 +79,7 @@ export const volumeRoutes = (folders: VolumeFolders): Route[] => [
       rows: (request, state) =>
         state.volumeClaims
           .find()
-          .filter((claim) => isAskedFor(claim, request))
+          .filter((claim) => isAskedFor(claim, request) && claim.ID.startsWith(request.text('claim_id') ?? ''))
           .filter(matching(request, { job_id: 'JobID', task_group: 'TaskGroupName', volume_name: 'VolumeName' })),
       position: byNamespaceAndId,
     }),
