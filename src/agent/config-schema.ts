@@ -1,6 +1,7 @@
 // The agent's configuration file. Its words are those of Nomad's, so that a file written for one serves the other.
 
 import { isAbsolute } from 'node:path';
+import { LOG_LEVELS } from '../base/log.ts';
 import { MINUTE } from '../base/time.ts';
 import { attr, block, label, many, one } from '../jobspec/fields.ts';
 import { bool, duration, integerIn, natural, text, textList, textMap, word } from '../jobspec/kinds.ts';
@@ -14,7 +15,6 @@ import { listenerFields, ONE_MACHINE } from './config-listener.ts';
 import { alwaysOn, plugin } from './config-plugins.ts';
 import { telemetry } from './config-telemetry.ts';
 import { vault } from './config-vault.ts';
-import { LOG_LEVELS } from './log.ts';
 
 const port = integerIn(1, 65535);
 const PORT_RANGES = /^(\s*\d+(-\d+)?\s*(,|$))*$/;

@@ -1,3 +1,4 @@
+import type { LogLevel } from '../base/log.ts';
 import { type Diagnostic, errorAt, hasErrors, inFileOrder, type SourceFile } from '../hcl/diagnostic.ts';
 import { withDefaults } from '../jobspec/defaults.ts';
 import type { Stored } from '../jobspec/fields.ts';
@@ -17,7 +18,6 @@ import {
 } from './config-listener.ts';
 import { agentFile } from './config-schema.ts';
 import { checkVaults, vaultSettingsOf } from './config-vault.ts';
-import type { LogLevel } from './log.ts';
 import type { Sweeping } from './sweeper.ts';
 
 export interface AgentConfig {

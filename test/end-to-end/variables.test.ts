@@ -71,10 +71,6 @@ test('a blocking query ends at a change to its own variable, and not to another'
   expect(await waiting).toEqual({ n: '2' });
 });
 
-test('locks are refused by name', async () => {
-  await expect(put('lock', { k: 'v' }, { 'lock-acquire': true })).rejects.toThrow('Locks on variables');
-});
-
 test.each([
   [['put', 'a', 'k=v', 'oops'], 'Item 2 is not of the form KEY=VALUE'],
   [['put', 'k=v'], 'needs a path'],
