@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { closest } from '../base/words.ts';
 import { inLongForm, SHORT_FORMS } from './short-forms.ts';
+import { assertSupported } from './unsupported.ts';
 
 /** Only shells call it. */
 const HIDDEN = 'complete';
@@ -10,18 +11,15 @@ export interface Invocation {
   readonly rest: readonly string[];
 }
 
-/** Commands of Nomad's that are left out on purpose, and what to do without them. */
-const UNSUPPORTED = new Map([['volume snapshot', "Use the storage's own tools for that."]]);
-
 /** Follows the words down the tree of commands. Undefined if they end before they reach one. */
 export function findCommand(typed: readonly string[], commandIds: readonly string[]): Invocation | undefined {
   const words = inLongForm(typed);
+  assertSupported(words);
   let candidates = commandIds.map((id) => id.split(':'));
   for (const [depth, word] of words.entries()) {
     if (word.startsWith('-')) break;
     const choices = candidates.map((path) => path[depth] ?? '');
     if (!choices.includes(word)) {
-      assertSupported(words.slice(0, depth + 1).join(' '));
       const parent = ['nomadish', ...words.slice(0, depth)].join(' ');
       const meant = likelyMeant(
         word,
@@ -58,9 +56,4 @@ function likelyMeant(word: string, paths: readonly (readonly string[])[], depth:
     ),
   ];
   return guesses.find((guess) => guess.length > 0) ?? [];
-}
-
-function assertSupported(command: string): void {
-  const next = UNSUPPORTED.get(command);
-  if (next) throw new UserError(`"${command}" is not supported by nomadish.`, { code: 'unsupported', next });
 }

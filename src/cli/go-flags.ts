@@ -8,6 +8,15 @@ export interface FlagShape {
   readonly allowNo?: boolean;
 }
 
+export class UnknownFlag extends UserError {
+  readonly flag: string;
+
+  constructor(flag: string, meant: string | undefined) {
+    super(`There is no flag -${flag}.${meant ? ` Did you mean -${meant}?` : ''}`, { code: 'invalid' });
+    this.flag = flag;
+  }
+}
+
 /** Rewrites flags from Go's style (`-detach`, `-diff=false`), which Nomad's users type, into oclif's. */
 export function fromGoFlags(words: readonly string[], flags: Readonly<Record<string, FlagShape>>): string[] {
   const rest = [...words];
@@ -58,7 +67,7 @@ function findFlag(typed: string, flags: Readonly<Record<string, FlagShape>>): [s
   if (found) return found;
   const names = Object.keys(flags);
   const meant = names.find((name) => typed.length > 2 && name.startsWith(typed)) ?? closest(typed, names);
-  throw new UserError(`There is no flag -${typed}.${meant ? ` Did you mean -${meant}?` : ''}`, { code: 'invalid' });
+  throw new UnknownFlag(typed, meant);
 }
 
 function booleanFlag(name: string, flag: FlagShape, value: string): string[] {

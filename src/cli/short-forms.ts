@@ -7,6 +7,7 @@ export const SHORT_FORMS: ReadonlyMap<string, string> = new Map([
   ['inspect', 'job:inspect'],
   ['action', 'job:action'],
   ['stop', 'job:stop'],
+  ['start', 'job:start'],
   ['exec', 'alloc:exec'],
   ['fs', 'alloc:fs'],
 ]);

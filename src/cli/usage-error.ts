@@ -1,5 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { UserError } from '../base/errors.ts';
+import { UnknownFlag } from './go-flags.ts';
+import { unsupportedFlag } from './unsupported.ts';
 
 /** oclif's complaints come as text only. They are put in our words, in which a flag has one dash. */
 const REWORDINGS: readonly (readonly [RegExp, string])[] = [
@@ -13,6 +15,7 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
 ];
 
 export const usageError = (command: string, cause: Error): UserError =>
+  (cause instanceof UnknownFlag && unsupportedFlag(command, cause.flag)) ||
   new UserError(
     REWORDINGS.reduce((text, [theirs, ours]) => text.replace(theirs, ours), stripVTControlCharacters(cause.message)),
     { code: 'invalid', next: `For help: nomadish ${command} -help`, cause },

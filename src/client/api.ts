@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { WebSocket } from 'ws';
 import { systemCodeOf, UserError } from '../base/errors.ts';
 import type { AclToken } from '../model/acl.ts';
@@ -88,8 +88,14 @@ export class Api {
 
   /** The body of a long answer, as it arrives. */
   async *stream(path: string, query?: Query, signal?: AbortSignal): AsyncGenerator<Buffer> {
-    const request = { ...this.#requestFor(path, { query, signal }), isStream: true };
-    yield* this.#bodyOf(await this.#open(request), request);
+    yield* (await this.raw(path, { query, signal })).body;
+  }
+
+  /** An answer that is not a refusal, unread. */
+  async raw(path: string, call: Call): Promise<{ headers: IncomingHttpHeaders; body: AsyncGenerator<Buffer> }> {
+    const request = { ...this.#requestFor(path, call), isStream: true };
+    const response = await this.#open(request);
+    return { headers: response.headers, body: this.#bodyOf(response, request) };
   }
 
   /** It is paused until its reader resumes it. */

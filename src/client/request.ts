@@ -9,6 +9,9 @@ export type Query = Readonly<Record<string, QueryValue | readonly string[]>>;
 export interface Call {
   readonly method?: 'GET' | 'PUT' | 'POST' | 'DELETE';
   readonly query?: Query;
+  /** Goes before `query` as it is, so it may have parameters without a value. */
+  readonly rawQuery?: string;
+  /** Bytes are sent as they are, and anything else as JSON. */
   readonly body?: unknown;
   readonly headers?: Readonly<Record<string, string | undefined>>;
   readonly signal?: AbortSignal;
@@ -34,8 +37,8 @@ export const isWrite = ({ method = 'GET', path }: Request): boolean => method !=
 export const mayLast = (request: Request): boolean =>
   isWrite(request) ? SLOW_WRITES.test(request.path) : Boolean(request.isStream || request.query?.index);
 
-export function urlOf({ path, query = {} }: Pick<Request, 'path' | 'query'>): string {
-  const parameters = new URLSearchParams();
+export function urlOf({ path, query = {}, rawQuery }: Pick<Request, 'path' | 'query' | 'rawQuery'>): string {
+  const parameters = new URLSearchParams(rawQuery);
   for (const [name, values] of Object.entries(query)) {
     for (const value of [values].flat())
       if (value !== undefined && value !== '') parameters.append(name, String(value));

@@ -82,6 +82,9 @@ export const RIGHTS: Readonly<Record<string, Wording>> = {
   'PUT job/*/evaluate': inNamespace('submit-job', 'evaluate-job'),
   'PUT job/*/dispatch': inNamespace('dispatch-job'),
   'PUT job/*/periodic/force': inNamespace('dispatch-job', 'submit-job', 'force-periodic-job'),
+  '(PUT|DELETE) job/*/versions/*/tag': inNamespace('submit-job', 'tag-job-version'),
+  'GET scaling/policies': inNamespace('list-scaling-policies'),
+  'GET scaling/policy/*': of('policy', 'read-scaling-policy'),
 
   'GET (allocations|evaluations|deployments|services|service/*)': inNamespace('read-job'),
   'GET (allocation/**|client/allocation/*/(stats|checks))': of('allocation', 'read-job'),
@@ -122,11 +125,11 @@ export const RIGHTS: Readonly<Record<string, Wording>> = {
   'GET (nodes|node/*(/allocations)?|client/(stats|metadata)|agent/members)': area('node', 'read'),
   'PUT (node/*/(drain|eligibility)|client/metadata)': area('node', 'write'),
 
-  'GET agent/self': area('agent', 'read'),
+  'GET agent/(self|monitor)': area('agent', 'read'),
   'GET operator/scheduler/configuration': area('operator', 'read'),
   'PUT operator/scheduler/configuration': area('operator', 'write'),
   'GET namespace/*': ({ id }) => `a capability in namespace "${id}"`,
-  '(PUT|DELETE) (namespace(/*)?|system/gc|acl/(policy|role|token)(/*)?)': management,
+  '(PUT|DELETE) (namespace(/*)?|system/(gc|reconcile/summaries)|evaluations|acl/(policy|role|token)(/*)?)': management,
   'GET acl/tokens': management,
   'GET acl/policy/*': also(management, 'or one that has this policy'),
   'GET acl/role/**': also(management, 'or one that has this role'),

@@ -13,10 +13,20 @@ export interface StopOptions {
   /** Also forget the job and its versions. */
   readonly purge: boolean;
   readonly noShutdownDelay: boolean;
+  readonly evaluationPriority?: number;
 }
 
-export const stopJob = (api: Api, key: JobKey, { purge, noShutdownDelay }: StopOptions): Promise<JobWriteResult> =>
-  api.delete(route`/v1/job/${key.JobID}`, { namespace: key.Namespace, purge, no_shutdown_delay: noShutdownDelay });
+export const stopJob = (
+  api: Api,
+  key: JobKey,
+  { purge, noShutdownDelay, evaluationPriority }: StopOptions,
+): Promise<JobWriteResult> =>
+  api.delete(route`/v1/job/${key.JobID}`, {
+    namespace: key.Namespace,
+    purge,
+    no_shutdown_delay: noShutdownDelay,
+    eval_priority: evaluationPriority,
+  });
 
 /** Stopping can take long, and a version that somebody has run in the meantime is not ours to purge. */
 export async function purgeStopped(api: Api, key: JobKey): Promise<void> {

@@ -41,7 +41,10 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
   const agent = remember(pools, `${pool} ${isTls} ${isLocal}`, () => {
     return new http.Agent({ keepAlive, maxSockets, ...(keepAlive && { timeout: IDLE_CONNECTION_MS }) });
   });
-  const headers = { ...options.headers, ...request.headers, ...(!keepAlive && { Connection: 'close' }) };
+  const payload = body === undefined || Buffer.isBuffer(body) ? body : JSON.stringify(body);
+  // Node gives the body of a DELETE no length of its own accord.
+  const length = payload && { 'Content-Length': Buffer.byteLength(payload) };
+  const headers = { ...options.headers, ...request.headers, ...length, ...(!keepAlive && { Connection: 'close' }) };
   const timeout = pool === 'lasting' ? undefined : longestSilenceMs;
 
   signal?.throwIfAborted();
@@ -71,7 +74,7 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
         else if (outgoing.reusedSocket && isReset(cause) && !response) resolve(send(endpoint, request));
         else reject(new Unanswered(cause, isConnected && !isRefusedCertificate(cause)));
       })
-      .end(body === undefined ? undefined : JSON.stringify(body));
+      .end(payload);
   });
 }
 

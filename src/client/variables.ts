@@ -12,7 +12,7 @@ export interface Conflict {
 /** As in Nomad's CLI, slashes at either end are no part of a path. */
 export const tidyPath = (path: string): string => path.replace(/^[\s/]+|[\s/]+$/g, '');
 
-const routeOf = (path: string): string => `/v1/var/${path.split('/').map(encodeURIComponent).join('/')}`;
+export const routeOf = (path: string): string => `/v1/var/${path.split('/').map(encodeURIComponent).join('/')}`;
 
 export const fetchVariable = (api: Api, path: string): Promise<Variable | undefined> =>
   unless('not-found', api.get<Variable>(routeOf(path)));

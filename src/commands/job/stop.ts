@@ -24,6 +24,7 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
   };
   static override flags = {
     detach: Flags.boolean({ summary: "Print the evaluation's id instead of waiting" }),
+    'eval-priority': Flags.integer({ summary: "The priority of the evaluation (default: the job's)", min: 1 }),
     'no-shutdown-delay': Flags.boolean({ summary: 'Signal the tasks at once, whatever their shutdown_delay' }),
     purge: Flags.boolean({ summary: 'Also forget the job and its versions' }),
     verbose: Flags.boolean({ summary: 'Show whole ids' }),
@@ -31,7 +32,12 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
   };
 
   async run(): Promise<void> {
-    const { purge, detach, 'no-shutdown-delay': noShutdownDelay } = this.input.flags;
+    const {
+      purge,
+      detach,
+      'no-shutdown-delay': noShutdownDelay,
+      'eval-priority': evaluationPriority,
+    } = this.input.flags;
     const jobs = await this.#chooseJobs();
     for (const job of jobs) {
       const served = await volumesServedBy(this.api, job);
@@ -39,7 +45,7 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
     }
     // A purge takes the allocations out of sight while they still run, so whoever waits for them purges last.
     for (const job of jobs) {
-      const { EvalID } = await stopJob(this.api, job, { purge: purge && detach, noShutdownDelay });
+      const { EvalID } = await stopJob(this.api, job, { purge: purge && detach, noShutdownDelay, evaluationPriority });
       if (detach && EvalID) this.print(EvalID);
     }
     if (detach) return;

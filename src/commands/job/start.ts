@@ -1,0 +1,23 @@
+import { printable } from '../../base/words.ts';
+import { yesFlag } from '../../cli/common-inputs.ts';
+import { rolloutFlags } from '../../cli/rollout-command.ts';
+import { jobArg, SteeringCommand } from '../../cli/steering-command.ts';
+import { readJob } from '../../client/job-report.ts';
+import { startJob } from '../../client/start-job.ts';
+
+export default class JobStart extends SteeringCommand<typeof JobStart> {
+  static override summary = 'Run a stopped job again, and follow it until it is up';
+  static override description = 'It needs no file, and keeps the counts that the job was stopped with.';
+  static override examples = ['<%= config.bin %> job start web'];
+  static override args = { job: jobArg };
+  static override flags = { ...rolloutFlags, yes: yesFlag };
+
+  async run(): Promise<void> {
+    const job = await readJob(this.api, await this.chooseJob(this.input.args.job, 'Start'));
+    const name = `"${printable(job.ID)}"`;
+    if (!job.Stop) return this.print(`Job ${name} is not stopped, so nothing was changed`);
+    const result = await startJob(this.api, job);
+    this.print(`Started job ${name}`);
+    await this.followVersion(job, result);
+  }
+}

@@ -1,0 +1,37 @@
+import { sortBy, sortedEntries } from '../base/collections.ts';
+import type { ScalingPolicy } from '../model/scaling-policy.ts';
+import { formatId, type View } from './allocations.ts';
+import { fields, paragraphs, printable, printableLines, section, table } from './layout.ts';
+
+type Row = Pick<ScalingPolicy, 'ID' | 'Enabled' | 'Type' | 'Target'>;
+
+const WIDEST_FIRST = ['Namespace', 'Job', 'Group', 'Task'];
+
+const formatTarget = ({ Target }: Row): string =>
+  printable(
+    sortBy(sortedEntries(Target), ([key]) => WIDEST_FIRST.indexOf(key))
+      .map((pair) => pair.join(':'))
+      .join(','),
+  );
+
+export function formatScalingPolicies(policies: readonly Row[], view: Pick<View, 'verbose'>): string {
+  if (policies.length === 0) return 'No policies found';
+  return table(sortBy(policies, formatTarget), [
+    { title: 'ID', cell: ({ ID }) => formatId(ID, view) },
+    { title: 'Enabled', cell: ({ Enabled }) => Boolean(Enabled) },
+    { title: 'Type', cell: ({ Type }) => printable(Type) },
+    { title: 'Target', cell: formatTarget },
+  ]);
+}
+
+export const formatScalingPolicy = (policy: ScalingPolicy, view: Pick<View, 'verbose'>): string =>
+  paragraphs(
+    fields({
+      ID: formatId(policy.ID, view),
+      Enabled: Boolean(policy.Enabled),
+      Target: formatTarget(policy),
+      Min: policy.Min ?? '',
+      Max: policy.Max ?? '',
+    }),
+    section('Policy:', printableLines(JSON.stringify(policy.Policy ?? {}, null, 2))),
+  );
