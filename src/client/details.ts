@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
 import { type CheckResults, declaredIn } from '../model/check.ts';
+import { healthFromChecks } from '../model/checked-health.ts';
 import { type CsiVolumeInUse, csiRequestsOf } from '../model/csi-volume.ts';
 import type { AllocationDetails, NodeDetails, Reading } from '../model/details.ts';
 import type { Evaluation } from '../model/evaluation.ts';
@@ -50,7 +51,8 @@ async function detailsByStatus(api: Api, allocation: Allocation): Promise<Alloca
     reading((signal) => usageOf(api, allocation, signal)),
     declaredIn(groupOf(allocation)).length > 0 ? reading((signal) => readChecks(api, allocation, signal)) : undefined,
   ]);
-  return { allocation, usage, checks };
+  const Health = allocation.Health ?? healthFromChecks(allocation, checks?.value);
+  return { allocation: { ...allocation, ...(Health && { Health }) }, usage, checks };
 }
 
 export async function nodeDetails(api: Api, node: Node, { live }: { readonly live: boolean }): Promise<NodeDetails> {

@@ -7,6 +7,7 @@ import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { allocationActions } from './actions/allocation.ts';
 import { allocationColumns } from './allocation-columns.ts';
 import { reservedBy } from './capacity.ts';
+import { CheckWatch } from './check-watch.ts';
 import { logBindings } from './logs/log-page.ts';
 import { memoized } from './memoized.ts';
 import type { Row, Snapshot, WatchedAllocation } from './model.ts';
@@ -53,11 +54,13 @@ export function allocationsPage(session: Session, { title = 'allocations', only 
     samplesOf: (row) => (isRunning(row) ? statistics.samplesOf(row.allocation.ID) : []),
     reservedBy: ({ allocation }) => reservedBy(allocation),
   };
+  const checks = new CheckWatch(session);
   let ranksSome = false;
   const measure = (inView: readonly Row[], { kept, sortKey }: Listing<Row>): void => {
     const ranked = sortKey === BY_CPU || sortKey === BY_MEMORY ? kept.filter(isRunning) : [];
     ranksSome = ranked.length > MAX_RANKED;
     const rows = new Set([...inView.filter(isRunning), ...ranked.slice(0, MAX_RANKED)]);
+    checks.want(inView.filter(isRunning).map(({ allocation }) => allocation.ID));
     statistics.want([...rows].map(({ allocation }) => allocation));
   };
   return new TablePage<Row>(session, {

@@ -3,11 +3,13 @@ import type { Nanos } from '../base/time.ts';
 import { naturalOrder } from '../base/words.ts';
 import type { ClusterLists, ClusterUpdate } from '../client/events.ts';
 import { hasEnded, isWanted } from '../model/allocation.ts';
+import type { CheckResults } from '../model/check.ts';
+import { healthFromChecks, lacksHealth, statusFromChecks } from '../model/checked-health.ts';
 import type { Deployment } from '../model/deployment.ts';
 import { type Evaluation, hasFailures, isOpen } from '../model/evaluation.ts';
 import type { ClusterEvent } from '../model/event.ts';
 import { type Indexed, jobKey, keyOfJob } from '../model/record.ts';
-import type { ServiceRegistration } from '../model/service.ts';
+import type { SeenRegistration } from '../model/service.ts';
 import { isStuck } from '../model/stuck.ts';
 import { isRestarting } from '../model/task-state.ts';
 import { type News, NewsFeed } from './news.ts';
@@ -47,7 +49,7 @@ export interface Snapshot {
   /** Those that were blocked or have changed since the listing, and with `loadEvaluations` the latest others. */
   readonly evaluations: readonly Evaluation[];
   /** Empty until `loadServices`. */
-  readonly services: readonly ServiceRegistration[];
+  readonly services: readonly SeenRegistration[];
   readonly news: readonly News[];
   /** Counts up whenever all was listed afresh. Events may have been missed, so what was loaded should be again. */
   readonly listings: number;
@@ -67,6 +69,10 @@ const failuresFirst = (a: Row, b: Row): number =>
   compare(a.allocation.Namespace, b.allocation.Namespace) ||
   compare(b.allocation.CreateTime, a.allocation.CreateTime);
 
+/** The time of a probe is no news. */
+const gistOf = (checks: CheckResults | undefined): string | undefined =>
+  JSON.stringify(checks, (name, value) => (name === 'Timestamp' ? undefined : value));
+
 /** One that was woken to try again is pending, and still has its failures. */
 const awaitsPlace = (evaluation: Evaluation): boolean => isOpen(evaluation) && hasFailures(evaluation);
 
@@ -81,10 +87,12 @@ export class ClusterModel {
   readonly #deployments = new Ordered<Deployment>(byId, newestFirst);
   readonly #unplaced = new Ordered<Evaluation>(jobKey, (a, b) => naturalOrder(a.JobID, b.JobID));
   readonly #evaluations = new Ordered<Evaluation>(byId, newestFirst);
-  readonly #services = new Ordered<ServiceRegistration>(
+  readonly #services = new Ordered<SeenRegistration>(
     byId,
     (a, b) => naturalOrder(a.ServiceName, b.ServiceName) || compare(a.Namespace, b.Namespace),
   );
+  /** By allocation, on a cluster that does not tell their health. Undefined if the node did not answer. */
+  readonly #checks = new Map<string, CheckResults | undefined>();
   #news = new NewsFeed();
   /** For each list that is being read, the events that came meanwhile. */
   readonly #backlogs = new Set<ClusterEvent[]>();
@@ -127,6 +135,21 @@ export class ClusterModel {
     return this.#allocations.get(id);
   }
 
+  /** The allocation, if only its checks can tell its health. */
+  needingChecks(id: string): WatchedAllocation | undefined {
+    const allocation = this.#allocations.get(id)?.allocation;
+    return allocation && (this.#checks.has(id) || lacksHealth(allocation)) ? allocation : undefined;
+  }
+
+  takeChecks(id: string, checks: CheckResults | undefined): void {
+    const allocation = this.needingChecks(id);
+    if (!allocation || (this.#checks.has(id) && gistOf(this.#checks.get(id)) === gistOf(checks))) return;
+    this.#checks.set(id, checks);
+    this.#allocations.put(this.#rowOf(allocation));
+    for (const each of this.#services.rows) if (each.AllocID === id) this.#services.put(this.#checked(each));
+    this.#changed();
+  }
+
   apply(update: ClusterUpdate, now: Nanos): void {
     if (update.kind === 'listed') this.#replace(update.lists);
     else if (update.kind === 'stale') this.#stale = { since: this.#stale?.since ?? now, reason: update.reason };
@@ -138,9 +161,9 @@ export class ClusterModel {
     this.#changed();
   }
 
-  loadServices(reading: Promise<readonly ServiceRegistration[]>): Promise<void> {
+  loadServices(reading: Promise<readonly SeenRegistration[]>): Promise<void> {
     return this.#load('Service', reading, (services) => {
-      this.#services.replace(services);
+      this.#services.replace(services.map((each) => this.#checked(each)));
       this.#hasServices = true;
     });
   }
@@ -172,6 +195,7 @@ export class ClusterModel {
     if (namespace !== this.#namespace) this.#moveTo(namespace);
     this.#jobs.replace(Job.map(watchedJob));
     this.#allocations.replace(Allocation.map((allocation) => this.#rowOf(watchedAllocation(allocation))));
+    for (const id of this.#checks.keys()) if (!this.#allocations.get(id)) this.#checks.delete(id);
     this.#nodes.replace(Node?.map(watchedNode) ?? []);
     this.#seesNodes = Node !== undefined;
     this.#deployments.replace(Deployment);
@@ -199,7 +223,7 @@ export class ClusterModel {
     if (Node && event.Type === 'NodeDeregistration') this.#nodes.delete(Node.ID);
     else if (Node) this.#nodes.put(watchedNode(Node));
     if (Service && event.Type === 'ServiceDeregistration') this.#services.delete(Service.ID);
-    else if (Service && this.#hasServices) this.#services.put(Service);
+    else if (Service && this.#hasServices) this.#services.put(this.#checked(Service));
     if (Service || Evaluation) for (const backlog of this.#backlogs) backlog.push(event);
   }
 
@@ -224,7 +248,17 @@ export class ClusterModel {
     this.#evaluations.replace([...this.#unplaced.rows, ...this.#evaluations.rows.slice(0, EVALUATIONS_KEPT)]);
   }
 
-  #rowOf(allocation: WatchedAllocation): Row {
+  #checked(instance: SeenRegistration): SeenRegistration {
+    const { AllocID } = instance;
+    return this.#checks.has(AllocID)
+      ? { ...instance, Health: statusFromChecks(instance, this.#checks.get(AllocID)) }
+      : instance;
+  }
+
+  #rowOf(told: WatchedAllocation): Row {
+    const { ID } = told;
+    const allocation = this.#checks.has(ID) ? { ...told, Health: healthFromChecks(told, this.#checks.get(ID)) } : told;
+    if (hasEnded(allocation)) this.#checks.delete(ID);
     return { allocation, standing: standingOf(allocation, this.#jobs.get(jobKey(allocation))) };
   }
 }

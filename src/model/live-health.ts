@@ -15,7 +15,8 @@ export interface Concern {
   /** Only a check has one. */
   readonly Service?: string;
   readonly Status: Exclude<HealthStatus, 'healthy'>;
-  readonly Since: Nanos;
+  /** Null on Nomad, which tells only a check's latest result. */
+  readonly Since: Nanos | null;
   /** Of the probe that brought this status about. */
   readonly Output: string;
 }
@@ -38,8 +39,12 @@ export function liveHealthOf(allocation: AllocationRecord): LiveHealth | undefin
     ...tasks.flatMap(([name, state]) => ofTask(name, state)),
     ...(isUp ? Object.values(allocation.Checks ?? {}).flatMap(ofCheck) : []),
   ];
+  return healthWith(found, isUp ? 'healthy' : 'pending');
+}
+
+export function healthWith(found: readonly Concern[], otherwise: HealthStatus): LiveHealth {
   const Concerns = WORST_FIRST.flatMap((status) => found.filter(({ Status }) => Status === status));
-  return { Status: Concerns[0]?.Status ?? (isUp ? 'healthy' : 'pending'), Concerns };
+  return { Status: Concerns[0]?.Status ?? otherwise, Concerns };
 }
 
 /** An allocation as the API shows it: its health stands in for the states of its checks. */
@@ -65,7 +70,7 @@ function ofCheck({ Name, ServiceName, Status, Since, Output }: CheckState): Conc
   ];
 }
 
-function ofTask(Name: string, state: TaskState): Concern[] {
+export function ofTask(Name: string, state: TaskState): Concern[] {
   if (isRestarting(state)) {
     return [{ Kind: 'restart', Name, Status: 'unhealthy', Since: fromTimestamp(state.LastRestart) ?? 0, Output: '' }];
   }

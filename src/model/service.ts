@@ -42,6 +42,11 @@ export interface ServiceRegistration extends ServiceInstance, Indexed {
   readonly Health: CheckStatus;
 }
 
+/** As a client has it. Nomad's catalog tells no health. */
+export interface SeenRegistration extends ServiceInstance, Indexed {
+  readonly Health: CheckStatus | undefined;
+}
+
 /** A row of the service list: the names in one namespace, each with the tags of all its instances. */
 export interface ServiceListing {
   readonly Namespace: string;

@@ -18,15 +18,16 @@ const faultsIn = (health: LiveHealth | undefined): Concern[] =>
 export const findingsIn = (health: LiveHealth | undefined): Concern[] =>
   faultsIn(health).filter(({ Kind }) => Kind !== 'restart');
 
-function subjectOf({ Kind, Name, Service = '', Status }: Concern): string {
-  if (Kind === 'check') return `${nameOfCheck(Name, Service)} has been ${Status === 'warning' ? 'warning' : 'failing'}`;
-  return Kind === 'container'
-    ? `The container of task "${Name}" has been unhealthy`
-    : `Task "${Name}" has been restarting`;
+function subjectOf({ Kind, Name, Service = '', Status }: Concern): [subject: string, state: string] {
+  if (Kind === 'check') return [nameOfCheck(Name, Service), Status === 'warning' ? 'warning' : 'failing'];
+  return Kind === 'container' ? [`The container of task "${Name}"`, 'unhealthy'] : [`Task "${Name}"`, 'restarting'];
 }
 
-const headline = (concern: Concern, now: Nanos): string =>
-  printable(`${subjectOf(concern)} for ${formatAge(now - concern.Since)}`);
+function headline(concern: Concern, now: Nanos): string {
+  const [subject, state] = subjectOf(concern);
+  const { Since } = concern;
+  return printable(`${subject} ${Since === null ? `is ${state}` : `has been ${state} for ${formatAge(now - Since)}`}`);
+}
 
 /** On one line, and with no age, which would not hold still. */
 export function describeConcern({ Kind, Name, Output }: Concern): string {

@@ -1,6 +1,6 @@
 import { didYouMean } from '../base/words.ts';
 import { shortId } from '../model/record.ts';
-import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
+import type { SeenRegistration, ServiceListing } from '../model/service.ts';
 import { formatAddress } from './address.ts';
 import { fields, grid, paragraphs, printable, table } from './layout.ts';
 import { namespaceColumn } from './namespaces.ts';
@@ -8,8 +8,10 @@ import { formatStatus } from './status.ts';
 
 const NONE = 'No service registrations found';
 
-/** Nomad's own catalog knows nothing of health. */
-const HEALTH = { title: 'Health', cell: ({ Health }: ServiceRegistration): string => formatStatus(Health) };
+const HEALTH = {
+  title: 'Health',
+  cell: ({ Health }: SeenRegistration): string => (Health ? formatStatus(Health) : '-'),
+};
 
 const formatTags = (tags: readonly string[] | null): string => printable(`[${(tags ?? []).join(',')}]`);
 
@@ -26,7 +28,7 @@ export function formatServiceList(listings: readonly ServiceListing[], { withNam
 }
 
 export function formatInstances(
-  instances: readonly ServiceRegistration[],
+  instances: readonly SeenRegistration[],
   { verbose = false, withNamespace = false } = {},
 ): string {
   if (instances.length === 0) return NONE;
@@ -49,7 +51,7 @@ export const formatUnknownService = (name: string, known: readonly string[], [ot
       : `No service is named "${name}".${didYouMean(name, known)}`,
   );
 
-const formatInstance = (instance: ServiceRegistration): string =>
+const formatInstance = (instance: SeenRegistration): string =>
   fields({
     ID: printable(instance.ID),
     'Service Name': printable(instance.ServiceName),

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { MAX_REQUESTS, MAX_SAMPLES, MAX_TRACKS, SAMPLE_EVERY, Statistics } from '../../src/dashboard/statistics.ts';
+import { MAX_REQUESTS, ROUND } from '../../src/dashboard/rounds.ts';
+import { MAX_SAMPLES, MAX_TRACKS, Statistics } from '../../src/dashboard/statistics.ts';
 import { FakeClock } from '../support/fake-clock.ts';
 
 const usage = (TotalTicks: number) => ({
@@ -31,7 +32,7 @@ test('each is asked once a round, history is bounded, and a failure leaves no ol
     () => {},
   );
   const round = async (allocations) => {
-    clock.step(clock.now() + SAMPLE_EVERY);
+    clock.step(clock.now() + ROUND);
     for (const _ of ['drawing', 'another']) {
       statistics.want(allocations);
       await nextTurn();

@@ -3,6 +3,7 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { outputFlags } from '../../cli/output-flags.ts';
 import { allocationsOfChildren, childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
 import { whyNoJobs } from '../../client/namespaces.ts';
+import { reportWithHealth } from '../../client/present-health.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import type { JobReport } from '../../model/job-report.ts';
 import type { JobStub } from '../../model/job-summary.ts';
@@ -61,7 +62,7 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
       : undefined;
     const header = formatJobHeader(job, nextLaunch);
     if (short) return this.print(header);
-    const report = await readJobReport(this.api, job, allAllocations);
+    const report = await reportWithHealth(this.api, job, await readJobReport(this.api, job, allAllocations));
     const body = launchesJobs(job)
       ? formatLaunches(job, report.Summary, await childrenOf(this.api, job), await allocationsOfChildren(this.api, job))
       : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose });

@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
+import { instancesWithHealth } from '../../client/present-health.ts';
 import { namespacesOfService, readService, serviceNames } from '../../client/services.ts';
 import { formatInstances, formatUnknownService } from '../../render/services.ts';
 
@@ -16,7 +17,10 @@ export default class ServiceInfo extends ListCommand<typeof ServiceInfo> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const page = await readService(this.api, args.service, this.pageRequest);
-    this.printPage(page, (rows) => formatInstances(rows, { ...flags, withNamespace: this.api.spansNamespaces }));
+    const rows = this.wantsData ? page.rows : await instancesWithHealth(this.api, page.rows);
+    this.printPage({ ...page, rows }, () =>
+      formatInstances(rows, { ...flags, withNamespace: this.api.spansNamespaces }),
+    );
     if (page.rows.length > 0) return;
     const known = await serviceNames(this.api);
     if (known.includes(args.service)) return;

@@ -3,6 +3,7 @@ import { SECOND } from '../../base/time.ts';
 import { explainBriefly } from '../../client/explain-briefly.ts';
 import { readLastWords } from '../../client/follow-rollout.ts';
 import { readJobReport } from '../../client/job-report.ts';
+import { allocationsWithHealth } from '../../client/present-health.ts';
 import { type AllocationStub, isLive, isWanted } from '../../model/allocation.ts';
 import { hasFailures, isOpen } from '../../model/evaluation.ts';
 import type { JobReport } from '../../model/job-report.ts';
@@ -51,7 +52,7 @@ async function causeOf(session: Session, { JobID, Namespace }: JobKey, signal: A
   const view = { now: clock.now(), detail: USUAL, suggest: subject.suggestFor({ Namespace }) };
   return paragraphs(
     failures.length > 0 && section('Task Failures', failures.join('\n')),
-    formatJobConcerns(report.Allocations, view.now),
+    formatJobConcerns(await allocationsWithHealth(api, report.Allocations), view.now),
     explanation ? formatExplanation(explanation, { ...view, canAddNodes: api.endpoint.isLocal }) : recorded(report),
   );
 }

@@ -6,6 +6,7 @@ import { placedBy, readEvaluation } from '../../client/evaluations.ts';
 import { readHistory } from '../../client/job-history.ts';
 import { allocationsOfChildren, childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
 import { readNode } from '../../client/nodes.ts';
+import { instancesWithHealth, reportWithHealth } from '../../client/present-health.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { launchesJobs } from '../../model/launch.ts';
 import type { Namespace } from '../../model/namespace.ts';
@@ -58,7 +59,7 @@ export const ofJob =
       formatJobHeader(job, nextLaunch),
       launchesJobs(job)
         ? formatLaunches(job, report.Summary, await childrenOf(api, job), await allocationsOfChildren(api, job))
-        : formatJobReport(report, { now, withEvaluations: false }),
+        : formatJobReport(await reportWithHealth(api, job, report), { now, withEvaluations: false }),
     );
   };
 
@@ -111,7 +112,7 @@ export const ofService =
   async ({ api }) => {
     const all = await api.within(Namespace).get<ServiceRegistration[] | null>(route`/v1/service/${ServiceName}`);
     const instances = (all ?? []).filter(({ ID }) => ID === (id ?? ID));
-    return formatInstances(instances, { verbose: true });
+    return formatInstances(await instancesWithHealth(api, instances), { verbose: true });
   };
 
 export const ofNamespace =

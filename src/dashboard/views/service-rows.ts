@@ -1,12 +1,12 @@
 import { groupBy } from '../../base/collections.ts';
 import { type CheckStatus, isUp, worstOf } from '../../model/check.ts';
-import type { ServiceRegistration } from '../../model/service.ts';
+import type { SeenRegistration } from '../../model/service.ts';
 import { type Condition, type Tone, worstFirst } from './columns.ts';
 
-export interface ServiceRow extends Pick<ServiceRegistration, 'ServiceName' | 'Namespace' | 'Tags'> {
-  readonly instances: readonly ServiceRegistration[];
+export interface ServiceRow extends Pick<SeenRegistration, 'ServiceName' | 'Namespace' | 'Tags'> {
+  readonly instances: readonly SeenRegistration[];
   readonly condition: Condition;
-  /** Undefined where health is not known. */
+  /** Undefined unless the health of all is known. */
   readonly up: number | undefined;
 }
 
@@ -17,7 +17,6 @@ const TONES: Readonly<Record<CheckStatus, Tone>> = {
   passing: 'good',
 };
 
-/** Nomad's own catalog knows nothing of health. */
 export const healthCondition = (health: CheckStatus | undefined): Condition =>
   health ? { word: health, tone: TONES[health] } : { word: '-', tone: 'over' };
 
@@ -25,18 +24,18 @@ export const serviceKey = ({ Namespace, ServiceName }: Pick<ServiceRow, 'Namespa
   `${Namespace}/${ServiceName}`;
 
 /** Those that need attention first. */
-export const serviceRows = (registrations: readonly ServiceRegistration[]): ServiceRow[] =>
+export const serviceRows = (registrations: readonly SeenRegistration[]): ServiceRow[] =>
   worstFirst(
     [...groupBy(registrations, serviceKey).values()].map((instances) => {
-      const { ServiceName, Namespace, Health } = instances[0] as ServiceRegistration;
-      const healths = instances.map((each) => each.Health);
+      const { ServiceName, Namespace } = instances[0] as SeenRegistration;
+      const healths = instances.flatMap((each) => each.Health ?? []);
       return {
         ServiceName,
         Namespace,
         Tags: [...new Set(instances.flatMap(({ Tags }) => Tags ?? []))].sort(),
         instances,
-        condition: healthCondition(Health && worstOf(healths)),
-        up: Health && healths.filter(isUp).length,
+        condition: healthCondition(healths.length > 0 ? worstOf(healths) : undefined),
+        up: healths.length === instances.length ? healths.filter(isUp).length : undefined,
       };
     }),
   );

@@ -2,10 +2,11 @@ import chalk from 'chalk';
 import { naturalOrder } from '../../base/words.ts';
 import { listInstances } from '../../client/services.ts';
 import { shortId } from '../../model/record.ts';
-import type { ServiceRegistration } from '../../model/service.ts';
+import type { SeenRegistration } from '../../model/service.ts';
 import { formatAddress } from '../../render/address.ts';
 import { printable } from '../../render/layout.ts';
 import { eventCell } from '../allocation-columns.ts';
+import { CheckWatch } from '../check-watch.ts';
 import { logBindings } from '../logs/log-page.ts';
 import { memoized } from '../memoized.ts';
 import type { ClusterModel } from '../model.ts';
@@ -20,7 +21,7 @@ import { Loader } from './loader.ts';
 import { healthCondition, type ServiceRow, serviceKey, serviceRows } from './service-rows.ts';
 import { tasksBinding } from './tasks.ts';
 
-const addressOf = ({ Address, Port }: ServiceRegistration): string => formatAddress(Address, Port);
+const addressOf = ({ Address, Port }: SeenRegistration): string => formatAddress(Address, Port);
 const jobsOf = ({ instances }: ServiceRow): string => [...new Set(instances.map(({ JobID }) => JobID))].join(', ');
 const tagsLine = (tags: readonly string[] | null): string =>
   tags?.length ? `${chalk.bold('Tags')}  ${printable(tags.join(', '))}` : '';
@@ -48,10 +49,12 @@ export function servicesPage(session: Session): Page {
   const { model } = session;
   const loader = new Loader(session, (signal) => model.loadServices(listInstances(session.api, signal)));
   const rowsOf = memoized(serviceRows);
+  const checks = new CheckWatch(session);
   return new TablePage<ServiceRow>(session, {
     title: 'services',
     rows: () => rowsOf(model.snapshot().services),
     idOf: serviceKey,
+    onShow: (inView) => checks.want(inView.flatMap(({ instances }) => instances.map(({ AllocID }) => AllocID))),
     columns: serviceColumns(session.api.spansNamespaces),
     empty: () =>
       loader.emptyLines([
@@ -71,10 +74,10 @@ export function servicesPage(session: Session): Page {
   });
 }
 
-const allocationOf = (model: ClusterModel, { AllocID, JobID }: ServiceRegistration): string =>
+const allocationOf = (model: ClusterModel, { AllocID, JobID }: SeenRegistration): string =>
   model.allocation(AllocID)?.allocation.Name ?? JobID;
 
-const instanceColumns = (model: ClusterModel): TableColumn<ServiceRegistration>[] => [
+const instanceColumns = (model: ClusterModel): TableColumn<SeenRegistration>[] => [
   nameColumn('ALLOCATION', (instance) => allocationOf(model, instance)),
   { title: 'ID', cell: ({ AllocID }) => shortId(AllocID), optional: 1 },
   textColumn('NODE', ({ AllocID, NodeID }) => model.allocation(AllocID)?.allocation.NodeName ?? shortId(NodeID)),
@@ -85,16 +88,18 @@ const instanceColumns = (model: ClusterModel): TableColumn<ServiceRegistration>[
 
 function instancesPage(session: Session, service: ServiceRow): Page {
   const { model } = session;
-  const rowsOf = memoized((all: readonly ServiceRegistration[]) =>
+  const rowsOf = memoized((all: readonly SeenRegistration[]) =>
     all
       .filter((each) => serviceKey(each) === serviceKey(service))
       .sort((a, b) => naturalOrder(allocationOf(model, a), allocationOf(model, b))),
   );
-  return new TablePage<ServiceRegistration>(session, {
+  const checks = new CheckWatch(session);
+  return new TablePage<SeenRegistration>(session, {
     title: service.ServiceName,
     rows: () => rowsOf(model.snapshot().services),
     idOf: ({ ID }) => ID,
     columns: instanceColumns(model),
+    onShow: (inView) => checks.want(inView.map(({ AllocID }) => AllocID)),
     empty: () => ['This service has no instance any more.'],
     detail({ AllocID, Tags }) {
       const row = model.allocation(AllocID);
