@@ -6,6 +6,8 @@ const MOCKING = ['test/server/stalled-commits.test.ts', 'test/simulation/planted
 /** Each starts an engine of its own and many containers. `npm run test:long` has them, so that `npm test` stays quick. */
 const LONG = [
   'test/end-to-end/{connect,csi,dns,group-network,stuck,three-tier}.test.ts',
+  // No containers, but many runs of the CLI on a copy whose agent is killed.
+  'test/end-to-end/rehearsal.test.ts',
   // No containers, but rollouts in a row, and an agent that is killed.
   'test/end-to-end/daily-loop.test.ts',
   // No containers, but many runs of the CLI under three shells.

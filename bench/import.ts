@@ -47,11 +47,11 @@ for (let number = 0; number < JOBS; number++) {
 
 const folder = mkdtempSync(join(tmpdir(), 'nomadish-bench-'));
 const home = currentHome(join(folder, 'copy'));
-const [meter, peaks] = [join(folder, 'meter.cjs'), join(folder, 'peaks')];
+const [meter, usages] = [join(folder, 'meter.cjs'), join(folder, 'usages')];
 writeFileSync(
   meter,
-  `process.on('exit', () => require('fs').appendFileSync(${JSON.stringify(peaks)},
-    process.argv.slice(2, 4).join(' ') + '=' + process.resourceUsage().maxRSS + '\\n'));`,
+  `process.on('exit', () => require('fs').appendFileSync(${JSON.stringify(usages)},
+    JSON.stringify({ command: process.argv.slice(2, 4).join(' '), ...process.resourceUsage() }) + '\\n'));`,
 );
 const env = {
   ...process.env,
@@ -70,10 +70,14 @@ async function timed(...args: string[]): Promise<number> {
   return seconds;
 }
 
-const peakMegabytes = (command: string): number[] =>
-  [...readFileSync(peaks, 'utf8').matchAll(new RegExp(`^${command}=(\\d+)`, 'gm'))].map(([, kilobytes]) =>
-    Math.round(Number(kilobytes) / 1024),
-  );
+/** What one of a command's runs took, once it has ended. CPU time tells more than the clock on a busy machine. */
+function usageOf(command: string, run = 0): { 'CPU seconds': number; 'peak MB': number } {
+  const all = readFileSync(usages, 'utf8').trim().split('\n');
+  const { userCPUTime, systemCPUTime, maxRSS } = all
+    .map((line) => JSON.parse(line))
+    .filter((each) => each.command === command)[run];
+  return { 'CPU seconds': Math.round((userCPUTime + systemCPUTime) / 1e5) / 10, 'peak MB': maxRSS >> 10 };
+}
 
 try {
   const rack = ['-filter', 'Meta.rack == "r0"'];
@@ -87,18 +91,18 @@ try {
   const wanted = await new Api(socketEndpoint(home)).get<AllocationStub[]>('/v1/allocations', query);
   await timed('cluster', 'down');
 
-  const [[importer = 0], [started = 0, drained = 0]] = [peakMegabytes('cluster import'), peakMegabytes('agent')];
+  const [importer, agent] = [usageOf('cluster import'), usageOf('agent')];
   console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0]?.model}`);
   console.log(`${NODES} nodes, ${JOBS * COUNT} allocations, ${statSync(home.databaseFile).size >> 20} MB of state`);
   console.table({
-    import: { seconds: importing, 'peak MB': importer },
-    "the copy's start": { seconds: starting, 'peak MB': started },
-    [`dry run of ${NODES_PER_RACK} nodes`]: { seconds: forecasting, 'peak MB': peakMegabytes('node drain')[0] },
-    [`drain of ${NODES_PER_RACK} nodes`]: { seconds: draining, 'peak MB': drained },
+    import: { seconds: importing, ...importer },
+    "the copy's start": { seconds: starting, ...agent },
+    [`dry run of ${NODES_PER_RACK} nodes`]: { seconds: forecasting, ...usageOf('node drain') },
+    [`drain of ${NODES_PER_RACK} nodes`]: { seconds: draining, ...usageOf('agent', 1) },
   });
   const left = wanted.filter(({ NodeName }) => Number(NodeName.slice('node'.length)) < NODES_PER_RACK);
   if (wanted.length !== JOBS * COUNT || left.length > 0) throw new Error('the drain did not move all of the work');
-  if (importing + starting > BUDGET.seconds || importer + started > BUDGET.megabytes) {
+  if (importing + starting > BUDGET.seconds || importer['peak MB'] + agent['peak MB'] > BUDGET.megabytes) {
     console.error('Over budget');
     process.exitCode = 1;
   }

@@ -33,9 +33,9 @@ export function rehearsalIn(home: Home): Rehearsal | undefined {
   }
 }
 
-/** The one that NOMADISH_HOME names. The default home never holds one. */
-export const chosenRehearsal = (): Rehearsal | undefined =>
-  process.env.NOMADISH_HOME ? rehearsalIn(currentHome()) : undefined;
+/** The one in a context's home, or else in NOMADISH_HOME. The default home never holds one. */
+export const chosenRehearsal = (folder = process.env.NOMADISH_HOME): Rehearsal | undefined =>
+  folder ? rehearsalIn(currentHome(folder)) : undefined;
 
 /** The NOMAD_ADDR that served for the import is easily left set, and the drill would then hit the real cluster. */
 export function assertNotLeavingRehearsal(address: string): void {
@@ -49,7 +49,7 @@ export function assertNotLeavingRehearsal(address: string): void {
   if (mayBeTheCopy) return;
   throw new UserError(`NOMADISH_HOME names a rehearsal, but the command is aimed at ${address}. Nothing was sent.`, {
     code: 'conflict',
-    next: 'For the rehearsal: unset NOMAD_ADDR NOMAD_TOKEN\nFor the real cluster: unset NOMADISH_HOME',
+    next: 'For the rehearsal: unset NOMAD_ADDR NOMAD_TOKEN, or add -context local\nFor the real cluster: unset NOMADISH_HOME',
   });
 }
 

@@ -5,6 +5,7 @@ import { type Nanos, SECOND } from '../base/time.ts';
 import type { Api } from '../client/api.ts';
 import { type Listing, listCluster } from '../client/events.ts';
 import { resolveNamespace } from '../client/namespaces.ts';
+import { noticedRehearsal } from '../client/rehearsal.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import type { Suggest } from '../render/shell.ts';
 import { NOTHING } from './capacity.ts';
@@ -90,7 +91,14 @@ export class Controller implements Session {
   get heading(): Heading {
     const { api, subject, model, isReadOnly } = this;
     const elsewhere = this.#feed?.elsewhere ?? NOTHING;
-    return { cluster: subject.name, namespace: api.scope.namespace, isReadOnly, snapshot: model.snapshot(), elsewhere };
+    return {
+      cluster: subject.name,
+      namespace: api.scope.namespace,
+      isReadOnly,
+      rehearsal: noticedRehearsal(),
+      snapshot: model.snapshot(),
+      elsewhere,
+    };
   }
 
   /** The keys that work now, each in one binding only. */

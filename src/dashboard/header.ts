@@ -3,7 +3,9 @@ import type { Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
 import { acceptsWork } from '../model/node.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
+import type { Rehearsal } from '../model/rehearsal.ts';
 import { printable } from '../render/layout.ts';
+import { formatRehearsalBanner, rehearsalBadge } from '../render/rehearsal.ts';
 import { formatAge } from '../render/units.ts';
 import { type Amounts, allocatedTo, offeredBy, total } from './capacity.ts';
 import { clamp, dotted } from './cells.ts';
@@ -16,6 +18,7 @@ export interface Heading {
   readonly cluster: string;
   readonly namespace: string | undefined;
   readonly isReadOnly?: boolean;
+  readonly rehearsal?: Rehearsal | undefined;
   readonly snapshot: Snapshot;
   /** What the other namespaces have allocated. */
   readonly elsewhere: Amounts;
@@ -31,11 +34,14 @@ const tally = memoized((rows: readonly Row[]) => {
 export function headerLines(heading: Heading, width: number, now: Nanos): string[] {
   const { snapshot } = heading;
   const top = staleLine(snapshot, now) ?? headline(heading);
-  return [top, countsLine(snapshot), capacityLine(heading, width), unplacedLine(snapshot, width > 0)].filter(Boolean);
+  const banner = heading.rehearsal ? formatRehearsalBanner(heading.rehearsal) : '';
+  return [top, banner, countsLine(snapshot), capacityLine(heading, width), unplacedLine(snapshot, width > 0)].filter(
+    Boolean,
+  );
 }
 
-export const briefHeader = ({ snapshot }: Heading, now: Nanos): string =>
-  staleLine(snapshot, now) ?? countsLine(snapshot);
+export const briefHeader = ({ snapshot, rehearsal }: Heading, now: Nanos): string =>
+  dotted(rehearsal && rehearsalBadge(), staleLine(snapshot, now) ?? countsLine(snapshot));
 
 const headline = ({ cluster, namespace, isReadOnly }: Heading): string =>
   dotted(

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { fromTimestamp } from '../base/time.ts';
-import { plural, printable, quoteWord } from '../base/words.ts';
+import { commandLine, plural, printable, quoteWord } from '../base/words.ts';
 import { hasEnded } from '../model/allocation.ts';
 import type { ClusterCopy, Rehearsal } from '../model/rehearsal.ts';
 import { paragraphs } from './layout.ts';
@@ -26,6 +26,13 @@ export function formatImport({ rehearsal, nodes, jobs, allocations, gaps }: Clus
     `Copied ${counts} from ${printable(rehearsal.Source)}.\nNodes and tasks are simulated. Secrets were stripped, but args and meta were kept.`,
     gaps.map((gap) => chalk.yellow(`Warning: ${printable(gap)}`)).join('\n'),
     ['Rehearse on the copy with:', ...steps.map((step) => chalk.cyan(`  ${step}`))].join('\n'),
+    `Or give it a name, to use from any shell: ${commandLine('context add', ['-home', folder], 'rehearsal')}`,
     'With that home set, "nomadish cluster destroy" deletes it.',
   );
 }
+
+/** Short enough for a narrow screen, with what matters most first. */
+export const formatRehearsalBanner = ({ Source, ImportedAt }: Rehearsal): string =>
+  `${rehearsalBadge()} copy of ${printable(Source)}, ${formatTime(fromTimestamp(ImportedAt) ?? 0)}`;
+
+export const rehearsalBadge = (): string => chalk.magenta.inverse.bold('REHEARSAL');

@@ -42,7 +42,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
       suggestFor: (job) => this.suggestFor(job),
     };
     const checks: Checks = {
-      beyondNomad: !chosenRehearsal() && (await isLocalCluster(flags.address)) ? 'error' : 'warning',
+      beyondNomad: !chosenRehearsal(this.target.home) && (await isLocalCluster(flags.address)) ? 'error' : 'warning',
     };
     const load = async (host?: Host): Promise<JobFromFile[]> => {
       const jobs = await loadJobFiles(paths, flags, checks, host);

@@ -21,7 +21,7 @@ export default class JobValidate extends ApiCommand<typeof JobValidate> {
     const { warnings } = await loadJobFile(args.file, flags, {
       beyondNomad: 'error',
       withNomadWarnings: true,
-      withLocalLimits: !chosenRehearsal() && (await isLocalCluster(flags.address)),
+      withLocalLimits: !chosenRehearsal(this.target.home) && (await isLocalCluster(flags.address)),
     });
     if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
     this.print(chalk.green('Job validation successful'));
