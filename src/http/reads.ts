@@ -106,8 +106,9 @@ function page<Row extends object>(
   return { json };
 }
 
-/** Pads a leading index, so that `9.x` comes before `10.x`. */
-const rankOf = (position: string): string => position.replace(/^\d+(?=\.)/, (index) => index.padStart(20, '0'));
+/** The part before the first dot decides first, and as a number if it is one: `a.x` before `a-b.x`, `9.x` before `10.x`. */
+const rankOf = (position: string): string =>
+  position.replace(/^\d+(?=\.)/, (index) => index.padStart(20, '0')).replace('.', '\0');
 
 export const indexOf = (state: State, tables: readonly TableName[]): number =>
   Math.max(...tables.map((name) => state[name].index));

@@ -43,6 +43,7 @@ export const UNSUPPORTED_FEATURES: readonly UnsupportedFeature[] = [
     routes: [
       'PUT /v1/acl/identity/client-introduction-token',
       'GET /v1/client/identity',
+      'GET /v1/client/identity/renew',
       'PUT /v1/client/identity/renew',
     ],
   },

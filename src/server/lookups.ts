@@ -26,12 +26,20 @@ export const deploymentById = (state: State, id: string): Deployment => found('d
 export const allocationById = (state: State, id: string): Allocation =>
   withJob(state, found('alloc', state.allocations.get(id)));
 
+/** For what only the allocation's node can do. Nomad has other words for a miss there, and its clients look for them. */
+export function allocationOnNode(state: State, id: string): Allocation {
+  const stored = state.allocations.get(id);
+  if (!stored) throw new UserError(`Unknown allocation "${id}"`, { code: 'not-found' });
+  return withJob(state, stored);
+}
+
 export function nodeAccess(server: Server, nodeId: string): NodeAccess {
   const access = server.options.nodeAccess(nodeId);
   if (access) return access;
   const node = server.state.nodes.get(nodeId);
-  throw new UserError(`Node ${node?.Name ?? nodeId} ${node ? 'is not running' : 'is not in the cluster'}.`, {
-    code: node ? 'unavailable' : 'not-found',
-    next: node && `Start it with: nomadish node start ${node.Name}`,
+  if (!node) throw new UserError(`Unknown node ${nodeId}`, { code: 'not-found' });
+  throw new UserError(`Node ${node.Name} is not running.`, {
+    code: 'unavailable',
+    next: `Start it with: nomadish node start ${node.Name}`,
   });
 }

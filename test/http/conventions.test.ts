@@ -55,9 +55,38 @@ test.each([
   ['job/x/services', 'job not found'],
   ['allocation/x/services', 'allocation not found'],
   ['namespace/x', 'Namespace not found'],
+  ['client/allocation/x/stats', 'Unknown allocation "x"'],
+  ['client/stats?node_id=x', 'Unknown node x'],
   ['scaling/policy/x', 'policy not found'],
 ])('%s is answered with "%s"', async (path, text) => {
   expect(await (await guardedApi()).owner.call(`GET ${path}`)).toEqual({ status: 404, text });
+});
+
+test('pages of all namespaces go by namespace and then by name, and reach the end', async () => {
+  const { owner } = await guardedApi();
+  for (const [namespace, path] of [
+    ['a-b', 'x'],
+    ['a', 'z'],
+    ['a', 'y'],
+  ]) {
+    await owner.json('PUT namespace', { Name: namespace });
+    await owner.json(`PUT var/${path}?namespace=${namespace}`, { Items: { k: 'v' } });
+  }
+  const paths = [];
+  for (let token = ''; token !== null; ) {
+    const response = await owner.open(`GET vars?namespace=*&per_page=1&next_token=${token}`);
+    paths.push(...(await response.json()).map(({ Namespace, Path }) => `${Namespace}/${Path}`));
+    token = response.headers.get('x-nomad-nexttoken');
+  }
+  expect(paths).toEqual(['a/y', 'a/z', 'a-b/x']);
+});
+
+test('the list of tokens can be narrowed to the global ones', async () => {
+  const { owner } = await guardedApi();
+  for (const Global of [true, false])
+    await owner.json('PUT acl/token', { Name: `${Global}`, Type: 'management', Global });
+  const names = (await owner.json('GET acl/tokens?global=true')).map(({ Name }) => Name);
+  expect([names.includes('true'), names.includes('false')]).toEqual([true, false]);
 });
 
 test('a body that is left out changes nothing, where an empty object would', async () => {

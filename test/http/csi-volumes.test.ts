@@ -207,7 +207,9 @@ test('secrets and mount flags reach the plugin, and no answer, event, filter or 
   expect(storage.published).toMatchObject([{ Secrets: DB.Secrets, Usage: { MountOptions: DB.MountOptions } }]);
 
   const [allocation] = rig.allocations('web');
-  const reads = routes.filter(({ method, path }) => method === 'GET' && !/stream|monitor|client|checks|metrics|local/.test(path));
+  const reads = routes.filter(
+    ({ method, path }) => method === 'GET' && !/stream|monitor|client|checks|metrics|local/.test(path),
+  );
   for (const path of new Set(
     reads.flatMap(({ path }) => ['db', 'disks', 'web', 'a', allocation.ID].map((id) => path.replace(':id', id))),
   ))

@@ -78,8 +78,12 @@ const listRoles = readList(['aclRoles'], {
 const listTokens = readList(['aclTokens', 'aclRoles'], {
   // The rows are stubs already, so that not even a filter sees a secret.
   rows: (request, state) =>
-    state.aclTokens.find({ key: keyPrefix(request) }).map((token) => stubOfToken(withCurrentRoles(state, token))),
-  position: ({ AccessorID: ID, ...indexes }, request) => byAge({ ...indexes, ID }, request),
+    state.aclTokens
+      .find({ key: keyPrefix(request) })
+      .filter(({ Global }) => Global || !request.flag('global'))
+      .map((token) => stubOfToken(withCurrentRoles(state, token))),
+  position: ({ AccessorID: ID, ...indexes }, request) =>
+    request.flag('global') ? ID : byAge({ ...indexes, ID }, request),
 });
 
 export const aclRoutes: readonly Route[] = [

@@ -5,7 +5,7 @@ import { type Allocation, type AllocationStub, groupOf } from '../../model/alloc
 import type { LogChunk, LogFrame, LogRequest } from '../../model/logs.ts';
 import { stopAllocation } from '../../server/allocation-steering.ts';
 import { withJob } from '../../server/allocations.ts';
-import { allocationById, nodeAccess } from '../../server/lookups.ts';
+import { allocationById, allocationOnNode, nodeAccess } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { onAllocation, readsJobs, toList, visible } from '../needs.ts';
 import { byAge, keyPrefix, readList, readRecord } from '../reads.ts';
@@ -49,7 +49,7 @@ export const allocationRoutes: readonly Route[] = [
     ),
   ),
   route('GET /v1/client/allocation/:id/stats', onAllocation('read-job'), async ({ id }, server) => {
-    const allocation = allocationById(server.state, id);
+    const allocation = allocationOnNode(server.state, id);
     return { json: await nodeAccess(server, allocation.NodeID).allocationUsage(allocation) };
   }),
   route('GET /v1/allocation/:id/checks', onAllocation('read-job'), checks),
@@ -60,13 +60,13 @@ export const allocationRoutes: readonly Route[] = [
 ];
 
 function checks({ id }: ApiRequest, server: Server): Reply {
-  const allocation = allocationById(server.state, id);
+  const allocation = allocationOnNode(server.state, id);
   return { json: nodeAccess(server, allocation.NodeID).allocationChecks(allocation) };
 }
 
 async function restart(request: ApiRequest, server: Server): Promise<Reply> {
   const body = await request.optionalBody();
-  const allocation = allocationById(server.state, request.id);
+  const allocation = allocationOnNode(server.state, request.id);
   const [name, AllTasks] = [body.read('TaskName', text), body.read('AllTasks', bool)];
   if (name && AllTasks) throw new UserError('task name cannot be set when restarting all tasks', { code: 'invalid' });
   const TaskName = name && taskOf(allocation, name);
@@ -76,7 +76,7 @@ async function restart(request: ApiRequest, server: Server): Promise<Reply> {
 
 async function signal(request: ApiRequest, server: Server): Promise<Reply> {
   const body = await request.body();
-  const allocation = allocationById(server.state, request.id);
+  const allocation = allocationOnNode(server.state, request.id);
   const name = body.read('Task', text);
   const task = name ? taskOf(allocation, name) : undefined;
   await nodeAccess(server, allocation.NodeID).signalTasks(allocation, task, body.read('Signal', text) || 'SIGKILL');
@@ -84,7 +84,7 @@ async function signal(request: ApiRequest, server: Server): Promise<Reply> {
 }
 
 function logs(request: ApiRequest, server: Server): Reply {
-  const allocation = allocationById(server.state, request.id);
+  const allocation = allocationOnNode(server.state, request.id);
   const wanted: LogRequest = {
     task: taskOf(allocation, request.text('task') ?? ''),
     stream: request.choice('type', ['stdout', 'stderr']),

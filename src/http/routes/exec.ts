@@ -2,7 +2,7 @@ import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
 import { actionsOf } from '../../model/action.ts';
 import type { Allocation } from '../../model/allocation.ts';
-import { allocationById, jobByKey, nodeAccess } from '../../server/lookups.ts';
+import { allocationOnNode, jobByKey, nodeAccess } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { relayExec } from '../exec-relay.ts';
 import { toExecIn } from '../job-needs.ts';
@@ -16,7 +16,7 @@ export const execRoutes: readonly Route[] = [
   route(
     'GET /v1/client/allocation/:id/exec',
     toExecIn(({ id }) => id),
-    (request, server) => exec(request, server, allocationById(server.state, request.id), commandIn(request)),
+    (request, server) => exec(request, server, allocationOnNode(server.state, request.id), commandIn(request)),
   ),
   route(
     'GET /v1/job/:id/actions',
@@ -30,7 +30,7 @@ export const execRoutes: readonly Route[] = [
       toExecIn((request) => request.text('allocID') ?? ''),
     ),
     (request, server) => {
-      const allocation = allocationById(server.state, request.required('allocID'));
+      const allocation = allocationOnNode(server.state, request.required('allocID'));
       if (allocation.JobID !== request.id || allocation.Namespace !== request.namespace)
         throw new UserError(`The allocation does not belong to job "${request.id}".`, { code: 'invalid' });
       return exec(request, server, allocation, commandOfAction(request, allocation));

@@ -1,6 +1,6 @@
 import type { FileChunk, FileRequest } from '../../model/files.ts';
 import type { LogFrame } from '../../model/logs.ts';
-import { allocationById, nodeAccess } from '../../server/lookups.ts';
+import { allocationOnNode, nodeAccess } from '../../server/lookups.ts';
 import type { AllocationFiles } from '../../server/node-access.ts';
 import type { Server } from '../../server/server.ts';
 import { onAllocation } from '../needs.ts';
@@ -37,7 +37,7 @@ export const fileRoutes: readonly Route[] = [
 ];
 
 function filesOf({ id }: ApiRequest, server: Server): AllocationFiles {
-  const allocation = allocationById(server.state, id);
+  const allocation = allocationOnNode(server.state, id);
   return nodeAccess(server, allocation.NodeID).files(allocation);
 }
 
