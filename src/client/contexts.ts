@@ -10,6 +10,7 @@ import { headersFor } from './endpoint.ts';
 import { currentHome } from './home.ts';
 import { targetEndpoint } from './target.ts';
 
+const SECRETS = ['token', 'http-auth'] as const;
 const PATHS: readonly string[] = ['home', 'ca-cert', 'ca-path', 'client-cert', 'client-key'];
 
 /** With `isUpdate`, settings that are not given stay, and one that is given as empty goes. */
@@ -26,10 +27,11 @@ export async function saveContext(name: string, given: Context, { isUpdate }: { 
     const before = isUpdate ? contextNamed(contexts, name) : {};
     const context = tidied({ ...before, ...given });
     assertUsable(context);
-    if (before.token && given.token === undefined && placeOf(context) !== placeOf(before)) {
+    for (const secret of SECRETS) {
+      if (!before[secret] || given[secret] !== undefined || placeOf(context) === placeOf(before)) continue;
       throw invalid(
-        `The token of "${name}" is for ${placeOf(before)}, and is not sent elsewhere.`,
-        "Give -token too, or -token '' for none.",
+        `The ${secret} of "${name}" is for ${placeOf(before)}, and is not sent elsewhere.`,
+        `Give -${secret} too, or -${secret} '' for none.`,
       );
     }
     return { ...contexts, named: new Map(contexts.named).set(name, context) };
@@ -83,7 +85,10 @@ function assertUsable(context: Context): void {
     );
   headersFor(token);
   if (address && URL.canParse(address) && new URL(address).username + new URL(address).password)
-    throw invalid('An address cannot hold a user or a password.', 'Give a token with -token.');
+    throw invalid(
+      'An address cannot hold a user or a password.',
+      'Give a token with -token, or what a proxy asks for with -http-auth.',
+    );
   if (address) targetEndpoint(context);
   if (home && !existsSync(currentHome(home).privateFolder))
     throw invalid(

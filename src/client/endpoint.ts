@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { RequestOptions } from 'node:http';
+import { unescape as percentDecoded } from 'node:querystring';
 import { UserError } from '../base/errors.ts';
 import { quoteWord } from '../base/words.ts';
 import type { Home } from '../model/home.ts';
@@ -43,9 +44,26 @@ export function headersFor(token = ''): Record<string, string> {
   return token.trim() ? { 'X-Nomad-Token': token.trim() } : {};
 }
 
-export function remoteEndpoint(address: string, token: string | undefined, tls: TlsChoices = {}): Endpoint {
+export interface RemoteChoices extends TlsChoices {
+  /** `USER` or `USER:PASSWORD`, for a proxy in front of the cluster. */
+  readonly httpAuth?: string | undefined;
+}
+
+/** As with Nomad, a user in the address comes first. */
+function basicAuth(url: URL | undefined, httpAuth: string | undefined): Record<string, string> {
+  const given = url?.username ? percentDecoded(`${url.username}:${url.password}`) : httpAuth;
+  if (!given) return {};
+  return { Authorization: `Basic ${Buffer.from(given.includes(':') ? given : `${given}:`).toString('base64')}` };
+}
+
+/** As with Nomad, a path in the address is ignored. */
+export function remoteEndpoint(
+  address: string,
+  token: string | undefined,
+  { httpAuth, ...tls }: RemoteChoices = {},
+): Endpoint {
   const url = URL.canParse(address) ? new URL(address) : undefined;
-  const headers = headersFor(token);
+  const headers = { ...headersFor(token), ...basicAuth(url, httpAuth) };
   const remote = { isLocal: false, hasToken: Boolean(token?.trim()) };
   if (url?.protocol === 'unix:') {
     return { ...remote, name: address, address, options: { socketPath: decodeURIComponent(url.pathname), headers } };

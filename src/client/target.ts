@@ -27,7 +27,11 @@ export function settingsInEnvironment(): Context {
   const set = Object.entries(TARGET_VARIABLES).flatMap(([name, variable]) =>
     env[variable] ? [[name, env[variable]]] : [],
   );
-  return { ...Object.fromEntries(set), ...(parseBool(env.NOMAD_SKIP_VERIFY ?? '') && { 'tls-skip-verify': true }) };
+  return {
+    ...Object.fromEntries(set),
+    ...(env.NOMAD_HTTP_AUTH && { 'http-auth': env.NOMAD_HTTP_AUTH }),
+    ...(parseBool(env.NOMAD_SKIP_VERIFY ?? '') && { 'tls-skip-verify': true }),
+  };
 }
 
 /**
@@ -73,6 +77,7 @@ export function targetEndpoint(target: Target, onDemand?: Pick<OnDemand, 'evenIf
   const { address, home, token, context } = target;
   const endpoint = address
     ? remoteEndpoint(address, token, {
+        httpAuth: target['http-auth'],
         caFile: target['ca-cert'],
         caFolder: target['ca-path'],
         certificateFile: target['client-cert'],

@@ -8,6 +8,7 @@ export const TEXT_SETTINGS = [
   'address',
   'home',
   'token',
+  'http-auth',
   'namespace',
   'region',
   'ca-cert',
@@ -29,7 +30,7 @@ export interface Contexts {
 }
 
 /** All that may be printed of one. */
-export type ShownContext = Omit<Context, 'token'> & {
+export type ShownContext = Omit<Context, 'token' | 'http-auth'> & {
   readonly name: string;
   readonly 'has-token': boolean;
   /** Commands without flags go there. */
@@ -40,7 +41,7 @@ export const isContextName = (name: string): boolean => /^[a-zA-Z0-9][\w.-]{0,63
 
 export const shownContext = (
   name: string,
-  { token, ...settings }: Context,
+  { token, 'http-auth': _, ...settings }: Context,
   inUse: string | undefined,
 ): ShownContext => ({
   name,

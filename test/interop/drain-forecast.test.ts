@@ -123,10 +123,15 @@ const drains: Record<string, Drain> = {
   },
 };
 
+let idler: object = { Driver: 'raw_exec', Config: { command: '/bin/sleep', args: ['600'] } };
 const nodeIds: Record<string, string> = {};
 
 beforeAll(async () => {
-  for (const { Name, ID } of await nomad.api.get('/v1/nodes')) nodeIds[Name] = ID;
+  const nodes = await nomad.api.get('/v1/nodes');
+  for (const { Name, ID } of nodes) nodeIds[Name] = ID;
+  // Some builds have this driver, which saves a process for each task.
+  if (nodes.every(({ Drivers }) => Drivers.mock_driver?.Healthy))
+    idler = { Driver: 'mock_driver', Config: { run_for: '10m' } };
   await nomad.api.put('/v1/namespace/team', { Name: 'team' });
 });
 
@@ -154,8 +159,7 @@ function jobOf(name: string, { count = 1, memory = 10, job, group }: Work) {
   const [ID, Namespace = 'default'] = name.split('/').reverse();
   const task = {
     Name: 'main',
-    Driver: 'raw_exec',
-    Config: { command: '/bin/sleep', args: ['600'] },
+    ...idler,
     Resources: { CPU: 10, MemoryMB: memory },
     LogConfig: { Disabled: true },
   };

@@ -24,6 +24,7 @@ export default class ContextAdd extends ContextCommand<typeof ContextAdd> {
     token: Flags.string({
       summary: "The ACL token. With -, it is read from standard input, and stays out of the shell's history",
     }),
+    'http-auth': Flags.string({ summary: 'What a proxy in front of the cluster asks for', helpValue: 'USER:PASSWORD' }),
     namespace: Flags.string({ summary: 'The namespace, or * for all' }),
     region: Flags.string({ summary: 'The region' }),
     'from-env': Flags.boolean({
@@ -42,6 +43,7 @@ export default class ContextAdd extends ContextCommand<typeof ContextAdd> {
     const given = {
       ...(flags['from-env'] && settingsInEnvironment()),
       ...typedTarget(flags, this.argv),
+      ...(flags['http-auth'] !== undefined && { 'http-auth': flags['http-auth'] }),
       ...(flags.home !== undefined && { home: flags.home }),
       ...(flags.token === STANDARD_INPUT && { token: await readToken() }),
     };
