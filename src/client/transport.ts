@@ -49,7 +49,7 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
 
   signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
-    let isConnected = false;
+    let [isConnected, isReused] = [false, false];
     let response: IncomingMessage | undefined;
     const outgoing = http.request({ ...options, path: urlOf(request), method, headers, agent, timeout, signal });
     // One that waits for a connection would hear of the signal only once it has one.
@@ -58,7 +58,9 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
     outgoing
       .on('socket', (socket) => {
         signal?.removeEventListener('abort', giveUp);
-        if (outgoing.reusedSocket) isConnected = true;
+        // Node's `reusedSocket` misses one that is handed straight to a request in the queue.
+        isReused = socket.bytesRead > 0;
+        if (isReused) isConnected = true;
         else socket.once(isTls ? 'secureConnect' : 'connect', () => (isConnected = true));
       })
       .on('timeout', () =>
@@ -71,7 +73,7 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
       .on('error', (cause) => {
         signal?.removeEventListener('abort', giveUp);
         if (signal?.aborted) reject(cause);
-        else if (outgoing.reusedSocket && isReset(cause) && !response) resolve(send(endpoint, request));
+        else if (keepAlive && isReused && isReset(cause) && !response) resolve(send(endpoint, request));
         else reject(new Unanswered(cause, isConnected && !isRefusedCertificate(cause)));
       })
       .end(payload);

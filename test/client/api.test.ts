@@ -87,6 +87,12 @@ describe('a write that may have happened', () => {
     expect(received.map(({ method }) => method)).toEqual(['GET', 'PUT', 'PUT', 'GET', 'GET']);
   });
 
+  test('has a connection of its own, even after a wait in the queue', async () => {
+    const { api, received } = await clientOf(() => ({ body: 1 }));
+    await Promise.all(Array.from({ length: 3 * MOST_CONNECTIONS.writes }, () => register(api)));
+    expect(new Set(received.map(({ socket }) => socket)).size).toBe(3 * MOST_CONNECTIONS.writes);
+  });
+
   test('is not one that found nobody', async () => {
     const api = new Api(remoteEndpoint(`http://127.0.0.1:${await freePort()}`, undefined));
     expect(await failureOf(register(api))).toMatch(/^Cannot reach (?!.*may have)/s);
