@@ -16,6 +16,8 @@ export class DnsListener implements DiscoveryListener {
   readonly #settings: ConsulSettings | undefined;
   /** By address, a way to stop. */
   readonly #open = new Map<string, () => void>();
+  /** The addresses at which the last try failed. Each is tried again after every change, and logged once. */
+  readonly #refused = new Set<string>();
   #responder: Promise<Responder> | undefined;
 
   /** Without settings, it is off. */
@@ -43,9 +45,11 @@ export class DnsListener implements DiscoveryListener {
       };
       try {
         this.#open.set(host, await serveDns(answer, host, port));
+        this.#refused.delete(host);
         guarded = guard(host, port);
       } catch (error) {
-        this.#log.info(`Consul's DNS is not served on ${host}: ${messageOf(error)}`);
+        if (!this.#refused.has(host)) this.#log.info(`Consul's DNS is not served on ${host}: ${messageOf(error)}`);
+        this.#refused.add(host);
       }
     }
   }

@@ -1,4 +1,5 @@
 import { type Command, Help } from '@oclif/core';
+import { GoStyleHelp } from './command-help.ts';
 import { SHORT_FORMS } from './short-forms.ts';
 
 /** In the order in which a newcomer needs them. */
@@ -15,6 +16,8 @@ const FIRST_STEPS = [
 
 /** oclif's help, with a first page that begins with the daily commands, and with the short forms. */
 export class NomadishHelp extends Help {
+  protected override CommandHelpClass = GoStyleHelp;
+
   protected override async showRootHelp(): Promise<void> {
     const isAtTop = (name: string): boolean => !name.includes(':');
     const others = [...SHORT_FORMS.keys(), ...this.sortedCommands.map(({ id }) => id).filter(isAtTop)];

@@ -4,6 +4,7 @@ import { printable } from '../base/words.ts';
 import { promoteDeployment, submittedIn } from '../client/deployments.ts';
 import { followEvaluation, type Requested } from '../client/evaluations.ts';
 import type { JobName } from '../client/job-report.ts';
+import { reconnecting } from '../client/reconnect.ts';
 import { resolveJob } from '../client/resolve.ts';
 import { submittedVersion } from '../client/submit-job.ts';
 import { type Deployment, isActive } from '../model/deployment.ts';
@@ -12,6 +13,7 @@ import type { EvaluationProgress } from '../model/evaluation-progress.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
 import { formatId } from '../render/allocations.ts';
 import { evaluationStage } from '../render/evaluations.ts';
+import { withLink } from '../render/link.ts';
 import { formatPlacementFailures } from '../render/placement.ts';
 import { reportFailure } from './failure.ts';
 import { TIMEOUT_EXIT_CODE, UNPLACED_EXIT_CODE } from './following.ts';
@@ -86,8 +88,10 @@ export abstract class SteeringCommand<Self extends typeof Command> extends Rollo
   /** Undefined if the person interrupted, or -timeout ran out. */
   protected async watchEvaluation(requested: Requested): Promise<EvaluationProgress | undefined> {
     const progress = await showProgress(
-      within(this.limit, (signal) => followEvaluation(this.api, requested, signal)),
-      (latest) => [evaluationStage(latest, this.#flags)],
+      within(this.limit, (signal) =>
+        reconnecting(this.api, signal, () => followEvaluation(this.api, requested, signal)),
+      ),
+      (latest) => withLink([evaluationStage(latest, this.#flags)], latest.link),
     );
     if (progress?.isOver) return progress;
     if (this.limit?.aborted) {

@@ -31,6 +31,8 @@ export interface FailedCheck {
   readonly Wanted: string;
   /** Null if the node has nothing of the kind. */
   readonly Actual: string | null;
+  /** All that the node has, if even that is less than is wanted. */
+  readonly Capacity?: string;
   readonly MissingVolume?: MissingVolume;
   readonly Storage?: StorageFault;
 }
@@ -149,6 +151,13 @@ export function lacksOnlyNodes(verdicts: readonly NodeVerdict[]): boolean {
     ['cpu', 'memory', 'disk', 'distinct_hosts', STATUS_CHECK].includes(Check);
   const isChoosy = verdicts.some(({ Failed }) => Failed.some((each) => each.Kind === 'filtered' && !isCured(each)));
   return verdicts.length === 0 || (!isChoosy && verdicts.some(({ Failed }) => Failed.every(isCured)));
+}
+
+/** What the group wants more of than any node has, even an empty one. */
+export function beyondEveryNode(verdicts: readonly NodeVerdict[]): FailedCheck | undefined {
+  const exceeds = ({ Failed }: NodeVerdict, check: string): boolean =>
+    Failed.some(({ Check, Capacity }) => Check === check && Capacity);
+  return verdicts[0]?.Failed.find(({ Check }) => verdicts.every((each) => exceeds(each, Check)));
 }
 
 /** The nodes that would do if only they took work, and why they do not, such as `down` or `ineligible`. */

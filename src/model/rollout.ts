@@ -103,10 +103,14 @@ export const isLeaving = (allocation: AllocationStub): boolean =>
 export const isDue = (evaluation: Evaluation | undefined): boolean =>
   evaluation?.Status === 'pending' && !evaluation.WaitUntil;
 
+/** It waits for room. Whenever some is freed it is tried again, and is pending for a moment. */
+const isQueued = ({ Status, TriggeredBy }: Evaluation): boolean =>
+  Status === 'blocked' || (Status === 'pending' && TriggeredBy === 'queued-allocs');
+
 function unplacedOf(since: readonly Evaluation[], all: readonly Evaluation[]): PlacementFailures | undefined {
   const latest = since.findLast(({ FailedTGAllocs }) => Object.keys(FailedTGAllocs ?? {}).length > 0);
   // A system job is never queued: the scheduler looks at it again when a node changes.
-  const stillStands = latest?.Type.startsWith('sys') || all.some(({ Status }) => Status === 'blocked');
+  const stillStands = latest?.Type.startsWith('sys') || all.some(isQueued);
   return stillStands ? latest?.FailedTGAllocs : undefined;
 }
 

@@ -3,6 +3,7 @@ import { formatDuration, type Nanos } from '../base/time.ts';
 import { plural, type Word } from '../base/words.ts';
 import type { Deployment } from '../model/deployment.ts';
 import {
+  beyondEveryNode,
   closedAmong,
   type DelayedAllocation,
   type Explanation,
@@ -111,14 +112,24 @@ function roomAdvice(explanation: Explanation, { suggest, canAddNodes, cure }: Ad
     canAddNodes && stopped && `Bring a node back with: ${suggest('node start', stopped.name)}`,
     ineligible && `Let a node take work again with: ${suggest('node eligibility', ['-enable'], ineligible.name)}`,
     canAddNodes && !cure && wantsAnotherNode(explanation) && `Make room with: ${suggest('node add')}`,
+    ...(cure ? [] : explanation.Groups.filter(isUnplaceable).map(sizeAdvice)),
   ].flatMap((line) => line || []);
+}
+
+function sizeAdvice({ Name, Nodes }: GroupExplanation): string | undefined {
+  const excess = beyondEveryNode(Nodes);
+  return (
+    excess && `No node has ${excess.Wanted} of ${excess.Check} in all. Ask for less in group "${printable(Name)}".`
+  );
 }
 
 const isUnplaceable = ({ Unplaced, Count, Nodes }: GroupExplanation): boolean =>
   Nodes.length > 0 && (Unplaced > 0 || (Count === null && !Nodes.some(fits)));
 
 const wantsAnotherNode = ({ Groups }: Explanation): boolean =>
-  Groups.some(({ Count, Unplaced, Nodes }) => Count !== null && Unplaced > 0 && lacksOnlyNodes(Nodes));
+  Groups.some(
+    ({ Count, Unplaced, Nodes }) => Count !== null && Unplaced > 0 && lacksOnlyNodes(Nodes) && !beyondEveryNode(Nodes),
+  );
 
 function describeHold(hold: Hold): string {
   switch (hold.Kind) {

@@ -122,11 +122,21 @@ function without<Answer>(
   return answer;
 }
 
-const failedCheck = ({ kind, reason, check, wanted, actual, missingVolume, storage }: Refusal): FailedCheck => ({
+const failedCheck = ({
+  kind,
+  reason,
+  check,
+  wanted,
+  actual,
+  capacity,
+  missingVolume,
+  storage,
+}: Refusal): FailedCheck => ({
   Check: check ?? reason,
   Kind: kind,
   Wanted: wanted,
   Actual: actual ?? null,
+  ...(capacity && { Capacity: capacity }),
   ...(missingVolume && { MissingVolume: missingVolume }),
   ...(storage && { Storage: storage }),
 });

@@ -90,6 +90,16 @@ test("Consul's DNS port answers for .consul alone, unless a job has it", async (
   expect(await resolver.resolve4('consul.service.consul')).toEqual(['127.0.0.1']);
 });
 
+test('a DNS port that is taken is logged once, however often it is tried', async () => {
+  const [rig, port, other, machine] = [await serverRig(), await freePort(), await occupy(), machineAt('127.0.0.1')];
+  onTestFinished(() => other.close());
+  const info = vi.spyOn(rig.server.options.log, 'info');
+  const discovery = await open(rig, `ports {\n consul = ${port}\n dns = ${other.port}\n}`, machine);
+  machine.moveTo('127.0.0.1');
+  await discovery.settled();
+  expect(info.mock.calls.filter(([text]) => text.includes('DNS is not served'))).toHaveLength(1);
+});
+
 test('a taken port sends it to another, which the next agent takes too', async () => {
   const [rig, other] = [await serverRig(), await occupy()];
   onTestFinished(() => other.close());

@@ -37,7 +37,7 @@ async function spy() {
 test('a job that waits for capacity says why in plan, run and explain, and -timeout leaves it waiting', async () => {
   const file = job('huge', { memory: 9_000_000 });
   const why =
-    /exhausted on 1 nodes.*memory: wanted 9000000 MiB, found \d+ MiB free.*nomadish node add\n.*job explain /s;
+    /exhausted on 1 nodes.*memory: wanted 9000000 MiB, found \d+ MiB free.*Ask for less in group "app"\.\n.*job explain /s;
   expect((await cluster.cli('job', 'plan', file)).stdout).toMatch(why);
   const { code, stderr } = await cluster.cli('job', 'run', '-timeout', '2s', file);
   expect([code, stderr]).toEqual([

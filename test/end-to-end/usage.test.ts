@@ -20,3 +20,10 @@ test.each([
   const [said] = stderr.split(/\n.*-help\n$/);
   expect([code, said]).toEqual([1, `Error: ${complaint}`]);
 });
+
+test('help writes flags as the examples do', async () => {
+  const { stdout } = await runCli(['job', 'run', '-help']);
+  expect(stdout).toContain('$ nomadish job run [FLAGS] FILE...\n');
+  expect(stdout).toMatch(/^ {2}-hcl2-strict\[=false] .*^ {2}-timeout=DURATION .*^ {2}-var=name=value\.\.\. /ms);
+  expect(stdout).not.toContain('--');
+});

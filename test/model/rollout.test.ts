@@ -13,6 +13,11 @@ const later = (more) => evaluation({ ID: 'later', CreateIndex: 20, ...more });
 test.each([
   ['the scheduler has yet to look', { evaluations: [evaluation({ Status: 'pending' })] }, WAITS],
   [
+    'what found no room is being tried again',
+    { evaluations: [noMemory[0], { ...noMemory[1], Status: 'pending', TriggeredBy: 'queued-allocs' }] },
+    'unplaced',
+  ],
+  [
     'another evaluation took over',
     { evaluations: [evaluation({ Status: 'canceled' }), later({ Status: 'pending' })] },
     WAITS,

@@ -79,6 +79,8 @@ test('a thousand nodes read as a few kinds, the nearest to fitting first', () =>
     '    n0, n1, n3, n4 and 746 more',
     '      - ${meta.rack}: wanted r2, found r0 (on 250), r1 (on 250), r3 (on 250)',
     '      - memory: wanted 5000 MiB, found 1000 to 1999 MiB free',
+    '',
+    'No node has 5000 MiB of memory in all. Ask for less in group "app".',
   ]);
 });
 
@@ -237,6 +239,14 @@ test.each([
   expect(told(world, 'web', { memoryMb: 9_000_000 })).not.toContain(command);
 });
 
+test('another node is offered to a job that finds the nodes full, but not to one that is too large for them', () => {
+  const world = worldAfter({ n1: { memoryMb: 512 } }, [run('db', { memoryMb: 400 })]);
+  expect(told(world, 'web', { memoryMb: 512 })).toContain('Make room with');
+  const advice = told(world, 'web', { memoryMb: 513 });
+  expect(advice).toContain('No node has 513 MiB of memory in all. Ask for less');
+  expect(advice).not.toContain('node add');
+});
+
 test('nodes that are closed for different reasons are told apart', () => {
   const closing = [setNode('a', { Status: 'down' }), setNode('b', { SchedulingEligibility: 'ineligible' })];
   expect(told(worldAfter({ a: {}, b: {} }, closing), 'web', {})).toMatch(/ a\n.*found down\n +b\n.*found ineligible\n/);
@@ -244,7 +254,7 @@ test('nodes that are closed for different reasons are told apart', () => {
 
 test('a plain node is not offered to a job that would turn it down', () => {
   const world = worldAfter({ a: {}, b: {} }, [setNode('a', { Meta: { rack: 'r1' } })]);
-  const large = { memoryMb: 9_000_000 };
+  const large = { count: 3, memoryMb: 9000 };
   expect(told(world, 'web', large)).toContain('node add');
   expect(told(world, 'web', { ...large, constraints: [['${meta.rack}', '=', 'r1']] })).not.toContain('node add');
 });

@@ -6,11 +6,13 @@ import { showProgress } from '../../cli/progress.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { refusedAfter } from '../../cli/refused-after.ts';
 import { volumesServedBy } from '../../client/plugin-dependants.ts';
+import { reconnecting } from '../../client/reconnect.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { followShutdown, purgeStopped, stopJob } from '../../client/stop-job.ts';
 import type { AllocationStub } from '../../model/allocation.ts';
 import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
 import { isStuck } from '../../model/stuck.ts';
+import { withLink } from '../../render/link.ts';
 import { shutdownStage } from '../../render/progress.ts';
 import { formatAbandonedVolumes } from '../../render/storage-advice.ts';
 import { stuckStopError } from '../../render/stuck.ts';
@@ -62,8 +64,8 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
     const stuck: AllocationStub[] = [];
     for (const job of jobs) {
       const ended = await showProgress(
-        (signal) => followShutdown(this.api, job, signal),
-        (shutdown) => [shutdownStage(shutdown, this.input.flags)],
+        (signal) => reconnecting(this.api, signal, () => followShutdown(this.api, job, signal)),
+        (shutdown) => withLink([shutdownStage(shutdown, this.input.flags)], shutdown.link),
       );
       if (!ended) {
         this.note('No longer waiting. The stopping goes on.');

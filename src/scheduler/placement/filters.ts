@@ -135,9 +135,10 @@ const DIMENSIONS = [
 
 const hasCapacity: Filter<Occupancy> = (demand, node, { ledger }) => {
   const [wanted, total, used] = [capacityWantedOn(demand, node), capacityOf(node), ledger.usedOn(node.ID)];
-  return DIMENSIONS.filter(({ key }) => used[key] + wanted[key] > total[key]).map(({ name, key, unit }) =>
-    exhausted(name, `${wanted[key]} ${unit}`, `${Math.max(0, total[key] - used[key])} ${unit} free`),
-  );
+  return DIMENSIONS.filter(({ key }) => used[key] + wanted[key] > total[key]).map(({ name, key, unit }) => {
+    const refusal = exhausted(name, `${wanted[key]} ${unit}`, `${Math.max(0, total[key] - used[key])} ${unit} free`);
+    return wanted[key] > total[key] ? { ...refusal, capacity: `${total[key]} ${unit}` } : refusal;
+  });
 };
 
 /** A node that fails these is outside the job's world, and the metrics do not count it as evaluated. */

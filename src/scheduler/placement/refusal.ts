@@ -12,6 +12,8 @@ export interface Refusal {
   readonly wanted: string;
   /** Undefined if the node has nothing of the kind. */
   readonly actual: string | undefined;
+  /** All that the node has, if even that is less than is wanted. */
+  readonly capacity?: string;
   readonly missingVolume?: MissingVolume;
   readonly storage?: StorageFault;
   /** Set if it goes by itself. */
