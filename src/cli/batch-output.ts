@@ -91,7 +91,8 @@ class Output {
     for await (const event of events) {
       if (event.kind === 'tasks') this.#prefixes.meet(event.tasks);
       if (event.kind === 'lines') await this.#write(event, signal);
-      if (event.kind === 'unreadable' || event.kind === 'crowded') this.#note(formatLogNotice(event, this.#prefixes));
+      if (event.kind === 'unreadable' || event.kind === 'gap' || event.kind === 'crowded')
+        this.#note(formatLogNotice(event, this.#prefixes));
       if (event.kind === 'state' && hasFinished(event)) this.#copied.add(taskKeyOf(event));
       this.#closeIfDrained();
     }

@@ -1,13 +1,19 @@
 import { once } from 'node:events';
 import type { JobLogEvent } from '../model/job-logs.ts';
-import { formatLogLines, formatLogLinesAsJson, formatLogNotice, LogPrefixes } from '../render/job-logs.ts';
+import {
+  formatLogLines,
+  formatLogLinesAsJson,
+  formatLogNotice,
+  LogPrefixes,
+  labelsWithin,
+} from '../render/job-logs.ts';
 
 export type LogStyle = 'prefixed' | 'bare' | 'json';
 
 /** Lines go to standard output, no faster than it takes them, and what is said about them to standard error. */
-export async function printJobLogs(events: AsyncIterable<JobLogEvent>, style: LogStyle = 'prefixed'): Promise<void> {
+export async function printJobLogs(jobId: string, events: AsyncIterable<JobLogEvent>, style: LogStyle): Promise<void> {
   const { stdout, stderr } = process;
-  const prefixes = new LogPrefixes();
+  const prefixes = new LogPrefixes(labelsWithin(jobId));
   for await (const event of events) {
     if (event.kind === 'tasks') prefixes.meet(event.tasks);
     else if (event.kind !== 'lines') stderr.write(`${formatLogNotice(event, prefixes)}\n`);

@@ -3,7 +3,6 @@ import { UserError } from '../base/errors.ts';
 import { apiForJob, planJob, plannedAgainst } from '../client/submit-job.ts';
 import { explainDiff } from '../jobspec/diff-explain.ts';
 import type { JobDiff } from '../jobspec/diff-types.ts';
-import type { WrittenJob } from '../jobspec/types.ts';
 import type { Submitted } from '../model/rollout.ts';
 import { formatJobDiff } from '../render/diff.ts';
 import { formatFarewell, formatLeftBehind, formatSuperseded, formatUnchanged } from '../render/watch.ts';
@@ -14,7 +13,7 @@ import { warnOf } from './job-files.ts';
 
 /** What was last submitted for one job, and how far it was seen to get. */
 interface Deployed {
-  readonly job: WrittenJob;
+  readonly step: Step;
   /** Undefined for a job that runs nothing itself. */
   readonly submitted: Submitted | undefined;
   ending: Ending;
@@ -25,15 +24,24 @@ export class Redeployer {
   /** By identity. One that its file no longer names stays here, since it goes on running. */
   readonly #deployed = new Map<string, Deployed>();
   readonly #identityByPath = new Map<string, string>();
+  #lastFollowed: Deployed | undefined;
 
   async deploy(jobs: readonly JobFromFile[], context: RunContext): Promise<void> {
     this.#noteRenamed(jobs, context);
     await inSequence(jobs, context, (step, announce) => this.#take(step, announce, context));
   }
 
+  /** Follows again what a broken save cut short. It submits nothing, not even the jobs that were to come next. */
+  async resume(context: RunContext): Promise<void> {
+    const deployed = this.#lastFollowed;
+    if (deployed?.ending !== 'left') return;
+    context.print('');
+    await inSequence([deployed.step], context, () => this.#follow(deployed.step, deployed, context));
+  }
+
   farewell({ suggestFor }: RunContext): string {
     return formatFarewell(
-      [...this.#deployed.values()].map(({ job }) => job),
+      [...this.#deployed.values()].map(({ step }) => step.job),
       suggestFor,
     );
   }
@@ -44,7 +52,7 @@ export class Redeployer {
       const before = this.#identityByPath.get(file.path) ?? file.identity;
       this.#identityByPath.set(file.path, file.identity);
       const left = !jobs.some(({ identity }) => identity === before) && this.#deployed.get(before);
-      if (left) note(formatLeftBehind(file, left.job, suggestFor(left.job)));
+      if (left) note(formatLeftBehind(file, left.step.job, suggestFor(left.step.job)));
     }
   }
 
@@ -65,12 +73,13 @@ export class Redeployer {
     if (result === 'failed') return result;
     if (earlier?.submitted && earlier.ending === 'left') context.print(formatSuperseded(earlier.submitted.job));
     const submitted = typeof result === 'string' ? undefined : result;
-    const deployed: Deployed = { job: step.job, submitted, ending: submitted ? 'left' : 'succeeded' };
+    const deployed: Deployed = { step, submitted, ending: submitted ? 'left' : 'succeeded' };
     this.#deployed.set(step.identity, deployed);
     return this.#follow(step, deployed, context);
   }
 
   async #follow(step: Step, deployed: Deployed, context: RunContext): Promise<Ending> {
+    this.#lastFollowed = deployed;
     if (deployed.submitted) deployed.ending = await follow(step, deployed.submitted, context);
     return deployed.ending;
   }
@@ -89,5 +98,5 @@ async function diffOf({ job }: Step, context: RunContext): Promise<JobDiff | und
 /** The cluster is the judge, so that a save brings back a job that was stopped. But a plan preserves nothing. */
 function isUnchanged({ job }: Step, earlier: Deployed, diff: JobDiff | undefined, { flags }: RunContext): boolean {
   const isDiffTrue = diff && !flags['preserve-counts'] && !flags['preserve-resources'];
-  return isDiffTrue ? diff.Type === 'None' : isDeepStrictEqual(job, earlier.job);
+  return isDiffTrue ? diff.Type === 'None' : isDeepStrictEqual(job, earlier.step.job);
 }

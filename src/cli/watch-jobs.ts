@@ -34,6 +34,7 @@ export async function watchJobs(paths: readonly string[], load: Load, context: R
     if (reading instanceof UserError) {
       reportFailure(reading, 1);
       context.note(`${reading.next ? '' : '\n'}Whatever runs is left as it is.`);
+      await redeployer.resume({ ...context, dismissed });
     } else await redeployer.deploy(reading, { ...context, dismissed });
     if (!dismissed.aborted) context.print(`\n${formatWatching(trail.files.map(shortPath))}`);
   }

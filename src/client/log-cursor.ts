@@ -20,6 +20,9 @@ const WINDOWS = [FIRST_WINDOW_BYTES, 2 ** 22, undefined];
 /** A tail is held in memory, so it reaches back no further. */
 const MAX_TAIL_BYTES = 2 ** 26;
 
+/** Stands where whole files were deleted before they were read. */
+export const GAP = Symbol('gap');
+
 /** Reads one log over any number of connections, and gives each byte once. */
 export class LogCursor {
   readonly #api: Api;
@@ -46,7 +49,7 @@ export class LogCursor {
   }
 
   /** What has not been given yet. */
-  async *read(follow: boolean, signal: AbortSignal): AsyncGenerator<Buffer> {
+  async *read(follow: boolean, signal: AbortSignal): AsyncGenerator<Buffer | typeof GAP> {
     for (const lastBytes of this.#place ? WINDOWS : [undefined]) {
       if (yield* this.#readWindow(lastBytes, follow, signal)) return;
     }
@@ -62,6 +65,8 @@ export class LogCursor {
       mayFallShort = false;
       if (given >= chunk.data.length) continue;
       sought = undefined;
+      const nextFile = this.#place ? this.#place.file + 1 : 0;
+      if (chunk.file > nextFile) yield GAP;
       this.#place = endOf(chunk);
       yield chunk.data.subarray(Math.max(given, 0));
     }

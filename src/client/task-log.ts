@@ -3,7 +3,7 @@ import { UserError } from '../base/errors.ts';
 import { hasFinished, hasLog, type JobLogEvent, type LoggedTask, stateOf } from '../model/job-logs.ts';
 import type { LogStream } from '../model/logs.ts';
 import type { Api } from './api.ts';
-import { LogCursor } from './log-cursor.ts';
+import { GAP, LogCursor } from './log-cursor.ts';
 import { WholeLines } from './whole-lines.ts';
 
 export const RETRY_MS = 500;
@@ -158,7 +158,9 @@ export class TaskLog {
         for (const chunk of tail) await this.#giveLines(log, log.lines.add(chunk), chunk);
         if (!follow) return undefined;
       }
-      for await (const chunk of cursor.read(follow, signal)) await this.#giveLines(log, log.lines.add(chunk), chunk);
+      for await (const chunk of cursor.read(follow, signal)) {
+        await (chunk === GAP ? this.#giveGap(log) : this.#giveLines(log, log.lines.add(chunk), chunk));
+      }
     } catch (error) {
       if (signal.aborted) return undefined;
       if (error instanceof UserError && error.code !== 'forbidden') return error;
@@ -172,6 +174,12 @@ export class TaskLog {
     const bytes = withBytes ? chunk : undefined;
     if (lines.length > 0 || bytes)
       await give({ kind: 'lines', ...this.#latest, stream, lines, ...(bytes && { bytes }) });
+  }
+
+  /** The half lines on its two sides must not be read as one. */
+  async #giveGap(log: StreamLog): Promise<void> {
+    await this.#giveLines(log, log.lines.end());
+    await this.#reading.give({ kind: 'gap', ...this.#latest, stream: log.stream });
   }
 
   async #complain({ code, message }: UserError): Promise<void> {

@@ -27,6 +27,8 @@ export type LogNotice =
   /** The task has no log, or is restarting, or has ended and its last line has been given. */
   | ({ readonly kind: 'state' } & LoggedTask)
   | ({ readonly kind: 'unreadable'; readonly reason: string } & LoggedTask)
+  /** Rotation deleted the next part of the stream before it was read. */
+  | ({ readonly kind: 'gap'; readonly stream: LogStream } & LoggedTask)
   /** So many tasks wait for their turn, since no more than `limit` streams are read at once. */
   | { readonly kind: 'crowded'; readonly waiting: number; readonly limit: number }
   | { readonly kind: 'disconnected'; readonly reason: string }

@@ -22,10 +22,18 @@ export type PrefixColour = (typeof COLOURS)[number];
 /** Between a prefix and its line. A notice is a word of ours. */
 export const MARKS = { stdout: '|', stderr: '!', notice: '-' } as const;
 
-/** `app[1] server 8ba85cef`. The id tells an allocation from its replacement, and one child job from another. */
+/** `app[1] server 8ba85cef`. The id tells an allocation from its replacement. */
 function wholeLabelOf({ allocation: { ID, JobID, Name }, task }: LoggedTask): string {
   return printable(`${Name.startsWith(`${JobID}.`) ? Name.slice(JobID.length + 1) : Name} ${task} ${shortId(ID)}`);
 }
+
+/** Labels for the logs of one job. Those of its children begin with what their ids add to its own. */
+export const labelsWithin =
+  (jobId: string) =>
+  (logged: LoggedTask): string => {
+    const child = logged.allocation.JobID.slice(`${jobId}/`.length);
+    return `${child && `${printable(child)} `}${wholeLabelOf(logged)}`;
+  };
 
 /** Gives each task a colour that it keeps, and all of them one width, which only grows. */
 export class LogPrefixes {
@@ -98,6 +106,8 @@ export function describeLogNotice(notice: LogNotice): string {
       return describeLoggedTask(notice);
     case 'unreadable':
       return `its logs cannot be read: ${printable(notice.reason)}`;
+    case 'gap':
+      return `part of its ${notice.stream} is missing here: rotation has deleted it`;
     case 'crowded':
       return `At most ${notice.limit} streams are followed at once, so ${plural(notice.waiting, 'task')} must wait for others to end.`;
     case 'disconnected':

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { LogCursor } from '../../src/client/log-cursor.ts';
+import { GAP, LogCursor } from '../../src/client/log-cursor.ts';
 
 const FRAME_BYTES = 2 ** 16;
 const { signal } = new AbortController();
@@ -26,7 +26,7 @@ function logOf(files: Map<number, string>) {
   const cursor = new LogCursor({ stream } as never, source);
   async function read() {
     let text = '';
-    for await (const chunk of cursor.read(false, signal)) text += chunk;
+    for await (const chunk of cursor.read(false, signal)) text += chunk === GAP ? '[gap]' : chunk;
     return text;
   }
   return { cursor, read, sent };
@@ -42,7 +42,7 @@ test.each([0, 3, 2 ** 17, 2 ** 22])(
       [9, numbered(30_000, 30_000)],
     ]);
     const { read } = logOf(files);
-    expect(await read()).toBe(numbered(0, 60_000));
+    expect(await read()).toBe(`[gap]${numbered(0, 60_000)}`);
     files.delete(8);
     files.set(9, `${files.get(9)}rest\n`).set(10, 'x'.repeat(more));
     expect((await read()) === `rest\n${'x'.repeat(more)}`).toBe(true);
@@ -59,13 +59,13 @@ test('does not fetch a long log again to find its place', async () => {
   expect([await read(), sent.bytes]).toEqual(['same\nsame\n', FRAME_BYTES]);
 });
 
-test('gives all that is left if its own file was deleted', async () => {
+test('tells of files that were deleted unread, and gives all that is left', async () => {
   const files = new Map([[0, 'one\n']]);
   const { read } = logOf(files);
   await read();
   files.clear();
   files.set(2, 'three\n');
-  expect(await read()).toBe('three\n');
+  expect(await read()).toBe('[gap]three\n');
 });
 
 test.each([0, 2, 25_000, 50_000])(

@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
@@ -99,6 +99,9 @@ test('-watch redeploys on a save, and outlasts a broken one, a failed rollout an
 
   save(live.replace('10ms', '4m').replace('600', '601'));
   await says('version 2');
+  save('job {');
+  await says('Whatever runs is left as it is.');
+  await says('version 2');
   save(live.replace('/bin/sh', '/no/such/program'));
   await says('takes the place of version 2');
   await says('could not start');
@@ -112,17 +115,22 @@ test('-watch redeploys on a save, and outlasts a broken one, a failed rollout an
   await cluster.running('renamed');
 });
 
-test('a rollout and a wait both outlast an agent that is killed', async () => {
+test('a rollout, a wait and a stop all outlast an agent that is killed', async () => {
   const prestart = shellTask('before', until('go'), 'lifecycle { hook = "prestart" }');
   const rollout = watching('job', 'run', cluster.file(service('patient').replace('group "g" {', `$&${prestart}`)));
   const file = batch('counting', NO_RETRY + shellTask('t', `echo first-line; ${until('go')}; echo last-line; exit 5`));
   const wait = watching('job', 'run', '-wait', file);
   await rollout.says('waiting for task "before"');
   await wait.says('first-line');
+  const slow = shellTask('t', `trap '' INT TERM; touch ${cluster.folder}/deaf; ${until('go')}`, 'kill_timeout = "30s"');
+  await cluster.ok('job', 'run', batch('slow', slow));
+  await expect.poll(() => existsSync(join(cluster.folder, 'deaf'))).toBe(true);
+  const stop = watching('job', 'stop', 'slow');
+  await stop.says('slow.g[0]');
 
   await cluster.crash();
   await rollout.says('Lost the connection to the local cluster.');
   cluster.file('', 'go');
-  expect([await rollout.terminal.exited, await wait.terminal.exited]).toEqual([0, 5]);
+  expect([await rollout.terminal.exited, await wait.terminal.exited, await stop.terminal.exited]).toEqual([0, 5, 0]);
   expect(wait.terminal.raw.match(/\w+-line/g)).toEqual(['first-line', 'last-line']);
 });

@@ -97,7 +97,18 @@ test("a parameterized job shows its children's, and why one never started", asyn
   await expect.poll(() => follower.stderr.match(/broken \w+ - never started: .*no\/such\/program/g)).toHaveLength(2);
   await cluster.api.delete('/v1/job/parent');
   expect(await follower.exited).toBe(0);
-  expect(withoutIds(follower.stdout)).toBe('app[0] say    ID | hello\n'.repeat(2));
+  expect(withoutIds(follower.stdout)).toMatch(/^(dispatch-\d+-ID app\[0] say {4}ID \| hello\n){2}$/);
+});
+
+test('says that rotation has deleted the start of a log, unless only its end is wanted', async () => {
+  const task = shellTask('loud', 'seq 400000', 'logs {\n max_files = 1\n max_file_size = 1\n}');
+  const { stdout, stderr } = await cluster.cli('job', 'run', '-wait', cluster.file(job('rotated', 'batch', task)));
+  expect(stdout.length === 2_688_895 || stderr.includes('is missing here'), 'all, or a word of the rest').toBe(true);
+  expect((await cluster.cli('job', 'logs', '-no-prefix', 'rotated')).stderr).toContain('part of its stdout is missing');
+  expect(await cluster.cli('job', 'logs', '-no-prefix', '-n', '1', 'rotated')).toMatchObject({
+    stdout: '400000\n',
+    stderr: '',
+  });
 });
 
 test('tasks beyond the limit on streams wait their turn, and lose nothing', async () => {

@@ -45,7 +45,7 @@ export default class JobLogs extends ApiCommand<typeof JobLogs> {
       streams: stdout === stderr ? undefined : [stdout ? 'stdout' : 'stderr'],
     };
     const events = this.#explainingSilence(job, readJobLogs(this.api, { job }, options));
-    await printJobLogs(events, flags.json ? 'json' : flags['no-prefix'] ? 'bare' : 'prefixed');
+    await printJobLogs(job.ID, events, flags.json ? 'json' : flags['no-prefix'] ? 'bare' : 'prefixed');
   }
 
   async *#explainingSilence(job: JobName, events: AsyncIterable<JobLogEvent>): AsyncGenerator<JobLogEvent> {
