@@ -32,7 +32,7 @@ const NO_METRICS: PlacementMetrics = {
 
 /** Makes the records that the scheduler expects out of what a cluster answers. Nomad leaves out what is empty. */
 export class Normaliser {
-  /** What was taken out of jobs, in words. */
+  /** What the scheduler cannot judge of the jobs, in words. */
   readonly unjudged = new Set<string>();
   readonly #isNomad: boolean;
   /** For each address, the node that gives it, or null if several do. */
@@ -65,7 +65,8 @@ export class Normaliser {
 
   job(answered: unknown): Job {
     const job = completeJob(decodeJobJson(answered).job);
-    return this.#isNomad ? { ...job, TaskGroups: job.TaskGroups.map((group) => this.#judgeable(group, job)) } : job;
+    if (this.#isNomad) for (const group of job.TaskGroups) this.#noteUnjudged(group, job);
+    return job;
   }
 
   /** Stands in for a job that was not read. Preemption asks no more of it. */
@@ -110,16 +111,16 @@ export class Normaliser {
     };
   }
 
-  /** The scheduler here knows of no device. Nor do Nomad's claims say whose a sticky volume is. */
-  #judgeable(group: TaskGroup, { ID }: Job): TaskGroup {
-    const volumes = Object.entries(group.Volumes ?? {});
+  /** The scheduler here knows a device by its name alone. Nor do Nomad's claims say whose a sticky volume is. */
+  #noteUnjudged({ Name, Volumes, Tasks }: TaskGroup, { ID }: Job): void {
+    const devices = Tasks.flatMap(({ Resources }) => Resources.Devices ?? []);
     const wanted = [
-      ...volumes.flatMap(([, { Sticky, Source }]) => (Sticky ? `the claims on volume "${Source}"` : [])),
-      ...group.Tasks.flatMap(({ Resources }) => Resources.Devices ?? []).map(({ Name }) => `device "${Name}"`),
+      ...Object.values(Volumes ?? {}).flatMap(({ Sticky, Source }) =>
+        Sticky ? `the claims on volume "${Source}"` : [],
+      ),
+      ...devices.flatMap((device) => (device.Constraints ? `the constraints on device "${device.Name}"` : [])),
     ];
-    for (const each of wanted) this.unjudged.add(`${each} of ${ID}.${group.Name}`);
-    const Tasks = group.Tasks.map((task) => ({ ...task, Resources: { ...task.Resources, Devices: null } }));
-    return wanted.length > 0 ? { ...group, Tasks } : group;
+    for (const each of wanted) this.unjudged.add(`${each} of ${ID}.${Name}`);
   }
 }
 
