@@ -10,7 +10,7 @@ export const describeRehearsal = ({ Source, ImportedAt }: Rehearsal): string =>
   `a simulated copy of ${printable(Source)}, taken ${formatTime(fromTimestamp(ImportedAt) ?? 0)}`;
 
 export const formatRehearsalNotice = (rehearsal: Rehearsal): string =>
-  chalk.magenta(`${chalk.bold('Rehearsal:')} ${describeRehearsal(rehearsal)}`);
+  chalk.cyan(`${chalk.bold('Rehearsal:')} ${describeRehearsal(rehearsal)}`);
 
 export function formatImport({ rehearsal, nodes, jobs, allocations, gaps }: ClusterCopy, folder: string): string {
   const live = allocations.filter((each) => !hasEnded(each));
@@ -35,4 +35,4 @@ export function formatImport({ rehearsal, nodes, jobs, allocations, gaps }: Clus
 export const formatRehearsalBanner = ({ Source, ImportedAt }: Rehearsal): string =>
   `${rehearsalBadge()} copy of ${printable(Source)}, ${formatTime(fromTimestamp(ImportedAt) ?? 0)}`;
 
-export const rehearsalBadge = (): string => chalk.magenta.inverse.bold('REHEARSAL');
+export const rehearsalBadge = (): string => chalk.cyan.inverse.bold('REHEARSAL');
