@@ -54,7 +54,7 @@ const UNSUPPORTED_FLAGS: readonly (readonly [commands: RegExp, flags: string, ne
   [/^var lock$/, 'max-retry', 'A renewal that fails is tried again for as long as the lock lasts.'],
   [/^agent$/, 'dev dev-* server client', 'Leave it out: the agent is always both a server and a client.'],
   [/^agent$/, 'bootstrap-expect encrypt join rejoin retry-* raft-protocol servers client-intro-token', ONE_SERVER],
-  [/^agent$/, 'acl-*', 'Leave it out: ACLs are always on. Get a token with: nomadish cluster env'],
+  [/^agent$/, 'acl-*', 'Leave it out: ACLs are on by default. Get a token with: nomadish cluster env'],
   [/^agent$/, 'bind', inAgentFile('bind_addr')],
   [/^agent$/, 'dc', inAgentFile('datacenter')],
   [/^agent$/, 'node', inAgentFile('name')],

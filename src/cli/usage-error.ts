@@ -11,6 +11,7 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^All of the following must be provided when using --([\w-]+): --([\w-]+)$/, '-$1 needs -$2.'],
   [/^Flag --([\w-]+) can only be specified once$/, '-$1 is given twice.'],
   [/^Parsing --([\w-]+)\s+Expected an integer(.*?) but received: (.*)$/s, '-$1 takes a whole number$2, not "$3".'],
+  [/^Missing required flag ([\w-]+)$/, '-$1 is missing.'],
   [/^Missing \d+ required args?:\n(\S+) +(.*)[\s\S]*/, 'The argument "$1" is missing.\n$2.'],
 ];
 

@@ -6,6 +6,8 @@ test.each([
   ['node drain -enable -disable node1', '-disable does not go with -enable.'],
   ['node drain -deadline 1h -force', '-force does not go with -deadline.'],
   ['node drain -keep-ineligible', '-keep-ineligible needs -disable.'],
+  ['job tag apply web', '-name is missing.'],
+  ['job status -ui', '-ui is not supported by nomadish.\nWatch the cluster with: nomadish dashboard\n'],
   ['cluster up -port 1 -port 2', '-port is given twice.'],
   ['cluster up -nodes x', '-nodes takes a whole number, not "x".'],
   ['cluster up -nodes 0', '-nodes takes a whole number greater than or equal to 1, not "0".'],

@@ -96,7 +96,7 @@ class WithNomadsAgent extends TestCluster {
 }
 
 /** Nomad's CLI on a local cluster, which our own starts and ends. */
-class WithNomadsCli extends TestCluster {
+export class WithNomadsCli extends TestCluster {
   override async up(nodes: number) {
     await this.ok('cluster', 'up', '-nodes', String(nodes), '-port', String(await freePort()));
     const { NOMAD_ADDR, NOMAD_TOKEN } = JSON.parse(await this.ok('cluster', 'env', '-json'));

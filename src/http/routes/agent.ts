@@ -8,6 +8,9 @@ import { regionsOf } from '../../server/supplies.ts';
 import { anyone, asOperator, management, onAgent, onNodes } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 
+/** There is no Raft, but clients show this and compare it. */
+const RAFT_VERSION = '3';
+
 /** How the agent presents itself: as a Nomad cluster of one server. */
 export interface AgentIdentity {
   readonly name: string;
@@ -31,6 +34,7 @@ export function agentRoutes({ name, datacenter, address, hasAcls }: AgentIdentit
       dc: datacenter,
       build: NOMAD_VERSION,
       nomadish: VERSION,
+      raft_vsn: RAFT_VERSION,
       rpc_addr: address().host,
       port: String(address().port),
     },
@@ -56,7 +60,7 @@ export function agentRoutes({ name, datacenter, address, hasAcls }: AgentIdentit
   const peer = (server: Server) => ({ ID: idOf(server), Address: leader(), Leader: true, Voter: true });
   const raft = (server: Server): object => ({
     Index: 0,
-    Servers: [{ ...peer(server), Node: member(server).Name, RaftProtocol: '3' }],
+    Servers: [{ ...peer(server), Node: member(server).Name, RaftProtocol: RAFT_VERSION }],
   });
   const autopilotHealth = (server: Server): object => ({
     Healthy: true,
