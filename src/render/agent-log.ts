@@ -13,3 +13,18 @@ export const formatAgentLog = (lines: string): string =>
       const paint = level === 'ERROR' ? chalk.red : level === 'WARN ' ? chalk.yellow : chalk.dim;
       return `${chalk.dim(formatTime(fromTimestamp(time) ?? 0))} ${paint(level)} `;
     });
+
+/** One object a line. A line that begins no entry, such as one of a stack, has only its text. */
+export function formatAgentLogAsJson(lines: string): string {
+  const objectOf = (line: string): object => {
+    const [[start, Time, level] = []] = line.matchAll(ENTRY_START);
+    return { Time, Level: level?.trim().toLowerCase(), Text: line.slice(start?.length) };
+  };
+  return spelledOut(
+    lines
+      .replace(/\n$/, '')
+      .split('\n')
+      .map((line) => JSON.stringify(objectOf(line)))
+      .join('\n'),
+  );
+}

@@ -18,7 +18,7 @@ const lacking = (has: (command: Command.Cached) => unknown) =>
 const VERBS_THAT_ACT = `action add agent apply create delete deregister destroy detach dispatch down eligibility eval exec
   fail fmt force import init lock pause promote purge put register remove restart resume revert run scale set-config signal start
   stop summaries unset up use`;
-const NOT_DATA = ['alloc:logs', 'cluster:logs', 'complete', 'completion', 'dashboard', 'job:validate', 'operator:api'];
+const NOT_DATA = ['alloc:logs', 'complete', 'completion', 'dashboard', 'job:validate', 'operator:api'];
 
 test('every command has a summary and an example of itself, and explains each input', () => {
   const isOwn = (id: string) => (example: unknown) => callsIn(String(example)).some((call) => call.id === id);

@@ -80,7 +80,7 @@ test('a dry run only reads, in a few requests, and the drain then does as it sai
   ]);
   expect(await cluster.ok('job', 'explain', flag, 'web')).toContain('Fit for one more allocation: 2 of 2 nodes');
   expect(calls.filter((call) => !call.startsWith('GET ') || call.includes('/v1/allocation/'))).toEqual([]);
-  expect((await cluster.cli('node', 'drain', '-enable', 'node1', 'node2')).stderr).toContain('Name one node');
+  expect((await cluster.cli('node', 'drain', '-enable', 'node1', 'node2')).stderr).toContain('Drain 2 nodes');
 
   await cluster.ok('node', 'drain', '-enable', 'node1');
   expect((await cluster.running('web', 3)).map(({ NodeName }) => NodeName)).toEqual(['node2', 'node2', 'node2']);

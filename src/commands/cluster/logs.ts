@@ -3,7 +3,7 @@ import { Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
 import { readAgentLog } from '../../client/agent-log.ts';
 import { currentHome } from '../../client/home.ts';
-import { formatAgentLog } from '../../render/agent-log.ts';
+import { formatAgentLog, formatAgentLogAsJson } from '../../render/agent-log.ts';
 
 export default class ClusterLogs extends BaseCommand<typeof ClusterLogs> {
   static override summary = "Show the local agent's log. Starts nothing";
@@ -13,11 +13,13 @@ export default class ClusterLogs extends BaseCommand<typeof ClusterLogs> {
   static override flags = {
     follow: Flags.boolean({ char: 'f', summary: 'Keep showing lines as they are written' }),
     lines: Flags.integer({ char: 'n', min: 0, summary: 'Start this many lines before the end' }),
+    json: Flags.boolean({ summary: 'Print an object of JSON for each line' }),
   };
 
   async run(): Promise<void> {
     const home = currentHome();
     if (!existsSync(home.logFile)) this.note(`No agent has written a log in ${home.folder} yet.`);
-    for await (const lines of readAgentLog(home, this.input.flags)) this.print(formatAgentLog(lines));
+    const format = this.input.flags.json ? formatAgentLogAsJson : formatAgentLog;
+    for await (const lines of readAgentLog(home, this.input.flags)) this.print(format(lines));
   }
 }
