@@ -21,8 +21,13 @@ const CODES: Readonly<Record<number, ErrorCode>> = {
   503: 'unavailable',
 };
 
-export const refused = ({ name }: Endpoint, { status, said }: Refusal, next?: string): UserError =>
-  new UserError(said || `${name} answered with status ${status}.`, { code: CODES[status] ?? 'failed', next });
+const LOGIN_ADVICE = "A proxy may want a login. Set NOMAD_HTTP_AUTH, or a context's -http-auth, to USER:PASSWORD.";
+
+export function refused({ name }: Endpoint, { status, said }: Refusal, next?: string): UserError {
+  if (status === 401 && (!said || said.startsWith('<') || /^(401 )?unauthorized$/i.test(said)))
+    return new UserError(`${name} answered with status 401.`, { code: 'failed', next: LOGIN_ADVICE });
+  return new UserError(said || `${name} answered with status ${status}.`, { code: CODES[status] ?? 'failed', next });
+}
 
 /** A setback that was not waited out, or not to its end. */
 export function setBack(endpoint: Endpoint, request: Request, refusal: Refusal, setback: Setback): UserError {

@@ -44,3 +44,17 @@ export async function deleteCsiVolume(
   const headers = pairs.length > 0 ? { 'X-Nomad-CSI-Secrets': Buffer.from(pairs.join(',')).toString('latin1') } : {};
   await api.call(route`/v1/volume/csi/${ID}/delete`, { method: 'DELETE', query: { namespace: Namespace }, headers });
 }
+
+export async function detachCsiVolume(api: Api, { ID, Namespace }: CsiVolumeKey, node: string): Promise<void> {
+  try {
+    await api.delete(route`/v1/volume/csi/${ID}/detach`, { namespace: Namespace, node });
+  } catch (cause) {
+    if (!(cause instanceof UserError && /^(rpc error: )*Unknown allocation$/.test(cause.message))) throw cause;
+    throw new UserError(`Nomad did not detach volume "${ID}".`, {
+      code: 'failed',
+      why: 'It says "Unknown allocation", as Nomad 1.11.3 does to its own CLI too. No argument was wrong.',
+      next: "Nomad detaches a volume once the allocations that claim it have ended. If it stays attached, use the storage's tools.",
+      cause,
+    });
+  }
+}

@@ -6,7 +6,7 @@ import { type CsiVolumeInUse, csiRequestsOf } from '../model/csi-volume.ts';
 import type { AllocationDetails, NodeDetails, Reading } from '../model/details.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { Node } from '../model/node.ts';
-import type { AllocationUsage, HostUsage } from '../model/usage.ts';
+import { type AllocationUsage, type HostUsage, isUnmeasured } from '../model/usage.ts';
 import { type Api, route } from './api.ts';
 import { allocationsOn } from './nodes.ts';
 import { unless } from './unless.ts';
@@ -63,6 +63,8 @@ export async function nodeDetails(api: Api, node: Node, { live }: { readonly liv
     reading((signal) => api.get<HostUsage>('/v1/client/stats', { node_id: node.ID }, signal)),
     reading((signal) => readEach(running, (allocation) => usageOf(api, allocation, signal))),
   ]);
+  if (running.length > 0 && usages.value?.every(isUnmeasured))
+    return { node, allocations, host, usages: { failure: 'the node has measured none' } };
   return { node, allocations, host, usages };
 }
 

@@ -1,7 +1,7 @@
 import type { Clock } from '../base/clock.ts';
 import type { Nanos } from '../base/time.ts';
 import { type Api, route } from '../client/api.ts';
-import type { AllocationUsage, ResourceUsage } from '../model/usage.ts';
+import { type AllocationUsage, isUnmeasured, type ResourceUsage } from '../model/usage.ts';
 import { type Asked, promptly, ROUND, Rounds } from './rounds.ts';
 
 export interface Sample {
@@ -73,6 +73,7 @@ export class Statistics {
     const track = this.#freshTrack(allocation.ID);
     try {
       track.latest = await this.#measure(allocation);
+      if (isUnmeasured(track.latest)) return;
       track.samples = [...track.samples, sampleOf(track.latest.ResourceUsage)].slice(-MAX_SAMPLES);
       if (track.samples.length === 1) this.#announce();
     } catch {

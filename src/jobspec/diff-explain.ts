@@ -21,11 +21,32 @@ const SECTIONS = ['TaskGroups', 'Tasks'];
  * Shows a block that goes and comes back changed, as a `network` does, as one edit. Given the two jobs, in the API's
  * JSON, it also adds the changes that Nomad's diff leaves out, such as those to `lifecycle`.
  */
-export function explainDiff(diff: JobDiff, before?: object, after?: object): JobDiff {
+export function explainDiff(given: JobDiff, before?: object, after?: object): JobDiff {
+  const diff = withoutPolicyIds(given);
   const jobs: Sides = before && after ? [normalise(before), normalise(after)] : [undefined, undefined];
   const groups = diff.TaskGroups?.map((group) => explainGroup(group, named(jobs, 'TaskGroups', group.Name))) ?? null;
   return editedIfAny({ ...explain(jobBlock, diff, jobs), TaskGroups: groups }, groups);
 }
+
+/** Nomad calls every `scaling` block edited, and names no field, since the submitted one lacks the stored one's id. */
+function withoutPolicyIds(diff: JobDiff): JobDiff {
+  const isPhantom = (object: ObjectDiff): boolean =>
+    object.Name === 'Scaling' && object.Type === 'Edited' && !partsOf(object).some(isChanged);
+  if (!diff.TaskGroups?.some(({ Objects }) => Objects?.some(isPhantom))) return diff;
+  const groups = diff.TaskGroups.map((group) => {
+    if (!group.Objects?.some(isPhantom)) return group;
+    return editedOnlyIfAny(
+      { ...group, Objects: orNull(group.Objects.filter((each) => !isPhantom(each))) },
+      group.Tasks,
+    );
+  });
+  return editedOnlyIfAny({ ...diff, TaskGroups: groups }, groups);
+}
+
+const partsOf = ({ Fields, Objects }: Part): Pick<Part, 'Type'>[] => [...(Fields ?? []), ...(Objects ?? [])];
+
+const editedOnlyIfAny = <Of extends Part>(part: Of, inside: readonly Pick<Part, 'Type'>[] | null): Of =>
+  [...partsOf(part), ...(inside ?? [])].some(isChanged) ? part : { ...part, Type: 'None' };
 
 /** A stored job from another version of Nomad may lack a default, which is no change. */
 const normalise = (job: object): Contents => completeJob(jobFromJson(job));

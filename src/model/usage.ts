@@ -70,3 +70,6 @@ export interface HostUsage {
   readonly Uptime: number;
   readonly Timestamp: Nanos;
 }
+
+/** Nomad answers with zeros for an allocation that it has not measured. */
+export const isUnmeasured = ({ Timestamp }: AllocationUsage): boolean => Timestamp === 0;

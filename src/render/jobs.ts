@@ -77,11 +77,13 @@ export function formatJobReport(report: JobReport, view: JobView): string {
 export function jobAdvice(jobId: string, report: JobReport, advisor: Advisor): string[] {
   const { Allocations, Evaluations, LatestDeployment } = report;
   const ailing = Allocations.find(({ Health }) => findingsIn(Health).length > 0);
+  // Nomad keeps no history of health.
+  const toSee = findingsIn(ailing?.Health)[0]?.Since === null ? 'its checks' : 'how its health changed';
   const ofDeployment = LatestDeployment && deploymentAdvice(LatestDeployment, advisor);
   return [
     ...(ofDeployment ? [ofDeployment] : []),
     ...(formatUnplaced(Evaluations) ? placementAdvice(undefined, [jobId], advisor) : []),
-    ...(ailing ? [`See how its health changed with: ${advisor.suggest('alloc status', shortId(ailing.ID))}`] : []),
+    ...(ailing ? [`See ${toSee} with: ${advisor.suggest('alloc status', shortId(ailing.ID))}`] : []),
   ];
 }
 

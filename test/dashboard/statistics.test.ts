@@ -48,3 +48,14 @@ test('each is asked once a round, history is bounded, and a failure leaves no ol
   await round(some(1, 'b'));
   expect(statistics.samplesOf('b0')).toEqual([]);
 });
+
+test('the zeros of an allocation that Nomad has not measured are no figure', async () => {
+  const statistics = new Statistics(
+    async () => ({ ...usage(0), Timestamp: 0 }),
+    new FakeClock(),
+    () => {},
+  );
+  statistics.want(some(1));
+  await nextTurn();
+  expect(statistics.samplesOf('a0')).toEqual([]);
+});

@@ -15,7 +15,7 @@ const EVERYWHERE = { namespace: '*' };
 const nomad = useNomad({
   clients: 3,
   config(name) {
-    // With more workers, jobs that want the same room race for it.
+    // With more workers, jobs that want the same room might race for it.
     if (name === 'server') return 'server { num_schedulers = 1 }';
     const { datacenter, pool, rack, volumes } = NODES[name];
     return `datacenter = "${datacenter}"

@@ -122,12 +122,13 @@ test('policies, roles and tokens', async () => {
 
 test('a service is planned, run and looked at', async () => {
   webFile('echo hello');
-  await seesAll({ 'job validate web.hcl': 'successful' });
+  await sees('job validate web.hcl', 'successful');
   await sees('job plan web.hcl', /web/, { code: 1 });
   await sees('job run web.hcl', /Job "web" is running.*down +http:\/\/127/s);
   const [{ ID, EvalID }] = await read('/v1/job/web/allocations');
   const [policy] = await read('/v1/scaling/policies');
-  const statuses = async () => Object.values(await read(`/v1/client/allocation/${ID}/checks`)).map(({ Status }) => Status);
+  const statuses = async () =>
+    Object.values(await read(`/v1/client/allocation/${ID}/checks`)).map(({ Status }) => Status);
   await expect.poll(async () => (await statuses()).sort()).toEqual(['failure', 'success']);
   await seesAll({
     'job status web': /Check "down-check" of service "down" is failing: .*refused.*running +unhealthy/s,
@@ -137,6 +138,7 @@ test('a service is planned, run and looked at', async () => {
     'service info up': /^web +127\S+ +passing/m,
     'service list': /down.*up/s,
     'status web': /ID += web/,
+    'job plan web.hcl': /No changes|0 to replace/,
     'job allocs web': ID.slice(0, 8),
     'job inspect -hcl web': 'job "web"',
     'job deployments web': 'successful',
@@ -161,10 +163,10 @@ test('the tasks of another agent are reached through the server', () =>
     'alloc signal -s USR1 web': /USR1/,
   }));
 
-test('the dashboard shows use and present health', async () => {
+test('the dashboard shows present health, and logs', async () => {
   const terminal = await dashboardOn(operator, [], { columns: 170 });
   operator.ran.add('dashboard');
-  await terminal.shows(/web\.app\[0].* running +unhealthy .*MiB.* down-check: /);
+  await terminal.shows(/web\.app\[0].* running +unhealthy .* down-check: /);
   terminal.type('l');
   await terminal.shows('hello');
   terminal.type(':services\r');
@@ -178,13 +180,13 @@ test('job explain and node drain -dry-run only read, here through a proxy with a
   jobFile('picky', 'constraint {\n attribute = "${meta.rack}"\n value = "r9"\n}', shellTask('main', IDLE));
   await Promise.all([
     sees('job explain web', /node1/, { env }),
-    sees('job explain picky.hcl', /meta\.rack.*r9/, { env, code: 2 }),
+    sees('job explain picky.hcl', /meta\.rack.*r9/, { env }),
     sees(`node drain -dry-run ${NodeName}`, /team\/web\.app\[0] +moves to node/, { env }),
-    sees('job status', /401/, { env: { ...env, NOMAD_HTTP_AUTH: '' }, code: 1 }),
+    sees('job status', /401.*NOMAD_HTTP_AUTH/s, { env: { ...env, NOMAD_HTTP_AUTH: '' }, code: 1 }),
     sees('job status', /^web/m, { env: { NOMAD_ADDR: proxy.address.replace('//', '//ann:se%3Acret@') } }),
     sees(`cluster import ${join(nomad.folder, 'copy')}`, /2 nodes/, { env }),
   ]);
-  await sees('cluster down', /./, { env: { NOMADISH_HOME: join(nomad.folder, 'copy'), NOMAD_ADDR: '' } });
+  await sees('cluster down', 'is down', { env: { NOMADISH_HOME: join(nomad.folder, 'copy'), NOMAD_ADDR: '' } });
   expect(proxy.requests).toContainEqual(expect.stringContaining('/v1/allocations'));
   expect(proxy.requests.filter((request) => !request.startsWith('GET /v1/'))).toEqual([]);
 });
@@ -194,10 +196,13 @@ test('flags, the other TLS settings and contexts reach it too', async () => {
   const authorities = join(nomad.folder, 'authorities');
   mkdirSync(authorities);
   copyFileSync(NOMAD_CACERT, join(authorities, 'ca.pem'));
-  const env = Object.fromEntries(Object.keys(operator.options.env).flatMap((name) => (/^NOMAD_/.test(name) ? [[name, '']] : [])));
+  const env = Object.fromEntries(
+    Object.keys(operator.options.env).flatMap((name) => (/^NOMAD_/.test(name) ? [[name, '']] : [])),
+  );
   const target = `-address ${nomad.address} -token ${nomad.token} -namespace team -region north`;
   const flags = `${target} -client-cert ${NOMAD_CLIENT_CERT} -client-key ${NOMAD_CLIENT_KEY}`;
-  const byVariables = (env: Record<string, string>, expected: RegExp, code = 0) => sees('job status', expected, { env, code });
+  const byVariables = (env: Record<string, string>, expected: RegExp, code = 0) =>
+    sees('job status', expected, { env, code });
   await Promise.all([
     sees(`alloc exec ${flags} -ca-cert ${NOMAD_CACERT} web /bin/echo inside`, /^inside\n$/, { env }),
     sees(`job status ${flags} -ca-path ${authorities} -tls-server-name server.global.nomad`, /^web/m, { env }),
@@ -223,7 +228,7 @@ test('flags, the other TLS settings and contexts reach it too', async () => {
 
 async function changeService() {
   webFile('echo again');
-  await sees('job plan web.hcl', /again/, { code: 1 });
+  expect(await sees('job plan web.hcl', /hello.* => .*again.*1 to replace/s, { code: 1 })).not.toContain('Scaling');
   await sees('job run web.hcl', 'Job "web" is running');
   await sees('job tag apply -name first -version 0 web', 'first');
   await sees('job history -p web', /again.*first/s);
@@ -242,7 +247,9 @@ async function steerCanaries() {
   const submit = async (word: string) => {
     jobFile('trial', update('canary = 1'), shellTask('main', `: ${word}; ${IDLE}`));
     await sees('job run -detach trial.hcl', /Evaluation ID/);
-    await expect.poll(() => read('/v1/job/trial/deployment')).toMatchObject({ JobVersion: version++, TaskGroups: { app: { HealthyAllocs: 1 } } });
+    await expect
+      .poll(() => read('/v1/job/trial/deployment'))
+      .toMatchObject({ JobVersion: version++, TaskGroups: { app: { HealthyAllocs: 1 } } });
   };
   let version = 0;
   await submit('first');
@@ -264,7 +271,11 @@ async function runOtherKinds() {
   const once = 'restart { attempts = 0 }\nreschedule { attempts = 0 }';
   jobFile('report', 'type = "batch"', `${once}\n${shellTask('main', 'echo result; exit 3')}`);
   await sees('job run -wait report.hcl', /^result$/m, { code: 3 });
-  jobFile('greet', 'type = "batch"\nparameterized { meta_required = ["who"] }', shellTask('main', 'echo hi $NOMAD_META_who'));
+  jobFile(
+    'greet',
+    'type = "batch"\nparameterized { meta_required = ["who"] }',
+    shellTask('main', 'echo hi $NOMAD_META_who'),
+  );
   await sees('job run greet.hcl', /greet/);
   await sees('job dispatch -wait -meta who=ann greet', /^hi ann$/m);
   jobFile('yearly', 'type = "batch"\nperiodic { crons = ["@yearly"] }', shellTask('main', 'echo launched'));
@@ -274,7 +285,11 @@ async function runOtherKinds() {
   await sees('job run agent.hcl', /successful: 2 of 2 healthy.*Job "agent" is running/s);
 }
 
-test('jobs of every kind are run and changed', () => Promise.all([changeService(), steerCanaries(), runOtherKinds()]), 120_000);
+test(
+  'jobs of every kind are run and changed',
+  () => Promise.all([changeService(), steerCanaries(), runOtherKinds()]),
+  120_000,
+);
 
 async function keepHostVolumes() {
   const capability = 'capability {\n access_mode = "single-node-writer"\n attachment_mode = "file-system"\n}';
@@ -299,10 +314,15 @@ async function keepCsiVolumes() {
   const link = `ln -s ${socket} $(echo $CSI_ENDPOINT | cut -d: -f2); ${IDLE}`;
   jobFile('plugin', update(), shellTask('main', link, 'csi_plugin {\n id = "idle"\n type = "monolith"\n}'));
   await sees('job run -detach plugin.hcl', /Evaluation ID/);
-  await expect.poll(() => nomad.api.get('/v1/plugins', { type: 'csi' })).toMatchObject([{ ControllersHealthy: 1, NodesHealthy: 1 }]);
+  await expect
+    .poll(() => nomad.api.get('/v1/plugins', { type: 'csi' }))
+    .toMatchObject([{ ControllersHealthy: 1, NodesHealthy: 1 }]);
   const capability = 'capability {\n access_mode = "single-node-writer"\n attachment_mode = "file-system"\n}';
   for (const id of ['made', 'known'])
-    file(`${id}.hcl`, `type = "csi"\nid = "${id}"\nname = "${id}"\nplugin_id = "idle"\n${id === 'known' ? 'external_id = "x"' : ''}\n${capability}`);
+    file(
+      `${id}.hcl`,
+      `type = "csi"\nid = "${id}"\nname = "${id}"\nplugin_id = "idle"\n${id === 'known' ? 'external_id = "x"' : ''}\n${capability}`,
+    );
   await seesAll({
     'plugin status idle': /Nodes Healthy += 1/,
     'volume create made.hcl': 'Created external volume made',
@@ -310,7 +330,7 @@ async function keepCsiVolumes() {
   });
   const [{ NodeName }] = await read('/v1/job/plugin/allocations');
   await sees('volume status made', /Schedulable += true/);
-  await sees(`volume detach made ${NodeName}`, /Nomad/, { code: 1 });
+  await sees(`volume detach made ${NodeName}`, /Nomad did not detach.*its own CLI/s, { code: 1 });
   await seesAll({ 'volume delete -yes made': /deleted/, 'volume deregister -yes known': /deregistered/ });
   await sees('job stop -yes plugin', 'Stopped');
 }
@@ -319,7 +339,7 @@ test('volumes', () => Promise.all([keepHostVolumes(), keepCsiVolumes()]));
 
 test('nodes, pools and housekeeping', async () => {
   file('pool.hcl', 'node_pool "edge" { description = "Far away" }');
-  await seesAll({ 'node pool apply pool.hcl': /edge/, 'node meta apply -node-id node2 rack=r2': /^/ });
+  await seesAll({ 'node pool apply pool.hcl': /edge/, 'node meta apply -node-id node2 rack=r2': /^$/ });
   await seesAll({
     'node status': /node1.*ready/,
     'node status -stats node2': /Name += node2.*Host Resource Utilization/s,
@@ -338,9 +358,9 @@ test('nodes, pools and housekeeping', async () => {
 
   await sees('operator scheduler set-config -pause-eval-broker=true', 'updated');
   const [{ ID }] = await read('/v1/job/report/evaluations');
-  await sees(`eval delete -yes ${ID}`, /deleted/);
+  await sees(`eval delete -yes ${ID}`, 'Deleted 1 evaluation');
   await sees('operator scheduler set-config -pause-eval-broker=false', 'updated');
-  await seesAll({ 'system reconcile summaries': /^/, 'system gc': /^/ });
+  await seesAll({ 'system reconcile summaries': 'Reconciled', 'system gc': 'has begun' });
 });
 
 test('every command was run above, or is listed as local', () => {

@@ -59,3 +59,11 @@ test.each([
 test('an edit is never an empty block, even without the jobs to compare', async () => {
   expect(await shown(checked('x'), checked('y'), { withJobs: false })).toContain('names no change');
 });
+
+test("a scaling block that differs only by Nomad's id for it is no change", () => {
+  const job = buildJob('web');
+  const same = diffJobs(job, job);
+  const phantom = { Type: 'Edited', Name: 'Scaling', Fields: null, Objects: null };
+  const TaskGroups = same.TaskGroups.map((group) => ({ ...group, Type: 'Edited', Objects: [phantom] }));
+  expect(explainDiff({ ...same, Type: 'Edited', TaskGroups }, job, job)).toEqual(explainDiff(same, job, job));
+});

@@ -19,6 +19,8 @@ export default class VarList extends ListCommand<typeof VarList> {
     template: templateFlag,
   };
 
+  protected override readonly printsJson = true;
+
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const format = chooseFormat(flags, 'table');

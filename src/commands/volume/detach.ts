@@ -1,6 +1,6 @@
 import { Args } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { route } from '../../client/api.ts';
+import { detachCsiVolume } from '../../client/csi-volumes.ts';
 import { resolveNode } from '../../client/resolve.ts';
 import { resolveVolume } from '../../client/resolve-volume.ts';
 import { readCsiVolume } from '../../client/volumes.ts';
@@ -20,7 +20,7 @@ export default class VolumeDetach extends ApiCommand<typeof VolumeDetach> {
     const { args } = this.input;
     const { record } = await resolveVolume(this.api, args.volume, 'csi');
     const node = await this.#nodeId(record, args.node);
-    await this.api.delete(route`/v1/volume/csi/${record.ID}/detach`, { namespace: record.Namespace, node });
+    await detachCsiVolume(this.api, record, node);
     this.print(printable(`Volume "${record.ID}" is detached from node ${args.node}`));
   }
 

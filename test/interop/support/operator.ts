@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync, appendFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { type CliOptions, runCli } from '../../support/cli.ts';
@@ -33,7 +33,6 @@ export class Operator {
   async sees(line: string, expected: RegExp | string, { code = 0, ...more }: CliOptions & { code?: number } = {}) {
     const { options } = this;
     const result = await runCli(line.split(' '), { ...options, ...more, env: { ...options.env, ...more.env } });
-    appendFileSync('/tmp/on-nomad/transcript', `$ ${line}\n${result.text}[${result.code}]\n`);
     this.ran.add(COMMANDS.findLast((command) => `${line} `.startsWith(`${command} `)));
     expect.soft(result.code, `nomadish ${line}\n${result.text}`).toBe(code);
     expect.soft(result.text, `nomadish ${line}`).toMatch(expected);
