@@ -12,12 +12,31 @@ import { formatStatus } from '../render/status.ts';
 import { describeHoldUp, shownStatus } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { formatAge } from '../render/units.ts';
-import type { Row } from './model.ts';
+import type { Row, WatchedAllocation } from './model.ts';
 import type { Room } from './page.ts';
 import type { TableColumn } from './table-layout.ts';
 
-const statusOf = ({ allocation }: Row): string =>
-  isWanted(allocation) || hasEnded(allocation) || isStuck(allocation) ? shownStatus(allocation) : 'stopping';
+const RESTARTING = 'restarting';
+
+const awaitsRestart = ({ TaskStates }: WatchedAllocation): boolean =>
+  Object.values(TaskStates ?? {}).some(isRestarting);
+
+function statusOf({ allocation }: Row): string {
+  if (!isWanted(allocation) && !hasEnded(allocation) && !isStuck(allocation)) return 'stopping';
+  const status = shownStatus(allocation);
+  // To the API, one that keeps crashing is "pending", like one that has yet to start.
+  return status === 'pending' && awaitsRestart(allocation) ? RESTARTING : status;
+}
+
+function statusCell(row: Row): string {
+  const status = statusOf(row);
+  return status === RESTARTING ? chalk.red(status) : formatStatus(status);
+}
+
+/** It has the same name as the allocation that it may replace. */
+export const isCanary = ({ allocation }: Row): boolean => Boolean(allocation.DeploymentStatus?.Canary);
+
+const ROLE: TableColumn<Row> = { title: 'ROLE', cell: (row) => (isCanary(row) ? 'canary' : '-'), optional: 5 };
 
 function healthCell({ allocation }: Row): string {
   if (allocation.Health) return allocation.Health.Status;
@@ -28,7 +47,7 @@ function healthCell({ allocation }: Row): string {
 
 export function eventCell({ allocation }: Row): string {
   const [concern] = findingsIn(allocation.Health);
-  if (concern && !Object.values(allocation.TaskStates ?? {}).some(isRestarting)) return describeConcern(concern);
+  if (concern && !awaitsRestart(allocation)) return describeConcern(concern);
   const last = tellingEventOf(allocation.TaskStates);
   return describeHoldUp(allocation) ?? (last ? describeEvent(last.event) : '-');
 }
@@ -51,7 +70,7 @@ const namespaceColumn = (title: string): TableColumn<Row> => ({
 
 /** At 80 columns, the id and the last event are only in the lines below the table. */
 export const allocationColumns = (
-  spansNamespaces: boolean,
+  { spansNamespaces, hasCanaries }: { readonly spansNamespaces: boolean; readonly hasCanaries: boolean },
   usage: readonly TableColumn<Row>[],
   { columns }: Room,
 ): TableColumn<Row>[] => [
@@ -63,16 +82,17 @@ export const allocationColumns = (
     sort: { key: 'N', by: ({ allocation }) => allocation.Name },
   },
   ...(spansNamespaces ? [namespaceColumn(columns < 100 ? 'NS' : 'NAMESPACE')] : []),
-  { title: 'ID', cell: ({ allocation }) => shortId(allocation.ID), optional: 5 },
+  { title: 'ID', cell: ({ allocation }) => shortId(allocation.ID), optional: 6 },
+  ...(hasCanaries ? [ROLE] : []),
   { title: 'NODE', cell: ({ allocation }) => printable(allocation.NodeName), isName: true, least: 10, optional: 4 },
-  { title: 'STATUS', cell: (row) => formatStatus(statusOf(row)), sort: { key: 'S', by: statusOf } },
+  { title: 'STATUS', cell: statusCell, sort: { key: 'S', by: statusOf } },
   { title: 'HEALTH', cell: (row) => formatStatus(healthCell(row)), optional: 1 },
   {
-    title: 'RESTARTS',
+    title: columns < 100 ? 'RST' : 'RESTARTS',
     cell: restartsOf,
     isFigure: true,
     optional: 2,
-    sort: { key: 'T', by: restartsOf, descending: true },
+    sort: { key: 'T', name: 'restarts', by: restartsOf, descending: true },
   },
   {
     title: 'AGE',
@@ -82,5 +102,5 @@ export const allocationColumns = (
     sort: { key: 'A', by: ({ allocation }) => -allocation.CreateTime },
   },
   ...usage,
-  { title: 'LAST EVENT', cell: eventCell, least: 20, optional: 6 },
+  { title: 'LAST EVENT', cell: eventCell, least: 20, optional: 7 },
 ];

@@ -5,8 +5,9 @@ import type { Suggest } from '../render/shell.ts';
 import { describeHoldUp } from '../render/stuck.ts';
 import { describeEvent, tellingEventOf } from '../render/task-events.ts';
 import { allocationActions } from './actions/allocation.ts';
-import { allocationColumns } from './allocation-columns.ts';
+import { allocationColumns, isCanary } from './allocation-columns.ts';
 import { reservedBy } from './capacity.ts';
+import { dotted } from './cells.ts';
 import { CheckWatch } from './check-watch.ts';
 import { logBindings } from './logs/log-page.ts';
 import { memoized } from './memoized.ts';
@@ -48,6 +49,8 @@ export function allocationsPage(session: Session, { title = 'allocations', only 
   const rowsOf = memoized((all: readonly Row[], withEnded: boolean) =>
     (withEnded ? all : liveRows(all)).filter(({ allocation }) => only?.(allocation) ?? true),
   );
+  const rows = (): readonly Row[] => rowsOf(session.model.snapshot().rows, showsEnded);
+  const anyCanary = memoized((shown: readonly Row[]) => shown.some(isCanary));
   const { statistics } = session;
   const usage: Usage<Row> = {
     statistics,
@@ -59,25 +62,33 @@ export function allocationsPage(session: Session, { title = 'allocations', only 
   const measure = (inView: readonly Row[], { kept, sortKey }: Listing<Row>): void => {
     const ranked = sortKey === BY_CPU || sortKey === BY_MEMORY ? kept.filter(isRunning) : [];
     ranksSome = ranked.length > MAX_RANKED;
-    const rows = new Set([...inView.filter(isRunning), ...ranked.slice(0, MAX_RANKED)]);
+    const wanted = new Set([...inView.filter(isRunning), ...ranked.slice(0, MAX_RANKED)]);
     checks.want(inView.filter(isRunning).map(({ allocation }) => allocation.ID));
-    statistics.want([...rows].map(({ allocation }) => allocation));
+    statistics.want([...wanted].map(({ allocation }) => allocation));
   };
   return new TablePage<Row>(session, {
     title,
-    rows: () => rowsOf(session.model.snapshot().rows, showsEnded),
+    rows,
     idOf: ({ allocation }) => allocation.ID,
     recordOf: ({ allocation }) => allocation,
     columns: (room) =>
-      allocationColumns(session.api.spansNamespaces, room.columns < Infinity ? usageColumns(usage, room) : [], room),
+      allocationColumns(
+        { spansNamespaces: session.api.spansNamespaces, hasCanaries: anyCanary(rows()) },
+        room.columns < Infinity ? usageColumns(usage, room) : [],
+        room,
+      ),
     isFailing: ({ standing }) => standing === 'failing',
     onShow: measure,
     empty: () =>
       only
         ? [`No allocation of ${printable(title)} is ${showsEnded ? 'known' : 'live'}.`]
         : emptyLines(session.model.snapshot(), session.suggest),
-    detail: (row) => detailLines(row, session.subject),
+    detail(row) {
+      const [latest, command] = detailLines(row, session.subject);
+      return [dotted(isCanary(row) && chalk.bold('Canary'), latest), command];
+    },
     status: () => (showsEnded ? 'in all' : 'live') + (ranksSome ? ` · only ${MAX_RANKED} ranked` : ''),
+    hasActions: true,
     rowBindings: (row) => allocationBindings(session, row),
     bindings: () => [
       { keys: ['a'], label: showsEnded ? 'live only' : 'ended too', run: () => (showsEnded = !showsEnded) },

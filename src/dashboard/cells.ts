@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import chalk from 'chalk';
 import { widthOf } from '../render/layout.ts';
+import { forTerminal } from '../render/terminal.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a style is an escape sequence.
 const STYLE_OR_CHARACTER = /(\x1b\[[\d;]*m)|\P{M}\p{M}*|\p{M}+/gu;
@@ -28,6 +29,22 @@ export function sliced(text: string, from: number, to: number): string {
 /** Cuts off the end. */
 export const cut = (text: string, width: number): string =>
   widthOf(text) <= width ? text : `${sliced(text, 0, width - 1)}…`;
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a style is an escape sequence.
+const YELLOW = /\x1b\[[39]3m/g;
+const MAGENTA = '\x1b[35m';
+
+/**
+ * All text passes here on its way to the screen, and no control sequence but our own styles gets through.
+ * Yellow, in which commands warn, cannot be read on most light terminals.
+ */
+export const fitted = (line: string, width: number): string =>
+  cut(
+    forTerminal(line)
+      .replace(/[\n\t]/g, ' ')
+      .replace(YELLOW, MAGENTA),
+    width,
+  );
 
 /** Cuts out the middle, since names differ most at their ends. */
 export function shortened(text: string, width: number): string {

@@ -35,6 +35,8 @@ export interface Setting {
 /** What the controller needs of the screen. */
 export interface Host {
   redraw(): void;
+  /** Nothing of the dashboard can be seen, as on a screen that is too small. */
+  readonly isHidden?: boolean;
   lendTerminal: Session['lendTerminal'];
   suspend(): void;
   /** With the bug that ended it, if one did. */
@@ -117,6 +119,10 @@ export class Controller implements Session {
   }
 
   take(input: Input): void {
+    if (this.#host.isHidden) {
+      this.#takeUnseen(input);
+      return;
+    }
     if (this.message?.content instanceof UserError) this.message = undefined;
     const [question] = this.questions;
     if (question instanceof Prompt) this.attempt(() => question.take(input));
@@ -201,6 +207,16 @@ export class Controller implements Session {
     this.#ended.abort();
     this.#feed?.stop();
     this.#closePages();
+  }
+
+  /** Nobody may agree to a question that they cannot read. */
+  #takeUnseen(input: Input): void {
+    if (!('key' in input)) return;
+    if (input.key === 'q') this.#host.quit();
+    else
+      this.#terminalBindings()
+        .find(({ keys }) => keys.includes(input.key))
+        ?.run();
   }
 
   #pose<Answer>(make: (answer: (value: Answer) => void) => Page | Prompt): Promise<Answer> {

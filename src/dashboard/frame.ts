@@ -4,35 +4,54 @@ import { type Nanos, SECOND } from '../base/time.ts';
 import { printable } from '../base/words.ts';
 import { formatError } from '../render/error.ts';
 import { widthOf } from '../render/layout.ts';
-import { cut, folded, sliced } from './cells.ts';
+import { folded, sliced } from './cells.ts';
 import type { Controller } from './controller.ts';
 import { briefHeader, headerLines } from './header.ts';
-import { hintsFor } from './help.ts';
-import type { Page, Room } from './page.ts';
+import { formatKey } from './keys.ts';
+import type { Binding, Page, Room } from './page.ts';
 import { Prompt } from './prompt.ts';
+
+export interface Crumbs {
+  readonly trail: string;
+  readonly status: string;
+}
+
+export interface DialogText {
+  readonly lines: readonly string[];
+}
+
+export interface Hints {
+  readonly keys: readonly { readonly typed: string; readonly label: string }[];
+  readonly rows: number;
+}
 
 /** Everything on the screen at one moment, from top to bottom. */
 export interface Frame {
   readonly size: Room;
   readonly header: readonly string[];
+  readonly crumbs?: Crumbs;
   readonly body: readonly string[];
-  readonly dialog?: readonly string[];
+  readonly dialog?: DialogText;
+  /** A message, and what is being typed. */
   readonly footer: readonly string[];
+  readonly hints?: Hints;
   /** Its column in the last line, while something is typed there. */
   readonly cursor?: number;
   readonly redrawAt: Nanos;
 }
 
 /** What a dialog's border and padding take. */
-const DIALOG_EDGE: Room = { columns: 4, rows: 2 };
+export const DIALOG_EDGE: Room = { columns: 4, rows: 2 };
 const SMALLEST: Room = { columns: 40, rows: 10 };
-/** With fewer rows, the header is a single line. */
+/** With fewer rows, the header and the hints are a single line each. */
 const ROWS_FOR_HEADER = 16;
-/** The breadcrumbs and the hints. */
-const OTHER_ROWS = 2;
+/** The keys of any page fit in one line of this length. */
+const COLUMNS_FOR_HINTS = 180;
+
+export const isTooSmall = ({ columns, rows }: Room): boolean => columns < SMALLEST.columns || rows < SMALLEST.rows;
 
 export function frameOf(controller: Controller, size: Room): Frame {
-  if (size.columns < SMALLEST.columns || size.rows < SMALLEST.rows) return tooSmall(size);
+  if (isTooSmall(size)) return tooSmall(size);
   const { heading, pages, clock } = controller;
   const now = clock.now();
   const [question] = controller.questions;
@@ -41,25 +60,24 @@ export function frameOf(controller: Controller, size: Room): Frame {
   const notice = noticeLines(prompt?.check() ?? message?.content, size);
 
   const header = size.rows >= ROWS_FOR_HEADER ? headerLines(heading, size.columns, now) : [briefHeader(heading, now)];
-  const room = { columns: size.columns, rows: size.rows - header.length - OTHER_ROWS };
-  const drawing = pages.at(-1)?.draw(room, now) ?? { lines: [] };
-  const uncovered = room.rows - notice.length;
+  const page = pages.at(-1);
+  const hintRows = page?.hasManyKeys && size.rows >= ROWS_FOR_HEADER && size.columns < COLUMNS_FOR_HINTS ? 2 : 1;
+  const room = { columns: size.columns, rows: size.rows - header.length - 1 - hintRows };
+  const drawing = page?.draw(room, now) ?? { lines: [] };
+  // A question takes one line at the foot, and the page stays as it is behind it.
+  const uncovered = room.rows - notice.length + (question ? hintRows - 1 : 0);
   const dialog =
     question && !(question instanceof Prompt) ? dialogLines(question, { ...room, rows: uncovered }, now) : undefined;
   const bodyRows = uncovered - (dialog ? dialog.length + DIALOG_EDGE.rows : 0);
   const typing = prompt && promptLine(prompt, size.columns);
-  const hints = hintsFor(controller.bindings(), size.columns);
-  const [top = '', ...belowTop] = header;
   return {
     size,
-    header: [
-      withCorner(top, hints.crowdedOut, size.columns),
-      ...belowTop,
-      crumbsLine(pages, drawing.status, size.columns),
-    ],
+    header,
+    crumbs: { trail: trailOf(pages), status: drawing.status ?? '' },
     body: Array.from({ length: bodyRows }, (_, at) => drawing.lines[at] ?? ''),
-    dialog,
-    footer: [...notice, typing?.line ?? hints.line],
+    dialog: dialog && { lines: dialog },
+    footer: typing ? [...notice, typing.line] : notice,
+    hints: typing ? undefined : { keys: hintsOf(controller.bindings()), rows: question ? 1 : hintRows },
     cursor: typing?.cursor,
     redrawAt: Math.min(
       drawing.redrawAt ?? Infinity,
@@ -69,25 +87,17 @@ export function frameOf(controller: Controller, size: Room): Frame {
   };
 }
 
-/** Puts `corner` at the right end of the line, if there is room. */
-function withCorner(line: string, corner: string, width: number): string {
-  const gap = width - widthOf(line) - widthOf(corner);
-  return corner && gap >= 2 ? line + ' '.repeat(gap) + corner : line;
-}
+const hintsOf = (bindings: readonly Binding[]): Hints['keys'] =>
+  bindings.flatMap(({ keys: [key = ''], label, quiet }) => (quiet ? [] : { typed: formatKey(key), label }));
 
 function tooSmall(size: Room): Frame {
   const text = `The terminal is too small. It takes ${SMALLEST.columns}x${SMALLEST.rows}. q quits.`;
   return { size, header: [], body: folded(text, size.columns), footer: [], redrawAt: Infinity };
 }
 
-function crumbsLine(pages: readonly Page[], status: string | undefined, width: number): string {
-  const right = status ? ` ${cut(status, Math.floor(width / 2))} ` : '';
+function trailOf(pages: readonly Page[]): string {
   const titles = pages.map(({ title }) => printable(title));
-  const trail = [...titles.slice(0, -1), chalk.bold(titles.at(-1))].join(' › ');
-  const excess = widthOf(trail) - (width - widthOf(right) - 7);
-  const left = ` ${excess > 0 ? `…${sliced(trail, excess + 1, Infinity)}` : trail} `;
-  const rule = (length: number): string => chalk.dim('─'.repeat(Math.max(0, length)));
-  return rule(2) + left + rule(width - widthOf(left + right) - 4) + right + rule(2);
+  return [...titles.slice(0, -1), chalk.bold(titles.at(-1))].join(' › ');
 }
 
 function dialogLines(dialog: Page, room: Room, now: Nanos): string[] {

@@ -12,6 +12,7 @@ import { clamp, dotted } from './cells.ts';
 import { gauge } from './gauges.ts';
 import { memoized } from './memoized.ts';
 import type { Row, Snapshot, WatchedNode } from './model.ts';
+import { rolloutsInBrief } from './views/rollouts.ts';
 import { unplacedLine } from './views/unplaced.ts';
 
 export interface Heading {
@@ -55,7 +56,9 @@ const staleLine = ({ stale }: Snapshot, now: Nanos): string | undefined =>
   stale &&
   `${chalk.red.inverse(`Stale for ${formatAge(now - stale.since)}, reconnecting.`)} ${printable(stale.reason)}`;
 
-function countsLine({ rows, jobs, nodes }: Snapshot): string {
+const rollouts = memoized(rolloutsInBrief);
+
+function countsLine({ rows, jobs, nodes, deployments }: Snapshot): string {
   const { running, pending, failing } = tally(rows);
   return dotted(
     nodes && nodeCounts(nodes),
@@ -63,6 +66,7 @@ function countsLine({ rows, jobs, nodes }: Snapshot): string {
     `${running} running`,
     pending > 0 && `${pending} pending`,
     failing > 0 && chalk.red.bold(`${failing} failing`),
+    rollouts(jobs, deployments),
   );
 }
 

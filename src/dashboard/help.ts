@@ -1,5 +1,5 @@
 import chalk from 'chalk';
-import { sortBy } from '../base/collections.ts';
+import { sortBy, sumBy } from '../base/collections.ts';
 import { grid, indent, printable, widthOf } from '../render/layout.ts';
 import { padded } from './cells.ts';
 import { formatKey } from './keys.ts';
@@ -10,30 +10,11 @@ import type { View } from './views.ts';
 
 const GAP = '  ';
 
-const hintOf = ({ keys: [key = ''], label }: Binding): string => `${chalk.bold.cyan(formatKey(key))} ${label}`;
-
-/** The keys by which one gets about, which a page's own may crowd out of the hints. */
-const WAYS_AROUND = ['esc', '/', ':'];
-
-/** As many hints as fit on one line. That for the help is always among them, since it leads to the rest. */
-export function hintsFor(
-  bindings: readonly Binding[],
-  width: number,
-): { readonly line: string; readonly crowdedOut: string } {
-  const lineOf = (some: readonly Binding[]): string => some.map(hintOf).join(GAP);
-  const help = bindings.filter(({ keys }) => keys.includes('?'));
-  const all = bindings.filter((binding) => !binding.quiet && !help.includes(binding));
-  const shown = [...all];
-  while (shown.length > 0 && widthOf(lineOf([...shown, ...help])) > width) shown.pop();
-  const crowdedOut = all.slice(shown.length).filter(({ keys: [key = ''] }) => WAYS_AROUND.includes(key));
-  return { line: lineOf([...shown, ...help]), crowdedOut: lineOf(crowdedOut) };
-}
-
 type Entry = readonly [typed: string, meaning: string];
 
 const FILTERS: readonly Entry[] = [
-  ['/web !db', 'with web, without db'],
-  ['/JobID == "web"', 'as for -filter'],
+  ['/web !db', 'web, but no db'],
+  ['/JobID == "web"', 'as in -filter'],
 ];
 
 const blockOf = (title: string, entries: readonly Entry[]): string[] =>
@@ -46,14 +27,24 @@ const blockOf = (title: string, entries: readonly Entry[]): string[] =>
       ];
 
 /** Each block goes to the column that is shortest so far. */
-function sideBySide(blocks: readonly (readonly string[])[], room: number): string {
-  const width = Math.max(...blocks.flat().map(widthOf)) + GAP.length;
-  const columns = Array.from({ length: Math.max(1, Math.floor((room + GAP.length) / width)) }, (): string[] => []);
+function inColumns(blocks: readonly (readonly string[])[], count: number): string[][] {
+  const columns = Array.from({ length: count }, (): string[] => []);
   for (const block of blocks) sortBy(columns, ({ length }) => length)[0]?.push(...block);
+  return columns;
+}
+
+const widthOfColumn = (lines: readonly string[]): number => Math.max(0, ...lines.map(widthOf)) + GAP.length;
+
+/** In as many columns as there is room for. */
+function sideBySide(blocks: readonly (readonly string[])[], room: number): string {
+  const columns =
+    blocks
+      .map((_, at) => inColumns(blocks, at + 1))
+      .findLast((each) => sumBy(each, widthOfColumn) <= room + GAP.length) ?? inColumns(blocks, 1);
   const height = Math.max(...columns.map(({ length }) => length));
   const lineAt = (at: number): string =>
     columns
-      .map((column) => padded(column[at] ?? '', width))
+      .map((column) => padded(column[at] ?? '', widthOfColumn(column)))
       .join('')
       .trimEnd();
   return Array.from({ length: height - 1 }, (_, at) => lineAt(at)).join('\n');

@@ -76,7 +76,7 @@ const gistOf = (checks: CheckResults | undefined): string | undefined =>
 /** One that was woken to try again is pending, and still has its failures. */
 const awaitsPlace = (evaluation: Evaluation): boolean => isOpen(evaluation) && hasFailures(evaluation);
 
-/** The cluster as the updates tell of it. It knows nothing of React, but fits `useSyncExternalStore`. */
+/** The cluster as the updates tell of it. */
 export class ClusterModel {
   readonly #allocations = new Ordered<Row>(({ allocation }) => allocation.ID, failuresFirst);
   readonly #jobs = new Ordered<WatchedJob>(

@@ -34,10 +34,12 @@ export interface Drawing {
 export interface Page {
   /** Its breadcrumb. */
   readonly title: string;
+  /** Its hints get a second line on a narrow screen. */
+  readonly hasManyKeys?: boolean;
   /** The keys that work now. Of two bindings for one key the first counts, and a page's come before the general ones. */
   bindings(): readonly Binding[];
   draw(room: Room, now: Nanos): Drawing;
-  /** All of it as plain text, for when there is no terminal. */
+  /** All of it as plain text, for when there is no terminal. It throws if it could not be read. */
   print?(now: Nanos): string;
   /** Ends whatever it follows. */
   close?(): void;

@@ -1,7 +1,7 @@
 import { rendered } from './app.tsx';
 import { Canvas } from './canvas.ts';
 import { Controller, type Host, type Setting } from './controller.ts';
-import { frameOf } from './frame.ts';
+import { frameOf, isTooSmall } from './frame.ts';
 import { Keyboard } from './keyboard.ts';
 
 /** Joins a controller to this process's terminal. */
@@ -23,6 +23,10 @@ class Screen implements Host {
     // Once the terminal has hung up, reading it and restoring it both fail.
     for (const stream of [process.stdin, process.stdout]) stream.prependListener('error', () => quit());
     this.#takeOver();
+  }
+
+  get isHidden(): boolean {
+    return isTooSmall(this.#canvas.size);
   }
 
   redraw(): void {

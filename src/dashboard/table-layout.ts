@@ -23,6 +23,8 @@ export interface TableColumn<Row> {
 export interface Sort<Row> {
   /** Pressed again, it reverses the order. */
   readonly key: Key;
+  /** For the help, if the column's title will not do. */
+  readonly name?: string;
   readonly by: (row: Row) => string | number;
   readonly descending?: boolean;
   /** For values that change while the rows do not: they are sorted again whenever this does. */
@@ -39,7 +41,7 @@ export const textOf = <Row>({ cell }: TableColumn<Row>, row: Row, now: Nanos): s
   String(cell(row, now)).replace(/[\n\t]+/g, ' ');
 
 /** Given the widths that they would like, drops and narrows columns until they fit. Spare room goes to the left first. */
-export function fitted<Column extends SizedColumn>(wanted: readonly Column[], room: number): Column[] {
+export function fittedColumns<Column extends SizedColumn>(wanted: readonly Column[], room: number): Column[] {
   const leastOf = ({ width, least = width }: Column): number => Math.min(width, least);
   const kept = new Set(wanted);
   let spare = room + GAP.length - sumBy(wanted, (column) => leastOf(column) + GAP.length);

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import chalk from 'chalk';
 import { compare } from '../base/collections.ts';
+import type { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import { naturalOrder } from '../base/words.ts';
 import { table, widthOf } from '../render/layout.ts';
@@ -11,7 +12,7 @@ import { memoized } from './memoized.ts';
 import type { Binding, Drawing, Page, Room } from './page.ts';
 import { rowFilter } from './row-filter.ts';
 import type { Session } from './session.ts';
-import { fitted, lineOf, type Sort, type TableColumn, textOf, wordsOf } from './table-layout.ts';
+import { fittedColumns, lineOf, type Sort, type TableColumn, textOf, wordsOf } from './table-layout.ts';
 
 export interface TableSpec<Row> {
   readonly title: string;
@@ -21,6 +22,8 @@ export interface TableSpec<Row> {
   readonly columns: readonly TableColumn<Row>[] | ((room: Room) => readonly TableColumn<Row>[]);
   /** What to show in place of no rows. */
   readonly empty: () => readonly string[];
+  /** Why some or all of the rows could not be read. */
+  readonly failure?: () => UserError | undefined;
   /** What a filter expression is tried on. By default, the row. */
   readonly recordOf?: (row: Row) => unknown;
   /** Two lines about the selected row, below the table. */
@@ -29,6 +32,8 @@ export interface TableSpec<Row> {
   readonly status?: () => string;
   /** Keys that act on the selected row. */
   readonly rowBindings?: (row: Row) => readonly Binding[];
+  /** Some of those change the cluster. */
+  readonly hasActions?: boolean;
   /** Keys that work even without rows. */
   readonly bindings?: () => readonly Binding[];
   /** Such a row is marked, so that it stands out without colour too. */
@@ -60,6 +65,7 @@ const FAILURE_MARKER = '! ';
 /** Rows to select from, filter and sort. */
 export class TablePage<Row extends object> implements Page {
   readonly title: string;
+  readonly hasManyKeys: boolean;
   readonly #session: Session;
   readonly #spec: TableSpec<Row>;
   readonly #cursor: Cursor<Row>;
@@ -79,6 +85,7 @@ export class TablePage<Row extends object> implements Page {
 
   constructor(session: Session, spec: TableSpec<Row>) {
     this.title = spec.title;
+    this.hasManyKeys = spec.hasActions ?? false;
     this.#session = session;
     this.#spec = spec;
     this.#cursor = new Cursor(spec.idOf);
@@ -91,7 +98,7 @@ export class TablePage<Row extends object> implements Page {
         ? [
             {
               keys: [sort.key],
-              label: `by ${title.toLowerCase()}`,
+              label: `by ${sort.name ?? title.toLowerCase()}`,
               quiet: true,
               group: 'Sort',
               run: () => this.#sort(sort),
@@ -130,6 +137,8 @@ export class TablePage<Row extends object> implements Page {
   }
 
   print(now: Nanos): string {
+    const failure = this.#spec.failure?.();
+    if (failure) throw failure;
     this.#room = { columns: Infinity, rows: Infinity };
     const columns = this.#columns.map(({ title, cell }) => ({ title, cell: (row: Row) => cell(row, now) }));
     return this.#rows().length > 0 ? table(this.#rows(), columns) : this.#spec.empty().join('\n');
@@ -232,13 +241,14 @@ export class TablePage<Row extends object> implements Page {
       return { ...column, width, texts };
     });
     const room = this.#room.columns - MARKER.length;
-    const columns = fitted(wanted, room);
+    const columns = fittedColumns(wanted, room);
     return [
       chalk.bold(NO_MARKER + lineOf(columns, (column) => this.#headingOf(column))),
       ...inView.map((row, at) => {
         const line = lineOf(columns, ({ texts }) => texts[at] ?? '');
-        if (at === selectedAt) return chalk.inverse(MARKER + padded(plain(line), room));
-        return (this.#spec.isFailing?.(row) ? chalk.red(FAILURE_MARKER) : NO_MARKER) + line;
+        const isFailing = this.#spec.isFailing?.(row);
+        if (at === selectedAt) return (isFailing ? chalk.red : chalk).inverse(MARKER + padded(plain(line), room));
+        return (isFailing ? chalk.red(FAILURE_MARKER) : NO_MARKER) + line;
       }),
     ];
   }

@@ -38,7 +38,18 @@ export function usageColumns<Row>({ statistics, samplesOf, reservedBy }: Usage<R
       return `${chalk[isTight ? 'red' : 'cyan'](sparkline(values, reserved, sparks))} ${format(latest).padStart(FIGURE_WIDTH)}`;
     };
     const by = (row: Row): number => valuesOf(row).at(-1) ?? -1;
-    return { title, cell, isFigure: true, sort: { key, by, descending: true, revision: () => statistics.revision } };
+    return {
+      title,
+      cell,
+      isFigure: true,
+      sort: {
+        key,
+        name: key === BY_CPU ? 'CPU' : undefined,
+        by,
+        descending: true,
+        revision: () => statistics.revision,
+      },
+    };
   };
   return [column('CPU MHz', BY_CPU, 'cpuMhz', formatMhz), column('MEMORY', BY_MEMORY, 'memoryMb', formatMb)];
 }

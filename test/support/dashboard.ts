@@ -4,7 +4,7 @@ import type { Api } from '../../src/client/api.ts';
 import { listCluster } from '../../src/client/events.ts';
 import { rendered } from '../../src/dashboard/app.tsx';
 import { Controller, type Setting } from '../../src/dashboard/controller.ts';
-import { frameOf } from '../../src/dashboard/frame.ts';
+import { frameOf, isTooSmall } from '../../src/dashboard/frame.ts';
 import { KeyReader } from '../../src/dashboard/keys.ts';
 import { suggestWith } from '../../src/render/shell.ts';
 import { systemClock } from '../../src/system/clock.ts';
@@ -28,7 +28,15 @@ const subject = {
 export async function dashboardOver(api: Api, setting: Partial<Setting> = {}) {
   const size = { columns: 80, rows: 24 };
   const bugs: unknown[] = [];
-  const host = { redraw() {}, suspend() {}, lendTerminal: (borrower) => borrower(), quit: (bug) => bugs.push(bug) };
+  const host = {
+    redraw() {},
+    suspend() {},
+    lendTerminal: (borrower) => borrower(),
+    quit: (bug) => bugs.push(bug),
+    get isHidden() {
+      return isTooSmall(size);
+    },
+  };
   const first = setting.first ?? (await listCluster(api));
   const session = new Controller({ api, first, subject, clock: systemClock, ...setting }, host);
   session.follow(first);

@@ -6,7 +6,7 @@ export interface Segment {
   readonly amount: number;
   /** One character. Segments differ in it as well as in colour, for a terminal that has none. */
   readonly fill: string;
-  readonly colour: 'green' | 'yellow' | 'red';
+  readonly colour: 'green' | 'magenta' | 'red';
 }
 
 /** Exactly `width` columns. Any amount shows, and the bar is full only if the whole is reached. */

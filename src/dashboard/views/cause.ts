@@ -5,9 +5,10 @@ import { readLastWords } from '../../client/follow-rollout.ts';
 import { readJobReport } from '../../client/job-report.ts';
 import { allocationsWithHealth } from '../../client/present-health.ts';
 import { type AllocationStub, isLive, isWanted } from '../../model/allocation.ts';
+import type { Deployment } from '../../model/deployment.ts';
 import { hasFailures, isOpen } from '../../model/evaluation.ts';
 import type { JobReport } from '../../model/job-report.ts';
-import type { JobKey } from '../../model/record.ts';
+import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
 import { type Trouble, troublesOf } from '../../model/rollout.ts';
 import { isExit } from '../../model/task-failure.ts';
 import { formatExplanation } from '../../render/explanation.ts';
@@ -17,9 +18,11 @@ import { formatPlacementFailures } from '../../render/placement.ts';
 import { describeTrouble, quoteLog } from '../../render/trouble.ts';
 import { USUAL } from '../../render/verdicts.ts';
 import { logBindings } from '../logs/log-page.ts';
+import type { Snapshot } from '../model.ts';
 import type { Binding, Page } from '../page.ts';
 import type { Session } from '../session.ts';
 import { TextPage } from '../text-page.ts';
+import { revertedOf } from './deployment-rows.ts';
 
 /** When many tasks crash together, a few of them tell the story. */
 const MOST_TROUBLES = 3;
@@ -48,18 +51,31 @@ async function causeOf(session: Session, { JobID, Namespace }: JobKey, signal: A
     readJobReport(api, { ID: JobID, Namespace }, false),
     explainBriefly(api, ({ explainStoredJob }, via) => explainStoredJob(via, { JobID, Namespace }), signal),
   ]);
-  const failures = await Promise.all(troublesIn(report).map((trouble) => formatTrouble(session, trouble)));
+  const reverted = revertedIn(session.model.snapshot(), { JobID, Namespace });
+  const failures = await Promise.all(troublesIn(report, reverted).map((trouble) => formatTrouble(session, trouble)));
   const view = { now: clock.now(), detail: USUAL, suggest: subject.suggestFor({ Namespace }) };
   return paragraphs(
+    reverted && section(`Version ${reverted.JobVersion} Was Rolled Back`, printable(reverted.StatusDescription)),
     failures.length > 0 && section('Task Failures', failures.join('\n')),
     formatJobConcerns(await allocationsWithHealth(api, report.Allocations), view.now),
     explanation ? formatExplanation(explanation, { ...view, canAddNodes: api.endpoint.isLocal }) : recorded(report),
   );
 }
 
+function revertedIn({ jobs, deployments }: Snapshot, key: JobKey): Deployment | undefined {
+  const job = jobs.find((each) => jobKey(keyOfJob(each)) === jobKey(key));
+  return (
+    job &&
+    revertedOf(
+      job,
+      deployments.filter((each) => jobKey(each) === jobKey(key)),
+    )
+  );
+}
+
 /** Newest first, and one for each name. A failed rollout's count even after its allocations were stopped. */
-function troublesIn({ Allocations, LatestDeployment }: JobReport): Trouble[] {
-  const failedVersion = LatestDeployment?.Status === 'failed' ? LatestDeployment.JobVersion : undefined;
+function troublesIn({ Allocations, LatestDeployment }: JobReport, reverted: Deployment | undefined): Trouble[] {
+  const failedVersion = LatestDeployment?.Status === 'failed' ? LatestDeployment.JobVersion : reverted?.JobVersion;
   const recovered = new Set(
     Allocations.filter((each) => isLive(each) && each.DeploymentStatus?.Healthy).map(({ Name }) => Name),
   );

@@ -10,7 +10,7 @@ import type { TableColumn } from '../table-layout.ts';
 export const TONES = ['bad', 'busy', 'good', 'over'] as const;
 export type Tone = (typeof TONES)[number];
 
-const STYLES = { bad: 'red', busy: 'yellow', good: 'green', over: 'dim' } as const;
+const STYLES = { bad: 'red', busy: 'magenta', good: 'green', over: 'dim' } as const;
 
 export interface Condition {
   readonly word: string;

@@ -1,7 +1,7 @@
 import { sumBy } from '../../base/collections.ts';
 import { type Deployment, type DeploymentGroup, isActive } from '../../model/deployment.ts';
 import { awaitsPromotion } from '../../model/rollout.ts';
-import type { WatchedAllocation } from '../model.ts';
+import type { WatchedAllocation, WatchedJob } from '../model.ts';
 import { stackedBar } from './bars.ts';
 import type { Condition } from './columns.ts';
 
@@ -13,13 +13,14 @@ export interface Progress {
   readonly undecided: number;
 }
 
-export function progressOf({ TaskGroups }: Deployment): Progress {
+export function progressOf(deployment: Deployment): Progress {
   const total = (countOf: (group: DeploymentGroup) => number): number =>
-    sumBy(Object.values(TaskGroups ?? {}), countOf);
+    sumBy(Object.values(deployment.TaskGroups ?? {}), countOf);
   const desired = total(({ DesiredTotal }) => DesiredTotal);
   const healthy = total(({ HealthyAllocs }) => HealthyAllocs);
   const unhealthy = total(({ UnhealthyAllocs }) => UnhealthyAllocs);
-  const undecided = Math.max(0, total(({ PlacedAllocs }) => PlacedAllocs) - healthy - unhealthy);
+  const placed = total(({ PlacedAllocs }) => PlacedAllocs);
+  const undecided = isActive(deployment) ? Math.max(0, placed - healthy - unhealthy) : 0;
   return { desired, healthy, unhealthy, undecided };
 }
 
@@ -27,7 +28,7 @@ export function progressOf({ TaskGroups }: Deployment): Progress {
 export function progressBar({ desired, healthy, unhealthy, undecided }: Progress, width: number): string {
   const segments = [
     { amount: healthy, fill: '█', colour: 'green' },
-    { amount: undecided, fill: '▒', colour: 'yellow' },
+    { amount: undecided, fill: '▒', colour: 'magenta' },
     { amount: Math.min(unhealthy, desired - healthy - undecided), fill: '×', colour: 'red' },
   ] as const;
   return `${stackedBar(segments, desired, width)} ${healthy}/${desired}`;
@@ -38,6 +39,20 @@ export function deploymentCondition(deployment: Deployment): Condition {
   if (isActive(deployment)) return { word: awaitsPromotion(deployment) ? 'promotable' : word, tone: 'busy' };
   return { word, tone: word === 'failed' ? 'bad' : word === 'successful' ? 'good' : 'over' };
 }
+
+/**
+ * The failed deployment from which a job went back by itself, until the job is next submitted. `ofJob` is newest first.
+ * Only the description says that there was a rollback.
+ */
+export const revertedOf = (job: WatchedJob, ofJob: readonly Deployment[]): Deployment | undefined =>
+  job.Stop
+    ? undefined
+    : ofJob
+        .slice(0, 2)
+        .find(
+          ({ Status, StatusDescription, ModifyTime }) =>
+            Status === 'failed' && StatusDescription.includes(' - rolling back to ') && ModifyTime >= job.SubmitTime,
+        );
 
 export const activeFirst = (deployments: readonly Deployment[]): Deployment[] => [
   ...deployments.filter(isActive),

@@ -51,6 +51,7 @@ export function deploymentsPage(session: Session): Page {
       printable(StatusDescription),
       dotted(...sortedEntries(TaskGroups).map(describeGroup)),
     ],
+    hasActions: true,
     rowBindings: (deployment) => deploymentBindings(session, deployment),
   });
 }

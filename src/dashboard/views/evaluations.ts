@@ -72,6 +72,7 @@ export function evaluationsPage(session: Session): Page {
       causeBinding(session, evaluation),
       describeBinding(session, shortId(evaluation.ID), ofEvaluation(evaluation)),
     ],
+    failure: loader.failure,
     close: loader.close,
   });
 }

@@ -7,7 +7,7 @@ import { jobKey, keyOfJob } from '../../model/record.ts';
 import { eventCell } from '../allocation-columns.ts';
 import type { Row, Snapshot, WatchedJob } from '../model.ts';
 import { type Condition, type Tone, worstFirst } from './columns.ts';
-import { deploymentCondition, progressOf } from './deployment-rows.ts';
+import { deploymentCondition, progressOf, revertedOf } from './deployment-rows.ts';
 import { countUnplaced, whyUnplaced } from './unplaced.ts';
 
 export interface JobRow {
@@ -25,6 +25,7 @@ interface Facts {
   readonly allocations: readonly Row[];
   readonly children: readonly WatchedJob[];
   readonly deployment: Deployment | undefined;
+  readonly reverted: Deployment | undefined;
   readonly waiting: Evaluation | undefined;
 }
 
@@ -45,10 +46,11 @@ export function jobRows(
       const key = jobKey(keyOfJob(job));
       const [allocations = [], children = []] = [allocationsOf.get(key), childrenOf.get(key)];
       const [deployment, waiting] = [deploymentsOf.get(key)?.[0], waitingOf.get(key)?.[0]];
+      const reverted = revertedOf(job, deploymentsOf.get(key) ?? []);
       const due = allocations.filter(({ allocation, standing }) => standing !== 'ended' && isWanted(allocation));
       return {
         job,
-        ...judge(job, { allocations, children, deployment, waiting }),
+        ...judge(job, { allocations, children, deployment, reverted, waiting }),
         running: due.filter(({ allocation }) => isLive(allocation) && allocation.ClientStatus === 'running').length,
         wanted: due.length + (waiting ? countUnplaced(waiting) : 0),
       };
@@ -61,7 +63,8 @@ const verdict = (word: string, tone: Tone, note = ''): Pick<JobRow, 'condition' 
   note,
 });
 
-function judge(job: WatchedJob, { allocations, children, deployment, waiting }: Facts): ReturnType<typeof verdict> {
+function judge(job: WatchedJob, facts: Facts): ReturnType<typeof verdict> {
+  const { allocations, children, deployment, reverted, waiting } = facts;
   const [worst] = allocations;
   if (worst?.standing === 'failing')
     return verdict(job.Status === 'dead' ? 'failed' : 'failing', 'bad', eventCell(worst));
@@ -75,6 +78,8 @@ function judge(job: WatchedJob, { allocations, children, deployment, waiting }: 
     const stage = { running: `${healthy} of ${desired} healthy`, promotable: 'awaits promotion' }[word] ?? word;
     return verdict('deploying', 'busy', `v${deployment.JobVersion}: ${stage}`);
   }
+  if (reverted && (deployment === reverted || deployment?.Status !== 'failed'))
+    return verdict('reverted', 'busy', `v${reverted.JobVersion} failed, and was rolled back`);
   // One from before the job was last submitted says nothing of this version.
   if (deployment?.Status === 'failed' && deployment.ModifyTime >= job.SubmitTime)
     return verdict('failing', 'bad', `v${deployment.JobVersion}: ${deployment.StatusDescription}`);

@@ -60,6 +60,8 @@ export function jobsPage(session: Session, parent?: WatchedJob): Page {
       dotted(chalk.bold(printable(job.ID)), `priority ${job.Priority}`, printable(`node pool ${job.NodePool}`)),
       printable(note),
     ],
+    isFailing: ({ condition }) => condition.tone === 'bad',
+    hasActions: true,
     rowBindings: ({ job }) => jobBindings(session, job),
   });
 }

@@ -30,8 +30,10 @@ export class Loader {
     this.#start();
   }
 
+  readonly failure = (): UserError | undefined => (this.#outcome instanceof UserError ? this.#outcome : undefined);
+
   /** For beside the count of rows. */
-  readonly status = (): string => (this.#outcome instanceof UserError ? chalk.yellow('could not be read') : '');
+  readonly status = (): string => (this.failure() ? chalk.magenta('could not be read') : '');
 
   /** What to show in place of no rows. */
   emptyLines(ifLoaded: readonly string[]): readonly string[] {

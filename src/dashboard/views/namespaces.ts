@@ -37,6 +37,7 @@ export function namespacesPage(session: Session): Page {
       { keys: ['enter'], label: 'switch', run: () => session.switchNamespace(row.Name) },
       ...(row === ALL ? [] : [describeBinding(session, row.Name, ofNamespace(row.Name))]),
     ],
+    failure: loader.failure,
     close: loader.close,
   });
 }

@@ -1,4 +1,5 @@
 import chalk from 'chalk';
+import { UserError } from '../../base/errors.ts';
 import { fromTimestamp, type Nanos } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
 import type { Capacity } from '../../model/allocated-resources.ts';
@@ -79,7 +80,10 @@ export function nodesPage(session: Session): Page {
     empty: () => emptyLines(session),
     detail: (row, now) => [describeHeld(row), describeDrain(row, now)],
     status: () => (loader?.status() ? `· other namespaces ${loader.status()}` : ''),
+    isFailing: ({ condition }) => condition.tone === 'bad',
+    hasActions: true,
     rowBindings: ({ node }) => nodeBindings(session, node),
+    failure: () => (session.model.snapshot().nodes ? loader?.failure() : mayNotReadNodes()),
     close: loader?.close,
   });
 }
@@ -100,18 +104,26 @@ function describeDrain(
   const message = printable(LastDrain?.Meta?.message ?? '');
   if (Drain)
     return dotted(
-      chalk.yellow(`Draining for ${since(LastDrain?.StartedAt)}`),
+      chalk.magenta(`Draining for ${since(LastDrain?.StartedAt)}`),
       `${plural(allocations, 'allocation')} left`,
       message,
     );
   if (SchedulingEligibility === 'eligible') return '';
   const drained = LastDrain?.Status === 'complete' && dotted(`last drained ${since(LastDrain.UpdatedAt)} ago`, message);
-  return dotted(chalk.yellow('It takes no new work'), drained);
+  return dotted(chalk.magenta('It takes no new work'), drained);
 }
+
+const NEEDED_POLICY = 'node { policy = "read" }';
+
+const mayNotReadNodes = (): UserError =>
+  new UserError('This token may not read nodes.', {
+    code: 'forbidden',
+    next: `Its policy would need: ${NEEDED_POLICY}`,
+  });
 
 function emptyLines({ model, api }: Session): string[] {
   if (!model.snapshot().nodes)
-    return ['This token may not read nodes. Its policy would need:', '', chalk.cyan('  node { policy = "read" }')];
+    return ['This token may not read nodes. Its policy would need:', '', chalk.cyan(`  ${NEEDED_POLICY}`)];
   if (!api.endpoint.isLocal) return ['No node has joined this cluster.'];
   return ['The cluster has no node. Add one with:', '', chalk.cyan('  nomadish node add')];
 }

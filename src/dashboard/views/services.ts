@@ -70,6 +70,7 @@ export function servicesPage(session: Session): Page {
       { keys: ['enter'], label: 'instances', run: () => session.open(instancesPage(session, row)) },
       describeBinding(session, row.ServiceName, ofService(row)),
     ],
+    failure: loader.failure,
     close: loader.close,
   });
 }

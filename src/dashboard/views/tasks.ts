@@ -82,6 +82,7 @@ function tasksPage(session: Session, { ID, Name, Namespace }: WatchedAllocation)
     columns: taskColumns(useOf),
     empty: () => [COLLECTED],
     detail: detailLines,
+    hasActions: true,
     rowBindings: (row) => taskBindings(session, row),
     onShow: (rows) => statistics.want(rows.some(runs) ? [{ ID, Namespace }] : []),
   });
