@@ -49,6 +49,7 @@ export interface Pace {
 }
 
 const GREETING_MS = 2000;
+const [END_OF_PAST_MS, PAST_WITHIN_MS] = [300, 4000];
 const PACE: Pace = { firstRetryMs: 250, longestRetryMs: 3000, silenceMs: 45_000, listAgainMs: 300_000 };
 
 /** `told` has the index of each topic's last event. A list that is older would undo what has been shown. */
@@ -123,6 +124,36 @@ export async function* followCluster(
       listing = undefined;
     }
   }
+}
+
+/** The last `count` events that the cluster remembers. Nothing marks their end but a pause, which a busy one never makes. */
+export async function pastEvents(
+  api: Api,
+  { topics, count }: { readonly topics: readonly string[]; readonly count: number },
+  signal: AbortSignal,
+): Promise<ClusterEvent[]> {
+  const silence = new AbortController();
+  const batches = eventStream(
+    api,
+    { topics, index: 1, greetingMs: GREETING_MS },
+    AbortSignal.any([signal, silence.signal]),
+  );
+  const limit = setTimeout(() => silence.abort(), PAST_WITHIN_MS);
+  let pause: NodeJS.Timeout | undefined;
+  let events: ClusterEvent[] = [];
+  try {
+    for await (const { Events = [] } of batches) {
+      events = [...events, ...Events].slice(-count);
+      clearTimeout(pause);
+      pause = setTimeout(() => silence.abort(), END_OF_PAST_MS);
+    }
+  } catch (error) {
+    if (!silence.signal.aborted) throw error;
+  } finally {
+    clearTimeout(limit);
+    clearTimeout(pause);
+  }
+  return events;
 }
 
 /** A heartbeat is an empty batch. The stream starts at the oldest list, so what a newer one holds already is history. */

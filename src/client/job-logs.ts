@@ -19,6 +19,8 @@ export interface JobLogOptions {
   readonly follow?: boolean;
   /** How much to give of each log that is already there. By default, all of it. */
   readonly tailLines?: number;
+  /** Asked of a stream that has fallen far behind: how many last lines to skip to, or undefined to read all. */
+  readonly skipTo?: () => number | undefined;
   readonly group?: string;
   readonly task?: string;
   /** By default, both. */
@@ -67,6 +69,7 @@ class Gathering {
       follow,
       withBytes,
       streams,
+      skipTo: options.skipTo,
       give,
       signal: stop.signal,
     };

@@ -14,12 +14,17 @@ const MAX_QUIET_REFUSALS = 6;
 /** For the last lines of a task that was being followed. */
 const MAX_LAST_ATTEMPTS = 3;
 
+/** A frame of this size was cut from more, so a reader that gets only such frames has not caught up. */
+const FULL_FRAME_BYTES = 2 ** 16;
+const FAR_BEHIND_BYTES = 2 ** 21;
+
 /** What the logs of all tasks share. */
 export interface LogReading {
   readonly api: Api;
   readonly follow: boolean;
   readonly withBytes: boolean;
   readonly streams: readonly LogStream[];
+  readonly skipTo: (() => number | undefined) | undefined;
   readonly signal: AbortSignal;
   readonly give: (event: JobLogEvent) => Promise<void>;
 }
@@ -33,7 +38,7 @@ interface Beginning {
 interface StreamLog {
   readonly stream: LogStream;
   readonly cursor: LogCursor;
-  readonly lines: WholeLines;
+  lines: WholeLines;
   tailLines: number | undefined;
 }
 
@@ -158,8 +163,11 @@ export class TaskLog {
         for (const chunk of tail) await this.#giveLines(log, log.lines.add(chunk), chunk);
         if (!follow) return undefined;
       }
+      let behindBytes = 0;
       for await (const chunk of cursor.read(follow, signal)) {
         await (chunk === GAP ? this.#giveGap(log) : this.#giveLines(log, log.lines.add(chunk), chunk));
+        behindBytes = chunk !== GAP && chunk.length >= FULL_FRAME_BYTES ? behindBytes + chunk.length : 0;
+        if (follow && behindBytes >= FAR_BEHIND_BYTES && (await this.#skips(log))) break;
       }
     } catch (error) {
       if (signal.aborted) return undefined;
@@ -167,6 +175,15 @@ export class TaskLog {
       throw error;
     }
     return undefined;
+  }
+
+  /** If so, the next connection starts afresh at the end. */
+  async #skips(log: StreamLog): Promise<boolean> {
+    log.tailLines = this.#reading.skipTo?.();
+    if (log.tailLines === undefined) return false;
+    log.lines = new WholeLines();
+    await this.#reading.give({ kind: 'skipped', ...this.#latest });
+    return true;
   }
 
   async #giveLines({ stream }: StreamLog, lines: readonly string[], chunk?: Buffer): Promise<void> {

@@ -1,5 +1,5 @@
 import chalk from 'chalk';
-import { sortBy, sumBy } from '../base/collections.ts';
+import { sumBy } from '../base/collections.ts';
 import { grid, indent, printable, widthOf } from '../render/layout.ts';
 import { padded } from './cells.ts';
 import { formatKey } from './keys.ts';
@@ -26,11 +26,16 @@ const blockOf = (title: string, entries: readonly Entry[]): string[] =>
         '',
       ];
 
-/** Each block goes to the column that is shortest so far. */
+/** In their order, in columns of about the same height. */
 function inColumns(blocks: readonly (readonly string[])[], count: number): string[][] {
   const columns = Array.from({ length: count }, (): string[] => []);
-  for (const block of blocks) sortBy(columns, ({ length }) => length)[0]?.push(...block);
-  return columns;
+  const height = blocks.flat().length / count;
+  let before = 0;
+  for (const block of blocks) {
+    columns[Math.floor((before + block.length / 2) / height)]?.push(...block);
+    before += block.length;
+  }
+  return columns.filter(({ length }) => length > 0);
 }
 
 const widthOfColumn = (lines: readonly string[]): number => Math.max(0, ...lines.map(widthOf)) + GAP.length;
@@ -58,7 +63,7 @@ export function helpPage(from: Page, bindings: readonly Binding[], views: readon
       .map(({ keys, label }) => [keys.map(formatKey).join(' '), label]);
   const blocks = [
     blockOf(printable(from.title).slice(0, 30), keysOf(undefined)),
-    ...(['General', 'Move', 'Sort'] as const).map((group) => blockOf(group, keysOf(group))),
+    ...(['Sort', 'General', 'Move'] as const).map((group) => blockOf(group, keysOf(group))),
     blockOf(
       'Views',
       views.map(({ name, shortNames }) => [`:${name}`, shortNames.join(' ')]),

@@ -174,6 +174,12 @@ export class ClusterModel {
     });
   }
 
+  async loadNews(reading: Promise<readonly ClusterEvent[]>): Promise<void> {
+    const news = this.#news;
+    news.addPast(await reading);
+    this.#changed();
+  }
+
   /** The list may be older than the events that came while it was read, so they are applied to it again. */
   async #load<Rows>(topic: ClusterEvent['Topic'], reading: Promise<Rows>, keep: (rows: Rows) => void): Promise<void> {
     const backlog: ClusterEvent[] = [];

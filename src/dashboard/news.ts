@@ -59,6 +59,17 @@ export class NewsFeed {
     );
   }
 
+  /** Puts those that are older than any it has before them. */
+  addPast(events: readonly ClusterEvent[]): void {
+    const later = this.#log;
+    this.#log = [];
+    this.add(
+      events.filter(({ Index }) => Index < (later[0]?.Index ?? Infinity)),
+      undefined,
+    );
+    this.#log.push(...later);
+  }
+
   /** Many a write changes nothing of a record that is told here. */
   #repeats(key: string, { status, detail }: Gist): boolean {
     const last = this.#log.findLast(({ Key }) => Key === key);

@@ -29,6 +29,8 @@ export type LogNotice =
   | ({ readonly kind: 'unreadable'; readonly reason: string } & LoggedTask)
   /** Rotation deleted the next part of the stream before it was read. */
   | ({ readonly kind: 'gap'; readonly stream: LogStream } & LoggedTask)
+  /** It had fallen far behind in one stream, and goes on with the last lines. */
+  | ({ readonly kind: 'skipped' } & LoggedTask)
   /** So many tasks wait for their turn, since no more than `limit` streams are read at once. */
   | { readonly kind: 'crowded'; readonly waiting: number; readonly limit: number }
   | { readonly kind: 'disconnected'; readonly reason: string }

@@ -108,6 +108,8 @@ export function describeLogNotice(notice: LogNotice): string {
       return `its logs cannot be read: ${printable(notice.reason)}`;
     case 'gap':
       return `part of its ${notice.stream} is missing here: rotation has deleted it`;
+    case 'skipped':
+      return 'writes too much to follow. Skipping to its last lines.';
     case 'crowded':
       return `At most ${notice.limit} streams are followed at once, so ${plural(notice.waiting, 'task')} must wait for others to end.`;
     case 'disconnected':

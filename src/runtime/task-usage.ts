@@ -1,19 +1,33 @@
 import type { Clock } from '../base/clock.ts';
 import { sumBy } from '../base/collections.ts';
-import { MILLISECOND, type Nanos } from '../base/time.ts';
+import { MILLISECOND, type Nanos, SECOND } from '../base/time.ts';
 import type { AllocationUsage, ResourceUsage, TaskUsage } from '../model/usage.ts';
 import type { RunningTask, UsageSample } from './drivers/driver.ts';
 import { sleep } from './waiting.ts';
 
 /** A rate takes two samples. Kernels count CPU time in steps of 10 ms, so a shorter gap would be too coarse. */
 export const SAMPLING_TIME: Nanos = 200 * MILLISECOND;
+/** A sample that is older than this says too little of the present. */
+const LONGEST_GAP: Nanos = 10 * SECOND;
+
+const lastSamples = new WeakMap<RunningTask, { readonly sample: UsageSample; readonly takenAt: Nanos }>();
+
+/** Whoever keeps asking gets the rate since the last time, which is finer and needs no wait. */
+async function firstSample(task: RunningTask, clock: Clock): Promise<UsageSample | undefined> {
+  const last = lastSamples.get(task);
+  const gap = clock.now() - (last?.takenAt ?? -Infinity);
+  if (last && gap >= SAMPLING_TIME && gap <= LONGEST_GAP) return last.sample;
+  const sample = await task.sample();
+  await sleep(clock, SAMPLING_TIME);
+  return sample;
+}
 
 /** Nothing is measured until someone asks. Undefined if the task ends meanwhile. */
 export async function measureTask(task: RunningTask, clock: Clock, coreMhz: number): Promise<TaskUsage | undefined> {
-  const before = await task.sample();
-  await sleep(clock, SAMPLING_TIME);
+  const before = await firstSample(task, clock);
   const after = await task.sample();
   if (!before || !after) return undefined;
+  lastSamples.set(task, { sample: after, takenAt: clock.now() });
   return { ResourceUsage: usageBetween(before, after, coreMhz), Pids: null, Timestamp: after.time };
 }
 

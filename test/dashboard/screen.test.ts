@@ -3,12 +3,14 @@ import { listenOnPort } from '../../src/agent/listeners.ts';
 import { UserError } from '../../src/base/errors.ts';
 import { Api } from '../../src/client/api.ts';
 import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { findView } from '../../src/dashboard/find-view.ts';
+import { snapshotOf } from '../../src/dashboard/snapshot.ts';
 import { TextPage } from '../../src/dashboard/text-page.ts';
 import { socketGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';
 import { allRoutes } from '../../src/http/routes.ts';
 import { widthOf } from '../../src/render/layout.ts';
-import { dashboardOver } from '../support/dashboard.ts';
+import { dashboardOver, subject } from '../support/dashboard.ts';
 import { serverRig } from '../support/server-rig.ts';
 import { KEYS } from '../support/terminal.ts';
 
@@ -42,9 +44,9 @@ const namesOn = (screen: string) => screen.match(/(?<=^..)\w+\.app\[\d+]/gm);
 test('at 80x24 it shows capacity and use, and measures only the rows in view, unless it sorts by use', async () => {
   const { open, measured } = await clusterOf(40);
   const view = await open();
-  await view.shows(/^ {2}web\.app\[14] .*running .* █ +140 +▅ +64M$/m);
+  await view.shows(/^ {2}web\.app\[13] .*running .* █ +130 +▅ +64M$/m);
   expect(view.screen()).toMatch(/^CPU ███░░░░░ 40% 4\.0\/10\.0 GHz {3}MEM ████░░░░ 50% 5\.0\/10\.0 GiB allocated$/m);
-  expect(view.screen()).toMatch(/^nomadish .* \/ filter {2}: view\n/);
+  expect(view.screen()).toMatch(/ r restart\nCtrl\+K signal {2}Ctrl\+D stop {2}\/ filter .* : view .* \? help$/);
   expect([...measured].sort()).toEqual(namesOn(view.screen()).sort());
   await view.type('C');
   await view.shows(/CPU MHz↓.*\n› web\.app\[39]/);
@@ -93,7 +95,7 @@ test('it switches namespaces, and counts what the others have allocated', async 
   await api.put('/v1/namespace', { Name: 'team' });
   await rig.run('db', { cpuMhz: 900, job: { Namespace: 'team' } });
   const view = await open();
-  await view.shows(/namespace default.*\n.* 1 running\n.*10% 1\.0\/10\.0 GHz/);
+  await view.shows(/namespace default.*\n.* 1 running.*\n.*10% 1\.0\/10\.0 GHz/);
   await view.type(`:ns te${KEYS.enter}`);
   await view.shows(/namespace team.*\n.*\n.*10% 1\.0\/10\.0 GHz[\s\S]*› db\.app/);
   await view.type('0');
@@ -106,9 +108,9 @@ test('the help lists the keys that work, and neither it nor the input has a chan
   const { open } = await clusterOf(1);
   for (const isReadOnly of [false, true]) {
     const view = await open({ isReadOnly });
-    view.size.rows = 50;
     await view.type('?');
-    expect(view.screen()).toMatch(/allocations › help.* l +logs.* C +by cpu/s);
+    expect(view.screen()).toMatch(/allocations › help.* l +logs.* C +by CPU/s);
+    expect(view.screen()).toMatch(/help ─+\n.*:namespaces/s);
     expect(/Ctrl\+D +stop/.test(view.screen())).toBe(!isReadOnly);
     await view.type(`${KEYS.escape}\x04`);
     if (isReadOnly) expect(view.session.bindings().filter(({ changes }) => changes)).toEqual([]);
@@ -153,7 +155,7 @@ test('at every size, wide names and hostile events fill the screen exactly, with
   await rig.run(name);
   await restart(`${name}.app[0]`, `\x1b]0;title\x07\n# $& ${'long '.repeat(50)}`);
   const view = await open();
-  await view.shows(/STATUS +HEALTH +RESTARTS +AGE +CPU MHz +MEMORY\n› 数据.*….*\[0] .*]0;title +# \$& long/s);
+  await view.shows(/STATUS +HEALTH +RST +AGE +CPU MHz +MEMORY\n› 数据.*….*\[0] .* restarting .*]0;title +# \$& long/s);
   for (const withDialog of [false, true]) {
     if (withDialog) void view.session.confirm({ question: name.repeat(9), details: 'line\n'.repeat(99) });
     view.session.say(withDialog ? 'word '.repeat(99) : '');
@@ -171,4 +173,13 @@ test('at every size, wide names and hostile events fill the screen exactly, with
   }
   Object.assign(view.size, { columns: 30, rows: 8 });
   expect(view.screen()).toContain('too small');
+  await view.type('y');
+  expect(view.session.questions).toHaveLength(1);
+});
+
+test('the events view opens on what the cluster remembers, as its snapshot does', async () => {
+  const { open, api } = await clusterOf(1);
+  const past = /Allocation .* web\.app\[0] \w{8} +running.*Job .* web +pending +Version 0/s;
+  await (await open({ view: findView('events') })).shows(past);
+  expect(await snapshotOf({ api, subject, view: findView('events') })).toMatch(past);
 });

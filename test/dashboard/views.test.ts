@@ -4,14 +4,17 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Api } from '../../src/client/api.ts';
 import { remoteEndpoint } from '../../src/client/endpoint.ts';
 import { hung, plain } from '../../src/dashboard/cells.ts';
+import { findView } from '../../src/dashboard/find-view.ts';
 import { ClusterModel } from '../../src/dashboard/model.ts';
+import { snapshotOf } from '../../src/dashboard/snapshot.ts';
 import { usageBar } from '../../src/dashboard/views/bars.ts';
 import { isPartOf, progressBar } from '../../src/dashboard/views/deployment-rows.ts';
 import { jobRows } from '../../src/dashboard/views/job-rows.ts';
 import { nodeRows } from '../../src/dashboard/views/node-rows.ts';
+import { rolloutsInBrief } from '../../src/dashboard/views/rollouts.ts';
 import { serviceRows } from '../../src/dashboard/views/service-rows.ts';
 import { taskRows } from '../../src/dashboard/views/task-rows.ts';
-import { dashboardOver } from '../support/dashboard.ts';
+import { dashboardOver, subject } from '../support/dashboard.ts';
 
 const OF_WEB = { Namespace: 'default', JobID: 'web' };
 const JOB = { ID: 'web', Namespace: 'default', Type: 'service', Stop: false, Status: 'running', SubmitTime: 10 };
@@ -43,6 +46,29 @@ const failedAt = (ModifyTime) => ({
   Deployment: [{ ...DEPLOYMENT, Status: 'failed', StatusDescription: 'Late', ModifyTime }],
 });
 
+const revertedAt = (ModifyTime) => ({
+  Deployment: [
+    { ...DEPLOYMENT, ID: 'back', JobVersion: 2, CreateIndex: 2, Status: 'successful' },
+    {
+      ...DEPLOYMENT,
+      CreateIndex: 1,
+      Status: 'failed',
+      StatusDescription: 'Late - rolling back to job version 0',
+      ModifyTime,
+    },
+  ],
+});
+
+test.each([
+  ['web v1 failed and was reverted', revertedAt(10)],
+  ['', revertedAt(9)],
+  ['web v1 deploying 1/3', { Deployment: [DEPLOYMENT] }],
+  ['2 deploying', { Deployment: [DEPLOYMENT, { ...DEPLOYMENT, ID: 'other', JobID: 'db' }] }],
+])('the header says of rollouts: "%s"', (expected, lists) => {
+  const { jobs, deployments } = new ClusterModel({ Allocation: [], Job: [JOB], Node: [], ...lists }).snapshot();
+  expect(plain(rolloutsInBrief(jobs, deployments))).toBe(expected);
+});
+
 test.each([
   ['running 1/1', {}],
   ['unplaced 1/3 out of memory', { Evaluation: [BLOCKED] }],
@@ -53,6 +79,8 @@ test.each([
   ],
   ['failing 1/1 v1: Late', failedAt(11)],
   ['running 1/1', failedAt(9)],
+  ['reverted 1/1 v1 failed, and was rolled back', revertedAt(10)],
+  ['running 1/1', revertedAt(9)],
   ['failed 0/1 -', ended('failed')],
   ['complete 0/0', ended('complete')],
   ['dead 0/0', { ...ended('failed'), Allocation: [] }],
@@ -161,9 +189,10 @@ test('a view that cannot be read says why, and fills once it can', async () => {
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => void server.close().closeAllConnections());
-  const { type, shows, session } = await dashboardOver(
-    new Api(remoteEndpoint(`http://127.0.0.1:${server.address().port}`, undefined)),
-  );
+  const api = new Api(remoteEndpoint(`http://127.0.0.1:${server.address().port}`, undefined));
+  await expect(snapshotOf({ api, subject, view: findView('nodes') })).rejects.toThrow('may not read nodes');
+  await expect(snapshotOf({ api, subject, view: findView('services') })).rejects.toThrow('Permission denied');
+  const { type, shows, session } = await dashboardOver(api);
 
   await type(':nodes\r');
   await shows('This token may not read nodes');

@@ -46,3 +46,13 @@ test("a job's page has all of its allocations, and says what holds up a task", a
   session.open(new LogPage(session, { deployment: { JobID: 'pair', Namespace: 'default', JobVersion: 7 } }));
   await shows(/logs of pair v7[\s\S]*No task has started[\s\S]*nomadish job explain pair/);
 });
+
+test('a page that falls far behind skips to the end, and says so', async () => {
+  const wait = `until [ -e ${cluster.folder}/flood ]; do sleep 0.02; done`;
+  await cluster.submit(job('loud', shellTask('t', `echo ready; ${wait}; seq 2000000; echo last; exec sleep 600`)));
+  const { session, shows } = await dashboardOver(cluster.api);
+  session.open(new LogPage(session, { job: { ID: 'loud', Namespace: 'default' } }));
+  await shows('ready');
+  cluster.file('', 'flood');
+  await shows(/with gaps · following[\s\S]*\| 2000000\n.*\| last\n/);
+});

@@ -134,15 +134,20 @@ test('the event stream replays from an index, keeps to its topics, and goes on l
   const { rig, open } = await serve();
   const { Index } = await rig.run('web');
   await rig.run('other');
-  const events = [];
+  const batches = [];
   const stream = await open(`/v1/event/stream?index=${Index}&topic=Job:web&topic=Node`);
   createInterface({ input: stream })
-    .on('line', (line) => events.push(...JSON.parse(line).Events))
+    .on('line', (line) => batches.push(JSON.parse(line)))
     .on('error', () => {});
   await stopJob(rig.server, keyOf('web'));
   await expect
-    .poll(() => events.map(({ Type, Payload }) => `${Type} ${Payload.Job.ID} ${Payload.Job.Status}`))
+    .poll(() =>
+      batches
+        .flatMap(({ Events = [] }) => Events)
+        .map(({ Type, Payload }) => `${Type} ${Payload.Job.ID} ${Payload.Job.Status}`),
+    )
     .toEqual(['JobRegistered web pending', 'PlanResult web running', 'JobDeregistered web dead']);
+  expect(batches[0]).toEqual({});
 });
 
 test.each([

@@ -65,7 +65,9 @@ test('so does the event stream, whose rights follow their policy', async () => {
     let text = '';
     while (!text.includes(id)) text += (await reader.read()).value ?? expect.unreachable();
     const lines = text.slice(0, text.lastIndexOf('\n')).split('\n');
-    return new Set(lines.flatMap((line) => JSON.parse(line).Events).map(({ Topic, Namespace }) => Namespace || Topic));
+    return new Set(
+      lines.flatMap((line) => JSON.parse(line).Events ?? []).map(({ Topic, Namespace }) => Namespace || Topic),
+    );
   };
   expect(await upTo('first-mark')).toEqual(new Set(['Node', 'shown', 'default']));
   await owner.json(`PUT acl/policy/${client.policy}`, { Name: client.policy, Rules: inNamespace('default', 'read') });

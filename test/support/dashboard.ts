@@ -19,7 +19,7 @@ export async function dashboardOn(cluster: { options: CliOptions }, args: string
   return terminal;
 }
 
-const subject = {
+export const subject = {
   name: 'the test',
   suggestFor: ({ Namespace }) => suggestWith(['', 'default'].includes(Namespace) ? [] : ['-namespace', Namespace]),
 };

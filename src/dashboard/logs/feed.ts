@@ -14,6 +14,7 @@ export class LogFeed {
   /** Undefined until they are known. */
   tasks: readonly LoggedTask[] | undefined;
   hasEnded = false;
+  hasSkipped = false;
   readonly #prefixes: LogPrefixes;
   readonly #closed = new AbortController();
   #wake: (() => void) | undefined;
@@ -54,6 +55,7 @@ export class LogFeed {
   }
 
   #take(event: JobLogEvent): void {
+    this.hasSkipped ||= event.kind === 'skipped' || event.kind === 'gap';
     if (event.kind === 'tasks') {
       this.tasks = event.tasks;
       this.#prefixes.meet(event.tasks);

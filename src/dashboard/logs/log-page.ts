@@ -100,7 +100,9 @@ export class LogPage implements Page {
   #startFeed(): LogFeed {
     const feed = new LogFeed(this.#prefixes);
     const streams = this.#onlyStream && [this.#onlyStream];
-    const options = { follow: true, tailLines: TAIL_LINES, task: taskOf(this.#target), streams };
+    // Whoever follows wants the present, and whoever has paused wants every line.
+    const skipTo = (): number | undefined => (feed.window.pausedLine === undefined ? TAIL_LINES : undefined);
+    const options = { follow: true, tailLines: TAIL_LINES, skipTo, task: taskOf(this.#target), streams };
     const read = (signal: AbortSignal) => readJobLogs(this.#session.api, scopeOf(this.#target), { ...options, signal });
     this.#session.attempt(() => feed.run(read, () => this.#redrawSoon()));
     return feed;
@@ -164,13 +166,14 @@ export class LogPage implements Page {
   }
 
   #status(last: LogRow | undefined): string {
-    const { window, buffer, hasEnded } = this.#feed;
+    const { window, buffer, hasEnded, hasSkipped } = this.#feed;
     const below = buffer.end - 1 - (last?.number ?? -1);
     const paused = below > 0 ? `paused, ${below}${buffer.isOverfull ? '+' : ''} below` : 'paused';
     return [
       this.#search && `/${cut(printable(this.#search.text), 12)} ${this.#search.progress}`,
       this.#onlyStream,
       !window.wraps && window.left > 0 && `column ${window.left + 1}`,
+      hasSkipped && 'with gaps',
       window.pausedLine !== undefined ? paused : hasEnded ? 'ended' : 'following',
     ]
       .filter(Boolean)

@@ -1,8 +1,9 @@
 import chalk from 'chalk';
+import { pastEvents } from '../../client/events.ts';
 import { formatStatus } from '../../render/status.ts';
 import { formatTime } from '../../render/units.ts';
 import { dotted } from '../cells.ts';
-import type { News } from '../news.ts';
+import { NEWS_KEPT, type News } from '../news.ts';
 import type { Page } from '../page.ts';
 import type { Session } from '../session.ts';
 import type { TableColumn } from '../table-layout.ts';
@@ -18,6 +19,7 @@ import {
   ofNode,
   ofService,
 } from './describe.ts';
+import { Loader } from './loader.ts';
 
 export const eventColumns = (spansNamespaces: boolean): TableColumn<News>[] => [
   { title: 'TIME', cell: ({ time }) => (time ? formatTime(time).slice(11, 19) : chalk.dim('earlier')) },
@@ -38,14 +40,22 @@ function descriptionOf({ Topic, Key: ID, Namespace, name }: News): Description {
   return Topic === 'Service' ? ofService({ ServiceName: name, Namespace }, ID) : ofAllocation({ ID, Namespace });
 }
 
-export const eventsPage = (session: Session): Page =>
-  new TablePage<News>(session, {
+const OF_JOBS = ['Allocation', 'Job', 'Deployment', 'Evaluation', 'Service'];
+
+export function eventsPage(session: Session): Page {
+  const { api, model } = session;
+  const topics = model.snapshot().nodes ? [...OF_JOBS, 'Node'] : OF_JOBS;
+  const loader = new Loader(session, (signal) => model.loadNews(pastEvents(api, { topics, count: NEWS_KEPT }, signal)));
+  return new TablePage<News>(session, {
     title: 'events',
     rows: () => session.model.snapshot().news,
     // At the top, the cursor stays with whatever is latest.
     idOf: (news) => (news === session.model.snapshot().news[0] ? 'latest' : String(news.serial)),
     columns: eventColumns(session.api.spansNamespaces),
-    empty: () => ['No event has come yet. While the dashboard is open, each change shows here.'],
+    empty: () => loader.emptyLines(['The cluster remembers no event.']),
     detail: ({ name, Type, Index, detail }) => [dotted(chalk.bold(name), Type, `index ${Index}`), detail],
     rowBindings: (news) => [{ ...describeBinding(session, news.name, descriptionOf(news)), keys: ['d', 'enter'] }],
+    failure: loader.failure,
+    close: loader.close,
   });
+}

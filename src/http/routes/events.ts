@@ -51,12 +51,14 @@ const toSubscribe = depending((request) =>
   ),
 );
 
+const HEARTBEAT = '{}\n';
+
 export const eventRoutes: readonly Route[] = [
   route('GET /v1/event/stream', toSubscribe, (request, server) => {
     const firstIndex = request.count('index') || server.index + 1;
     return {
       contentType: 'application/json',
-      heartbeat: '{}\n',
+      heartbeat: HEARTBEAT,
       stream: lines(server, Math.min(firstIndex - 1, server.index), subscriptionOf(request), request.signal),
     };
   }),
@@ -89,6 +91,8 @@ async function* lines(
 ): AsyncGenerator<string> {
   const { events } = server;
   let sent = Math.max(afterIndex, events.completeAfter);
+  // As in Nomad, this tells the reader that it has subscribed.
+  yield HEARTBEAT;
   while (!signal.aborted) {
     // Ending the stream tells the reader to list again, which a silent gap would not.
     if (sent < events.completeAfter) return;
