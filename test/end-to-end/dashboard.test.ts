@@ -45,7 +45,7 @@ test('follows the cluster from empty, through a failure, a resize and a lost age
   await terminal.shows(/Stale for \d+s, reconnecting[\s\S]*web\.app\[5]/);
   await cluster.ok('cluster', 'up');
   await cluster.ok('job', 'stop', '-detach', '-purge', 'zap');
-  await terminal.shows(/1 job · 6 running\n/);
+  await terminal.shows(/1 job · 6 running(?! · 1 failing)/);
 
   terminal.type('q');
   expect(await terminal.exited).toBe(0);
@@ -58,7 +58,7 @@ test('gives the terminal back when it is ended, suspended or crashes, and withou
   await cluster.submit(web(1));
   const [{ ID }] = await cluster.running('web');
   expect(await cluster.ok('dashboard')).toMatch(
-    new RegExp(`1 running\nCPU .* allocated\n\nNAME.*\nweb\\.app\\[0] +${ID.slice(0, 8)} +node1 +running .*\n$`),
+    new RegExp(`1 running.*\nCPU .* allocated\n\nNAME.*\nweb\\.app\\[0] +${ID.slice(0, 8)} +node1 +running .*\n$`),
   );
 
   expect(await cluster.ok('dashboard', 'nodes')).toMatch(/\nnode1 .*ready/);
