@@ -57,7 +57,7 @@ export const readList =
   async (request, server) => {
     const matches = await filterOf(request.text('filter'), listing);
     const index = await whenNewer(request, server, tables, () => indexOf(server.state, tables));
-    return { ...page(request, server.state, listing, matches), index };
+    return { ...page(request, server.state, listing, matches), index, isRead: true };
   };
 
 /** The filter language is loaded only when there is an expression. */

@@ -38,15 +38,16 @@ export function sendError(response: ServerResponse, error: unknown, index: numbe
   send(response, isWrongMethod ? 405 : STATUS[code], fullText, {
     'Content-Type': 'text/plain; charset=utf-8',
     ...(isWrongMethod && { Allow: error.allowed.join(', ') }),
-    ...(code === 'not-found' && indexHeaders(index)),
+    ...(code === 'not-found' && indexHeaders(index, true)),
   });
 }
 
 async function sendJson(
   response: ServerResponse,
-  { json, status, index, nextToken, headers }: JsonReply,
+  { json, status, index, isRead, nextToken, headers }: JsonReply,
 ): Promise<void> {
-  if (status === 204) return void response.writeHead(status, index === undefined ? {} : indexHeaders(index)).end();
+  const ofIndex = indexHeaders(index, isRead ?? response.req.method === 'GET');
+  if (json === undefined) return void response.writeHead(status ?? 200, ofIndex).end();
   const isPretty = /[?&]pretty(?:=(?!0(?:&|$))|&|$)/.test(response.req.url ?? '');
   const text = isPretty ? `${JSON.stringify(json, null, 4)}\n` : JSON.stringify(json);
   const isPacked = text.length >= SHORTEST_PACKED && takesGzip(response.req);
@@ -58,7 +59,7 @@ async function sendJson(
     Vary: 'Accept-Encoding',
     ...(isPacked && { 'Content-Encoding': 'gzip' }),
     ...headers,
-    ...(index !== undefined && indexHeaders(index)),
+    ...ofIndex,
     // Node writes a header's characters as single bytes, so this sends UTF-8.
     ...(nextToken !== undefined && { 'X-Nomad-NextToken': Buffer.from(nextToken).toString('latin1') }),
   });
@@ -70,11 +71,10 @@ const takesGzip = ({ headers }: IncomingMessage): boolean =>
 /** At the fastest level, and off the main thread: most callers are on this machine. */
 const packed = (text: string): Promise<Buffer> => promisify(gzip)(text, { level: constants.Z_BEST_SPEED });
 
-const indexHeaders = (index: number): OutgoingHttpHeaders => ({
-  'X-Nomad-Index': index,
-  'X-Nomad-KnownLeader': 'true',
-  'X-Nomad-LastContact': 0,
-});
+const indexHeaders = (index: number | undefined, isRead: boolean): OutgoingHttpHeaders =>
+  index === undefined
+    ? {}
+    : { 'X-Nomad-Index': index, ...(isRead && { 'X-Nomad-KnownLeader': 'true', 'X-Nomad-LastContact': 0 }) };
 
 function send(response: ServerResponse, status: number, content: string | Buffer, headers: OutgoingHttpHeaders): void {
   const body = typeof content === 'string' ? Buffer.from(content) : content;
@@ -83,9 +83,17 @@ function send(response: ServerResponse, status: number, content: string | Buffer
     .end(body);
 }
 
-async function sendStream(response: ServerResponse, { stream, contentType, heartbeat }: StreamReply): Promise<void> {
+async function sendStream(
+  response: ServerResponse,
+  { stream, contentType, heartbeat, headers }: StreamReply,
+): Promise<void> {
   response
-    .writeHead(200, { 'Content-Type': contentType, 'Cache-Control': 'no-cache', 'X-Content-Type-Options': 'nosniff' })
+    .writeHead(200, {
+      'Content-Type': contentType,
+      'Cache-Control': 'no-cache',
+      'X-Content-Type-Options': 'nosniff',
+      ...headers,
+    })
     .flushHeaders();
   const beating = heartbeat
     ? setInterval(() => response.writableNeedDrain || response.write(heartbeat), HEARTBEAT_MS)

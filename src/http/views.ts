@@ -3,12 +3,13 @@
 import { mapValues, pick, sumBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { AllocatedResources, AllocatedTaskResources } from '../model/allocated-resources.ts';
-import type { Allocation, AllocationStub } from '../model/allocation.ts';
-import { stubOf } from '../model/allocation-stub.ts';
+import type { Allocation, AllocationRecord, AllocationStub } from '../model/allocation.ts';
+import { NO_TRANSITION, stubOf } from '../model/allocation-stub.ts';
 import type { JobStub, JobSummary } from '../model/job-summary.ts';
 import { withLiveHealth } from '../model/live-health.ts';
 import type { Node, NodeStub } from '../model/node.ts';
 import type { ApiRequest } from './request.ts';
+import { wireJob, wireNetworks } from './wire-jobs.ts';
 
 export const jobStub = (job: Job, summary: JobSummary, request: ApiRequest): JobStub => ({
   ...pick(job, 'ID', 'ParentID', 'Name', 'Namespace', 'NodePool', 'Datacenters', 'Type', 'Priority', 'Multiregion'),
@@ -22,25 +23,55 @@ export const jobStub = (job: Job, summary: JobSummary, request: ApiRequest): Job
 export const nodeStub = (node: Node, request: ApiRequest): NodeStub => ({
   ...pick(node, 'ID', 'Name', 'Datacenter', 'NodeClass', 'NodePool', 'Drivers', 'Status', 'StatusDescription'),
   ...pick(node, 'SchedulingEligibility', 'Drain', 'LastDrain', 'CreateIndex', 'ModifyIndex'),
-  HostVolumes: node.HostVolumes ?? null,
+  HostVolumes: node.HostVolumes ?? {},
   Address: node.Attributes['unique.network.ip-address'] ?? '',
   Version: node.Attributes['nomad.version'] ?? '',
   ...(request.flag('os') && { Attributes: { 'os.name': node.Attributes['os.name'] ?? '' } }),
   ...(request.flag('resources') && pick(node, 'NodeResources', 'ReservedResources')),
 });
 
-export const allocationStub = (allocation: Allocation, request: ApiRequest): AllocationStub => ({
+export const allocationStub = (
+  allocation: Allocation,
+  request: ApiRequest,
+): Omit<AllocationStub, 'AllocatedResources'> => ({
   ...stubOf(allocation),
   ...(request.flag('task_states') === false && { TaskStates: null }),
-  ...(request.flag('resources') && pick(allocation, 'AllocatedResources')),
+  ...(request.flag('resources') && { AllocatedResources: wireResources(allocation.AllocatedResources) }),
 });
 
-/** Nomad's clients still read the older layout of an allocation's resources, so it is worked out for them. */
+export const wholeNode = (node: Node): object => ({
+  ...node,
+  HostVolumes: node.HostVolumes ?? {},
+  HostNetworks: Object.keys(node.HostNetworks ?? {}).length > 0 ? node.HostNetworks : null,
+  Links: {},
+  SecretID: '',
+  NodeMaxAllocs: 0,
+  GCVolumesOnNodeGC: false,
+});
+
 export const wholeAllocation = (allocation: Allocation): object => ({
-  ...withLiveHealth(allocation),
+  ...withoutJob(withLiveHealth(allocation)),
+  Job: wireJob(allocation.Job),
+});
+
+/** An allocation as the event stream has it. */
+export const withoutJob = (allocation: AllocationRecord): object => ({
+  ...allocation,
+  Job: undefined,
+  // A stored allocation refers to its job by this.
+  JobModifyIndex: undefined,
+  DesiredTransition: allocation.DesiredTransition && { ...NO_TRANSITION, ...allocation.DesiredTransition },
+  AllocatedResources: wireResources(allocation.AllocatedResources),
   ...olderResources(allocation.AllocatedResources),
 });
 
+const wireResources = (resources: AllocatedResources): object => ({
+  ...resources,
+  Tasks: mapValues(resources.Tasks, (task) => ({ ...task, Networks: wireNetworks(task.Networks) })),
+  Shared: { ...resources.Shared, Networks: wireNetworks(resources.Shared.Networks) },
+});
+
+/** Nomad's clients still read the older layout of an allocation's resources, so it is worked out for them. */
 function olderResources({ Tasks, Shared }: AllocatedResources): object {
   const none = {
     CPU: 0,
@@ -62,14 +93,14 @@ function olderResources({ Tasks, Shared }: AllocatedResources): object {
       MemoryMB: total(({ Memory }) => Memory.MemoryMB),
       MemoryMaxMB: total(({ Memory }) => Memory.MemoryMaxMB || Memory.MemoryMB),
       DiskMB: Shared.DiskMB,
-      Networks: networks.length > 0 ? networks : null,
+      Networks: networks.length > 0 ? wireNetworks(networks) : null,
     },
-    SharedResources: { ...none, DiskMB: Shared.DiskMB, Networks: Shared.Networks },
+    SharedResources: { ...none, DiskMB: Shared.DiskMB, Networks: wireNetworks(Shared.Networks) },
     TaskResources: mapValues(Tasks, ({ Cpu, Memory, Networks }) => ({
       ...none,
       CPU: Cpu.CpuShares,
       ...Memory,
-      Networks,
+      Networks: wireNetworks(Networks),
     })),
   };
 }

@@ -2,7 +2,7 @@ import { pick } from '../base/collections.ts';
 import type { Allocation, AllocationStub } from './allocation.ts';
 import { liveHealthOf } from './live-health.ts';
 
-const NO_TRANSITION = {
+export const NO_TRANSITION = {
   Migrate: null,
   Reschedule: null,
   ForceReschedule: null,

@@ -56,7 +56,9 @@ export interface CoreUsage {
   readonly User: number;
   readonly System: number;
   readonly Idle: number;
-  readonly Total: number;
+  readonly TotalPercent: number;
+  /** The same in MHz. */
+  readonly TotalTicks: number;
 }
 
 export interface HostUsage {

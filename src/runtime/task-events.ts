@@ -117,7 +117,7 @@ export const signaling = (signal: string, reason: string): Happening => ({
   DisplayMessage: `Task being sent signal ${signal}${reason && `: ${reason}`}`,
   TaskSignal: signal,
   TaskSignalReason: reason,
-  Details: { task_signal: signal, task_signal_reason: reason },
+  Details: { signal, task_signal: signal, task_signal_reason: reason },
 });
 
 export const failedBy = (reason: string): Happening => ({

@@ -51,7 +51,7 @@ function usageBetween(before: UsageSample, after: UsageSample, coreMhz: number):
       ...after.memory,
       Measured: Object.keys(after.memory).map((name) => name.replace('MaxUsage', 'Max Usage')),
     },
-    DeviceStats: [],
+    DeviceStats: null,
   };
 }
 

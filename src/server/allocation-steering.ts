@@ -22,8 +22,9 @@ export const stopAllocation = (
     const allocation = allocationById(tx, id);
     if (mayBeLive(allocation)) {
       request(tx, allocation, {
+        Reschedule: allocation.DesiredTransition?.Reschedule ?? false,
         ...stopRequest(allocation, tx.now, reschedule),
-        ...(noShutdownDelay && { NoShutdownDelay: true }),
+        NoShutdownDelay: Boolean(noShutdownDelay || allocation.DesiredTransition?.NoShutdownDelay),
       });
     }
     return { EvalID: requestEvaluation(tx, allocation, 'alloc-stop').ID, Index: tx.index };

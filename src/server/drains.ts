@@ -1,4 +1,4 @@
-import { toTimestamp } from '../base/time.ts';
+import { fromTimestamp, toTimestamp } from '../base/time.ts';
 import { isBeingFreed } from '../model/csi-claim.ts';
 import { describeProgress } from '../model/csi-claim-steps.ts';
 import { isOverdue } from '../model/csi-obstacle.ts';
@@ -16,6 +16,7 @@ export const startDrain = (
   nodeId: string,
   spec: DrainSpec,
   meta: StringMap | null = null,
+  accessor = '',
 ): Promise<NodeUpdateResult> =>
   server.write('NodeDrain', (tx) => {
     const node = nodeById(tx, nodeId);
@@ -34,7 +35,7 @@ export const startDrain = (
         Status: 'draining',
         StartedAt,
         UpdatedAt: now,
-        AccessorID: '',
+        AccessorID: accessor,
         Meta: meta ?? (node.Drain ? (node.LastDrain?.Meta ?? null) : null),
       },
     };
@@ -45,18 +46,22 @@ export const startDrain = (
 export interface CancelOptions {
   readonly markEligible: boolean;
   readonly meta?: StringMap | null;
+  /** Who asks, as the drain's record names them. */
+  readonly accessor?: string;
 }
 
 export const cancelDrain = (
   server: Server,
   nodeId: string,
-  { markEligible, meta }: CancelOptions,
+  { markEligible, meta, accessor = '' }: CancelOptions,
 ): Promise<NodeUpdateResult> =>
   server.write('NodeDrain', (tx) => {
     const node = nodeById(tx, nodeId);
     const SchedulingEligibility = markEligible ? 'eligible' : node.SchedulingEligibility;
     if (!node.Drain && SchedulingEligibility === node.SchedulingEligibility) return unchanged(node);
-    const ended = node.Drain ? withDrainEnded(tx, node, { Status: 'canceled', ...(meta && { Meta: meta }) }) : node;
+    const ended = node.Drain
+      ? withDrainEnded(tx, node, { Status: 'canceled', AccessorID: accessor, ...(meta && { Meta: meta }) })
+      : node;
     const Message = node.Drain ? 'Node drain disabled' : 'Node marked as eligible for scheduling';
     return putNode(tx, withEvent(tx, { ...ended, SchedulingEligibility }, { Subsystem: 'Drain', Message }));
   });
@@ -73,7 +78,10 @@ export function noteFailingRelease(tx: Transaction, node: Node): void {
 
 export function completeDrain(tx: Transaction, node: Node): void {
   const ended = withDrainEnded(tx, node, { Status: 'complete' });
-  putNode(tx, withEvent(tx, ended, { Subsystem: 'Drain', Message: 'Node drain complete' }));
+  const { Deadline = 0, ForceDeadline } = node.DrainStrategy ?? {};
+  const wasForced = Deadline < 0 || (fromTimestamp(ForceDeadline) ?? Infinity) <= tx.now;
+  const Details = wasForced ? { deadline_reached: 'true' } : null;
+  putNode(tx, withEvent(tx, ended, { Subsystem: 'Drain', Message: 'Node drain complete', Details }));
 }
 
 const withDrainEnded = (tx: Transaction, node: Node, outcome: Partial<DrainRecord>): Node => ({

@@ -117,12 +117,20 @@ const idsFrom = (prefix: string, { ids }: Context, scope: SearchScope): string[]
     .filter((id) => id.startsWith(prefix))
     .sort();
 
+const BY_UUID: readonly ContextName[] = ['allocs', 'evals', 'deployment', 'nodes'];
+
+/** As in Nomad, a search of everything does not mention the kinds whose ids cannot begin so. */
+const couldMatch = (name: ContextName, prefix: string): boolean =>
+  !BY_UUID.includes(name) || /^[\da-f-]*$/.test(prefix);
+
 export function searchByPrefix(
   scope: SearchScope,
   names: readonly ContextName[],
   prefix: string,
 ): SearchResult<string> {
-  const found = names.map((name) => [name, idsFrom(prefix, SEARCH_CONTEXTS[name], scope)] as const);
+  const found = (names.length > 1 ? names.filter((name) => couldMatch(name, prefix)) : names).map(
+    (name) => [name, idsFrom(prefix, SEARCH_CONTEXTS[name], scope)] as const,
+  );
   return {
     Matches: Object.fromEntries(found.map(([name, ids]) => [name, ids[0] ? ids.slice(0, MOST_PREFIX_MATCHES) : null])),
     Truncations: Object.fromEntries(found.map(([name, ids]) => [name, ids.length > MOST_PREFIX_MATCHES])),
@@ -147,9 +155,10 @@ export function searchFuzzily(
   });
   const kept = found.flatMap(({ matches }) => matches.slice(0, MOST_FUZZY_MATCHES));
   return {
-    Matches: Object.fromEntries(
-      [...groupBy(kept, ({ kind }) => kind)].map(([kind, all]) => [kind, all.map(({ kind: _, ...match }) => match)]),
-    ),
+    Matches: Object.fromEntries([
+      ...names.filter((name) => !SEARCH_CONTEXTS[name].names).map((name) => [name, []]),
+      ...[...groupBy(kept, ({ kind }) => kind)].map(([kind, all]) => [kind, all.map(({ kind: _, ...match }) => match)]),
+    ]),
     Truncations: Object.fromEntries(found.map(({ name, matches }) => [name, matches.length > MOST_FUZZY_MATCHES])),
   };
 }

@@ -47,7 +47,7 @@ describe('figures', () => {
   test("the host's are within bounds, for every core", async () => {
     const { CPU, CPUTicksConsumed, Memory } = await cluster.api.get('/v1/client/stats');
     expect(CPU).toHaveLength(os.cpus().length);
-    for (const share of CPU.flatMap(({ CPU: _, ...shares }) => Object.values(shares)))
+    for (const share of CPU.flatMap(({ CPU: _, TotalTicks: __, ...shares }) => Object.values(shares)))
       expect(share).toSatisfy((value) => typeof value === 'number' && value >= 0 && value <= 100);
     expect([CPUTicksConsumed >= 0, Memory.Total]).toEqual([true, os.totalmem()]);
     const status = await cluster.ok('node', 'status', '-stats', '-self');

@@ -39,7 +39,7 @@ async function serve(gate = {}, wrap = (route) => route) {
     const response = await open(signature, body, secret);
     const { status, headers, ok } = response;
     const text = await response.text();
-    return { status, headers, text, json: ok && JSON.parse(text) };
+    return { status, headers, text, json: ok && JSON.parse(text || 'null') };
   };
   const ok = async (signature: string, body?, secret?) => {
     const { status, text, json } = await call(signature, body, secret);

@@ -31,7 +31,13 @@ async function serve() {
     const response = await open(path, options);
     const text = Buffer.concat(await response.toArray()).toString();
     const { statusCode: status, headers } = response;
-    return { status, headers, text, index: Number(headers['x-nomad-index']), json: status === 200 && JSON.parse(text) };
+    return {
+      status,
+      headers,
+      text,
+      index: Number(headers['x-nomad-index']),
+      json: status === 200 && JSON.parse(text || 'null'),
+    };
   };
   /** Sends a request, and returns once the server has it. */
   const begin = async (path) => {

@@ -42,8 +42,10 @@ test('a list or a search shows only what the token may see', async () => {
     false,
   );
 
-  const fuzzily = async (who, Text) =>
-    (await who.json('PUT search/fuzzy?namespace=*', { Context: 'all', Text })).Matches;
+  const fuzzily = async (who, Text) => {
+    const { Matches } = await who.json('PUT search/fuzzy?namespace=*', { Context: 'all', Text });
+    return Object.fromEntries(Object.entries(Matches).filter(([, found]) => found.length > 0));
+  };
   expect(Object.keys(await fuzzily(owner, 'IDD'))).toEqual([
     'jobs',
     'services',

@@ -136,7 +136,7 @@ test("the first question about the host's usage gets real figures", async () => 
   const node = await testNode();
   const { CPU, Memory, AllocDirStats } = await node.runner.hostUsage();
   expect(CPU).toHaveLength(os.cpus().length);
-  expect(CPU[0].Total + CPU[0].Idle).toBeCloseTo(100);
+  expect(CPU[0].TotalPercent + CPU[0].Idle).toBeCloseTo(100);
   expect(Memory.Used + Memory.Available).toBe(os.totalmem());
   expect(AllocDirStats.Size).toBeGreaterThan(AllocDirStats.Used);
 });

@@ -26,7 +26,7 @@ import { durationOrText, type JsonFields } from '../json-fields.ts';
 import { all, anyCaller, anyone, anyToken, management, type Need, need } from '../needs.ts';
 import { byAge, hasPrefix, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type Reply, type Route, route } from '../route.ts';
+import { done, type Reply, type Route, route } from '../route.ts';
 
 type State = Server['state'];
 
@@ -151,7 +151,7 @@ async function readOwnToken(request: ApiRequest, server: Server): Promise<Reply>
 function deleting(remove: (server: Server, id: string) => Promise<void>): Route['handle'] {
   return async ({ id }, server) => {
     await remove(server, id);
-    return { json: null, index: server.index };
+    return done(server.index);
   };
 }
 
@@ -178,7 +178,7 @@ async function writePolicy(request: ApiRequest, server: Server): Promise<Reply> 
         }
       : null,
   });
-  return { json: null, index };
+  return done(index);
 }
 
 async function writeRole(request: ApiRequest, server: Server): Promise<Reply> {

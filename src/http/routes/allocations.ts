@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
 import { bool, text } from '../../jobspec/kinds.ts';
-import { type Allocation, type AllocationStub, groupOf } from '../../model/allocation.ts';
+import { type Allocation, groupOf } from '../../model/allocation.ts';
 import type { LogChunk, LogFrame, LogRequest } from '../../model/logs.ts';
 import { stopAllocation } from '../../server/allocation-steering.ts';
 import { withJob } from '../../server/allocations.ts';
@@ -16,7 +16,7 @@ import { allocationStub, wholeAllocation } from '../views.ts';
 type State = Server['state'];
 type Stored = ReturnType<State['allocations']['find']>;
 
-export const allocationStubs = (allocations: Stored, request: ApiRequest, state: State): AllocationStub[] =>
+export const allocationStubs = (allocations: Stored, request: ApiRequest, state: State): object[] =>
   visible(request, readsJobs, allocations).map((stored) => allocationStub(withJob(state, stored), request));
 
 export const allocationRoutes: readonly Route[] = [

@@ -1,3 +1,4 @@
+import { pick } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { text, textList } from '../../jobspec/kinds.ts';
 import { type Evaluation, relatedTo } from '../../model/evaluation.ts';
@@ -9,6 +10,15 @@ import { byAge, filterOf, keyPrefix, type Listing, readList, readRecord, readVie
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, withQueryMeta, written } from '../route.ts';
 import { allocationStubs } from './allocations.ts';
+
+const OPTIONAL_TEXTS = [
+  'StatusDescription',
+  'NodeID',
+  'DeploymentID',
+  'PreviousEval',
+  'NextEval',
+  'BlockedEval',
+] as const;
 
 const LISTING: Listing<Evaluation> = {
   rows: (request, state) =>
@@ -23,12 +33,7 @@ const LISTING: Listing<Evaluation> = {
     ).filter(({ JobID }) => JobID === (request.text('job') ?? JobID)),
   position: byAge,
   defaults: {
-    StatusDescription: '',
-    NodeID: '',
-    DeploymentID: '',
-    PreviousEval: '',
-    NextEval: '',
-    BlockedEval: '',
+    ...Object.fromEntries(OPTIONAL_TEXTS.map((key) => [key, ''])),
     FailedTGAllocs: null,
     QueuedAllocations: null,
   },
@@ -44,7 +49,7 @@ export const evaluationRoutes: readonly Route[] = [
     readRecord('evaluations', (request, state) => {
       const evaluation = evaluationById(state, request.id);
       if (!request.flag('related')) return evaluation;
-      return { ...evaluation, RelatedEvals: relatedTo(evaluation, (id) => state.evaluations.get(id)) };
+      return { ...evaluation, RelatedEvals: relatedTo(evaluation, (id) => state.evaluations.get(id)).map(relatedStub) };
     }),
   ),
   route(
@@ -55,6 +60,13 @@ export const evaluationRoutes: readonly Route[] = [
     ),
   ),
 ];
+
+const relatedStub = (evaluation: Evaluation): object => ({
+  ...pick(evaluation, 'ID', 'Namespace', 'JobID', 'Type', 'Priority', 'TriggeredBy', 'Status'),
+  ...pick(evaluation, 'CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'),
+  ...Object.fromEntries(OPTIONAL_TEXTS.map((key) => [key, evaluation[key] ?? ''])),
+  WaitUntil: evaluation.WaitUntil ?? null,
+});
 
 async function count(request: ApiRequest, server: Server): Promise<Reply> {
   const matches = await filterOf(request.text('filter'), LISTING);

@@ -17,6 +17,8 @@ import {
 } from '../needs.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Route, route } from '../route.ts';
+import { wholeNode, withoutJob } from '../views.ts';
+import { wireJob } from '../wire-jobs.ts';
 
 interface Readers {
   /** To ask for the topic by name. */
@@ -101,8 +103,19 @@ async function* lines(
       await server.until(Object.values(server.state), () => events.firstAfter(sent) !== undefined, signal);
       continue;
     }
-    const Events = next.Events.filter(wants);
+    const Events = next.Events.filter(wants).map(shown);
     if (Events.length > 0) yield `${JSON.stringify({ Index: next.Index, Events })}\n`;
     sent = next.Index;
   }
+}
+
+/** A record looks as it does on its own route. This is left until now, since most events have no reader. */
+function shown(event: ClusterEvent): object {
+  const { Job, Allocation, Node } = event.Payload;
+  const record = {
+    Job: Job && wireJob(Job),
+    Allocation: Allocation && withoutJob(Allocation),
+    Node: Node && wholeNode(Node),
+  };
+  return { ...event, Payload: { ...event.Payload, ...record } };
 }

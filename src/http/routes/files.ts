@@ -7,6 +7,11 @@ import { onAllocation } from '../needs.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route } from '../route.ts';
 
+const INERT = {
+  'Content-Security-Policy': "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+  'X-XSS-Protection': '1; mode=block',
+};
+
 export const fileRoutes: readonly Route[] = [
   route('GET /v1/client/fs/ls/:id', onAllocation('read-fs'), async (request, server) => ({
     json: await filesOf(request, server).list(request.text('path') ?? '/'),
@@ -44,7 +49,11 @@ function filesOf({ id }: ApiRequest, server: Server): AllocationFiles {
 /** Always as plain text, so that no browser runs what a task wrote. */
 function plain(request: ApiRequest, server: Server, part: Pick<FileRequest, 'offsetBytes' | 'limitBytes'>): Reply {
   const wanted: FileRequest = { path: request.required('path'), origin: 'start', follow: false, ...part };
-  return { contentType: 'text/plain', stream: bare(filesOf(request, server).read(wanted, request.signal)) };
+  return {
+    contentType: 'text/plain; charset=utf-8',
+    headers: INERT,
+    stream: bare(filesOf(request, server).read(wanted, request.signal)),
+  };
 }
 
 async function* bare(chunks: AsyncIterable<FileChunk>): AsyncGenerator<Uint8Array> {

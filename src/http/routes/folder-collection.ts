@@ -1,6 +1,6 @@
 import { nodeById } from '../../server/lookups.ts';
 import { onAllocation, onNodes } from '../needs.ts';
-import { type Route, route } from '../route.ts';
+import { done, type Route, route } from '../route.ts';
 
 /** What these routes need of the agent. Each resolves once the folders are gone. */
 export interface FolderCollection {
@@ -14,10 +14,10 @@ export const folderCollectionRoutes = (folders: FolderCollection): Route[] =>
     route(`${method} /v1/client/gc`, onNodes('write'), async (request, { state }) => {
       const nodeId = request.text('node_id');
       await folders.collectAll(nodeId && nodeById(state, nodeId).ID);
-      return { json: null };
+      return done();
     }),
     route(`${method} /v1/client/allocation/:id/gc`, onAllocation('gc-allocation'), async ({ id }) => {
       await folders.collectOne(id);
-      return { json: null };
+      return done();
     }),
   ]);

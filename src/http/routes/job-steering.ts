@@ -9,7 +9,7 @@ import type { JsonFields } from '../json-fields.ts';
 import { all, inNamespace, type Need, withBody } from '../needs.ts';
 import { readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type Route, route, written } from '../route.ts';
+import { jobWritten, type Route, route, written } from '../route.ts';
 
 /** A version that is marked stable is one that a failed deployment can put back into service. */
 const toRestore = (first: Need): Need =>
@@ -24,12 +24,15 @@ export const jobSteeringRoutes: readonly Route[] = [
   route(
     'PUT /v1/job/:id/scale',
     all(inNamespace('scale-job', 'submit-job'), toAddWork, toLaunch),
-    async (request, server) => written(await scaleJob(server, request.job, scalingRequest(await bodyOf(request)))),
+    async (request, server) => {
+      const result = await scaleJob(server, request.job, scalingRequest(await bodyOf(request)));
+      return jobWritten({ Warnings: '', ...result, KnownLeader: true });
+    },
   ),
   route('PUT /v1/job/:id/revert', toRestore(all(inNamespace('revert-job'), toAddWork)), async (request, server) => {
     const body = await bodyOf(request);
     const reversion = { version: versionIn(body), priorVersion: optionalCount(body, 'EnforcePriorVersion') };
-    return written(await revertJob(server, request.job, reversion));
+    return jobWritten({ Warnings: '', ...(await revertJob(server, request.job, reversion)) });
   }),
   route('PUT /v1/job/:id/stable', toRestore(inNamespace('stable-job')), async (request, server) => {
     const body = await bodyOf(request);
@@ -38,18 +41,18 @@ export const jobSteeringRoutes: readonly Route[] = [
   route('PUT /v1/job/:id/versions/:name/tag', inNamespace('tag-job-version'), async (request, server) => {
     const body = await request.body();
     const [Name, Description] = [request.name, body.read('Description', text)];
-    return written(
+    return jobWritten(
       await tagVersion(server, request.job, { Name, Description, version: optionalCount(body, 'Version') }),
     );
   }),
   route('DELETE /v1/job/:id/versions/:name/tag', inNamespace('tag-job-version'), async ({ job, name }, server) =>
-    written(await untagVersion(server, job, name)),
+    jobWritten(await untagVersion(server, job, name)),
   ),
   route('PUT /v1/job/:id/evaluate', inNamespace('evaluate-job'), async (request, server) => {
     const forceReschedule = matchingPath(await request.optionalBody(), request)
       .object('EvalOptions')
       ?.read('ForceReschedule', bool);
-    return written(await evaluateJob(server, request.job, { forceReschedule }));
+    return jobWritten({ Warnings: '', ...(await evaluateJob(server, request.job, { forceReschedule })) });
   }),
 ];
 

@@ -1,9 +1,8 @@
+import { pick } from '../../base/collections.ts';
 import { diffJobs } from '../../jobspec/diff.ts';
 import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
 import type { Deployment } from '../../model/deployment.ts';
-import type { JobSubmission } from '../../model/job-requests.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { deploymentsOf } from '../../server/deployments.ts';
 import { submissionOf, versionsOf } from '../../server/job-versions.ts';
@@ -13,10 +12,20 @@ import type { Server } from '../../server/server.ts';
 import { submitterOf } from '../../server/template-access.ts';
 import { onSubmittedJob, submittedJob, toAddWork, toReachHost, toRun } from '../job-needs.ts';
 import { all, depending, holding, inNamespace, toList, visible } from '../needs.ts';
-import { byNamespaceAndId, hasPrefix, keyPrefix, readList, readRecord, readView } from '../reads.ts';
+import {
+  byNamespaceAndId,
+  hasPrefix,
+  indexOf,
+  keyPrefix,
+  readList,
+  readRecord,
+  readView,
+  whenNewer,
+} from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type Reply, type Route, route, written } from '../route.ts';
+import { jobWritten, type Reply, type Route, route, withQueryMeta, written } from '../route.ts';
 import { jobStub } from '../views.ts';
+import { wireJob } from '../wire-jobs.ts';
 import { allocationStubs } from './allocations.ts';
 
 type State = Server['state'];
@@ -26,6 +35,8 @@ const toRegister = onSubmittedJob('register-job', (job) => all(toAddWork, toRun(
 const toStop = depending((request) =>
   request.flag('purge') ? inNamespace('purge-job') : inNamespace('deregister-job', 'purge-job'),
 );
+
+const HISTORY = ['versions', 'jobs'] as const;
 
 export const jobRoutes: readonly Route[] = [
   route(
@@ -40,14 +51,17 @@ export const jobRoutes: readonly Route[] = [
   route(
     'GET /v1/job/:id',
     inNamespace('read-job'),
-    readRecord('jobs', ({ job }, state) => jobByKey(state, job)),
+    readRecord('jobs', ({ job }, state) => jobByKey(state, job), wireJob),
   ),
   route(
     'GET /v1/job/:id/summary',
     inNamespace('read-job'),
     readRecord('summaries', ({ job }, state) => summaryOf(state, job)),
   ),
-  route('GET /v1/job/:id/versions', inNamespace('read-job'), readView(['versions'], history)),
+  route('GET /v1/job/:id/versions', inNamespace('read-job'), async (request, server) => {
+    const index = await whenNewer(request, server, HISTORY, () => indexOf(server.state, HISTORY));
+    return withQueryMeta(history(request, server.state), index);
+  }),
   route('GET /v1/job/:id/submission', inNamespace('read-job'), readView(['submissions'], submission)),
   route('GET /v1/job/:id/allocations', inNamespace('read-job'), readView(['allocations'], jobAllocations)),
   route(
@@ -80,7 +94,7 @@ export const jobRoutes: readonly Route[] = [
       noShutdownDelay: request.flag('no_shutdown_delay'),
       evaluationPriority: request.count('eval_priority') || undefined,
     };
-    return written(await stopJob(server, request.job, options));
+    return jobWritten({ ...(await stopJob(server, request.job, options)), VolumeEvalID: '', VolumeEvalIndex: 0 });
   }),
 ];
 
@@ -94,7 +108,7 @@ function listedJobs(request: ApiRequest, state: State): Job[] {
 const bornAfter = (request: ApiRequest, state: State): number =>
   request.flag('all') ? 0 : (state.jobs.get(jobKey(request.job))?.CreateIndex ?? 0);
 
-function jobAllocations(request: ApiRequest, state: State): AllocationStub[] {
+function jobAllocations(request: ApiRequest, state: State): object[] {
   const index = bornAfter(request, state);
   const allocations = state.allocations.find({ job: jobKey(request.job) });
   return allocationStubs(
@@ -110,11 +124,13 @@ function jobDeployments(request: ApiRequest, state: State): Deployment[] {
 }
 
 function history(request: ApiRequest, state: State): object {
-  const Versions = versionsOf(state, found('job versions', state.jobs.get(jobKey(request.job))));
+  const job = found('job versions', state.jobs.get(jobKey(request.job)));
+  // Only the job itself has its present status.
+  const Versions = versionsOf(state, job).map((version) => (version.Version === job.Version ? job : version));
   const reference = request.flag('diffs') ? referenceVersion(request, Versions) : undefined;
   const compared = request.flag('diffs') ? Versions.slice(0, reference ? undefined : -1) : [];
   const Diffs = compared.map((version, age) => diffJobs(reference ?? Versions[age + 1], version));
-  return { Versions, Diffs: Diffs.length > 0 ? Diffs : null };
+  return { Versions: Versions.map(wireJob), Diffs: Diffs.length > 0 ? Diffs : null };
 }
 
 /** The one version to compare all with, if the request names one. */
@@ -125,16 +141,24 @@ function referenceVersion(request: ApiRequest, versions: readonly Job[]): Job | 
   return found(tag ? `tag "${tag}"` : `version ${number}`, version);
 }
 
-function submission(request: ApiRequest, state: State): JobSubmission {
+function submission(request: ApiRequest, state: State): object {
   const job = found('job source', state.jobs.get(jobKey(request.job)));
-  const version = versionsOf(state, job).find(({ Version }) => Version === (request.count('version') ?? job.Version));
-  return found('job source', version && submissionOf(state, version));
+  const wanted = request.count('version') ?? job.Version;
+  const version = found(
+    'job source',
+    versionsOf(state, job).find(({ Version }) => Version === wanted),
+  );
+  return {
+    ...found('job source', submissionOf(state, version)),
+    ...keyOfJob(version),
+    ...pick(version, 'Version', 'JobModifyIndex'),
+  };
 }
 
 async function register(request: ApiRequest, server: Server): Promise<Reply> {
   const body = await request.body();
   const source = body.object('Submission');
-  return written(
+  return jobWritten(
     await registerJob(server, {
       job: submittedJob(request, body),
       submitter: submitterOf(request.caller),

@@ -9,7 +9,7 @@ import type { JsonFields } from '../json-fields.ts';
 import { anyCaller, depending, management, right } from '../needs.ts';
 import { hasPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type Reply, type Route, route } from '../route.ts';
+import { done, type Reply, type Route, route } from '../route.ts';
 
 const toSee = depending(({ id }) => right(`a capability in namespace "${id}"`, (rights) => rights.seesNamespace(id)));
 
@@ -30,10 +30,7 @@ export const namespaceRoutes: readonly Route[] = [
   ),
   route('PUT /v1/namespace', management, apply),
   route('PUT /v1/namespace/:id', management, apply),
-  route('DELETE /v1/namespace/:id', management, async ({ id }, server) => ({
-    json: null,
-    index: await deleteNamespace(server, id),
-  })),
+  route('DELETE /v1/namespace/:id', management, async ({ id }, server) => done(await deleteNamespace(server, id))),
 ];
 
 async function apply(request: ApiRequest, server: Server): Promise<Reply> {
@@ -52,7 +49,7 @@ async function apply(request: ApiRequest, server: Server): Promise<Reply> {
     VaultConfiguration: body.read('VaultConfiguration', freeform),
     ConsulConfiguration: body.read('ConsulConfiguration', freeform),
   });
-  return { json: null, index };
+  return done(index);
 }
 
 const capabilitiesIn = (fields: JsonFields): NamespaceCapabilities => ({

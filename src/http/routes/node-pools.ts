@@ -9,7 +9,7 @@ import { durationOrText } from '../json-fields.ts';
 import { all, anyCaller, anyToken, holding, onNodes, onPool, onPoolNamed, visible, withBody } from '../needs.ts';
 import { byNamespaceAndId, hasPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type Reply, type Route, route } from '../route.ts';
+import { done, type Reply, type Route, route } from '../route.ts';
 import { jobStub, nodeStub } from '../views.ts';
 
 const toApply = withBody(anyToken, (body) => onPoolNamed(body.read('Name', text), 'write'));
@@ -54,10 +54,7 @@ export const nodePoolRoutes: readonly Route[] = [
   ),
   route('PUT /v1/node/pools', toApply, apply),
   route('PUT /v1/node/pool/:id', toApply, apply),
-  route('DELETE /v1/node/pool/:id', onPool('delete'), async ({ id }, server) => ({
-    json: null,
-    index: await deleteNodePool(server, id),
-  })),
+  route('DELETE /v1/node/pool/:id', onPool('delete'), async ({ id }, server) => done(await deleteNodePool(server, id))),
 ];
 
 async function apply(request: ApiRequest, server: Server): Promise<Reply> {
@@ -72,5 +69,5 @@ async function apply(request: ApiRequest, server: Server): Promise<Reply> {
     NodeIdentityTTL: body.read('NodeIdentityTTL', durationOrText),
     SchedulerConfiguration: body.read('SchedulerConfiguration', freeform),
   });
-  return { json: null, index };
+  return done(index);
 }

@@ -11,7 +11,7 @@ import { onNodes, readsJobs, visible } from '../needs.ts';
 import { keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, written } from '../route.ts';
-import { nodeStub, wholeAllocation } from '../views.ts';
+import { nodeStub, wholeAllocation, wholeNode } from '../views.ts';
 
 export const nodeRoutes: readonly Route[] = [
   route(
@@ -26,7 +26,7 @@ export const nodeRoutes: readonly Route[] = [
   route(
     'GET /v1/node/:id',
     onNodes('read'),
-    readRecord('nodes', ({ id }, state) => nodeById(state, id)),
+    readRecord('nodes', ({ id }, state) => nodeById(state, id), wholeNode),
   ),
   route(
     'GET /v1/node/:id/allocations',
@@ -67,10 +67,13 @@ async function applyMeta(request: ApiRequest, server: Server): Promise<Reply> {
 async function drain(request: ApiRequest, server: Server): Promise<Reply> {
   const body = await request.body();
   const [spec, meta] = [body.object('DrainSpec'), body.read('Meta', textMap)];
-  if (!spec)
-    return written(await cancelDrain(server, request.id, { markEligible: body.read('MarkEligible', bool), meta }));
+  const accessor = request.caller.kind === 'token' ? `token:${request.caller.token.AccessorID}` : '';
+  if (!spec) {
+    const markEligible = body.read('MarkEligible', bool);
+    return written(await cancelDrain(server, request.id, { markEligible, meta, accessor }));
+  }
   const [Deadline, IgnoreSystemJobs] = [spec.read('Deadline', duration), spec.read('IgnoreSystemJobs', bool)];
-  return written(await startDrain(server, request.id, { Deadline, IgnoreSystemJobs }, meta));
+  return written(await startDrain(server, request.id, { Deadline, IgnoreSystemJobs }, meta, accessor));
 }
 
 async function eligibility(request: ApiRequest, server: Server): Promise<Reply> {

@@ -14,7 +14,13 @@ export const operatorRoutes: readonly Route[] = [
     readRecord(
       'settings',
       (_request, state) => schedulerConfigOf(state),
-      (config) => ({ SchedulerConfig: config, Index: config.ModifyIndex, KnownLeader: true, LastContact: 0 }),
+      (config) => ({
+        SchedulerConfig: config,
+        Index: config.ModifyIndex,
+        KnownLeader: true,
+        LastContact: 0,
+        NextToken: '',
+      }),
     ),
   ),
   route(`PUT ${SCHEDULER_CONFIG_ROUTE}`, asOperator('write'), async (request, server) =>

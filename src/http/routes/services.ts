@@ -17,7 +17,7 @@ import {
 } from '../needs.ts';
 import { byNamespaceAndId, readList, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type JsonReply, type Route, route } from '../route.ts';
+import { done, type JsonReply, type Route, route } from '../route.ts';
 
 const toReadServices = depending(({ namespaceFilter }) =>
   namespaceFilter === undefined ? anyCaller : toListWhere('"read-job"', readsServices),
@@ -58,10 +58,8 @@ export const serviceRoutes: readonly Route[] = [
   route(
     'DELETE /v1/service/:id/*',
     inNamespace('delete-service-registration'),
-    async ({ namespace, id, rest }, server) => ({
-      json: null,
-      index: await deleteService(server, { Namespace: namespace, ServiceName: id, ID: rest }),
-    }),
+    async ({ namespace, id, rest }, server) =>
+      done(await deleteService(server, { Namespace: namespace, ServiceName: id, ID: rest })),
   ),
   route(
     'GET /v1/job/:id/services',

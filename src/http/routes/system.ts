@@ -2,12 +2,12 @@ import { NO_RETENTION } from '../../model/collection.ts';
 import { collectGarbage } from '../../server/collection.ts';
 import { reconcileSummaries } from '../../server/job-summaries.ts';
 import { management } from '../needs.ts';
-import { type Route, route } from '../route.ts';
+import { done, type Route, route } from '../route.ts';
 
 export const systemRoutes: readonly Route[] = [
   route('PUT /v1/system/gc', management, async (_, server) => ({ json: await collectGarbage(server, NO_RETENTION) })),
   route('PUT /v1/system/reconcile/summaries', management, async (_, server) => {
     await reconcileSummaries(server);
-    return { json: null };
+    return done();
   }),
 ];

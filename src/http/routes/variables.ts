@@ -20,7 +20,7 @@ import { durationOrText, type JsonFields } from '../json-fields.ts';
 import { anyCaller, anyToken, depending, type Need, right, withBody } from '../needs.ts';
 import { readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type Reply, type Route, route } from '../route.ts';
+import { done, type Reply, type Route, route } from '../route.ts';
 
 const LOCK_OPERATIONS = ['lock-acquire', 'lock-release', 'lock-renew'] as const;
 
@@ -55,7 +55,7 @@ export const variableRoutes: readonly Route[] = [
   route('DELETE /v1/var/*', onPath('destroy'), async (request, server) => {
     const key = keyIn(request);
     const outcome = await deleteVariable(server, key, request.count('cas'));
-    return outcome.isConflict ? conflict(request, key, outcome) : { json: null, status: 204, index: outcome.index };
+    return outcome.isConflict ? conflict(request, key, outcome) : { ...done(outcome.index), status: 204 };
   }),
 ];
 

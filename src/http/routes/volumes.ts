@@ -28,7 +28,7 @@ import {
 } from '../needs.ts';
 import { byNamespaceAndId, hasPrefix, readList, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
-import { type JsonReply, type Route, route, written } from '../route.ts';
+import { done, type JsonReply, type Route, route, written } from '../route.ts';
 import { allocationStub } from '../views.ts';
 import { csiVolumeRoutes, listCsiVolumes, toListCsiVolumes } from './csi-volumes.ts';
 
@@ -85,7 +85,7 @@ export const volumeRoutes = (folders: VolumeFolders): Route[] => [
     }),
   ),
   route('DELETE /v1/volumes/claim/:id', onVolumeClaim('host-volume-delete'), async ({ id }, server) =>
-    written({ Index: await deleteVolumeClaim(server, id) }),
+    done(await deleteVolumeClaim(server, id)),
   ),
 ];
 

@@ -19,12 +19,12 @@ interface Host {
 export async function measureHostUsage({ clock, platform, facts, allocationsFolder }: Host): Promise<HostUsage> {
   const before = readCoreTimes();
   await sleep(clock, SAMPLING_TIME);
-  const cores = coreUsageBetween(before, readCoreTimes());
+  const cores = coreUsageBetween(before, readCoreTimes(), facts.coreMhz);
   const disk = diskUsage(platform, realpathSync(allocationsFolder));
   const [total, available] = [os.totalmem(), os.freemem()];
   return {
     CPU: cores,
-    CPUTicksConsumed: sumBy(cores, (core) => (core.Total / 100) * facts.coreMhz),
+    CPUTicksConsumed: sumBy(cores, ({ TotalTicks }) => TotalTicks),
     Memory: { Total: total, Used: total - available, Free: available, Available: available },
     DiskStats: [disk],
     AllocDirStats: disk,

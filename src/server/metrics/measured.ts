@@ -15,11 +15,11 @@ export const hostGauges = ({ CPU, Memory, DiskStats, Uptime }: HostUsage, labels
     free: Memory.Free,
     available: Memory.Available,
   }),
-  ...(CPU ?? []).flatMap(({ CPU: cpu, Total, User, System, Idle }) =>
+  ...(CPU ?? []).flatMap(({ CPU: cpu, TotalPercent, User, System, Idle }) =>
     gauges(
       'client.host.cpu',
       { ...labels, cpu },
-      { total: Total, total_percent: Total, user: User, system: System, idle: Idle },
+      { total: TotalPercent, total_percent: TotalPercent, user: User, system: System, idle: Idle },
     ),
   ),
   ...(DiskStats ?? []).flatMap((disk) =>

@@ -10,10 +10,14 @@ test.each([
   ['iowait that goes backwards on a busy core', { user: 115, system: 105, iowait: 60 }, [75, 25, 0, 100]],
   ['iowait that is recounted as idle', { user: 105, idle: 155, iowait: 60 }, [25, 0, 75, 25]],
   ['a core that mostly waits for a disk', { system: 102, iowait: 118 }, [0, 10, 90, 10]],
-])('%s', (_, after, [User, System, Idle, Total]) => {
-  expect(coreUsageBetween(sample({}), sample(after))).toEqual([{ CPU: 'cpu0', User, System, Idle, Total }]);
+])('%s', (_, after, [User, System, Idle, TotalPercent]) => {
+  expect(coreUsageBetween(sample({}), sample(after), 2000)).toEqual([
+    { CPU: 'cpu0', User, System, Idle, TotalPercent, TotalTicks: expect.closeTo(20 * TotalPercent) },
+  ]);
 });
 
 test('a core that has just come online has no history', () => {
-  expect(coreUsageBetween(sample({}), sample({ user: 900 }, 'cpu7'))).toMatchObject([{ CPU: 'cpu7', Total: 0 }]);
+  expect(coreUsageBetween(sample({}), sample({ user: 900 }, 'cpu7'), 2000)).toMatchObject([
+    { CPU: 'cpu7', TotalPercent: 0 },
+  ]);
 });
