@@ -25,10 +25,9 @@ const INTEROP = ['test/interop/**/*.test.{ts,tsx}'];
 const SCENARIOS = ['test/interop/scenarios/*.test.ts'];
 
 /** The end-to-end files that are not about the local cluster, and so are also run against Nomad's agent. */
-const ON_NOMADS_AGENT = [];
-
-/** Those that do not depend on our CLI's wording, and so are also run with Nomad's. */
-const WITH_NOMADS_CLI = [];
+const ON_NOMADS_AGENT = [
+  'test/end-to-end/{inspect,job-plan-and-history,job-status-and-stop,limited-token,steering,variables}.test.ts',
+];
 
 const interop = (name, test) => ({
   extends: true,
@@ -60,7 +59,7 @@ export default defineConfig({
         include: [...SCENARIOS, ...ON_NOMADS_AGENT],
         provide: { pairing: { agent: 'nomad' } },
       }),
-      interop('interop:cli', { include: [...SCENARIOS, ...WITH_NOMADS_CLI], provide: { pairing: { cli: 'nomad' } } }),
+      interop('interop:cli', { include: SCENARIOS, provide: { pairing: { cli: 'nomad' } } }),
     ],
   },
 });

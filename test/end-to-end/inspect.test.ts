@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { cleanEnvironment, EXECUTABLE } from '../support/cli.ts';
 import { shellTask, useCluster } from '../support/cluster.ts';
+import { ourAgentTest } from '../support/pairing.ts';
 import { inTerminal } from '../support/terminal.ts';
 
 const cluster = useCluster({ nodes: 2 });
@@ -68,7 +69,7 @@ beforeAll(async () => {
 });
 
 describe('alloc status', () => {
-  test('shows addresses, live use and events, for a prefix of odd length', async () => {
+  ourAgentTest('shows addresses, live use and events, for a prefix of odd length', async () => {
     const status = await cluster.ok('alloc', 'status', '-stats', '-verbose', web[1].ID.slice(0, 7));
     expect(status).toMatch(/^Name += web\.app\[1]$/m);
     expect(status).toMatch(/^\*http +yes +[\d.]+:\d+$/m);
@@ -139,7 +140,7 @@ describe('node status', () => {
     expect(await cluster.ok('node', 'status', '-quiet', '-filter', 'Name == "node2"')).toBe(`${ID}\n`);
   });
 
-  test('shows one node, and why a driver is missing', async () => {
+  ourAgentTest('shows one node, and why a driver is missing', async () => {
     const status = await cluster.ok('node', 'status', web[0].NodeName);
     expect(status).toMatch(/^docker +undetected +.*no-engine/m);
     expect(status).toMatch(/Allocated Resources[\s\S]*Allocation Resource Utilization[\s\S]*Host Resource Utilization/);

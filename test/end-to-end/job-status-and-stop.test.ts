@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { beforeEach, expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
+import { ourAgentTest } from '../support/pairing.ts';
 import { inTerminal } from '../support/terminal.ts';
 
 const cluster = useCluster();
@@ -59,7 +60,7 @@ test('stop changes nothing if one of its names is unknown, or a mere prefix', as
   expect([await isStopped('shown'), await isStopped('spared')]).toEqual([false, false]);
 });
 
-test('stop asks about a prefix on a terminal', async () => {
+ourAgentTest('stop asks about a prefix on a terminal', async () => {
   await start('asked');
   for (const [answer, code] of [
     ['n', 1],

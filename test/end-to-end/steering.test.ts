@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
+import { ourAgentTest } from '../support/pairing.ts';
 
 const cluster = useCluster();
 
@@ -65,14 +66,17 @@ test('an evaluation says why it could not place a job', async () => {
   );
 });
 
-test('health and stability can be set over HTTP, where a missing version is not taken for the first', async () => {
-  const { api } = cluster;
-  await cluster.submit(jobText('judged', { group: quickly('health_check = "manual"') }));
-  const [allocation] = await cluster.running('judged');
-  const { ID } = await api.get('/v1/job/judged/deployment');
-  await api.put(`/v1/deployment/allocation-health/${ID}`, { HealthyAllocationIDs: [allocation.ID] });
-  await expect.poll(() => api.get('/v1/job/judged')).toMatchObject({ Stable: true });
-  await expect(api.put('/v1/job/judged/revert', {})).rejects.toThrow('JobVersion must be specified');
-  await api.put('/v1/job/judged/stable', { JobVersion: 0, Stable: false });
-  expect((await api.get('/v1/job/judged')).Stable).toBe(false);
-});
+ourAgentTest(
+  'health and stability can be set over HTTP, where a missing version is not taken for the first',
+  async () => {
+    const { api } = cluster;
+    await cluster.submit(jobText('judged', { group: quickly('health_check = "manual"') }));
+    const [allocation] = await cluster.running('judged');
+    const { ID } = await api.get('/v1/job/judged/deployment');
+    await api.put(`/v1/deployment/allocation-health/${ID}`, { HealthyAllocationIDs: [allocation.ID] });
+    await expect.poll(() => api.get('/v1/job/judged')).toMatchObject({ Stable: true });
+    await expect(api.put('/v1/job/judged/revert', {})).rejects.toThrow('JobVersion must be specified');
+    await api.put('/v1/job/judged/stable', { JobVersion: 0, Stable: false });
+    expect((await api.get('/v1/job/judged')).Stable).toBe(false);
+  },
+);

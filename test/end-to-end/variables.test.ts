@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { runCli } from '../support/cli.ts';
 import { useCluster } from '../support/cluster.ts';
+import { ourAgentTest } from '../support/pairing.ts';
 
 const cluster = useCluster();
 const piped = (input: string, ...args: string[]) => runCli(args, { ...cluster.options, input });
 const put = (path: string, Items: object, query?) => cluster.api.put(`/v1/var/${path}`, { Items }, query);
 const itemsOf = async (path: string, query?) => (await cluster.api.get(`/v1/var/${path}`, query)).Items;
 
-test('values come from words, files and standard input, and return exactly', async () => {
+ourAgentTest('values come from words, files and standard input, and return exactly', async () => {
   const pem = '\uFEFFline one\r\nline two\n';
   const words = ['url=a=b', `pem=@${cluster.file(pem, 'web.pem')}`, 'piped=-', 'handle=\\@me'];
   const { stdout } = await piped('hush-hush\n', 'var', 'put', '/in/all/', ...words);
@@ -45,7 +46,7 @@ test.each(['hcl', 'json'])('the %s starter file can be stored as it is', async (
   expect(await itemsOf('nomad/jobs/example', { namespace: format })).toHaveProperty('user', 'admin');
 });
 
-test('a list takes a prefix, a filter and pages', async () => {
+ourAgentTest('a list takes a prefix, a filter and pages', async () => {
   for (const name of 'abcd') await put(`list/${name}`, { k: 'v' });
   const first = JSON.parse(await cluster.ok('var', 'list', '-per-page=1', 'list/'));
   expect(first.Data.map(({ Path }) => Path)).toEqual(['list/a']);
@@ -71,12 +72,18 @@ test('a blocking query ends at a change to its own variable, and not to another'
   expect(await waiting).toEqual({ n: '2' });
 });
 
+ourAgentTest('a bad path is refused with the rule for paths', async () => {
+  expect(await cluster.cli('var', 'put', 'a.b', 'k=v')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('A path takes'),
+  });
+});
+
 test.each([
   [['put', 'a', 'k=v', 'oops'], 'Item 2 is not of the form KEY=VALUE'],
   [['put', 'k=v'], 'needs a path'],
   [['put', 'a', 'k=-', 'l=-'], 'only once'],
   [['put', 'a', 'k=@/bin/sh'], 'not UTF-8 text'],
-  [['put', 'a.b', 'k=v'], 'A path takes'],
   [['get', 'absent'], 'Variable not found'],
 ])('var %j fails with its cause', async (words, cause) => {
   expect(await cluster.cli('var', ...words)).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });

@@ -5,10 +5,5 @@ type Maker = 'nomadish' | 'nomad';
 /** Whose CLI drives whose agent in `useCluster`. Only the projects of `npm run test:interop` bring in Nomad's. */
 export const pairing: { cli: Maker; agent: Maker } = { cli: 'nomadish', agent: 'nomadish', ...inject('pairing') };
 
-/** For a test of what only our CLI does, or of its wording. */
-export const ourCliTest = test.runIf(pairing.cli === 'nomadish');
-
 /** For a test of what only our agent does, or of its home. */
 export const ourAgentTest = test.runIf(pairing.agent === 'nomadish');
-
-export const unmixedTest = test.runIf(pairing.cli === pairing.agent);
