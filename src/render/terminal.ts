@@ -3,7 +3,7 @@ import { spelledOut } from '../base/words.ts';
 
 /** Bold, dim, inverse, the colours that we use, and the end of each. None hides text or moves the cursor. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: an escape is what this looks for.
-const OUR_STYLE = /(\x1b\[(?:[127]|2[27]|3[1-469]|93)m)/;
+const OUR_STYLE = /(\x1b\[(?:[127]|2[27]|3[1-69]|93)m)/;
 
 /**
  * All that is written for a person passes through here, so a renderer that forgets `printable` cannot hand the terminal

@@ -39,11 +39,13 @@ test('a dialog keeps its border around empty, wide, long and hostile lines', () 
   ]);
 });
 
-test("a command's yellow, which a light terminal would swallow, is shown in magenta", () => {
+test('every colour is kept but yellow, which a light terminal would swallow: that is shown in magenta', () => {
   const { level } = chalk;
   onTestFinished(() => void Object.assign(chalk, { level }));
   chalk.level = 1;
   const frame = render(<Dialog lines={[chalk.yellow('pending'), chalk.yellowBright('+/-')]} width={20} />).lastFrame();
   expect(frame).toContain(chalk.magenta('pending'));
   expect(frame).toContain(chalk.magenta('+/-'));
+  for (const colour of ['red', 'green', 'blue', 'magenta', 'cyan'])
+    expect(render(<Dialog lines={[chalk[colour]('word')]} width={20} />).lastFrame()).toContain(chalk[colour]('word'));
 });
