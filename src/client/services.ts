@@ -10,8 +10,16 @@ import { unless } from './unless.ts';
 
 type Named = ServiceListing['Services'][number] & { readonly Namespace: string };
 
-export const readService = (api: Api, name: string, page: PageRequest): Promise<Page<ServiceRegistration>> =>
-  readPage(api, route`/v1/service/${name}`, page);
+export async function readService(api: Api, name: string, page: PageRequest): Promise<Page<ServiceRegistration>> {
+  const path = route`/v1/service/${name}`;
+  const found = await readPage<ServiceRegistration>(api, path, page);
+  if (found.rows.length > 0 || !api.spansNamespaces || page.token) return found;
+  // On this route Nomad takes `*` for the name of a namespace, and finds nothing.
+  const pages = await readEach(await namespacesOfService(api, name), (namespace) =>
+    readPage<ServiceRegistration>(api, path, { filter: page.filter }, { namespace }),
+  );
+  return { rows: pages.flatMap(({ rows }) => rows), nextToken: undefined };
+}
 
 /** `instance` is the registration's id, or its allocation's name, or the start of that allocation's id. */
 export async function deleteRegistration(api: Api, name: string, instance: string): Promise<void> {

@@ -163,6 +163,17 @@ test('the tasks of another agent are reached through the server', () =>
     'alloc signal -s USR1 web': /USR1/,
   }));
 
+test('names are found across all namespaces', () =>
+  seesAll({
+    'job status -namespace * web': /running +unhealthy/,
+    'alloc status -namespace * web': /^Health += unhealthy/m,
+    'job logs -namespace * web': 'hello',
+    'job explain -namespace * web': '1 running of 1',
+    'deployment status -namespace * web': 'successful',
+    'service info -namespace * down': /^web +team .*critical/m,
+    'service list -namespace *': /^down +team/m,
+  }));
+
 test('the dashboard shows present health, and logs', async () => {
   const terminal = await dashboardOn(operator, [], { columns: 170 });
   operator.ran.add('dashboard');
