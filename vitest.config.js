@@ -12,6 +12,8 @@ const LONG = [
   'test/end-to-end/daily-loop.test.ts',
   // No containers, but many runs of the CLI under three shells.
   'test/end-to-end/shell.test.ts',
+  // No containers, but many runs of the CLI.
+  'test/end-to-end/operator-commands.test.ts',
   'test/runtime/drivers/{docker-options,podman}.test.ts',
   // No containers, but an agent of its own and a terminal.
   'test/end-to-end/dashboard-{logs,views}.test.ts',

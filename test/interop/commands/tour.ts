@@ -161,6 +161,7 @@ export const WORKING: Record<string, readonly Step[]> = {
   nodes: [
     ['node status -self -stats -verbose', /CPU Stats.*Memory Stats.*Disk Stats.*Attributes/s],
     ['node config -servers', /^127\.0\.0\.1:\d+/],
+    ['node config -update-servers ADDRESS', /not supported by nomadish/, 1],
     ['node meta apply rack=r1', SILENT],
     ['node meta read', /Dynamic Meta\nrack = r1/],
     ['node pool apply pool.hcl', /Successfully applied/],
