@@ -9,17 +9,11 @@ import { keyringIn } from '../state/keyring.ts';
 import { countOnFrom, Store } from '../state/store.ts';
 import { systemClock } from '../system/clock.ts';
 
-/** Enough for the indexes of a large cluster, whose keys come in no order. */
-const CACHE_KB = 32 * 1024;
-
 /** Gives a home that no agent knows of its first state. `key` is the one that the copy was stripped with. */
 export async function storeCopy(home: Home, copy: ClusterCopy, key: Buffer): Promise<void> {
   keyringIn(home.keysFolder).add('stripping', key);
   writeFileSync(home.rehearsalNote, encodeRehearsal(copy.rehearsal));
   const database = openDatabase(home.databaseFile);
-  // A draft that fails is thrown away, so its one large write need not go through the log.
-  database.pragma('journal_mode = MEMORY');
-  database.pragma(`cache_size = -${CACHE_KB}`);
   countOnFrom(database, copy.index);
   const store = new Store(database);
   const now = systemClock.now();
