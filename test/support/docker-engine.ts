@@ -15,6 +15,7 @@ import { promisify } from 'node:util';
 import { hashSync } from 'bcryptjs';
 import { afterAll, beforeAll, describe, test, vi } from 'vitest';
 import { makeFolder, removeFolder } from './temporary-folder.ts';
+import { until } from './until.ts';
 
 /** The one image that the engine has. Nothing outside its network can be reached from it. */
 export const IMAGE = 'busybox:local';
@@ -105,11 +106,10 @@ export class TestEngine {
     const [file, ...args] = [...this.under, ...command];
     this.#daemon = spawn(file, args, { cwd: this.folder, env: { PATH, ...env }, stdio: ['ignore', log, log] });
     closeSync(log);
-    await vi
-      .waitFor(() => this.docker('version'), { interval: 100, timeout: 60_000 })
-      .catch((cause) => {
-        throw new Error(`${command[0]} did not start:\n${readFileSync(logFile, 'utf8')}`, { cause });
-      });
+    const answers = () => this.docker('version').catch(() => false);
+    await until('an answer', answers, 60_000).catch((cause) => {
+      throw new Error(`${command[0]} did not start:\n${readFileSync(logFile, 'utf8')}`, { cause });
+    });
   }
 
   /** Its containers stop with it. */
