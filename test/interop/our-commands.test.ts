@@ -138,7 +138,7 @@ test('a service is planned, run and looked at', async () => {
     'service info up': /^web +127\S+ +passing/m,
     'service list': /down.*up/s,
     'status web': /ID += web/,
-    'job plan web.hcl': /No changes|0 to replace/,
+    'job plan web.hcl': 'Plan: no changes',
     'job allocs web': ID.slice(0, 8),
     'job inspect -hcl web': 'job "web"',
     'job deployments web': 'successful',
