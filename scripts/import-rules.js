@@ -26,8 +26,14 @@ const MAY_IMPORT = {
   commands: [...PURE, 'system', 'client', 'render', 'dashboard', 'cli'],
 };
 
-/** The files of the CLI that may load the agent: to be one, to ask the machine what one would, and to write a copy's state. */
-const AGENT_COMMANDS = ['commands/agent.ts', 'commands/doctor.ts', 'commands/cluster/import.ts'];
+/** The files of the CLI that may load the agent: to be one, to ask the machine what one would, and to work on state without one. */
+const AGENT_COMMANDS = [
+  'commands/agent.ts',
+  'commands/doctor.ts',
+  'commands/cluster/import.ts',
+  'commands/operator/snapshot/inspect.ts',
+  'commands/operator/snapshot/restore.ts',
+];
 
 /** Node's modules that a pure folder may use, since they can compute without touching the machine. */
 const COMPUTING_MODULES = ['node:buffer', 'node:crypto', 'node:path', 'node:util', 'node:zlib'];

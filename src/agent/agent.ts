@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { hostname } from 'node:os';
+import { Readable } from 'node:stream';
 import { pick } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
@@ -10,7 +12,7 @@ import { VERSION } from '../base/version.ts';
 import { withAclsOff } from '../http/acls-off.ts';
 import { socketGate, taskGate } from '../http/gate.ts';
 import { apiHandler } from '../http/handler.ts';
-import { type ClusterControl, closedWhen } from '../http/routes/local-cluster.ts';
+import { type ClusterControl, closedForRestore, closedWhen } from '../http/routes/local-cluster.ts';
 import { allRoutes } from '../http/routes.ts';
 import type { Home } from '../model/home.ts';
 import { encodeRehearsal, type Rehearsal } from '../model/rehearsal.ts';
@@ -20,16 +22,16 @@ import { ownerToken } from '../server/acl-tokens.ts';
 import { rehearsalOf } from '../server/rehearsal.ts';
 import { Server, type ServerOptions } from '../server/server.ts';
 import { lastingId } from '../server/settings.ts';
-import { openDatabase } from '../state/database.ts';
 import { type Keyring, keyringIn } from '../state/keyring.ts';
 import { tryLock } from '../state/lock.ts';
-import { Store } from '../state/store.ts';
 import { systemClock } from '../system/clock.ts';
 import type { AgentConfig } from './config.ts';
 import { TASK_LIMITS } from './connection-limits.ts';
 import type { Defer, Ground } from './ground.ts';
 import { listenOnSocket } from './listeners.ts';
 import { NetworkListener } from './network-listener.ts';
+import { openState } from './open-state.ts';
+import { nameSuccessor, takeOffice, verdictOn } from './succession.ts';
 
 export interface Agent {
   /** Ends the agent and leaves the tasks running. */
@@ -38,48 +40,83 @@ export interface Agent {
   readonly ended: Promise<void>;
 }
 
+interface Launch {
+  /** Whether a command started it, and no person or service manager looks after it. */
+  readonly isInBackground: boolean;
+}
+
 /** Undefined if another agent has the home. */
-export async function startAgent(home: Home, config: AgentConfig, log: Log): Promise<Agent | undefined> {
+export async function startAgent(
+  home: Home,
+  config: AgentConfig,
+  log: Log,
+  launch: Launch,
+): Promise<Agent | undefined> {
   const releaseLock = tryLock(home.lockFile);
   if (!releaseLock) return undefined;
-  const steps: (() => unknown)[] = [releaseLock];
+  const steps: (() => unknown)[] = [];
   const close = async (): Promise<void> => {
-    for (const step of steps.reverse()) await step();
+    for (const step of steps.splice(0).reverse()) await step();
   };
-  let leave = (): void => {};
-  const leaving = new Promise<void>((resolve) => {
-    leave = resolve;
-  });
-  try {
-    const { status } = await wire({ home, config, log, leave, defer: (step) => steps.push(step) });
+  const orders = new EventEmitter();
+  const due = { leave: false, startOver: false };
+  const order = (what: keyof typeof due) => (): void => {
+    due[what] = true;
+    orders.emit('order');
+  };
+  const [leave, startOver] = [order('leave'), order('startOver')];
+  const open = async (): Promise<void> => {
+    const { status } = await wire({
+      home,
+      config,
+      log,
+      ...launch,
+      leave,
+      startOver,
+      defer: (step) => steps.push(step),
+    });
     const { Address, Pid, Warning } = status();
     if (Warning) log.warn(Warning);
     log.info(`The agent of ${home.folder} is ready at ${Address}, as process ${Pid}.`);
-    const ended = leaving
-      .then(close)
-      .then(() =>
-        log.info(existsSync(home.downMarker) ? 'The cluster is down.' : 'The agent has ended. Its tasks keep running.'),
-      );
-    return { leave, ended };
+  };
+  const serve = async (): Promise<void> => {
+    while (!due.leave) {
+      if (due.startOver) {
+        due.startOver = false;
+        await close();
+        await open();
+      } else await once(orders, 'order');
+    }
+  };
+  const end = (): Promise<void> => close().finally(releaseLock);
+  try {
+    await open();
   } catch (error) {
-    await close();
+    await end();
     throw error;
   }
+  const ended = serve()
+    .finally(end)
+    .then(() =>
+      log.info(existsSync(home.downMarker) ? 'The cluster is down.' : 'The agent has ended. Its tasks keep running.'),
+    );
+  return { leave, ended };
 }
 
-interface Wiring {
+interface Wiring extends Launch {
   readonly home: Home;
   readonly config: AgentConfig;
   readonly log: Log;
   readonly leave: () => void;
+  /** Lets go of all but the home's lock, and wires it anew. */
+  readonly startOver: () => void;
   readonly defer: Defer;
 }
 
-async function wire({ home, config, log, leave, defer }: Wiring): Promise<ClusterControl> {
+async function wire({ home, config, log, isInBackground, leave, startOver, defer }: Wiring): Promise<ClusterControl> {
   const clock = systemClock;
   const StartedAt = toTimestamp(clock.now());
-  const store = new Store(openDatabase(home.databaseFile));
-  defer(() => store.close());
+  const { database, store } = await openState(home, defer);
 
   const rehearsal = rehearsalOf(store.state);
   keepNoteOf(rehearsal, home, log);
@@ -115,6 +152,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
 
   const { hasAcls } = config.listener;
   let isGoingDown = false;
+  let isRestoring = false;
   const control: ClusterControl = {
     status: () => ({
       Pid: process.pid,
@@ -147,6 +185,27 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
         setImmediate(leave);
       }
     },
+    considerSuccessor(successor) {
+      const Outcome = isGoingDown ? 'current' : verdictOn(successor, isInBackground);
+      if (Outcome === 'leaving') {
+        nameSuccessor(home, successor);
+        log.info(`Making way for version ${successor.Version}.`);
+        setImmediate(leave);
+      }
+      return { Outcome, Version: VERSION, Pid: process.pid };
+    },
+    saveSnapshot: async (signal) => (await import('./snapshots/save.ts')).saveSnapshot(home, database, signal),
+    async restoreSnapshot(snapshot) {
+      const { acceptRestore } = await import('./snapshots/accept.ts');
+      const restored = await acceptRestore(home, Readable.from([snapshot]), () => {
+        if (isGoingDown || !database.open) throw new UserError('The agent is stopping.', { code: 'unavailable' });
+      });
+      isRestoring = true;
+      log.info('Restoring a snapshot.');
+      server.stopLoops();
+      setImmediate(startOver);
+      return restored;
+    },
   };
   const identity = {
     name: config.firstNode.Name ?? hostname(),
@@ -155,7 +214,10 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
     hasAcls,
   };
   const routes = allRoutes(identity, control, ground.folders, ground.volumeFolders).map((route) =>
-    closedWhen(() => isGoingDown, hasAcls ? route : withAclsOff(route)),
+    closedForRestore(
+      () => isRestoring,
+      closedWhen(() => isGoingDown, hasAcls ? route : withAclsOff(route)),
+    ),
   );
   const serveThrough = apiHandler(server, routes);
   const overNetwork: RequestListener = serveThrough(network.gate);
@@ -170,6 +232,7 @@ async function wire({ home, config, log, leave, defer }: Wiring): Promise<Cluste
 
   // The socket comes last: whoever can connect to it finds the cluster ready.
   rmSync(home.downMarker, { force: true });
+  takeOffice(home);
   const socket = await listenOnSocket(home.socket, serveThrough(socketGate));
   defer(() => socket.close());
   return control;

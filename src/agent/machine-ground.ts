@@ -5,6 +5,7 @@ import { found } from '../server/lookups.ts';
 import { Discovery } from './discovery.ts';
 import { Fleet } from './fleet.ts';
 import { FolderCollector } from './folder-collector.ts';
+import { clearFormerNodes } from './former-nodes.ts';
 import type { Ground, Surroundings } from './ground.ts';
 import { nameService } from './name-service.ts';
 import { startSweeper } from './sweeper.ts';
@@ -67,6 +68,7 @@ export async function openGround(surroundings: Surroundings): Promise<Ground> {
       discovery = new Discovery(server, machine, config);
       defer(() => discovery.close());
       defer(() => fleet.close());
+      await clearFormerNodes(server, machine);
       await fleet.ensure(1);
       await discovery.settled();
       defer(startSweeper(server, allocationsFolder, config.sweeping));

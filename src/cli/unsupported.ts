@@ -4,6 +4,7 @@ import { UserError } from '../base/errors.ts';
 
 const ENTERPRISE = "It is part of Nomad Enterprise. Use Nomad's own CLI for that.";
 const ON_A_REAL_CLUSTER = "On a real cluster, use Nomad's own CLI.";
+const ALWAYS_WITH_KEYS = `A snapshot of the local cluster always holds its keys. ${ON_A_REAL_CLUSTER}`;
 const ONE_SERVER = `The local agent is the only server, and its nodes run inside it. ${ON_A_REAL_CLUSTER}`;
 const TOKENS = `Make a token with: nomadish acl token create\n${ON_A_REAL_CLUSTER}`;
 const DASHBOARD = 'Watch the cluster with: nomadish dashboard';
@@ -31,7 +32,8 @@ export const UNSUPPORTED_COMMANDS: Readonly<Record<string, string>> = {
   'operator metrics': 'Read them with: nomadish operator api /v1/metrics',
   'operator raft': `List the servers with: nomadish server members\n${ON_A_REAL_CLUSTER}`,
   'operator root': `The local cluster's keys are files in its home, and are not rotated. ${ON_A_REAL_CLUSTER}`,
-  'operator snapshot': 'Copy the home folder after: nomadish cluster down',
+  'operator snapshot redact': ALWAYS_WITH_KEYS,
+  'operator snapshot state': 'See what one holds with: nomadish operator snapshot inspect FILE',
   'operator utilization': ENTERPRISE,
   quota: ENTERPRISE,
   recommendation: ENTERPRISE,
@@ -51,6 +53,7 @@ const UNSUPPORTED_FLAGS: readonly (readonly [commands: RegExp, flags: string, ne
   [/^job stop$/, 'global', ENTERPRISE],
   [/^job init$/, 'connect template list-templates', STARTER],
   [/^operator api$/, 'dryrun', 'See the request as it is sent with -verbose.'],
+  [/^operator snapshot save$/, 'redact', ALWAYS_WITH_KEYS],
   [/^var lock$/, 'max-retry', 'A renewal that fails is tried again for as long as the lock lasts.'],
   [/^agent$/, 'dev dev-* server client', 'Leave it out: the agent is always both a server and a client.'],
   [/^agent$/, 'bootstrap-expect encrypt join rejoin retry-* raft-protocol servers client-intro-token', ONE_SERVER],

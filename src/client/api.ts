@@ -170,6 +170,7 @@ export class Api {
   }
 
   async #sendOrStart(request: Request): Promise<IncomingMessage> {
+    await this.endpoint.prepare?.();
     try {
       return await send(this.endpoint, request);
     } catch (error) {

@@ -6,6 +6,7 @@ import { quoteWord } from '../base/words.ts';
 import type { Home } from '../model/home.ts';
 import type { TlsChoices } from '../system/tls-client.ts';
 import { assertPrivate } from './home.ts';
+import { ensureAgentIsCurrent } from './successor.ts';
 import { checkedTlsOptions } from './tls.ts';
 
 /** Where requests go. */
@@ -32,6 +33,8 @@ export interface Endpoint {
   readonly keepsDigits?: boolean;
   /** Called if nothing listens at the first request, which is then sent again. */
   readonly start?: () => Promise<void>;
+  /** Awaited before each request. It does its work once. */
+  readonly prepare?: () => Promise<void>;
 }
 
 /** Such as `nomadish cluster up`, for the local cluster that an endpoint leads to. */
@@ -115,5 +118,7 @@ export function localEndpoint(home: Home, { evenIfDown, token, announce, ...wher
     if (await startAgent(home))
       announce(`Started the local cluster in ${home.folder}. Stop it with: ${clusterCommand(where, 'down')}`);
   };
-  return { ...socketEndpoint(home, token), ...where, start };
+  let prepared: Promise<void> | undefined;
+  const prepare = (): Promise<void> => (prepared ??= ensureAgentIsCurrent(home, announce));
+  return { ...socketEndpoint(home, token), ...where, start, prepare };
 }

@@ -41,10 +41,14 @@ export async function bringDown(home: Home): Promise<boolean> {
     await startAgent(home);
   }
   const { Pid } = await socketApi(home).delete<AgentStatus>(AGENT);
-  // No event tells of the end of a process that is not our child.
-  for (const deadline = Date.now() + LONGEST_EXIT_MS; isRunning(Pid) && Date.now() < deadline; )
-    await sleep(LOOK_EVERY_MS);
+  await untilEnded(Pid);
   return true;
+}
+
+/** No event tells of the end of a process that is not our child. */
+export async function untilEnded(pid: number): Promise<void> {
+  for (const deadline = Date.now() + LONGEST_EXIT_MS; isRunning(pid) && Date.now() < deadline; )
+    await sleep(LOOK_EVERY_MS);
 }
 
 const stateFolders = (home: Home): string[] => [home.allocationsFolder, home.volumesFolder, home.privateFolder];

@@ -28,8 +28,10 @@ export interface Request extends Call {
 /** These take a body, but change nothing. */
 const QUESTIONS = /^\/v1\/(search(\/fuzzy)?|jobs\/parse|validate\/job|job\/[^/]+\/plan)$/;
 
-/** These answer only once tasks have stopped or started, or a storage plugin has done its work. */
-const SLOW_WRITES = new RegExp(`^${LOCAL_ROUTES}/|^/v1/(client/allocation/[^/]+/restart$|volume/|system/gc$)`);
+/** These answer only once tasks have stopped or started, a storage plugin has done its work, or all the state is read. */
+const SLOW_WRITES = new RegExp(
+  `^${LOCAL_ROUTES}/|^/v1/(client/allocation/[^/]+/restart$|volume/|system/gc$|operator/snapshot$)`,
+);
 
 export const isWrite = ({ method = 'GET', path }: Request): boolean => method !== 'GET' && !QUESTIONS.test(path);
 

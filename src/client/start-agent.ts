@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../base/errors.ts';
@@ -7,6 +7,7 @@ import type { Home } from '../model/home.ts';
 import type { StartOutcome } from '../model/local-cluster.ts';
 import { inOwnScope } from './agent-scope.ts';
 import { prepareHome } from './home.ts';
+import { awaitedSuccessor } from './successor.ts';
 
 const GIVE_UP_AFTER_MS = 60_000;
 /** How long to wait for the agent that holds the lock before trying for it again: it may be on its way out. */
@@ -23,7 +24,11 @@ export async function startAgent(home: Home, agentFlags: readonly string[] = [])
   for (const deadline = Date.now() + GIVE_UP_AFTER_MS; Date.now() < deadline; ) {
     const outcome = await launch(home, agentFlags);
     if (outcome.kind === 'ready') return true;
-    if (outcome.kind === 'failed') throw new UserError(outcome.message, outcome);
+    if (outcome.kind === 'failed') {
+      // A successor that cannot start must not keep the older version out.
+      rmSync(home.successorNote, { force: true });
+      throw new UserError(outcome.message, outcome);
+    }
     for (const turnEnds = Date.now() + TURN_MS; Date.now() < turnEnds; await sleep(KNOCK_EVERY_MS)) {
       if (await isListening(home)) return false;
     }
@@ -44,12 +49,15 @@ export const isListening = (home: Home): Promise<boolean> =>
     });
   });
 
+export const ownCommand = (): string[] => [process.execPath, process.argv[1] ?? ''];
+
 function launch(home: Home, agentFlags: readonly string[]): Promise<StartOutcome> {
   const log = openSync(home.logFile, 'a', 0o600);
-  const [program = '', ...args] = [...inOwnScope(), process.execPath, process.argv[1] ?? '', 'agent', ...agentFlags];
+  const { Command, Environment } = awaitedSuccessor(home) ?? { Command: ownCommand(), Environment: process.env };
+  const [program = '', ...args] = [...inOwnScope(), ...Command, 'agent', ...agentFlags];
   const agent = spawn(program, args, {
     cwd: home.folder,
-    env: { ...process.env, NOMADISH_HOME: home.folder },
+    env: { ...Environment, NOMADISH_HOME: home.folder },
     detached: true,
     stdio: ['ignore', log, log, 'ipc'],
   });

@@ -45,6 +45,7 @@ export default class AgentCommand extends BaseCommand<typeof AgentCommand> {
       home,
       { ...config, httpPort: flags.port ?? config.httpPort },
       agentLog(home, config.logLevel),
+      { isInBackground: hasStarter() },
     );
     if (agent || hasStarter()) return agent;
     throw new UserError(`An agent is already running in ${home.folder}.`, {

@@ -11,7 +11,7 @@ import type { Route } from './route.ts';
  * and `cutOff` is told if they no longer do.
  */
 export async function admit(
-  { method, need }: Route,
+  { method, need, largestBodyMb }: Route,
   request: ApiRequest,
   server: Server,
   cutOff: (refusal: unknown) => void,
@@ -20,7 +20,7 @@ export async function admit(
   demand(need, request, server);
   if (method === 'GET') return keepJudging(need, request, server, cutOff);
   // A body can be held back until its token is no more, so the caller is judged again once it is here.
-  await request.bodyText();
+  await request.bodyBytes(largestBodyMb);
   request.forgetCaller();
   demand(need, request, server);
   if (need.given) demand(need.given(await request.body(), request, server), request, server);

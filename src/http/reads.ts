@@ -2,6 +2,7 @@ import { sortBy } from '../base/collections.ts';
 import { MINUTE } from '../base/time.ts';
 import type { Indexed } from '../model/record.ts';
 import type { Server } from '../server/server.ts';
+import { restoreIndex } from '../server/settings.ts';
 import type { ApiRequest } from './request.ts';
 import type { JsonReply, Route } from './route.ts';
 
@@ -118,8 +119,9 @@ export async function whenNewer(
   request: ApiRequest,
   server: Server,
   tables: readonly TableName[],
-  index: () => number,
+  ownIndex: () => number,
 ): Promise<number> {
+  const index = (): number => Math.max(ownIndex(), restoreIndex(server));
   const seen = request.count('index') ?? 0;
   const wait = Math.min(request.duration('wait') || DEFAULT_WAIT, LONGEST_WAIT);
   if (index() > seen) return index();

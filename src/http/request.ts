@@ -27,7 +27,7 @@ export class ApiRequest {
   readonly #params: Arrival['params'];
   readonly #identify: Arrival['identify'];
   #caller: Caller | undefined;
-  #text: Promise<string> | undefined;
+  #bytes: Promise<Buffer> | undefined;
   #body: JsonFields | undefined;
 
   constructor(incoming: IncomingMessage, { params, signal, isOnSocket, identify }: Arrival) {
@@ -133,22 +133,27 @@ export class ApiRequest {
     return this.#body;
   }
 
-  bodyText(): Promise<string> {
-    this.#text ??= this.#receive();
-    return this.#text;
+  async bodyText(): Promise<string> {
+    return (await this.bodyBytes()).toString();
   }
 
-  async #receive(): Promise<string> {
+  /** It is read once, under the limit of the first call. */
+  bodyBytes(largestMb: number = LARGEST_BODY_MB): Promise<Buffer> {
+    this.#bytes ??= this.#receive(largestMb);
+    return this.#bytes;
+  }
+
+  async #receive(largestMb: number): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let bytes = 0;
     for await (const chunk of this.#incoming.iterator({ destroyOnReturn: false })) {
       bytes += chunk.length;
-      if (bytes > LARGEST_BODY_MB * 2 ** 20) {
-        throw new UserError(`The request's body is over the limit of ${LARGEST_BODY_MB} MiB.`, { code: 'too-large' });
+      if (bytes > largestMb * 2 ** 20) {
+        throw new UserError(`The request's body is over the limit of ${largestMb} MiB.`, { code: 'too-large' });
       }
       chunks.push(chunk);
     }
-    return Buffer.concat(chunks).toString();
+    return Buffer.concat(chunks);
   }
 
   #parsed<Value>(name: string, expected: string, parse: (text: string) => Value | undefined): Value | undefined {

@@ -37,6 +37,8 @@ export interface Route {
   readonly method: 'GET' | 'PUT' | 'DELETE';
   readonly path: string;
   readonly need: Need;
+  /** In place of the usual limit. */
+  readonly largestBodyMb?: number;
   readonly handle: (request: ApiRequest, server: Server) => Reply | Promise<Reply>;
 }
 

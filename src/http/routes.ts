@@ -25,6 +25,7 @@ import { operatorRoutes } from './routes/operator.ts';
 import { scalingPolicyRoutes } from './routes/scaling-policies.ts';
 import { searchRoutes } from './routes/search.ts';
 import { serviceRoutes } from './routes/services.ts';
+import { snapshotRoutes } from './routes/snapshots.ts';
 import { systemRoutes } from './routes/system.ts';
 import { variableRoutes } from './routes/variables.ts';
 import { volumeRoutes } from './routes/volumes.ts';
@@ -50,6 +51,7 @@ export const allRoutes = (
   ...namespaceRoutes,
   ...nodePoolRoutes,
   ...operatorRoutes,
+  ...snapshotRoutes(control),
   ...serviceRoutes,
   ...variableRoutes,
   ...aclRoutes,

@@ -94,11 +94,6 @@ export const UNSUPPORTED_FEATURES: readonly UnsupportedFeature[] = [
     routes: ['GET /v1/agent/monitor/export'],
   },
   {
-    name: 'Snapshots of the state',
-    instead: 'Copy the home folder after: nomadish cluster down',
-    routes: ['GET /v1/operator/snapshot', 'PUT /v1/operator/snapshot'],
-  },
-  {
     name: 'Upgrade checks',
     instead: 'Tasks here have only ever reached Vault with their own identities.',
     routes: ['GET /v1/operator/upgrade-check/vault-workload-identity'],

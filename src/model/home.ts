@@ -22,6 +22,10 @@ export interface Home {
   readonly downMarker: string;
   /** Exists if the database is a rehearsal's, and says of what. */
   readonly rehearsalNote: string;
+  /** The version of the agent that started last. */
+  readonly versionNote: string;
+  /** Exists from when an agent makes way for a newer one until that has started. */
+  readonly successorNote: string;
   readonly socket: string;
 }
 
@@ -47,6 +51,8 @@ export function homeAt(folder: string, userId: number): Home {
     olderLogFile: join(privateFolder, 'agent.log.1'),
     downMarker: join(privateFolder, 'down'),
     rehearsalNote: join(privateFolder, 'rehearsal'),
+    versionNote: join(privateFolder, 'agent.version'),
+    successorNote: join(privateFolder, 'successor.json'),
     socket: Buffer.byteLength(socket) <= LONGEST_SOCKET_PATH_BYTES ? socket : shortSocket(),
   };
 }

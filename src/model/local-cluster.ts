@@ -33,6 +33,22 @@ export interface AgentEnvironment {
   readonly CONSUL_HTTP_ADDR?: string;
 }
 
+/** A command that offers to replace the agent. This and the next two pass between versions, so they can only grow. */
+export interface Successor {
+  readonly Version: string;
+  /** The paths of Node and of the program. */
+  readonly Command: readonly string[];
+}
+
+export interface Succession extends Pick<AgentStatus, 'Version' | 'Pid'> {
+  /** It makes way, is no older than the command, or is not a command's to replace. */
+  readonly Outcome: 'leaving' | 'current' | 'supervised';
+}
+
+export interface SuccessorNote extends Pick<Successor, 'Command'> {
+  readonly Environment: Readonly<Record<string, string | undefined>>;
+}
+
 /** The one message that a background agent sends to the command that started it. */
 export type StartOutcome =
   | { readonly kind: 'ready' }

@@ -10,10 +10,17 @@ export interface Settings {
   readonly httpPort: number;
   /** Where Consul's catalog API goes when it cannot have its usual port. */
   readonly consulPort: number;
+  /** The home that the last snapshot to be restored was saved in. */
+  readonly restoredFrom: string;
+  /** By node id, the Docker engines of the nodes that a restore replaced. Their tasks are looked for there. */
+  readonly formerEngines: Readonly<Record<string, string | undefined>>;
 }
 
 export const settingOf = <Name extends keyof Settings>(server: Server, name: Name): Settings[Name] | undefined =>
   server.state.settings.get(name)?.Value as Settings[Name] | undefined;
+
+/** That of the last restore, which may have put any record back to an earlier index. Zero if there was none. */
+export const restoreIndex = (server: Server): number => server.state.settings.get('restoredFrom')?.ModifyIndex ?? 0;
 
 export const putSetting = <Name extends keyof Settings>(
   server: Server,

@@ -1,20 +1,41 @@
 import { closeSync, openSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import { messageOf, UserError } from '../base/errors.ts';
+import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { MIGRATIONS } from './migrations.ts';
+import {
+  APPLICATION_ID,
+  assertKnownFormat,
+  assertSound,
+  indexIn,
+  NewerFormat,
+  readingOnly,
+  sizeOf,
+  WAIT_FOR_LOCK_AT_START_MS,
+} from './soundness.ts';
+import { witnessedIndex, witnessOf } from './witness.ts';
 
-/** "NMSH", so that a database of another program is not taken for ours. */
-const APPLICATION_ID = 0x4e4d5348;
-const WAIT_FOR_LOCK_AT_START_MS = 5000;
+const UNTOUCHED = 'It was left as it was, and so were any tasks that run.';
+const RESTORE = 'Restore a backup with: nomadish operator snapshot restore FILE';
+const AFRESH = 'To start afresh, set NOMADISH_HOME to another folder.';
 
-/** Opens the file, or makes it, in today's format. A file that cannot be used is left as it was. */
-export function openDatabase(file: string, migrations: readonly string[] = MIGRATIONS): Database.Database {
+/**
+ * Opens the file, or makes it, in today's format. A file that cannot be used is left as it was.
+ * `wasUsed` says that there are signs of an earlier state, so that an empty file is a loss and not a beginning.
+ */
+export function openDatabase(
+  file: string,
+  migrations: readonly string[] = MIGRATIONS,
+  { wasUsed = false } = {},
+): Database.Database {
   let database: Database.Database | undefined;
   try {
-    // SQLite gives its side files the mode of this one.
-    if (file !== ':memory:') closeSync(openSync(file, 'a', 0o600));
+    if (file !== ':memory:') {
+      examine(file, migrations.length, wasUsed);
+      // SQLite gives its side files the mode of this one.
+      closeSync(openSync(file, 'a', 0o600));
+    }
     database = new Database(file, { timeout: WAIT_FOR_LOCK_AT_START_MS });
-    const version = formatVersion(database, migrations.length);
+    const version = database.pragma('user_version', { simple: true }) as number;
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = FULL');
     if (version < migrations.length) migrate(database, migrations, version);
@@ -25,23 +46,41 @@ export function openDatabase(file: string, migrations: readonly string[] = MIGRA
     database?.close();
     throw new UserError(`Cannot open the state in ${file}.`, {
       code: 'failed',
-      why: messageOf(cause),
-      next: 'The file was left as it was. To start afresh, set NOMADISH_HOME to another folder.',
+      why: isDamage(cause) ? `It is damaged: ${messageOf(cause)}.` : messageOf(cause),
+      next: [UNTOUCHED, ...remediesFor(cause, file)].join('\n'),
       cause,
     });
   }
 }
 
-function formatVersion(database: Database.Database, newestKnown: number): number {
-  const isEmpty = database.prepare('SELECT 1 FROM sqlite_schema').get() === undefined;
-  if (!isEmpty && database.pragma('application_id', { simple: true }) !== APPLICATION_ID) {
-    throw new Error('It is the database of another program.');
-  }
-  const version = database.pragma('user_version', { simple: true }) as number;
-  if (version > newestKnown) {
-    throw new Error(`A newer nomadish wrote it, in format ${version}. This one reads up to format ${newestKnown}.`);
-  }
-  return version;
+class LostWrites extends Error {}
+
+function examine(file: string, newestFormat: number, wasUsed: boolean): void {
+  const witnessed = witnessedIndex(file);
+  if (!wasUsed && witnessed === 0 && sizeOf(file) === 0 && sizeOf(`${file}-wal`) === 0) return;
+  // The first start was killed as it made the file. Only a connection that writes can undo that.
+  if (!wasUsed && witnessed === 0 && sizeOf(`${file}-journal`) > 0) return;
+  readingOnly(file, (database) => {
+    assertKnownFormat(database, newestFormat);
+    assertSound(database);
+    const index = indexIn(database);
+    if (index < witnessed)
+      throw new LostWrites(
+        `It ends at write ${index}, but ${witnessed} were saved. Its log, ${file}-wal, is damaged or missing.`,
+      );
+    if (index === 0 && wasUsed) throw new Error('It is empty.');
+  });
+}
+
+const isDamage = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(systemCodeOf(error) ?? '');
+
+function remediesFor(cause: unknown, file: string): string[] {
+  if (cause instanceof NewerFormat)
+    return ['Use that version, or restore a backup from this one with: nomadish operator snapshot restore FILE'];
+  if (cause instanceof LostWrites)
+    return [RESTORE, `To go on without those writes, and stop the tasks that they started, delete ${witnessOf(file)}.`];
+  // A full disk, a lock or a lack of rights says nothing against the file.
+  return systemCodeOf(cause) && !isDamage(cause) ? [AFRESH] : [RESTORE, AFRESH];
 }
 
 function migrate(database: Database.Database, migrations: readonly string[], from: number): void {

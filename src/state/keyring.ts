@@ -1,6 +1,7 @@
-import { closeSync, fsyncSync, linkSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
+import { flush } from './durable-files.ts';
 
 export type KeyName = 'variables' | 'volumes' | 'identities' | 'stripping';
 
@@ -52,13 +53,4 @@ function createDurably(path: string, text: string): void {
     rmSync(draft);
   }
   flush(dirname(path));
-}
-
-function flush(path: string): void {
-  const descriptor = openSync(path, 'r');
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
 }

@@ -52,7 +52,9 @@ test('the tour has every command that calls an agent, on the side that the page 
   const commandsIn = (lines: readonly string[]) =>
     [...new Set(lines.map((line) => longestFirst.find((command) => `${line} `.startsWith(`${command} `))))].sort();
   const working = Object.values(WORKING).flatMap((steps) => steps.map(([line]) => line));
-  expect(commandsIn([...working, 'monitor'])).toEqual(commandsThat(({ onOurAgent }) => onOurAgent === 'Works'));
+  expect(commandsIn([...working, 'monitor', 'operator snapshot restore'])).toEqual(
+    commandsThat(({ onOurAgent }) => onOurAgent === 'Works'),
+  );
   expect(commandsIn(REFUSED)).toEqual(commandsThat(({ onOurAgent }) => onOurAgent === 'Refused'));
 });
 
@@ -88,6 +90,13 @@ describe("Nomad's CLI on our agent", { timeout: MANY_COMMANDS_MS }, () => {
     await expect
       .poll(() => provokeLogLine(cluster).then(() => printed), { interval: 200 })
       .toContain('Removed the folder');
+  });
+
+  test('restores what it saved', async () => {
+    await cluster.ok('operator', 'snapshot', 'save', 'before.snap');
+    await cluster.ok('namespace', 'apply', 'later');
+    expect(await cluster.ok('operator', 'snapshot', 'restore', 'before.snap')).toContain('Snapshot Restored');
+    await expect.poll(async () => (await run('namespace status later')).text).toMatch(/not found|matched no/i);
   });
 
   test('is refused the rest by name', async () => {

@@ -4,6 +4,7 @@ import { portFlag } from '../../cli/port-flag.ts';
 import { currentHome } from '../../client/home.ts';
 import { bringUp, socketApi } from '../../client/local-cluster.ts';
 import { listNodes } from '../../client/nodes.ts';
+import { ensureAgentIsCurrent } from '../../client/successor.ts';
 import { MOST_LOCAL_NODES } from '../../model/local-node.ts';
 import { formatCluster } from '../../render/cluster.ts';
 
@@ -19,6 +20,7 @@ export default class ClusterUp extends BaseCommand<typeof ClusterUp> {
 
   async run(): Promise<void> {
     const home = currentHome();
+    await ensureAgentIsCurrent(home, (text) => this.note(text));
     const status = await bringUp(home, this.input.flags);
     this.print(formatCluster(status, await listNodes(socketApi(home))));
   }

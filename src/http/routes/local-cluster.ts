@@ -1,15 +1,22 @@
 import { UserError } from '../../base/errors.ts';
 import { bool, natural, text, textList, textMap } from '../../jobspec/kinds.ts';
-import { type AgentEnvironment, type AgentStatus, LOCAL_ROUTES } from '../../model/local-cluster.ts';
+import {
+  type AgentEnvironment,
+  type AgentStatus,
+  LOCAL_ROUTES,
+  type Succession,
+  type Successor,
+} from '../../model/local-cluster.ts';
 import type { LocalNode, NodeChoices, StopChoices } from '../../model/local-node.ts';
 import { DEFAULT_NAMESPACE } from '../../model/record.ts';
 import type { Site, SiteAdditions } from '../../model/site.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { ownersSocket } from '../needs.ts';
 import { type Route, route } from '../route.ts';
+import type { Snapshots } from './snapshots.ts';
 
 /** What only the agent can do, since it holds the nodes and the listeners. */
-export interface ClusterControl {
+export interface ClusterControl extends Snapshots {
   status(): AgentStatus;
   environment(): Promise<AgentEnvironment>;
   /** Makes sure of at least this many nodes, and moves the TCP listener to this port. */
@@ -25,6 +32,8 @@ export interface ClusterControl {
   addToSite(additions: SiteAdditions): Promise<void>;
   /** Resolves once every task has stopped. The agent then ends. */
   shutDown(): Promise<void>;
+  /** If it is to make way, the agent then ends, and leaves its tasks running. */
+  considerSuccessor(successor: Successor): Succession;
 }
 
 export const localClusterRoutes = (control: ClusterControl): Route[] => [
@@ -42,6 +51,11 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
     const json = control.status();
     await control.shutDown();
     return { json };
+  }),
+  route(`PUT ${LOCAL_ROUTES}/successor`, ownersSocket, async (request) => {
+    const body = await request.optionalBody();
+    const successor = { Version: body.read('Version', text), Command: body.read('Command', textList) ?? [] };
+    return { json: control.considerSuccessor(successor) };
   }),
   route(`GET ${LOCAL_ROUTES}/site`, ownersSocket, () => ({ json: control.site() })),
   route(`PUT ${LOCAL_ROUTES}/site`, ownersSocket, async (request) => {
@@ -71,7 +85,7 @@ export const localClusterRoutes = (control: ClusterControl): Route[] => [
 /** Tasks can take long to stop. A change accepted meanwhile would be answered as done, and then not be carried out. */
 export function closedWhen(isGoingDown: () => boolean, open: Route): Route {
   const isShutDown = open.method === 'DELETE' && open.path === `${LOCAL_ROUTES}/agent`;
-  if (open.method === 'GET' || isShutDown) return open;
+  if (open.method === 'GET' || isShutDown || open.path === `${LOCAL_ROUTES}/successor`) return open;
   const handle: Route['handle'] = (request, server) => {
     if (!isGoingDown()) return open.handle(request, server);
     throw new UserError('The local cluster is going down, so nothing was changed.', {
@@ -81,6 +95,18 @@ export function closedWhen(isGoingDown: () => boolean, open: Route): Route {
   };
   return { ...open, handle };
 }
+
+/** Once a restore is accepted, the state in hand is no longer the cluster's, even to read. */
+export const closedForRestore = (isRestoring: () => boolean, open: Route): Route => ({
+  ...open,
+  handle(request, server) {
+    if (!isRestoring()) return open.handle(request, server);
+    throw new UserError('The cluster is being restored from a snapshot.', {
+      code: 'unavailable',
+      next: 'Try again in a moment.',
+    });
+  },
+});
 
 const nodeChoices = (body: JsonFields): NodeChoices => ({
   ID: body.read('ID', text) || undefined,
