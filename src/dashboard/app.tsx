@@ -2,12 +2,12 @@ import chalk from 'chalk';
 import { renderToString } from 'ink';
 import type { ComponentType } from 'react';
 import { fitted } from './cells.ts';
-import { CrumbBar, Dialog, HintBar } from './components.tsx';
+import { Dialog, HintBar } from './components.tsx';
 import type { Frame } from './frame.ts';
 import { memoized } from './memoized.ts';
 
-// Ink lays out what surrounds a page. The lines of the page itself go past it, since it would take a whole screen apart
-// cell by cell at every key.
+// Ink lays out the dialogs and the hints. The lines that change at every key go past it, since it takes each apart cell
+// by cell.
 
 /** A component as lines, rendered again only when its properties change. */
 function linesOf<Props extends { readonly width: number }>(Component: ComponentType<Props>) {
@@ -20,13 +20,13 @@ function linesOf<Props extends { readonly width: number }>(Component: ComponentT
   };
 }
 
-const [crumbLines, dialogLines, hintLines] = [linesOf(CrumbBar), linesOf(Dialog), linesOf(HintBar)];
+const [dialogLines, hintLines] = [linesOf(Dialog), linesOf(HintBar)];
 
 /** One for each row of the screen, since most are the same from frame to frame. */
 const fitters: (typeof fitted)[] = [];
 
 /** The lines of the screen, none wider than it. */
-export function rendered({ size: { columns: width }, header, crumbs, body, dialog, footer, hints }: Frame): string[] {
+export function rendered({ size: { columns: width }, header, body, dialog, footer, hints }: Frame): string[] {
   let row = 0;
   const fit = (line: string): string => {
     const fitter = fitters[row] ?? memoized(fitted);
@@ -34,9 +34,7 @@ export function rendered({ size: { columns: width }, header, crumbs, body, dialo
     return fitter(line, width);
   };
   return [
-    ...header.map(fit),
-    ...(crumbs ? crumbLines({ ...crumbs, width }) : []),
-    ...body.map(fit),
+    ...[...header, ...body].map(fit),
     ...(dialog ? dialogLines({ ...dialog, width }) : []),
     ...footer.map(fit),
     ...(hints ? hintLines({ ...hints, width }) : []),

@@ -1,8 +1,8 @@
-import { Box, Text, Transform } from 'ink';
+import { Box, Spacer, Text, Transform } from 'ink';
 import type { ReactElement } from 'react';
 import { widthOf } from '../render/layout.ts';
-import { cut, fitted, sliced } from './cells.ts';
-import { type Crumbs, DIALOG_EDGE, type DialogText, type Hints } from './frame.ts';
+import { fitted } from './cells.ts';
+import { DIALOG_EDGE, type DialogText, type Hints } from './frame.ts';
 
 interface Sized {
   readonly width: number;
@@ -14,33 +14,6 @@ function Changing({ text, width }: Sized & { readonly text: string }): ReactElem
   return (
     <Box flexShrink={0}>
       <Transform transform={() => shown}>{'_'.repeat(Math.max(1, widthOf(shown)))}</Transform>
-    </Box>
-  );
-}
-
-const Rule = ({ grows = false }: { readonly grows?: boolean }): ReactElement => (
-  <Box
-    flexGrow={grows ? 1 : 0}
-    minWidth={grows ? 1 : 2}
-    borderStyle="single"
-    borderDimColor
-    borderBottom={false}
-    borderLeft={false}
-    borderRight={false}
-  />
-);
-
-/** `── jobs › web ───── 1/3 live ──`. A trail that is too long loses its start. */
-export function CrumbBar({ trail, status, width }: Crumbs & Sized): ReactElement {
-  const right = status && ` ${cut(status, Math.floor(width / 2))} `;
-  const excess = widthOf(trail) - (width - widthOf(right) - 7);
-  return (
-    <Box width={width}>
-      <Rule />
-      <Changing text={` ${excess > 0 ? `…${sliced(trail, excess + 1, Infinity)}` : trail} `} width={width} />
-      <Rule grows />
-      {right && <Changing text={right} width={width} />}
-      <Rule />
     </Box>
   );
 }
@@ -71,8 +44,11 @@ export function HintBar({ keys, rows, width }: Hints & Sized): ReactElement {
   const help = keys.find(({ typed }) => typed === '?');
   return (
     <Box width={width} height={rows} columnGap={2} alignItems="flex-end">
-      <Box flexGrow={1} flexBasis={0} flexWrap="wrap" columnGap={2} height={rows} overflow="hidden">
-        {keys.map((hint) => hint !== help && <Hint key={hint.typed} {...hint} />)}
+      <Box flexGrow={1} flexBasis={0} flexDirection="column" height={rows} overflow="hidden">
+        <Spacer />
+        <Box flexShrink={0} flexWrap="wrap" columnGap={2}>
+          {keys.map((hint) => hint !== help && <Hint key={hint.typed} {...hint} />)}
+        </Box>
       </Box>
       {help && <Hint {...help} />}
     </Box>

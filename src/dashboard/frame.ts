@@ -4,17 +4,12 @@ import { type Nanos, SECOND } from '../base/time.ts';
 import { printable } from '../base/words.ts';
 import { formatError } from '../render/error.ts';
 import { widthOf } from '../render/layout.ts';
-import { folded, sliced } from './cells.ts';
+import { cut, folded, sliced } from './cells.ts';
 import type { Controller } from './controller.ts';
 import { briefHeader, headerLines } from './header.ts';
 import { formatKey } from './keys.ts';
 import type { Binding, Page, Room } from './page.ts';
 import { Prompt } from './prompt.ts';
-
-export interface Crumbs {
-  readonly trail: string;
-  readonly status: string;
-}
 
 export interface DialogText {
   readonly lines: readonly string[];
@@ -29,7 +24,6 @@ export interface Hints {
 export interface Frame {
   readonly size: Room;
   readonly header: readonly string[];
-  readonly crumbs?: Crumbs;
   readonly body: readonly string[];
   readonly dialog?: DialogText;
   /** A message, and what is being typed. */
@@ -72,8 +66,7 @@ export function frameOf(controller: Controller, size: Room): Frame {
   const typing = prompt && promptLine(prompt, size.columns);
   return {
     size,
-    header,
-    crumbs: { trail: trailOf(pages), status: drawing.status ?? '' },
+    header: [...header, crumbsLine(pages, drawing.status, size.columns)],
     body: Array.from({ length: bodyRows }, (_, at) => drawing.lines[at] ?? ''),
     dialog: dialog && { lines: dialog },
     footer: typing ? [...notice, typing.line] : notice,
@@ -95,9 +88,14 @@ function tooSmall(size: Room): Frame {
   return { size, header: [], body: folded(text, size.columns), footer: [], redrawAt: Infinity };
 }
 
-function trailOf(pages: readonly Page[]): string {
+function crumbsLine(pages: readonly Page[], status: string | undefined, width: number): string {
+  const right = status ? ` ${cut(status, Math.floor(width / 2))} ` : '';
   const titles = pages.map(({ title }) => printable(title));
-  return [...titles.slice(0, -1), chalk.bold(titles.at(-1))].join(' › ');
+  const trail = [...titles.slice(0, -1), chalk.bold(titles.at(-1))].join(' › ');
+  const excess = widthOf(trail) - (width - widthOf(right) - 7);
+  const left = ` ${excess > 0 ? `…${sliced(trail, excess + 1, Infinity)}` : trail} `;
+  const rule = (length: number): string => chalk.dim('─'.repeat(Math.max(0, length)));
+  return rule(2) + left + rule(width - widthOf(left + right) - 4) + right + rule(2);
 }
 
 function dialogLines(dialog: Page, room: Room, now: Nanos): string[] {

@@ -2,19 +2,11 @@ import chalk from 'chalk';
 import { cleanup, render } from 'ink-testing-library';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { plain } from '../../src/dashboard/cells.ts';
-import { CrumbBar, Dialog, HintBar } from '../../src/dashboard/components.tsx';
+import { Dialog, HintBar } from '../../src/dashboard/components.tsx';
 
 afterEach(cleanup);
 
 const linesOf = (element) => plain(render(element).lastFrame()).split('\n');
-
-test.each([
-  ['jobs › web', '1/3 live', '── jobs › web ────── 1/3 live ──'],
-  ['数据库', '', '── 数据库 ──────────────────────'],
-  ['jobs › web › web.app[0] › logs', 'ended', '── …web.app[0] › logs ─ ended ──'],
-])('the breadcrumbs of "%s" fill their line', (trail, status, expected) => {
-  expect(linesOf(<CrumbBar trail={trail} status={status} width={32} />)).toEqual([expected]);
-});
 
 test('hints flow over their rows, none is cut in two, and that for the help always shows', () => {
   const keys = ['l logs', 'd describe', '? help', 'r restart', 'x scale', 'v revert'].map((hint) => {
@@ -25,6 +17,10 @@ test('hints flow over their rows, none is cut in two, and that for the help alwa
   expect(linesOf(<HintBar keys={keys} rows={2} width={30} />)).toEqual([
     'l logs  d describe',
     'r restart  x scale      ? help',
+  ]);
+  expect(linesOf(<HintBar keys={keys.slice(0, 3)} rows={2} width={30} />)).toEqual([
+    '',
+    'l logs  d describe      ? help',
   ]);
 });
 
