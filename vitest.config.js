@@ -16,8 +16,7 @@ const LONG = [
   'test/end-to-end/operator-commands.test.ts',
   'test/runtime/drivers/{docker-options,podman}.test.ts',
   // No containers, but an agent of its own and a terminal.
-  'test/end-to-end/dashboard-{logs,views}.test.ts',
-  'test/end-to-end/dashboard-actions.test.ts',
+  'test/end-to-end/dashboard-{actions,logs,terminal,views}.test.ts',
 ];
 
 /** These need HashiCorp's Nomad, and run in `npm run test:interop`. */
