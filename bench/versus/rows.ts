@@ -1,0 +1,116 @@
+import { equal } from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobPlanResult } from '../../src/model/job-requests.ts';
+import { median, medianMs, repeat } from './measure.ts';
+import type { Round } from './round.ts';
+import { type Milestones, sleepers, stopSleepers } from './workloads.ts';
+
+export interface Row {
+  readonly name: string;
+  readonly title: string;
+  readonly unit: 'ms' | 'MB';
+  /** The most that our figure may be, as a share of Nomad's. */
+  readonly target: number;
+  measure(round: Round): Promise<number>;
+}
+
+const SINGLES = 8;
+const CROWD = 100;
+const PLANNED = 1000;
+/** So that no submission is timed behind the last one's work. */
+const PAUSE_MS = 100;
+/** Nomad answers a request to collect garbage before it has done so. */
+const COLLECTION_MS = 1000;
+
+const runSingles = (round: Round): Promise<Milestones[]> =>
+  repeat(SINGLES, (turn) => sleep(PAUSE_MS).then(() => round.run(`single-${turn}`, 1)));
+
+const memoryBeforeCrowd = new WeakMap<Round, number>();
+
+async function runCrowd(round: Round): Promise<Milestones> {
+  if (!memoryBeforeCrowd.has(round)) memoryBeforeCrowd.set(round, await round.settledMemoryMb());
+  return round.run('crowd', CROWD);
+}
+
+/** In the order in which a round takes them. Each can also run alone. */
+export const ROWS: readonly Row[] = [
+  {
+    name: 'cold-start',
+    title: 'Cold start to the first task running',
+    unit: 'ms',
+    target: 1 / 3,
+    async measure(round) {
+      const { running } = await round.run('first', 1);
+      await stopSleepers(round.api, 'first');
+      return running - round.launched;
+    },
+  },
+  { name: 'idle-memory', title: 'Idle memory', unit: 'MB', target: 1, measure: (round) => round.settledMemoryMb() },
+  {
+    name: 'submit',
+    title: 'Submit to process started',
+    unit: 'ms',
+    target: 1 / 4,
+    measure: async (round) => median((await runSingles(round)).map(({ submitted, started }) => started - submitted)),
+  },
+  {
+    name: 'tasks',
+    title: `${CROWD} tasks running`,
+    unit: 'ms',
+    target: 1 / 10,
+    async measure(round) {
+      const { submitted, running } = await runCrowd(round);
+      return running - submitted;
+    },
+  },
+  {
+    name: 'task-memory',
+    title: 'Memory for each running task',
+    unit: 'MB',
+    target: 1 / 50,
+    async measure(round) {
+      await runCrowd(round);
+      return ((await round.settledMemoryMb()) - (memoryBeforeCrowd.get(round) ?? Number.NaN)) / CROWD;
+    },
+  },
+  {
+    name: 'list',
+    title: `List ${SINGLES + CROWD} allocations`,
+    unit: 'ms',
+    target: 1 / 2,
+    async measure(round) {
+      await runSingles(round);
+      await runCrowd(round);
+      // This takes away the first task, if there was one.
+      await round.api.put('/v1/system/gc', {});
+      await sleep(COLLECTION_MS);
+      equal((await round.api.get<unknown[]>('/v1/allocations')).length, SINGLES + CROWD);
+      return medianMs(50, async () => {
+        for await (const _ of round.api.stream('/v1/allocations'));
+      });
+    },
+  },
+  {
+    name: 'status',
+    title: '`job status`, whole process',
+    unit: 'ms',
+    target: 1.25,
+    async measure(round) {
+      await runSingles(round);
+      return medianMs(15, () => round.cluster.cli('job', 'status', 'single-0'));
+    },
+  },
+  {
+    name: 'plan',
+    title: `Plan of ${PLANNED.toLocaleString('en')} allocations`,
+    unit: 'ms',
+    target: 1 / 10,
+    measure: ({ api, folder }) =>
+      medianMs(5, async () => {
+        const request = { Job: sleepers('planned', PLANNED, folder), Diff: true };
+        const plan = await api.put<JobPlanResult>('/v1/job/planned/plan', request);
+        equal(plan.Annotations?.DesiredTGUpdates.group?.Place, PLANNED);
+        equal(Object.keys(plan.FailedTGAllocs ?? {}).length, 0);
+      }),
+  },
+];
