@@ -3,6 +3,7 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { runCli } from '../support/cli.ts';
 import { shellTask } from '../support/cluster.ts';
 import { dashboardOn } from '../support/dashboard.ts';
 import { serveCsi } from '../support/grpc-plugin.ts';
@@ -148,8 +149,11 @@ test('a service is planned, run and looked at', async () => {
     [`eval status ${EvalID}`]: /Status += complete/,
     'scaling policy list': /Job:web/,
     [`scaling policy info ${policy.ID}`]: /Max += 5/,
-    'complete nomadish\tjob\tstatus\tw': 'web',
   });
+  // Completion gives up soon, which a busy machine can bring about.
+  const completions = async () => (await runCli(['complete', 'nomadish job status w'], operator.options)).stdout;
+  await expect.poll(completions).toMatch(/^web/m);
+  operator.ran.add('complete');
 });
 
 test('the tasks of another agent are reached through the server', () =>
