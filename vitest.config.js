@@ -14,6 +14,8 @@ const LONG = [
   'test/end-to-end/shell.test.ts',
   // No containers, but many runs of the CLI.
   'test/end-to-end/operator-commands.test.ts',
+  // No containers, but agents that are killed, restored and replaced by a second build.
+  'test/end-to-end/{snapshots,upgrade}.test.ts',
   'test/runtime/drivers/{docker-options,podman}.test.ts',
   // No containers, but an agent of its own and a terminal.
   'test/end-to-end/dashboard-{actions,logs,terminal,views}.test.ts',

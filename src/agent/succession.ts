@@ -21,7 +21,7 @@ export function verdictOn({ Version }: Successor, isInBackground: boolean): Succ
   return isInBackground ? 'leaving' : 'supervised';
 }
 
-/** Its environment is part of an agent's configuration: PATH, DOCKER_HOST, and what tasks inherit. */
+/** Its environment is part of an agent's configuration: PATH and DOCKER_HOST say which drivers it has. */
 export function nameSuccessor(home: Home, { Command }: Successor): void {
   writeJson(home.successorNote, { Command, Environment: process.env } satisfies SuccessorNote);
 }

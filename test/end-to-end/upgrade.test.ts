@@ -33,13 +33,18 @@ const agentOf = (cluster: TestCluster) => cluster.api.get('/v1/nomadish/agent');
 
 test('racing newer commands replace the agent once, and neither its task nor an older command minds', async () => {
   const cluster = coldCluster();
-  const noted = (name: string) => readFileSync(join(cluster.folder, name), 'utf8');
-  const job = (name: string, word: string) =>
-    `job "${name}" {\ngroup "g" {${shellTask('t', `echo ${word} >> ${cluster.folder}/${name}; exec sleep 600`)}}\n}`;
-  await cluster.cliWith({ env: { FLAVOUR: 'as started' } }, 'cluster', 'up', '-port', String(await freePort()));
-  await cluster.submit(job('web', '$$'));
-  await expect.poll(() => noted('web')).toMatch(/^\d+\n$/);
-  const [before, task] = [await agentOf(cluster), noted('web')];
+  const pids = join(cluster.folder, 'pids');
+  const noted = () => readFileSync(pids, 'utf8');
+  await cluster.cliWith(
+    { env: { DOCKER_HOST: 'unix:///dev/null/as-started' } },
+    'cluster',
+    'up',
+    '-port',
+    String(await freePort()),
+  );
+  await cluster.submit(`job "web" {\ngroup "g" {${shellTask('t', `echo $$ >> ${pids}; exec sleep 600`)}}\n}`);
+  await expect.poll(noted).toMatch(/^\d+\n$/);
+  const [before, task] = [await agentOf(cluster), noted()];
 
   const results = await Promise.all([1, 2, 3, 4].map(() => newer(cluster, 'job', 'status')));
   for (const { stdout } of results) expect(stdout).toMatch(/web .* running/);
@@ -51,10 +56,10 @@ test('racing newer commands replace the agent once, and neither its task nor an 
   expect(readFileSync(cluster.home.logFile, 'utf8').match(/is ready at/g)).toHaveLength(2);
 
   expect(await cluster.cli('job', 'status')).toMatchObject({ code: 0, stderr: '' });
-  await cluster.submit(job('later', '$FLAVOUR'));
-  await expect.poll(() => noted('later')).toBe('as started\n');
+  const [node] = await cluster.api.get('/v1/nodes');
+  expect(JSON.stringify(node.Drivers.docker)).toContain('as-started');
   expect(await agentOf(cluster)).toEqual(after);
-  expect([noted('web'), isAlive(Number(task)), isAlive(before.Pid)]).toEqual([task, true, false]);
+  expect([noted(), isAlive(Number(task)), isAlive(before.Pid)]).toEqual([task, true, false]);
 });
 
 test('an agent in the foreground is left alone, and the command says so', async () => {
