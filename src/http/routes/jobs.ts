@@ -1,4 +1,4 @@
-import { pick } from '../../base/collections.ts';
+import { pick, sortBy } from '../../base/collections.ts';
 import { diffJobs } from '../../jobspec/diff.ts';
 import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
 import type { Job } from '../../jobspec/types.ts';
@@ -67,7 +67,9 @@ export const jobRoutes: readonly Route[] = [
   route(
     'GET /v1/job/:id/evaluations',
     inNamespace('read-job'),
-    readView(['evaluations'], ({ job }, state) => state.evaluations.find({ job: jobKey(job) })),
+    readView(['evaluations'], ({ job }, state) =>
+      sortBy(state.evaluations.find({ job: jobKey(job) }), ({ Status }) => Status),
+    ),
   ),
   route('GET /v1/job/:id/deployments', inNamespace('read-job'), readView(['deployments'], jobDeployments)),
   route(

@@ -308,7 +308,7 @@ const CHAPTERS: Record<string, (agent: Witness) => Promise<void>> = {
     const { BlockedEval } = await agent.peek(`evaluation/${unplaced}`);
     agent.name(BlockedEval, 'blocked evaluation');
     await agent.read(`evaluation/${unplaced}?related=true`, `evaluation/${BlockedEval}`, 'job/far/summary');
-    await agent.ask('GET job/far/evaluations', { sortedBy: 'ID' });
+    await agent.read('job/far/evaluations');
     const Job = await agent.write('PUT jobs/parse', {
       JobHCL: job('huge', 'batch', 'true').replace('memory = 32', 'memory = 900000'),
     });
