@@ -200,13 +200,12 @@ const CHAPTERS: Record<string, (agent: Witness) => Promise<void>> = {
     await run(agent, job('greet', 'batch', 'true', { head: 'parameterized {\n meta_optional = ["who"]\n}' }), 'greet');
     await run(agent, job('tick', 'batch', 'true', { head: 'periodic {\n crons = ["0 0 1 1 * 2099"]\n}' }), 'tick');
     await agent.read('job/greet', 'job/tick');
-    await evaluated(
-      agent,
-      await agent.write('PUT job/greet/dispatch', { Meta: { who: 'all' }, Payload: btoa('hi') }),
-      'dispatch',
-    );
-    await evaluated(agent, await agent.write('PUT job/tick/periodic/force'), 'launch');
-    for (const parent of ['greet', 'tick']) {
+    const launches = {
+      greet: () => agent.write('PUT job/greet/dispatch', { Meta: { who: 'all' }, Payload: btoa('hi') }),
+      tick: () => agent.write('PUT job/tick/periodic/force'),
+    };
+    for (const [parent, launch] of Object.entries(launches)) {
+      await evaluated(agent, await launch(), `launch of ${parent}`);
       const [{ ID }] = await agent.peek(`jobs?prefix=${parent}/`);
       const [id] = await allocations(agent, ID, 'complete');
       await agent.until(`job/${parent}/summary`, { Children: { Dead: 1 } });
