@@ -32,7 +32,7 @@ export function startSweeper(
     let cancel = (): void => {};
     let isStopped = false;
     const later = (): void => {
-      if (!isStopped) cancel = clock.at(clock.now() + pause, () => enqueue(what, () => step().finally(later)));
+      if (!isStopped) cancel = clock.after(pause, () => enqueue(what, () => step().finally(later)));
     };
     later();
     return () => {

@@ -127,7 +127,7 @@ export async function whenNewer(
   if (index() > seen) return index();
   const { clock } = server.options;
   const over = new AbortController();
-  const cancelTimer = clock.at(clock.now() + wait, () => over.abort());
+  const cancelTimer = clock.after(wait, () => over.abort());
   request.signal.addEventListener('abort', () => over.abort());
   await server.until(
     tables.map((name) => server.state[name]),

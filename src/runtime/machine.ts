@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Clock } from '../base/clock.ts';
 import { remember } from '../base/collections.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { Capacity } from '../model/allocated-resources.ts';
 import type { NodeVolume } from '../model/host-volume.ts';
@@ -13,6 +14,7 @@ import { openProcessDrivers } from './drivers/process-drivers.ts';
 import { type EngineSite, openEngineSite } from './engine-site.ts';
 import { makeFolder } from './folders.ts';
 import { addressOfInterface, type Bridge, type HostAddress } from './host/address.ts';
+import { watchForRoom } from './host/disk-watch.ts';
 import { type HostFacts, measureHost } from './host/facts.ts';
 import { linuxPlatform } from './host/linux.ts';
 import type { Platform } from './host/platform.ts';
@@ -82,7 +84,7 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   address(): HostAddress;
   /** Where tasks reach the agent: `address`, unless other machines are meant to reach that. */
   innerAddress(): HostAddress;
-  /** Calls back when the address or a driver's health has changed. Returns a way to stop. */
+  /** Calls back when the address, the free disk or a driver's health has changed. Returns a way to stop. */
   onChange(listener: () => void): () => void;
   /** The same machine, with the Docker driver and the address that this endpoint gives. */
   withEngineAt(endpoint: string): Promise<Machine>;
@@ -107,10 +109,15 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   const { allocationsFolder, clusterId, networkInterface, reserved, environment, clock, log } = options;
   makeFolder(allocationsFolder, PASSABLE);
   const platform = thisPlatform();
-  const facts = measureHost(platform, allocationsFolder);
+  let facts = measureHost(platform, allocationsFolder);
   const takeTurn = turnstile();
   const ofProcesses = await openProcessDrivers({ platform, environment, clock, log, takeTurn }, allocationsFolder);
   const closed = sharedController();
+  const roomListeners = new Set<() => void>();
+  watchForRoom(allocationsFolder, facts.freeDiskMb, { clock, closed: closed.signal }, (freeDiskMb) => {
+    facts = { ...facts, freeDiskMb };
+    for (const listener of roomListeners) listener();
+  }).catch((error) => log.warn(`Cannot measure the disk: ${messageOf(error)}`));
   const markerFile = join(allocationsFolder, '.firewall');
   const dynamicPorts = { min: options.dynamicPorts?.min ?? 20_000, max: options.dynamicPorts?.max ?? 32_000 };
   const firewall = new Firewall({ clusterId, markerFile, dynamicPorts, searchPath: environment.PATH, log });
@@ -146,12 +153,22 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     const proxy = proxyDriver({ sandbox: ofProcesses.exec, container: driver, holders, clock });
     return {
       ...shared,
+      get facts() {
+        return facts;
+      },
       drivers: new Map(Object.entries({ ...ofProcesses, docker: driver, podman: podmanDriver, [PROXY_DRIVER]: proxy })),
       holders,
       nameRelay,
       address,
       innerAddress,
-      onChange,
+      onChange(listener) {
+        const stopListening = onChange(listener);
+        roomListeners.add(listener);
+        return () => {
+          stopListening();
+          roomListeners.delete(listener);
+        };
+      },
     };
   }
 
@@ -160,7 +177,6 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     clock,
     log,
     platform,
-    facts,
     hostNetworks: options.hostNetworks ?? [],
     hostVolumes: options.hostVolumes ?? [],
     reserved: {

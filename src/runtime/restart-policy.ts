@@ -1,3 +1,4 @@
+import { isClockSetBackSince } from '../base/clock.ts';
 import { formatDuration, type Nanos } from '../base/time.ts';
 import type { RestartPolicy } from '../jobspec/types.ts';
 
@@ -31,7 +32,8 @@ export function decideRestart({ policy, window: last, outcome, now, random }: Re
   if (outcome === 'succeeded') return { kind: 'finish' };
   if (outcome === 'unrecoverable') return { kind: 'fail', reason: 'Error was unrecoverable' };
 
-  const current = now > last.openedAt + policy.Interval ? { openedAt: now, attempts: 0 } : last;
+  const isOver = now > last.openedAt + policy.Interval || isClockSetBackSince(last.openedAt, now);
+  const current = isOver ? { openedAt: now, attempts: 0 } : last;
   const window = { ...current, attempts: current.attempts + 1 };
   if (window.attempts <= policy.Attempts) {
     const delay = Math.round(policy.Delay * (1 + MAX_JITTER * random));

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Nanos, toTimestamp } from '../base/time.ts';
+import { fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
 import { withoutIdentities } from '../model/identity.ts';
 import { eventAt, type TaskState, withEvent } from '../model/task-state.ts';
 import type { HealthNews, Run, TaskExit } from './drivers/driver.ts';
@@ -78,6 +78,10 @@ export const taskRecordsIn = (folder: string): TaskRecord[] =>
   namesIn(folder)
     .filter((name) => name.endsWith('.json'))
     .flatMap((name) => readJson<TaskRecord>(join(folder, name)) ?? []);
+
+/** It is never more than the whole delay, however far the clock has been set back. */
+export const delayLeft = ({ notBefore, state }: TaskRecord, now: Nanos): Nanos =>
+  notBefore - Math.max(now, fromTimestamp(state.LastRestart) ?? 0);
 
 const fileOf = (folder: string, taskName: string): string => join(folder, `${fileNameOf(taskName)}.json`);
 

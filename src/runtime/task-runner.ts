@@ -27,6 +27,7 @@ import { aftermathOf, hasSucceeded, notingExit, verdictOn } from './task-outcome
 import {
   amendingRun,
   beginningRun,
+  delayLeft,
   endingRun,
   failing,
   finishing,
@@ -42,7 +43,7 @@ import {
 } from './task-record.ts';
 import { notRunning, orderingRestart } from './task-restart.ts';
 import { measureTask } from './task-usage.ts';
-import { endsWithin, sharedController, sleep, sleepUntil, whenAborted } from './waiting.ts';
+import { endsWithin, sharedController, sleep, whenAborted } from './waiting.ts';
 
 const RETRY_DELAY_AFTER_BUG: Nanos = 5 * SECOND;
 const LOST: TaskExit = { code: -1, signal: 0, message: 'The task is gone and left no exit code' };
@@ -188,8 +189,8 @@ export class TaskRunner {
 
   async #start(): Promise<void> {
     const { machine, unwanted } = this.#around;
-    const { notBefore } = this.#journal.record;
-    if (notBefore > machine.clock.now()) await sleepUntil(machine.clock, notBefore, unwanted);
+    const delay = delayLeft(this.#journal.record, machine.clock.now());
+    if (delay > 0) await sleep(machine.clock, delay, unwanted);
     try {
       await this.#around.clearedToStart(this);
       unwanted.throwIfAborted();

@@ -15,7 +15,7 @@ const lastSamples = new WeakMap<RunningTask, { readonly sample: UsageSample; rea
 /** Whoever keeps asking gets the rate since the last time, which is finer and needs no wait. */
 async function firstSample(task: RunningTask, clock: Clock): Promise<UsageSample | undefined> {
   const last = lastSamples.get(task);
-  const gap = clock.now() - (last?.takenAt ?? -Infinity);
+  const gap = clock.elapsed() - (last?.takenAt ?? -Infinity);
   if (last && gap >= SAMPLING_TIME && gap <= LONGEST_GAP) return last.sample;
   const sample = await task.sample();
   await sleep(clock, SAMPLING_TIME);
@@ -27,7 +27,7 @@ export async function measureTask(task: RunningTask, clock: Clock, coreMhz: numb
   const before = await firstSample(task, clock);
   const after = await task.sample();
   if (!before || !after) return undefined;
-  lastSamples.set(task, { sample: after, takenAt: clock.now() });
+  lastSamples.set(task, { sample: after, takenAt: clock.elapsed() });
   return { ResourceUsage: usageBetween(before, after, coreMhz), Pids: null, Timestamp: after.time };
 }
 

@@ -2,8 +2,14 @@ import { setMaxListeners } from 'node:events';
 import type { Clock } from '../base/clock.ts';
 import type { Nanos } from '../base/time.ts';
 
-/** Resolves at `time`, or at once when `cutShort` aborts. */
-export function sleepUntil(clock: Clock, time: Nanos, cutShort?: AbortSignal): Promise<void> {
+/** Resolves at a time of day, or at once when `cutShort` aborts. */
+export const sleepUntil = (clock: Clock, time: Nanos, cutShort?: AbortSignal): Promise<void> =>
+  sleepOn((wake) => clock.at(time, wake), cutShort);
+
+export const sleep = (clock: Clock, duration: Nanos, cutShort?: AbortSignal): Promise<void> =>
+  sleepOn((wake) => clock.after(duration, wake), cutShort);
+
+function sleepOn(setTimer: (wake: () => void) => () => void, cutShort?: AbortSignal): Promise<void> {
   if (cutShort?.aborted) return Promise.resolve();
   return new Promise((resolve) => {
     const wake = (): void => {
@@ -11,13 +17,10 @@ export function sleepUntil(clock: Clock, time: Nanos, cutShort?: AbortSignal): P
       cutShort?.removeEventListener('abort', wake);
       resolve();
     };
-    const cancel = clock.at(time, wake);
+    const cancel = setTimer(wake);
     cutShort?.addEventListener('abort', wake);
   });
 }
-
-export const sleep = (clock: Clock, duration: Nanos, cutShort?: AbortSignal): Promise<void> =>
-  sleepUntil(clock, clock.now() + duration, cutShort);
 
 /** Whether `work` is done within `limit`. It carries on either way. */
 export async function endsWithin(clock: Clock, limit: Nanos, work: Promise<unknown>): Promise<boolean> {

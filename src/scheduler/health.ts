@@ -1,3 +1,4 @@
+import { isClockSetBackSince } from '../base/clock.ts';
 import { fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
 import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf, isLive } from '../model/allocation.ts';
@@ -40,7 +41,8 @@ export function judgeHealth(allocations: readonly Allocation[], rule: HealthRule
     if (hasFailed(allocation)) judged.push(withVerdict(blamingFailedTasks(allocation, now), false, now));
     else if (isLive(allocation)) {
       const start = Math.max(since, allocation.CreateTime);
-      const healthyAt = Math.max(start, workingSince(allocation, rule)) + rule.MinHealthyTime;
+      const times = [start, workingSince(allocation, rule)].filter((time) => canBeCountedFrom(time, now));
+      const healthyAt = Math.max(0, ...times) + rule.MinHealthyTime;
       const decidedAt = Math.min(healthyAt, start + rule.HealthyDeadline);
       if (now < decidedAt) waits.push(decidedAt);
       else if (now >= healthyAt) judged.push(withVerdict(allocation, true, now));
@@ -58,6 +60,9 @@ export const withVerdict = (allocation: Allocation, Healthy: boolean, now: Nanos
   DeploymentStatus: { Healthy, Canary: isCanary(allocation), Timestamp: toTimestamp(now), ModifyIndex: 0 },
   ModifyTime: now,
 });
+
+/** How long ago it was is lost once the clock is set back, and a rollout must not wait for the clock to catch up. */
+const canBeCountedFrom = (time: Nanos, now: Nanos): boolean => time === Infinity || !isClockSetBackSince(time, now);
 
 const hasFailed = ({ ClientStatus, TaskStates }: Allocation): boolean =>
   ClientStatus === 'failed' || Object.values(TaskStates ?? {}).some(({ Failed }) => Failed);

@@ -1,3 +1,4 @@
+import { isClockSetBackSince } from '../base/clock.ts';
 import { fromTimestamp, type Nanos } from '../base/time.ts';
 import type { ReschedulePolicy } from '../jobspec/types.ts';
 import {
@@ -21,6 +22,12 @@ export interface Attempts {
 export function retryTime(allocation: Allocation): Nanos | undefined {
   const failedAt = failureTime(allocation);
   return hasAttemptLeft(allocation, failedAt) ? failedAt + delayAfter(allocation) : undefined;
+}
+
+/** The same, but no further off than the whole delay, however far the clock has been set back. */
+export function retryTimeSeenAt(allocation: Allocation, now: Nanos): Nanos | undefined {
+  const time = retryTime(allocation);
+  return time !== undefined && isClockSetBackSince(failureTime(allocation), now) ? now + delayAfter(allocation) : time;
 }
 
 export function hasAttemptLeft(allocation: Allocation, time: Nanos): boolean {

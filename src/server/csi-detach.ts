@@ -78,7 +78,7 @@ export const claimsSettled = (server: Server, key: CsiVolumeKey, signal: AbortSi
 async function untilFreed(server: Server, claims: () => CsiClaim[], signal: AbortSignal): Promise<void> {
   const { clock } = server.options;
   const late = new AbortController();
-  const cancel = clock.at(clock.now() + PATIENCE, () => late.abort());
+  const cancel = clock.after(PATIENCE, () => late.abort());
   const isSettled = (): boolean => claims().every((claim) => !isBeingFreed(claim) || claim.Failure !== undefined);
   await server.until([server.state.csiClaims], isSettled, AbortSignal.any([signal, late.signal]));
   cancel();

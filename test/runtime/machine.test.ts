@@ -5,16 +5,17 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { bridgeOf } from '../../src/runtime/drivers/docker/engine-monitor.ts';
 import { systemClock } from '../../src/system/clock.ts';
+import { neverSet } from '../support/fake-clock.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { testNode } from './support/test-node.ts';
 
 const onLinux = test.runIf(process.platform === 'linux');
 
 const SPEED = 10;
-const fastClock = {
+const fastClock = neverSet({
   now: () => systemClock.now() * SPEED,
   at: (time, callback) => systemClock.at(time / SPEED, callback),
-};
+});
 
 /** Stands in for an engine as far as probes go, so that it can come, go and freeze at will. */
 function probedEngine(Subnet: string) {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { SECOND } from '../../src/base/time.ts';
 import { killTask } from '../../src/runtime/stopping.ts';
 import { systemClock } from '../../src/system/clock.ts';
-import { FakeClock } from '../support/fake-clock.ts';
+import { FakeClock, neverSet } from '../support/fake-clock.ts';
 import { restarts, shell } from './support/allocations.ts';
 import { isAlive, testNode } from './support/test-node.ts';
 
@@ -12,7 +12,7 @@ const never = () => new Promise(() => {});
 function leapingClock() {
   let lead = 0;
   const timers = new Set<{ arm(): void }>();
-  return {
+  return neverSet({
     now: () => systemClock.now() + lead,
     at(time: number, callback: () => void) {
       let cancel = () => {};
@@ -30,7 +30,7 @@ function leapingClock() {
       lead += seconds * SECOND;
       for (const timer of timers) timer.arm();
     },
-  };
+  });
 }
 
 class Jam {

@@ -46,7 +46,7 @@ export async function inTime<Result>(
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   const late = new AbortController();
-  const cancel = limit > 0 ? clock.at(clock.now() + limit, () => late.abort()) : undefined;
+  const cancel = limit > 0 ? clock.after(limit, () => late.abort()) : undefined;
   try {
     return await work(AbortSignal.any([signal, late.signal]));
   } catch (error) {

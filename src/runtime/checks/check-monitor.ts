@@ -47,8 +47,8 @@ export class CheckMonitor {
     this.#latest = { output: this.#state.Output, at: now };
     // A script cannot run until its task has been taken over too.
     const isReady = inherited && inherited.Status !== 'pending' && !isScript(target.check);
-    this.#startingSince = isReady ? undefined : now;
-    this.#graceSince = now;
+    this.#startingSince = isReady ? undefined : around.clock.elapsed();
+    this.#graceSince = around.clock.elapsed();
     void this.#run();
   }
 
@@ -75,7 +75,7 @@ export class CheckMonitor {
 
   /** A task that may be the one to answer has just started. */
   expectStart(): void {
-    this.#graceSince = this.#around.clock.now();
+    this.#graceSince = this.#around.clock.elapsed();
     this.#strikes = 0;
     if (isUp(this.#state.Status)) return;
     this.#startingSince = this.#graceSince;
@@ -102,7 +102,7 @@ export class CheckMonitor {
   #take(finding: Finding, now: Nanos): Nanos {
     const { check } = this.target;
     this.#latest = { ...finding, at: now };
-    const waited = now - (this.#startingSince ?? -Infinity);
+    const waited = this.#around.clock.elapsed() - (this.#startingSince ?? -Infinity);
     if (finding.isUnanswered && waited < check.Interval) {
       return Math.min(Math.max(SHORTEST_RETRY_DELAY, waited / RETRY_DELAYS_PER_START), check.Interval - waited);
     }
@@ -113,13 +113,13 @@ export class CheckMonitor {
       this.#state = stateOf(this.target, this.#standing.status, finding.output, now, this.#state.UpSince);
       this.#around.onTurn(this.target, from, this.#state);
     }
-    this.#countStrike(now);
+    this.#countStrike();
     return check.Interval;
   }
 
-  #countStrike(now: Nanos): void {
+  #countStrike(): void {
     const policy = this.target.check.CheckRestart;
-    if (!policy?.Limit || now < this.#graceSince + policy.Grace) return;
+    if (!policy?.Limit || this.#around.clock.elapsed() < this.#graceSince + policy.Grace) return;
     const { Status } = this.#state;
     const isUnhealthy = Status === 'critical' || (Status === 'warning' && !policy.IgnoreWarnings);
     this.#strikes = isUnhealthy ? this.#strikes + 1 : 0;

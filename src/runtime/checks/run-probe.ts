@@ -39,7 +39,7 @@ async function probePort(target: ProbeTarget, clock: Clock, stopped: AbortSignal
   const { Type, Timeout, Path, GRPCService } = target.check;
   const over = new AbortController();
   const giveUp = (): void => over.abort();
-  const cancelTimeout = clock.at(clock.now() + Timeout, giveUp);
+  const cancelTimeout = clock.after(Timeout, giveUp);
   stopped.addEventListener('abort', giveUp);
   try {
     const probe = PROBES[Type.toLowerCase()];

@@ -115,7 +115,7 @@ export class MountLedger {
   #retryLater(): void {
     const { clock } = this.#around.machine;
     this.#cancelRetry();
-    this.#cancelRetry = clock.at(clock.now() + retryDelay(this.#failedSweeps++), () => void this.sweep());
+    this.#cancelRetry = clock.after(retryDelay(this.#failedSweeps++), () => void this.sweep());
   }
 
   #releaseOne(holding: Holding): Promise<void> {

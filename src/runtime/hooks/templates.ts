@@ -64,7 +64,7 @@ async function keepCurrent(context: TaskContext, vault: TaskVault, over: AbortCo
       // One change can wake hundreds of tasks. They take turns, so that the API is answered in between.
       await takeTurn();
       if (over.signal.aborted) return;
-      const { due, nextAt } = quiet.takeDue(renderings.changes(lookups), clock.now());
+      const { due, nextAt } = quiet.takeDue(renderings.changes(lookups), clock.elapsed());
       for (const template of due) {
         await takeTurn();
         if (over.signal.aborted) return;
@@ -73,7 +73,7 @@ async function keepCurrent(context: TaskContext, vault: TaskVault, over: AbortCo
       await tellOfChange(renderings.news, context, over.signal);
       if (over.signal.aborted) return;
       renderings.clearNews();
-      const cancel = nextAt < Infinity ? clock.at(nextAt, bell.ring) : undefined;
+      const cancel = nextAt < Infinity ? clock.after(nextAt - clock.elapsed(), bell.ring) : undefined;
       await bell.wait();
       cancel?.();
     }

@@ -31,6 +31,11 @@ export const sizeOf = ({ cores, coreMhz, memoryMb, freeDiskMb }: HostFacts): Mac
   DiskMB: freeDiskMb,
 });
 
+export function freeDiskMbAt(folder: string): number {
+  const { bavail, bsize } = statfsSync(folder);
+  return Math.floor((bavail * bsize) / BYTES_PER_MB);
+}
+
 export function measureHost(platform: Platform, allocationsFolder: string): HostFacts {
   const ofPlatform = platform.attributes();
   const [cpu] = os.cpus();
@@ -43,7 +48,7 @@ export function measureHost(platform: Platform, allocationsFolder: string): Host
     coreIds: platform.allowedCores() ?? numbersIn(`0-${cores - 1}`),
     coreMhz: measuredMhz || ASSUMED_CORE_MHZ,
     memoryMb: Math.floor(Math.min(os.totalmem(), process.constrainedMemory() || Infinity) / BYTES_PER_MB),
-    freeDiskMb: Math.floor((disk.bavail * disk.bsize) / BYTES_PER_MB),
+    freeDiskMb: freeDiskMbAt(allocationsFolder),
     attributes: {
       'cpu.arch': GO_ARCHITECTURES[process.arch] ?? process.arch,
       'cpu.numcores': String(cores),

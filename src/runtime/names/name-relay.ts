@@ -107,7 +107,7 @@ export class NameRelay {
 
   async #start(gateway: string): Promise<Addresses> {
     const { desk, clusterId, clock, closed } = this.#tools;
-    if (this.#failure && clock.now() < this.#failure.until) throw this.#failure.error;
+    if (this.#failure && clock.elapsed() < this.#failure.until) throw this.#failure.error;
     try {
       const site = { clusterId, gateway, socketFolder: desk.socketFolder };
       const [spec] = await Promise.all([relaySpec(site), this.#holders.ensureImage(closed)]);
@@ -116,7 +116,7 @@ export class NameRelay {
     } catch (cause) {
       if (cause instanceof EngineUnreachable) throw cause;
       const error = new Error(`the DNS relay cannot start: ${messageOf(cause)}`, { cause });
-      this.#failure = { error, until: clock.now() + REST_AFTER_FAILURE };
+      this.#failure = { error, until: clock.elapsed() + REST_AFTER_FAILURE };
       throw error;
     }
   }

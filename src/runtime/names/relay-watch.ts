@@ -34,8 +34,8 @@ export async function untilRelayIsLost(
     } catch (error) {
       if (over.aborted) break;
       // An engine that is away says nothing of the relay, which may well run on.
-      failingSince = error instanceof EngineUnreachable ? undefined : (failingSince ?? clock.now());
-      if (failingSince !== undefined && clock.now() - failingSince >= PATIENCE)
+      failingSince = error instanceof EngineUnreachable ? undefined : (failingSince ?? clock.elapsed());
+      if (failingSince !== undefined && clock.elapsed() - failingSince >= PATIENCE)
         return `The task needs other name servers, since ${messageOf(error)}`;
     }
     await sleep(clock, RETRY_DELAY, over);

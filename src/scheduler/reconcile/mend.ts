@@ -1,7 +1,7 @@
 import type { Job } from '../../jobspec/types.ts';
 import { type Allocation, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
 import { isCanary } from '../health.ts';
-import { retryTime, trackerAfter } from '../reschedule.ts';
+import { retryTimeSeenAt, trackerAfter } from '../reschedule.ts';
 import { type Change, keep, type Placement, stop } from './changes.ts';
 import { isHalted } from './rollout.ts';
 import type { Situation } from './situation.ts';
@@ -36,7 +36,7 @@ export function mend(holder: Allocation, version: Job, situation: Situation): Ch
 export function reschedule(failed: Allocation, replacement: Placement, { deployment, occasion }: Situation): Change {
   const isForced = failed.DesiredTransition?.ForceReschedule;
   const isFrozen = isHalted(deployment) && failed.DeploymentID === deployment?.ID;
-  const until = isForced ? occasion.now : isFrozen ? undefined : retryTime(failed);
+  const until = isForced ? occasion.now : isFrozen ? undefined : retryTimeSeenAt(failed, occasion.now);
   if (until === undefined) return keep(failed);
   // The follow-up is the only one there will be, so it must do the work even if its timer ran a little early.
   if (occasion.now < until && failed.FollowupEvalID !== occasion.evaluationId) {

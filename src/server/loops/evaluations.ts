@@ -1,3 +1,4 @@
+import { isClockSetBackSince } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { fromTimestamp, MILLISECOND, toTimestamp } from '../../base/time.ts';
 import type { Evaluation } from '../../model/evaluation.ts';
@@ -23,7 +24,7 @@ export const evaluationLoop: Loop = {
   pass(tx, begin) {
     if (schedulerConfigOf(tx).PauseEvalBroker) return undefined;
     const due = { status: 'pending', due_ms: { atMost: Math.round(tx.now / MILLISECOND) } };
-    const [next] = tx.evaluations.find(due, { by: ['priority DESC', 'create_index'], limit: 1 });
+    const next = tx.evaluations.find(due, { by: ['priority DESC', 'create_index'], limit: 1 })[0] ?? strandedRetry(tx);
     if (next) {
       begin(workOn(next));
       return void evaluate(tx, next);
@@ -32,6 +33,16 @@ export const evaluationLoop: Loop = {
     return fromTimestamp(delayed?.WaitUntil);
   },
 };
+
+/** A retry that was put off before the clock was set back, and would now wait that much longer. */
+function strandedRetry(tx: Transaction): Evaluation | undefined {
+  const isStranded = ({ ModifyTime }: Evaluation): boolean => isClockSetBackSince(ModifyTime, tx.now);
+  const [latest] = tx.evaluations.find({ status: 'pending' }, { by: ['changed_ms DESC'], limit: 1 });
+  if (!latest || !isStranded(latest)) return undefined;
+  return tx.evaluations
+    .find({ status: 'pending' })
+    .find((each) => each.TriggeredBy === 'alloc-reschedule' && isStranded(each));
+}
 
 function evaluate(tx: Transaction, evaluation: Evaluation): void {
   const view = jobView(tx, evaluation);

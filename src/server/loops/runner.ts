@@ -1,3 +1,4 @@
+import { whenDue } from '../../base/clock.ts';
 import { UserError } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import type { State } from '../../state/tables.ts';
@@ -58,19 +59,18 @@ export class LoopRunner {
     // A pass that has yet to begin will see this change too.
     if (this.#isPassWaiting) return;
     this.#isPassWaiting = true;
-    if (this.#restsUntil > this.#server.options.clock.now()) await this.#rest();
+    if (this.#restsUntil > this.#server.options.clock.elapsed()) await this.#rest();
     const wakeAt = await this.#pass();
     this.#cancelTimer?.();
     if (wakeAt !== undefined && !this.#isStopped) {
-      this.#cancelTimer = this.#server.options.clock.at(wakeAt, () => void this.#wake());
+      this.#cancelTimer = whenDue(this.#server.options.clock, wakeAt, () => void this.#wake());
     }
   }
 
-  /** The limit is applied here, so that it also holds against a clock that was set back. */
   #rest(): Promise<void> {
     const { clock } = this.#server.options;
     return new Promise((resolve) => {
-      this.#cancelRest = clock.at(Math.min(this.#restsUntil, clock.now() + LONGEST_REST), resolve);
+      this.#cancelRest = clock.after(Math.min(this.#restsUntil - clock.elapsed(), LONGEST_REST), resolve);
     });
   }
 
@@ -85,9 +85,11 @@ export class LoopRunner {
         hasBegun = true;
         this.#isPassWaiting = false;
         if (this.#isStopped) return undefined;
+        const { clock } = this.#server.options;
+        const began = clock.elapsed();
         const next = this.#loop.pass(transaction, begin);
-        const now = this.#server.options.clock.now();
-        if (this.#loop.isPaced) this.#restsUntil = now + REST_PER_WORK * (now - transaction.now);
+        const ended = clock.elapsed();
+        if (this.#loop.isPaced) this.#restsUntil = ended + REST_PER_WORK * (ended - began);
         return next;
       });
       this.#isFailing = false;

@@ -40,7 +40,7 @@ async function thoseInTime({ options }: Server, measurements: readonly Promise<G
   const { clock, log } = options;
   let cancel = (): void => {};
   const timeUp = new Promise<never>((_, reject) => {
-    cancel = clock.at(clock.now() + LONGEST_MEASUREMENT, () => reject(new Error('a measurement took too long')));
+    cancel = clock.after(LONGEST_MEASUREMENT, () => reject(new Error('a measurement took too long')));
   });
   const outcomes = await Promise.allSettled(measurements.map((each) => Promise.race([each, timeUp])));
   cancel();

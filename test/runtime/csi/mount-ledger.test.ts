@@ -11,6 +11,7 @@ import { csiVolumesHook } from '../../../src/runtime/hooks/csi-volumes.ts';
 import { whenAborted } from '../../../src/runtime/waiting.ts';
 import { mountHolding, mountsBeneath } from '../../../src/system/mount-table.ts';
 import { removeTree } from '../../../src/system/remove-tree.ts';
+import { neverSet } from '../../support/fake-clock.ts';
 import { describeUnless } from '../../support/sandbox.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { allocationOf, shell } from '../support/allocations.ts';
@@ -61,13 +62,13 @@ function bench() {
     await act(usual, call);
   };
   const node = Object.fromEntries(Object.keys(work).map((name) => [name, answer(name)]));
-  const clock = {
+  const clock = neverSet({
     now: () => 0,
     at(_time, callback) {
       timers.add(callback);
       return () => timers.delete(callback);
     },
-  };
+  });
   const machine = { allocationsFolder: folder, clock, log: { warn: vi.fn() } };
   let agent = new AbortController();
 

@@ -14,6 +14,7 @@ import { rulingOn } from '../../../src/runtime/csi/rpc/codes.ts';
 import { connectToPlugin } from '../../../src/runtime/csi/rpc/connection.ts';
 import { METHODS } from '../../../src/runtime/csi/rpc/methods.ts';
 import { shortPathTo } from '../../../src/runtime/identity/short-paths.ts';
+import { neverSet } from '../../support/fake-clock.ts';
 import { serveCsi } from '../../support/grpc-plugin.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 
@@ -54,7 +55,7 @@ const USUAL = {
 /** It stands still but for pauses, which it notes and skips. Each look adds the next of `creep`. */
 function hastyClock() {
   let time = 0;
-  const clock = {
+  const clock = neverSet({
     pausesMs: [],
     creep: [],
     now: () => (time += clock.creep.shift() ?? 0),
@@ -64,7 +65,7 @@ function hastyClock() {
       const timer = setImmediate(wake);
       return () => clearImmediate(timer);
     },
-  };
+  });
   return clock;
 }
 

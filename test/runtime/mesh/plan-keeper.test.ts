@@ -7,6 +7,7 @@ import { groupOf } from '../../../src/model/allocation.ts';
 import { meshWithdrawalHook, proxyPlanHook } from '../../../src/runtime/hooks/mesh.ts';
 import { asRun } from '../../../src/runtime/mesh/proxy-task.ts';
 import { receiptFileOf, receiptFor } from '../../../src/runtime/proxy/receipt.ts';
+import { neverSet } from '../../support/fake-clock.ts';
 import { makeFolder, removeFolder } from '../../support/temporary-folder.ts';
 import { MESH_NODE, meshAllocation, withSidecar } from '../support/mesh.ts';
 
@@ -47,7 +48,7 @@ function runningSidecar() {
     taskFolders: { local },
     variables: () => new Map(),
     lifetime: new AbortController().signal,
-    machine: { planKeepers: new Set(), clock: { now: () => 0, at } },
+    machine: { planKeepers: new Set(), clock: neverSet({ now: () => 0, at }) },
     server: { watchMesh },
   };
   const hook = proxyPlanHook();

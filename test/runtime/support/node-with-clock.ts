@@ -1,11 +1,12 @@
 import { systemClock } from '../../../src/system/clock.ts';
+import { neverSet } from '../../support/fake-clock.ts';
 import { testNode } from './test-node.ts';
 
 /** A node whose clock runs as usual, and can also be put forward. */
 export async function nodeWithClock(options = {}) {
   let ahead = 0;
   const timers = new Set<() => void>();
-  const clock = {
+  const clock = neverSet({
     now: () => systemClock.now() + ahead,
     at(time: number, callback: () => void) {
       let cancel = () => {};
@@ -18,7 +19,7 @@ export async function nodeWithClock(options = {}) {
       set();
       return () => void (forget() && cancel());
     },
-  };
+  });
   const node = await testNode({ ...options, clock });
   node.server.clock = clock;
   const skip = (duration: number) => {

@@ -36,14 +36,14 @@ export class Caller {
   async call<Of extends Method>(method: Of, request: Request<Of>, signal: AbortSignal): Promise<Answer<Of>> {
     const confidences = this.#remember(request);
     const limit = method.includes('Volume') ? VOLUME_DEADLINE : QUESTION_DEADLINE;
-    const deadline = this.#clock.now() + limit;
+    const deadline = this.#clock.elapsed() + limit;
     for (let tries = 1; ; tries++) {
       const outcome = await this.#try(method, request, deadline, signal);
       if ('answer' in outcome) return outcome.answer;
       if ('fault' in outcome) throw badAnswer(method, outcome.fault);
       if (signal.aborted) throw failed(method, 'CANCELLED', 'its answer is no longer wanted');
       const pause = FIRST_PAUSE * 2 ** (tries - 1);
-      const isLate = this.#clock.now() + pause >= deadline;
+      const isLate = this.#clock.elapsed() + pause >= deadline;
       if (isLate && outcome.code === 'DEADLINE_EXCEEDED') {
         throw failed(method, outcome.code, `the plugin did not answer within ${formatDuration(limit)}`);
       }
@@ -70,7 +70,7 @@ export class Caller {
       const { exchange } = await import('./grpc.ts');
       signal.throwIfAborted();
       this.#shortPath.make();
-      const timeoutMs = Math.ceil((deadline - this.#clock.now()) / MILLISECOND);
+      const timeoutMs = Math.ceil((deadline - this.#clock.elapsed()) / MILLISECOND);
       return await exchange(method, request, { socket: this.#shortPath.path, timeoutMs, signal });
     } catch (error) {
       return { code: 'UNAVAILABLE', words: `the call could not be made: ${messageOf(error)}` };

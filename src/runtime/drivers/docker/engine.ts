@@ -135,7 +135,7 @@ export class Engine {
     });
     let isLate = false;
     const hangUp = (): void => void outgoing.destroy();
-    const cancel = this.#clock.at(this.#clock.now() + timeout, () => {
+    const cancel = this.#clock.after(timeout, () => {
       isLate = true;
       hangUp();
     });

@@ -115,10 +115,10 @@ export class WrappedTask implements RunningTask {
       for (const { pid } of tree) send(pid, 'SIGKILL');
       return tree.length === 0;
     });
-    const deadline = clock.now() + OUTPUT_GRACE;
+    const deadline = clock.elapsed() + OUTPUT_GRACE;
     await this.#until(() => {
       if (!this.#isWrapperRunning()) return true;
-      if (clock.now() > deadline) send(-this.#claim.pid, 'SIGKILL');
+      if (clock.elapsed() > deadline) send(-this.#claim.pid, 'SIGKILL');
       return false;
     });
     this.#collectLogs();
@@ -135,7 +135,7 @@ export class WrappedTask implements RunningTask {
         this.#collectLogs();
         if (this.#numberIn(PID_FILE) !== undefined) this.#hasPid.ring();
         if (this.#hasExited()) return this.#recordedExit();
-        const cancel = clock.at(clock.now() + SAFETY_CHECK_INTERVAL, bell.ring);
+        const cancel = clock.after(SAFETY_CHECK_INTERVAL, bell.ring);
         await bell.wait();
         cancel();
       }

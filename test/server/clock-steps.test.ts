@@ -1,0 +1,47 @@
+import { describe, expect, test } from 'vitest';
+import { HOUR, SECOND } from '../../src/base/time.ts';
+import { serverRig } from '../support/server-rig.ts';
+
+describe('when the clock is set back by hours', () => {
+  test.each([
+    ['under the same agent', false],
+    ['and the agent restarts', true],
+  ])('%s, a rollout goes on', async (_, restarts) => {
+    const rig = await serverRig();
+    await rig.run('web', { update: { MinHealthyTime: 10 * SECOND } });
+    await rig.wait('1s');
+    rig.clock.setBy(-2 * HOUR);
+    if (restarts) await rig.restart();
+    await rig.wait('11s');
+    expect(rig.deployment('web').Status).toBe('successful');
+  });
+
+  test('a task that starts afterwards still has to prove itself', async () => {
+    const rig = await serverRig();
+    rig.behaviour.hangs = () => true;
+    await rig.run('web', { update: { MinHealthyTime: 10 * SECOND } });
+    rig.clock.setBy(-2 * HOUR);
+    await rig.settled(rig.nodes.get('a').report(rig.allocations('web')[0], 'running'));
+    await rig.wait('9s');
+    expect(rig.deployment('web').Status).toBe('running');
+    await rig.wait('2s');
+    expect(rig.deployment('web').Status).toBe('successful');
+  });
+
+  test.each([
+    ['before', 0, -2 * HOUR],
+    ['after', -2 * HOUR, 0],
+  ])('an allocation whose failure is reported %s that is replaced within its delay', async (_, first, second) => {
+    const rig = await serverRig();
+    await rig.run('web', { group: { ReschedulePolicy: { Delay: 30 * SECOND } } });
+    await rig.wait('1m');
+    const reported = rig.nodes.get('a').report(rig.allocations('web')[0], 'failed');
+    rig.clock.setBy(first);
+    await rig.settled(reported);
+    rig.clock.setBy(second);
+    await rig.wait('10s');
+    expect(rig.unended('web')).toEqual([]);
+    await rig.wait('22s');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
+  });
+});
