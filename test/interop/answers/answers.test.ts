@@ -27,6 +27,9 @@ client {
 /** These hold a conversation and give no one answer. The scenarios try the first two. */
 const CONVERSATIONS = ['/v1/client/allocation/:id/exec', '/v1/job/:id/action', '/v1/agent/monitor'];
 
+/** An archive of the agent's own kind of state, which has no fields to compare. */
+const SNAPSHOT = '/v1/operator/snapshot';
+
 const nomad = useNomad({ acl: true });
 const cluster = new TestCluster();
 let ours: Witness;
@@ -65,5 +68,5 @@ test("the story reads every route of Nomad's that we serve", () => {
   const match = routerOf(routes);
   const read = [...ours.pathsRead].filter((path) => path !== '/v1/nothing').map((path) => match('GET', path).route);
   const unread = routes.filter((route) => route.method === 'GET' && !read.includes(route)).map(({ path }) => path);
-  expect(unread.filter((path) => !path.startsWith(LOCAL_ROUTES)).sort()).toEqual(CONVERSATIONS.toSorted());
+  expect(unread.filter((path) => !path.startsWith(LOCAL_ROUTES)).sort()).toEqual([...CONVERSATIONS, SNAPSHOT].sort());
 });
