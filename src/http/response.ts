@@ -2,7 +2,7 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { constants, gzip } from 'node:zlib';
-import { type ErrorCode, messageOf, UserError } from '../base/errors.ts';
+import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import type { JsonReply, StreamReply } from './route.ts';
 import { WrongMethod } from './router.ts';
 
@@ -25,8 +25,17 @@ const STATUS: Readonly<Record<ErrorCode, number>> = {
 export const sendReply = async (response: ServerResponse, reply: JsonReply | StreamReply): Promise<void> =>
   'stream' in reply ? sendStream(response, reply) : sendJson(response, reply);
 
-export const asUserError = (error: unknown): UserError =>
-  error instanceof UserError ? error : new UserError(`Internal error: ${messageOf(error)}`, { code: 'failed' });
+export function asUserError(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  // A start does not read a large history, so damage there is met by a request.
+  if (systemCodeOf(error)?.startsWith('SQLITE_CORRUPT')) {
+    return new UserError("That part of the cluster's state is damaged.", {
+      code: 'failed',
+      next: 'Restore a backup with: nomadish operator snapshot restore FILE',
+    });
+  }
+  return new UserError(`Internal error: ${messageOf(error)}`, { code: 'failed' });
+}
 
 /** Errors are plain text, as Nomad's are. `index` lets a caller block until a missing record appears. */
 export function sendError(response: ServerResponse, error: unknown, index: number): void {

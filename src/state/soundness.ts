@@ -71,8 +71,11 @@ export function assertKnownFormat(database: Database.Database, newestKnown: numb
 /** Throws unless all that an agent needs can be read. With `isThorough`, that goes for any amount of history too. */
 export function assertSound(database: Database.Database, { isThorough = false } = {}): void {
   const bytes = sizeOf(database.name);
-  if (bytes % (database.pragma('page_size', { simple: true }) as number) !== 0)
-    throw new Error('It ends in the middle of a page.');
+  const figure = (name: string): number => database.pragma(name, { simple: true }) as number;
+  if (bytes % figure('page_size') !== 0) throw new Error('It ends in the middle of a page.');
+  // SQLite notices this by itself only while there is no log.
+  if (bytes + sizeOf(`${database.name}-wal`) < figure('page_count') * figure('page_size'))
+    throw new Error('It is damaged: its end is missing.');
   const isReadWhole = isThorough || bytes <= LARGEST_READ_WHOLE_BYTES;
   const check = (pragma: string): void => {
     const finding = String(database.pragma(pragma, { simple: true }));

@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { asUserError } from '../../src/http/response.ts';
 import { UNSTORED } from '../../src/model/record.ts';
 import { openDatabase } from '../../src/state/database.ts';
 import { MIGRATIONS } from '../../src/state/migrations.ts';
@@ -85,10 +86,19 @@ test('lost writes can be given up, as the message says', async () => {
   store.close();
 });
 
+test('a large file that has lost its end is refused', async () => {
+  const file = await killedState(12);
+  truncateSync(file, 9 * 2 ** 20);
+  expect(() => openDatabase(file)).toThrow(expect.objectContaining({ why: expect.stringMatching(/damaged/) }));
+});
+
 test('of a large file, a start reads what is in use and not the history', async () => {
   const file = await killedState(9);
   overwrite(file, ({ length }) => (length >> 13) * PAGE, PAGE);
-  openDatabase(file).close();
+  const database = openDatabase(file);
+  const readHistory = async () => database.prepare('SELECT body FROM job_submissions').get();
+  expect(await readHistory().catch(asUserError)).toMatchObject({ next: expect.stringContaining('snapshot restore') });
+  database.close();
   overwrite(file, pageWith(MARK), PAGE);
   expect(() => openDatabase(file)).toThrow(expect.objectContaining({ why: expect.stringMatching(/damaged/) }));
 });
