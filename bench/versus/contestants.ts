@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -50,13 +50,24 @@ function nomad(options: NomadOptions): Cluster {
 const CONFIG = resolve('bench/versus/agent.hcl');
 const PROGRAM = resolve('bin/run.js');
 
+let copyOfNode: string | undefined;
+
+/** PSS divides a page among those who map it, so with this process's Node the agent would be charged for half. */
+function privateNode(): string {
+  if (copyOfNode) return copyOfNode;
+  const folder = makeFolder();
+  process.on('exit', () => removeFolder(folder));
+  copyOfNode = join(folder, 'node');
+  // Flushed now, or the agent's first commit would wait for it.
+  writeFileSync(copyOfNode, readFileSync(process.execPath), { mode: 0o700, flush: true });
+  return copyOfNode;
+}
+
 function nomadish(): Cluster {
   const folder = makeFolder();
   const home = currentHome(join(folder, 'home'));
   const env = { ...cleanEnvironment(), NOMADISH_HOME: home.folder };
-  // PSS divides a page among those who map it, so with our own Node the agent would be charged for half of it.
-  const node = join(folder, 'node');
-  copyFileSync(process.execPath, node);
+  const node = privateNode();
   let kill = async (): Promise<unknown> => undefined;
   return {
     async start() {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { remember } from '../../src/base/collections.ts';
 import type { Api } from '../../src/client/api.ts';
 import { makeFolder, removeFolder } from '../../test/support/temporary-folder.ts';
 import type { Cluster } from './contestants.ts';
@@ -14,7 +15,7 @@ export class Round {
   /** By `performance.now()`. */
   readonly launched: number;
   readonly folder: string;
-  readonly #jobs = new Map<string, Milestones>();
+  readonly #steps = new Map<string, Promise<unknown>>();
 
   private constructor(cluster: Cluster, api: Api, launched: number, folder: string) {
     this.cluster = cluster;
@@ -34,11 +35,13 @@ export class Round {
     }
   }
 
-  /** Runs a job of sleepers, unless an earlier row has. */
-  async run(id: string, count: number): Promise<Milestones> {
-    const milestones = this.#jobs.get(id) ?? (await runSleepers(this.api, this.folder, id, count));
-    this.#jobs.set(id, milestones);
-    return milestones;
+  /** Takes a step, unless an earlier row has. */
+  once<Result>(name: string, step: () => Promise<Result>): Promise<Result> {
+    return remember(this.#steps, name, step) as Promise<Result>;
+  }
+
+  run(id: string, count: number): Promise<Milestones> {
+    return runSleepers(this.api, this.folder, id, count);
   }
 
   async settledMemoryMb(): Promise<number> {

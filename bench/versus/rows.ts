@@ -14,23 +14,29 @@ export interface Row {
   measure(round: Round): Promise<number>;
 }
 
-const SINGLES = 8;
+const SINGLES = 7;
 const CROWD = 100;
+const LISTED = 1 + SINGLES + CROWD;
 const PLANNED = 1000;
 /** So that no submission is timed behind the last one's work. */
 const PAUSE_MS = 100;
-/** Nomad answers a request to collect garbage before it has done so. */
-const COLLECTION_MS = 1000;
+
+/** It is stopped again, to leave the cluster idle. */
+const runFirst = (round: Round): Promise<Milestones> =>
+  round.once('first', async () => {
+    const milestones = await round.run('first', 1);
+    await stopSleepers(round.api, 'first');
+    return milestones;
+  });
 
 const runSingles = (round: Round): Promise<Milestones[]> =>
-  repeat(SINGLES, (turn) => sleep(PAUSE_MS).then(() => round.run(`single-${turn}`, 1)));
+  round.once('singles', () => repeat(SINGLES, (turn) => sleep(PAUSE_MS).then(() => round.run(`single-${turn}`, 1))));
 
-const memoryBeforeCrowd = new WeakMap<Round, number>();
-
-async function runCrowd(round: Round): Promise<Milestones> {
-  if (!memoryBeforeCrowd.has(round)) memoryBeforeCrowd.set(round, await round.settledMemoryMb());
-  return round.run('crowd', CROWD);
-}
+const runCrowd = (round: Round): Promise<Milestones & { memoryBeforeMb: number }> =>
+  round.once('crowd', async () => ({
+    memoryBeforeMb: await round.settledMemoryMb(),
+    ...(await round.run('crowd', CROWD)),
+  }));
 
 /** In the order in which a round takes them. Each can also run alone. */
 export const ROWS: readonly Row[] = [
@@ -39,11 +45,7 @@ export const ROWS: readonly Row[] = [
     title: 'Cold start to the first task running',
     unit: 'ms',
     target: 1 / 3,
-    async measure(round) {
-      const { running } = await round.run('first', 1);
-      await stopSleepers(round.api, 'first');
-      return running - round.launched;
-    },
+    measure: async (round) => (await runFirst(round)).running - round.launched,
   },
   { name: 'idle-memory', title: 'Idle memory', unit: 'MB', target: 1, measure: (round) => round.settledMemoryMb() },
   {
@@ -69,22 +71,18 @@ export const ROWS: readonly Row[] = [
     unit: 'MB',
     target: 1 / 50,
     async measure(round) {
-      await runCrowd(round);
-      return ((await round.settledMemoryMb()) - (memoryBeforeCrowd.get(round) ?? Number.NaN)) / CROWD;
+      const { memoryBeforeMb } = await runCrowd(round);
+      return ((await round.settledMemoryMb()) - memoryBeforeMb) / CROWD;
     },
   },
   {
     name: 'list',
-    title: `List ${SINGLES + CROWD} allocations`,
+    title: `List ${LISTED} allocations`,
     unit: 'ms',
     target: 1 / 2,
     async measure(round) {
-      await runSingles(round);
-      await runCrowd(round);
-      // This takes away the first task, if there was one.
-      await round.api.put('/v1/system/gc', {});
-      await sleep(COLLECTION_MS);
-      equal((await round.api.get<unknown[]>('/v1/allocations')).length, SINGLES + CROWD);
+      for (const step of [runFirst, runSingles, runCrowd]) await step(round);
+      equal((await round.api.get<unknown[]>('/v1/allocations')).length, LISTED);
       return medianMs(50, async () => {
         for await (const _ of round.api.stream('/v1/allocations'));
       });

@@ -10,16 +10,18 @@ import type { Program } from './main.ts';
 import { inLongForm } from './short-forms.ts';
 
 declare const BUILD_ID: string;
+/** The commands that client.js lacks. It is half the size, and so is read in half the time. */
+declare const BUILD_HEAVY_IDS: readonly string[];
 
 /** By then a command that goes on, such as the agent, has compiled what it needs to start. */
 const KEEP_AFTER_MS = 1500;
 
 export function load(typed: readonly string[]): Program {
   const words = inLongForm(typed);
-  const filename = join(__dirname, 'program.js');
+  const command = COMMAND_IDS.find((id) => id.split(':').every((word, place) => words[place] === word));
+  const filename = join(__dirname, command && !BUILD_HEAVY_IDS.includes(command) ? 'client.js' : 'program.js');
   // V8 compiles a function when it is first called, so each command has a cache of just those that it calls.
-  const command = COMMAND_IDS.find((id) => id.split(':').every((word, place) => words[place] === word)) ?? 'help';
-  const cacheFile = codeCacheFile(__dirname, `${BUILD_ID}-${process.version}`, command);
+  const cacheFile = codeCacheFile(__dirname, `${BUILD_ID}-${process.version}`, command ?? 'help');
   const cachedData = cacheFile ? readCode(cacheFile) : undefined;
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
 

@@ -14,6 +14,9 @@ export const MOST_CONNECTIONS = { reads: 10, writes: 4, lasting: 84 } as const;
 
 const IDLE_CONNECTION_MS = 5000;
 
+/** Node would work one out even without TLS, and its test for an IPv6 address takes 5 ms to compile. */
+const NO_SERVER_NAME = { servername: '' };
+
 export class Silence extends Error {}
 
 /** A request got no answer. */
@@ -51,7 +54,16 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
   return new Promise((resolve, reject) => {
     let [isConnected, isReused] = [false, false];
     let response: IncomingMessage | undefined;
-    const outgoing = http.request({ ...options, path: urlOf(request), method, headers, agent, timeout, signal });
+    const outgoing = http.request({
+      ...options,
+      ...(!isTls && NO_SERVER_NAME),
+      path: urlOf(request),
+      method,
+      headers,
+      agent,
+      timeout,
+      signal,
+    });
     // One that waits for a connection would hear of the signal only once it has one.
     const giveUp = (): void => reject(signal?.reason);
     signal?.addEventListener('abort', giveUp);

@@ -1,4 +1,5 @@
 import createRouter, { type HTTPMethod } from 'find-my-way';
+import { groupBy, remember } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { anyone } from './needs.ts';
 import { type Route, route } from './route.ts';
@@ -8,6 +9,8 @@ const METHODS = ['GET', 'PUT', 'POST', 'DELETE'] as const;
 const LONGEST_ID = 4096;
 /** As in `versions/NAME/tag`. */
 const MOST_SEGMENTS_AFTER_JOB = 3;
+
+type Tree = ReturnType<typeof createRouter>;
 
 export interface Match {
   readonly route: Route;
@@ -34,13 +37,26 @@ const refusals = (): Route[] =>
     ),
   );
 
+/** Such as `job`, of `/v1/job/web`. Empty for a path that has none. */
+const sectionOf = (path: string): string => /^\/v1\/([\w-]+)/.exec(path)?.[1] ?? '';
+
+function treeOf(routes: readonly Route[]): Tree {
+  const tree = createRouter({ maxParamLength: LONGEST_ID });
+  for (const each of routes) tree.on(each.method === 'PUT' ? ['PUT', 'POST'] : each.method, each.path, () => {}, each);
+  return tree;
+}
+
 export function routerOf(served: readonly Route[]): (method: string, path: string) => Match {
-  const router = createRouter({ maxParamLength: LONGEST_ID });
-  for (const each of [...served, ...refusals()])
-    router.on(each.method === 'PUT' ? ['PUT', 'POST'] : each.method, each.path, () => {}, each);
+  const sections = groupBy([...served, ...refusals()], ({ path }) => sectionOf(path));
+  // Compiling all the routes would take a tenth of the agent's start, so each section waits for its first request.
+  const trees = new Map<string, Tree>();
+  const treeFor = (section: string): Tree =>
+    remember(trees, section, () => treeOf([...new Set([section, ''])].flatMap((each) => sections.get(each) ?? [])));
 
   return (method, path) => {
     if (!isDecodable(path)) throw new UserError(`${path} is not a valid path`, { code: 'invalid' });
+    const section = sectionOf(decodeURIComponent(path));
+    const router = treeFor(sections.has(section) ? section : '');
     for (const reading of readingsOf(path)) {
       const match = router.find(method as HTTPMethod, reading);
       if (match) return { route: match.store, params: match.params };

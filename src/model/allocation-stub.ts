@@ -1,4 +1,3 @@
-import { pick } from '../base/collections.ts';
 import type { Allocation, AllocationStub } from './allocation.ts';
 import { liveHealthOf } from './live-health.ts';
 
@@ -10,11 +9,24 @@ export const NO_TRANSITION = {
   MigrateDisablePlacement: null,
 };
 
-/** An allocation as a list shows it. */
+/** An allocation as a list shows it. Spreading `pick`s here would double the time of a long list. */
 export const stubOf = (allocation: Allocation): AllocationStub => ({
-  ...pick(allocation, 'ID', 'Name', 'Namespace', 'JobID', 'TaskGroup', 'EvalID', 'NodeID', 'NodeName'),
-  ...pick(allocation, 'DesiredStatus', 'ClientStatus', 'CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'),
-  ...pick(allocation, 'Stuck', 'Waiting'),
+  ID: allocation.ID,
+  Name: allocation.Name,
+  Namespace: allocation.Namespace,
+  JobID: allocation.JobID,
+  TaskGroup: allocation.TaskGroup,
+  EvalID: allocation.EvalID,
+  NodeID: allocation.NodeID,
+  NodeName: allocation.NodeName,
+  DesiredStatus: allocation.DesiredStatus,
+  ClientStatus: allocation.ClientStatus,
+  CreateIndex: allocation.CreateIndex,
+  ModifyIndex: allocation.ModifyIndex,
+  CreateTime: allocation.CreateTime,
+  ModifyTime: allocation.ModifyTime,
+  Stuck: allocation.Stuck,
+  Waiting: allocation.Waiting,
   Health: liveHealthOf(allocation),
   JobType: allocation.Job.Type,
   JobVersion: allocation.Job.Version,

@@ -17,7 +17,7 @@ import { temporaryFolder } from '../support/temporary-folder.ts';
 function install() {
   const root = temporaryFolder();
   for (const folder of ['bin', 'dist', 'cache']) mkdirSync(join(root, folder));
-  for (const file of ['bin/run.js', 'bin/package.json', 'dist/launch.cjs', 'dist/program.js']) {
+  for (const file of ['bin/run.js', 'bin/package.json', 'dist/launch.cjs', 'dist/client.js']) {
     copyFileSync(new URL(`../../${file}`, import.meta.url), join(root, file));
   }
   const env = { XDG_CACHE_HOME: join(root, 'cache') };
