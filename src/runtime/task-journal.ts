@@ -1,8 +1,11 @@
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
+import { type Nanos, SECOND } from '../base/time.ts';
 import { type RecordChange, saveTaskRecord, type TaskRecord } from './task-record.ts';
-import { Conditions } from './waiting.ts';
+import { Conditions, sleep } from './waiting.ts';
+
+const SAVE_AGAIN_AFTER: Nanos = SECOND;
 
 interface JournalOptions {
   readonly folder: string;
@@ -17,6 +20,7 @@ export class TaskJournal {
   readonly #options: JournalOptions;
   readonly #conditions = new Conditions();
   #record: TaskRecord;
+  #isSaved = true;
 
   constructor(record: TaskRecord, options: JournalOptions) {
     this.#record = record;
@@ -31,6 +35,7 @@ export class TaskJournal {
   commit(...changes: RecordChange[]): void {
     const record = this.#changed(changes);
     saveTaskRecord(this.#options.folder, record);
+    this.#isSaved = true;
     this.#adopt(record);
   }
 
@@ -39,10 +44,21 @@ export class TaskJournal {
     const record = this.#changed(changes);
     try {
       saveTaskRecord(this.#options.folder, record);
+      this.#isSaved = true;
     } catch (error) {
-      this.#options.log.warn(`Cannot save the state of task "${record.taskName}": ${messageOf(error)}`);
+      if (this.#isSaved)
+        this.#options.log.warn(`Cannot save the state of task "${record.taskName}": ${messageOf(error)}`);
+      this.#isSaved = false;
     }
     this.#adopt(record);
+  }
+
+  /** Resolves once the record is on disk, or `giveUp` aborts. */
+  async untilSaved(giveUp: AbortSignal): Promise<void> {
+    while (!this.#isSaved && !giveUp.aborted) {
+      await sleep(this.#options.clock, SAVE_AGAIN_AFTER, giveUp);
+      this.update();
+    }
   }
 
   /** Resolves once the record is as wanted. Once `forget` aborts it never will. */

@@ -225,6 +225,8 @@ export class TaskRunner {
       );
     }
     await this.#runHooks('exited');
+    // Until the record has the exit code, what is about to be destroyed is all that shows that the work was done.
+    await this.#journal.untilSaved(this.#around.unwanted);
     if (task) await this.#destroy(task, record);
     this.#running = undefined;
     this.#endRun(...aftermathOf(this.#journal.record, this.task, this.#job, this.#around.isEnding()));
