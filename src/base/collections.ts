@@ -28,7 +28,11 @@ export const mapValues = <From, To>(
 ): Record<string, To> => Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 
 /** The value under `key`, which is made and stored the first time that it is asked for. */
-export function remember<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+export function remember<Key, Value>(
+  map: { has(key: Key): boolean; get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => NoInfer<Value>,
+): Value {
   if (!map.has(key)) map.set(key, make());
   return map.get(key) as Value;
 }

@@ -1,4 +1,3 @@
-import { sumBy } from '../base/collections.ts';
 import type { Lifecycle, Network } from '../jobspec/types.ts';
 
 export interface AllocatedPort {
@@ -51,10 +50,11 @@ export interface Capacity {
 
 /** The most that an allocation needs at one time: tasks of different lifecycle phases never run together. */
 export function capacityHeldBy({ Tasks, TaskLifecycles, Shared }: AllocatedResources): Capacity {
+  const tasks = Object.entries(Tasks);
   const peak = (amountOf: (task: AllocatedTaskResources) => number): number => {
-    const during = (phase: Phase): number =>
-      sumBy(Object.entries(Tasks), ([name, task]) => (phaseOf(TaskLifecycles[name]) === phase ? amountOf(task) : 0));
-    return during('throughout') + Math.max(during('before'), during('main'), during('after'));
+    const during = { before: 0, main: 0, after: 0, throughout: 0 };
+    for (const [name, task] of tasks) during[phaseOf(TaskLifecycles[name])] += amountOf(task);
+    return during.throughout + Math.max(during.before, during.main, during.after);
   };
   return {
     cpuMhz: peak((task) => task.Cpu.CpuShares),

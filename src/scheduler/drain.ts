@@ -13,7 +13,7 @@ import { runsToCompletion } from './job-kinds.ts';
 export interface DrainView {
   /** Those that are draining. */
   readonly nodes: readonly Node[];
-  /** All that have not ended, of every job that has one on such a node. */
+  /** All that have not ended, of every job that has one on such a node. If those are all marked, they are enough. */
   readonly allocations: readonly Allocation[];
   /** A job's current version. */
   readonly jobOf: (key: JobKey) => Job | undefined;

@@ -5,6 +5,7 @@ import type { Deployment } from '../model/deployment.ts';
 import type { Node } from '../model/node.ts';
 import type { PlacementFailures, PlanAnnotations } from '../model/placement.ts';
 import type { SchedulerConfig } from '../model/scheduler-config.ts';
+import type { Atlas } from './placement/atlas.ts';
 import type { Ledger } from './placement/ledger.ts';
 import type { VolumeView } from './placement/volumes.ts';
 import type { Placement } from './reconcile/changes.ts';
@@ -28,9 +29,11 @@ export interface JobView {
   /** The job's latest. */
   readonly deployment: Deployment | undefined;
   readonly nodes: readonly Node[];
+  /** From a caller that plans often. It is ignored unless it is of these very `nodes`. */
+  readonly atlas?: Atlas;
   /** A function, because only a plan that places something needs them. */
   readonly occupants: () => Iterable<Occupant>;
-  /** A fresh ledger of the other jobs' occupants, from a caller that plans often and keeps one up to date. */
+  /** The other jobs' occupants, from a caller that keeps count. It may be changed, and serves for one plan. */
   readonly ledgerOfOthers?: () => Ledger;
   /** Those of any job that have not ended on one node. Without this, nothing is preempted. */
   readonly allocationsOn?: (nodeId: string) => readonly Allocation[];

@@ -9,6 +9,7 @@ import type { SchedulerConfig } from '../model/scheduler-config.ts';
 import { isStuck } from '../model/stuck.ts';
 import { advanceDrains } from './drain.ts';
 import { earliest, hasVerdict, withVerdict } from './health.ts';
+import { Atlas } from './placement/atlas.ts';
 import type { KnownClaim } from './placement/csi-users.ts';
 import { Ledger } from './placement/ledger.ts';
 import type { VolumeView } from './placement/volumes.ts';
@@ -82,7 +83,7 @@ export class Rehearsal {
   /** Of `#unended`. Counting a large cluster afresh for each plan would take most of the time. */
   readonly #ledger: Ledger;
   readonly #volumes: VolumeView | undefined;
-  #nodes: readonly Node[];
+  #atlas: Atlas;
   #elapsed: Nanos = 0;
   #round = 0;
 
@@ -92,8 +93,8 @@ export class Rehearsal {
     const claims = (): KnownClaim[] => volumes?.csi.claims().filter(({ AllocID }) => this.#unended.has(AllocID)) ?? [];
     this.#volumes = volumes && { ...volumes, csi: { ...volumes.csi, claims } };
     this.#start = now;
-    this.#nodes = nodes;
-    this.#ledger = new Ledger(new Map(nodes.map((node) => [node.ID, node])), bystanders);
+    this.#atlas = new Atlas(nodes);
+    this.#ledger = new Ledger(this.#atlas.byId, bystanders);
     this.#scripts = new Map(
       sortBy(jobs, ({ job }) => -job.Priority).map(({ job, deployment }) => [
         jobKey(keyOfJob(job)),
@@ -125,14 +126,11 @@ export class Rehearsal {
       deployment: script?.deployment,
       allocations,
       nodes: this.#nodes,
+      atlas: this.#atlas,
       config: this.#config,
       volumes: this.#volumes,
       ...surroundings(() => this.#unended.values()),
-      ledgerOfOthers: () => {
-        const ledger = this.#ledger.copy();
-        for (const each of allocations) if (!hasEnded(each)) ledger.count(each, -1);
-        return ledger;
-      },
+      ledgerOfOthers: () => this.#ledger.without(allocations.filter((each) => !hasEnded(each))),
     };
   }
 
@@ -143,6 +141,10 @@ export class Rehearsal {
   /** The first allocation of this one's group that is still without a place. */
   unplacedOf(member: JobKey & { readonly TaskGroup: string }): Placement | undefined {
     return this.#scripts.get(jobKey(member))?.plan?.firstUnplaced.get(member.TaskGroup);
+  }
+
+  get #nodes(): readonly Node[] {
+    return this.#atlas.nodes;
   }
 
   get #now(): Nanos {
@@ -181,9 +183,9 @@ export class Rehearsal {
     );
     for (const each of migrate) this.#store(each);
     for (const id of completed) this.completions.set(id, this.#elapsed);
-    this.#nodes = this.#nodes.map((node) =>
-      completed.includes(node.ID) ? { ...node, Drain: false, DrainStrategy: null } : node,
-    );
+    const drained = (node: Node): Node => ({ ...node, Drain: false, DrainStrategy: null });
+    if (completed.length > 0)
+      this.#atlas = new Atlas(this.#nodes.map((node) => (completed.includes(node.ID) ? drained(node) : node)));
     return { hasMoved: migrate.length + completed.length > 0, wakeAt };
   }
 

@@ -2,12 +2,18 @@ import type { Allocation } from '../model/allocation.ts';
 import { type State, type StoredAllocation, versionKey } from '../state/tables.ts';
 import type { Transaction } from './transaction.ts';
 
+/** Loops read the same records in pass after pass. */
+const joined = new WeakMap<StoredAllocation, Allocation>();
+
 /** Joins a stored allocation to the version of the job that it runs. */
 export function withJob(state: State, stored: StoredAllocation): Allocation {
-  const { JobModifyIndex: _, ...record } = stored;
   const Job = state.versions.get(versionKey(stored));
-  if (!Job) throw new Error(`allocation ${record.ID} refers to a version of its job that is gone`);
-  return { ...record, Job };
+  if (!Job) throw new Error(`allocation ${stored.ID} refers to a version of its job that is gone`);
+  const known = joined.get(stored);
+  if (known?.Job === Job) return known;
+  const { JobModifyIndex: _, ...allocation } = { ...stored, Job };
+  joined.set(stored, allocation);
+  return allocation;
 }
 
 /** Stores something that the node need not act on, such as a verdict on health. */

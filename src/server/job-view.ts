@@ -7,19 +7,21 @@ import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { latestDeployment } from './deployments.ts';
 import { schedulerConfigOf } from './scheduler-config.ts';
+import { atlasOf } from './standing-atlas.ts';
 import { ledgerWithout } from './standing-ledger.ts';
 
 /** `job` is the stored one, unless a plan is being tried for another. */
 export function jobView(state: State, key: JobKey, job = state.jobs.get(jobKey(key))): JobView {
   const allocations = state.allocations.find({ job: jobKey(key) }).map((allocation) => withJob(state, allocation));
   const usesVolumes = job?.TaskGroups.some(({ Volumes }) => Volumes);
-  const nodes = state.nodes.find();
+  const atlas = atlasOf(state);
   return {
     job,
     allocations,
     deployment: latestDeployment(state, key),
-    nodes,
-    ledgerOfOthers: () => ledgerWithout(allocations, state, nodes),
+    nodes: atlas.nodes,
+    atlas,
+    ledgerOfOthers: () => ledgerWithout(allocations, state),
     occupants: () =>
       state.allocations.find({ ended: false }).map((each) => (usesVolumes ? withJob(state, each) : each)),
     allocationsOn: (node) => state.allocations.find({ node, ended: false }).map((each) => withJob(state, each)),

@@ -5,17 +5,19 @@ import type { Node } from '../model/node.ts';
 import { Ledger } from '../scheduler/placement/ledger.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
+import { atlasOf } from './standing-atlas.ts';
 
 const standing = new WeakMap<State['allocations'], StandingLedger>();
 
-/** A ledger of every allocation that has not ended but `own`, which the caller may change. */
-export function ledgerWithout(own: readonly Allocation[], state: State, nodes: readonly Node[]): Ledger {
+/** A ledger of every allocation that has not ended but `own`, for one plan. The caller may change it. */
+export function ledgerWithout(own: readonly Allocation[], state: State): Ledger {
   const kept = standing.get(state.allocations) ?? new StandingLedger(state.allocations.watchKeys());
   standing.set(state.allocations, kept);
-  const ledger = kept.copy(state, nodes);
-  for (const each of own) if (!hasEnded(each)) ledger.count(each, -1);
-  return ledger;
+  return kept.upToDate(state).without(own.filter((each) => !hasEnded(each)));
 }
+
+const haveSameKeys = (a: ReadonlyMap<string, Node>, b: ReadonlyMap<string, Node>): boolean =>
+  a.size === b.size && [...a.keys()].every((key) => b.has(key));
 
 class StandingLedger {
   /** Of the allocations that may differ from what was counted. */
@@ -28,16 +30,16 @@ class StandingLedger {
     this.#stale = stale;
   }
 
-  copy(state: State, nodes: readonly Node[]): Ledger {
+  upToDate(state: State): Ledger {
+    const { byId } = atlasOf(state);
     if (!this.#ledger) for (const id of state.allocations.distinct('key', { ended: false })) this.#stale.add(id);
     // What a core is counted under depends on its node.
-    if (!this.#ledger || nodes.length !== this.#nodes.size || !nodes.every(({ ID }) => this.#nodes.has(ID))) {
-      this.#nodes = new Map(nodes.map((node) => [node.ID, node]));
-      this.#ledger = new Ledger(this.#nodes, this.#counted.values());
-    }
+    if (!this.#ledger || (byId !== this.#nodes && !haveSameKeys(byId, this.#nodes)))
+      this.#ledger = new Ledger(byId, this.#counted.values());
+    this.#nodes = byId;
     for (const id of this.#stale) this.#recount(id, state, this.#ledger);
     this.#stale.clear();
-    return this.#ledger.copy();
+    return this.#ledger;
   }
 
   #recount(id: string, state: State, ledger: Ledger): void {

@@ -6,7 +6,7 @@ import { keyOf, ServerRig } from '../support/server-rig.ts';
 test('the ledger follows every write, and forgets one that was rolled back', async () => {
   const rig = new ServerRig();
   await rig.addNode('one');
-  const memoryIn = (state) => ledgerWithout([], state, state.nodes.find()).usedOn(state.nodes.find()[0].ID).memoryMb;
+  const memoryIn = (state) => ledgerWithout([], state).usedOn(state.nodes.find()[0].ID).memoryMb;
   await rig.run('web', { count: 2, memoryMb: 100 });
   await rig.run('db', { memoryMb: 50 });
   expect(memoryIn(rig.state)).toBe(250);

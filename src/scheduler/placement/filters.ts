@@ -9,7 +9,7 @@ import type { CsiUsers } from './csi-users.ts';
 import type { Demand } from './demand.ts';
 import { devicesNamed, offerDevices, wantsDevices } from './devices.ts';
 import type { Ledger } from './ledger.ts';
-import { addressesOf, hostNetworkOf, offerPorts } from './ports.ts';
+import { addressesOf, hasPortsToSpare, hostNetworkOf, offerPorts } from './ports.ts';
 import { exhausted, filtered, type Refusal } from './refusal.ts';
 import { volumeRefusals, writerRefusals } from './volumes.ts';
 
@@ -110,18 +110,19 @@ const mayClaimCsiVolumes: Filter<Occupancy> = ({ csi }, node, { csiUsers }) => c
 const FROM_THE_LOWEST = { below: (): number => 0 };
 
 const hasPorts: Filter<Occupancy> = (demand, node, { ledger }) => {
+  if (hasPortsToSpare(demand, node, ledger)) return [];
   const offer = offerPorts(demand, node, ledger, FROM_THE_LOWEST);
   return 'refusal' in offer ? [offer.refusal] : [];
 };
 
 const hasCores: Filter<Occupancy> = ({ coreCount }, node, { ledger }) => {
-  const free = coreCount > 0 ? freeCoresOn(node, ledger).length : 0;
+  const free = freeCoresOn(node, ledger).length;
   return free < coreCount ? [exhausted('cores', plural(coreCount, 'core'), `${free} free`)] : [];
 };
 
 const hasFreeDevices: Filter<Occupancy> = ({ group }, node, { ledger }) => {
-  const offer = wantsDevices(group) && offerDevices(group, node, ledger);
-  if (!offer || !('unmet' in offer)) return [];
+  const offer = offerDevices(group, node, ledger);
+  if (!('unmet' in offer)) return [];
   return [
     exhausted('devices: no devices match request', `${offer.unmet.Count} of ${offer.unmet.Name}`, `${offer.free} free`),
   ];
@@ -134,7 +135,15 @@ const DIMENSIONS = [
 ] as const;
 
 const hasCapacity: Filter<Occupancy> = (demand, node, { ledger }) => {
-  const [wanted, total, used] = [capacityWantedOn(demand, node), capacityOf(node), ledger.usedOn(node.ID)];
+  const wanted = capacityWantedOn(demand, node);
+  const total = capacityOf(node);
+  const used = ledger.usedOn(node.ID);
+  const fits =
+    used.cpuMhz + wanted.cpuMhz <= total.cpuMhz &&
+    used.memoryMb + wanted.memoryMb <= total.memoryMb &&
+    used.diskMb + wanted.diskMb <= total.diskMb;
+  // Spelt out, since this is asked of every node in every plan.
+  if (fits) return [];
   return DIMENSIONS.filter(({ key }) => used[key] + wanted[key] > total[key]).map(({ name, key, unit }) => {
     const refusal = exhausted(name, `${wanted[key]} ${unit}`, `${Math.max(0, total[key] - used[key])} ${unit} free`);
     return wanted[key] > total[key] ? { ...refusal, capacity: `${total[key]} ${unit}` } : refusal;
@@ -144,7 +153,7 @@ const hasCapacity: Filter<Occupancy> = (demand, node, { ledger }) => {
 /** A node that fails these is outside the job's world, and the metrics do not count it as evaluated. */
 export const SCOPE_FILTERS: readonly Filter[] = [inPool, inDatacenter];
 
-/** These depend on the node alone, so each node is asked once. */
+/** These depend on the node alone, so each node is asked once. What they read of a demand belongs in `questionOf`. */
 export const NODE_FILTERS: readonly Filter[] = [
   hasDrivers,
   meetsConstraints,
@@ -155,6 +164,19 @@ export const NODE_FILTERS: readonly Filter[] = [
   // Last, since a plugin that is starting must not hide what no wait will mend.
   reachesCsiVolumes,
 ];
+
+/** Groups for which this is the same get the same from the filters above. Volumes depend on more than the node. */
+export function questionOf({ job, group, constraints, ports }: Demand): string | undefined {
+  if (Object.keys(group.Volumes ?? {}).length > 0) return undefined;
+  return JSON.stringify([
+    job.NodePool,
+    job.Datacenters,
+    group.Tasks.map(({ Driver, Resources }) => [Driver, Resources.Devices]),
+    constraints.map(({ constraint }) => constraint),
+    group.Networks?.map(({ Mode }) => Mode),
+    ports.map(({ port }) => [port.Label, port.HostNetwork]),
+  ]);
+}
 
 /** These depend on where the job's other allocations are. */
 export const NEIGHBOUR_FILTERS = [isDistinctHost, hasDistinctProperties] as const;
@@ -172,6 +194,20 @@ export const OCCUPANCY_FILTERS: readonly Filter<Occupancy>[] = [
   hasCapacity,
 ];
 
+/** Those that could refuse a node for this demand. A plan asks them of every node, and most groups need only two. */
+export function occupancyFiltersFor(demand: Demand): Filter<Occupancy>[] {
+  const isMoot = new Map<Filter<Occupancy>, boolean>([
+    [isDistinctHost, demand.distinctHosts.length === 0],
+    [hasDistinctProperties, demand.distinctProperties.length === 0],
+    [mayWriteToVolumes, demand.volumes.length === 0],
+    [mayClaimCsiVolumes, !demand.csi],
+    [hasPorts, demand.ports.length === 0],
+    [hasCores, demand.coreCount === 0],
+    [hasFreeDevices, !wantsDevices(demand.group)],
+  ]);
+  return OCCUPANCY_FILTERS.filter((filter) => !isMoot.get(filter));
+}
+
 export function firstRefusal<Known>(
   filters: readonly Filter<Known>[],
   demand: Demand,
@@ -179,7 +215,7 @@ export function firstRefusal<Known>(
   known: Known,
 ): Refusal | undefined {
   for (const filter of filters) {
-    const [refusal] = filter(demand, node, known);
+    const refusal = filter(demand, node, known)[0];
     if (refusal) return refusal;
   }
   return undefined;

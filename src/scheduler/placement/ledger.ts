@@ -25,20 +25,20 @@ export class Ledger {
   readonly #devices = new Tally<string>();
   readonly #writers = new Tally<string>();
   readonly #nodes: ReadonlyMap<string, Node>;
+  /** What the counts here are added to. */
+  #base: Ledger | undefined;
 
   constructor(nodes: ReadonlyMap<string, Node>, occupants: Iterable<Occupant>) {
     this.#nodes = nodes;
     for (const occupant of occupants) this.count(occupant, 1);
   }
 
-  copy(): Ledger {
-    const copy = new Ledger(this.#nodes, []);
-    for (const [nodeId, used] of this.#used) copy.#used.set(nodeId, used);
-    for (const [address, ports] of this.#ports) copy.#ports.set(address, new Tally(ports));
-    for (const [core, count] of this.#cores.entries()) copy.#cores.add(core, count);
-    for (const [device, count] of this.#devices.entries()) copy.#devices.add(device, count);
-    for (const [writer, count] of this.#writers.entries()) copy.#writers.add(writer, count);
-    return copy;
+  /** One that can be changed by itself. It reads through to this one, and so holds only until this one changes. */
+  without(occupants: Iterable<Occupant>): Ledger {
+    const layer = new Ledger(this.#nodes, []);
+    layer.#base = this;
+    for (const occupant of occupants) layer.count(occupant, -1);
+    return layer;
   }
 
   count(occupant: Occupant, change: 1 | -1): void {
@@ -66,23 +66,32 @@ export class Ledger {
   }
 
   hasWriter(nodeId: string, volume: string, kind: Writer): boolean {
-    return this.#writers.of(writerKey(nodeId, volume, kind)) > 0;
+    return this.#sum((layer) => layer.#writers.of(writerKey(nodeId, volume, kind))) > 0;
   }
 
   usedOn(nodeId: string): Capacity {
-    return this.#used.get(nodeId) ?? NOTHING;
+    return this.#used.get(nodeId) ?? this.#base?.usedOn(nodeId) ?? NOTHING;
   }
 
   isPortTaken(address: string, port: number): boolean {
-    return (this.#ports.get(address)?.of(port) ?? 0) > 0;
+    return this.#sum((layer) => layer.#ports.get(address)?.of(port) ?? 0) > 0;
+  }
+
+  /** One that is shared counts for each holder. */
+  portsTakenOn(address: string): number {
+    return this.#sum((layer) => layer.#ports.get(address)?.total ?? 0);
   }
 
   /** By its `deviceKey`. */
   isDeviceTaken(key: string): boolean {
-    return this.#devices.of(key) > 0;
+    return this.#sum((layer) => layer.#devices.of(key)) > 0;
   }
 
   isCoreTaken(nodeId: string, core: number): boolean {
-    return this.#cores.of(coreKey(nodeId, this.#nodes.get(nodeId), core)) > 0;
+    return this.#sum((layer) => layer.#cores.of(coreKey(nodeId, this.#nodes.get(nodeId), core))) > 0;
+  }
+
+  #sum(countIn: (layer: Ledger) => number): number {
+    return countIn(this) + (this.#base ? this.#base.#sum(countIn) : 0);
   }
 }

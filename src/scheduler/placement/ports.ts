@@ -1,4 +1,4 @@
-import { mapValues } from '../../base/collections.ts';
+import { mapValues, remember, sumBy } from '../../base/collections.ts';
 import { parseRanges } from '../../base/ranges.ts';
 import type { Network, Port } from '../../jobspec/types.ts';
 import type { AllocatedPort, AllocatedResources } from '../../model/allocated-resources.ts';
@@ -28,6 +28,34 @@ export function addressesOf(node: Node): NodeAddress[] {
 export const hostNetworkOf = ({ HostNetwork }: Port, node: Node): string =>
   resolveTarget(HostNetwork || DEFAULT_NETWORK, node) ?? HostNetwork;
 
+const keptBackOn = (node: Node, ofAddress: NodeAddress['ReservedPorts']): ReturnType<typeof parseRanges> =>
+  parseRanges(`${node.ReservedResources.Networks.ReservedHostPorts},${ofAddress}`);
+
+/** An address, and a number of dynamic ports that it has at least while nothing runs. */
+interface Supply extends Pick<NodeAddress, 'Alias' | 'Address'> {
+  readonly atLeast: number;
+}
+
+const supplies = new WeakMap<Node, Supply[]>();
+
+function suppliesOf(node: Node): Supply[] {
+  const { MinDynamicPort: min, MaxDynamicPort: max } = node.NodeResources;
+  return addressesOf(node).map(({ Alias, Address, ReservedPorts }) => {
+    const keptBack = sumBy(keptBackOn(node, ReservedPorts), ([from, to]) => Math.max(0, to - from + 1));
+    return { Alias, Address, atLeast: max - min + 1 - keptBack };
+  });
+}
+
+/** A count that spares most nodes the search. If it says no, `offerPorts` may still find some. */
+export function hasPortsToSpare({ ports }: Demand, node: Node, ledger: Ledger): boolean {
+  const offered = remember(supplies, node, () => suppliesOf(node));
+  const isAmple = ({ Address, atLeast }: Supply): boolean => atLeast - ledger.portsTakenOn(Address) >= ports.length;
+  return ports.every(({ port, isStatic }) => {
+    const alias = hostNetworkOf(port, node);
+    return !isStatic && offered.some((each) => each.Alias === alias && isAmple(each));
+  });
+}
+
 /** Finds every port that a group asks for on one node, and reserves none. */
 export function offerPorts({ ports }: Demand, node: Node, ledger: Ledger, chance: Pick<Chance, 'below'>): PortOffer {
   const grants: PortGrant[] = [];
@@ -35,7 +63,7 @@ export function offerPorts({ ports }: Demand, node: Node, ledger: Ledger, chance
   const { MinDynamicPort: min, MaxDynamicPort: max } = node.NodeResources;
 
   function valueOn({ Address, ReservedPorts }: NodeAddress, { port, isStatic }: PortRequest): number | undefined {
-    const keptBack = parseRanges(`${node.ReservedResources.Networks.ReservedHostPorts},${ReservedPorts}`);
+    const keptBack = keptBackOn(node, ReservedPorts);
     const isFree = (value: number): boolean =>
       !ledger.isPortTaken(Address, value) &&
       !granted.has(`${Address}:${value}`) &&

@@ -1,6 +1,6 @@
 import type { Node } from '../../model/node.ts';
 import type { NodeScore, PlacementMetrics } from '../../model/placement.ts';
-import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy } from './filters.ts';
+import { type Filter, firstRefusal, type Occupancy, occupancyFiltersFor } from './filters.ts';
 import { type Entry, Leaderboard } from './leaderboard.ts';
 import { Refusals } from './metrics.ts';
 import { rateNode, type ScoreContext, scoreNode, withSpread } from './scorers.ts';
@@ -30,7 +30,8 @@ export interface Choice {
  */
 export class Ranking {
   readonly #survey: Survey;
-  readonly #candidates: ReadonlyMap<string, Candidate>;
+  readonly #filters: readonly Filter<Occupancy>[];
+  readonly #candidates = new Map<string, Candidate>();
   readonly #refusals: Refusals;
   readonly #board = new Leaderboard();
   #context: ScoreContext;
@@ -39,28 +40,30 @@ export class Ranking {
     this.#survey = survey;
     this.#context = { ...occupancy, failedOn: NOWHERE };
     this.#refusals = new Refusals(survey.unsuitable);
-    this.#candidates = new Map(
-      survey.suitable.map((node, seniority) => [
-        node.ID,
-        { node, seniority, spreadValues: spreadValuesOf(survey.demand, node) },
-      ]),
-    );
-    this.reviewAll();
+    this.#filters = occupancyFiltersFor(survey.demand);
+    survey.suitable.forEach((node, seniority) => {
+      const candidate = { node, seniority, spreadValues: spreadValuesOf(survey.demand, node), entry: undefined };
+      this.#candidates.set(node.ID, candidate);
+      this.#review(candidate);
+    });
   }
 
   /** To be called when something has come to a node or left it. */
   review(nodeId: string): void {
     const candidate = this.#candidates.get(nodeId);
-    if (!candidate) return;
+    if (candidate) this.#review(candidate);
+  }
+
+  #review(candidate: Candidate): void {
     if (candidate.entry) this.#board.remove(candidate.entry);
-    const refusal = firstRefusal(OCCUPANCY_FILTERS, this.#survey.demand, candidate.node, this.#context);
+    const refusal = firstRefusal(this.#filters, this.#survey.demand, candidate.node, this.#context);
     this.#refusals.set(candidate.node, refusal);
     candidate.entry = refusal ? undefined : this.#entryOf(candidate);
     if (candidate.entry) this.#board.add(candidate.entry);
   }
 
   reviewAll(): void {
-    for (const nodeId of this.#candidates.keys()) this.review(nodeId);
+    for (const candidate of this.#candidates.values()) this.#review(candidate);
   }
 
   /** `preferredId` wins if it has room, whatever its score. */
@@ -86,7 +89,7 @@ export class Ranking {
     for (;;) {
       const leaders = this.#board.leaders(SCORES_SHOWN, spreadOf);
       const best = leaders[0]?.entry.node;
-      if (best && firstRefusal(OCCUPANCY_FILTERS, demand, best, this.#context)) this.review(best.ID);
+      if (best && firstRefusal(this.#filters, demand, best, this.#context)) this.review(best.ID);
       else return leaders.map(({ entry, spread }) => withSpread(entry.rating, spread));
     }
   }

@@ -18,13 +18,18 @@ interface Scorer {
   readonly score: (demand: Demand, node: Node, context: ScoreContext) => number | undefined;
 }
 
+const slack = (taken: number, total: number): number => 10 ** (1 - taken / (total || 1));
+
 /** 0 for a node left empty, 1 for one left with no CPU and no memory. The `spread` algorithm turns that round. */
 const binPack: Scorer = {
   name: 'binpack',
   score(demand, node, { ledger }) {
-    const [capacity, total, used] = [capacityWantedOn(demand, node), capacityOf(node), ledger.usedOn(node.ID)];
-    const slack = (key: 'cpuMhz' | 'memoryMb'): number => 10 ** (1 - (used[key] + capacity[key]) / (total[key] || 1));
-    const fullness = Math.min(1, Math.max(0, (20 - slack('cpuMhz') - slack('memoryMb')) / 18));
+    const wanted = capacityWantedOn(demand, node);
+    const total = capacityOf(node);
+    const used = ledger.usedOn(node.ID);
+    const cpuSlack = slack(used.cpuMhz + wanted.cpuMhz, total.cpuMhz);
+    const memorySlack = slack(used.memoryMb + wanted.memoryMb, total.memoryMb);
+    const fullness = Math.min(1, Math.max(0, (20 - cpuSlack - memorySlack) / 18));
     return demand.config.SchedulerAlgorithm === 'spread' ? 1 - fullness : fullness;
   },
 };

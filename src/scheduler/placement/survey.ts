@@ -1,46 +1,25 @@
-import { compare, remember } from '../../base/collections.ts';
+import { remember } from '../../base/collections.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import { type Allocation, allocationIndex, hasEnded, isLive, isUnknown } from '../../model/allocation.ts';
 import { acceptsWork, isAbsent, type Node } from '../../model/node.ts';
 import { hangsInDriver } from '../../model/stuck.ts';
 import type { JobView } from '../plan.ts';
 import type { Terrain } from '../reconcile/changes.ts';
+import { Atlas, type Suitability } from './atlas.ts';
 import { Census } from './census.ts';
 import { type Demand, demandOf } from './demand.ts';
 import { firstRefusal, NEIGHBOUR_FILTERS, NODE_FILTERS, SCOPE_FILTERS } from './filters.ts';
-import type { Refusal } from './refusal.ts';
-import { Tally } from './tally.ts';
 import { hasVolumesPerAllocation } from './volumes.ts';
 
-/** How the nodes that take new work suit one group, leaving aside what runs on them. */
-export interface Survey {
+export interface Survey extends Suitability {
   readonly demand: Demand;
-  /** In order of name, which is how ties are broken. */
-  readonly suitable: readonly Node[];
-  readonly unsuitable: ReadonlyMap<Node, Refusal>;
-  readonly inScopeCount: number;
-  readonly byDatacenter: Readonly<Record<string, number>>;
-}
-
-function survey(demand: Demand, nodes: readonly Node[]): Survey {
-  const inScope = nodes.filter((node) => acceptsWork(node) && !firstRefusal(SCOPE_FILTERS, demand, node, undefined));
-  const suitable: Node[] = [];
-  const unsuitable = new Map<Node, Refusal>();
-  const datacenters = new Tally<string>();
-  for (const node of inScope) {
-    const refusal = firstRefusal(NODE_FILTERS, demand, node, undefined);
-    if (refusal) unsuitable.set(node, refusal);
-    else suitable.push(node);
-    datacenters.add(node.Datacenter, 1);
-  }
-  suitable.sort((a, b) => compare(a.Name, b.Name) || compare(a.ID, b.ID));
-  return { demand, suitable, unsuitable, inScopeCount: inScope.length, byDatacenter: datacenters.toRecord() ?? {} };
 }
 
 /** The nodes as one run of the scheduler sees them. Each is examined only when needed, and once for each group. */
 export class Surveyor implements Terrain {
   readonly nodes: ReadonlyMap<string, Node>;
   readonly #view: JobView;
+  readonly #atlas: Atlas;
   /** By group, and then by index. */
   readonly #surveys = new Map<TaskGroup, Map<number, Survey>>();
   readonly #hosts = new Map<Survey, Map<Node, boolean>>();
@@ -49,15 +28,17 @@ export class Surveyor implements Terrain {
 
   constructor(view: JobView) {
     this.#view = view;
-    this.nodes = new Map(view.nodes.map((node) => [node.ID, node]));
+    this.#atlas = view.atlas?.nodes === view.nodes ? view.atlas : new Atlas(view.nodes);
+    this.nodes = this.#atlas.byId;
   }
 
   /** All of a group's allocations share one, unless their volumes differ by the index in their names. */
   survey(job: Job, group: TaskGroup, index = 0): Survey {
     const surveys = remember(this.#surveys, group, () => new Map());
-    return remember(surveys, hasVolumesPerAllocation(group) ? index : 0, () =>
-      survey(demandOf(job, group, this.#view, index), this.#view.nodes),
-    );
+    return remember(surveys, hasVolumesPerAllocation(group) ? index : 0, () => {
+      const demand = demandOf(job, group, this.#view, index);
+      return { demand, ...this.#atlas.suitabilityFor(demand) };
+    });
   }
 
   nodesFor(job: Job, group: TaskGroup): readonly Node[] {

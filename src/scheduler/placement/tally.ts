@@ -1,12 +1,7 @@
 /** Counts by key. A count that returns to zero is forgotten. */
 export class Tally<Key> {
-  readonly #counts: Map<Key, number>;
-  #total: number;
-
-  constructor(original?: Tally<Key>) {
-    this.#counts = new Map(original?.entries());
-    this.#total = original?.total ?? 0;
-  }
+  readonly #counts = new Map<Key, number>();
+  #total = 0;
 
   get total(): number {
     return this.#total;

@@ -1,3 +1,5 @@
+import { groupBy } from '../../base/collections.ts';
+import { type AllocationRecord, isWanted } from '../../model/allocation.ts';
 import { jobKey } from '../../model/record.ts';
 import { advanceDrains } from '../../scheduler/drain.ts';
 import { putAllocation, withJob } from '../allocations.ts';
@@ -5,7 +7,11 @@ import { completeDrain, noteFailingRelease } from '../drains.ts';
 import { requestEvaluations } from '../evaluations.ts';
 import { csiView } from '../job-view.ts';
 import { nodeById } from '../lookups.ts';
+import { atlasOf } from '../standing-atlas.ts';
 import type { Loop } from './runner.ts';
+
+const awaitsScheduler = (allocation: AllocationRecord): boolean =>
+  isWanted(allocation) && Boolean(allocation.DesiredTransition?.Migrate);
 
 export const drainLoop: Loop = {
   name: 'drain',
@@ -16,11 +22,12 @@ export const drainLoop: Loop = {
   pass(tx) {
     const nodes = tx.nodes.find({ draining: true });
     if (nodes.length === 0) return undefined;
-    const jobs = new Set(nodes.flatMap(({ ID }) => tx.allocations.find({ node: ID, ended: false })).map(jobKey));
-    const allocations = [...jobs]
-      .flatMap((job) => tx.allocations.find({ job, ended: false }))
+    const present = nodes.flatMap(({ ID }) => tx.allocations.find({ node: ID, ended: false }));
+    // In a large drain most jobs wait for the scheduler, and until it has acted there is nothing to judge or move.
+    const allocations = [...groupBy(present, jobKey)]
+      .flatMap(([job, own]) => (own.every(awaitsScheduler) ? own : tx.allocations.find({ job, ended: false })))
       .map((stored) => withJob(tx, stored));
-    const storage = { csi: csiView(tx), nodes: tx.nodes.find() };
+    const storage = { csi: csiView(tx), nodes: atlasOf(tx).nodes };
     const { migrate, judged, completed, wakeAt } = advanceDrains(
       { nodes, allocations, jobOf: (key) => tx.jobs.get(jobKey(key)), storage },
       tx.now,
