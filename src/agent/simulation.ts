@@ -15,6 +15,7 @@ import { nodeById } from '../server/lookups.ts';
 import { reportTaker } from '../server/reports.ts';
 import type { Server } from '../server/server.ts';
 import type { Changes } from '../state/changes.ts';
+import type { StoredAllocation } from '../state/tables.ts';
 
 const RETRY_DELAY: Nanos = SECOND;
 
@@ -62,12 +63,15 @@ export class Simulation {
   }
 
   #follow(changes: Changes): void {
-    const { allocations, nodes } = this.#server.state;
+    const { state } = this.#server;
+    const { allocations, nodes } = state;
     for (const { after } of changes.in(allocations))
       if (after?.AllocModifyIndex === changes.index) this.#advance(after.ID);
     for (const { before, after } of changes.in(nodes)) {
-      if (!(before && after && isAbsent(before) && !isAbsent(after))) continue;
-      for (const { ID } of allocations.find({ node: after.ID, ended: false })) this.#advance(ID);
+      if (!before || !after) continue;
+      const present = (): StoredAllocation[] => allocations.find({ node: after.ID, ended: false });
+      if (isAbsent(before) && !isAbsent(after)) for (const { ID } of present()) this.#advance(ID);
+      else if (after.Drain && !before.Drain) for (const each of present()) this.#awaitFinish(withJob(state, each));
     }
   }
 
@@ -77,7 +81,7 @@ export class Simulation {
     const node = stored && state.nodes.get(stored.NodeID);
     if (!stored || hasEnded(stored) || !node || isAbsent(node) || (isWanted(stored) && waitOf(stored))) return;
     const allocation = withJob(state, stored);
-    this.#tell(allocation, taskStatesAt(allocation, options.clock.now())).catch((error: unknown) => {
+    this.#tell(allocation, taskStatesAt(allocation, node, options.clock.now())).catch((error: unknown) => {
       if (!this.#unsubscribe) return;
       options.log.error(`Cannot simulate allocation ${allocationId}`, error);
       this.#advanceAt(options.clock.now() + RETRY_DELAY, allocationId);
@@ -101,7 +105,7 @@ export class Simulation {
   }
 
   #awaitFinish(allocation: Allocation): void {
-    const time = finishTimeOf(allocation);
+    const time = finishTimeOf(allocation, this.#server.state.nodes.get(allocation.NodeID));
     if (time !== undefined) this.#advanceAt(time, allocation.ID);
   }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { constants } from 'node:os';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -5,6 +6,8 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** Runs work that Ctrl-C ends early, so that the command can still say its last words. Says whether it finished. */
 export async function unlessInterrupted(work: (signal: AbortSignal) => Promise<void>): Promise<boolean> {
   const interruption = new AbortController();
+  // Each request that is under way listens.
+  setMaxListeners(0, interruption.signal);
   const interrupt = (signal: (typeof SIGNALS)[number]): void => {
     process.exitCode = 128 + constants.signals[signal];
     interruption.abort();

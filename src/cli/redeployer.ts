@@ -92,7 +92,7 @@ async function diffOf({ job }: Step, context: RunContext): Promise<JobDiff | und
     if (error instanceof UserError && error.code !== 'unavailable') return undefined;
     throw error;
   });
-  return plan?.Diff ? explainDiff(plan.Diff, await plannedAgainst(api, job, plan), job) : undefined;
+  return plan?.Diff ? explainDiff(plan.Diff, await plannedAgainst(api, job, plan), plan.StrippedJob ?? job) : undefined;
 }
 
 /** The cluster is the judge, so that a save brings back a job that was stopped. But a plan preserves nothing. */

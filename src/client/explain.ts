@@ -10,6 +10,9 @@ import { forecastDrain } from '../scheduler/explain-drain.ts';
 import { systemClock } from '../system/clock.ts';
 import type { Api } from './api.ts';
 import { readForDrain, readForJob } from './cluster-view.ts';
+import { noticedRehearsal } from './rehearsal.ts';
+import { planJob } from './submit-job.ts';
+import { unless } from './unless.ts';
 
 export async function explainStoredJob(api: Api, key: JobKey): Promise<Explanation> {
   const cluster = await readForJob(api, key);
@@ -28,7 +31,8 @@ export const asAimedAt = ({ scope }: Api, written: WrittenJob): Job =>
 export async function explainWrittenJob(api: Api, written: WrittenJob): Promise<Explanation> {
   const job = asAimedAt(api, written);
   const cluster = await readForJob(api, keyOfJob(job), job);
-  return explainJob(cluster, cluster.proposed, systemClock.now());
+  const stripped = noticedRehearsal() && (await unless('invalid', planJob(api, written, { diff: false })))?.StrippedJob;
+  return explainJob(cluster, stripped ?? cluster.proposed, systemClock.now());
 }
 
 export async function readDrainForecast(api: Api, nodeIds: readonly string[], spec: DrainSpec): Promise<DrainForecast> {

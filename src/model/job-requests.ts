@@ -1,5 +1,6 @@
 import type { Timestamp } from '../base/time.ts';
 import type { JobDiff } from '../jobspec/diff-types.ts';
+import type { Job } from '../jobspec/types.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { PlacementFailures, PlanAnnotations } from './placement.ts';
 import type { StringMap } from './record.ts';
@@ -22,6 +23,8 @@ export interface JobWriteResult {
 }
 
 export interface JobPlanResult {
+  /** Only from a rehearsal: the job as it would be stored. Unlike the file's, it can be compared with the stored one. */
+  readonly StrippedJob?: Job;
   /** What `-check-index` needs to run exactly what was planned; 0 for a new job. */
   readonly JobModifyIndex: number;
   readonly Diff: JobDiff | null;

@@ -10,6 +10,7 @@ import { type Block, type Contents, mapBlocks } from '../jobspec/fields.ts';
 import { isObject } from '../jobspec/kinds.ts';
 import { job as jobBlock } from '../jobspec/schema/job.ts';
 import type { Job } from '../jobspec/types.ts';
+import type { AllocatedResources } from './allocated-resources.ts';
 import type { AllocationStub } from './allocation.ts';
 import type { CsiVolume, CsiVolumeInUse } from './csi-volume.ts';
 import { type HostVolume, STUB_FIELDS } from './host-volume.ts';
@@ -24,6 +25,18 @@ type Hide = (value: unknown) => unknown;
 type Rule = (value: unknown, hide: Hide, block: Contents) => unknown;
 
 const whole: Rule = (value, hide) => hide(value);
+
+/** What stands before the host in an address. An image's digest also follows an `@`. */
+const LOGIN = /(?<=:\/\/)[^\s/@]+(?=@(?!sha\d+:))/g;
+
+/** For what is kept, since people know their jobs by it. */
+function logins(value: unknown, hide: Hide): unknown {
+  if (Array.isArray(value)) return value.map((each) => logins(each, hide));
+  if (isObject(value)) return mapValues(value, (each) => logins(each, hide));
+  return typeof value === 'string' ? value.replace(LOGIN, (login) => String(hide(login))) : value;
+}
+
+const query = (value: unknown, hide: Hide): string => String(value).replace(/(?<=\?).+/s, (text) => String(hide(text)));
 
 const allBut =
   (isKept: (key: string) => boolean) =>
@@ -44,7 +57,7 @@ const mount = allBut((key) => key !== 'volume_options');
 
 const driverConfig: Rule = (config, hide) =>
   mapValues(config as Contents, (value, option) => {
-    if (option !== 'mount' && option !== 'mounts') return PLAIN_OPTIONS.has(option) ? value : hide(value);
+    if (option !== 'mount' && option !== 'mounts') return PLAIN_OPTIONS.has(option) ? logins(value, hide) : hide(value);
     return Array.isArray(value) ? value.map((each) => mount(each, hide)) : mount(value, hide);
   });
 
@@ -61,7 +74,15 @@ const RULES: Readonly<Record<string, Rule>> = {
   GetterHeaders: whole,
   Header: whole,
   Body: whole,
-  Path: (value, hide) => String(value).replace(/(?<=\?).+/s, (query) => String(hide(query))),
+  Path: query,
+  Url: (value, hide) => query(logins(value, hide), hide),
+  // Those of a command are a list, and those of a CNI plugin have free keys.
+  Args: (value, hide) => (Array.isArray(value) ? logins(value, hide) : hide(value)),
+  Command: logins,
+  Meta: logins,
+  CanaryMeta: logins,
+  Tags: logins,
+  CanaryTags: logins,
   Add: whole,
   Set: whole,
   MountFlags: whole,
@@ -98,13 +119,20 @@ const strippedBlock = (block: Block, contents: Contents, hide: Hide): Contents =
 
 export const strippedAllocation = (stub: AllocationStub): AllocationStub => ({
   ...pick(stub, 'ID', 'Name', 'Namespace', 'JobID', 'JobType', 'JobVersion', 'TaskGroup', 'EvalID', 'NodeID'),
-  ...pick(stub, 'NodeName', 'AllocatedResources', 'DesiredStatus', 'DesiredDescription', 'DesiredTransition'),
+  ...pick(stub, 'NodeName', 'DesiredStatus', 'DesiredDescription', 'DesiredTransition'),
   ...pick(stub, 'ClientStatus', 'DeploymentStatus', 'NextAllocation', 'RescheduleTracker', 'PreemptedAllocations'),
   ...pick(stub, 'PreemptedByAllocation', 'CreateIndex', 'ModifyIndex', 'CreateTime', 'ModifyTime'),
+  AllocatedResources: stub.AllocatedResources && withoutCniArguments(stub.AllocatedResources),
   ClientDescription: '',
   // Evaluations are not copied.
   FollowupEvalID: '',
   TaskStates: stub.TaskStates && mapValues(stub.TaskStates, strippedTask),
+});
+
+/** An allocation repeats its group's `network` block. */
+const withoutCniArguments = ({ Shared, ...resources }: AllocatedResources): AllocatedResources => ({
+  ...resources,
+  Shared: { ...Shared, Networks: Shared.Networks?.map((network) => ({ ...network, CNI: null })) ?? null },
 });
 
 /** An event's words can quote an address with its password, or a template. The last one's time may count for a delay. */

@@ -169,6 +169,7 @@ export function planJob(
     NextPeriodicLaunch: launch === undefined ? null : toTimestamp(launch),
     Warnings: warningsText(review),
     Index: current?.JobModifyIndex ?? 0,
+    ...(server.options.strip && { StrippedJob: review.job }),
   };
 }
 

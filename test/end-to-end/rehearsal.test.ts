@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
@@ -62,6 +62,8 @@ function realCluster(): MockNomad {
   const Volumes = { data: { Type: 'csi', Source: 'data', ...MODES, MountOptions: { MountFlags: ['hush-flag'] } } };
   real.place(real.addJob(writtenJob('db', { group: { Migrate, Volumes } })), 0, a2);
   real.place(real.addJob(gpuJob('train')), 0, a1, { devices: [{ ...GPU, DeviceIDs: ['gpu0'] }] });
+  real.place(real.addJob(writtenJob('crunch', { type: 'batch' })), 0, a2);
+  real.addJob({ ...writtenJob('idle', { count: 0 }), NodePool: 'unread' });
   return real;
 }
 
@@ -101,7 +103,8 @@ describe('a copy', () => {
   afterAll(() => copy.destroy());
 
   test('is made with reads alone, page by page, and is quiet', async () => {
-    expect(imported).toContain('Copied 4 nodes, 4 jobs and 7 live allocations');
+    expect(imported).toContain('Copied 4 nodes, 6 jobs and 8 live allocations');
+    expect(imported).toContain('may not read these node pools, so they have only their names: unread.');
     expect(imported).toContain(`export NOMADISH_HOME=${copy.home.folder}`);
     expect(real.requests.filter((each) => !each.startsWith('GET ') || /\/v1\/var|submission/.test(each))).toEqual([]);
     expect(await all('evaluations')).toEqual([]);
@@ -139,8 +142,16 @@ describe('a copy', () => {
   });
 
   test('finds the real job unchanged, and rolls out a changed secret without storing it', async () => {
-    const plan = await copy.api.put('/v1/job/web/plan', { Job: jobWithSecrets(), Diff: true }, { namespace: 'shop' });
-    expect(plan.Diff.Type).toBe('None');
+    const { VaultToken: _, ConsulToken: __, ...Job } = jobWithSecrets();
+    const file = join(copy.folder, 'web.json');
+    writeFileSync(file, JSON.stringify({ Job }));
+    const [plan, explanation] = await Promise.all([
+      copy.ok('job', 'plan', '-json', file),
+      copy.ok('job', 'explain', '-json', '-json-file', file),
+    ]);
+    rmSync(file);
+    expect(plan).toContain('Plan: no changes.');
+    expect(JSON.parse(explanation).IsSubmitted).toBe(true);
     await register(jobWithSecrets('hush-changed'), { Source: 'hush-source', Format: 'hcl2' });
     await expect.poll(async () => (await all('deployments')).map(({ Status }) => Status)).toEqual(['successful']);
     const files = readdirSync(copy.home.folder, { recursive: true, withFileTypes: true }).filter((each) =>
@@ -150,9 +161,11 @@ describe('a copy', () => {
     expect(files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes('hush'))).toEqual([]);
   });
 
-  test('drains a rack, with its volume, its storage controller and its GPU job', async () => {
+  test('drains a rack, with its volume, its storage controller, its GPU job and its batch work', async () => {
     await register(writtenJob('report', { type: 'batch', constraints: [['${meta.rack}', '=', 'r2']] }));
+    expect(await placesOf('crunch')).toEqual(['a2']);
     expect(await copy.ok('node', 'drain', '-enable', '-yes', ...RACK)).toMatch(/Drain complete on node .*2 of 2/);
+    expect(await copy.allocations('crunch')).toMatchObject([{ DesiredStatus: 'run', ClientStatus: 'complete' }]);
     const inOtherRack = expect.stringMatching(/^b\d$/);
     await expect
       .poll(() => Promise.all(['web', 'db', 'disks', 'train'].map(placesOf)))
@@ -188,6 +201,15 @@ describe('a copy', () => {
     expect([readdirSync(copy.home.allocationsFolder), existsSync(copy.home.volumesFolder)]).toEqual([[], false]);
   });
 
+  test('is not mistaken for the ordinary cluster while its context is current', async () => {
+    const env = { NOMADISH_HOME: '', XDG_STATE_HOME: copy.folder, XDG_CONFIG_HOME: copy.folder };
+    await runCli(['context', 'add', '-home', copy.home.folder, 'drill'], { env });
+    const { code, stderr } = await runCli(['cluster', 'destroy', '-yes'], {
+      env: { ...env, NOMADISH_CONTEXT: 'drill' },
+    });
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`run it with NOMADISH_HOME=${copy.home.folder}`)]);
+  });
+
   test('is replaced only when that is asked for, and only by a whole import', async () => {
     const again = ['cluster', 'import', '-address', address];
     expect((await copy.cli(...again)).stderr).toContain('add -replace');
@@ -195,8 +217,9 @@ describe('a copy', () => {
     expect((await copy.cli(...again, '-replace')).code).toBe(1);
     expect(await all('nodes')).toHaveLength(6);
     real.intercept = ({ pathname }) => (/operator|job\/web/.test(pathname) ? 403 : undefined);
-    const said = await copy.ok(...again, '-replace');
-    expect(said).toContain('Copied 4 nodes, 3 jobs');
+    const { stdout: said, stderr } = await copy.cli(...again, '-replace');
+    expect(stderr).not.toMatch(/Rehearsal:|Warning/);
+    expect(said).toContain('Copied 4 nodes, 5 jobs');
     expect(said).toMatch(/may not read the scheduler's.*\n.*may not read the jobs of namespace "shop"/);
   });
 });

@@ -16,6 +16,11 @@ test('no secret of a job is left, and what is kept is as it was', () => {
   expect(JSON.stringify(copy)).not.toMatch(/hush|987654321/);
   const [task] = copy.TaskGroups[0].Tasks;
   expect(task.Config).toMatchObject({ image: 'shop/web:1', args: ['-v'], mount: [{ target: '/data' }] });
+  expect(task.Config.entrypoint).toEqual([
+    'serve',
+    expect.stringMatching(/^-db=postgres:\/\/stripped-\w+@db\/shop$/),
+    'docker://redis:7@sha256:0f',
+  ]);
   expect(Object.keys(task.Env)).toEqual(['PASSWORD', 'EMPTY']);
   expect(copy.Meta).toEqual({ team: 'shop' });
   expect(copy.TaskGroups[0].Constraints).toEqual(real.TaskGroups[0].Constraints);

@@ -3,6 +3,7 @@ export const jobWithSecrets = (password = 'hush-password') => ({
   ID: 'web',
   Namespace: 'shop',
   Meta: { team: 'shop' },
+  UI: { Links: [{ Label: 'graphs', URL: 'https://hush-viewer@graphs.example.com/d?key=hush-link' }] },
   VaultToken: 'hush-vault',
   ConsulToken: 'hush-consul',
   NomadTokenID: 'hush-accessor',
@@ -13,12 +14,13 @@ export const jobWithSecrets = (password = 'hush-password') => ({
       Name: 'app',
       Count: 4,
       Migrate: { MaxParallel: 4, MinHealthyTime: 1e6 },
-      Networks: [{ Mode: 'bridge', DynamicPorts: [{ Label: 'http' }] }],
+      Networks: [{ Mode: 'bridge', CNI: { Args: { key: 'hush-cni' } }, DynamicPorts: [{ Label: 'http' }] }],
       Scaling: { Min: 1, Max: 9, Policy: { check: [{ query: 'hush-query' }] } },
       Services: [
         {
           Name: 'web',
           PortLabel: 'http',
+          Tags: ['upstream=https://me:hush-tag@example.com'],
           Checks: [
             {
               ...{ Type: 'http', Interval: 1e9, Timeout: 1e9, Method: 'POST' },
@@ -26,7 +28,12 @@ export const jobWithSecrets = (password = 'hush-password') => ({
             },
           ],
           Connect: {
-            SidecarService: { Proxy: { Config: { protocol: 'http', envoy_tracing_json: 'hush-tracing' } } },
+            SidecarService: {
+              Proxy: {
+                Upstreams: [{ DestinationName: 'db', LocalBindPort: 5432, Config: { key: 'hush-upstream' } }],
+                Config: { protocol: 'http', envoy_tracing_json: 'hush-tracing' },
+              },
+            },
             SidecarTask: { Env: { TOKEN: 'hush-sidecar' }, Config: { auth: [{ password: 'hush-sidecar-login' }] } },
           },
         },
@@ -38,6 +45,7 @@ export const jobWithSecrets = (password = 'hush-password') => ({
           Config: {
             image: 'shop/web:1',
             args: ['-v'],
+            entrypoint: ['serve', '-db=postgres://shop:hush-database@db/shop', 'docker://redis:7@sha256:0f'],
             auth: [{ username: 'hush-user', password: 987654321 }],
             labels: [{ 'proxy.users': 'hush-label' }],
             logging: [{ type: 'splunk', config: [{ 'splunk-token': 'hush-logging' }] }],

@@ -13,7 +13,7 @@ import type { Evaluation } from '../../model/evaluation.ts';
 import type { JobStub } from '../../model/job-summary.ts';
 import type { Namespace } from '../../model/namespace.ts';
 import type { Node, NodeStub } from '../../model/node.ts';
-import type { NodePool } from '../../model/node-pool.ts';
+import { ALL_NODES_POOL, type NodePool } from '../../model/node-pool.ts';
 import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
 import type { ClusterCopy } from '../../model/rehearsal.ts';
 import { SCHEDULER_CONFIG_ROUTE, type SchedulerConfig } from '../../model/scheduler-config.ts';
@@ -80,7 +80,7 @@ export async function readCluster(api: Api, { key, signal, onStep }: Reading): P
     deployments: standings.flatMap(({ deployment }) => deployment ?? []),
     allocations: standings.flatMap(({ allocations }) => allocations),
     unsettled: [...open, ...unsettled.map(({ job }) => keyOfJob(job))],
-    gaps: [...hidden, ...source.gaps, ...deviceGaps(jobs)],
+    gaps: [...hidden, ...source.gaps, ...poolGaps([...nodes, ...jobs], settings.nodePools), ...deviceGaps(jobs)],
   };
 }
 
@@ -178,6 +178,15 @@ async function hiddenWork(source: Source, namespaces: readonly Namespace[]): Pro
     await source.record('/v1/allocations', { namespace, per_page: 1 }, `the jobs of namespace "${namespace}"`);
   const names = namespaces.map(({ Name }) => Name).join(', ') || 'none';
   return [`The token sees only these namespaces: ${names}. Work in any other takes up no room in the copy.`];
+}
+
+/** Nomad leaves out in silence those that the token may not read. The built-in ones have nothing to copy. */
+function poolGaps(members: readonly { readonly NodePool: string }[], read: readonly NodePool[]): string[] {
+  const known = new Set(['default', ALL_NODES_POOL, ...read.map(({ Name }) => Name)]);
+  const unread = [...new Set(members.map(({ NodePool }) => NodePool))].filter((name) => name && !known.has(name));
+  return unread.length > 0
+    ? [`The token may not read these node pools, so they have only their names: ${unread.sort().join(', ')}.`]
+    : [];
 }
 
 function deviceGaps(jobs: readonly Job[]): string[] {

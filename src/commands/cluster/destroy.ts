@@ -3,6 +3,7 @@ import { Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { BaseCommand } from '../../cli/base-command.ts';
 import { yesFlag } from '../../cli/common-inputs.ts';
+import { assertNoOtherHomeIsCurrent } from '../../cli/other-home.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { currentHome } from '../../client/home.ts';
 import { bringDown, mountInTheWay, removeState, socketApi } from '../../client/local-cluster.ts';
@@ -20,6 +21,7 @@ export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
 
   async run(): Promise<void> {
     const home = currentHome();
+    assertNoOtherHomeIsCurrent(home);
     if (!existsSync(home.privateFolder)) return this.print(`There is no local cluster in ${home.folder}.`);
     const attached = (await isListening(home)) ? await attachedVolumes(socketApi(home)) : [];
     if (attached.length > 0) this.note(formatAttachedVolumes(attached));

@@ -1,4 +1,5 @@
 import { BaseCommand } from '../../cli/base-command.ts';
+import { assertNoOtherHomeIsCurrent } from '../../cli/other-home.ts';
 import { currentHome } from '../../client/home.ts';
 import { bringDown } from '../../client/local-cluster.ts';
 
@@ -8,7 +9,9 @@ export default class ClusterDown extends BaseCommand<typeof ClusterDown> {
   static override examples = ['<%= config.bin %> cluster down'];
 
   async run(): Promise<void> {
-    const wasUp = await bringDown(currentHome());
+    const home = currentHome();
+    assertNoOtherHomeIsCurrent(home);
+    const wasUp = await bringDown(home);
     this.print(
       wasUp
         ? 'The local cluster is down. Bring it and its jobs back with: nomadish cluster up'

@@ -9,6 +9,7 @@ import { unlessInterrupted } from '../../cli/interrupt.ts';
 import { currentHome } from '../../client/home.ts';
 import { assertMayImportInto, fillAtOnce } from '../../client/import/destination.ts';
 import { readCluster } from '../../client/import/read-cluster.ts';
+import { whenRehearsalIsNoticed } from '../../client/rehearsal.ts';
 import { formatImport } from '../../render/rehearsal.ts';
 
 export default class ClusterImport extends ApiCommand<typeof ClusterImport> {
@@ -29,7 +30,7 @@ export default class ClusterImport extends ApiCommand<typeof ClusterImport> {
     if (!flags.address) {
       throw new UserError('There is no cluster to import.', {
         code: 'invalid',
-        next: 'Name the real one with -address or NOMAD_ADDR.',
+        next: 'Name the real one with -address, NOMAD_ADDR or -context.',
       });
     }
     const home = currentHome(args.home);
@@ -41,6 +42,8 @@ export default class ClusterImport extends ApiCommand<typeof ClusterImport> {
       const key = randomBytes(32);
       const copy = await readCluster(this.api, { key, signal, onStep });
       onStep('Writing the copy');
+      // The copy that is being replaced answers once more, and is not to be announced.
+      whenRehearsalIsNoticed(undefined);
       await fillAtOnce(home, choices, async (draft) => {
         await storeCopy(draft, copy, key);
         // A signal that came during the write is heard only now.

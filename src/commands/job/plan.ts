@@ -53,9 +53,10 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
     const answer = await planJob(api, job, { diff: true }).catch(hint.rethrow);
     const before = await plannedAgainst(api, job, answer);
     const Warnings = withoutRepeats(answer.Warnings ?? '', warnings);
-    const plan = { ...answer, Warnings, Diff: answer.Diff && explainDiff(answer.Diff, before, job) };
+    const after = answer.StrippedJob ?? job;
+    const plan = { ...answer, Warnings, Diff: answer.Diff && explainDiff(answer.Diff, before, after) };
     const runArguments = [...targetFlags(flags), ...jobFileWords(args.file, flags)];
-    const later = before ? replacedLater(plan, before, completeJob(job)) : 0;
+    const later = before ? replacedLater(plan, before, answer.StrippedJob ?? completeJob(job)) : 0;
     const view = { now: systemClock.now(), later, showDiff: flags.diff, verbose: flags.verbose, runArguments };
     if (flags['json-output']) this.printJson(flags.diff ? answer : { ...answer, Diff: null });
     else this.print(await formatPlan(plan, { ...view, whyUnplaced: await this.#whyUnplaced(api, job, plan, hint) }));

@@ -3,6 +3,7 @@
 import { fromTimestamp, type Nanos, SECOND, toTimestamp } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
 import { type Allocation, groupOf, isWanted } from '../../model/allocation.ts';
+import type { Node } from '../../model/node.ts';
 import { isMain, isPoststop } from '../../model/task-roles.ts';
 import { eventAt, type Happening, type TaskState, type TaskStates, withEvent } from '../../model/task-state.ts';
 import { isMeantToEnd } from '../lifecycle.ts';
@@ -30,8 +31,8 @@ const UNSTARTED: TaskState = {
   Events: null,
 };
 
-export function taskStatesAt(allocation: Allocation, now: Nanos): TaskStates {
-  const isDone = now >= (finishTimeOf(allocation) ?? Infinity);
+export function taskStatesAt(allocation: Allocation, node: Node, now: Nanos): TaskStates {
+  const isDone = now >= (finishTimeOf(allocation, node) ?? Infinity);
   const next = (task: Task, state: TaskState): TaskState => {
     if (state.State === 'dead') return state;
     if (!isWanted(allocation)) return ended(state, killed, now);
@@ -45,13 +46,16 @@ export function taskStatesAt(allocation: Allocation, now: Nanos): TaskStates {
   );
 }
 
-/** When its batch work ends. Nobody knows how long the work that was under way at the import takes, so that runs on. */
-export function finishTimeOf(allocation: Allocation): Nanos | undefined {
+/**
+ * When its batch work ends. Nobody knows how long the work that was under way at the import takes. So that keeps its
+ * room until its node drains, which would end it by the deadline in any case.
+ */
+export function finishTimeOf(allocation: Allocation, node: Node | undefined): Nanos | undefined {
   const work = groupOf(allocation).Tasks.filter((task) => isMain(task) && isMeantToEnd(task, allocation.Job));
   const starts = work.flatMap(({ Name }) => {
     const state = allocation.TaskStates?.[Name];
     const isSimulated = state?.Events?.some(({ Details }) => Details?.simulated);
-    return (isSimulated && fromTimestamp(state?.StartedAt)) || [];
+    return fromTimestamp(isSimulated ? state?.StartedAt : node?.DrainStrategy?.StartedAt) || [];
   });
   return starts.length > 0 ? Math.max(...starts) + BATCH_RUN_TIME : undefined;
 }

@@ -1,0 +1,20 @@
+import { UserError } from '../base/errors.ts';
+import { quoteWord } from '../base/words.ts';
+import { currentHome } from '../client/home.ts';
+import { defaultTarget } from '../client/target.ts';
+import { LOCAL_CONTEXT } from '../model/context.ts';
+import type { Home } from '../model/home.ts';
+
+/** `cluster` commands ignore contexts. Whoever has switched to a rehearsal and ends it must not lose their own cluster. */
+export function assertNoOtherHomeIsCurrent(home: Home): void {
+  if (process.env.NOMADISH_HOME) return;
+  const { context, home: other } = defaultTarget() ?? {};
+  if (!other || currentHome(other).folder === home.folder) return;
+  throw new UserError(
+    `This would act on ${home.folder}, but the current context is "${context}". Nothing was changed.`,
+    {
+      code: 'conflict',
+      next: `For "${context}": run it with NOMADISH_HOME=${quoteWord(other)}\nFor your own cluster: nomadish context use ${LOCAL_CONTEXT}`,
+    },
+  );
+}
