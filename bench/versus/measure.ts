@@ -33,7 +33,7 @@ export const clusterMemoryMb = (): number =>
   });
 
 /** Empty if it has ended since it was listed. */
-function aboutProcess(pid: number, file: string): string {
+export function aboutProcess(pid: number, file: string): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch (error) {
