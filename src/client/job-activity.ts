@@ -18,11 +18,11 @@ export async function* watchJob(
 ): AsyncGenerator<JobActivity, never> {
   const query = { namespace: key.Namespace };
   for (;;) {
-    const seen = new Map<string, number>();
+    const seen = new Map<string, Query>();
     const read = async <Row>(list: string): Promise<Row[]> => {
       const path = route`/v1/job/${key.JobID}/${list}`;
       const { value, index } = await api.call<Row[] | null>(path, { query, signal });
-      seen.set(path, Math.max(index, 1));
+      seen.set(path, { ...query, wait, index: Math.max(index, 1) });
       return value ?? [];
     };
     // Causes are read before their effects, so a finished evaluation never comes without what it made.
@@ -30,25 +30,18 @@ export async function* watchJob(
     const deployments = await read<Deployment>('deployments');
     const allocations = await read<AllocationStub>('allocations');
     yield { evaluations, deployments, allocations };
-    await Promise.all([firstChange(api, seen, { ...query, wait }, signal), sleep(GATHER_MS, undefined, { signal })]);
+    await Promise.all([firstChange(api, seen, signal), sleep(GATHER_MS, undefined, { signal })]);
   }
 }
 
-/** Returns once any of the paths has moved past its index. */
-export async function firstChange(
-  api: Api,
-  seen: ReadonlyMap<string, number>,
-  query: Query,
-  signal: AbortSignal,
-): Promise<void> {
+/** Returns once the blocking query of any of the paths has. */
+export async function firstChange(api: Api, seen: ReadonlyMap<string, Query>, signal: AbortSignal): Promise<void> {
   const waiting = new AbortController();
   const stopWaiting = (): void => waiting.abort();
   signal.throwIfAborted();
   signal.addEventListener('abort', stopWaiting);
   try {
-    await Promise.race(
-      [...seen].map(([path, index]) => api.call(path, { query: { ...query, index }, signal: waiting.signal })),
-    );
+    await Promise.race([...seen].map(([path, query]) => api.call(path, { query, signal: waiting.signal })));
   } finally {
     signal.removeEventListener('abort', stopWaiting);
     stopWaiting();

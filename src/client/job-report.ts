@@ -8,7 +8,7 @@ import type { JobSubmission } from '../model/job-requests.ts';
 import type { JobStub, JobSummary } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { ServiceRegistration } from '../model/service.ts';
-import { type Api, route } from './api.ts';
+import { type Api, type Query, route } from './api.ts';
 
 export type JobName = Pick<Job, 'ID' | 'Namespace'>;
 
@@ -65,9 +65,13 @@ export async function childrenOf(api: Api, { ID, Namespace }: JobName): Promise<
 
 /** Those of a parent's children, and perhaps of jobs that are named alike, in one request. */
 export const allocationsOfChildren = (api: Api, { ID, Namespace }: JobName): Promise<AllocationStub[]> =>
-  ifAvailable(
-    api.get('/v1/allocations', { namespace: Namespace, filter: `JobID contains ${JSON.stringify(`${ID}/`)}` }),
-  );
+  ifAvailable(api.get('/v1/allocations', { namespace: Namespace, ...ofChildren(ID) }));
+
+/** A query of `/v1/allocations`. Nomad goes by the filter alone, and our agent finds them by the prefix. */
+export const ofChildren = (parentId: string): Query => ({
+  filter: `JobID contains ${JSON.stringify(`${parentId}/`)}`,
+  job_prefix: `${parentId}/`,
+});
 
 export const servicesOf = (api: Api, { ID, Namespace }: JobName): Promise<ServiceRegistration[]> =>
   ifAvailable(api.get(route`/v1/job/${ID}/services`, { namespace: Namespace }));

@@ -5,7 +5,7 @@ import type { LoggedAllocation } from '../model/job-logs.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import { type Api, type Query, route } from './api.ts';
 import { firstChange, GATHER_MS } from './job-activity.ts';
-import type { JobName } from './job-report.ts';
+import { type JobName, ofChildren } from './job-report.ts';
 import { unless } from './unless.ts';
 
 /** Whose logs are wanted. */
@@ -26,22 +26,17 @@ type Read = <Value>(path: string, query?: Query) => Promise<Value | undefined>;
 export async function* watchRoster(api: Api, scope: LogScope, signal: AbortSignal): AsyncGenerator<Roster> {
   const { Namespace: namespace } = 'job' in scope ? scope.job : scope.allocation;
   for (;;) {
-    const seen = new Map<string, number>();
-    let narrowing: Query = { namespace };
+    const seen = new Map<string, Query>();
     const read: Read = async <Value>(path: string, query?: Query) => {
       const reply = await unless('not-found', api.call<Value>(path, { query: { namespace, ...query }, signal }));
-      if (reply) seen.set(path, Math.max(reply.index, 1));
-      // A filter on allocations would be refused by the list of jobs, and the reverse.
-      if (query?.filter) narrowing = { namespace, per_page: 1 };
+      // Only the wait matters, so of a list one row is enough.
+      if (reply) seen.set(path, { namespace, ...query, per_page: query && 1, index: Math.max(reply.index, 1) });
       return reply?.value;
     };
     const roster = 'job' in scope ? await rosterOfJob(read, scope) : await rosterOfOne(read, scope.allocation.ID);
     yield roster;
     if (roster.isFinal) return;
-    await Promise.all([
-      unless('not-found', firstChange(api, seen, narrowing, signal)),
-      sleep(GATHER_MS, undefined, { signal }),
-    ]);
+    await Promise.all([unless('not-found', firstChange(api, seen, signal)), sleep(GATHER_MS, undefined, { signal })]);
   }
 }
 
@@ -66,6 +61,6 @@ async function familyOf(read: Read, parentId: string): Promise<{ children: JobSt
   const prefix = `${parentId}/`;
   const children = ((await read<JobStub[]>('/v1/jobs', { prefix })) ?? []).filter((job) => job.ParentID === parentId);
   const ids = new Set(children.map(({ ID }) => ID));
-  const alike = await read<AllocationStub[]>('/v1/allocations', { filter: `JobID contains ${JSON.stringify(prefix)}` });
+  const alike = await read<AllocationStub[]>('/v1/allocations', ofChildren(parentId));
   return { children, all: (alike ?? []).filter(({ JobID }) => ids.has(JobID)) };
 }

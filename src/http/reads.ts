@@ -1,5 +1,7 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sortBy } from '../base/collections.ts';
 import { MINUTE } from '../base/time.ts';
+import { Turns } from '../base/turns.ts';
 import type { Indexed } from '../model/record.ts';
 import type { Server } from '../server/server.ts';
 import { restoreIndex } from '../server/settings.ts';
@@ -13,11 +15,28 @@ type Read<Value> = (request: ApiRequest, state: State) => Value;
 const DEFAULT_WAIT = 5 * MINUTE;
 const LONGEST_WAIT = 10 * MINUTE;
 
+/** Which records a query is about. Writes to others neither end it nor make it look again. */
+type Concern = (request: ApiRequest) => (record: Named) => boolean;
+type Named = Partial<Readonly<Record<'ID' | 'Namespace' | 'JobID', string>>>;
+
+export const aboutId: Concern =
+  ({ id }) =>
+  ({ ID }) =>
+    ID === id;
+
+export const aboutJob: Concern =
+  ({ job }) =>
+  ({ ID, JobID = ID, Namespace }) =>
+    JobID === job.JobID && Namespace === job.Namespace;
+
+/** One write can end a thousand queries. They are answered one to a turn of the event loop, so others get in between. */
+const answers = new Turns();
+
 /** A blocking query for a list or other view. Its index is that of the last write to any of the tables. */
 export const readView =
-  (tables: readonly TableName[], read: Read<unknown>): Route['handle'] =>
+  (tables: readonly TableName[], read: Read<unknown>, concern?: Concern): Route['handle'] =>
   async (request, server) => {
-    const index = await whenNewer(request, server, tables, () => indexOf(server.state, tables));
+    const index = await whenNewer(request, server, tables, () => indexOf(server.state, tables), concern);
     return { json: read(request, server.state), index };
   };
 
@@ -27,6 +46,7 @@ export const readRecord =
     table: TableName,
     read: Read<Row>,
     show: (row: Row) => unknown = (row) => row,
+    concern?: Concern,
   ): Route['handle'] =>
   async (request, server) => {
     const recordIndex = (): number => {
@@ -36,7 +56,7 @@ export const readRecord =
         return indexOf(server.state, [table]);
       }
     };
-    const index = await whenNewer(request, server, [table], recordIndex);
+    const index = await whenNewer(request, server, [table], recordIndex, concern);
     return { json: show(read(request, server.state)), index };
   };
 
@@ -120,6 +140,7 @@ export async function whenNewer(
   server: Server,
   tables: readonly TableName[],
   ownIndex: () => number,
+  concern?: Concern,
 ): Promise<number> {
   const index = (): number => Math.max(ownIndex(), restoreIndex(server));
   const seen = request.count('index') ?? 0;
@@ -129,12 +150,19 @@ export async function whenNewer(
   const over = new AbortController();
   const cancelTimer = clock.after(wait, () => over.abort());
   request.signal.addEventListener('abort', () => over.abort());
+  const watched = tables.map((name) => server.state[name]);
+  const isConcerned = concern?.(request);
   await server.until(
-    tables.map((name) => server.state[name]),
-    () => index() > seen,
+    watched,
+    (changes) => {
+      const isNews = !changes || !isConcerned || watched.some((table) => changes.someIn(table, isConcerned));
+      return isNews && index() > seen;
+    },
     over.signal,
   );
   cancelTimer();
+  request.signal.throwIfAborted();
+  await answers.take('', nextTurn);
   request.signal.throwIfAborted();
   return index();
 }

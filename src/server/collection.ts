@@ -28,6 +28,7 @@ export async function collectGarbage(server: Server, retention: Retention): Prom
   const jobs = jobsWithOldRecords(server.state, retention, server.options.clock.now());
   while (jobs.length > 0) await Promise.all(jobs.splice(0, JOBS_AT_ONCE).map(collect));
   collected.Nodes = await server.write('NodeDeregistration', (tx) => collectNodes(tx, retention));
+  if (Object.values(collected).some((count) => count > 0)) await server.releaseSpace();
   return collected;
 }
 

@@ -1,3 +1,4 @@
+import { sumBy } from '../base/collections.ts';
 import { claimedVolumeKey } from '../model/csi-claim.ts';
 import { csiVolumeKey } from '../model/csi-volume.ts';
 import type { ClusterEvent, Topic, TopicRecords } from '../model/event.ts';
@@ -15,11 +16,14 @@ export interface EventsOfWrite {
 
 /** How far back a reader may start, and how far it may fall behind. The latest write is kept whatever its size. */
 const EVENTS_KEPT = 4096;
+/** Likewise. A job can be as large as its author likes, so a count alone is no bound. */
+const JOB_CHARACTERS_KEPT = 8 * 2 ** 20;
 
 /** The recent past of the change feed, as Nomad's events. Readers share it, so a slow one costs nothing. */
 export class EventFeed {
-  readonly #entries: EventsOfWrite[] = [];
+  readonly #entries: (EventsOfWrite & { readonly jobCharacters: number })[] = [];
   #eventCount = 0;
+  #jobCharacters = 0;
   #droppedUpTo = 0;
 
   constructor(server: Server) {
@@ -42,12 +46,16 @@ export class EventFeed {
 
   #append(entry: EventsOfWrite): void {
     if (entry.Events.length === 0) return;
-    while (this.#eventCount > EVENTS_KEPT) {
-      const dropped = this.#entries.shift() as EventsOfWrite;
+    while (this.#eventCount > EVENTS_KEPT || this.#jobCharacters > JOB_CHARACTERS_KEPT) {
+      const dropped = this.#entries.shift();
+      if (!dropped) break;
+      this.#jobCharacters -= dropped.jobCharacters;
       this.#eventCount -= dropped.Events.length;
       this.#droppedUpTo = dropped.Index;
     }
-    this.#entries.push(entry);
+    const jobCharacters = sumBy(entry.Events, ({ Payload: { Job } }) => (Job ? JSON.stringify(Job).length : 0));
+    this.#entries.push({ ...entry, jobCharacters });
+    this.#jobCharacters += jobCharacters;
     this.#eventCount += entry.Events.length;
   }
 }

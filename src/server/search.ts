@@ -16,6 +16,8 @@ export interface SearchScope {
   readonly rights: Rights;
   /** Undefined for all. */
   readonly namespace: string | undefined;
+  /** Ids that do not begin so are not wanted, and a long history need not be read for them. */
+  readonly prefix?: string;
 }
 
 /** Something that a fuzzy search can find. `Scope` leads to it, and `kind` is the heading that it is listed under. */
@@ -49,18 +51,34 @@ function context<Row extends object>(
 
 const readsJobs: Context['isOpen'] = (rights, namespace) => rights.inNamespace(namespace, 'read-job');
 const byId = ({ ID }: { readonly ID: string }): string => ID;
+const keyFrom = (startsWith: string | undefined): { readonly startsWith: string } | undefined =>
+  startsWith ? { startsWith } : undefined;
 const always = (): boolean => true;
 
 export const SEARCH_CONTEXTS = {
-  jobs: context(readsJobs, ({ state, namespace }) => state.jobs.find({ namespace }), byId, namesInJob),
+  jobs: context(
+    readsJobs,
+    ({ state, namespace, prefix }) =>
+      state.jobs.find({ namespace, key: keyFrom(namespace && prefix && `${namespace}/${prefix}`) }),
+    byId,
+    namesInJob,
+  ),
   allocs: context(
     readsJobs,
-    ({ state, namespace }) => state.allocations.find({ namespace }),
+    ({ state, namespace, prefix }) => state.allocations.find({ namespace, key: keyFrom(prefix) }),
     byId,
     ({ ID, Name, Namespace }) => [{ kind: 'allocs', ID: Name, Scope: [Namespace, ID] }],
   ),
-  evals: context(readsJobs, ({ state, namespace }) => state.evaluations.find({ namespace }), byId),
-  deployment: context(readsJobs, ({ state, namespace }) => state.deployments.find({ namespace }), byId),
+  evals: context(
+    readsJobs,
+    ({ state, namespace, prefix }) => state.evaluations.find({ namespace, key: keyFrom(prefix) }),
+    byId,
+  ),
+  deployment: context(
+    readsJobs,
+    ({ state, namespace, prefix }) => state.deployments.find({ namespace, key: keyFrom(prefix) }),
+    byId,
+  ),
   nodes: context(
     (rights) => rights.level('node', 'read'),
     ({ state }) => state.nodes.find(),
@@ -113,7 +131,7 @@ export interface SearchResult<Match> {
 }
 
 const idsFrom = (prefix: string, { ids }: Context, scope: SearchScope): string[] =>
-  ids(scope)
+  ids({ ...scope, prefix })
     .filter((id) => id.startsWith(prefix))
     .sort();
 

@@ -100,8 +100,16 @@ export class Server {
     return this.#store.subscribe(listener);
   }
 
+  releaseSpace(): Promise<void> {
+    return this.#store.releaseSpace();
+  }
+
   /** Resolves once `isMet` holds, or the signal aborts. It is asked now, and after each write to one of the tables. */
-  until(tables: readonly { readonly name: string }[], isMet: () => boolean, signal: AbortSignal): Promise<void> {
+  until(
+    tables: readonly { readonly name: string }[],
+    isMet: (changes?: Changes) => boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
     if (signal.aborted || isMet()) return Promise.resolve();
     return new Promise((resolve) => {
       const finish = (): void => {
@@ -110,7 +118,7 @@ export class Server {
         resolve();
       };
       const unsubscribe = this.subscribe((changes) => {
-        if (tables.some((table) => changes.touches(table)) && isMet()) finish();
+        if (tables.some((table) => changes.touches(table)) && isMet(changes)) finish();
       });
       signal.addEventListener('abort', finish);
     });

@@ -33,6 +33,15 @@ export class Changes {
     return [...(this.#byTable.get(table.name)?.values() ?? [])] as Change<Row>[];
   }
 
+  /** Whether any record that was written passes the test, as it is now or was when it was deleted. */
+  someIn<Row>(table: Pick<AnyTable<Row>, 'name'>, passes: (record: Row) => boolean): boolean {
+    for (const { before, after } of this.#byTable.get(table.name)?.values() ?? []) {
+      const record = after ?? before;
+      if (record && passes(record as Row)) return true;
+    }
+    return false;
+  }
+
   keysIn(table: Pick<AnyTable<unknown>, 'name'>): Iterable<string> {
     return this.#byTable.get(table.name)?.keys() ?? [];
   }

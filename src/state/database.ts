@@ -36,6 +36,8 @@ export function openDatabase(
     }
     database = new Database(file, { timeout: WAIT_FOR_LOCK_AT_START_MS });
     const version = database.pragma('user_version', { simple: true }) as number;
+    // Only an empty file can be told so, and the next line writes its first page.
+    if (version === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = FULL');
     if (version < migrations.length) migrate(database, migrations, version);

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { Changes } from './changes.ts';
@@ -14,6 +15,8 @@ export interface StoreLimits {
 
 const DEFAULT_LIMITS: StoreLimits = { lockedOutMs: 5000, waitingWrites: 20_000, longestBatchMs: 20 };
 const RETRY_LOCK_MS = 20;
+/** Two megabytes. */
+const PAGES_RELEASED_PER_TURN = 512;
 
 interface Write {
   readonly cause: string;
@@ -89,6 +92,21 @@ export class Store {
   subscribe(listener: (changes: Changes) => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  /** Gives back the disk and memory that deleted records took. If it cannot, later writes use that room again. */
+  async releaseSpace(): Promise<void> {
+    const database = this.#database;
+    try {
+      const freePages = database.open ? Number(database.pragma('freelist_count', { simple: true })) : 0;
+      for (let released = 0; released < freePages && database.open; released += PAGES_RELEASED_PER_TURN) {
+        database.exec(`PRAGMA incremental_vacuum(${PAGES_RELEASED_PER_TURN})`);
+        await nextTurn();
+      }
+      if (database.open) database.exec('PRAGMA wal_checkpoint(TRUNCATE); PRAGMA shrink_memory');
+    } catch (error) {
+      if (!isStorageFailure(error)) throw error;
+    }
   }
 
   close(): void {
@@ -178,13 +196,12 @@ export class Store {
 
   #undo(write: Write, changes: Changes, error: unknown): void {
     for (const table of Object.values(this.#tables)) for (const key of changes.keysIn(table)) table.forget(key);
-    write.reject(
-      /^SQLITE_(FULL|IOERR|CORRUPT|READONLY|BUSY|NOMEM|CANTOPEN)/.test(systemCodeOf(error) ?? '')
-        ? unsaved(messageOf(error), error)
-        : error,
-    );
+    write.reject(isStorageFailure(error) ? unsaved(messageOf(error), error) : error);
   }
 }
+
+const isStorageFailure = (error: unknown): boolean =>
+  /^SQLITE_(FULL|IOERR|CORRUPT|READONLY|BUSY|NOMEM|CANTOPEN)/.test(systemCodeOf(error) ?? '');
 
 const unsaved = (why: string, cause?: unknown): UserError =>
   new UserError('The change was not saved.', { code: 'unavailable', why, cause });

@@ -3,12 +3,13 @@ import { didYouMean } from '../../base/words.ts';
 import { bool, text } from '../../jobspec/kinds.ts';
 import { type Allocation, groupOf } from '../../model/allocation.ts';
 import type { LogChunk, LogFrame, LogRequest } from '../../model/logs.ts';
+import { jobKey } from '../../model/record.ts';
 import { stopAllocation } from '../../server/allocation-steering.ts';
 import { withJob } from '../../server/allocations.ts';
 import { allocationById, allocationOnNode, nodeAccess } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { onAllocation, readsJobs, toList, visible } from '../needs.ts';
-import { byAge, keyPrefix, readList, readRecord } from '../reads.ts';
+import { aboutId, byAge, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, written } from '../route.ts';
 import { allocationStub, wholeAllocation } from '../views.ts';
@@ -28,7 +29,11 @@ export const allocationRoutes: readonly Route[] = [
         visible(
           request,
           readsJobs,
-          state.allocations.find({ namespace: request.namespaceFilter, key: keyPrefix(request) }),
+          state.allocations.find({
+            namespace: request.namespaceFilter,
+            key: keyPrefix(request),
+            job: jobPrefix(request),
+          }),
         ).map((stored) => withJob(state, stored)),
       position: byAge,
       stub: allocationStub,
@@ -38,7 +43,7 @@ export const allocationRoutes: readonly Route[] = [
   route(
     'GET /v1/allocation/:id',
     onAllocation('read-job'),
-    readRecord('allocations', ({ id }, state) => allocationById(state, id), wholeAllocation),
+    readRecord('allocations', ({ id }, state) => allocationById(state, id), wholeAllocation, aboutId),
   ),
   route('PUT /v1/allocation/:id/stop', onAllocation('alloc-lifecycle'), async (request, server) =>
     written(
@@ -58,6 +63,12 @@ export const allocationRoutes: readonly Route[] = [
   route('PUT /v1/client/allocation/:id/signal', onAllocation('alloc-lifecycle'), signal),
   route('GET /v1/client/fs/logs/:id', onAllocation('read-logs', 'read-fs'), logs),
 ];
+
+/** Nomad ignores `job_prefix`, so it comes with a filter that says the same. It saves reading other jobs' history. */
+function jobPrefix(request: ApiRequest): { readonly startsWith: string } | undefined {
+  const [Namespace, JobID] = [request.namespaceFilter, request.text('job_prefix')];
+  return Namespace && JobID ? { startsWith: jobKey({ Namespace, JobID }) } : undefined;
+}
 
 function checks({ id }: ApiRequest, server: Server): Reply {
   const allocation = allocationOnNode(server.state, id);

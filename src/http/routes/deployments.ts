@@ -10,7 +10,7 @@ import {
 import { deploymentById } from '../../server/lookups.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { onDeployment, readsJobs, toList, visible } from '../needs.ts';
-import { byAge, keyPrefix, readList, readRecord, readView } from '../reads.ts';
+import { aboutId, byAge, keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Route, route, written } from '../route.ts';
 import { allocationStubs } from './allocations.ts';
@@ -32,7 +32,7 @@ export const deploymentRoutes: readonly Route[] = [
   route(
     'GET /v1/deployment/:id',
     onDeployment('read-job'),
-    readRecord('deployments', ({ id }, state) => deploymentById(state, id)),
+    readRecord('deployments', ({ id }, state) => deploymentById(state, id), undefined, aboutId),
   ),
   route(
     'GET /v1/deployment/allocations/:id',

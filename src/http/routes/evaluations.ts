@@ -2,6 +2,7 @@ import { pick } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { text, textList } from '../../jobspec/kinds.ts';
 import { type Evaluation, relatedTo } from '../../model/evaluation.ts';
+import { jobKey } from '../../model/record.ts';
 import { deleteEvaluations, deleteEvaluationsWhere } from '../../server/evaluation-removal.ts';
 import { evaluationById } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
@@ -20,6 +21,11 @@ const OPTIONAL_TEXTS = [
   'BlockedEval',
 ] as const;
 
+function jobIn(request: ApiRequest): string | undefined {
+  const [Namespace, JobID] = [request.namespaceFilter, request.text('job')];
+  return Namespace && JobID ? jobKey({ Namespace, JobID }) : undefined;
+}
+
 const LISTING: Listing<Evaluation> = {
   rows: (request, state) =>
     visible(
@@ -29,6 +35,7 @@ const LISTING: Listing<Evaluation> = {
         namespace: request.namespaceFilter,
         status: request.text('status'),
         key: keyPrefix(request),
+        job: jobIn(request),
       }),
     ).filter(({ JobID }) => JobID === (request.text('job') ?? JobID)),
   position: byAge,

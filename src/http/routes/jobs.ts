@@ -13,6 +13,7 @@ import { submitterOf } from '../../server/template-access.ts';
 import { onSubmittedJob, submittedJob, toAddWork, toReachHost, toRun } from '../job-needs.ts';
 import { all, depending, holding, inNamespace, toList, visible } from '../needs.ts';
 import {
+  aboutJob,
   byNamespaceAndId,
   hasPrefix,
   indexOf,
@@ -51,31 +52,33 @@ export const jobRoutes: readonly Route[] = [
   route(
     'GET /v1/job/:id',
     inNamespace('read-job'),
-    readRecord('jobs', ({ job }, state) => jobByKey(state, job), wireJob),
+    readRecord('jobs', ({ job }, state) => jobByKey(state, job), wireJob, aboutJob),
   ),
   route(
     'GET /v1/job/:id/summary',
     inNamespace('read-job'),
-    readRecord('summaries', ({ job }, state) => summaryOf(state, job)),
+    readRecord('summaries', ({ job }, state) => summaryOf(state, job), undefined, aboutJob),
   ),
   route('GET /v1/job/:id/versions', inNamespace('read-job'), async (request, server) => {
-    const index = await whenNewer(request, server, HISTORY, () => indexOf(server.state, HISTORY));
+    const index = await whenNewer(request, server, HISTORY, () => indexOf(server.state, HISTORY), aboutJob);
     return withQueryMeta(history(request, server.state), index);
   }),
   route('GET /v1/job/:id/submission', inNamespace('read-job'), readView(['submissions'], submission)),
-  route('GET /v1/job/:id/allocations', inNamespace('read-job'), readView(['allocations'], jobAllocations)),
+  route('GET /v1/job/:id/allocations', inNamespace('read-job'), readView(['allocations'], jobAllocations, aboutJob)),
   route(
     'GET /v1/job/:id/evaluations',
     inNamespace('read-job'),
-    readView(['evaluations'], ({ job }, state) =>
-      sortBy(state.evaluations.find({ job: jobKey(job) }), ({ Status }) => Status),
+    readView(
+      ['evaluations'],
+      ({ job }, state) => sortBy(state.evaluations.find({ job: jobKey(job) }), ({ Status }) => Status),
+      aboutJob,
     ),
   ),
-  route('GET /v1/job/:id/deployments', inNamespace('read-job'), readView(['deployments'], jobDeployments)),
+  route('GET /v1/job/:id/deployments', inNamespace('read-job'), readView(['deployments'], jobDeployments, aboutJob)),
   route(
     'GET /v1/job/:id/deployment',
     inNamespace('read-job'),
-    readView(['deployments'], (request, state) => jobDeployments(request, state)[0] ?? null),
+    readView(['deployments'], (request, state) => jobDeployments(request, state)[0] ?? null, aboutJob),
   ),
 
   route('PUT /v1/jobs', toRegister, register),
