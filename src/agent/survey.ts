@@ -10,12 +10,13 @@ import { openProcessDrivers } from '../runtime/drivers/process-drivers.ts';
 import { isOnPath } from '../runtime/drivers/raw-exec/find-program.ts';
 import { healthOfPodmanDriver } from '../runtime/engine-site.ts';
 import { spaceAt } from '../runtime/host/host-usage.ts';
-import { defaultEngine, thisPlatform } from '../runtime/machine.ts';
+import { defaultEngine } from '../runtime/machine.ts';
 import { gatewayForRelay } from '../runtime/names/name-relay.ts';
 import { obstacleToBridge } from '../runtime/network/bridge-offer.ts';
 import { isRoot } from '../runtime/task-user.ts';
 import { turnstile } from '../runtime/waiting.ts';
 import { systemClock as clock } from '../system/clock.ts';
+import { thisPlatform } from '../system/platform/this-platform.ts';
 import type { AgentConfig } from './config.ts';
 
 const ARTIFACT_PROGRAMS = ['git', 'hg', 'bzip2', 'xz', 'zstd'];

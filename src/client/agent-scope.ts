@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
+import { thisPlatform } from '../system/platform/this-platform.ts';
 
 const TIME_LIMIT_MS = 3000;
 
@@ -33,7 +34,7 @@ export function inOwnScope(login: Login | undefined = currentLogin()): string[] 
 
 function currentLogin(): Login | undefined {
   try {
-    const cgroups = readFileSync('/proc/self/cgroup', 'utf8');
+    const cgroups = thisPlatform().cgroupsOf(process.pid);
     const { uid, username } = userInfo();
     const lingers = existsSync(`/var/lib/systemd/linger/${username}`);
     return { cgroups, isRoot: uid === 0, lingers, environment: process.env };

@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, UserError } from '../base/errors.ts';
 import { type Home, homeAt } from '../model/home.ts';
 import { MARKER_VARIABLE } from '../model/task-marker.ts';
+import { thisPlatform } from '../system/platform/this-platform.ts';
 
 const userId = (): number => process.getuid?.() ?? 0;
 
@@ -21,7 +22,8 @@ function defaultFolder(): string {
       next: `To act as the task, give it identity { env = true } and env { NOMAD_ADDR = "\${NOMAD_UNIX_ADDR}" }.`,
     });
   }
-  if (process.platform === 'darwin') return join(homedir(), 'Library/Application Support/nomadish');
+  const { stateFolderInHome } = thisPlatform();
+  if (stateFolderInHome) return join(homedir(), stateFolderInHome, 'nomadish');
   // Root's tasks may run as other users, who cannot pass through /root.
   const usual = userId() === 0 && homedir() === '/root' ? '/var/lib' : join(homedir(), '.local/state');
   return join(process.env.XDG_STATE_HOME || usual, 'nomadish');

@@ -1,10 +1,11 @@
-import { existsSync, readFileSync, rmdirSync } from 'node:fs';
+import { existsSync, rmdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UserError } from '../base/errors.ts';
 import { quoteWord } from '../base/words.ts';
 import type { Home } from '../model/home.ts';
 import { type AgentStatus, type Dormancy, LOCAL_ROUTES } from '../model/local-cluster.ts';
 import { mountsBeneath } from '../system/mount-table.ts';
+import { thisPlatform } from '../system/platform/this-platform.ts';
 import { removeTree } from '../system/remove-tree.ts';
 import { Api } from './api.ts';
 import { socketEndpoint } from './endpoint.ts';
@@ -85,12 +86,4 @@ export async function removeState(home: Home): Promise<void> {
   }
 }
 
-/** Where Linux can tell, a process that has ended and only waits to be reaped does not count. */
-function isRunning(pid: number): boolean {
-  try {
-    if (process.platform === 'linux') return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
+const isRunning = (pid: number): boolean => thisPlatform().process(pid) !== undefined;

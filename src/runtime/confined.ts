@@ -4,7 +4,6 @@ import { randomUUID } from 'node:crypto';
 import {
   closeSync,
   constants,
-  existsSync,
   fchmodSync,
   fchownSync,
   fstatSync,
@@ -19,14 +18,12 @@ import {
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { systemCodeOf } from '../base/errors.ts';
+import { thisPlatform } from '../system/platform/this-platform.ts';
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = constants;
 
 /** As many as Linux follows. */
 const MAX_LINKS = 40;
-
-/** Where the system names an open folder, so that a path can start from it whatever happens to the folder's own. */
-const OPEN_FILES = existsSync('/proc/self/fd') ? '/proc/self/fd' : undefined;
 
 export class OutsideFolder extends Error {
   override readonly name = 'OutsideFolder';
@@ -109,7 +106,7 @@ function hold(path: string, flags: number, making?: Making): HeldFolder {
     closeSync(descriptor);
     throw error;
   }
-  return { path: OPEN_FILES ? `${OPEN_FILES}/${descriptor}` : path, close: () => closeSync(descriptor) };
+  return { path: thisPlatform().pathOfOpenFolder(descriptor) ?? path, close: () => closeSync(descriptor) };
 }
 
 function makeIfMissing(folder: string): boolean {

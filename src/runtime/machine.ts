@@ -6,6 +6,8 @@ import type { Log } from '../base/log.ts';
 import type { Capacity } from '../model/allocated-resources.ts';
 import type { NodeVolume } from '../model/host-volume.ts';
 import type { HostNetwork } from '../model/node.ts';
+import type { Platform } from '../system/platform/platform.ts';
+import { thisPlatform } from '../system/platform/this-platform.ts';
 import { type ArtifactPolicy, type ArtifactSettings, artifactPolicy } from './artifacts/settings.ts';
 import type { EngineLocation } from './drivers/docker/engine.ts';
 import { dockerAt, findDocker } from './drivers/docker/find-engine.ts';
@@ -16,9 +18,6 @@ import { makeFolder } from './folders.ts';
 import { addressOfInterface, type Bridge, type HostAddress } from './host/address.ts';
 import { watchForRoom } from './host/disk-watch.ts';
 import { type HostFacts, measureHost } from './host/facts.ts';
-import { linuxPlatform } from './host/linux.ts';
-import type { Platform } from './host/platform.ts';
-import { posixPlatform } from './host/posix.ts';
 import type { PlanKeeper } from './mesh/plan-keeper.ts';
 import { proxyDriver } from './mesh/proxy-driver.ts';
 import { PROXY_DRIVER } from './mesh/proxy-task.ts';
@@ -96,8 +95,6 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
 
 /** Others may pass through, as a task's user must, but not list it. */
 const PASSABLE = 0o711;
-
-export const thisPlatform = (): Platform => (process.platform === 'linux' ? linuxPlatform() : posixPlatform());
 
 export const defaultEngine = ({
   dockerHost,

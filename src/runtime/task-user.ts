@@ -1,6 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import type { Stats } from 'node:fs';
+import { userInfo } from 'node:os';
 import type { Task } from '../jobspec/types.ts';
+import { thisPlatform } from '../system/platform/this-platform.ts';
 import { StartFailure } from './start-failure.ts';
 
 export interface Account {
@@ -42,12 +44,20 @@ export function tokenFileFor(task: Pick<Task, 'Driver' | 'User'>): { mode: numbe
 
 /** Takes a name or a number. It asks the system, since not every user is in /etc/passwd. */
 export function accountOf(user: string): Account {
+  if (!thisPlatform().isLinux) return ownAccountAs(user);
   const { stdout, error } = spawnSync('getent', ['passwd', '--', user], LOOK_UP);
   if (error) throw new StartFailure('driver', `cannot look up user "${user}": ${error.message}`, { mayPass: true });
   const [name = '', , uid, gid, , home] = stdout.split(':');
   if (home === undefined) throw new StartFailure('validation', `this machine has no user "${user}"`);
   const groups = spawnSync('id', ['-G', '--', name], LOOK_UP).stdout?.match(/\d+/g) ?? [];
   return { name, uid: Number(uid), gid: Number(gid), groups: groups.map(Number), home };
+}
+
+/** Other systems have neither `getent` to find a user, nor `setpriv` to become one. */
+function ownAccountAs(user: string): Account {
+  const { username: name, uid, gid, homedir: home } = userInfo();
+  if (user === name || user === String(uid)) return { name, uid, gid, groups: process.getgroups?.() ?? [], home };
+  throw new StartFailure('validation', `cannot run as user "${user}": changing user needs Linux`);
 }
 
 export const MAY_PASS = 0o1;

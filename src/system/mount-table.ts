@@ -1,27 +1,6 @@
-import { readFileSync, realpathSync } from 'node:fs';
-
-export interface MountPoint {
-  readonly path: string;
-  /** Whether what is mounted beneath it in another mount namespace appears here too. */
-  readonly isShared: boolean;
-}
-
-/** In the order in which they were mounted. Empty on any system but Linux. */
-function mountTable(): MountPoint[] {
-  return process.platform === 'linux' ? parseMountTable(readFileSync('/proc/self/mountinfo', 'utf8')) : [];
-}
-
-export const parseMountTable = (text: string): MountPoint[] =>
-  text
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => {
-      const [, , , , path = '', , ...rest] = line.split(' ');
-      return {
-        path: path.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8))),
-        isShared: rest.slice(0, rest.indexOf('-')).some((tag) => tag.startsWith('shared:')),
-      };
-    });
+import { realpathSync } from 'node:fs';
+import type { MountPoint } from './platform/platform.ts';
+import { thisPlatform } from './platform/this-platform.ts';
 
 const isBeneath = (path: string, folder: string): boolean =>
   path !== folder && path.startsWith(folder === '/' ? folder : `${folder}/`);
@@ -38,14 +17,14 @@ function asListed(folder: string, table: readonly MountPoint[]): string {
 
 /** Not the folder itself. Deepest first, which is an order to unmount them in. */
 export function mountsBeneath(folder: string): string[] {
-  const table = mountTable();
+  const table = thisPlatform().mountTable();
   const listed = asListed(folder, table);
   return table.flatMap(({ path }) => (isBeneath(path, listed) ? path : [])).sort((a, b) => b.length - a.length);
 }
 
 /** The mount that the folder is, or lies on. */
 export function mountHolding(folder: string): (MountPoint & { readonly isTheFolder: boolean }) | undefined {
-  const table = mountTable();
+  const table = thisPlatform().mountTable();
   const listed = asListed(folder, table);
   const mount = table
     .filter(({ path }) => path === listed || isBeneath(listed, path))

@@ -4,6 +4,7 @@ import { accessSync, constants, existsSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import type { PluginBlock } from '../../model/csi-plugin.ts';
+import { thisPlatform } from '../../system/platform/this-platform.ts';
 import type { Mount } from '../drivers/driver.ts';
 import { makeFolder } from '../folders.ts';
 import { OPEN_TO_TASKS } from '../hooks/folders.ts';
@@ -36,7 +37,7 @@ export function stagingOf(site: Site, { ID, StagePublishBaseDir }: PluginBlock):
 }
 
 export async function prepareSite(site: Site, block: PluginBlock): Promise<void> {
-  if (process.platform !== 'linux' && !(isOnHost(site) && block.Type === 'controller')) {
+  if (!thisPlatform().isLinux && !(isOnHost(site) && block.Type === 'controller')) {
     const why = "sockets and mounts do not reach out of an engine's virtual machine";
     throw new StartFailure('validation', `csi_plugin needs Linux, unless it is a controller under raw_exec: ${why}`);
   }

@@ -4,7 +4,7 @@ import { numbersIn } from '../../base/ranges.ts';
 import { NOMAD_VERSION, VERSION } from '../../base/version.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { MachineSize } from '../../model/site.ts';
-import type { Platform } from './platform.ts';
+import type { Platform } from '../../system/platform/platform.ts';
 
 export const BYTES_PER_MB = 2 ** 20;
 

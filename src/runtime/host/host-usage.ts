@@ -3,11 +3,11 @@ import os from 'node:os';
 import type { Clock } from '../../base/clock.ts';
 import { sumBy } from '../../base/collections.ts';
 import type { DiskUsage, HostUsage } from '../../model/usage.ts';
+import type { Platform } from '../../system/platform/platform.ts';
 import { SAMPLING_TIME } from '../task-usage.ts';
 import { sleep } from '../waiting.ts';
-import { coreUsageBetween, readCoreTimes } from './core-usage.ts';
+import { coreUsageBetween } from './core-usage.ts';
 import type { HostFacts } from './facts.ts';
-import type { Platform } from './platform.ts';
 
 interface Host {
   readonly clock: Clock;
@@ -17,9 +17,9 @@ interface Host {
 }
 
 export async function measureHostUsage({ clock, platform, facts, allocationsFolder }: Host): Promise<HostUsage> {
-  const before = readCoreTimes();
+  const before = platform.coreTimes();
   await sleep(clock, SAMPLING_TIME);
-  const cores = coreUsageBetween(before, readCoreTimes(), facts.coreMhz);
+  const cores = coreUsageBetween(before, platform.coreTimes(), facts.coreMhz);
   const disk = diskUsage(platform, realpathSync(allocationsFolder));
   const [total, available] = [os.totalmem(), os.freemem()];
   return {

@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, normalize } from 'node:path';
 import { promisify } from 'node:util';
 import type { StringMap } from '../../model/record.ts';
+import { thisPlatform } from '../../system/platform/this-platform.ts';
 import type { Mount } from '../drivers/driver.ts';
 
 export interface OwnNode {
@@ -22,7 +23,7 @@ const PACKAGED_MODULES = '/usr/share/nodejs';
 
 /** Why a Linux container cannot run it, if it cannot. */
 export const obstacleToOwnNode = (): string | undefined =>
-  process.platform === 'linux' ? undefined : `this machine's Node.js is for ${process.platform}, and not for Linux`;
+  thisPlatform().isLinux ? undefined : `this machine's Node.js is for ${process.platform}, and not for Linux`;
 
 export const readOnlyMount = (hostPath: string, taskPath = hostPath): Mount => ({
   hostPath,

@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
-import type { Platform, ProcessEntry, ProcessIdentity } from './platform.ts';
+import type { Platform, ProcessEntry, ProcessIdentity } from '../../system/platform/platform.ts';
 
 /** What is known of a task's processes. Each clue finds some that the others miss. */
 export interface TreeClues {

@@ -5,6 +5,7 @@ import { delimiter } from 'node:path';
 import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import type { AllocatedPort } from '../../model/allocated-resources.ts';
+import { thisPlatform } from '../../system/platform/this-platform.ts';
 import { readJson, writeJson } from '../files.ts';
 import type { HostAddress } from '../host/address.ts';
 import { oneAtATime } from '../waiting.ts';
@@ -57,7 +58,7 @@ export class Firewall {
    * If the host can be made to answer for `spareBlock`, behind the same rules, the address comes with it.
    */
   async guard(address: HostAddress, spareBlock?: string): Promise<HostAddress> {
-    if (process.platform !== 'linux' || process.getuid?.() !== 0) return address;
+    if (!thisPlatform().isLinux || process.getuid?.() !== 0) return address;
     // No other machine can reach loopback.
     if (address.ip.startsWith('127.')) return address;
     try {

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { AllocatedPort } from '../../model/allocated-resources.ts';
 import type { NamespaceMode } from '../../model/network.ts';
+import { thisPlatform } from '../../system/platform/this-platform.ts';
 import { portBindings } from '../drivers/docker/container-network.ts';
 import { ALLOCATION_LABEL, CLUSTER_LABEL } from '../drivers/docker/container-spec.ts';
 import { type Engine, EngineRefusal, EngineUnreachable, isRefusal, unlessGone } from '../drivers/docker/engine.ts';
@@ -128,7 +129,7 @@ function holderOf({ Id, Config, State, NetworkSettings }: Inspection): Holder {
   return {
     id: Id,
     // The engine's own name for it ends with the container, whereas a pid may come to be another's.
-    namespacePath: NetworkSettings.SandboxKey || `/proc/${State.Pid}/ns/net`,
+    namespacePath: NetworkSettings.SandboxKey || (thisPlatform().networkNamespaceOf(State.Pid) ?? ''),
     address: attached?.IPAddress ?? '',
     addressIPv6: attached?.GlobalIPv6Address ?? '',
     gateway: attached?.Gateway ?? '',

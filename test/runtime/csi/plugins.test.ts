@@ -6,7 +6,7 @@ import { HOUR } from '../../../src/base/time.ts';
 import { suppliesFor } from '../../../src/runtime/csi/plugin-site.ts';
 import { PROBE_INTERVAL } from '../../../src/runtime/csi/plugin-watch.ts';
 import { STOP_WAVES } from '../../../src/runtime/stopping.ts';
-import { parseMountTable } from '../../../src/system/mount-table.ts';
+import { parseMountTable } from '../../../src/system/platform/linux.ts';
 import { serveCsi } from '../../support/grpc-plugin.ts';
 import { restarts, shell } from '../support/allocations.ts';
 import { nodeWithClock } from '../support/node-with-clock.ts';

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { coreTimesIn, coreUsageBetween } from '../../../src/runtime/host/core-usage.ts';
+import { coreUsageBetween } from '../../../src/runtime/host/core-usage.ts';
+import { coreTimesIn } from '../../../src/system/platform/linux.ts';
 
 const sample = ({ user = 100, system = 100, idle = 100, iowait = 100 }, name = 'cpu0') =>
   coreTimesIn(`cpu  9 9 9 9 9 9 9 9 0 0\n${name} ${user} 0 ${system} ${idle} ${iowait} 0 0 0 0 0\nintr 1 2 3\n`);

@@ -4,17 +4,16 @@ import { get } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, vi } from 'vitest';
-import { linuxPlatform } from '../../../src/runtime/host/linux.ts';
-import { posixPlatform } from '../../../src/runtime/host/posix.ts';
 import { openMachine } from '../../../src/runtime/machine.ts';
 import { Firewall } from '../../../src/runtime/network/firewall.ts';
 import { startNode } from '../../../src/runtime/node-runner.ts';
 import { systemClock } from '../../../src/system/clock.ts';
+import { thisPlatform } from '../../../src/system/platform/this-platform.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { allocationOf, NODE } from './allocations.ts';
 import { FakeServer } from './fake-server.ts';
 
-export const platform = process.platform === 'linux' ? linuxPlatform() : posixPlatform();
+export const platform = thisPlatform();
 
 export const isAlive = (pid: number) => platform.process(pid) !== undefined;
 

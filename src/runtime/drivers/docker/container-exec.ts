@@ -3,7 +3,7 @@ import { PassThrough, Writable } from 'node:stream';
 import type { Clock } from '../../../base/clock.ts';
 import { messageOf, UserError } from '../../../base/errors.ts';
 import { MILLISECOND, type Nanos, SECOND } from '../../../base/time.ts';
-import { readText } from '../../files.ts';
+import { thisPlatform } from '../../../system/platform/this-platform.ts';
 import { sleep, whenAborted } from '../../waiting.ts';
 import type { ExecRequest, ExecSession, TerminalSize } from '../driver.ts';
 import { type Engine, isRefusal } from './engine.ts';
@@ -134,12 +134,12 @@ class ContainerExec implements ExecSession {
 
   /** Nor has it a way to end one. A process that is in the engine's virtual machine is out of our sight, and stays. */
   async #killProcess({ Pid, ContainerID }: ExecState): Promise<void> {
-    if (!readText(`/proc/${Pid}/cgroup`)?.includes(ContainerID)) return;
+    if (!thisPlatform().cgroupsOf(Pid).includes(ContainerID)) return;
     try {
       // It leads a process group.
       process.kill(-Pid, 'SIGKILL');
     } catch {
-      const inside = /^NSpid:.*\s(\d+)$/m.exec(readText(`/proc/${Pid}/status`) ?? '')?.[1];
+      const inside = thisPlatform().innermostPidOf(Pid);
       if (!inside) return;
       // It is another user's, so it is killed from within.
       const { engine, containerPath, released: signal } = this.#place;

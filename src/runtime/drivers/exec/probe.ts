@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { messageOf } from '../../../base/errors.ts';
+import { thisPlatform } from '../../../system/platform/this-platform.ts';
 import { isRoot, NOBODY } from '../../task-user.ts';
 import type { DriverHealth } from '../driver.ts';
 import { SHELL } from '../raw-exec/command.ts';
@@ -22,7 +23,7 @@ const TIME_LIMIT_MS = 10_000;
 
 /** Makes one sandbox, since much can forbid them: a kernel setting, AppArmor, or a container around the agent. */
 export async function probeSandbox(host: ProcessHost, site: CgroupSite): Promise<DriverHealth> {
-  if (process.platform !== 'linux') return { state: 'undetected', description: 'Isolation needs Linux' };
+  if (!thisPlatform().isLinux) return { state: 'undetected', description: 'Isolation needs Linux' };
   const PATH = searchPathOf(host);
   const missing = missingPrograms(host, SANDBOX_PROGRAMS);
   const advice = findOnPath('bwrap', PATH) ? 'util-linux' : 'bubblewrap';

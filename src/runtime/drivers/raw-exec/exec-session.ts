@@ -5,6 +5,7 @@ import { PassThrough, pipeline, Readable } from 'node:stream';
 import type { StringMap } from '../../../model/record.ts';
 import type { ExecSession, TerminalSize } from '../driver.ts';
 import { becomingProgram, type Command, enteringFolder, launcherOwning, quoted, SHELL } from './command.ts';
+import { TAKING_TERMINAL } from './launchers.ts';
 import { send } from './signals.ts';
 import { openTerminal, withoutTerminals } from './terminal.ts';
 
@@ -14,12 +15,6 @@ const SCRIPT_PIECE = /.{1,30000}/gsu;
 /** Node.js connects a child by sockets, which cannot be opened as `/dev/stdout`. This puts pipes in between. */
 const THROUGH_PIPES = `exec 5>&1
 exit "$({ { { (exec "$@" 2>&1 >&3 3>&- 4>&- 5>&-); echo $? >&4; } 2>/dev/null | cat >&2; } 3>&1 | cat >&5; } 4>&1)"`;
-
-/**
- * A shell controls jobs only if it can name its process group, so in a sandbox the session begins among the sandbox's
- * pids. That is beyond the reach of `killGroup`, so it is made to end with its parent.
- */
-const TAKING_TERMINAL = ['setsid', '--ctty', 'setpriv', '--pdeathsig', 'KILL', '--'];
 
 /** Runs a command for an operator. `around` is the environment of the shells and launchers that lead to it. */
 export const startSession = (

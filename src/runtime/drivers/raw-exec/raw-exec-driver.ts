@@ -1,13 +1,21 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { decodeRawExecConfig, type RawExecConfig } from '../../../jobspec/drivers/raw-exec.ts';
+import { realpathSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { decodeRawExecConfig } from '../../../jobspec/drivers/raw-exec.ts';
 import type { StringMap } from '../../../model/record.ts';
 import { StartFailure } from '../../start-failure.ts';
 import { type Account, isRoot, MAY_PASS, modeAllows, ownerOf } from '../../task-user.ts';
 import type { Driver, DriverHealth, Launch, Run } from '../driver.ts';
 import { afterRunning, type Command } from './command.ts';
 import { findProgram } from './find-program.ts';
-import { environmentAs, idsOf, joiningCgroup, joiningNetwork, pinning } from './launchers.ts';
+import {
+  becomingUser,
+  cgroupsOf,
+  environmentAs,
+  joiningCgroup,
+  joiningNetwork,
+  pinning,
+  raisingOomScore,
+} from './launchers.ts';
 import {
   marked,
   missingPrograms,
@@ -22,8 +30,6 @@ import {
 /** All that a task inherits. The rest of the agent's environment is some shell's, and may hold its owner's secrets. */
 const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_[A-Z]+)$/;
 
-const CGROUP_ROOT = '/sys/fs/cgroup';
-
 /** Runs a program with no isolation. */
 export function rawExecDriver(host: ProcessHost): Driver {
   const searchPath = searchPathOf(host);
@@ -34,7 +40,12 @@ export function rawExecDriver(host: ProcessHost): Driver {
   });
   const tools = { ...host, searchPath, isSandboxed: false, commandBeside };
   const missing = missingPrograms(host);
-  const unenforced = ['isolation', 'memory limits', 'CPU shares', ...(isRoot() ? [] : ['a change of user'])];
+  const unenforced = [
+    'isolation',
+    'memory limits',
+    'CPU shares',
+    ...(isRoot() && host.platform.isLinux ? [] : ['a change of user']),
+  ];
   const health: DriverHealth = missing
     ? { state: 'undetected', description: missing }
     : { state: 'healthy', description: 'Healthy', attributes: { unenforced: unenforced.join(', ') } };
@@ -71,13 +82,10 @@ function settingOf(run: Run, launch: Launch, searchPath: string): Omit<Command, 
     environment: marked(without(config.denied_envvars, environmentAs(owner, launch)), run),
     workingFolder,
     launcher: [
-      ...afterRunning([
-        ...cgroupsOf(config).map(joiningCgroup),
-        ...(config.oom_score_adj > 0 ? [`echo ${config.oom_score_adj} >/proc/self/oom_score_adj`] : []),
-      ]),
+      ...afterRunning([...cgroupsOf(config).map(joiningCgroup), ...raisingOomScore(config, run)]),
       ...pinning(launch, run, searchPath),
       ...joiningNetwork(launch),
-      ...(owner ? ['setpriv', ...idsOf(owner), '--'] : []),
+      ...becomingUser(owner),
     ],
     uid: owner?.uid,
   };
@@ -87,17 +95,6 @@ function settingOf(run: Run, launch: Launch, searchPath: string): Omit<Command, 
 function without(patterns: readonly string[], environment: StringMap): StringMap {
   const denied = patterns.map((each) => new RegExp(`^${each.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`));
   return Object.fromEntries(Object.entries(environment).filter(([name]) => !denied.some((each) => each.test(name))));
-}
-
-/** The operator's own, which are joined and never made. */
-function cgroupsOf({ cgroup_v1_override: ofV1, cgroup_v2_override: ofV2 }: RawExecConfig): string[] {
-  const folders = [
-    ...Object.entries(ofV1).map(([controller, path]) => resolve(CGROUP_ROOT, controller, path)),
-    ...(ofV2 ? [resolve(CGROUP_ROOT, ofV2)] : []),
-  ];
-  const missing = folders.find((folder) => !existsSync(join(folder, 'cgroup.procs')));
-  if (missing) throw new StartFailure('driver', `the cgroup ${missing} does not exist`);
-  return folders;
 }
 
 function assertWithinReach(folder: string, user: Account): void {

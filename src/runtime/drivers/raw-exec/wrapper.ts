@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
-import type { Platform, ProcessIdentity } from '../../host/platform.ts';
+import type { Platform, ProcessIdentity } from '../../../system/platform/platform.ts';
 import type { Run } from '../driver.ts';
 import { becomingProgram, type Command, enteringFolder, launcherOwning, SHELL } from './command.ts';
+import { PID_IN_SANDBOX } from './launchers.ts';
 import { withoutTerminals } from './terminal.ts';
 
 /*
@@ -54,14 +55,10 @@ keep() { ${logs.isDisabled ? 'cat >/dev/null' : keepOutput(logs.maxFileBytes)}
 }
 {
   {
-    ${platform.ownGroupPrefix} "$@" ${SHELL} -s 4>&1 2<>${COMPLAINT_FILE} 5<>${PID_FILE} ${isSandboxed ? '6</proc' : ''}
+    ${platform.ownGroupPrefix} "$@" ${SHELL} -s 4>&1 2<>${COMPLAINT_FILE} 5<>${PID_FILE} ${isSandboxed ? PID_IN_SANDBOX.opening : ''}
     echo $? 1<>${EXIT_FILE}
   } | keep stderr 3>&-
 } 3>&1 | keep stdout`;
-
-/** In a sandbox, `$$` means nothing to the agent. The host's /proc, open for this one line, gives the pid that does. */
-const recordingPid = (isSandboxed: boolean): string =>
-  isSandboxed ? 'read -r pid _ </dev/fd/6/self/stat || exit; echo $pid >&5' : 'echo $$ >&5';
 
 /**
  * The script that becomes the task. It travels through a pipe, which keeps secrets off the disk and the task's
@@ -69,7 +66,7 @@ const recordingPid = (isSandboxed: boolean): string =>
  */
 const taskScript = (command: Command, { isSandboxed }: WrapperTools): string => `{
     ${enteringFolder(command)}
-    ${recordingPid(isSandboxed)}
+    ${isSandboxed ? PID_IN_SANDBOX.recording : 'echo $$ >&5'}
     exec </dev/null >&3 2>&4 3>&- 4>&- 5>&- 6>&-
     ${becomingProgram(command)}
   }\n`;

@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { linuxPlatform } from '../../../src/runtime/host/linux.ts';
-import { isRunning } from '../../../src/runtime/host/platform.ts';
-import { posixPlatform } from '../../../src/runtime/host/posix.ts';
+import { linuxPlatform } from '../../src/system/platform/linux.ts';
+import { isRunning } from '../../src/system/platform/platform.ts';
+import { posixPlatform } from '../../src/system/platform/posix.ts';
 
 const platforms = [
   ...(process.platform === 'linux' ? [['/proc', linuxPlatform] as const] : []),

@@ -1,27 +1,53 @@
 import { execFile, spawnSync } from 'node:child_process';
+import { cpus } from 'node:os';
 import { promisify } from 'node:util';
-import type { Platform, ProcessEntry } from './platform.ts';
+import type { Cores, Platform, ProcessEntry } from './platform.ts';
 
-const COLUMNS = ['-o', 'pid=,ppid=,pgid=,rss=,time=,stat=,lstart='];
+/** One option for each, since BSD's `ps` may take all that follows a `=` for a heading. */
+const COLUMNS = ['pid', 'ppid', 'pgid', 'rss', 'time', 'stat', 'lstart'].flatMap((name) => ['-o', `${name}=`]);
 const PS_OPTIONS = { encoding: 'utf8', env: { PATH: '/bin:/usr/bin', TZ: 'UTC' }, maxBuffer: 2 ** 26 } as const;
 
-/** For macOS and other systems without /proc. All that it knows comes from `ps`. */
+/** macOS has Perl, and no `setsid`. A shell's `set -m` is no substitute: dash ignores it without a terminal. */
+const IN_OWN_GROUP = `perl -e 'setpgrp; exec { $ARGV[0] } @ARGV; die "$ARGV[0]: $!\\n"' --`;
+
+/** For macOS and other systems without /proc. All that it knows of processes comes from `ps`. */
 export function posixPlatform(): Platform {
   const readProcess = (pid: number): ProcessEntry | undefined =>
     parseTable(spawnSync('ps', [...COLUMNS, '-p', String(pid)], PS_OPTIONS).stdout ?? '')[0];
+  let bootId: string | undefined;
   return {
-    bootId: String(readProcess(1)?.startedAt),
+    isLinux: false,
+    stateFolderInHome: process.platform === 'darwin' ? 'Library/Application Support' : undefined,
+    // Every command opens the platform, and only an agent needs this.
+    get bootId() {
+      bootId ??= String(readProcess(1)?.startedAt);
+      return bootId;
+    },
     hasManyLoopbacks: false,
-    ownGroupPrefix: 'set -m;',
-    ownGroupPrograms: [],
+    ownGroupPrefix: IN_OWN_GROUP,
+    ownGroupPrograms: ['perl'],
     process: readProcess,
     processes: async () => parseTable((await promisify(execFile)('ps', ['-A', ...COLUMNS], PS_OPTIONS)).stdout),
     environmentOf: () => [],
+    cgroupsOf: () => '',
+    innermostPidOf: () => undefined,
+    networkNamespaceOf: () => undefined,
+    pathOfOpenFolder: () => undefined,
     attributes: () => ({}),
     allowedCores: () => undefined,
+    coreTimes,
+    mountTable: () => [],
     volumeOf: () => undefined,
   };
 }
+
+const coreTimes = (): Cores =>
+  new Map(
+    cpus().map(({ times: { user, nice, sys, irq, idle } }, index) => [
+      `cpu${index}`,
+      { user: user + nice, system: sys + irq, idle },
+    ]),
+  );
 
 function parseTable(text: string): ProcessEntry[] {
   return text.split('\n').flatMap((line) => {

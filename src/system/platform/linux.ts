@@ -2,8 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { numbersIn } from '../../base/ranges.ts';
-import type { StringMap } from '../../model/record.ts';
-import type { Platform, ProcessEntry, Volume } from './platform.ts';
+import type { Cores, MountPoint, Platform, ProcessEntry, Volume } from './platform.ts';
 
 /** The kernel counts CPU time for user space in hundredths of a second on every architecture. */
 const MS_PER_TICK = 10;
@@ -12,7 +11,10 @@ const PROCESSES_PER_TURN = 200;
 export function linuxPlatform(): Platform {
   const pageBytes = measurePageBytes();
   const readProcess = (pid: number): ProcessEntry | undefined => parseStat(read(`/proc/${pid}/stat`), pageBytes);
+  const namesOpenFiles = existsSync('/proc/self/fd');
   return {
+    isLinux: true,
+    stateFolderInHome: undefined,
     bootId: read('/proc/sys/kernel/random/boot_id').trim(),
     hasManyLoopbacks: true,
     ownGroupPrefix: 'setsid',
@@ -28,8 +30,16 @@ export function linuxPlatform(): Platform {
       return found;
     },
     environmentOf: (pid) => read(`/proc/${pid}/environ`).split('\0'),
+    cgroupsOf: (pid) => read(`/proc/${pid}/cgroup`),
+    innermostPidOf: (pid) => Number(/^NSpid:.*\s(\d+)$/m.exec(read(`/proc/${pid}/status`))?.[1]) || undefined,
+    networkNamespaceOf: (pid) => `/proc/${pid}/ns/net`,
+    pathOfOpenFolder: (descriptor) => (namesOpenFiles ? `/proc/self/fd/${descriptor}` : undefined),
     attributes,
     allowedCores,
+    // Node's own figures leave out the time spent waiting for a disk, which would make a waiting core look busy.
+    coreTimes: () => coreTimesIn(read('/proc/stat')),
+    // An unreadable table must not pass for an empty one: what is mounted would be deleted.
+    mountTable: () => parseMountTable(readFileSync('/proc/self/mountinfo', 'utf8')),
     volumeOf,
   };
 }
@@ -68,7 +78,7 @@ function parseStat(text: string, pageBytes: number): ProcessEntry | undefined {
   };
 }
 
-function attributes(): StringMap {
+function attributes(): Record<string, string> {
   const release = read('/etc/os-release');
   const entry = (key: string): string => new RegExp(`^${key}="?([^"\n]*)`, 'm').exec(release)?.[1] ?? '';
   const name = entry('ID');
@@ -87,6 +97,29 @@ function allowedCores(): number[] | undefined {
   // The list may take in cores that are not online.
   return list ? numbersIn(list).slice(0, availableParallelism()) : undefined;
 }
+
+/** Linux moves time between idle and iowait after the fact, so either can go backwards. Their sum is steadier. */
+export const coreTimesIn = (stat: string): Cores =>
+  new Map(
+    [...stat.matchAll(/^(cpu\d+) +(.*)$/gm)].map(([, name = '', counters = '']) => {
+      const [user = 0, nice = 0, system = 0, idle = 0, iowait = 0, irq = 0, softirq = 0, steal = 0] = counters
+        .split(' ')
+        .map(Number);
+      return [name, { user: user + nice, system: system + irq + softirq, idle: idle + iowait + steal }];
+    }),
+  );
+
+export const parseMountTable = (text: string): MountPoint[] =>
+  text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => {
+      const [, , , , path = '', , ...rest] = line.split(' ');
+      return {
+        path: withoutOctalEscapes(path),
+        isShared: rest.slice(0, rest.indexOf('-')).some((tag) => tag.startsWith('shared:')),
+      };
+    });
 
 function volumeOf(path: string): Volume | undefined {
   let deepest: Volume | undefined;

@@ -1,5 +1,3 @@
-import type { StringMap } from '../../model/record.ts';
-
 export interface ProcessEntry {
   readonly pid: number;
   readonly parentPid: number;
@@ -19,8 +17,28 @@ export interface Volume {
   readonly mountpoint: string;
 }
 
+export interface MountPoint {
+  readonly path: string;
+  /** Whether what is mounted beneath it in another mount namespace appears here too. */
+  readonly isShared: boolean;
+}
+
+/** How long a core has spent on each kind of work, in any one unit. */
+export interface CoreTimes {
+  readonly user: number;
+  readonly system: number;
+  readonly idle: number;
+}
+
+/** By name, such as `cpu0`. */
+export type Cores = ReadonlyMap<string, CoreTimes>;
+
 /** All that differs between operating systems. A zombie is no process here. */
 export interface Platform {
+  /** Whether to try what only Linux has: namespaces, cgroups, iptables and util-linux. */
+  readonly isLinux: boolean;
+  /** Where in a user's home programs keep their state, on a system that does not follow XDG. */
+  readonly stateFolderInHome: string | undefined;
   /** Changes whenever the machine boots. */
   readonly bootId: string;
   /** Whether every address of 127.0.0.0/8 can be bound. */
@@ -33,10 +51,21 @@ export interface Platform {
   processes(): Promise<ProcessEntry[]>;
   /** The `NAME=value` entries that a process was started with, or none if they cannot be read. */
   environmentOf(pid: number): readonly string[];
+  /** The cgroups that a process is in, a line each. Empty if they cannot be read. */
+  cgroupsOf(pid: number): string;
+  /** The pid by which a process knows itself, which in a container is another. */
+  innermostPidOf(pid: number): number | undefined;
+  /** The file by which to join a process's network. */
+  networkNamespaceOf(pid: number): string | undefined;
+  /** A path that leads to an open folder, whatever happens to the folder's own. */
+  pathOfOpenFolder(descriptor: number): string | undefined;
   /** The node attributes that Node.js cannot supply. */
-  attributes(): StringMap;
+  attributes(): Readonly<Record<string, string>>;
   /** The ids of the cores that the agent may run on, if the system tells. */
   allowedCores(): readonly number[] | undefined;
+  coreTimes(): Cores;
+  /** In the order in which they were mounted. Empty where tasks mount nothing. */
+  mountTable(): MountPoint[];
   volumeOf(path: string): Volume | undefined;
 }
 
