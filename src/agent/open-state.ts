@@ -9,6 +9,8 @@ import { keepWitness } from '../state/witness.ts';
 import type { Defer } from './ground.ts';
 import { finishRestore } from './snapshots/restore.ts';
 
+export { assertSqliteLoads } from '../state/sqlite.ts';
+
 /** The caller holds the home's lock. */
 export async function openState(home: Home, defer: Defer): Promise<{ database: Database.Database; store: Store }> {
   await finishRestore(home);

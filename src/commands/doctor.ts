@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { Flags } from '@oclif/core';
 import { type AgentConfig, defaultConfig, readConfig } from '../agent/config.ts';
+import { assertSqliteLoads } from '../agent/open-state.ts';
 import { surveyMachine } from '../agent/survey.ts';
 import { ApiCommand } from '../cli/api-command.ts';
 import { readSourceFile } from '../cli/source-file.ts';
@@ -38,11 +39,21 @@ export default class Doctor extends ApiCommand<typeof Doctor> {
     const checkup: Checkup = {
       Drivers: driverFindings(survey),
       Machine: machineFindings(survey, inOwnScope().length > 0),
-      Cluster: [...(await Promise.all(ofCluster)), ...ofConfig],
+      Cluster: [...(await Promise.all(ofCluster)), ...ofConfig, ...checkSqlite()],
     };
     if (json) this.printJson(checkup);
     else this.print(formatCheckup(checkup, process.stdout.columns || undefined));
     if (findingsOf(checkup).some(({ Status }) => Status === 'broken')) process.exitCode = 1;
+  }
+}
+
+/** Says nothing if all is well, as it is after any ordinary install. */
+function checkSqlite(): Finding[] {
+  try {
+    assertSqliteLoads();
+    return [];
+  } catch (error) {
+    return [failedCheck('sqlite', error)];
   }
 }
 

@@ -1,5 +1,6 @@
 import Database from 'better-sqlite3';
 import { systemCodeOf } from '../base/errors.ts';
+import { assertSqliteLoads } from './sqlite.ts';
 
 /** Long enough that of two processes which ask at the same instant, one wins. */
 const CONTEST_MS = 50;
@@ -9,6 +10,7 @@ const CONTEST_MS = 50;
  * Node has no `flock`, so this borrows SQLite's. The kernel releases it however the process ends.
  */
 export function tryLock(file: string): (() => void) | undefined {
+  assertSqliteLoads();
   const database = new Database(file, { timeout: CONTEST_MS });
   try {
     database.pragma('journal_mode = MEMORY');

@@ -7,6 +7,7 @@ import { rehearsalOf } from '../../server/rehearsal.ts';
 import { openDatabase } from '../../state/database.ts';
 import { MIGRATIONS } from '../../state/migrations.ts';
 import { assertKnownFormat, assertSound, NewerFormat, readingOnly, recordTablesIn } from '../../state/soundness.ts';
+import { assertSqliteLoads } from '../../state/sqlite.ts';
 import { Store } from '../../state/store.ts';
 import { DATABASE, damagedSnapshot, KEY_FILE, newerSnapshot, unpackSnapshot } from './archive.ts';
 import { withScratch } from './scratch.ts';
@@ -16,6 +17,7 @@ export const inspectSnapshot = (source: Readable): Promise<SnapshotSummary> =>
 
 /** Unpacks a snapshot, checks all of it, and brings its database to today's format. */
 export async function openSnapshot(source: Readable, folder: string): Promise<SnapshotSummary> {
+  assertSqliteLoads();
   const { Version, CreatedAt, Home, Checksums } = await unpackSnapshot(source, folder);
   const file = join(folder, DATABASE);
   try {
