@@ -16,10 +16,15 @@ const LONG = [
   'test/end-to-end/operator-commands.test.ts',
   // No containers, but agents that are killed, restored and replaced by a second build.
   'test/end-to-end/{snapshots,upgrade}.test.ts',
+  // No containers, but the whole driver contract again, with a `ps` for each look at a process.
+  'test/runtime/drivers/raw-exec-posix.test.ts',
   'test/runtime/drivers/{docker-options,podman}.test.ts',
   // No containers, but an agent of its own and a terminal.
   'test/end-to-end/dashboard-{actions,logs,terminal,views}.test.ts',
 ];
+
+/** These need npm's registry, and run in `npm run test:install`. */
+const INSTALL = ['test/install/*.test.ts'];
 
 /** These need HashiCorp's Nomad, and run in `npm run test:interop`. */
 const INTEROP = ['test/interop/**/*.test.{ts,tsx}'];
@@ -51,12 +56,14 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.{ts,tsx}'],
-          exclude: [...MOCKING, ...LONG, ...INTEROP],
+          exclude: [...MOCKING, ...LONG, ...INSTALL, ...INTEROP],
           isolate: false,
         },
       },
       { extends: true, test: { name: 'mocking', include: MOCKING } },
       { extends: true, test: { name: 'long', include: LONG, isolate: false } },
+      // A hook may have to compile SQLite.
+      { extends: true, test: { name: 'install', include: INSTALL, testTimeout: 300_000, hookTimeout: 900_000 } },
       interop('interop', { include: INTEROP, exclude: SCENARIOS }),
       interop('interop:agent', {
         include: [...SCENARIOS, ...ON_NOMADS_AGENT],

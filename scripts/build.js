@@ -6,8 +6,9 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import * as esbuild from 'esbuild';
 import { apart, emptying, oclifOnDemand, requireUnbundled } from './bundler-plugins.js';
+import { licencesOf } from './licences.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const { version, dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -27,6 +28,14 @@ const GRPC_CLIENT = join(root, 'src/runtime/csi/rpc/grpc.ts');
 
 const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 const constants = { BUILD_VERSION: JSON.stringify(version), BUILD_COMMAND_IDS: JSON.stringify(commandIds) };
+
+const metafiles = [];
+
+async function build(options) {
+  const result = await esbuild.build({ ...options, metafile: true });
+  metafiles.push(result.metafile);
+  return result;
+}
 
 async function bundleScript(outfile, leftOut) {
   const { outputFiles } = await build({
@@ -97,3 +106,4 @@ await build({
   minifySyntax: true,
   lineLimit: 200,
 });
+writeFileSync(join(root, 'dist/LICENSES.txt'), licencesOf(metafiles, root));

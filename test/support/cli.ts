@@ -3,12 +3,16 @@ import { fileURLToPath } from 'node:url';
 
 export const EXECUTABLE = fileURLToPath(new URL('../../bin/run.js', import.meta.url));
 
+export const BUILT = [process.execPath, EXECUTABLE];
+
 export interface CliOptions {
   env?: Record<string, string>;
   cwd?: string;
   input?: string;
   /** A command to run the CLI under, such as one that enters a network namespace. */
   under?: string[];
+  /** The words that start nomadish, if it is not the checkout's. */
+  program?: string[];
 }
 
 /** The test's own environment, without what would send a command to the developer's cluster or engine. */
@@ -27,8 +31,8 @@ export const cleanEnvironment = (): Record<string, string> => ({
 });
 
 /** Runs the built CLI to its end. A non-zero exit is a result, not an error. */
-export function runCli(args: string[], { env, cwd, input, under = [] }: CliOptions = {}) {
-  const [file, ...rest] = [...under, process.execPath, EXECUTABLE, ...args];
+export function runCli(args: string[], { env, cwd, input, under = [], program = BUILT }: CliOptions = {}) {
+  const [file, ...rest] = [...under, ...program, ...args];
   const options = { cwd, env: { ...cleanEnvironment(), ...env }, maxBuffer: 2 ** 28, timeout: 55_000 };
   return new Promise<{ code: number | string; stdout: string; stderr: string; text: string }>((resolve) => {
     execFile(file, rest, options, (error, stdout, stderr) =>

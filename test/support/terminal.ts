@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { spawn } from '@lydell/node-pty';
 import xterm from '@xterm/headless';
 import { expect, onTestFinished } from 'vitest';
-import { type CliOptions, cleanEnvironment, EXECUTABLE } from './cli.ts';
+import { BUILT, type CliOptions, cleanEnvironment } from './cli.ts';
 
 export const KEYS = {
   enter: '\r',
@@ -29,8 +29,11 @@ export class TestTerminal {
   #emulator;
   #hasExited = false;
 
-  constructor(args: string[], { env, cwd, under = [], columns = 80, rows = 24 }: TerminalOptions = {}) {
-    const [file, ...rest] = [...under, process.execPath, EXECUTABLE, ...args];
+  constructor(
+    args: string[],
+    { env, cwd, under = [], program = BUILT, columns = 80, rows = 24 }: TerminalOptions = {},
+  ) {
+    const [file, ...rest] = [...under, ...program, ...args];
     // Libraries draw nothing live where they find CI set.
     const { CI: _, ...inherited } = cleanEnvironment();
     this.#emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });

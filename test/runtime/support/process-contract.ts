@@ -9,8 +9,11 @@ import { isAlive, platform, testNode } from './test-node.ts';
 
 export const isRoot = process.geteuid() === 0;
 
+/** Kept apart, since a test may swap the platform for one that cannot tell. */
+const { environmentOf } = platform;
+
 export const processesOf = async ({ id }) =>
-  (await platform.processes()).filter(({ pid }) => platform.environmentOf(pid).includes(`NOMAD_ALLOC_ID=${id}`));
+  (await platform.processes()).filter(({ pid }) => environmentOf(pid).includes(`NOMAD_ALLOC_ID=${id}`));
 
 /** Kills the wrapper's whole group, so that nothing is left to record an exit code. */
 export function killWrapper(job) {
