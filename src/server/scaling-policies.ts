@@ -8,7 +8,8 @@ export interface NamespacedPolicy extends ScalingPolicy {
 /** They are read from the jobs, so that they cannot fall out of step. A child only repeats its parent's. */
 export const scalingPoliciesIn = (state: State, namespace?: string): NamespacedPolicy[] =>
   state.jobs
-    .find({ namespace, parent: '' })
+    .find({ namespace, scales: true })
+    .filter(({ ParentID }) => !ParentID)
     .flatMap((job) => scalingPoliciesOf(job).map((policy) => ({ ...policy, Namespace: job.Namespace })));
 
 export const scalingPolicyWithId = (state: State, id: string): NamespacedPolicy | undefined =>

@@ -86,4 +86,13 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE variables (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, path TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE INDEX variables_by_path ON variables (namespace, path);
   `,
+  // A job from before this step is taken to have scaling policies until it is next written.
+  `
+  ALTER TABLE jobs ADD COLUMN scales INTEGER NOT NULL DEFAULT 1;
+  CREATE INDEX jobs_by_scaling ON jobs (scales);
+  DROP INDEX jobs_by_type;
+  CREATE INDEX jobs_by_type ON jobs (type, dead, parent);
+  DROP INDEX allocations_by_age;
+  CREATE INDEX allocations_by_age ON allocations (ended, changed_ms);
+  `,
 ];

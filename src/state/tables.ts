@@ -18,6 +18,7 @@ import type { Node } from '../model/node.ts';
 import type { NodePool } from '../model/node-pool.ts';
 import { type Indexed, type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import type { ScalingLog } from '../model/scaling.ts';
+import { scalingPoliciesOf } from '../model/scaling-policy.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { waitOf } from '../model/stuck.ts';
 import { type VariableMetadata, variableKey } from '../model/variable.ts';
@@ -112,6 +113,7 @@ export function openTables(database: Database.Database, journal: Journal) {
         dispatch_token: ({ DispatchIdempotencyToken }) => DispatchIdempotencyToken,
         dead: ({ Status }) => Status === 'dead',
         changed_ms: ({ SubmitTime }) => inMs(SubmitTime),
+        scales: (job) => scalingPoliciesOf(job).length > 0,
       },
       isHot: ({ Status }) => Status !== 'dead',
     }),
