@@ -27,6 +27,7 @@ import { tryLock } from '../state/lock.ts';
 import { systemClock } from '../system/clock.ts';
 import type { AgentConfig } from './config.ts';
 import { TASK_LIMITS } from './connection-limits.ts';
+import { namingFullDisk } from './full-disk.ts';
 import type { Defer, Ground } from './ground.ts';
 import { listenOnSocket } from './listeners.ts';
 import { NetworkListener } from './network-listener.ts';
@@ -93,7 +94,7 @@ export async function startAgent(
     await open();
   } catch (error) {
     await end();
-    throw error;
+    throw namingFullDisk(error, home);
   }
   const ended = serve()
     .finally(end)

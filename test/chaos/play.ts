@@ -92,7 +92,7 @@ export class Player {
   /** An agent may decline to start on a full disk, if it says so. Only a bug shows a stack trace. */
   #assertNoCrash(isAlive: boolean) {
     const { said, hasBeenReady } = this.#world.agent;
-    const hasDeclined = !hasBeenReady && /disk is full|no space left/.test(said);
+    const hasDeclined = !hasBeenReady && said.includes('cannot start: the disk is full');
     if (/^\s+at .*:\d+/m.test(said)) throw new Violation('The agent met a bug', [said]);
     if (!isAlive && !hasDeclined) throw new Violation('The agent ended by itself', [said]);
   }
