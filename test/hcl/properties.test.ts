@@ -2,11 +2,7 @@ import fc from 'fast-check';
 import { parseToObject } from 'hcl2-parser';
 import { expect, test } from 'vitest';
 import { parseFile } from '../../src/hcl/parser/parse.ts';
-import { anyInput, checkInput, examples } from './fuzz/target.ts';
-
-test('any input ends in a result or a diagnostic', () => {
-  fc.assert(fc.property(anyInput, checkInput), { seed: 1, numRuns: 1000 });
-});
+import { examples } from '../fuzz/job-fields.ts';
 
 /** What the other parser must have found in a body: blocks are lists under their labels, and plain strings match. */
 function expectAgreement({ attributes, blocks }, theirs) {
