@@ -3,7 +3,7 @@ import type { JobDiff } from '../jobspec/diff-types.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { PlacementFailures, PlanAnnotations } from './placement.ts';
-import type { StringMap } from './record.ts';
+import type { Indexed, StringMap } from './record.ts';
 
 /** The source that a version of a job was submitted from. */
 export interface JobSubmission {
@@ -30,7 +30,8 @@ export interface JobPlanResult {
   readonly Diff: JobDiff | null;
   readonly Annotations: PlanAnnotations | null;
   readonly FailedTGAllocs: PlacementFailures | null;
-  readonly CreatedEvals: readonly Evaluation[] | null;
+  /** None of them is stored. */
+  readonly CreatedEvals: readonly Omit<Evaluation, keyof Indexed>[] | null;
   readonly NextPeriodicLaunch: Timestamp | null;
   readonly Warnings: string;
   readonly Index: number;

@@ -33,6 +33,16 @@ export function requestEvaluation(
   return evaluation;
 }
 
+/** The details of the evaluation in which what could not be placed waits. */
+export const blockedAfter = (PreviousEval: string, FailedTGAllocs: Evaluation['FailedTGAllocs']) =>
+  ({
+    TriggeredBy: 'queued-allocs',
+    Status: 'blocked',
+    StatusDescription: 'created to place remaining allocations',
+    PreviousEval,
+    FailedTGAllocs,
+  }) as const;
+
 /** Any evaluation does all that a job needs. The last in line gives way, so that the job does not lose its turn. */
 function shortenQueue(tx: Transaction, newest: Evaluation): void {
   const waiting = tx.evaluations.find({ job: jobKey(newest), status: 'pending', due_ms: 0 }, { by: ['create_index'] });

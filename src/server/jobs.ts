@@ -13,7 +13,7 @@ import { schedule } from '../scheduler/schedule.ts';
 import type { State } from '../state/tables.ts';
 import { assertNamespaceTakes, assertRunnable, assertValid, bullets, reviewJob, warningsText } from './admission.ts';
 import { putWish, withJob } from './allocations.ts';
-import { requestEvaluation } from './evaluations.ts';
+import { blockedAfter, requestEvaluation } from './evaluations.ts';
 import { asNextVersion, dropUnusedVersions, putVersion, putVersionLike } from './job-versions.ts';
 import { jobView } from './job-view.ts';
 import { jobByKey } from './lookups.ts';
@@ -159,13 +159,24 @@ export function planJob(
       ? current
       : asNextVersion(review.job, current, { index: server.index + 1, now });
   const { annotations, failures } = schedule(jobView(server.state, key, job), { evaluationId: id, now, seed: id });
+  const FailedTGAllocs = Object.keys(failures).length > 0 ? failures : null;
+  const { Type, Priority } = job;
+  const times = { CreateTime: now, ModifyTime: now };
+  const wouldBeBlocked = {
+    ID: server.options.newId(),
+    ...key,
+    Type,
+    Priority,
+    ...blockedAfter(id, failures),
+    ...times,
+  };
   const launch = job.Periodic ? nextLaunch(job.Periodic, now) : undefined;
   return {
     JobModifyIndex: current?.JobModifyIndex ?? 0,
     Diff: withDiff ? annotateDiff(diffJobs(current, job), annotations.DesiredTGUpdates, current, job) : null,
     Annotations: annotations,
-    FailedTGAllocs: Object.keys(failures).length > 0 ? failures : null,
-    CreatedEvals: null,
+    FailedTGAllocs,
+    CreatedEvals: FailedTGAllocs && [wouldBeBlocked],
     NextPeriodicLaunch: launch === undefined ? null : toTimestamp(launch),
     Warnings: warningsText(review),
     Index: current?.JobModifyIndex ?? 0,

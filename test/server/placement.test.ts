@@ -110,3 +110,12 @@ test('what is evicted while canaries await promotion comes back as it was', asyn
   await rig.run('agent', { type: 'system', memoryMb: 500, job: { Datacenters: ['dc1'] } });
   expect(rig.unended('low')).toEqual(['low.app[0] v0 running on b', 'low.app[0] v1 running on b']);
 });
+
+test('a plan that does not fit shows the evaluation that would wait, and keeps none', async () => {
+  const rig = await serverRig({ a: { memoryMb: 1000 } });
+  const plan = (memoryMb: number) => planJob(rig.server, writtenJob('web', { memoryMb }), { withDiff: false });
+  const { CreatedEvals, FailedTGAllocs } = plan(2000);
+  expect(CreatedEvals).toMatchObject([{ JobID: 'web', Status: 'blocked', FailedTGAllocs }]);
+  expect(rig.state.evaluations.get(CreatedEvals[0].ID)).toBeUndefined();
+  expect(plan(100).CreatedEvals).toBeNull();
+});

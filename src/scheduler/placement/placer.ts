@@ -27,7 +27,7 @@ import { failureMetrics, Refusals } from './metrics.ts';
 import { offerPorts, resourcesWith } from './ports.ts';
 import { Preemptor } from './preemption.ts';
 import { type Choice, Ranking } from './ranking.ts';
-import { scoreNode } from './scorers.ts';
+import { scoreBoundNode } from './scorers.ts';
 import type { Survey, Surveyor } from './survey.ts';
 
 /** Where a new allocation goes, and what it gets there. */
@@ -161,7 +161,7 @@ export class GroupPlacer {
   #check(survey: Survey, node: Node): Choice {
     const refusal = firstRefusal(OCCUPANCY_FILTERS, survey.demand, node, this.#occupancy);
     this.#boundRefusals.set(node, refusal);
-    const scores = refusal ? [] : [scoreNode(survey.demand, node, { ...this.#occupancy, failedOn: new Set() })];
+    const scores = refusal ? [] : [scoreBoundNode(survey.demand, node, { ...this.#occupancy, failedOn: new Set() })];
     return { node: refusal ? undefined : node, metrics: new Refusals().metrics(survey, scores, 1) };
   }
 }

@@ -91,3 +91,9 @@ export function withSpread(rating: Rating, spread: number): NodeScore {
 /** One node's whole score, with each part by name. */
 export const scoreNode = (demand: Demand, node: Node, context: ScoreContext): NodeScore =>
   withSpread(rateNode(demand, node, context), spreadScorer(demand, context.census)(spreadValuesOf(demand, node)));
+
+/** Where the node is given, as for a system job, there is nothing to weigh against how full it is. */
+export function scoreBoundNode(demand: Demand, node: Node, context: ScoreContext): NodeScore {
+  const NormScore = binPack.score(demand, node, context) ?? 0;
+  return { NodeID: node.ID, NormScore, Scores: { [binPack.name]: NormScore } };
+}

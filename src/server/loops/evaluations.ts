@@ -8,7 +8,7 @@ import type { Plan } from '../../scheduler/plan.ts';
 import { schedule } from '../../scheduler/schedule.ts';
 import { putWish } from '../allocations.ts';
 import { currentDeployment } from '../deployments.ts';
-import { closeEvaluation, requestEvaluation, requestEvaluations } from '../evaluations.ts';
+import { blockedAfter, closeEvaluation, requestEvaluation, requestEvaluations } from '../evaluations.ts';
 import { putQueued } from '../job-summaries.ts';
 import { jobView } from '../job-view.ts';
 import { schedulerConfigOf } from '../scheduler-config.ts';
@@ -110,12 +110,6 @@ function recordOutcome(tx: Transaction, evaluation: Evaluation, plan: Plan): voi
     return;
   }
   const blocked =
-    FailedTGAllocs &&
-    requestEvaluation(tx, evaluation, 'queued-allocs', {
-      Status: 'blocked',
-      StatusDescription: 'created to place remaining allocations',
-      PreviousEval: evaluation.ID,
-      FailedTGAllocs,
-    });
+    FailedTGAllocs && requestEvaluation(tx, evaluation, 'queued-allocs', blockedAfter(evaluation.ID, FailedTGAllocs));
   closeEvaluation(tx, { ...evaluated, BlockedEval: blocked?.ID }, 'complete');
 }

@@ -41,14 +41,14 @@ const BY_ROW: Record<string, Place[]> = {
   '`X-Content-Type-Options` and `Cache-Control`': [
     [/headers\.x-content-type-options$/, being(undefined, 'nosniff')],
     [/client\/fs\/.*headers\.cache-control$/, being(undefined, 'no-cache')],
-    [/jwks\.json > headers\.cache-control$/, onlyNomads],
+    [/jwks\.json > headers\.cache-control$/, (_nomad, ours) => ours === 'max-age=300'],
   ],
   '`X-Nomad-Index`, `-KnownLeader` and `-LastContact`': [
     [
       /(actions|openid-configuration|path=none|\/tag|lock-renew) > headers\.x-nomad-(index|knownleader|lastcontact)$/,
       onlyOurs,
     ],
-    /(jwks\.json|job\/web\/actions|job\/pool\/revert) > headers\.x-nomad-(index|knownleader|lastcontact)$/,
+    /(job\/web\/actions|job\/pool\/revert) > headers\.x-nomad-(index|knownleader|lastcontact)$/,
   ],
   "The `Content-Type` of `fs/stream`, and of a variable's conflict": [
     /(fs\/stream\/.*|var\/a\/b\?cas=\d) > headers\.content-type$/,
@@ -104,9 +104,7 @@ const BY_ROW: Record<string, Place[]> = {
     /^events: Evaluation <.*stop> .*\.(DeploymentID|FilterKeys\.1)$/,
     /^events: Evaluation <evaluation of purge of daemon> .*\.Evaluation\.Type$/,
   ],
-  "A plan's `CreatedEvals`": [/job\/huge\/plan > body\.CreatedEvals$/],
   '`AllocationTime` in placement metrics': [[/\.AllocationTime$/, (_nomad, ours) => ours === 0]],
-  "Scores of a system job's placement": [[/daemon.*\.Scores\.[\w-]+$/, being(undefined, 0)]],
   '`DesiredDescription` after a reschedule': [/doomed.*\.DesiredDescription$/],
   'A group that has lost all of its allocations': [/^events: Deployment <pool deployment 2> > /],
   '`DeploymentStatus` of a replacement outside a deployment': [
