@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { RIGHTS, rightFor } from '../../src/client/rights.ts';
+import { LOCAL_ROUTES } from '../../src/model/local-cluster.ts';
 import { guardedApi, routes } from '../http/guarded-api.ts';
 
 const rightsIn = (text: string): string[] =>
@@ -9,21 +10,25 @@ const rightsIn = (text: string): string[] =>
 test("what the client says that a request needs is what the agent's route asks for", async () => {
   const { holder } = await guardedApi();
   const caller = await holder('quota { policy = "read" }');
-  const compared = [];
+  const [compared, untold] = [[], []];
   for (const { method, path: pattern } of routes) {
     const path = pattern.replace(/:\w+|\*/g, 'x');
     const query = path === '/v1/event/stream' ? { topic: 'Job' } : {};
     const body = method === 'PUT' ? { Name: 'x', Items: { a: 'b' } } : undefined;
     const told = rightFor({ method, path, body, query });
-    if (told === undefined) continue;
     const { status, text } = await caller.call(`${method} ${path}?${new URLSearchParams(query)}`, body);
     if (status !== 403) continue;
+    if (told === undefined) {
+      if (!path.startsWith(LOCAL_ROUTES)) untold.push(`${method} ${pattern} ${text}`);
+      continue;
+    }
     const [asked, named] = [rightsIn(text), rightsIn(told)];
     const first = rightsIn(told.split(', and ')[0]).filter((right) => right !== '"submit-job"');
     expect.soft(named, `${method} ${pattern}: ${text}`).toEqual(expect.arrayContaining(asked));
     expect.soft(asked, `${method} ${pattern}: ${told}`).toEqual(expect.arrayContaining(first));
     compared.push(pattern);
   }
+  expect(untold).toEqual([]);
   expect(compared.length).toBeGreaterThan(Object.keys(RIGHTS).length);
 });
 
