@@ -13,7 +13,7 @@ test('a missing Nomad is named, with the way to supply it', () => {
 });
 
 test('both CLIs reach a cluster with TLS and ACLs, which leaves nothing behind', async () => {
-  const nomad = new NomadCluster({ clients: 1, acl: true, tls: true, config: 'datacenter = "east"' });
+  const nomad = new NomadCluster({ acl: true, tls: true, config: 'datacenter = "east"' });
   onTestFinished(() => nomad.stop());
   const { env, api, folder } = await nomad.start();
   expect(await api.get('/v1/nodes')).toMatchObject([{ Name: 'node1', Datacenter: 'east', Address: '127.0.0.1' }]);

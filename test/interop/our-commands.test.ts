@@ -3,6 +3,7 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Api } from '../../src/client/api.ts';
 import { runCli } from '../support/cli.ts';
 import { shellTask } from '../support/cluster.ts';
 import { dashboardOn } from '../support/dashboard.ts';
@@ -18,7 +19,7 @@ const LOCAL = [
   ...['destroy', 'down', 'env', 'fit', 'logs', 'status', 'up'].map((verb) => `cluster ${verb}`),
   ...['add', 'remove', 'start', 'stop'].map((verb) => `node ${verb}`),
   ...['job', 'node pool', 'var', 'volume'].map((noun) => `${noun} init`),
-  ...['agent', 'completion', 'fmt', 'version'],
+  ...['agent', 'completion', 'fmt', 'operator snapshot inspect', 'version'],
 ];
 
 const nomad = useNomad({
@@ -134,13 +135,14 @@ test('a service is planned, run and looked at', async () => {
   await seesAll({
     'job status web': /Check "down-check" of service "down" is failing: .*refused.*running +unhealthy/s,
     'alloc status web': /^Health += unhealthy.*Deployment Health += healthy.*is failing/ms,
+    'alloc status -stats web': /Memory Stats|resource use: the node has measured none/,
     'alloc checks web': /down-check.*failure.*up-check.*success/s,
     'service info down': /^web +127\S+ +critical/m,
     'service info up': /^web +127\S+ +passing/m,
     'service list': /down.*up/s,
     'status web': /ID += web/,
     'job plan web.hcl': 'Plan: no changes',
-    'job allocs web': ID.slice(0, 8),
+    'job allocs web': new RegExp(`^${ID.slice(0, 8)} .*running +unhealthy`, 'm'),
     'job inspect -hcl web': 'job "web"',
     'job deployments web': 'successful',
     'deployment list': /web +0 +successful/,
@@ -237,6 +239,16 @@ test('flags, the other TLS settings and contexts reach it too', async () => {
     sees('job status', /^web/m, { env }),
   ]);
   expect(shown).not.toContain('secret');
+  const terminal = await dashboardOn(operator, ['allocations'], { env, columns: 170 });
+  await terminal.shows(/› web\.app\[0].*s shell/s);
+  terminal.type('s');
+  await terminal.shows('Shell in task "main"');
+  terminal.type('exit $((${#NOMAD_NAMESPACE} + 1))\r');
+  await terminal.shows('ended with exit code 5');
+  terminal.type('r');
+  await terminal.shows(/Restart web\.app\[0] .* on prod \(https:/);
+  terminal.type('y');
+  await terminal.shows('Restarted web.app[0]');
   await sees('context use local', 'local', { env });
   await sees('context remove prod', 'prod', { env });
 });
@@ -367,15 +379,24 @@ test('nodes, pools and housekeeping', async () => {
   await seesAll({ 'node pool delete edge': /deleted/, 'node eligibility -disable node2': 'ineligible' });
   await sees('node drain -enable -force -yes node2', /complete/i);
 
-  const monitor = inTerminal(['monitor', '-log-level', 'DEBUG'], operator.options);
+  const monitor = inTerminal(['monitor', '-log-level', 'DEBUG', '-node-id', 'node2'], operator.options);
   operator.ran.add('monitor');
-  await expect.poll(async () => (await read('/v1/jobs')) && monitor.text).toMatch('path=/v1/jobs');
+  const ofNode2 = { ...nomad.api.endpoint.options, port: nomad.agents.get('node2').settings.ports.http };
+  const node2 = new Api({ ...nomad.api.endpoint, options: ofNode2 });
+  await expect.poll(async () => (await node2.get('/v1/agent/health')) && monitor.text).toMatch('path=/v1/agent/health');
 
   await sees('operator scheduler set-config -pause-eval-broker=true', 'updated');
   const [{ ID }] = await read('/v1/job/report/evaluations');
   await sees(`eval delete -yes ${ID}`, 'Deleted 1 evaluation');
   await sees('operator scheduler set-config -pause-eval-broker=false', 'updated');
   await seesAll({ 'system reconcile summaries': 'Reconciled', 'system gc': 'has begun' });
+});
+
+test('a snapshot is saved and restored', async () => {
+  await sees('operator snapshot save before.snap', 'before.snap');
+  await nomad.api.put('/v1/namespace', { Name: 'later' });
+  await sees('operator snapshot restore -yes before.snap', /restored/i);
+  await expect.poll(() => nomad.api.get('/v1/namespaces', { prefix: 'later' })).toEqual([]);
 });
 
 test('every command was run above, or is listed as local', () => {
