@@ -72,9 +72,11 @@ export abstract class ApiCommand<Self extends typeof Command> extends BaseComman
   #connect(): Api {
     const { namespace, region, ...cluster } = this.target;
     if (cluster.address && !this.mayLeaveRehearsal) assertNotLeavingRehearsal(cluster.address);
-    const endpoint = {
+    const typed = typedTarget(this.target, this.argv);
+    const endpoint: Endpoint = {
       ...targetEndpoint(cluster, { evenIfDown: this.wakesCluster, announce: (text) => this.note(text) }),
-      flags: targetFlags(cluster),
+      flagsFor: (scope) => targetFlags({ ...cluster, ...scope }),
+      typed: { address: 'address' in typed, token: 'token' in typed },
       patience: this.patience,
       keepsDigits: this.printsJson || this.wantsData,
     };

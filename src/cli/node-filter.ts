@@ -3,6 +3,7 @@ import { UserError } from '../base/errors.ts';
 import { naturalOrder, plural, printable } from '../base/words.ts';
 import type { Api } from '../client/api.ts';
 import { readEach } from '../client/details.ts';
+import { hint } from '../client/hint.ts';
 import { listNodes, readNode } from '../client/nodes.ts';
 import { unless } from '../client/unless.ts';
 import type { NodeStub } from '../model/node.ts';
@@ -15,11 +16,11 @@ export const nodeFilterFlag = Flags.string({
 
 export const nodeOrFilterArg = Args.string({ description: 'A name, an id, or the start of an id' });
 
-export function requireNode(named: string | undefined): string {
+export function requireNode(api: Api, named: string | undefined): string {
   if (named !== undefined) return named;
   throw new UserError('Name a node, or give -filter.', {
     code: 'invalid',
-    next: 'List the nodes with: nomadish node status',
+    next: `List the nodes with: ${hint(api, 'node status')}`,
   });
 }
 

@@ -4,6 +4,7 @@ import type { AclPolicy, AclRole, AclToken, PolicyStub, RoleLink, TokenStub } fr
 import { shortId } from '../model/record.ts';
 import { type Api, route } from './api.ts';
 import { onlyOne, unknown } from './choose.ts';
+import { hint } from './hint.ts';
 import { isWholeId, type Match } from './resolve.ts';
 
 /** Those that the token may see: all, or its own. */
@@ -25,7 +26,7 @@ export const listRoles = async (api: Api): Promise<AclRole[]> =>
 
 /** The role with this id or name, or else the only one whose id begins so. */
 export async function resolveRole(api: Api, wanted: string): Promise<Match<AclRole>> {
-  return pick('role', wanted, await listRoles(api), ({ ID }) => ID);
+  return pick(api, 'role', wanted, await listRoles(api), ({ ID }) => ID);
 }
 
 /** The token with this accessor id or name, or else the only one whose accessor id begins so. */
@@ -34,7 +35,7 @@ export async function resolveToken(api: Api, wanted: string): Promise<Match<AclT
   // A client token may read itself, but not the list.
   if (isWholeId(wanted)) return { record: await read(wanted).catch(explainMissingToken), isExact: true };
   const tokens = (await api.get<TokenStub[] | null>('/v1/acl/tokens')) ?? [];
-  const { record, isExact } = pick('token', wanted, tokens, ({ AccessorID }) => AccessorID);
+  const { record, isExact } = pick(api, 'token', wanted, tokens, ({ AccessorID }) => AccessorID);
   return { record: await read(record.AccessorID), isExact };
 }
 
@@ -49,6 +50,7 @@ function explainMissingToken(cause: unknown): never {
 }
 
 function pick<Row extends { readonly Name: string }>(
+  api: Api,
   noun: string,
   wanted: string,
   rows: readonly Row[],
@@ -60,7 +62,7 @@ function pick<Row extends { readonly Name: string }>(
   const record = onlyOne(exact.length > 0 ? exact : begun, { noun, wanted, describe });
   if (record) return { record, isExact: exact.length > 0 };
   const names = rows.map(({ Name }) => Name);
-  throw unknown(noun, wanted, names, `List the ${noun}s with: nomadish acl ${noun} list`);
+  throw unknown(noun, wanted, names, `List the ${noun}s with: ${hint(api, `acl ${noun} list`)}`);
 }
 
 export const roleLinks = (ids: readonly string[] = [], names: readonly string[] = []): Partial<RoleLink>[] => [

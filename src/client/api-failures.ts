@@ -1,12 +1,11 @@
 // The words for a request that failed.
 
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
-import { commandLine } from '../base/words.ts';
 import { isObject } from '../jobspec/kinds.ts';
-import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { explainTls } from '../system/tls-client.ts';
 import { clusterCommand, type Endpoint } from './endpoint.ts';
-import { isWrite, type Request } from './request.ts';
+import { hint } from './hint.ts';
+import { isWrite, type Request, type Scope } from './request.ts';
 import type { Refusal, Setback } from './setbacks.ts';
 import { TLS_FLAGS, TLS_VARIABLES } from './tls.ts';
 import { Silence } from './transport.ts';
@@ -63,6 +62,7 @@ export function unanswered(endpoint: Endpoint, request: Request, cause: unknown,
 
 export function connectionAdvice(endpoint: Endpoint): string {
   if (endpoint.isLocal) return `See how it is with: ${clusterCommand(endpoint, 'status')}`;
+  if (endpoint.typed?.address) return 'Check -address, or leave it out to use the usual cluster.';
   return endpoint.context
     ? `See its settings with: nomadish context show ${endpoint.context}`
     : 'Check NOMAD_ADDR, or unset it to use the local cluster.';
@@ -85,16 +85,13 @@ const CHECKS: readonly (readonly [path: RegExp, command: string])[] = [
   [/^operator\/scheduler/, 'operator scheduler get-config'],
 ];
 
-function doubtAbout({ flags = [] }: Endpoint, { path, query = {}, body }: Request): string {
+function doubtAbout(endpoint: Endpoint, { path, query = {}, body }: Request): string {
   const doubt = 'The change may have happened, so it was not sent again.';
   const route = path.replace('/v1/', '');
   const [pattern, command] = CHECKS.find(([each]) => each.test(route)) ?? [];
   if (!pattern || !command) return doubt;
   const submitted = isObject(body) && isObject(body.Job) ? String(body.Job.ID ?? '') : '';
   const id = decodeURIComponent(pattern.exec(route)?.[1] ?? '') || submitted;
-  const scope = [
-    ...(query.namespace && query.namespace !== DEFAULT_NAMESPACE ? ['-namespace', String(query.namespace)] : []),
-    ...(query.region ? ['-region', String(query.region)] : []),
-  ];
-  return `${doubt} Check with: ${commandLine(command, [...flags, ...scope], ...(id ? [id] : []))}`;
+  const { namespace, region } = query as Scope;
+  return `${doubt} Check with: ${hint({ endpoint, scope: { namespace, region } }, command, ...(id ? [id] : []))}`;
 }

@@ -9,11 +9,11 @@ import type { Endpoint } from './endpoint.ts';
 import { parseExactly } from './exact-json.ts';
 import { type Dated, readFresh } from './freshness.ts';
 import { notice } from './rehearsal.ts';
-import { type Call, isWrite, type Query, type Request, urlOf } from './request.ts';
+import { type Call, isWrite, type Query, type Request, type Scope, urlOf } from './request.ts';
 import { Backoff, isBareDenial, NO_REGION, type Refusal, setbackIn } from './setbacks.ts';
 import { send, Unanswered } from './transport.ts';
 
-export type { Call, Query };
+export type { Call, Query, Scope };
 
 export interface Reply<Value> {
   readonly value: Value;
@@ -21,9 +21,6 @@ export interface Reply<Value> {
   readonly index: number;
   readonly nextToken: string | undefined;
 }
-
-/** Sent with every request, unless it has its own. */
-export type Scope = { readonly namespace?: string; readonly region?: string };
 
 /** Builds a path with its values escaped: route`/v1/job/${id}/summary`. */
 export const route = (parts: TemplateStringsArray, ...values: readonly string[]): string =>

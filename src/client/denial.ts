@@ -40,10 +40,12 @@ export async function explainDenial(
   return denied(`This needs ${right}.${standing?.AccessorID ? ` ${grantsOf(standing)}` : ''}`, 'that allows this');
 }
 
-export const tokenAdvice = ({ name, context }: Endpoint, wanted: string): string =>
-  context
+export function tokenAdvice({ name, context, typed }: Endpoint, wanted: string): string {
+  if (typed?.token) return `Give -token a token of ${name} ${wanted}.`;
+  return context
     ? `Give the context a token ${wanted} with: nomadish context add -update -token - ${context}`
     : `Set NOMAD_TOKEN to a token of ${name} ${wanted}.`;
+}
 
 function standingIn(error: unknown): Standing {
   if (!(error instanceof UserError)) return undefined;

@@ -14,6 +14,8 @@ import { unless } from './unless.ts';
 /** A node that hangs must not keep its status from being shown. */
 const PATIENCE_MS = 5000;
 
+const UNMEASURED = { failure: 'the node has measured none' };
+
 type AllocationKey = Pick<Allocation, 'ID' | 'Namespace'>;
 
 export const readAllocation = (api: Api, { ID, Namespace }: AllocationKey): Promise<Allocation> =>
@@ -52,7 +54,11 @@ async function detailsByStatus(api: Api, allocation: Allocation): Promise<Alloca
     declaredIn(groupOf(allocation)).length > 0 ? reading((signal) => readChecks(api, allocation, signal)) : undefined,
   ]);
   const Health = allocation.Health ?? healthFromChecks(allocation, checks?.value);
-  return { allocation: { ...allocation, ...(Health && { Health }) }, usage, checks };
+  return {
+    allocation: { ...allocation, ...(Health && { Health }) },
+    usage: usage.value && isUnmeasured(usage.value) ? UNMEASURED : usage,
+    checks,
+  };
 }
 
 export async function nodeDetails(api: Api, node: Node, { live }: { readonly live: boolean }): Promise<NodeDetails> {
@@ -63,8 +69,7 @@ export async function nodeDetails(api: Api, node: Node, { live }: { readonly liv
     reading((signal) => api.get<HostUsage>('/v1/client/stats', { node_id: node.ID }, signal)),
     reading((signal) => readEach(running, (allocation) => usageOf(api, allocation, signal))),
   ]);
-  if (running.length > 0 && usages.value?.every(isUnmeasured))
-    return { node, allocations, host, usages: { failure: 'the node has measured none' } };
+  if (running.length > 0 && usages.value?.every(isUnmeasured)) return { node, allocations, host, usages: UNMEASURED };
   return { node, allocations, host, usages };
 }
 

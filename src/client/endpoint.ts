@@ -6,6 +6,7 @@ import { quoteWord } from '../base/words.ts';
 import type { Home } from '../model/home.ts';
 import type { TlsChoices } from '../system/tls-client.ts';
 import { assertPrivate } from './home.ts';
+import type { Scope } from './request.ts';
 import { ensureAgentIsCurrent } from './successor.ts';
 import { checkedTlsOptions } from './tls.ts';
 
@@ -23,8 +24,10 @@ export interface Endpoint {
   readonly context?: string;
   /** The folder of a local cluster that a context names, and that `cluster` commands would therefore not find. */
   readonly otherHome?: string;
-  /** What a suggested command needs to reach it. */
-  readonly flags?: readonly string[];
+  /** What a suggested command needs to reach it, and a namespace and region there. */
+  readonly flagsFor?: (scope: Scope) => readonly string[];
+  /** Whether flags gave these, so that advice about a variable or a context would not help. */
+  readonly typed?: { readonly address: boolean; readonly token: boolean };
   /** Without it, a cluster that is busy or has no leader is not waited for. */
   readonly patience?: { readonly totalMs: number; readonly announce?: (text: string) => void };
   /** In place of `LONGEST_SILENCE_MS`. */

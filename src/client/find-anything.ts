@@ -1,10 +1,10 @@
 // What `status WORD` means, when the word may name a record of any kind.
 
 import type { JobStub } from '../model/job-summary.ts';
-import { commandIn } from '../model/namespace.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { Api } from './api.ts';
 import { assertNotElsewhere, onlyOne, unknown } from './choose.ts';
+import { hint } from './hint.ts';
 import { allocationsNamed, isWholeId, resolveJob } from './resolve.ts';
 import { listVolumes } from './resolve-volume.ts';
 import { unless } from './unless.ts';
@@ -51,7 +51,7 @@ export async function findAnything(api: Api, wanted: string): Promise<Found> {
     'job, allocation, node or other record',
     wanted,
     [...(await jobsOf(api)).map(({ ID }) => ID), ...(await nodesOf(api)).map(({ Name }) => Name)],
-    `List the jobs with: ${commandIn(api.scope.namespace, 'status')}`,
+    `List the jobs with: ${hint(api, 'status')}`,
   );
 }
 

@@ -4,6 +4,7 @@ import { type Namespace, type NamespaceSpec, plainNamespace } from '../model/nam
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
 import { type Api, route } from './api.ts';
 import { onlyOne, unknown } from './choose.ts';
+import { hint } from './hint.ts';
 import { unless } from './unless.ts';
 
 /** Those in which the token may do anything. */
@@ -18,15 +19,15 @@ export async function resolveNamespace(api: Api, wanted: string): Promise<Namesp
     all.find(({ Name }) => Name === wanted) ??
     onlyOne(begun, { noun: 'namespace', wanted, describe: ({ Name }) => Name });
   if (namespace) return namespace;
-  throw unknownNamespace(wanted, all);
+  throw unknownNamespace(api, wanted, all);
 }
 
-const unknownNamespace = (wanted: string, all: readonly Namespace[]): UserError =>
+const unknownNamespace = (api: Api, wanted: string, all: readonly Namespace[]): UserError =>
   unknown(
     'namespace',
     wanted,
     all.map(({ Name }) => Name),
-    'List the namespaces with: nomadish namespace list',
+    `List the namespaces with: ${hint(api, 'namespace list')}`,
   );
 
 /** As it is, or as its name alone would make it. Whoever may not read it may not write it, and is told so then. */
@@ -39,7 +40,7 @@ export const applyNamespace = (api: Api, namespace: NamespaceSpec): Promise<unkn
 
 export async function deleteNamespace(api: Api, name: string): Promise<void> {
   const all = await listNamespaces(api);
-  if (!all.some(({ Name }) => Name === name)) throw unknownNamespace(name, all);
+  if (!all.some(({ Name }) => Name === name)) throw unknownNamespace(api, name, all);
   await api.delete(route`/v1/namespace/${name}`);
 }
 

@@ -4,6 +4,7 @@ import type { Allocation, AllocationStub } from '../model/allocation.ts';
 import type { Eligibility, Node, NodeStub } from '../model/node.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import { type Api, route } from './api.ts';
+import { hint } from './hint.ts';
 import { type Match, resolveNode } from './resolve.ts';
 
 export const listNodes = async (api: Api): Promise<NodeStub[]> =>
@@ -35,7 +36,7 @@ export async function namedNode(api: Api, wanted: string | undefined, self: bool
   if (wanted !== undefined) return resolveNode(api, wanted);
   throw new UserError('Name a node, or give -self.', {
     code: 'invalid',
-    next: 'List the nodes with: nomadish node status',
+    next: `List the nodes with: ${hint(api, 'node status')}`,
   });
 }
 
@@ -48,6 +49,6 @@ async function ownNodeId(api: Api): Promise<string> {
   if (stats?.client?.node_id) return stats.client.node_id;
   throw new UserError(`The agent of ${api.endpoint.name} runs no node, so -self names nothing.`, {
     code: 'not-found',
-    next: 'List the nodes with: nomadish node status',
+    next: `List the nodes with: ${hint(api, 'node status')}`,
   });
 }

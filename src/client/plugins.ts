@@ -1,6 +1,7 @@
 import type { CsiPluginInUse, CsiPluginStub } from '../model/csi-plugin.ts';
 import { type Api, route } from './api.ts';
 import { onlyOne, unknown } from './choose.ts';
+import { hint } from './hint.ts';
 
 export const listCsiPlugins = async (api: Api): Promise<CsiPluginStub[]> =>
   (await api.get<CsiPluginStub[] | null>('/v1/plugins', { type: 'csi' })) ?? [];
@@ -10,6 +11,6 @@ export async function readCsiPlugin(api: Api, wanted: string): Promise<CsiPlugin
   const ids = (await listCsiPlugins(api)).map(({ ID }) => ID);
   const begun = ids.filter((id) => wanted && id.startsWith(wanted));
   const id = onlyOne(ids.includes(wanted) ? [wanted] : begun, { noun: 'plugin', wanted, describe: (each) => each });
-  if (id === undefined) throw unknown('plugin', wanted, ids, 'List the plugins with: nomadish plugin status');
+  if (id === undefined) throw unknown('plugin', wanted, ids, `List the plugins with: ${hint(api, 'plugin status')}`);
   return api.get(route`/v1/plugin/csi/${id}`);
 }

@@ -6,6 +6,9 @@ type QueryValue = string | number | boolean | undefined;
 /** Parameters that are undefined or empty are left out. */
 export type Query = Readonly<Record<string, QueryValue | readonly string[]>>;
 
+/** Sent with every request, unless it has its own. */
+export type Scope = { readonly namespace?: string; readonly region?: string };
+
 export interface Call {
   readonly method?: 'GET' | 'PUT' | 'POST' | 'DELETE';
   readonly query?: Query;

@@ -1,9 +1,9 @@
 import type { CsiVolumeStub } from '../model/csi-volume.ts';
 import type { HostVolumeStub } from '../model/host-volume.ts';
-import { commandIn } from '../model/namespace.ts';
 import { shortId } from '../model/record.ts';
 import type { Api } from './api.ts';
 import { findOnlyOne, unknown } from './choose.ts';
+import { hint } from './hint.ts';
 import type { Match } from './resolve.ts';
 import { unless } from './unless.ts';
 
@@ -22,7 +22,7 @@ export async function resolveVolume(api: Api, wanted: string, type?: VolumeType)
   });
   if (record) return { record, isExact: isExact(record) };
   const names = (await listVolumes(api, type)).map(({ Name }) => Name);
-  throw unknown('volume', wanted, names, `List the volumes with: ${commandIn(api.scope.namespace, 'volume status')}`);
+  throw unknown('volume', wanted, names, `List the volumes with: ${hint(api, 'volume status')}`);
 }
 
 const describe = (volume: FoundVolume): string =>

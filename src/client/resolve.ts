@@ -6,12 +6,12 @@ import type { Deployment } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { VolumeClaim } from '../model/host-volume.ts';
 import type { JobStub } from '../model/job-summary.ts';
-import { commandIn } from '../model/namespace.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { NodePool } from '../model/node-pool.ts';
 import { DEFAULT_NAMESPACE, shortId } from '../model/record.ts';
 import { type Api, route } from './api.ts';
 import { assertNotElsewhere, findOnlyOne, onlyOne, unknown } from './choose.ts';
+import { hint } from './hint.ts';
 import { type JobName, readJob } from './job-report.ts';
 import { isForbidden, unless } from './unless.ts';
 
@@ -58,7 +58,7 @@ async function listedJob(api: Api, wanted: string): Promise<Match<JobStub>> {
   });
   if (record) return { record, isExact: record.ID === wanted };
   const ids = (await api.get<JobStub[]>('/v1/jobs')).map(({ ID }) => ID);
-  throw unknown('job', wanted, ids, `List the jobs with: ${commandIn(api.scope.namespace, 'job status')}`);
+  throw unknown('job', wanted, ids, `List the jobs with: ${hint(api, 'job status')}`);
 }
 
 /** The node with this name or id, or else the only one whose id begins so. */
@@ -70,7 +70,7 @@ export async function resolveNode(api: Api, wanted: string): Promise<Match<NodeS
   const record = onlyOne(exact.length > 0 ? exact : withIdPrefix(nodes, wanted), { noun: 'node', wanted, describe });
   if (record) return { record, isExact: exact.length > 0 };
   const names = nodes.map(({ Name }) => Name);
-  throw unknown('node', wanted, names, 'List the nodes with: nomadish node status');
+  throw unknown('node', wanted, names, `List the nodes with: ${hint(api, 'node status')}`);
 }
 
 /** The node pool with this name, or else the only one whose name begins so. */
@@ -81,7 +81,7 @@ export async function resolveNodePool(api: Api, wanted: string): Promise<Match<N
   const record = onlyOne(exact.length > 0 ? exact : begun, { noun: 'node pool', wanted, describe: ({ Name }) => Name });
   if (record) return { record, isExact: exact.length > 0 };
   const names = pools.map(({ Name }) => Name);
-  throw unknown('node pool', wanted, names, 'List the pools with: nomadish node pool list');
+  throw unknown('node pool', wanted, names, `List the pools with: ${hint(api, 'node pool list')}`);
 }
 
 /** The only claim whose id begins so. */
@@ -91,12 +91,7 @@ export async function resolveVolumeClaim(api: Api, wanted: string): Promise<Volu
     listedWithIdPrefix<VolumeClaim>(via, '/v1/volumes/claims', wanted),
   );
   if (claim) return claim;
-  throw unknown(
-    'volume claim',
-    wanted,
-    [],
-    `List the claims with: ${commandIn(api.scope.namespace, 'volume claim list')}`,
-  );
+  throw unknown('volume claim', wanted, [], `List the claims with: ${hint(api, 'volume claim list')}`);
 }
 
 /**
@@ -118,12 +113,7 @@ export async function resolveAllocation(api: Api, wanted: string): Promise<Match
 
   const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
   const names = [...jobIds, ...(await allocationsOfAll(api, await jobsNamedIn(api, wanted))).map(({ Name }) => Name)];
-  throw unknown(
-    'allocation',
-    wanted,
-    names,
-    `List a job's allocations with: ${commandIn(api.scope.namespace, 'job status', 'JOB')}`,
-  );
+  throw unknown('allocation', wanted, names, `List a job's allocations with: ${hint(api, 'job status', 'JOB')}`);
 }
 
 const bearsName = ({ JobID, TaskGroup, Name }: AllocationStub, name: string): boolean =>
@@ -145,12 +135,7 @@ export async function resolveDeployment(api: Api, wanted: string): Promise<Deplo
   if (deployment) return deployment;
   await assertNotElsewhere(api, { noun: 'deployment or job', wanted }, namesakes);
   const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
-  throw unknown(
-    'deployment or job',
-    wanted,
-    jobIds,
-    `List the deployments with: ${commandIn(api.scope.namespace, 'deployment list')}`,
-  );
+  throw unknown('deployment or job', wanted, jobIds, `List the deployments with: ${hint(api, 'deployment list')}`);
 }
 
 export async function latestDeploymentOf(api: Api, { ID, Namespace }: JobName): Promise<Deployment> {
@@ -170,12 +155,7 @@ export async function resolveEvaluation(api: Api, wanted: string): Promise<Evalu
     listedWithIdPrefix<Evaluation>(via, '/v1/evaluations', wanted),
   );
   if (evaluation) return evaluation;
-  throw unknown(
-    'evaluation',
-    wanted,
-    [],
-    `List a job's evaluations with: ${commandIn(api.scope.namespace, 'eval list', ['-job', 'JOB'])}`,
-  );
+  throw unknown('evaluation', wanted, [], `List a job's evaluations with: ${hint(api, 'eval list', ['-job', 'JOB'])}`);
 }
 
 /** Those that a name means: the live ones and the unreplaced `unknown`, or else the last to have borne each name. */
@@ -195,7 +175,7 @@ export const allocationsOf = (api: Api, { ID, Namespace }: JobName, all?: boolea
 export const noAllocations = (api: Api, jobId: string): UserError =>
   new UserError(`Job "${printable(jobId)}" has no allocations.`, {
     code: 'not-found',
-    next: `See why with: ${commandIn(api.scope.namespace, 'job status', jobId)}`,
+    next: `See why with: ${hint(api, 'job status', jobId)}`,
   });
 
 const allocationsOfAll = async (api: Api, jobs: readonly JobName[]): Promise<AllocationStub[]> =>

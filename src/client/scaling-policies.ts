@@ -2,6 +2,7 @@ import { shortId } from '../model/record.ts';
 import type { ScalingPolicy } from '../model/scaling-policy.ts';
 import { type Api, route } from './api.ts';
 import { onlyOne, unknown } from './choose.ts';
+import { hint } from './hint.ts';
 
 export type PolicyStub = Pick<ScalingPolicy, 'ID' | 'Enabled' | 'Type' | 'Target'>;
 
@@ -20,5 +21,5 @@ export async function resolveScalingPolicy(api: Api, wanted: string): Promise<Sc
   const found = onlyOne(ofJob.length > 0 ? ofJob : begun, { noun: 'scaling block', wanted, describe });
   if (found) return api.get(route`/v1/scaling/policy/${found.ID}`);
   const jobs = policies.flatMap(({ Target }) => Target?.Job ?? []);
-  throw unknown('scaling policy', wanted, jobs, 'List them with: nomadish scaling policy list');
+  throw unknown('scaling policy', wanted, jobs, `List them with: ${hint(api, 'scaling policy list')}`);
 }

@@ -6,6 +6,7 @@ import { isHopeless } from '../model/obstacle.ts';
 import type { PlacementFailures } from '../model/placement.ts';
 import type { Submitted } from '../model/rollout.ts';
 import { Api, route } from './api.ts';
+import { hint } from './hint.ts';
 
 /** A namespace or region in the job wins over the one in flags and environment. */
 export function apiForJob({ endpoint, scope }: Api, job: Pick<WrittenJob, 'Namespace' | 'Region'>): Api {
@@ -68,7 +69,7 @@ export async function registerJob(api: Api, registration: Registration): Promise
     throw new UserError('The job is not in the state that -check-index expects, so it was not updated.', {
       code: 'conflict',
       why: conflict[0],
-      next: 'See what would change now with: nomadish job plan',
+      next: `See what would change now with: ${hint(api, 'job plan')}`,
       cause: error,
     });
   }

@@ -27,6 +27,23 @@ test('a context aims commands, prompts and completion, and its token is never pr
   );
 });
 
+test('advice is about what was typed, and a suggested command goes to the same cluster', async () => {
+  const { address } = await mockCluster(({ token }) =>
+    token === 'weak' ? { status: 403, body: 'Permission denied' } : { body: [] },
+  );
+  const env = { NOMADISH_HOME: temporaryFolder() };
+  const cli = async (line: string) => (await runCli(line.split(' '), { env })).text;
+  await cli(`context add -address ${address} -namespace shop prod`);
+  const [node, job, denied] = await Promise.all([
+    cli(`node status -address ${address} none`),
+    cli('job status -context prod -namespace default none'),
+    cli('node status -context prod -token weak'),
+  ]);
+  expect(node).toContain(`nomadish node status -address ${address}\n`);
+  expect(job).toContain('nomadish job status -context prod -namespace default\n');
+  expect(denied).toContain('Give -token a token of prod');
+});
+
 test('fields of a newer Nomad are sent back as they came', async () => {
   const config = { Later: 1, PreemptionConfig: { Later: 2 }, ModifyIndex: 1 };
   const { address, received } = await mockCluster(() => ({ body: { SchedulerConfig: config, Updated: true } }));

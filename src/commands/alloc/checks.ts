@@ -19,8 +19,6 @@ export default class AllocChecks extends ApiCommand<typeof AllocChecks> {
   async run(): Promise<void> {
     const { args } = this.input;
     const { record } = await resolveAllocation(this.api, args.allocation);
-    const checks = await readChecks(this.api, record);
-    if (this.wantsData) return this.printData(checks ?? {});
-    this.print(formatChecks(checks));
+    this.show(await readChecks(this.api, record), formatChecks);
   }
 }

@@ -2,6 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { outputFlags } from '../../cli/output-flags.ts';
 import { newestFirst } from '../../client/job-report.ts';
+import { allocationsWithHealth } from '../../client/present-health.ts';
 import { allocationsOf, resolveJob } from '../../client/resolve.ts';
 import { formatAllocations } from '../../render/allocations.ts';
 import { systemClock } from '../../system/clock.ts';
@@ -20,6 +21,8 @@ export default class JobAllocs extends ApiCommand<typeof JobAllocs> {
     const { args, flags } = this.input;
     const { record } = await resolveJob(this.api, args.job);
     const allocations = newestFirst(await allocationsOf(this.api, record, flags.all));
-    this.show(allocations, () => formatAllocations(allocations, { now: systemClock.now(), verbose: flags.verbose }));
+    if (this.wantsData) return this.printData(allocations);
+    const withHealth = await allocationsWithHealth(this.api, allocations);
+    this.print(formatAllocations(withHealth, { now: systemClock.now(), verbose: flags.verbose }));
   }
 }

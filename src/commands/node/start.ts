@@ -23,7 +23,7 @@ export default class NodeStart extends ApiCommand<typeof NodeStart> {
     const { args, flags } = this.input;
     const api = await asOwner(this.api);
     if (flags.filter !== undefined) return this.#startAll(api, flags.filter);
-    const { record: node, isExact } = await resolveLocalNode(api, requireNode(args.node));
+    const { record: node, isExact } = await resolveLocalNode(api, requireNode(api, args.node));
     const name = nodeLabel(node);
     if (!isExact) await confirm(`Start node ${name} of ${this.api.endpoint.name}?`, flags);
     await startNode(api, node.ID);

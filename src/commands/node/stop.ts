@@ -28,7 +28,7 @@ export default class NodeStop extends ApiCommand<typeof NodeStop> {
     const { args, flags } = this.input;
     const api = await asOwner(this.api);
     if (flags.filter !== undefined) return this.#stopAll(api, flags.filter);
-    const { record: node, isExact } = await resolveLocalNode(api, requireNode(args.node));
+    const { record: node, isExact } = await resolveLocalNode(api, requireNode(api, args.node));
     const name = nodeLabel(node);
     if (!isExact) await confirm(`Stop node ${name} of ${this.api.endpoint.name}?`, flags);
     const { Stopped } = await stopNode(api, node.ID, { KeepsTasks: Boolean(flags['keep-tasks']) });
