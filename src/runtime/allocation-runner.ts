@@ -255,6 +255,7 @@ export class AllocationRunner {
       clearedToKill: async (runner) => {
         await this.#runPrekillOnce();
         await this.#crew.turnToStop(runner, this.allocation, machine.clock);
+        await machine.takeTurnToStop();
       },
       allocation: () => this.allocation,
       context: () => this.#context(),

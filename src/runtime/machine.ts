@@ -89,6 +89,8 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   withEngineAt(endpoint: string): Promise<Machine>;
   /** To be awaited before work that blocks for a millisecond or more. */
   takeTurn(): Promise<void>;
+  /** The same in a queue of its own, since a stop has a deadline and must not wait for a thousand starts. */
+  takeTurnToStop(): Promise<void>;
   /** Close its nodes first. */
   close(): void;
 }
@@ -189,6 +191,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     planKeepers: new Set<PlanKeeper>(),
     withEngineAt: (endpoint: string) => withEngine(dockerAt(endpoint)),
     takeTurn,
+    takeTurnToStop: turnstile(),
     close: () => closed.abort(),
   };
   try {

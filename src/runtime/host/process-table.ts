@@ -1,4 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
+import { turnstile } from '../waiting.ts';
 import type { Platform, ProcessEntry, ProcessIdentity } from '../../system/platform/platform.ts';
 
 /** What is known of a task's processes. Each clue finds some that the others miss. */
@@ -55,8 +56,12 @@ export class ProcessTable {
   }
 }
 
-/** Returns a function that gives a table read after the call. Callers that wait together share one reading. */
+/**
+ * Returns a function that gives a table read after the call. Callers that wait together share one reading, and then
+ * take turns: what each does next, such as clearing up after a task, would add up to seconds.
+ */
 export function processTableReader(platform: Platform): () => Promise<ProcessTable> {
+  const takeTurn = turnstile();
   let previous: Promise<unknown> = Promise.resolve();
   let next: Promise<ProcessTable> | undefined;
   const read = async (): Promise<ProcessTable> => {
@@ -67,8 +72,10 @@ export function processTableReader(platform: Platform): () => Promise<ProcessTab
     previous = entries.catch(() => {});
     return new ProcessTable(platform, await entries);
   };
-  return () => {
+  return async () => {
     next ??= read();
-    return next;
+    const table = await next;
+    await takeTurn();
+    return table;
   };
 }

@@ -112,7 +112,8 @@ export class WrappedTask implements RunningTask {
     // A process may fork between being found and being killed, so this goes on until none is found.
     await this.#until(async () => {
       const tree = await this.#tree();
-      for (const { pid } of tree) send(pid, 'SIGKILL');
+      // The table may be some seconds old, and a pid in it another program's by now.
+      for (const each of tree) if (isRunning(this.#tools.platform, each)) send(each.pid, 'SIGKILL');
       return tree.length === 0;
     });
     const deadline = clock.elapsed() + OUTPUT_GRACE;
