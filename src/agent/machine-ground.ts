@@ -9,6 +9,7 @@ import { clearFormerNodes } from './former-nodes.ts';
 import type { Ground, Surroundings } from './ground.ts';
 import { nameService } from './name-service.ts';
 import { startSweeper } from './sweeper.ts';
+import { rationingSockets } from './task-sockets.ts';
 import { volumeFoldersIn } from './volume-folders.ts';
 
 /** Nodes that run real tasks on this machine. */
@@ -36,7 +37,7 @@ export async function openGround(surroundings: Surroundings): Promise<Ground> {
     runners,
     firstNode: config.firstNode,
     nodeApi,
-    serveTaskApi,
+    serveTaskApi: rationingSockets(serveTaskApi, machine.platform.openFileLimit()),
     makeWay: () => discovery.settled(),
     consulAddressFrom: (nodeIp) => discovery.consul.addressFrom(nodeIp),
   });

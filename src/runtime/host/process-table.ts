@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
-import { turnstile } from '../waiting.ts';
 import type { Platform, ProcessEntry, ProcessIdentity } from '../../system/platform/platform.ts';
+import { turnstile } from '../waiting.ts';
 
 /** What is known of a task's processes. Each clue finds some that the others miss. */
 export interface TreeClues {

@@ -36,6 +36,7 @@ export function linuxPlatform(): Platform {
     pathOfOpenFolder: (descriptor) => (namesOpenFiles ? `/proc/self/fd/${descriptor}` : undefined),
     attributes,
     allowedCores,
+    openFileLimit: () => Number(/^Max open files +(\d+)/m.exec(read('/proc/self/limits'))?.[1]) || Infinity,
     // Node's own figures leave out the time spent waiting for a disk, which would make a waiting core look busy.
     coreTimes: () => coreTimesIn(read('/proc/stat')),
     // An unreadable table must not pass for an empty one: what is mounted would be deleted.

@@ -63,6 +63,8 @@ export interface Platform {
   attributes(): Readonly<Record<string, string>>;
   /** The ids of the cores that the agent may run on, if the system tells. */
   allowedCores(): readonly number[] | undefined;
+  /** How many descriptors this process may have. Node.js has already raised that as far as it can. */
+  openFileLimit(): number;
   coreTimes(): Cores;
   /** In the order in which they were mounted. Empty where tasks mount nothing. */
   mountTable(): MountPoint[];

@@ -35,6 +35,7 @@ export function posixPlatform(): Platform {
     pathOfOpenFolder: () => undefined,
     attributes: () => ({}),
     allowedCores: () => undefined,
+    openFileLimit: () => Number(spawnSync('/bin/sh', ['-c', 'ulimit -n'], PS_OPTIONS).stdout) || Infinity,
     coreTimes,
     mountTable: () => [],
     volumeOf: () => undefined,
