@@ -94,14 +94,25 @@ export class Conditions {
   }
 }
 
+/** Long enough for several tasks to start, whose reports then share a commit. */
+const TURN_MS = 10;
+
 /**
- * Returns a function that lets its callers through one for each turn of the event loop.
+ * Returns a function that lets its callers through one by one, and gives way to the event loop every `turnMs`.
  * Starting a task blocks for milliseconds, and a thousand in a row would hold up the API.
  */
-export function turnstile(): () => Promise<void> {
+export function turnstile(turnMs = TURN_MS): () => Promise<void> {
   let last = Promise.resolve();
+  let turnEndsAtMs = 0;
+  async function admit(): Promise<void> {
+    // This comes after all that the last caller can do without waiting.
+    await new Promise((resolve) => process.nextTick(resolve));
+    if (performance.now() < turnEndsAtMs) return;
+    await new Promise((resolve) => setImmediate(resolve));
+    turnEndsAtMs = performance.now() + turnMs;
+  }
   return () => {
-    last = last.then(() => new Promise((resolve) => setImmediate(resolve)));
+    last = last.then(admit);
     return last;
   };
 }
