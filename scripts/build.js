@@ -65,8 +65,15 @@ async function bundleScript(outfile, leftOut) {
     outfile,
     write: false,
   });
-  return outputFiles.map(({ path, text }) => ({ path, text: path.endsWith('.js') ? inAscii(text) : text }));
+  return outputFiles.map(({ path, text }) => ({
+    path,
+    text: path.endsWith('.js') ? inAscii(withoutModuleNames(text)) : text,
+  }));
 }
+
+/** esbuild names each module's function by a key of its own, for which V8 makes a class of objects at every start. */
+const withoutModuleNames = (script) =>
+  script.replace(/\b(__esm|__commonJS)\((\s*)\{(async)?"[^"]+"\(/g, '$1($2{$3 init(');
 
 /** Pure ASCII is read and held at one byte a character. esbuild escapes all but regular expressions. */
 const inAscii = (script) =>

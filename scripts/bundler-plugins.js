@@ -6,6 +6,9 @@ import { join } from 'node:path';
 
 const require = createRequire(import.meta.url);
 
+/** Slow to load, and imported by much that most commands never call. */
+const DEFERRED = ['node:crypto'];
+
 /** An `import` statement would load its module at the start, needed or not, and a script may not have one. */
 export const requireUnbundled = (packages) => ({
   name: 'require-unbundled',
@@ -19,7 +22,9 @@ export const requireUnbundled = (packages) => ({
     bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
       contents: `module.exports = require('${path}');`,
     }));
-    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({ contents: asEsModule(path) }));
+    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: DEFERRED.includes(path) ? asDeferred(path) : asEsModule(path),
+    }));
   },
 });
 
@@ -33,6 +38,11 @@ function asEsModule(builtin) {
     ...names.map((name) => `const _${name} = /* @__PURE__ */ take('${name}'); export { _${name} as ${name} };`),
   ].join('\n');
 }
+
+const asDeferred = (builtin) => `
+  let whole;
+  for (const name of ${JSON.stringify(Object.keys(require(builtin)))})
+    Object.defineProperty(exports, name, { get: () => (whole ??= require('${builtin}'))[name] });`;
 
 /** The file stays out of the program, and is required from `built`, beside it. */
 export const apart = (file, built) => ({

@@ -6,6 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { Script } from 'node:vm';
 import { codeCacheFile, keepCode, readCode } from './code-cache.ts';
 import { COMMAND_IDS } from './command-ids.ts';
+import { asksForHelp } from './help-flags.ts';
 import type { Program } from './main.ts';
 import { inLongForm } from './short-forms.ts';
 
@@ -18,7 +19,9 @@ const KEEP_AFTER_MS = 1500;
 
 export function load(typed: readonly string[]): Program {
   const words = inLongForm(typed);
-  const command = COMMAND_IDS.find((id) => id.split(':').every((word, place) => words[place] === word));
+  const isNamed = (id: string): boolean => id.split(':').every((word, place) => words[place] === word);
+  // Help runs none of its command, and must not be what that command's cache is made from.
+  const command = asksForHelp(words) ? undefined : COMMAND_IDS.find(isNamed);
   const filename = join(__dirname, command && !BUILD_HEAVY_IDS.includes(command) ? 'client.js' : 'program.js');
   // V8 compiles a function when it is first called, so each command has a cache of just those that it calls.
   const cacheFile = codeCacheFile(__dirname, `${BUILD_ID}-${process.version}`, command ?? 'help');

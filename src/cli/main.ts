@@ -6,9 +6,9 @@ import { COMMAND_IDS } from './command-ids.ts';
 import { reportFailure } from './failure.ts';
 import { findCommand } from './find-command.ts';
 import { shieldCommandLine } from './go-flags.ts';
+import { asksForHelp, HELP } from './help-flags.ts';
 import { type CommandClass, loadCommand } from './load-command.ts';
 
-const HELP = ['-h', '-help', '--help'];
 const VERSION = ['-v', '-version', '--version'];
 
 export interface Program {
@@ -74,6 +74,3 @@ const wordsFor = (
   argumentsBeforeCommand === undefined
     ? rest
     : shieldCommandLine(rest, { ...baseFlags, ...flags }, argumentsBeforeCommand);
-
-const asksForHelp = (words: readonly string[]): boolean =>
-  HELP.includes(words.find((word) => word === '--' || HELP.includes(word)) ?? '');

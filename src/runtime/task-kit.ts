@@ -64,9 +64,10 @@ export class TaskKit {
   }
 
   #supplies(): Supplies {
-    const adding = (before: Supplies, { supplies }: TaskHook): Supplies =>
-      supplies ? combined(before, supplies(this.#contextWith(() => before))) : before;
-    return this.hooks.reduce(adding, this.#around.supplies());
+    let soFar = this.#around.supplies();
+    const context = this.#contextWith(() => soFar);
+    for (const { supplies } of this.hooks) if (supplies) soFar = combined(soFar, supplies(context));
+    return soFar;
   }
 
   #contextWith(supplies: () => Supplies, over = this.#around.unwanted): TaskContext {

@@ -95,7 +95,7 @@ export class Conditions {
 }
 
 /** Long enough for several tasks to start, whose reports then share a commit. */
-const TURN_MS = 10;
+const TURN_MS = 20;
 
 /**
  * Returns a function that lets its callers through one by one, and gives way to the event loop every `turnMs`.

@@ -40,6 +40,8 @@ export function openDatabase(
     if (version === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = FULL');
+    // What undoes one write of a batch would otherwise spill to a temporary file.
+    database.pragma('temp_store = MEMORY');
     if (version < migrations.length) migrate(database, migrations, version);
     // From here on, waiting inside SQLite would stall every reader too. The store waits between turns instead.
     database.pragma('busy_timeout = 0');

@@ -106,14 +106,8 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
       CreateIndex: before?.CreateIndex ?? (record.CreateIndex || writeIndex),
       ModifyIndex: writeIndex,
     };
-    const columns = Object.entries<(row: Row) => ColumnValue>(this.#spec.columns);
-    const names = ['key', 'body', ...columns.map(([name]) => name)];
     this.#journal.record(this.name, key, before, row);
-    this.#prepared(`REPLACE INTO ${this.name} (${names}) VALUES (${names.map(() => '?')})`).run(
-      key,
-      JSON.stringify(row),
-      ...columns.map(([, extract]) => bindable(extract(row))),
-    );
+    this.#save(key, row);
     this.forget(key);
     return this.#remember(key, row);
   }
@@ -131,6 +125,21 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
   forget(key: string): void {
     this.#hot.delete(key);
     for (const keys of this.#watchers) keys.add(key);
+  }
+
+  /** SQLite rewrites a page of every index whose column is set, even to the same value, so only changes are set. */
+  #save(key: string, row: Row): void {
+    const columns = Object.entries<(row: Row) => ColumnValue>(this.#spec.columns);
+    const select = `SELECT json_array(${columns.map(([name]) => name)}) FROM ${this.name} WHERE key = ?`;
+    const stored: unknown[] | null = JSON.parse((this.#prepared(select).get(key) as string | undefined) ?? 'null');
+    const changed = columns
+      .map(([name, extract]) => ({ name, value: bindable(extract(row)) }))
+      .filter(({ value }, place) => !stored || value !== stored[place]);
+    const names = ['body', ...changed.map(({ name }) => name)];
+    const sql = stored
+      ? `UPDATE ${this.name} SET ${names.map((name) => `${name} = ?`)} WHERE key = ?`
+      : `INSERT INTO ${this.name} (${names}, key) VALUES (${names.map(() => '?')}, ?)`;
+    this.#prepared(sql).run(JSON.stringify(row), ...changed.map(({ value }) => value), key);
   }
 
   #remember(key: string, row: Row): Row {

@@ -31,6 +31,15 @@ describe('writes', () => {
     expect(statSync(file).mode & 0o077).toBe(0);
   });
 
+  test('bring every column up to date, even one that a migration left at its default', async () => {
+    const { database, store } = open();
+    const put = (Path) => store.write('Set', ({ variables }) => variables.put({ ...UNSTORED, Namespace: 'a', Path }));
+    await put('kept');
+    database.exec("UPDATE variables SET path = 'default'");
+    await put('kept');
+    expect(database.prepare('SELECT namespace, path FROM variables').all()).toEqual([{ namespace: 'a', path: 'kept' }]);
+  });
+
   test('that wait together each get an index, and one that throws fails alone', async () => {
     const { store, set, settings } = open();
     await set('b', 'kept');

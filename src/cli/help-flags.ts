@@ -1,0 +1,4 @@
+export const HELP = ['-h', '-help', '--help'];
+
+export const asksForHelp = (words: readonly string[]): boolean =>
+  HELP.includes(words.find((word) => word === '--' || HELP.includes(word)) ?? '');

@@ -1,0 +1,26 @@
+import { expect, test } from 'vitest';
+import { turnstile } from '../../src/runtime/waiting.ts';
+
+/** What happened, in order, when three callers came at once, and the first left something for the event loop. */
+async function passThree(turnMs: number) {
+  const takeTurn = turnstile(turnMs);
+  const happenings: string[] = [];
+  async function pass(name: string) {
+    await takeTurn();
+    if (name === 'a') setImmediate(() => happenings.push('event loop'));
+    happenings.push(`${name} begins`);
+    for (let step = 0; step < 10; step++) await Promise.resolve();
+    happenings.push(`${name} ends`);
+  }
+  await Promise.all(['a', 'b', 'c'].map(pass));
+  await new Promise(setImmediate);
+  return happenings.join(', ');
+}
+
+test('callers share a turn while it lasts, each finishing before the next is weighed', async () => {
+  expect(await passThree(Infinity)).toBe('a begins, a ends, b begins, b ends, c begins, c ends, event loop');
+});
+
+test('once a turn is used up, the event loop comes before the next caller', async () => {
+  expect(await passThree(0)).toBe('a begins, a ends, event loop, b begins, b ends, c begins, c ends');
+});
