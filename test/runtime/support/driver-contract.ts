@@ -229,7 +229,7 @@ export function driverContract({ openNode, shell, missingProgram, stopSignal, ma
     const job = node.assign([shell('echo up; while :; do :; done', QUICK_KILL)]);
     await job.prints(/up/);
     const { ResourceUsage, Tasks } = await node.runner.allocationUsage(job.current());
-    expect(ResourceUsage).toEqual(Tasks.main.ResourceUsage);
+    expect(ResourceUsage).toEqual({ ...Tasks.main.ResourceUsage, DeviceStats: [] });
     expect(ResourceUsage.CpuStats.Percent).toBeGreaterThan(0);
     expect(ResourceUsage.CpuStats.Percent).toBeLessThan(150);
     expect(ResourceUsage.MemoryStats.Measured).toContain('RSS');
