@@ -31,12 +31,16 @@ export interface Request extends Call {
 /** These take a body, but change nothing. */
 const QUESTIONS = /^\/v1\/(search(\/fuzzy)?|jobs\/parse|validate\/job|job\/[^/]+\/plan)$/;
 
+/** Nomad does these for a GET too. */
+const WRITES_BY_GET = /^\/v1\/client\/((allocation\/[^/]+\/)?gc|identity\/renew)$/;
+
 /** These answer only once tasks have stopped or started, a storage plugin has done its work, or all the state is read. */
 const SLOW_WRITES = new RegExp(
   `^${LOCAL_ROUTES}/|^/v1/(client/allocation/[^/]+/restart$|volume/|system/gc$|operator/snapshot$)`,
 );
 
-export const isWrite = ({ method = 'GET', path }: Request): boolean => method !== 'GET' && !QUESTIONS.test(path);
+export const isWrite = ({ method = 'GET', path }: Request): boolean =>
+  method === 'GET' ? WRITES_BY_GET.test(path) : method === 'DELETE' || !QUESTIONS.test(path);
 
 /** Whether silence is to be expected of it. */
 export const mayLast = (request: Request): boolean =>

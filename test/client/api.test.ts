@@ -71,6 +71,16 @@ describe('a write that may have happened', () => {
     expect([await api.get('/v1/jobs'), await api.put('/v1/job/web/plan', {})]).toEqual([1, 1]);
   });
 
+  test.each([
+    ['GET', '/v1/client/gc'],
+    ['GET', '/v1/client/allocation/abc/gc'],
+    ['DELETE', '/v1/job/team/plan'],
+  ])('is not taken for a read: %s %s', async (method, path) => {
+    const { api, received } = await clientOf(() => ({ status: 504, body: '' }), { totalMs: 500 });
+    expect(await failureOf(api.raw(path, { method }))).toContain('may have happened');
+    expect(received).toHaveLength(1);
+  });
+
   test('is not sent again after a reset', async () => {
     const { api, received } = await clientOf(({ socket }) => void socket.resetAndDestroy());
     expect(await failureOf(api.delete('/v1/var/a/b'))).toMatch(/may have happened.*nomadish var get a\/b/);
