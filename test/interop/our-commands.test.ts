@@ -246,9 +246,9 @@ test('flags, the other TLS settings and contexts reach it too', async () => {
   terminal.type('exit $((${#NOMAD_NAMESPACE} + 1))\r');
   await terminal.shows('ended with exit code 5');
   terminal.type('r');
-  await terminal.shows(/Restart web\.app\[0] .* on prod \(https:/);
+  await terminal.shows(/Restart team\/web\.app\[0] .* on prod \(https:/);
   terminal.type('y');
-  await terminal.shows('Restarted web.app[0]');
+  await terminal.shows('Restarted team/web.app[0]');
   await sees('context use local', 'local', { env });
   await sees('context remove prod', 'prod', { env });
 });
