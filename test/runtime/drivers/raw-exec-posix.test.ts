@@ -19,6 +19,8 @@ driverContract({
   stopSignal: 'SIGINT',
   makeVanish: killWrapper,
   remains: processesOf,
+  // Linux's `ps` has no fractions of a second, as that of macOS has.
+  hasCoarseCpuTime: process.platform === 'linux',
 });
 
 test('a task that kills its own process group loses neither its output nor its exit code', async () => {

@@ -19,6 +19,8 @@ interface DriverUnderTest {
   makeVanish(allocation): Promise<void>;
   /** Whatever of the allocation's task is still on the machine. */
   remains(allocation): Promise<unknown[]>;
+  /** Set if CPU time comes in whole seconds, so that a first look may see none. */
+  hasCoarseCpuTime?: boolean;
 }
 
 const IDLE = 'while :; do sleep 0.05; done';
@@ -26,7 +28,8 @@ const PADDING = 'x'.repeat(99);
 const QUICK_KILL = { KillTimeout: 50 * MILLISECOND };
 
 /** What every driver must do, seen through a node. */
-export function driverContract({ openNode, shell, missingProgram, stopSignal, makeVanish, remains }: DriverUnderTest) {
+export function driverContract(driver: DriverUnderTest) {
+  const { openNode, shell, missingProgram, stopSignal, makeVanish, remains, hasCoarseCpuTime } = driver;
   test('gives the exit code and both streams, complete by the time that the task is reported dead', async () => {
     const node = await openNode();
     const job = node.assign(
@@ -230,8 +233,10 @@ export function driverContract({ openNode, shell, missingProgram, stopSignal, ma
     await job.prints(/up/);
     const { ResourceUsage, Tasks } = await node.runner.allocationUsage(job.current());
     expect(ResourceUsage).toEqual({ ...Tasks.main.ResourceUsage, DeviceStats: [] });
-    expect(ResourceUsage.CpuStats.Percent).toBeGreaterThan(0);
-    expect(ResourceUsage.CpuStats.Percent).toBeLessThan(150);
+    if (!hasCoarseCpuTime) {
+      expect(ResourceUsage.CpuStats.Percent).toBeGreaterThan(0);
+      expect(ResourceUsage.CpuStats.Percent).toBeLessThan(150);
+    }
     expect(ResourceUsage.MemoryStats.Measured).toContain('RSS');
     expect(Math.max(ResourceUsage.MemoryStats.RSS, ResourceUsage.MemoryStats.Usage)).toBeGreaterThan(10_000);
   });
