@@ -6,7 +6,7 @@ import { refusalOf } from '../../src/model/csi-claim.ts';
 import { advanceDeployment } from '../../src/scheduler/deployment-progress.ts';
 import { advanceDrains } from '../../src/scheduler/drain.ts';
 import { updateAllowance } from '../../src/scheduler/reconcile/rollout.ts';
-import { retryTime } from '../../src/scheduler/reschedule.ts';
+import { retryTimeSeenAt } from '../../src/scheduler/reschedule.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';
 import { putAllocation, putWish } from '../../src/server/allocations.ts';
 import { settleCsiClaims } from '../../src/server/csi-claims.ts';
@@ -33,7 +33,7 @@ vi.mock('../../src/server/csi-claims.ts', pliable('settleCsiClaims'));
 vi.mock('../../src/scheduler/deployment-progress.ts', pliable('advanceDeployment'));
 vi.mock('../../src/scheduler/drain.ts', pliable('advanceDrains'));
 vi.mock('../../src/scheduler/reconcile/rollout.ts', pliable('updateAllowance'));
-vi.mock('../../src/scheduler/reschedule.ts', pliable('retryTime'));
+vi.mock('../../src/scheduler/reschedule.ts', pliable('retryTimeSeenAt'));
 vi.mock('../../src/scheduler/schedule.ts', pliable('schedule'));
 vi.mock('../../src/server/allocations.ts', pliable('putWish'));
 vi.mock('../../src/server/evaluations.ts', pliable('requestEvaluations'));
@@ -98,7 +98,7 @@ const FAULTS = [
   {
     fault: 'a failed allocation is replaced at once',
     invariant: 'rescheduling keeps to its policy',
-    target: retryTime,
+    target: retryTimeSeenAt,
     instead: () => 0,
   },
   {
