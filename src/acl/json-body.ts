@@ -11,14 +11,14 @@ type JsonObject = Extract<Expression, { kind: 'object' }>;
 export function bodyFromJson(file: SourceFile, hasLabel: (type: string) => boolean): Body {
   const bodyOf = ({ entries, range }: JsonObject): Body => {
     const attributes: Attribute[] = [];
-    const blocks: Block[] = [];
+    const blocks: Block[][] = [];
     for (const { key, value } of entries) {
       const name = String(valueFrom(key));
       const objects = objectsIn(value);
-      if (objects) blocks.push(...objects.flatMap((object) => blocksOf(name, key.range, object)));
+      if (objects) blocks.push(objects.flatMap((object) => blocksOf(name, key.range, object)));
       else attributes.push({ name, value: valueFrom(value), nameRange: key.range, valueRange: value.range });
     }
-    return { attributes, blocks, range, syntax: 'json' };
+    return { attributes, blocks: blocks.flat(), range, syntax: 'json' };
   };
 
   const blocksOf = (type: string, typeRange: Range, object: JsonObject): Block[] => {

@@ -1,10 +1,11 @@
+import { patternsComplaint } from '../base/pattern-limits.ts';
 import { compileOperator } from './operators.ts';
 import { parseFilter } from './parse.ts';
 import { cannotFilter, describe, isObject, type Selected, stepInto, unknownField } from './select.ts';
 import type { Condition, Quantifier, Selector } from './syntax.ts';
 
 /** Loops within loops multiply, and the agent has one thread. */
-const MAX_ROUNDS_PER_RECORD = 100_000;
+const MAX_STEPS_PER_RECORD = 100_000;
 
 export interface FilterOptions {
   /** Values for the top-level fields that a record's JSON leaves out when they are empty. */
@@ -14,7 +15,7 @@ export interface FilterOptions {
 interface Context {
   /** A top-level field, or a variable of an enclosing `any` or `all`. */
   lookUp(name: string): Selected;
-  countRound(): void;
+  countStep(): void;
 }
 
 type Predicate = (context: Context) => boolean;
@@ -24,21 +25,30 @@ type Predicate = (context: Context) => boolean;
  * or an operator that does not suit its field, throws one from the test.
  */
 export function compileFilter(expression: string, { defaults = {} }: FilterOptions = {}): (record: unknown) => boolean {
-  const predicate = compile(parseFilter(expression));
+  const condition = parseFilter(expression);
+  const complaint = patternsComplaint(patternsIn(condition));
+  if (complaint) throw cannotFilter(`${complaint}.`);
+  const predicate = compile(condition);
   return (record) => predicate(contextFor(isObject(record) ? record : {}, defaults));
 }
 
+function patternsIn(condition: Condition): string[] {
+  if (condition.kind === 'match') return condition.operator === 'matches' ? [condition.operand] : [];
+  if (condition.kind === 'not') return patternsIn(condition.operand);
+  return 'body' in condition ? patternsIn(condition.body) : condition.operands.flatMap(patternsIn);
+}
+
 function contextFor(record: Readonly<Record<string, unknown>>, defaults: Readonly<Record<string, unknown>>): Context {
-  let rounds = 0;
+  let steps = 0;
   return {
     lookUp(name: string): Selected {
       const holders = [record, defaults].filter((holder) => Object.hasOwn(holder, name));
       if (holders.length === 0) throw unknownField([name], Object.keys({ ...defaults, ...record }));
       return { value: holders[0]?.[name] ?? holders[1]?.[name], path: [name] };
     },
-    countRound(): void {
-      if (++rounds > MAX_ROUNDS_PER_RECORD) {
-        throw cannotFilter(`"any" and "all" take more than ${MAX_ROUNDS_PER_RECORD} rounds for one record.`);
+    countStep(): void {
+      if (++steps > MAX_STEPS_PER_RECORD) {
+        throw cannotFilter(`one record takes over ${MAX_STEPS_PER_RECORD} comparisons and rounds of "any" and "all".`);
       }
     },
   };
@@ -66,8 +76,10 @@ function compile(condition: Condition): Predicate {
   }
 }
 
-const select = ([root = '', ...steps]: Selector, context: Context): Selected =>
-  steps.reduce(stepInto, context.lookUp(root));
+function select([root = '', ...steps]: Selector, context: Context): Selected {
+  context.countStep();
+  return steps.reduce(stepInto, context.lookUp(root));
+}
 
 function compileQuantifier({ kind, selector, names, body }: Quantifier): Predicate {
   const test = compile(body);
@@ -75,7 +87,7 @@ function compileQuantifier({ kind, selector, names, body }: Quantifier): Predica
     const collection = select(selector, context);
     const isList = Array.isArray(collection.value);
     const holdsFor = (key: string): boolean => {
-      context.countRound();
+      context.countStep();
       const item = stepInto(collection, key);
       const position = { value: isList ? Number(key) : key, path: names.slice(0, 1) };
       const bound = isList && names.length === 1 ? [item] : [position, item];

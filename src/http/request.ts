@@ -169,9 +169,15 @@ export class ApiRequest {
 const secretIn = ({ headers }: IncomingMessage): string =>
   String(headers['x-nomad-token'] || (/^bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '')).trim();
 
+const ESCAPE = /\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][\da-fA-F]{2})|\\\\/g;
+
+/** As in Go, half of a surrogate pair becomes U+FFFD. SQLite would give back another key than it was given. */
+const withWholeCharacters = (json: string): string =>
+  json.replace(ESCAPE, (written, half?: string) => (half ? '\\ufffd' : written));
+
 function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(withWholeCharacters(text));
   } catch (cause) {
     throw new UserError(`The request's body is not JSON: ${messageOf(cause)}`, { code: 'invalid', cause });
   }

@@ -51,7 +51,7 @@ const ofNetwork = ({ Mode, Hostname, CNI }: Network): Features => ({
 });
 
 const ofService = ({ Checks, AddressMode }: Service): Features => ({
-  ...Object.assign({}, ...(Checks ?? []).map(ofCheck)),
+  ...Object.fromEntries((Checks ?? []).flatMap((check) => Object.entries(ofCheck(check)))),
   [`service address_mode "${AddressMode}"`]: AddressMode === 'alloc_ipv6',
 });
 

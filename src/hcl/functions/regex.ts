@@ -1,9 +1,9 @@
 import { type Matcher, RE2JS, RE2JSException } from 're2js';
+import { patternsComplaint } from '../../base/pattern-limits.ts';
 import { ValueError } from '../value-error.ts';
 import type { Spend } from './define.ts';
 import { checkLength } from './parameters.ts';
 
-const MAX_PATTERN_LENGTH = 4096;
 const STEPS_PER_CALL = 300;
 const STEPS_PER_MATCH = 4;
 /** At worst a search tries every instruction of the pattern on every character that is left. */
@@ -11,8 +11,8 @@ const TRIES_PER_STEP = 32;
 const UNBOUNDED_REPETITION = /[*+]|,\}/;
 
 function compile(pattern: string): RE2JS {
-  if (pattern.length > MAX_PATTERN_LENGTH)
-    throw new ValueError(`the pattern may have ${MAX_PATTERN_LENGTH} characters at most`);
+  const complaint = patternsComplaint([pattern]);
+  if (complaint) throw new ValueError(complaint);
   try {
     return RE2JS.compile(pattern);
   } catch (error) {

@@ -9,6 +9,9 @@ import { checkPlacement, checkSpread } from './placement.ts';
 
 /** Nomad's default `job_max_count`. */
 const MOST_ALLOCATIONS = 50_000;
+/** Each launch searches the calendar for every one of them. */
+const MOST_CRONS = 100;
+const LONGEST_CRON = 1024;
 
 export function checkJob(job: Job): Finding[] {
   const count = sumBy(job.TaskGroups, ({ Count }) => Count);
@@ -55,10 +58,16 @@ const checkPeriodic = (periodic: Periodic): Finding[] => [
   periodic.Spec !== '' && periodic.Specs && error('Only cron or crons may be used'),
   periodic.Spec === '' && !periodic.Specs && error('Must specify a spec: cron or crons'),
   !isTimeZone(periodic.TimeZone) && error(`Invalid time zone ${quote(periodic.TimeZone)}`, 'TimeZone'),
-  ...under([periodic.Spec ? 'Spec' : 'Specs'], cronsOf(periodic).map(checkCron)),
+  ...under([periodic.Spec ? 'Spec' : 'Specs'], checkCrons(cronsOf(periodic))),
 ];
 
+const checkCrons = (expressions: readonly string[]): Finding[] =>
+  expressions.length > MOST_CRONS
+    ? [error(`A job may have ${MOST_CRONS} cron specs at most, not ${expressions.length}`)]
+    : expressions.map(checkCron);
+
 function checkCron(expression: string): Finding {
+  if (expression.length > LONGEST_CRON) return error(`A cron spec may have ${LONGEST_CRON} characters at most`);
   try {
     parseCron(expression);
     return false;

@@ -1,5 +1,6 @@
 import { RE2JS, RE2JSException } from 're2js';
 import { compare, remember } from '../../base/collections.ts';
+import { patternsComplaint } from '../../base/pattern-limits.ts';
 import type { Constraint } from '../../jobspec/types.ts';
 import type { Node } from '../../model/node.ts';
 import { meetsVersion } from './versions.ts';
@@ -79,8 +80,9 @@ function regexpOperator(): Operator {
   );
 }
 
-/** Undefined if it is malformed. */
+/** Undefined if it is malformed, or too large. */
 export function compilePattern(pattern: string): RE2JS | undefined {
+  if (patternsComplaint([pattern])) return undefined;
   try {
     return RE2JS.compile(pattern);
   } catch (error) {

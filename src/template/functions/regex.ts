@@ -1,11 +1,11 @@
 import type { RE2JS } from 're2js';
 import { remember } from '../../base/collections.ts';
+import { patternsComplaint } from '../../base/pattern-limits.ts';
 import { type Budget, checkLength } from '../budget.ts';
 import { fail } from '../error.ts';
 import { regexLibrary } from '../libraries.ts';
 import { type Parameter, text } from './define.ts';
 
-const MAX_PATTERN_LENGTH = 4096;
 const STEPS_TO_COMPILE = 500;
 const STEPS_PER_SEARCH = 20;
 /** At worst a search tries every instruction of the pattern on every character that is left. */
@@ -28,7 +28,8 @@ export class Regex {
 
   constructor(pattern: string, budget: Budget) {
     const { RE2JS, RE2JSException } = regexLibrary();
-    if (pattern.length > MAX_PATTERN_LENGTH) fail(`the pattern may have ${MAX_PATTERN_LENGTH} characters at most`);
+    const complaint = patternsComplaint([pattern]);
+    if (complaint) fail(complaint);
     try {
       this.#compiled = RE2JS.compile(pattern);
     } catch (error) {

@@ -50,13 +50,15 @@ export class Cluster {
     const nothing = () => Readable.from([]);
     const files = () => doingNothing({ read: nothing });
     const hostUsage = async () => ({ Memory: {}, CPU: [], DiskStats: [] });
+    const meta = () => ({ Static: {} });
     const allocationUsage = async () => ({ Tasks: {} });
     this.rig.access = () =>
-      doingNothing({ hostUsage, allocationUsage, csiController: () => controller, readLogs: nothing, files });
+      doingNothing({ hostUsage, allocationUsage, csiController: () => controller, readLogs: nothing, files, meta });
     this.rig.behaviour.crashes = ({ Job }) => Job.Meta?.crashes !== undefined;
     const { raw_exec } = buildNode('').Drivers;
     for (const name of ['a', 'b'])
       await this.rig.addNode(name, { Drivers: { raw_exec, docker: raw_exec, exec: raw_exec }, cores: [0, 1] });
+    await this.rig.server.write('NodeRegistration', (tx) => tx.localNodes.put({ ID: 'a', Name: 'a' }));
     await Object.assign(new FakeStorage(), { rig: this.rig }).setPlugins('a', true, { SupportsCreateDelete: true });
   }
 
@@ -87,7 +89,7 @@ export class Cluster {
 
   #withIds(text: string) {
     return text.replace(/\$(ALLOC|EVAL|DEPLOYMENT|ROLE|TOKEN|VOLUME)/g, (_, name) => {
-      const rows = this.rig.state[TABLES[name]].find();
+      const rows = this.rig.state[TABLES[name]].find().filter(({ JobID = 'web' }) => JobID === 'web');
       const newest = rows.toSorted((a, b) => b.CreateIndex - a.CreateIndex)[0];
       return newest?.ID ?? newest?.AccessorID ?? 'none';
     });

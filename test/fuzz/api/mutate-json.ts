@@ -1,11 +1,25 @@
 import type { Block } from '../../../src/jobspec/fields.ts';
 import type { Dice } from '../../simulation/dice.ts';
 import { anyJson, anyName, valueFor } from '../job-fields.ts';
-import { damaged, either, NUMBERS, some, words } from '../mutate.ts';
+import { damaged, either, manyTimes, NUMBERS, some, words } from '../mutate.ts';
 
 export const JSON_FRAGMENTS = words(String.raw`{ } [ ] " , : null 1e999 -0 \u0000 \ud800 {"a": "__proto__":{"a":1},`);
 
 const isParent = (value: unknown) => typeof value === 'object' && value !== null;
+
+const LONGEST_WIDENED = 1_000_000;
+
+/** A list or a map of very many members, which are like `member` but for their names. */
+function widened(dice: Dice, parent: object, member: unknown) {
+  const count = Math.min(manyTimes(dice) * 4, LONGEST_WIDENED / JSON.stringify(member).length);
+  const numbered = (at: number) => {
+    if (typeof member === 'string') return member + at;
+    const key = ['Name', 'Label', 'ID'].find((each) => member?.[each]);
+    return key ? { ...member, [key]: `${member[key]}${at}` } : member;
+  };
+  const members = Array.from({ length: count }, (_, at) => numbered(at));
+  return Array.isArray(parent) ? members : Object.fromEntries(members.map((each, at) => [`k${at}`, each]));
+}
 
 /** A copy with one change somewhere inside. Most changes keep the type, and so pass the first check. */
 export function mutated(dice: Dice, value): unknown {
@@ -17,6 +31,7 @@ export function mutated(dice: Dice, value): unknown {
   const entries = Object.entries(value);
   const at = dice.below(entries.length);
   const [key, inner] = entries[at];
+  if (dice.oneIn(25)) return widened(dice, value, inner);
   if (dice.oneIn(10)) entries.splice(at, 1);
   else if (dice.oneIn(8)) entries.push([anyName(dice), inner]);
   else entries[at] = [key, mutated(dice, inner)];

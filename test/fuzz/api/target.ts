@@ -11,7 +11,7 @@ import { Cluster, type Request } from './cluster.ts';
 import { JSON_FRAGMENTS, mutated, withFieldSet } from './mutate-json.ts';
 import { JOBS, LISTS, PARAMETERS, READS, READS_OF_JOB, registration, SET_UP, WRITES } from './valid-requests.ts';
 
-const REQUESTS_PER_INPUT = 40;
+const REQUESTS_PER_INPUT = 60;
 /** Node refuses a longer head before the handler sees it. */
 const LONGEST_PATH = 16_000;
 
@@ -44,7 +44,7 @@ function jobRequest(dice: Dice): Request {
   const job = some(dice, 3, () => {}).reduce((changed) => withFieldSet(dice, jobBlock, changed), valid);
   const path = dice.oneIn(6) ? `job/${valid.ID}/plan` : 'jobs';
   const request = requestOf([`PUT ${path}`, registration(dice.oneIn(4) ? mutated(dice, job) : job)]);
-  if (!dice.oneIn(6)) return request;
+  if (!dice.oneIn(3)) return request;
   // A name is often given in several places, which must agree.
   const old = dice.pick(['app', 'main', 'http', 'data', 'web', 'a']);
   return {
@@ -64,6 +64,7 @@ function anyRequest(dice: Dice): Request {
   const [write, read] = [requestOf([signature, body]), requestOf([`GET ${dice.pick(READS)}`])];
   return either(
     dice,
+    () => write,
     () => jobRequest(dice),
     () => jobRequest(dice),
     () => requestOf([signature, mutated(dice, body)]),
@@ -116,6 +117,8 @@ export async function check(requests: readonly Request[]) {
   const cluster = await preparedCluster();
   try {
     for (const request of requests) await ask(cluster, request);
+    // An input may have paused the scheduler.
+    await ask(cluster, requestOf(['PUT operator/scheduler/configuration', {}]));
     await cluster.rig.wait('40s');
     await cluster.restart();
     cluster.rig.clock.setBy(2 * HOUR);

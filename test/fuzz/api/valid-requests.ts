@@ -15,7 +15,7 @@ const service = { Name: 'web', Provider: 'nomad', PortLabel: 'http' };
 const web = (more = {}) =>
   job('web', more, {
     Count: 2,
-    Update: { Canary: 1 },
+    Update: { Canary: 1, MinHealthyTime: 0, AutoRevert: true },
     Networks: [{ DynamicPorts: [{ Label: 'http' }] }],
     Services: [{ ...service, Checks: [{ Type: 'tcp', Interval: 5e9, Timeout: 1e9 }] }],
     Scaling: { Min: 0, Max: 2 ** 31, Policy: { a: 1 } },
@@ -43,7 +43,9 @@ export const JOBS = [
   job('mesh', {}, { Networks: [{ Mode: 'bridge' }], Services: [sidecar] }),
   ...jobFiles.flatMap((text) => {
     const { job } = readJobFile({ name: 'job.hcl', text });
-    return job ? JSON.parse(JSON.stringify({ ...job, Datacenters: ['*'] }, (_, value) => value ?? undefined)) : [];
+    return job
+      ? JSON.parse(JSON.stringify({ ...job, Namespace: null, Datacenters: ['*'] }, (_, value) => value ?? undefined))
+      : [];
   }),
 ];
 
@@ -93,7 +95,8 @@ export const SET_UP = [
   ['PUT var/app/db', { Namespace: 'default', Items: Meta }],
   ['PUT volume/host/create', { Volume }],
   ['PUT volume/csi/data', { Volumes: [csiVolume] }],
-  ...[parameterized, periodic, web(), web({ Meta })].map((Job) => ['PUT jobs', { Job }]),
+  ...[parameterized, periodic, { ...web(), ID: 'calm' }, web(), web({ Meta })].map((Job) => ['PUT jobs', { Job }]),
+  ['PUT job/web/versions/good/tag', { Version: 0, Description: 'text' }],
 ];
 
 export const WRITES = [
@@ -103,10 +106,9 @@ export const WRITES = [
   ['PUT validate/job', registration(web())],
   ['PUT jobs/parse', { JobHCL: examples[0], Variables: 'a = 1', Canonicalize: true }],
   ['PUT jobs/statuses', { Jobs: [{ ID: 'web', Namespace: 'default' }] }],
-  ['PUT job/web/scale', { Target: { Group: 'app' }, Count: 3, Message: 'more', Error: false, Meta }],
+  ['PUT job/calm/scale', { Target: { Group: 'app' }, Count: 3, Message: 'more', Error: false, Meta }],
   ['PUT job/web/revert', { JobID: 'web', JobVersion: 0, EnforcePriorVersion: 1 }],
   ['PUT job/web/stable', { JobVersion: 0, Stable: true }],
-  ['PUT job/web/versions/good/tag', { Version: 0, Description: 'text' }],
   ['PUT job/web/evaluate', { EvalOptions: { ForceReschedule: true } }],
   ['PUT job/work/dispatch', { Meta, Payload: 'YQ==', IdPrefixTemplate: 'a', Priority: 50 }],
   ['PUT deployment/promote/$DEPLOYMENT', { All: false, Groups: ['app'] }],
@@ -123,7 +125,11 @@ export const WRITES = [
   ['PUT acl/token', { ...token, ExpirationTime: '2026-01-01T01:00:00Z' }],
   ['PUT acl/token/$TOKEN', { ...token, AccessorID: '$TOKEN' }],
   ['PUT var/app/db?lock-acquire', { Items: Meta, Lock: { ID: '', TTL: '15s', LockDelay: '15s' } }],
-  ['PUT volume/host/register', { Volume: { ...Volume, Name: 'own', HostPath: '/srv', CapacityBytes: 1 } }],
+  ['PUT volume/host/create', { Volume: { ...Volume, Name: 'more' } }],
+  [
+    'PUT volume/host/register',
+    { Volume: { ...Volume, Name: 'own', PluginID: '', HostPath: '/srv', CapacityBytes: 1 } },
+  ],
   [
     'PUT volume/csi/new/create',
     { Volumes: [{ ...csiVolume, ID: 'new', ExternalID: '', RequestedTopologies: { Required: [{ Segments: Meta }] } }] },

@@ -1,0 +1,73 @@
+// Each of these once crashed, hung or took all memory.
+
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { compileFilter } from '../../src/filter/filter.ts';
+import { readJobFile } from '../../src/jobspec/from-hcl.ts';
+import { render } from '../template/support.ts';
+import { preparedCluster, requestOf } from './api/target.ts';
+
+const VAST_PATTERN = `(${'a'.repeat(3000)}){1000}`;
+
+const problemsOf = (expression: string) =>
+  JSON.stringify(
+    readJobFile({ name: 'a.hcl', text: `job "j" {\nregion = ${expression}\n}` }).diagnostics.map(
+      ({ detail }) => detail,
+    ),
+  );
+
+async function answerTo(signature: string, body: object) {
+  const cluster = await preparedCluster();
+  onTestFinished(() => cluster.rig.close());
+  const answer = await cluster.send(requestOf([signature, body]));
+  expect(cluster.rig.logged).toEqual([]);
+  return { ...answer, rig: cluster.rig };
+}
+
+function submit(fields: object, group = {}) {
+  const Tasks = [{ Name: 'main', Driver: 'raw_exec', Config: { command: 'never-run' } }];
+  return answerTo('PUT jobs', { Job: { ID: 'j', TaskGroups: [{ Name: 'app', Tasks, ...group }], ...fields } });
+}
+
+describe('the API', () => {
+  test('reads half of a surrogate pair as U+FFFD, and leaves pairs and backslashes alone', async () => {
+    const { status, rig } = await submit({ ID: '\udc80\ud800😀\\ud800' });
+    expect(status).toBe(200);
+    expect(rig.allocations('\ufffd\ufffd😀\\ud800')).toHaveLength(1);
+  });
+
+  test('refuses a constraint whose pattern is vast', async () => {
+    const { text } = await submit({ Constraints: [{ LTarget: 'a', Operand: 'regexp', RTarget: VAST_PATTERN }] });
+    expect(text).toContain('Regular expression is too large');
+  });
+
+  test.for([
+    [Array(101).fill('* * * * * * *'), '100 cron specs at most'],
+    [[`0 0 ${'30,'.repeat(400)} 2 *`], '1024 characters at most'],
+  ])('refuses more of a schedule than it can search: %#', async ([Specs, complaint]) => {
+    expect((await submit({ Type: 'batch', Periodic: { Specs } })).text).toContain(complaint);
+  });
+});
+
+describe('a filter', () => {
+  test('is refused if its patterns are vast, alone or together', () => {
+    expect(() => compileFilter(`a matches "${VAST_PATTERN}"`)).toThrow('written out');
+    expect(() => compileFilter(Array(60).fill('a not matches "a{1000}"').join(' or '))).toThrow('patterns together');
+  });
+
+  test('pays for each comparison in a loop', () => {
+    const matches = compileFilter(`any Tags as t { ${Array(200).fill('t == b').join(' or ')} }`);
+    expect(() => matches({ Tags: Array(1000).fill('a') })).toThrow('comparisons');
+  });
+});
+
+describe('a template', () => {
+  test('does not compile a vast pattern', () => {
+    expect(() => render(`{{ regexMatch "${VAST_PATTERN}" "a" }}`)).toThrow('written out');
+  });
+});
+
+describe('a job file', () => {
+  test('does not compile a vast pattern', () => {
+    expect(problemsOf(`regex_replace("a", "${VAST_PATTERN}", "")`)).toContain('written out');
+  });
+});
