@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebSocket } from 'ws';
 import { systemCodeOf, UserError } from '../base/errors.ts';
 import type { AclToken } from '../model/acl.ts';
@@ -21,6 +22,9 @@ export interface Reply<Value> {
   readonly index: number;
   readonly nextToken: string | undefined;
 }
+
+/** A proxy may strip the index from answers. A blocking query then returns at once, so a watch must pace itself. */
+const POLL_WITHOUT_INDEX_MS = 500;
 
 /** Builds a path with its values escaped: route`/v1/job/${id}/summary`. */
 export const route = (parts: TemplateStringsArray, ...values: readonly string[]): string =>
@@ -68,7 +72,9 @@ export class Api {
       const reply = await this.call<Value>(path, { query: { ...query, index: seen }, signal });
       // One that is lower and still came through is that of a cluster that went back.
       const index = Math.max(reply.index, 1);
-      if (index !== seen) yield reply.value;
+      const cannotBlock = reply.index === 0 && seen !== undefined;
+      if (index !== seen || cannotBlock) yield reply.value;
+      if (cannotBlock) await sleep(POLL_WITHOUT_INDEX_MS, undefined, { signal });
       seen = index;
     }
   }

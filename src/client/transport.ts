@@ -14,6 +14,9 @@ export const MOST_CONNECTIONS = { reads: 10, writes: 4, lasting: 84 } as const;
 
 const IDLE_CONNECTION_MS = 5000;
 
+/** What lasts may be silent for good reason, so only TCP's own probes can find that the other end is gone. */
+const PROBE_AFTER_MS = 30_000;
+
 /** Node would work one out even without TLS, and its test for an IPv6 address takes 5 ms to compile. */
 const NO_SERVER_NAME = { servername: '' };
 
@@ -70,6 +73,7 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
     outgoing
       .on('socket', (socket) => {
         signal?.removeEventListener('abort', giveUp);
+        if (pool === 'lasting') socket.setKeepAlive(true, PROBE_AFTER_MS);
         // Node's `reusedSocket` misses one that is handed straight to a request in the queue.
         isReused = socket.bytesRead > 0;
         if (isReused) isConnected = true;

@@ -45,6 +45,13 @@ describe('pages', () => {
   });
 });
 
+test('a watch still sees changes behind a proxy that strips the index', async () => {
+  let answers = 0;
+  const { api } = await clientOf(() => ({ body: [++answers] }));
+  const watch = api.watch('/v1/jobs');
+  expect([(await watch.next()).value, (await watch.next()).value]).toEqual([[1], [2]]);
+});
+
 describe('a setback', () => {
   test.each([
     [429, 'Your IP is issuing too many concurrent connections, please rate limit your calls'],
