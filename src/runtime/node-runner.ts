@@ -37,6 +37,8 @@ import { endsWithin, sharedController } from './waiting.ts';
 
 /** How long past its own delays and timeouts an allocation may take to stop. */
 const STOP_GRACE: Nanos = 15 * SECOND;
+/** Of a larger batch of new allocations the rest are taken on in turns, since each costs a quarter of a millisecond. */
+const TAKEN_ON_AT_ONCE = 20;
 
 /** Resolves once the node is registered. It then takes over its running tasks, and runs what it is assigned. */
 export async function startNode(machine: Machine, settings: LocalNode, server: ServerLink): Promise<NodeRunner> {
@@ -62,6 +64,8 @@ export class NodeRunner {
   readonly #ledger: MountLedger;
   /** One that has ended stays until a view leaves it out, so that a view from before its end cannot start it again. */
   readonly #runners = new Map<string, AllocationRunner>();
+  /** New allocations that wait for their turn to get a runner. */
+  readonly #queued = new Map<string, Assignment>();
   readonly #suspended = new WeakSet<AllocationRunner>();
   readonly #released = sharedController();
   /** Aborts when the server is to hear no more of the node itself. */
@@ -162,7 +166,7 @@ export class NodeRunner {
    */
   async stopTasks(isDue = (_allocation: Allocation) => true): Promise<void> {
     const { clock } = this.#machine;
-    this.#stopWatching();
+    this.#takeNoMore();
     const stuck: string[] = [];
     const stop = async (runner: AllocationRunner): Promise<void> => {
       const { allocation, done } = runner;
@@ -184,7 +188,7 @@ export class NodeRunner {
 
   /** For a node that the server has forgotten. Resolves once its last task is gone, however long that takes. */
   async retire(): Promise<void> {
-    this.#stopWatching();
+    this.#takeNoMore();
     this.#unlisted.abort();
     const runners = [...this.#runners.values()];
     for (const runner of runners) runner.abandon();
@@ -194,11 +198,16 @@ export class NodeRunner {
 
   /** Lets go. Tasks run on, and nothing here keeps the process alive. */
   close(): void {
-    this.#stopWatching();
+    this.#takeNoMore();
     this.#unlisted.abort();
     this.#released.abort();
     for (const runner of this.#runners.values()) runner.release();
     this.#wakeLogReaders();
+  }
+
+  #takeNoMore(): void {
+    this.#stopWatching();
+    this.#queued.clear();
   }
 
   /** A plugin that this agent has only just taken over has not yet been asked to unmount anything. */
@@ -223,7 +232,7 @@ export class NodeRunner {
   #activityOf(allocation: Allocation, tasks: readonly string[]): Activity {
     const { ID, CreateIndex } = allocation;
     const hasTaskEnded = (task: string): boolean =>
-      this.#runners.get(ID)?.hasTaskEnded(task) ?? (hasEnded(allocation) || this.#appliedIndex >= CreateIndex);
+      this.#runners.get(ID)?.hasTaskEnded(task) ?? (hasEnded(allocation) || (this.#appliedIndex >= CreateIndex && !this.#queued.has(ID)));
     return {
       hasEnded: () => {
         if (tasks.every(hasTaskEnded)) return true;
@@ -242,14 +251,31 @@ export class NodeRunner {
     if (index <= this.#appliedIndex || this.#released.signal.aborted) return;
     this.#appliedIndex = index;
     const ids = new Set(assigned.map(({ allocation }) => allocation.ID));
+    // The first view may hold tasks that run already, and those must be in hand before anyone asks for them.
+    let room = this.#orphanRemoval ? TAKEN_ON_AT_ONCE : Infinity;
     this.#orphanRemoval ??= this.#removeOrphans(ids);
-    for (const assignment of assigned) this.#assign(assignment);
+    for (const id of this.#queued.keys()) if (!ids.has(id)) this.#queued.delete(id);
+    for (const assignment of assigned) {
+      const { ID } = assignment.allocation;
+      if (this.#queued.has(ID)) this.#queued.set(ID, assignment);
+      else if (this.#runners.has(ID) || room-- > 0) this.#assign(assignment);
+      else void this.#assignInTurn(assignment);
+    }
     for (const [id, runner] of this.#runners) {
       if (ids.has(id)) continue;
       runner.abandon();
       void runner.done.then(() => this.#runners.delete(id));
     }
     this.#wakeLogReaders();
+  }
+
+  async #assignInTurn(assignment: Assignment): Promise<void> {
+    const { ID } = assignment.allocation;
+    this.#queued.set(ID, assignment);
+    await this.#machine.takeTurn();
+    const latest = this.#queued.get(ID);
+    this.#queued.delete(ID);
+    if (latest) this.#assign(latest);
   }
 
   #assign(assignment: Assignment): void {
