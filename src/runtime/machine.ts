@@ -109,8 +109,11 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   makeFolder(allocationsFolder, PASSABLE);
   const platform = thisPlatform();
   let facts = measureHost(platform, allocationsFolder);
-  const takeTurn = turnstile();
-  const ofProcesses = await openProcessDrivers({ platform, environment, clock, log, takeTurn }, allocationsFolder);
+  const [takeTurn, takeTurnToStop] = [turnstile(), turnstile()];
+  const ofProcesses = await openProcessDrivers(
+    { platform, environment, clock, log, takeTurn, takeTurnToStop },
+    allocationsFolder,
+  );
   const closed = sharedController();
   const roomListeners = new Set<() => void>();
   watchForRoom(allocationsFolder, facts.freeDiskMb, { clock, closed: closed.signal }, (freeDiskMb) => {
@@ -191,7 +194,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     planKeepers: new Set<PlanKeeper>(),
     withEngineAt: (endpoint: string) => withEngine(dockerAt(endpoint)),
     takeTurn,
-    takeTurnToStop: turnstile(),
+    takeTurnToStop,
     close: () => closed.abort(),
   };
   try {

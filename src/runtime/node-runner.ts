@@ -30,7 +30,7 @@ import type { Machine } from './machine.ts';
 import { removeOrphan } from './orphans.ts';
 import { Registration } from './registration.ts';
 import type { ServerLink } from './server-link.ts';
-import { timeToStop } from './stopping.ts';
+import { stopsWithin, timeToStop } from './stopping.ts';
 import { notMeantToRun } from './task-restart.ts';
 import { totalUsage } from './task-usage.ts';
 import { endsWithin, sharedController } from './waiting.ts';
@@ -174,7 +174,7 @@ export class NodeRunner {
       this.#suspended.add(runner);
       if (runsPlugin(allocation)) await this.#letPluginsFinish(allocation);
       runner.suspend();
-      if (!(await endsWithin(clock, timeToStop(allocation) + STOP_GRACE, done)))
+      if (!(await stopsWithin(this.#machine, timeToStop(allocation) + STOP_GRACE, done)))
         stuck.push(`${allocation.Name} (${shortId(allocation.ID)})`);
     };
     this.#orphanWait ??= endsWithin(clock, STOP_GRACE, Promise.resolve(this.#orphanRemoval));
@@ -232,7 +232,8 @@ export class NodeRunner {
   #activityOf(allocation: Allocation, tasks: readonly string[]): Activity {
     const { ID, CreateIndex } = allocation;
     const hasTaskEnded = (task: string): boolean =>
-      this.#runners.get(ID)?.hasTaskEnded(task) ?? (hasEnded(allocation) || (this.#appliedIndex >= CreateIndex && !this.#queued.has(ID)));
+      this.#runners.get(ID)?.hasTaskEnded(task) ??
+      (hasEnded(allocation) || (this.#appliedIndex >= CreateIndex && !this.#queued.has(ID)));
     return {
       hasEnded: () => {
         if (tasks.every(hasTaskEnded)) return true;

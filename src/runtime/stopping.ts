@@ -7,6 +7,7 @@ import { csiRequestsOf } from '../model/csi-volume.ts';
 import type { Driver, RunningTask } from './drivers/driver.ts';
 import { unlessWaived } from './hooks/shutdown-delay.ts';
 import { turnToStop } from './lifecycle.ts';
+import type { Machine } from './machine.ts';
 import { endsWithin } from './waiting.ts';
 
 /**
@@ -14,6 +15,8 @@ import { endsWithin } from './waiting.ts';
  * A probe takes up to 8 s to find an engine frozen, and its verdict is needed for the reason and for the replacement.
  */
 export const STUCK_GRACE: Nanos = 10 * SECOND;
+
+const LONG_QUEUE: Nanos = SECOND;
 
 /** Time counts from when a signal is sent, but the driver may never say that it was. */
 const LONGEST_DELIVERY: Nanos = 5 * SECOND;
@@ -41,6 +44,23 @@ export function timeToStopTasks(allocation: Allocation, tasks: readonly Task[]):
     turns.set(turnToStop(task), Math.max(own, turns.get(turnToStop(task)) ?? 0));
   }
   return [...turns.values()].reduce((total, time) => total + time, 0);
+}
+
+/**
+ * Whether a stop ends within `limit`. When a thousand tasks stop at once, the last wait for the agent and not for
+ * their processes, so there is more time for as long as the queue is long.
+ */
+export async function stopsWithin(
+  { clock, takeTurnToStop }: Pick<Machine, 'clock' | 'takeTurnToStop'>,
+  limit: Nanos,
+  stop: Promise<unknown>,
+): Promise<boolean> {
+  for (let allowed = limit; !(await endsWithin(clock, allowed, stop)); allowed = STUCK_GRACE) {
+    const queuedAt = clock.elapsed();
+    if (await Promise.race([stop.then(() => true), takeTurnToStop()])) break;
+    if (clock.elapsed() - queuedAt < LONG_QUEUE) return false;
+  }
+  return true;
 }
 
 /** Sends `signal`, then SIGKILL after `timeout` and ever less often, until the task has exited. */

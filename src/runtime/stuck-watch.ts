@@ -2,10 +2,10 @@ import type { Allocation } from '../model/allocation.ts';
 import type { Stuck } from '../model/stuck.ts';
 import { isPoststop } from '../model/task-roles.ts';
 import type { Machine } from './machine.ts';
-import { STUCK_GRACE, timeToStop, whyStuck } from './stopping.ts';
+import { STUCK_GRACE, stopsWithin, timeToStop, whyStuck } from './stopping.ts';
 import * as events from './task-events.ts';
 import type { TaskRunner } from './task-runner.ts';
-import { sleep } from './waiting.ts';
+import { whenAborted } from './waiting.ts';
 
 /** Knows whether an allocation is stuck. Its tasks' runners go on trying, so this only tells of it. */
 export class StuckWatch {
@@ -25,8 +25,8 @@ export class StuckWatch {
 
   /** Times a stop that begins now. `over` aborts when no task runs any more. A poststop task takes the time that it needs. */
   async watchStop(tasks: readonly TaskRunner[], over: AbortSignal): Promise<void> {
-    await sleep(this.#machine.clock, timeToStop(this.#allocation()) + STUCK_GRACE, over);
-    if (over.aborted || this.#stuck) return;
+    const limit = timeToStop(this.#allocation()) + STUCK_GRACE;
+    if (over.aborted || (await stopsWithin(this.#machine, limit, whenAborted(over))) || this.#stuck) return;
     for (const task of tasks) if (task.mayBeRunning && !isPoststop(task.role)) this.declare(task);
   }
 

@@ -19,7 +19,7 @@ import type { Role } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
 import { asRun } from './mesh/proxy-task.ts';
 import { asStartFailure } from './start-failure.ts';
-import { killTask, STUCK_GRACE } from './stopping.ts';
+import { killTask, STUCK_GRACE, stopsWithin } from './stopping.ts';
 import * as events from './task-events.ts';
 import { TaskJournal } from './task-journal.ts';
 import { TaskKit } from './task-kit.ts';
@@ -271,7 +271,7 @@ export class TaskRunner {
   /** An allocation that is stopping keeps its own watch, and work that has succeeded must not be done again. */
   async #orStuck(allowed: Nanos, removal: Promise<void>): Promise<void> {
     const { machine, unwanted, onStuck } = this.#around;
-    if ((await endsWithin(machine.clock, allowed + STUCK_GRACE, removal)) || unwanted.aborted) return removal;
+    if ((await stopsWithin(machine, allowed + STUCK_GRACE, removal)) || unwanted.aborted) return removal;
     if (hasSucceeded(this.#journal.record, this.task, this.#job)) return removal;
     this.#journal.update(failing);
     onStuck(this);

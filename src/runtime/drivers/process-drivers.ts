@@ -11,11 +11,14 @@ import { rawExecDriver } from './raw-exec/raw-exec-driver.ts';
 
 /** The drivers that run the host's own programs, by name. */
 export async function openProcessDrivers(
-  machine: Omit<ProcessHost, 'readProcessTable'>,
+  machine: Omit<ProcessHost, 'readProcessTable'> & { readonly takeTurnToStop?: () => Promise<void> },
   allocationsFolder: string,
   cgroupSite: CgroupSite = findCgroupSite(),
 ): Promise<Readonly<Record<'raw_exec' | 'exec' | 'java', Driver>>> {
-  const host = { ...machine, readProcessTable: processTableReader(machine.platform) };
+  const host = {
+    ...machine,
+    readProcessTable: processTableReader(machine.platform, machine.takeTurnToStop ?? machine.takeTurn),
+  };
   const stateFolder = dirname(realpathSync(allocationsFolder));
   const sandboxHost = { ...host, cgroupSite, stateFolder, health: await probeSandbox(host, cgroupSite) };
   return { raw_exec: rawExecDriver(host), exec: execDriver(sandboxHost), java: javaDriver(sandboxHost) };

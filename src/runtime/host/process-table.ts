@@ -1,6 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
 import type { Platform, ProcessEntry, ProcessIdentity } from '../../system/platform/platform.ts';
-import { turnstile } from '../waiting.ts';
 
 /** What is known of a task's processes. Each clue finds some that the others miss. */
 export interface TreeClues {
@@ -60,8 +59,7 @@ export class ProcessTable {
  * Returns a function that gives a table read after the call. Callers that wait together share one reading, and then
  * take turns: what each does next, such as clearing up after a task, would add up to seconds.
  */
-export function processTableReader(platform: Platform): () => Promise<ProcessTable> {
-  const takeTurn = turnstile();
+export function processTableReader(platform: Platform, takeTurn: () => Promise<void>): () => Promise<ProcessTable> {
   let previous: Promise<unknown> = Promise.resolve();
   let next: Promise<ProcessTable> | undefined;
   const read = async (): Promise<ProcessTable> => {
