@@ -4,13 +4,11 @@ import { sizeOf } from '../../src/state/soundness.ts';
 import { elapsedMs } from '../versus/measure.ts';
 import { runShortJobs } from './batch-jobs.ts';
 import { type Case, counted } from './case.ts';
-import { Subject } from './subject.ts';
+import { QUIET_MS, Subject } from './subject.ts';
 
 const AT_ONCE = 10;
 /** Enough for every path to have been compiled, and every pool of threads started. */
 const WARM_UP_JOBS = 100;
-/** V8 gives memory back only after a quiet while, and an idle connection is kept for a few seconds. */
-const QUIET_MS = 40_000;
 
 const MB = 2 ** 20;
 

@@ -8,7 +8,7 @@ import { runSleepers } from '../versus/workloads.ts';
 import { batchJob, runShortJobs, runToEnd } from './batch-jobs.ts';
 import { type Case, counted } from './case.ts';
 import { percentile, readsDuring } from './probe.ts';
-import { Subject } from './subject.ts';
+import { QUIET_MS, Subject } from './subject.ts';
 
 const JOBS = 40;
 const FLOOD_MB = 200;
@@ -60,6 +60,7 @@ export const readers: Case = (sized) =>
       await crowd.stall('/v1/event/stream');
       await writeLargeEvents(api, floodMb);
       const stalled = await timeJobs('stalled');
+      await sleep(QUIET_MS);
       const what = `stalled readers of ${floodMb} MB each of logs and events`;
       yield { what: `Memory for ${what}`, value: agent.memoryMb() - unstalledMb, unit: 'MB', atMost: 50 };
       yield { what: 'Those jobs beside them', value: stalled.result / alone.result, unit: 'times', atMost: 1.5 };

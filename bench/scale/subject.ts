@@ -11,6 +11,8 @@ import { aboutProcess } from '../versus/measure.ts';
 
 const GIVE_UP_AFTER_MS = 600_000;
 const MS_PER_TICK = 10;
+/** V8 gives memory back only after a quiet while, and an idle connection is kept for a few seconds. */
+export const QUIET_MS = 40_000;
 
 /** An agent of our own, and what the kernel knows of it. */
 export class Subject {
