@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { systemCodeOf } from '../base/errors.ts';
 
 /** The result of `read`, or undefined if the file that it reads is not there. */
@@ -17,6 +17,8 @@ export const namesIn = (folder: string): string[] => ifPresent(() => readdirSync
 
 /** Undefined if the file is missing, or was cut short by a power failure. */
 export function readJson<Value>(path: string): Value | undefined {
+  // Starting a task looks for several that are not there, and an exception costs far more than asking.
+  if (!statSync(path, { throwIfNoEntry: false })) return undefined;
   const text = readText(path) ?? '';
   try {
     return JSON.parse(text);

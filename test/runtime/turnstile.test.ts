@@ -24,3 +24,11 @@ test('callers share a turn while it lasts, each finishing before the next is wei
 test('once a turn is used up, the event loop comes before the next caller', async () => {
   expect(await passThree(0)).toBe('a begins, a ends, event loop, b begins, b ends, c begins, c ends');
 });
+
+test('those who ask to be first go before the others, and keep their own order', async () => {
+  const takeTurn = turnstile();
+  const passed: string[] = [];
+  const callers = Object.entries({ a: 'last', b: 'first', c: 'last', d: 'first' } as const);
+  await Promise.all(callers.map(([name, place]) => takeTurn(place).then(() => passed.push(name))));
+  expect(passed).toEqual(['b', 'd', 'a', 'c']);
+});

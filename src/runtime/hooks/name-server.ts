@@ -33,7 +33,7 @@ const resolverFileOf = ({ recordsFolder, task }: TaskContext): string =>
 
 /** Makes the DNS relay a task's name server. Where that cannot be, the task keeps those that it would have had. */
 export function nameServerHook(): TaskHook {
-  let run = new AbortController();
+  let run: AbortController | undefined;
   return {
     name: 'name server',
     async prestart(context) {
@@ -55,12 +55,12 @@ export function nameServerHook(): TaskHook {
       return { resolvers: { servers: given.servers, searches, options, file, includesTasksOwn: true } };
     },
     poststart(context) {
-      run.abort();
+      run?.abort();
       run = new AbortController();
       const given = givenTo(context).read();
       if (given) void keepServed(context, given, AbortSignal.any([run.signal, context.released]));
     },
-    exited: () => run.abort(),
+    exited: () => run?.abort(),
   };
 }
 

@@ -31,7 +31,7 @@ export const groupNetworkHook: AllocationHook = {
 
 /** Starts a task only in a namespace that is whole, and restarts it when that is lost. */
 export function taskNetworkHook(): TaskHook {
-  let run = new AbortController();
+  let run: AbortController | undefined;
   let hasAskedForAddress = false;
   /** Only services need it, and an update in place may bring the first. */
   async function askForAddress(context: TaskContext): Promise<void> {
@@ -47,7 +47,7 @@ export function taskNetworkHook(): TaskHook {
       if (network.mode) await network.join(task.Name, extraHostsOf(context), unwanted, announce);
     },
     async poststart(context) {
-      run.abort();
+      run?.abort();
       run = new AbortController();
       if (context.network.mode) void restartWhenLost(context, run);
       hasAskedForAddress = false;
@@ -55,7 +55,7 @@ export function taskNetworkHook(): TaskHook {
     },
     updated: askForAddress,
     exited({ network, task }) {
-      run.abort();
+      run?.abort();
       network.taskAddresses.delete(task.Name);
     },
   };

@@ -16,7 +16,7 @@ export const SYSTEM_PATH = ['/usr/bin', '/bin'].join(delimiter);
 export interface ProcessHost extends Pick<ProcessTools, 'platform' | 'clock' | 'log' | 'readProcessTable'> {
   /** The agent's own. */
   readonly environment: Readonly<Record<string, string | undefined>>;
-  takeTurn(): Promise<void>;
+  takeTurn(place: 'first'): Promise<void>;
 }
 
 export const searchPathOf = ({ environment }: ProcessHost): string =>
@@ -50,7 +50,8 @@ export async function startProcess(
   if (command.args.some((arg) => arg.includes('\0'))) {
     throw new StartFailure('validation', 'args cannot hold a NUL character');
   }
-  await tools.takeTurn();
+  // A task that is ready starts on another core while the next is prepared, and is reported on only once.
+  await tools.takeTurn('first');
   unwanted.throwIfAborted();
   const bell = new Bell();
   const task = new WrappedTask(run, await startWrapped(run, command, tools, bell.ring), tools, bell);
