@@ -1,4 +1,4 @@
-// How scripts/build.js bends esbuild, so that a command sets up only what it uses. docs/performance.md has the gains.
+// How scripts/build.js bends esbuild, so that a command sets up only what it uses.
 
 import { readFileSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
@@ -7,7 +7,7 @@ import { join } from 'node:path';
 const require = createRequire(import.meta.url);
 
 /** Slow to load, and imported by much that most commands never call. */
-const DEFERRED = ['node:crypto'];
+const DEFERRED = ['node:child_process', 'node:crypto'];
 
 /** An `import` statement would load its module at the start, needed or not, and a script may not have one. */
 export const requireUnbundled = (packages) => ({

@@ -11,7 +11,7 @@ import type { Program } from './main.ts';
 import { inLongForm } from './short-forms.ts';
 
 declare const BUILD_ID: string;
-/** The commands that client.js lacks. It is half the size, and so is read in half the time. */
+/** The commands that client.js lacks. It is much smaller, and so is loaded sooner. */
 declare const BUILD_HEAVY_IDS: readonly string[];
 
 /** By then a command that goes on, such as the agent, has compiled what it needs to start. */
