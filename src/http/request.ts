@@ -1,10 +1,11 @@
 import type { IncomingMessage } from 'node:http';
-import { messageOf, UserError } from '../base/errors.ts';
+import { UserError } from '../base/errors.ts';
 import { type Nanos, parseDuration } from '../base/time.ts';
 import { parseBool } from '../base/words.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE, type JobKey } from '../model/record.ts';
 import type { Caller } from '../server/callers.ts';
 import { JsonFields } from './json-fields.ts';
+import { parseJson } from './parse-json.ts';
 
 const LARGEST_BODY_MB = 32;
 
@@ -168,17 +169,3 @@ export class ApiRequest {
 
 const secretIn = ({ headers }: IncomingMessage): string =>
   String(headers['x-nomad-token'] || (/^bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '')).trim();
-
-const ESCAPE = /\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][\da-fA-F]{2})|\\\\/g;
-
-/** As in Go, half of a surrogate pair becomes U+FFFD. SQLite would give back another key than it was given. */
-const withWholeCharacters = (json: string): string =>
-  json.replace(ESCAPE, (written, half?: string) => (half ? '\\ufffd' : written));
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(withWholeCharacters(text));
-  } catch (cause) {
-    throw new UserError(`The request's body is not JSON: ${messageOf(cause)}`, { code: 'invalid', cause });
-  }
-}

@@ -10,9 +10,15 @@ import type { WrittenJob } from './types.ts';
 interface JsonReading extends Reading {
   readonly noun: string;
   warn(path: Path, complaint: string): void;
+  /** How many more of each there is room for. */
+  readonly room: Record<'blocks' | Problem['severity'], number>;
 }
 
 const MOST_COMPLAINTS = 20;
+/** Of each severity. */
+const MOST_PROBLEMS = 1000;
+/** In lists and maps. However little is written of one, it takes kilobytes once it has its defaults. */
+const MOST_BLOCKS = 50_000;
 
 /** Reads a job in the API's JSON. Throws if a value has the wrong type. */
 export const jobFromJson = (value: unknown): WrittenJob => readJobJson(value).job;
@@ -40,9 +46,19 @@ export function decodeJson(
   { noun, root }: { readonly noun: string; readonly root: Path },
 ): { contents: Contents; problems: Problem[] } {
   const problems: Problem[] = [];
-  const noteAs = (severity: Problem['severity']) => (path: Path, complaint: string) =>
-    void problems.push({ severity, message: `${formatPath([...root, ...path])} ${complaint}`, path });
-  const reading: JsonReading = { syntax: 'json', path: [], noun, report: noteAs('error'), warn: noteAs('warning') };
+  const room = { blocks: MOST_BLOCKS, error: MOST_PROBLEMS, warning: MOST_PROBLEMS };
+  const noteAs = (severity: Problem['severity']) => (path: Path, complaint: string) => {
+    if (room[severity]-- > 0)
+      problems.push({ severity, message: `${formatPath([...root, ...path])} ${complaint}`, path });
+  };
+  const reading: JsonReading = {
+    syntax: 'json',
+    path: [],
+    noun,
+    room,
+    report: noteAs('error'),
+    warn: noteAs('warning'),
+  };
   return { contents: readBlock(block, value, reading), problems };
 }
 
@@ -121,6 +137,11 @@ export function withUnknownFields<Read extends object>(block: Block, read: Read,
 function readField(field: Field, value: unknown, reading: JsonReading): unknown {
   if (field.holds === 'value') return field.kind.read(value, reading);
   if (field.holds === 'block') return readBlock(field.block, value, reading);
+  reading.room.blocks -= typeof value === 'object' ? Object.keys(value ?? {}).length : 0;
+  if (reading.room.blocks < 0) {
+    reading.report(reading.path, `takes the ${reading.noun} past the limit of ${MOST_BLOCKS} blocks`);
+    return null;
+  }
   return (field.holds === 'list' ? listOf : mapOf)<Contents>({
     form: 'map',
     zero: { ...layoutOf(field.block).unset },

@@ -92,4 +92,9 @@ export function warningsText({ warnings, unsupported }: Review): string {
   return all.length === 0 ? '' : `${plural(all.length, 'warning')}:\n\n${bullets(all)}`;
 }
 
-export const bullets = (lines: readonly string[]): string => lines.map((line) => `* ${line}`).join('\n');
+const MOST_BULLETS = 1000;
+
+export function bullets(lines: readonly string[]): string {
+  const more = lines.length > MOST_BULLETS ? [`and ${lines.length - MOST_BULLETS} more`] : [];
+  return [...lines.slice(0, MOST_BULLETS), ...more].map((line) => `* ${line}`).join('\n');
+}

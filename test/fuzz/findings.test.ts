@@ -3,6 +3,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { compileFilter } from '../../src/filter/filter.ts';
 import { readJobFile } from '../../src/jobspec/from-hcl.ts';
+import { decodeJobJson } from '../../src/jobspec/from-json.ts';
 import { render } from '../template/support.ts';
 import { preparedCluster, requestOf } from './api/target.ts';
 
@@ -33,6 +34,29 @@ describe('the API', () => {
     const { status, rig } = await submit({ ID: '\udc80\ud800😀\\ud800' });
     expect(status).toBe(200);
     expect(rig.allocations('\ufffd\ufffd😀\\ud800')).toHaveLength(1);
+  });
+
+  test.for([
+    [{ TaskGroups: Array(100_001).fill({}) }, 'limit of 100000 objects'],
+    [{ Datacenters: Array(1_000_001).fill(1) }, 'limit of 1000000 values'],
+    [{ TaskGroups: Array(50_001).fill(null) }, 'limit of 50000 blocks'],
+  ])('refuses a small body that would take much memory: %#', async ([fields, complaint]) => {
+    expect((await submit(fields)).text).toContain(complaint);
+  });
+
+  test('lists only so many faults of a job', async () => {
+    expect((await submit({ TaskGroups: Array(600).fill({}) })).text).toMatch(/\n\* and \d+ more$/);
+  });
+
+  test('does not count what is in a string', async () => {
+    expect((await submit({ Meta: { a: `"${'{'.repeat(100_001)}` } })).status).toBe(200);
+  });
+
+  test('keeps only so many problems of a job, and warnings take no room from errors', () => {
+    const unknown = Object.fromEntries(Array.from({ length: 1500 }, (_, at) => [`a${at}`, 1]));
+    const { problems } = decodeJobJson({ ...unknown, Datacenters: Array(1500).fill(1) });
+    expect(problems).toHaveLength(2000);
+    expect(problems.at(-1).severity).toBe('error');
   });
 
   test('refuses a constraint whose pattern is vast', async () => {
