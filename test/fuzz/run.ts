@@ -17,6 +17,8 @@ const RESIDENT_MB = 1024;
 const HANG_CPU_SECONDS = 15;
 const GLANCE_MS = 250;
 const LONGEST_SHOWN = 3000;
+/** Node's exit code when a top-level `await` can never end. */
+const UNSETTLED = 13;
 
 const [target, minutes = '1', firstSeed = String(Date.now() % 1e9)] = process.argv.slice(2);
 if (!TARGETS.includes(target) || !(Number(minutes) >= 0) || !/^\d+$/.test(firstSeed)) {
@@ -85,7 +87,8 @@ async function shift(seed: number, seconds: number) {
   const last = readInHand();
   if (!last.input) throw new Error(`The worker did not start: ${errors}`);
   if (errors.includes('heap out of memory')) verdict = `Out of memory: over ${HEAP_MB} MB of heap`;
-  if (code !== 0) report(last.seed, last.input, verdict || `Ends the process with ${signal ?? code}\n${errors}`);
+  const cause = code === UNSETTLED ? 'it waits for ever' : (/^\w*Error.*/m.exec(errors)?.[0] ?? signal ?? code);
+  if (code !== 0) report(last.seed, last.input, verdict || `Ends the process: ${cause}\n${errors}`);
   return { nextSeed: last.seed + 1, cpuSeconds };
 }
 

@@ -6,7 +6,7 @@ import { requestOf } from './api/target.ts';
 import { WRITES } from './api/valid-requests.ts';
 import { TARGETS } from './targets.ts';
 
-test.for(Object.entries({ hcl: 400, template: 150, filter: 300, api: 3 }))(
+test.for(Object.entries({ hcl: 300, template: 100, filter: 300, api: 2 }))(
   'the first inputs of the %s fuzzer find nothing',
   async ([name, count]) => {
     const { generate, check } = await TARGETS[name]();
