@@ -4,6 +4,7 @@ import type { Retention } from '../model/collection.ts';
 import { allocationFolders } from '../runtime/folders.ts';
 import { collectGarbage } from '../server/collection.ts';
 import type { Server } from '../server/server.ts';
+import { releaseMemory } from '../system/release-memory.ts';
 import { removeTree } from '../system/remove-tree.ts';
 import { FolderCollector, type FolderLimits } from './folder-collector.ts';
 
@@ -12,6 +13,9 @@ export interface Sweeping {
   readonly interval: Nanos;
   readonly folders: FolderLimits & { readonly interval: Nanos };
 }
+
+/** To have collected so many allocations is the sign of a busy spell that is over. */
+const MANY_ALLOCATIONS = 100;
 
 /**
  * Collects garbage at intervals, and removes the folder of each allocation that is collected. Folders go sooner if
@@ -46,11 +50,19 @@ export function startSweeper(
     repeat(folders.interval, 'collect old folders', () => collector.trim(folders)),
   ];
 
+  const removals = { waiting: 0, sinceRelease: 0 };
+  const noteRemoval = (): void => {
+    removals.sinceRelease++;
+    if (--removals.waiting > 0 || removals.sinceRelease < MANY_ALLOCATIONS) return;
+    removals.sinceRelease = 0;
+    enqueue('release memory', releaseMemory);
+  };
   const unsubscribe = server.subscribe((changes) => {
     for (const { before, after } of changes.in(server.state.allocations)) {
       if (!before || after) continue;
       const { root } = allocationFolders(allocationsFolder, before.ID);
-      enqueue(`remove ${root}`, () => removeTree(root));
+      removals.waiting++;
+      enqueue(`remove ${root}`, () => removeTree(root).finally(noteRemoval));
     }
   });
 
