@@ -1,21 +1,23 @@
 import { execFileSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sizeOf } from '../../src/state/soundness.ts';
 import { elapsedMs } from '../versus/measure.ts';
 import { runShortJobs } from './batch-jobs.ts';
 import { type Case, counted } from './case.ts';
-import { QUIET_MS, Subject } from './subject.ts';
+import { eventually, QUIET_MS, Subject } from './subject.ts';
 
 const AT_ONCE = 10;
-/** Enough for every path to have been compiled, and every pool of threads started. */
-const WARM_UP_JOBS = 100;
+/** Enough to compile every path, and to fill what has a fixed size: the last 4,096 events, and SQLite's cache. */
+const WARM_UP_JOBS = 500;
 
 const MB = 2 ** 20;
 
 export const churn: Case = (sized) =>
   Subject.for(async function* (agent) {
     const count = sized(5000);
-    await runShortJobs(agent.api, 'warm-up', WARM_UP_JOBS, AT_ONCE);
+    yield { what: 'Memory of an agent that has run nothing', value: agent.memoryMb(), unit: 'MB' };
+    await runShortJobs(agent.api, 'warm-up', sized(WARM_UP_JOBS), AT_ONCE);
     await collect(agent);
     await sleep(QUIET_MS);
     const before = holdingsOf(agent);
@@ -35,7 +37,12 @@ export const churn: Case = (sized) =>
     }
   });
 
-const collect = (agent: Subject): Promise<unknown> => agent.cli('system', 'gc');
+/** Folders are removed after the command has returned. */
+async function collect(agent: Subject): Promise<void> {
+  await agent.cli('system', 'gc');
+  const areGone = (): boolean => readdirSync(agent.home.allocationsFolder).every((name) => name.startsWith('.'));
+  await eventually('the folders are gone', areGone, 200);
+}
 
 /** `slack` is how far above its beginning each may end. */
 function holdingsOf(agent: Subject) {

@@ -40,6 +40,8 @@ export function openDatabase(
     if (version === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = FULL');
+    // In KiB. The kernel caches the file anyway, and what SQLite has once taken the allocator seldom gives back.
+    database.pragma('cache_size = -4096');
     // What undoes one write of a batch would otherwise spill to a temporary file.
     database.pragma('temp_store = MEMORY');
     if (version < migrations.length) migrate(database, migrations, version);
