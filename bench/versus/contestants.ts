@@ -1,6 +1,6 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -58,8 +58,10 @@ function privateNode(): string {
   const folder = makeFolder();
   process.on('exit', () => removeFolder(folder));
   copyOfNode = join(folder, 'node');
+  // Written in one piece, it would be mapped in huge pages, and take 22 MB more than an installed Node does.
+  copyFileSync(process.execPath, copyOfNode);
   // Flushed now, or the agent's first commit would wait for it.
-  writeFileSync(copyOfNode, readFileSync(process.execPath), { mode: 0o700, flush: true });
+  appendFileSync(copyOfNode, '', { flush: true });
   return copyOfNode;
 }
 
