@@ -128,6 +128,8 @@ export function purge(tx: Transaction, job: Job): void {
   dropUnusedVersions(tx, job, []);
 }
 
+const HIGHEST_PRIORITY = 100;
+
 /** Has the scheduler look at a job that was just written, unless the job only launches others. */
 export function evaluated(
   tx: Transaction,
@@ -135,6 +137,8 @@ export function evaluated(
   trigger: EvaluationTrigger,
   Priority = job.Priority,
 ): JobWriteResult {
+  if (Priority > HIGHEST_PRIORITY)
+    throw new UserError(`Eval priority must be between 1 and ${HIGHEST_PRIORITY}.`, { code: 'invalid' });
   const key = keyOfJob(job);
   const JobModifyIndex = tx.jobs.get(jobKey(key))?.JobModifyIndex ?? tx.index;
   if (launchesJobs(job)) return { EvalID: '', EvalCreateIndex: 0, JobModifyIndex, Index: JobModifyIndex };

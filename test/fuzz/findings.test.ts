@@ -6,6 +6,7 @@ import { readJobFile } from '../../src/jobspec/from-hcl.ts';
 import { decodeJobJson } from '../../src/jobspec/from-json.ts';
 import { render } from '../template/support.ts';
 import { preparedCluster, requestOf } from './api/target.ts';
+import { JOBS } from './api/valid-requests.ts';
 
 const VAST_PATTERN = `(${'a'.repeat(3000)}){1000}`;
 
@@ -46,6 +47,15 @@ describe('the API', () => {
 
   test('lists only so many faults of a job', async () => {
     expect((await submit({ TaskGroups: Array(600).fill({}) })).text).toMatch(/\n\* and \d+ more$/);
+  });
+
+  test.for([
+    ['PUT jobs', { Job: { ...JOBS[0], Priority: 70 }, EvalPriority: 2 ** 63 }],
+    [`DELETE job/web?eval_priority=${'9'.repeat(400)}`],
+  ])('refuses a priority that no job could have, and changes nothing: %#', async ([signature, body]) => {
+    const { text, rig } = await answerTo(signature, body);
+    expect(text).toBe('Eval priority must be between 1 and 100.');
+    expect(rig.job('web')).toMatchObject({ Priority: 50, Stop: false });
   });
 
   test('does not count what is in a string', async () => {
