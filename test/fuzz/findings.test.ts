@@ -58,6 +58,10 @@ describe('the API', () => {
     expect(rig.job('web')).toMatchObject({ Priority: 50, Stop: false });
   });
 
+  test('refuses more canaries than a job may have allocations', async () => {
+    expect((await submit({}, { Update: { Canary: 1e9 } })).text).toContain('total canary count');
+  });
+
   test('does not count what is in a string', async () => {
     expect((await submit({ Meta: { a: `"${'{'.repeat(100_001)}` } })).status).toBe(200);
   });

@@ -15,12 +15,16 @@ const LONGEST_CRON = 1024;
 
 export function checkJob(job: Job): Finding[] {
   const count = sumBy(job.TaskGroups, ({ Count }) => Count);
+  // A system job's `canary` is a percentage.
+  const canaries = job.Type === 'system' ? 0 : sumBy(job.TaskGroups, ({ Update }) => Update?.Canary ?? 0);
   const isRepeatedGroup = repeats();
   return [
     job.ID.includes(' ') && error('Job ID contains a space', 'ID'),
     job.ID.includes('\0') && error('Job ID contains a null character', 'ID'),
     job.Name.includes('\0') && error('Job Name contains a null character', 'Name'),
     count > MOST_ALLOCATIONS && error(`total count was greater than the limit: ${count} > ${MOST_ALLOCATIONS}`),
+    canaries > MOST_ALLOCATIONS &&
+      error(`total canary count was greater than the limit: ${canaries} > ${MOST_ALLOCATIONS}`),
     job.TaskGroups.length === 0 && error('Missing job task groups'),
     ...checkPlacement(job),
     ...checkPreferences(job, job.Type),
