@@ -18,6 +18,7 @@ export const tasks: Case = async function* (sized) {
   for (let round = 0; round < ROUNDS_OF_FEW; round++) {
     yield* Subject.for(async function* (agent) {
       timesOfFewMs.push((await startCrowd(agent, few)).tookMs);
+      await stopSleepers(agent.api, 'crowd');
       if (round === ROUNDS_OF_FEW - 1) yield { what: `Start ${few} tasks`, value: median(timesOfFewMs), unit: 'ms' };
     });
   }
