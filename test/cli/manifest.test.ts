@@ -15,9 +15,9 @@ const lacking = (has: (command: Command.Cached) => unknown) =>
   commands.filter((each) => !has(each)).map(({ id }) => id);
 
 /** A command whose last word is not here is taken for one that reads. */
-const VERBS_THAT_ACT = `action add agent apply create delete deregister destroy detach dispatch down eligibility eval exec
-  fail fmt force import init lock pause promote purge put register remove restart resume revert run scale set-config signal start
-  stop summaries unset up use`;
+const VERBS_THAT_ACT = `action add agent apply create delete deregister destroy detach dispatch down eligibility eval
+  exec fail fmt force import init lock pause promote purge put register remove restart restore resume revert run save
+  scale set-config signal start stop summaries unset up use`;
 const NOT_DATA = ['alloc:logs', 'complete', 'completion', 'dashboard', 'job:validate', 'operator:api'];
 
 test('every command has a summary and an example of itself, and explains each input', () => {

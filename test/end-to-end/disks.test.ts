@@ -43,7 +43,7 @@ describe('on two nodes', () => {
     await cluster.api.delete('/v1/job/db');
     await cluster.running('db', 0);
     const terminal = inTerminal(['volume', 'delete', 'pg'], cluster.options);
-    await terminal.answer('and all its data?', 'n');
+    await terminal.answer('and all its data on the local cluster?', 'n');
     expect(await terminal.exited).not.toBe(0);
     await cluster.ok('volume', 'delete', 'pg');
     expect(await cluster.api.get('/v1/volumes', { type: 'host' })).toEqual([]);

@@ -208,7 +208,7 @@ test('secrets and mount flags reach the plugin, and no answer, event, filter or 
 
   const [allocation] = rig.allocations('web');
   const reads = routes.filter(
-    ({ method, path }) => method === 'GET' && !/stream|monitor|client|checks|metrics|local/.test(path),
+    ({ method, path }) => method === 'GET' && !/stream|monitor|client|checks|metrics|local|snapshot/.test(path),
   );
   for (const path of new Set(
     reads.flatMap(({ path }) => ['db', 'disks', 'web', 'a', allocation.ID].map((id) => path.replace(':id', id))),

@@ -77,7 +77,7 @@ describe('a stalled or failed commit never wedges scheduling', () => {
   });
 
   const refuse = (event: string) => (rig: ServerRig) =>
-    rig.database.exec(`CREATE TRIGGER fault BEFORE INSERT ON ${event} BEGIN SELECT RAISE(ABORT, 'a bug'); END`);
+    rig.database.exec(`CREATE TRIGGER fault BEFORE ${event} BEGIN SELECT RAISE(ABORT, 'a bug'); END`);
 
   test.each([
     [
@@ -87,10 +87,10 @@ describe('a stalled or failed commit never wedges scheduling', () => {
           throw new Error('a bug');
         }),
     ],
-    ['while its plan is stored', refuse("allocations WHEN NEW.job = 'default/bad'")],
+    ['while its plan is stored', refuse("INSERT ON allocations WHEN NEW.job = 'default/bad'")],
     [
       'while what follows from its plan is stored',
-      refuse("jobs WHEN NEW.key = 'default/bad' AND NEW.body ->> 'Status' = 'running'"),
+      refuse("UPDATE ON jobs WHEN NEW.key = 'default/bad' AND NEW.body ->> 'Status' = 'running'"),
     ],
   ])('an evaluation that throws %s fails alone', async (_, plantFault) => {
     const rig = await serverRig();
