@@ -1,18 +1,18 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import type { Command } from '@oclif/core';
 import { expect, test } from 'vitest';
 import { expectedAfter } from '../../src/cli/completion/expect.ts';
 import { wordsOf } from '../../src/cli/completion/line.ts';
 import { findCommand } from '../../src/cli/find-command.ts';
-import { shieldCommandLine } from '../../src/cli/go-flags.ts';
 import { SHORT_FORMS } from '../../src/cli/short-forms.ts';
+import { callIn, manifest, refusalsOf } from '../support/shown-commands.ts';
 
-const manifest = JSON.parse(readFileSync(new URL('../../oclif.manifest.json', import.meta.url), 'utf8'));
 const commands: Command.Cached[] = Object.values(manifest.commands);
 const ids = commands.map(({ id }) => id);
 const lacking = (has: (command: Command.Cached) => unknown) =>
   commands.filter((each) => !has(each)).map(({ id }) => id);
+
+/** What follows the program's name, for each run of it in an example. */
+const linesIn = (example: unknown) => String(example).split('<%= config.bin %>').slice(1);
 
 /** A command whose last word is not here is taken for one that reads. */
 const VERBS_THAT_ACT = `action add agent apply create delete deregister destroy detach dispatch down eligibility eval
@@ -21,7 +21,7 @@ const VERBS_THAT_ACT = `action add agent apply create delete deregister destroy 
 const NOT_DATA = ['alloc:logs', 'complete', 'completion', 'dashboard', 'job:validate', 'operator:api'];
 
 test('every command has a summary and an example of itself, and explains each input', () => {
-  const isOwn = (id: string) => (example: unknown) => callsIn(String(example)).some((call) => call.id === id);
+  const isOwn = (id: string) => (example: unknown) => linesIn(example).some((line) => callIn(line).id === id);
   expect(lacking(({ id, summary, examples }) => summary && examples?.some(isOwn(id)))).toEqual([]);
   expect(lacking(({ args }) => Object.values(args).every((arg) => arg.description))).toEqual([]);
   expect(lacking(({ flags }) => Object.values(flags).every((flag) => flag.summary))).toEqual([]);
@@ -40,18 +40,7 @@ test('every command that shows or lists records takes -t', () => {
 });
 
 test('every example parses with the flags of its command', async () => {
-  const classes = await createRequire(import.meta.url)('../../dist/launch.cjs')
-    .load([])
-    .allCommands();
-  const refusals = [];
-  for (const example of commands.flatMap(({ examples }) => examples.map(String))) {
-    for (const { id, rest } of callsIn(example)) {
-      const Class = classes[id];
-      const words = shieldCommandLine(rest, Class.flags ?? {}, Class.argumentsBeforeCommand ?? Infinity);
-      await new Class([...words], {}).init().catch((error) => refusals.push(`${example}: ${error.message}`));
-    }
-  }
-  expect(refusals).toEqual([]);
+  expect(await refusalsOf(commands.flatMap(({ examples }) => examples.flatMap(linesIn)))).toEqual([]);
 });
 
 test('a short form leads to a command, and hides none', () => {
@@ -94,15 +83,3 @@ test.each(['exec web ls -', 'job status web ', 'node add '])('Tab after "%s" off
   const { given: _, ...offered } = expectedAfter(wordsOf(line), { commands, topics: [] });
   expect(offered).toEqual({});
 });
-
-/** The runs of nomadish in a line of shell. */
-function callsIn(example: string) {
-  return example
-    .split('<%= config.bin %>')
-    .slice(1)
-    .map((line) => {
-      const words = wordsOf(line.replace(/\)"?( .*)?$/, '').trim());
-      const end = words.findIndex((word) => /^([|<>#]|>>|&&?|2>.*)$/.test(word));
-      return findCommand(end < 0 ? words : words.slice(0, end), ids);
-    });
-}
