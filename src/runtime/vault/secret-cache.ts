@@ -4,7 +4,7 @@ import { nameOfSecret, readSecretPath } from '../../template/secret-path.ts';
 import type { SourceSecret, VaultAnswer, VaultSource } from '../../template/vault-source.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { type Memo, memoOf } from '../task-memo.ts';
-import { sharedController, sleepUntil } from '../waiting.ts';
+import { sharedController, sleep, sleepUntil } from '../waiting.ts';
 import { callVault, isRefusal } from './client.ts';
 import { type Ask, type Fetched, fetchSecret, type Question } from './fetch-secret.ts';
 import { dueTimeOf, leaseOf, retryDelay } from './lease.ts';
@@ -91,7 +91,8 @@ export class SecretCache implements VaultSource {
     const { signal } = this.#closed;
     let dueAt: Nanos | undefined = entry.fetched ? entry.fetched.dueAt : 0;
     for (let failures = 0; dueAt !== undefined; ) {
-      if (dueAt > clock.now()) await sleepUntil(clock, dueAt, signal);
+      if (failures > 0) await sleep(clock, retryDelay(failures - 1), signal);
+      else if (dueAt > clock.now()) await sleepUntil(clock, dueAt, signal);
       if (signal.aborted) return;
       // A lease is renewed regardless, since the task may use what a template wrote once.
       if (!entry.isWanted && !entry.fetched?.lease?.isRenewable) {
@@ -106,7 +107,7 @@ export class SecretCache implements VaultSource {
         // What was read stays good while Vault is away, until its lease ends.
         if (isRefusal(error) || (entry.fetched?.lease?.endsAt ?? Infinity) <= clock.now()) entry.fetched = undefined;
         entry.trouble = isRefusal(error) && error.status === 404 ? 'Vault has nothing there' : messageOf(error);
-        dueAt = clock.now() + retryDelay(failures++);
+        failures++;
       }
       if (signal.aborted) return;
       entry.isWanted = false;

@@ -1,7 +1,11 @@
-import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { Engine } from '../../../src/runtime/drivers/docker/engine.ts';
+import { dockerAt } from '../../../src/runtime/drivers/docker/find-engine.ts';
+import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { HOUR } from '../../../src/base/time.ts';
 import { ContainerOutput } from '../../../src/runtime/drivers/docker/container-output.ts';
 import { LogCopy } from '../../../src/runtime/drivers/docker/log-copy.ts';
@@ -89,6 +93,22 @@ test.each([
   await expect.poll(() => clock.step(clock.now() + HOUR)).toBe(true);
   await copied;
   expect([log(), news]).toEqual([[1, 2, ...all.slice(resumesAt - 1)], expected]);
+});
+
+test('a log that cannot be written is not blamed on the engine', async () => {
+  const folder = temporaryFolder();
+  const socket = join(folder, 'engine.sock');
+  const server = createServer((_, response) => response.end(frame(1, 'line\n')));
+  onTestFinished(() => void server.close());
+  await once(server.listen(socket), 'listening');
+  mkdirSync(join(folder, 't.stdout.0'));
+  const [clock, never, warnings] = [new FakeClock(), new AbortController().signal, []];
+  const logs = { folder, maxFiles: 1, maxFileBytes: 100 };
+  const run = { folder, allocationId: 'a', taskName: 't', logs, released: never };
+  const tools = { engine: new Engine(dockerAt(`unix://${socket}`), clock), clock, log: { warn: (text) => warnings.push(text) } };
+  const gone = { path: '/containers/t', inspect: async () => undefined };
+  await new ContainerOutput(run, gone, tools, { hasTerminal: false }).copyRest(never);
+  expect(warnings).toEqual(['Cannot keep the last output of a/t: t.stdout.0 is not a plain file in the log folder']);
 });
 
 test("Podman's file is followed through a line that is half written, and on into the file that replaces it", async () => {

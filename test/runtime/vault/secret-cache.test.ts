@@ -45,7 +45,7 @@ async function leasingVault() {
     await bell.wait();
     return read();
   };
-  return Object.assign(vault, { next });
+  return Object.assign(vault, { next, clock });
 }
 
 test('a lease is renewed half way, and the secret is replaced when Vault will not extend it', async () => {
@@ -62,6 +62,14 @@ test('a secret outlasts an absence of Vault until its lease ends', async () => {
   do answer = await vault.next();
   while (answer.endsWith(': 1'));
   expect(answer).toMatch(/^1\d\d.*Vault answered 503: Vault is sealed/);
+});
+
+test('a clock that is set back does not put off the next try', async () => {
+  const vault = await leasingVault();
+  vault.isSealed = true;
+  expect(await vault.next()).toBe('50s: 1');
+  vault.clock.setBy(-2 * HOUR);
+  expect(vault.clock.step(vault.clock.now() + SECOND)).toBe(true);
 });
 
 test('a token does not follow a redirect', async () => {

@@ -6,7 +6,7 @@ import { LOG_STREAMS } from '../../logs/log-files.ts';
 import { endsWithin, sleep, whenAborted } from '../../waiting.ts';
 import type { Run } from '../driver.ts';
 import type { Container } from './container.ts';
-import { type Engine, isRefusal } from './engine.ts';
+import { type Engine, isRefusal, ReaderFailure } from './engine.ts';
 import { LogCopy } from './log-copy.ts';
 import { type LogEntry, logEntries, terminalLogEntries } from './log-frames.ts';
 import { isReadablePodmanLog, podmanLogEntries } from './podman-log.ts';
@@ -109,7 +109,9 @@ export class ContainerOutput {
       let count = 0;
       for await (const entries of batches) {
         this.#run.released.throwIfAborted();
-        for (const { stream, copy } of copies) count += copy.append(entries.filter((entry) => entry.stream === stream));
+        try {
+for (const { stream, copy } of copies) count += copy.append(entries.filter((entry) => entry.stream === stream));
+} catch (cause) { throw new ReaderFailure(messageOf(cause), { cause }); }
       }
       return count;
     };

@@ -35,6 +35,11 @@ export class EngineUnreachable extends Error {
   }
 }
 
+/** What reads an answer has failed for a reason of its own, such as a full disk. The engine is not to blame. */
+export class ReaderFailure extends Error {
+  override readonly name = 'ReaderFailure';
+}
+
 export const isRefusal = (error: unknown, status: number): boolean =>
   error instanceof EngineRefusal && error.status === status;
 
@@ -146,7 +151,7 @@ export class Engine {
       return await receive(outgoing);
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof EngineRefusal) throw error;
+      if (error instanceof EngineRefusal || error instanceof ReaderFailure) throw error;
       if (!isLate) throw this.#explained(error);
       throw new EngineUnreachable(
         'hung',
