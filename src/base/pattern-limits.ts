@@ -48,3 +48,9 @@ export function patternsComplaint(patterns: readonly string[]): string | undefin
   const subject = patterns.length === 1 ? 'the pattern' : 'the patterns together';
   return `with each {n} written out, ${subject} may have ${LONGEST_WRITTEN_OUT} characters at most`;
 }
+
+const UNBOUNDED_REPETITION = /[*+]|,\}/;
+
+/** Whether a search may look far beyond the match that it settles for, and so must be paid for in full each time. */
+export const mayLookAhead = (pattern: string): boolean =>
+  UNBOUNDED_REPETITION.test(pattern) && (pattern.match(/[*+?|{]/g)?.length ?? 0) > 1;

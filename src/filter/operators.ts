@@ -1,11 +1,10 @@
+import { parseBool } from '../base/words.ts';
 import { RE2JS, RE2JSException } from 're2js';
 import { cannotFilter, describe, isObject, type Selected } from './select.ts';
 import type { Operator } from './syntax.ts';
 
 type Test = (field: Selected) => boolean;
 
-const TRUE = ['1', 't', 'T', 'true', 'True', 'TRUE'];
-const FALSE = ['0', 'f', 'F', 'false', 'False', 'FALSE'];
 const NUMBER = /^[+-]?(?:0[xob][\da-f]+|(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)$/i;
 
 /** A value that is not there is empty and nil, and equals, contains and matches nothing. */
@@ -30,7 +29,8 @@ const OPERATORS: Readonly<Record<Operator, (operand: string) => Test>> = {
 function readAs(field: Selected, operand: string): string | number | boolean {
   const { value } = field;
   if (typeof value === 'string') return operand;
-  if (typeof value === 'boolean' && (TRUE.includes(operand) || FALSE.includes(operand))) return TRUE.includes(operand);
+  const asBool = typeof value === 'boolean' ? parseBool(operand) : undefined;
+if (asBool !== undefined) return asBool;
   if (typeof value === 'number' && NUMBER.test(operand)) {
     const size = Number(operand.replace(/^[+-]/, '').replace(/^0(?=[0-7]+$)/, '0o'));
     return operand.startsWith('-') ? -size : size;

@@ -70,7 +70,7 @@ export function asExactNumber(value: Value): HclNumber | undefined {
   return isNumber(value) ? value : undefined;
 }
 
-export const asNumber = (value: Value): number | undefined => asExactNumber(value)?.toNumber();
+
 
 /** HCL's automatic conversion: "true" and "1", "false" and "0". */
 export function asBool(value: Value): boolean | undefined {
@@ -82,11 +82,4 @@ export function toJson(value: Value): Json {
   if (isSequence(value)) return value.items.map(toJson);
   if (isMapping(value)) return Object.fromEntries([...value.entries].map(([key, entry]) => [key, toJson(entry)]));
   return isNumber(value) ? value.toNumber() : value;
-}
-
-export function fromJson(json: Json): Value {
-  if (typeof json === 'number') return HclNumber.of(json);
-  if (typeof json !== 'object' || json === null) return json;
-  if (Array.isArray(json)) return tuple(json.map(fromJson));
-  return object(Object.entries(json).map(([key, entry]) => [key, fromJson(entry)]));
 }

@@ -23,7 +23,7 @@ export const oneOf = (words: readonly string[], complaint: string): Rule<string>
   );
 
 /** Whether a path, relative to a task's folder, leads out of its allocation's folder. */
-export function escapesAllocation(path: string): boolean {
+function escapesAllocation(path: string): boolean {
   let depth = 1;
   for (const step of path.split('/')) {
     if (step === '..') depth--;

@@ -1,4 +1,4 @@
-import { constants } from 'node:os';
+import { assertKnownSignal } from './task-signals.ts';
 import type { Task } from '../jobspec/types.ts';
 import { portsKnownTo } from '../model/allocated-resources.ts';
 import type { Driver, Launch } from './drivers/driver.ts';
@@ -37,9 +37,7 @@ export function prepareLaunch(driver: Driver, subject: Subject, supplies: Suppli
   const { allocation, task, taskFolders: folders, forbidsExec, unwanted } = subject;
   const resources = allocation.AllocatedResources.Tasks[task.Name];
   if (!resources) throw new Error(`allocation ${allocation.ID} holds nothing for task ${task.Name}`);
-  if (task.KillSignal && !killSignalOf(task)) {
-    throw new StartFailure('validation', `kill_signal "${task.KillSignal}" is not a signal on this system`);
-  }
+  if (task.KillSignal) assertKnownSignal('kill_signal', task.KillSignal);
   const { environment, variables } = environmentUnder(driver, subject, supplies);
   for (const [name, value] of Object.entries(environment)) {
     if (/^[^=\0]+$/.test(name) && !value.includes('\0')) continue;
@@ -65,12 +63,7 @@ export function prepareLaunch(driver: Driver, subject: Subject, supplies: Suppli
   };
 }
 
-export const killSignalOf = ({ KillSignal }: Task): NodeJS.Signals | undefined => signalNamed(KillSignal);
 
-export function signalNamed(written: string): NodeJS.Signals | undefined {
-  const name = written.toUpperCase();
-  return name in constants.signals ? (name as NodeJS.Signals) : undefined;
-}
 
 export const logLimitsOf = ({ LogConfig }: Task): LogLimits => ({
   isDisabled: LogConfig.Disabled,

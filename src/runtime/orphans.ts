@@ -1,14 +1,14 @@
 import { existsSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { namesIn } from './files.ts';
-import { allocationFolders, fileNameOf, recordsFolder as recordsOfNode } from './folders.ts';
+import { allocationFolders, allRecordsFolder, fileNameOf } from './folders.ts';
 import type { Machine } from './machine.ts';
 import { removeNetwork } from './network/allocation-network.ts';
 import { type RunPlace, runOf, taskRecordsIn } from './task-record.ts';
 
 /** A node has records of an allocation from before it starts anything of it until all of that is gone. */
 export function isAttended(allocationsFolder: string, allocationId: string, hasNode = (_id: string) => true): boolean {
-  const all = dirname(recordsOfNode(allocationsFolder, 'any'));
+  const all = allRecordsFolder(allocationsFolder);
   return namesIn(all).some((nodeId) => existsSync(join(all, nodeId, fileNameOf(allocationId))) && hasNode(nodeId));
 }
 

@@ -1,3 +1,4 @@
+import { OWN_ADDRESS } from '../model/site.ts';
 import { isDeepStrictEqual } from 'node:util';
 import type { LocalNode } from '../model/local-node.ts';
 import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
@@ -103,7 +104,7 @@ export class Registration {
   }
 }
 
-const ipOf = (node: NodeFingerprint): string | undefined => node.Attributes['unique.network.ip-address'];
+const ipOf = (node: NodeFingerprint): string | undefined => node.Attributes[OWN_ADDRESS];
 
 function emptyNetworksOf({ HostNetworks, NodeResources }: NodeFingerprint): string | undefined {
   const addresses = (NodeResources.NodeNetworks ?? []).flatMap(({ Addresses }) => Addresses ?? []);

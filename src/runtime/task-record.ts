@@ -44,7 +44,7 @@ export interface TaskRecord {
 
 export type RecordChange = (record: TaskRecord, now: Nanos) => TaskRecord;
 
-const PENDING: TaskState = {
+export const UNSTARTED: TaskState = {
   State: 'pending',
   Failed: false,
   Restarts: 0,
@@ -65,7 +65,7 @@ export function loadTaskRecord(
   const saved = readJson<TaskRecord>(fileOf(folder, taskName));
   if (saved && (reported?.State !== 'dead' || saved.state.Restarts > reported.Restarts)) return saved;
   const blank = { taskName, restartWindow: { openedAt: now, attempts: 0 }, notBefore: 0, starts: 0, run: null };
-  if (!reported) return noting(received)({ ...blank, state: PENDING }, now);
+  if (!reported) return noting(received)({ ...blank, state: UNSTARTED }, now);
   return { ...blank, state: reported.State === 'running' ? { ...reported, State: 'pending' } : reported };
 }
 

@@ -1,3 +1,4 @@
+import { knownSignal } from './task-signals.ts';
 import { mkdirSync, rmSync } from 'node:fs';
 import { type Nanos, SECOND } from '../base/time.ts';
 import type { Job, Task } from '../jobspec/types.ts';
@@ -13,8 +14,8 @@ import {
   type RunningTask,
   type TaskExit,
 } from './drivers/driver.ts';
-import { type AllocationContext, runHooks, runPrestart, type Supplies, type TaskContext } from './hooks/hook.ts';
-import { driverNamed, killSignalOf, logLimitsOf } from './launch.ts';
+import { type AllocationContext, runHooks, runPrestart, type Supplies,  } from './hooks/hook.ts';
+import { driverNamed,  logLimitsOf } from './launch.ts';
 import type { Role } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
 import { asRun } from './mesh/proxy-task.ts';
@@ -194,7 +195,7 @@ export class TaskRunner {
     try {
       await this.#around.clearedToStart(this);
       unwanted.throwIfAborted();
-      const context = this.#context();
+      const context = this.#kit.context();
       await runPrestart(this.#kit.hooks, context);
       const driver = driverNamed(machine, context.task.Driver);
       const launch = this.#kit.launch();
@@ -255,7 +256,7 @@ export class TaskRunner {
     const task = this.task;
     const news = this.isRestarting ? [] : [noting(events.killing(task.KillTimeout))];
     this.#journal.update(amendingRun({ isInterrupted: true }), ...news);
-    const signal = killSignalOf(task) ?? driverNamed(this.#around.machine, task.Driver).stopSignal;
+    const signal = knownSignal(task.KillSignal) ?? driverNamed(this.#around.machine, task.Driver).stopSignal;
     await this.#orStuck(task.KillTimeout, killTask(running, signal, task.KillTimeout, this.#around.machine.clock));
   }
 
@@ -299,14 +300,12 @@ export class TaskRunner {
   }
 
   #runHooks(moment: 'poststart' | 'updated' | 'prekill' | 'exited', over?: AbortSignal): Promise<void> {
-    return runHooks(this.#kit.hooks, moment, this.#context(over), this.#around.machine.log);
+    return runHooks(this.#kit.hooks, moment, this.#kit.context(over), this.#around.machine.log);
   }
 
   get #job(): Job {
     return this.#around.allocation().Job;
   }
 
-  #context(over?: AbortSignal): TaskContext {
-    return this.#kit.context(over);
-  }
+  
 }

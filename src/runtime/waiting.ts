@@ -46,6 +46,14 @@ export function sharedController(): AbortController {
   return controller;
 }
 
+/** A controller that also aborts when `outer` does. Aborting it leaves no listener behind. */
+export function controllerWithin(outer: AbortSignal): AbortController {
+  const inner = new AbortController();
+  if (outer.aborted) inner.abort();
+  else outer.addEventListener('abort', () => inner.abort(), { signal: inner.signal });
+  return inner;
+}
+
 /** Wakes one waiter. A ring that comes before the wait is kept, so none is missed. */
 export class Bell {
   #hasRung = false;

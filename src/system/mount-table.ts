@@ -1,9 +1,9 @@
+import { isBeneath, isWithin } from './paths.ts';
 import { realpathSync } from 'node:fs';
 import type { MountPoint } from './platform/platform.ts';
 import { thisPlatform } from './platform/this-platform.ts';
 
-const isBeneath = (path: string, folder: string): boolean =>
-  path !== folder && path.startsWith(folder === '/' ? folder : `${folder}/`);
+
 
 /** The table names no links. A mount point is not looked at, since one whose server has gone may never answer. */
 function asListed(folder: string, table: readonly MountPoint[]): string {
@@ -27,7 +27,7 @@ export function mountHolding(folder: string): (MountPoint & { readonly isTheFold
   const table = thisPlatform().mountTable();
   const listed = asListed(folder, table);
   const mount = table
-    .filter(({ path }) => path === listed || isBeneath(listed, path))
+    .filter(({ path }) => isWithin(listed, path))
     .sort((a, b) => a.path.length - b.path.length)
     .at(-1);
   return mount && { ...mount, isTheFolder: mount.path === listed };

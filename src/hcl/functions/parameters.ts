@@ -14,7 +14,7 @@ const notNull =
     },
   });
 
-export function requireInteger(value: Value): number {
+function requireInteger(value: Value): number {
   const exact = requireNumber(value);
   if (!exact.isSmallInteger) throw new ValueError('a whole number is required');
   return exact.toNumber();

@@ -1,5 +1,5 @@
 import { type Matcher, RE2JS, RE2JSException } from 're2js';
-import { patternsComplaint } from '../../base/pattern-limits.ts';
+import { mayLookAhead, patternsComplaint } from '../../base/pattern-limits.ts';
 import { ValueError } from '../value-error.ts';
 import type { Spend } from './define.ts';
 import { checkLength } from './parameters.ts';
@@ -8,7 +8,7 @@ const STEPS_PER_CALL = 300;
 const STEPS_PER_MATCH = 4;
 /** At worst a search tries every instruction of the pattern on every character that is left. */
 const TRIES_PER_STEP = 32;
-const UNBOUNDED_REPETITION = /[*+]|,\}/;
+
 
 function compile(pattern: string): RE2JS {
   const complaint = patternsComplaint([pattern]);
@@ -24,15 +24,14 @@ function compile(pattern: string): RE2JS {
 export function regexReplace(text: string, pattern: string, replacement: string, spend: Spend): string {
   const regex = compile(pattern);
   const searchSteps = (from: number): number => ((text.length - from) * regex.programSize()) / TRIES_PER_STEP;
-  // Such a pattern may look far beyond the match that it settles for, and so pays for each search in full.
-  const mayLookAhead = UNBOUNDED_REPETITION.test(pattern) && (pattern.match(/[*+?|{]/g)?.length ?? 0) > 1;
+  const paysForEachSearch = mayLookAhead(pattern);
   spend(STEPS_PER_CALL + regex.programSize() * 4 + searchSteps(0));
   const matcher = regex.matcher(text);
   const groups = new Map(Object.entries(regex.namedGroups()));
   let result = '';
   let copiedTo: number | undefined;
   while (matcher.find()) {
-    spend(STEPS_PER_MATCH + replacement.length / 4 + (mayLookAhead ? searchSteps(matcher.end()) : 0));
+    spend(STEPS_PER_MATCH + replacement.length / 4 + (paysForEachSearch ? searchSteps(matcher.end()) : 0));
     // Go ignores an empty match that touches the one before.
     if (matcher.end() === copiedTo) continue;
     result += text.slice(copiedTo, matcher.start()) + fillIn(replacement, matcher, groups);

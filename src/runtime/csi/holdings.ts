@@ -1,3 +1,4 @@
+import { isWithin } from '../../system/paths.ts';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn, readJson, writeJson } from '../files.ts';
@@ -36,7 +37,7 @@ export function volumesAt(allocationsFolder: string, paths: readonly string[]): 
     const holdings = new Holdings(allocationsFolder, nodeId);
     const isThere = (each: Holding): boolean =>
       [each.targetPath, each.stagingPath].some((own) =>
-        paths.some((path) => `${path}/`.startsWith(`${holdings.onHost(each, own)}/`)),
+        paths.some((path) => isWithin(path, holdings.onHost(each, own))),
       );
     return holdings.all.filter(isThere).map(({ volumeId, pluginId }) => `volume "${volumeId}" of plugin "${pluginId}"`);
   });

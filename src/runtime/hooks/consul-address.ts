@@ -1,3 +1,4 @@
+import { OWN_ADDRESS } from '../../model/site.ts';
 import type { TaskHook } from './hook.ts';
 
 /** As in Nomad, only a task that speaks Connect itself is told where Consul is. Any other may mean a Consul of its own. */
@@ -5,7 +6,7 @@ export const consulAddressHook: TaskHook = {
   name: 'consul address',
   supplies({ task, node, server }) {
     if (!task.Kind.startsWith('connect-native:')) return undefined;
-    const address = server.consulAddressFrom(node.Attributes['unique.network.ip-address'] ?? '');
+    const address = server.consulAddressFrom(node.Attributes[OWN_ADDRESS] ?? '');
     return address ? { environment: { CONSUL_HTTP_ADDR: address } } : undefined;
   },
 };

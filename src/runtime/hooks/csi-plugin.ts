@@ -7,7 +7,7 @@ import { infoOf, type PluginWatch, type Standing, starting, watchPlugin } from '
 import { connectToPlugin } from '../csi/rpc/connection.ts';
 import { pluginHealthy, pluginUnhealthy } from '../task-events.ts';
 import { memoOf } from '../task-memo.ts';
-import { endsWithin } from '../waiting.ts';
+import { controllerWithin, endsWithin } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 const SUBJECT = 'csi-plugin';
@@ -27,10 +27,8 @@ export function csiPluginHook(): TaskHook {
     poststart(context) {
       const block = context.task.CSIPluginConfig;
       if (!block || run?.signal.aborted === false || context.lifetime.aborted) return;
-      const over = new AbortController();
-      run = over;
-      context.lifetime.addEventListener('abort', () => over.abort(), { signal: over.signal });
-      supervise(context, block, over.signal).catch((error) =>
+      run = controllerWithin(context.lifetime);
+      supervise(context, block, run.signal).catch((error) =>
         context.machine.log.error(`Cannot watch CSI plugin "${block.ID}"`, error),
       );
     },

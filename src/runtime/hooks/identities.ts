@@ -2,8 +2,8 @@ import { messageOf } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import type { Identity } from '../../jobspec/types.ts';
 import { shownTo, Tokens } from '../identity/tokens.ts';
-import { signalNamed } from '../launch.ts';
-import { StartFailure } from '../start-failure.ts';
+import { assertChangeSignals, changeSignalOf } from '../task-signals.ts';
+
 import { hookFailed } from '../task-events.ts';
 import { Bell, oneAtATime, sleep } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
@@ -53,10 +53,7 @@ class Keeper {
   }
 
   async prepare(): Promise<void> {
-    for (const { ChangeMode, ChangeSignal } of shownTo(this.#context.task)) {
-      if (ChangeMode !== 'signal' || signalNamed(ChangeSignal)) continue;
-      throw new StartFailure('validation', `change_signal "${ChangeSignal}" is not a signal on this system`);
-    }
+    assertChangeSignals(shownTo(this.#context.task));
     await this.#inTurn(() => this.#tokens.prepare());
     this.keepCurrent();
   }
@@ -109,9 +106,9 @@ class Keeper {
     const { restart, signal } = this.#context;
     const restarting = news.find(({ ChangeMode }) => ChangeMode === 'restart');
     if (restarting) return restart({ reason: `Identity[${restarting.Name}]: new token acquired`, usesAttempt: false });
-    for (const { Name, ChangeMode, ChangeSignal } of news) {
-      const name = ChangeMode === 'signal' && signalNamed(ChangeSignal);
-      if (name && this.#isRunning) await signal(name, `Identity[${Name}]: new Identity token acquired`);
+    for (const identity of news) {
+const name = changeSignalOf(identity);
+      if (name && this.#isRunning) await signal(name, `Identity[${identity.Name}]: new Identity token acquired`);
     }
     this.#tokens.clearNews(news);
   }

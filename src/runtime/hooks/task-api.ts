@@ -7,7 +7,7 @@ import { type ShortPath, shortPathTo } from '../identity/short-paths.ts';
 import { driverNamed } from '../launch.ts';
 import type { TaskApiListener } from '../server-link.ts';
 import { hookFailed } from '../task-events.ts';
-import { whenAborted } from '../waiting.ts';
+import { controllerWithin, whenAborted } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 const SOCKET_NAME = 'api.sock';
@@ -20,10 +20,8 @@ export function taskApiHook(): TaskHook {
   let run: AbortController | undefined;
   async function ensureOpen(context: TaskContext): Promise<void> {
     if (run?.signal.aborted === false || context.lifetime.aborted) return;
-    const over = new AbortController();
-    run = over;
-    context.lifetime.addEventListener('abort', () => over.abort(), { signal: over.signal });
-    await serve(context, over.signal).catch((error) =>
+    run = controllerWithin(context.lifetime);
+    await serve(context, run.signal).catch((error) =>
       context.emit(hookFailed(`The task API is not available: ${messageOf(error)}`)),
     );
   }

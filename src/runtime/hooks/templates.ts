@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
-import { signalNamed } from '../launch.ts';
-import { StartFailure } from '../start-failure.ts';
+import { assertChangeSignals } from '../task-signals.ts';
+
 import { tellOfChange } from '../templates/change-modes.ts';
 import { QuietTimes } from '../templates/quiet-times.ts';
 import { Renderings } from '../templates/renderings.ts';
@@ -32,10 +32,7 @@ export function templatesHook(vault: TaskVault): TaskHook {
 
 async function writeAll(context: TaskContext, vault: TaskVault): Promise<void> {
   const renderings = new Renderings(context);
-  for (const { ChangeMode, ChangeSignal } of renderings.templates) {
-    if (ChangeMode !== 'signal' || signalNamed(ChangeSignal)) continue;
-    throw new StartFailure('validation', `change_signal "${ChangeSignal}" is not a signal on this system`);
-  }
+  assertChangeSignals(renderings.templates);
   const over = new AbortController();
   const { bell, lookups } = watch(context, vault, over);
   try {

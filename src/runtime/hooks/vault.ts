@@ -1,9 +1,10 @@
+import { controllerWithin } from '../waiting.ts';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { BUILT_IN_TOKEN } from '../../template/built-in-vault.ts';
 import { writeWithin } from '../confined.ts';
-import { signalNamed } from '../launch.ts';
-import { StartFailure } from '../start-failure.ts';
+import { assertChangeSignals, changeSignalOf } from '../task-signals.ts';
+
 import { hookFailed } from '../task-events.ts';
 import { type Memo, memoOf } from '../task-memo.ts';
 import { tokenFileFor } from '../task-user.ts';
@@ -25,10 +26,8 @@ export function vaultHook(vault: TaskVault): TaskHook {
   function keepToken(context: TaskContext): void {
     const keeper = vault.keeper(context);
     if (!keeper || keeping?.signal.aborted === false || context.lifetime.aborted) return;
-    const over = new AbortController();
-    keeping = over;
-    context.lifetime.addEventListener('abort', () => over.abort(), { signal: over.signal });
-    void keeper.keep(over.signal, () => afterTurn(context));
+    keeping = controllerWithin(context.lifetime);
+    void keeper.keep(keeping.signal, () => afterTurn(context));
   }
 
   function afterTurn(context: TaskContext): void {
@@ -43,7 +42,7 @@ export function vaultHook(vault: TaskVault): TaskHook {
     writeToken(token, context);
     if (!isRunning) return;
     if (Vault?.ChangeMode === 'restart') return context.restart({ reason: NEW_TOKEN, usesAttempt: false });
-    const signal = Vault?.ChangeMode === 'signal' && signalNamed(Vault.ChangeSignal);
+    const signal = Vault && changeSignalOf(Vault);
     if (signal) await context.signal(signal, NEW_TOKEN);
     noteGiven(token, context);
   }
@@ -57,8 +56,7 @@ export function vaultHook(vault: TaskVault): TaskHook {
     async prestart(context) {
       const { Vault } = context.task;
       if (!Vault) return;
-      if (Vault.ChangeMode === 'signal' && !signalNamed(Vault.ChangeSignal))
-        throw new StartFailure('validation', `change_signal "${Vault.ChangeSignal}" is not a signal on this system`);
+      assertChangeSignals([Vault]);
       await vault.keeper(context)?.obtain(context.unwanted);
       writeToken(tokenOf(context) ?? '', context);
       keepToken(context);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Task } from '../../jobspec/types.ts';
+import type { VolumeMount } from '../../jobspec/types.ts';
 import { csiRequestsOf } from '../../model/csi-volume.ts';
 import { volumeRequestsOf } from '../../model/host-volume.ts';
 import type { Mount } from '../drivers/driver.ts';
@@ -10,7 +10,7 @@ import { StartFailure } from '../start-failure.ts';
 import { mountCsiVolumes } from './csi-volumes.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
-type VolumeMount = NonNullable<Task['VolumeMounts']>[number];
+
 
 const OWNER_ONLY = 0o700;
 const ANYBODY = 0o777;

@@ -1,5 +1,6 @@
 // Where a service is to be reached, or a check is to look, under each `address_mode`.
 
+import { OWN_ADDRESS } from '../../model/site.ts';
 import { portsKnownTo } from '../../model/allocated-resources.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
@@ -27,5 +28,5 @@ export function endpointOf(mode: string, label: string, { allocation, node, name
   if (ownAddress && (mode === 'alloc' || mode === 'driver' || (mode === 'auto' && ownAddress.isPreferred))) {
     return { address: ownAddress.ip, port: port ? (ownAddress.innerPorts?.[port.Value] ?? innerPort(port)) : written };
   }
-  return { address: port?.HostIP ?? node.Attributes['unique.network.ip-address'] ?? '', port: port?.Value ?? written };
+  return { address: port?.HostIP ?? node.Attributes[OWN_ADDRESS] ?? '', port: port?.Value ?? written };
 }

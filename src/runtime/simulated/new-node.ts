@@ -1,3 +1,4 @@
+import { OWN_ADDRESS } from '../../model/site.ts';
 import { mapValues } from '../../base/collections.ts';
 import type { LocalNode } from '../../model/local-node.ts';
 import { fingerprintOf, type Node, type NodeFingerprint } from '../../model/node.ts';
@@ -28,7 +29,7 @@ export function nodeLike(model: Node, chosen: LocalNode): NodeFingerprint {
     Attributes: {
       ...withoutUnique(model.Attributes),
       'unique.hostname': chosen.Name,
-      'unique.network.ip-address': address,
+      [OWN_ADDRESS]: address,
       ...chosen.Attributes,
     },
     HostVolumes: Object.fromEntries(configured),

@@ -1,5 +1,6 @@
 // Storage plugins that agree to everything.
 
+import type { PluginFacts } from '../csi/examine.ts';
 import { type Nanos, toTimestamp } from '../../base/time.ts';
 import { type Allocation, groupOf, hasEnded } from '../../model/allocation.ts';
 import type { CsiController } from '../../model/csi-calls.ts';
@@ -57,10 +58,10 @@ export function withPluginsOf(allocation: Allocation, node: Node, peers: readonl
   return soFar;
 }
 
-type Traits = Omit<CsiInfo, 'PluginID' | 'AllocID' | 'Healthy' | 'HealthDescription' | 'UpdateTime'>;
+
 
 /** For one that the real cluster did not have. */
-const newPlugin = (role: PluginRole, { Name }: Node): Traits => ({
+const newPlugin = (role: PluginRole, { Name }: Node): PluginFacts => ({
   Provider: 'simulated',
   ProviderVersion: '',
   RequiresControllerPlugin: role === 'controller',

@@ -1,5 +1,6 @@
 // The life of tasks that do not exist. All of it follows from an allocation's record and the time.
 
+import { UNSTARTED } from '../task-record.ts';
 import { fromTimestamp, type Nanos, SECOND, toTimestamp } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
 import { type Allocation, groupOf, isWanted } from '../../model/allocation.ts';
@@ -20,16 +21,7 @@ const started: Happening = {
 
 const succeeded = terminated({ code: 0, signal: 0 });
 
-const UNSTARTED: TaskState = {
-  State: 'pending',
-  Failed: false,
-  Restarts: 0,
-  LastRestart: null,
-  StartedAt: null,
-  FinishedAt: null,
-  Paused: '',
-  Events: null,
-};
+
 
 export function taskStatesAt(allocation: Allocation, node: Node, now: Nanos): TaskStates {
   const isDone = now >= (finishTimeOf(allocation, node) ?? Infinity);

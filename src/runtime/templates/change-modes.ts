@@ -3,7 +3,7 @@ import { formatDuration } from '../../base/time.ts';
 import type { Template } from '../../jobspec/types.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { interpolate } from '../interpolate.ts';
-import { signalNamed } from '../launch.ts';
+import { changeSignalOf } from '../task-signals.ts';
 import { runBeside } from '../run-beside.ts';
 import { hookFailed, hookMessage } from '../task-events.ts';
 import { sleep } from '../waiting.ts';
@@ -23,9 +23,7 @@ export async function tellOfChange(
   if (loud.some(({ ChangeMode }) => ChangeMode === 'restart')) {
     return context.restart({ reason: 'Template with change_mode restart re-rendered', usesAttempt: false });
   }
-  const signals = loud.flatMap(
-    ({ ChangeMode, ChangeSignal }) => (ChangeMode === 'signal' && signalNamed(ChangeSignal)) || [],
-  );
+  const signals = loud.flatMap((template) => changeSignalOf(template) ?? []);
   for (const signal of new Set(signals)) await context.signal(signal, 'Template re-rendered');
   for (const { ChangeMode, ChangeScript } of loud) {
     if (ChangeMode === 'script' && ChangeScript && !over.aborted) await runScript(ChangeScript, context, over);

@@ -1,3 +1,4 @@
+import { isWithin } from '../paths.ts';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -126,8 +127,7 @@ function volumeOf(path: string): Volume | undefined {
   let deepest: Volume | undefined;
   for (const line of read('/proc/self/mounts').trim().split('\n')) {
     const [device = '', mountpoint = ''] = line.split(' ').map(withoutOctalEscapes);
-    const holdsPath = mountpoint === '/' || `${path}/`.startsWith(`${mountpoint}/`);
-    if (holdsPath && mountpoint.length >= (deepest?.mountpoint.length ?? 1)) deepest = { device, mountpoint };
+    if (isWithin(path, mountpoint) && mountpoint.length >= (deepest?.mountpoint.length ?? 1)) deepest = { device, mountpoint };
   }
   return deepest;
 }

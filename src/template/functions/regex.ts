@@ -1,6 +1,6 @@
 import type { RE2JS } from 're2js';
 import { remember } from '../../base/collections.ts';
-import { patternsComplaint } from '../../base/pattern-limits.ts';
+import { mayLookAhead, patternsComplaint } from '../../base/pattern-limits.ts';
 import { type Budget, checkLength } from '../budget.ts';
 import { fail } from '../error.ts';
 import { regexLibrary } from '../libraries.ts';
@@ -10,7 +10,7 @@ const STEPS_TO_COMPILE = 500;
 const STEPS_PER_SEARCH = 20;
 /** At worst a search tries every instruction of the pattern on every character that is left. */
 const TRIES_PER_STEP = 16;
-const UNBOUNDED_REPETITION = /[*+]|,\}/;
+
 
 export interface Match {
   readonly start: number;
@@ -23,7 +23,6 @@ export interface Match {
 export class Regex {
   readonly #compiled: RE2JS;
   readonly #budget: Budget;
-  /** Such a pattern may look far beyond the match that it settles for, and so pays for each search in full. */
   readonly #mayLookAhead: boolean;
 
   constructor(pattern: string, budget: Budget) {
@@ -37,7 +36,7 @@ export class Regex {
       throw error;
     }
     this.#budget = budget;
-    this.#mayLookAhead = UNBOUNDED_REPETITION.test(pattern) && (pattern.match(/[*+?|{]/g)?.length ?? 0) > 1;
+    this.#mayLookAhead = mayLookAhead(pattern);
     budget.spend(STEPS_TO_COMPILE + this.#compiled.programSize() * 10);
   }
 

@@ -14,8 +14,8 @@ import type { Answer, Method, Request } from './messages.ts';
 import { type Confidences, confidencesIn, fitToShow } from './plugin-words.ts';
 
 /** Each covers all the tries of a call. Storage can be slow, but a plugin knows at once what it is. */
-export const VOLUME_DEADLINE: Nanos = 2 * MINUTE;
-export const QUESTION_DEADLINE: Nanos = 10 * SECOND;
+const VOLUME_DEADLINE: Nanos = 2 * MINUTE;
+const QUESTION_DEADLINE: Nanos = 10 * SECOND;
 
 export const MOST_TRIES = 5;
 const FIRST_PAUSE: Nanos = 100 * MILLISECOND;

@@ -1,3 +1,4 @@
+import { isWithin } from '../../../system/paths.ts';
 import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { DockerConfig, DockerMount } from '../../../jobspec/drivers/docker.ts';
@@ -80,13 +81,13 @@ function writtenMount(mount: DockerMount, folders: TaskFolders): EngineMount {
 export function sourceOnHost(source: string, { root }: TaskFolders): string {
   if (isAbsolute(source)) return source;
   const [path, allocationFolder] = [resolve(root, source), dirname(root)];
-  if (isWithin(allocationFolder, path) && !isWithin(withoutLinks(allocationFolder), withoutLinks(path))) {
+  if (isWithin(path, allocationFolder) && !isWithin(withoutLinks(path), withoutLinks(allocationFolder))) {
     throw new StartFailure('validation', `the path "${source}" is a link that leads out of the allocation`);
   }
   return path;
 }
 
-const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder}/`);
+
 
 /** The engine makes a source that is missing, so the path need not exist. */
 const withoutLinks = (path: string): string =>

@@ -1,5 +1,6 @@
 // The file system that a sandboxed task sees.
 
+import { isWithin } from '../../../system/paths.ts';
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { sortBy } from '../../../base/collections.ts';
@@ -16,9 +17,9 @@ export type View = readonly Binding[];
 export const FOLDERS_IN_SANDBOX: Omit<TaskFolders, 'root'> = { shared: '/alloc', local: '/local', secrets: '/secrets' };
 
 /** What Nomad puts in a task's chroot, but for the resolver's files, which are found by following the link. */
-export const SYSTEM_FOLDERS = ['/bin', '/etc', '/lib', '/lib32', '/lib64', '/sbin', '/usr'];
+const SYSTEM_FOLDERS = ['/bin', '/etc', '/lib', '/lib32', '/lib64', '/sbin', '/usr'];
 
-const isWithin = (path: string, folder: string): boolean => folder === '/' || `${path}/`.startsWith(`${folder}/`);
+
 const writable = (hostPath: string, taskPath: string): Binding => ({ hostPath, taskPath, isReadOnly: false });
 const readOnly = (hostPath: string, taskPath = hostPath): Binding => ({ hostPath, taskPath, isReadOnly: true });
 export const isOfSystem = (path: string): boolean => SYSTEM_FOLDERS.some((folder) => isWithin(path, folder));

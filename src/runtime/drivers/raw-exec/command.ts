@@ -21,7 +21,7 @@ export interface Command {
 
 export const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-export const shellWords = (words: readonly string[]): string => words.map(quoted).join(' ');
+const shellWords = (words: readonly string[]): string => words.map(quoted).join(' ');
 
 /** A launcher that runs a few lines of shell first, and gives up if one fails. */
 export const afterRunning = (lines: readonly string[]): string[] =>

@@ -1,3 +1,4 @@
+import { isBeneath } from '../../../system/paths.ts';
 import { accessSync, chmodSync, constants, realpathSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, resolve } from 'node:path';
 import type { TaskFolders } from '../../folders.ts';
@@ -61,7 +62,7 @@ export function firstProgram(
 /** A download or a template is not executable as it arrives. No file outside the allocation is touched. */
 function madeExecutable(path: string, { root }: TaskFolders): boolean {
   const real = realpathSync(path);
-  if (!real.startsWith(`${realpathSync(dirname(root))}/`)) return false;
+  if (!isBeneath(real, realpathSync(dirname(root)))) return false;
   chmodSync(real, (statSync(real).mode & 0o777) | 0o111);
   return true;
 }
