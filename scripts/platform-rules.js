@@ -9,7 +9,7 @@ const LINUX_FEATURES = [
   'runtime/drivers/exec/',
   'runtime/drivers/raw-exec/launchers.ts',
   'runtime/network/firewall.ts',
-  'runtime/task-user.ts',
+  'runtime/task/user.ts',
 ];
 
 /** These only tell a person about Linux. */

@@ -13,7 +13,7 @@ import { spaceAt } from '../runtime/host/host-usage.ts';
 import { defaultEngine } from '../runtime/machine.ts';
 import { gatewayForRelay } from '../runtime/names/name-relay.ts';
 import { obstacleToBridge } from '../runtime/network/bridge-offer.ts';
-import { isRoot } from '../runtime/task-user.ts';
+import { isRoot } from '../runtime/task/user.ts';
 import { turnstile } from '../runtime/waiting.ts';
 import { systemClock as clock } from '../system/clock.ts';
 import { thisPlatform } from '../system/platform/this-platform.ts';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../base/errors.ts';
 import { apiForJob, planJob, plannedAgainst } from '../client/submit-job.ts';
-import { explainDiff } from '../jobspec/diff-explain.ts';
-import type { JobDiff } from '../jobspec/diff-types.ts';
+import { explainDiff } from '../jobspec/diff/explain.ts';
+import type { JobDiff } from '../jobspec/diff/types.ts';
 import type { Submitted } from '../model/rollout.ts';
 import { formatJobDiff } from '../render/diff.ts';
 import { formatFarewell, formatLeftBehind, formatSuperseded, formatUnchanged } from '../render/watch.ts';

@@ -1,5 +1,5 @@
-import { explainDiff } from '../jobspec/diff-explain.ts';
-import type { JobDiff } from '../jobspec/diff-types.ts';
+import { explainDiff } from '../jobspec/diff/explain.ts';
+import type { JobDiff } from '../jobspec/diff/types.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { JobVersion } from '../model/job-report.ts';
 import { type Api, route } from './api.ts';

@@ -1,5 +1,5 @@
-import { parseBool } from '../base/words.ts';
 import { RE2JS, RE2JSException } from 're2js';
+import { parseBool } from '../base/words.ts';
 import { cannotFilter, describe, isObject, type Selected } from './select.ts';
 import type { Operator } from './syntax.ts';
 
@@ -30,7 +30,7 @@ function readAs(field: Selected, operand: string): string | number | boolean {
   const { value } = field;
   if (typeof value === 'string') return operand;
   const asBool = typeof value === 'boolean' ? parseBool(operand) : undefined;
-if (asBool !== undefined) return asBool;
+  if (asBool !== undefined) return asBool;
   if (typeof value === 'number' && NUMBER.test(operand)) {
     const size = Number(operand.replace(/^[+-]/, '').replace(/^0(?=[0-7]+$)/, '0o'));
     return operand.startsWith('-') ? -size : size;

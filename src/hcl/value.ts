@@ -70,8 +70,6 @@ export function asExactNumber(value: Value): HclNumber | undefined {
   return isNumber(value) ? value : undefined;
 }
 
-
-
 /** HCL's automatic conversion: "true" and "1", "false" and "0". */
 export function asBool(value: Value): boolean | undefined {
   if (value === true || value === 'true' || value === '1') return true;

@@ -62,7 +62,7 @@ interface ValueTraits<Value> extends Traits {
   readonly keepsEmpty?: true;
   /** A file writes a map as a block, unless this allows or demands `name = { ... }`. */
   readonly asArgument?: 'too' | 'only';
-  /** Where Nomad's diff does not show it in the way of its kind. See diff.ts. */
+  /** Where Nomad's diff does not show it in the way of its kind. See diff/diff.ts. */
   readonly diffAs?: DiffStyle;
   /** A file must set it. */
   readonly required?: true;

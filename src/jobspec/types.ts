@@ -8,7 +8,7 @@ import type { periodic } from './schema/launch.ts';
 import type { network, port } from './schema/network.ts';
 import type { affinity, constraint, spread } from './schema/placement.ts';
 import type { migrate, reschedule, restart, update } from './schema/policies.ts';
-import type {  resources } from './schema/resources.ts';
+import type { resources } from './schema/resources.ts';
 import type { check, service } from './schema/service.ts';
 import type { volume, volumeMount } from './schema/storage.ts';
 import type { lifecycle, task } from './schema/task.ts';

@@ -1,4 +1,4 @@
-import type { JobDiff } from '../jobspec/diff-types.ts';
+import type { JobDiff } from '../jobspec/diff/types.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { AllocationStub } from './allocation.ts';
 import type { Deployment } from './deployment.ts';

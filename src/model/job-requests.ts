@@ -1,5 +1,5 @@
 import type { Timestamp } from '../base/time.ts';
-import type { JobDiff } from '../jobspec/diff-types.ts';
+import type { JobDiff } from '../jobspec/diff/types.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { PlacementFailures, PlanAnnotations } from './placement.ts';

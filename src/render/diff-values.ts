@@ -2,7 +2,7 @@
 
 import chalk from 'chalk';
 import { formatDuration } from '../base/time.ts';
-import type { FieldDiff } from '../jobspec/diff-types.ts';
+import type { FieldDiff } from '../jobspec/diff/types.ts';
 import type { ValueField } from '../jobspec/fields.ts';
 import { duration } from '../jobspec/kinds.ts';
 import type { DiffLines, Hunk } from './line-diff.ts';

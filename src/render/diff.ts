@@ -1,8 +1,8 @@
 import chalk, { type ChalkInstance } from 'chalk';
 import { sortBy } from '../base/collections.ts';
-import { isChanged } from '../jobspec/diff-fields.ts';
-import { type Place, placeIn, valueNamed } from '../jobspec/diff-schema.ts';
-import type { DiffType, FieldDiff, JobDiff, ObjectDiff, TaskDiff, TaskGroupDiff } from '../jobspec/diff-types.ts';
+import { isChanged } from '../jobspec/diff/fields.ts';
+import { type Place, placeIn, valueNamed } from '../jobspec/diff/schema.ts';
+import type { DiffType, FieldDiff, JobDiff, ObjectDiff, TaskDiff, TaskGroupDiff } from '../jobspec/diff/types.ts';
 import type { Block } from '../jobspec/fields.ts';
 import { group as groupBlock } from '../jobspec/schema/group.ts';
 import { job as jobBlock } from '../jobspec/schema/job.ts';

@@ -16,7 +16,7 @@ import { shortId } from '../model/record.ts';
 import type { RestartRequest } from '../model/restart.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { signalNamed } from '../system/signals.ts';
-import { AllocationRunner } from './allocation-runner.ts';
+import { AllocationRunner } from './allocation/runner.ts';
 import { type Activity, FolderBrowser } from './browse/folder-browser.ts';
 import { LONGEST_WAIT_FOR_UNMOUNT, MountLedger } from './csi/mount-ledger.ts';
 import { PluginRegistry } from './csi/plugin-registry.ts';
@@ -31,8 +31,8 @@ import { removeOrphan } from './orphans.ts';
 import { Registration } from './registration.ts';
 import type { ServerLink } from './server-link.ts';
 import { stopsWithin, timeToStop } from './stopping.ts';
-import { notMeantToRun } from './task-restart.ts';
-import { totalUsage } from './task-usage.ts';
+import { notMeantToRun } from './task/restart.ts';
+import { totalUsage } from './task/usage.ts';
 import { endsWithin, sharedController } from './waiting.ts';
 
 /** How long past its own delays and timeouts an allocation may take to stop. */

@@ -4,7 +4,7 @@ import { namesIn } from './files.ts';
 import { allocationFolders, allRecordsFolder, fileNameOf } from './folders.ts';
 import type { Machine } from './machine.ts';
 import { removeNetwork } from './network/allocation-network.ts';
-import { type RunPlace, runOf, taskRecordsIn } from './task-record.ts';
+import { type RunPlace, runOf, taskRecordsIn } from './task/record.ts';
 
 /** A node has records of an allocation from before it starts anything of it until all of that is gone. */
 export function isAttended(allocationsFolder: string, allocationId: string, hasNode = (_id: string) => true): boolean {

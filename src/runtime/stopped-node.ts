@@ -10,7 +10,7 @@ import type { Machine } from './machine.ts';
 import { removeNetwork } from './network/allocation-network.ts';
 import { machineOf } from './node-runner.ts';
 import { unattendedPlace } from './orphans.ts';
-import { interrupted } from './task-events.ts';
+import { interrupted } from './task/events.ts';
 import {
   endingRun,
   noting,
@@ -19,7 +19,7 @@ import {
   saveTaskRecord,
   type TaskRecord,
   taskRecordsIn,
-} from './task-record.ts';
+} from './task/record.ts';
 import { endsWithin, sharedController } from './waiting.ts';
 
 const LONGEST_KILL: Nanos = 15 * SECOND;

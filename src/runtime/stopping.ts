@@ -4,9 +4,9 @@ import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
 import { runsPlugin } from '../model/csi-plugin.ts';
 import { csiRequestsOf } from '../model/csi-volume.ts';
+import { turnToStop } from './allocation/lifecycle.ts';
 import type { Driver, RunningTask } from './drivers/driver.ts';
 import { unlessWaived } from './hooks/shutdown-delay.ts';
-import { turnToStop } from './lifecycle.ts';
 import type { Machine } from './machine.ts';
 import { endsWithin } from './waiting.ts';
 

@@ -1,9 +1,9 @@
 import { UserError } from '../base/errors.ts';
 import { toTimestamp } from '../base/time.ts';
-import { annotateDiff } from '../jobspec/annotate.ts';
 import { sameSpecification } from '../jobspec/compare.ts';
 import { nextLaunch } from '../jobspec/cron.ts';
-import { diffJobs } from '../jobspec/diff.ts';
+import { annotateDiff } from '../jobspec/diff/annotate.ts';
+import { diffJobs } from '../jobspec/diff/diff.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { EvaluationTrigger } from '../model/evaluation.ts';
 import type { JobPlanResult, JobSubmission, JobValidationResult, JobWriteResult } from '../model/job-requests.ts';

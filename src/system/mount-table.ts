@@ -1,9 +1,7 @@
-import { isBeneath, isWithin } from './paths.ts';
 import { realpathSync } from 'node:fs';
+import { isBeneath, isWithin } from './paths.ts';
 import type { MountPoint } from './platform/platform.ts';
 import { thisPlatform } from './platform/this-platform.ts';
-
-
 
 /** The table names no links. A mount point is not looked at, since one whose server has gone may never answer. */
 function asListed(folder: string, table: readonly MountPoint[]): string {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { annotateDiff } from '../../src/jobspec/annotate.ts';
 import { mustReplace, sameSpecification } from '../../src/jobspec/compare.ts';
-import { diffJobs } from '../../src/jobspec/diff.ts';
+import { annotateDiff } from '../../src/jobspec/diff/annotate.ts';
+import { diffJobs } from '../../src/jobspec/diff/diff.ts';
 import { jobWith } from './support.ts';
 
 const plain = jobWith({});

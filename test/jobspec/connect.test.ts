@@ -3,7 +3,7 @@
 import { describe, expect, test } from 'vitest';
 import { checkBeyondNomad } from '../../src/jobspec/check-beyond-nomad.ts';
 import { completeJob } from '../../src/jobspec/complete.ts';
-import { diffJobs } from '../../src/jobspec/diff.ts';
+import { diffJobs } from '../../src/jobspec/diff/diff.ts';
 import { jobFromJson } from '../../src/jobspec/from-json.ts';
 import { validateJob } from '../../src/jobspec/validate.ts';
 import { diffLines, jobText, jobWith, read } from './support.ts';

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { UserError } from '../../src/base/errors.ts';
 import { checkBeyondNomad } from '../../src/jobspec/check-beyond-nomad.ts';
 import { completeJob } from '../../src/jobspec/complete.ts';
-import { diffJobs } from '../../src/jobspec/diff.ts';
+import { diffJobs } from '../../src/jobspec/diff/diff.ts';
 import { jobFromJson, readJobJson } from '../../src/jobspec/from-json.ts';
 import { validateJob } from '../../src/jobspec/validate.ts';
 import { fixture, written } from './support.ts';

@@ -3,7 +3,7 @@
 import { describe, expect, test } from 'vitest';
 import { sameSpecification } from '../../src/jobspec/compare.ts';
 import { completeJob } from '../../src/jobspec/complete.ts';
-import { diffJobs } from '../../src/jobspec/diff.ts';
+import { diffJobs } from '../../src/jobspec/diff/diff.ts';
 import { jobFromJson, readJobJson } from '../../src/jobspec/from-json.ts';
 import { validateJob } from '../../src/jobspec/validate.ts';
 import { diffLines, fixture, stored, withoutBlanks, written } from './support.ts';

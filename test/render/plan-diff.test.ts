@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { diffJobs } from '../../src/jobspec/diff.ts';
-import { explainDiff } from '../../src/jobspec/diff-explain.ts';
+import { diffJobs } from '../../src/jobspec/diff/diff.ts';
+import { explainDiff } from '../../src/jobspec/diff/explain.ts';
 import { formatJobDiff } from '../../src/render/diff.ts';
 import { lineDiffer } from '../../src/render/line-diff.ts';
 import { buildJob } from '../support/jobs.ts';

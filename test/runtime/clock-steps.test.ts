@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR, MILLISECOND, MINUTE, SECOND, toTimestamp } from '../../src/base/time.ts';
-import { decideRestart } from '../../src/runtime/restart-policy.ts';
-import { delayLeft } from '../../src/runtime/task-record.ts';
+import { delayLeft } from '../../src/runtime/task/record.ts';
+import { decideRestart } from '../../src/runtime/task/restart-policy.ts';
 import { endsWithin, sleep } from '../../src/runtime/waiting.ts';
 import { systemClock } from '../../src/system/clock.ts';
 import { FakeClock } from '../support/fake-clock.ts';

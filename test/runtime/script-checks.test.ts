@@ -2,7 +2,7 @@ import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HOUR, MILLISECOND } from '../../src/base/time.ts';
-import { runBeside } from '../../src/runtime/run-beside.ts';
+import { runBeside } from '../../src/runtime/task/run-beside.ts';
 import { systemClock } from '../../src/system/clock.ts';
 import { shell } from './support/allocations.ts';
 import { checkHistory, checkStatus, serviceRunning } from './support/probes.ts';

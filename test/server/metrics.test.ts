@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { totalUsage } from '../../src/runtime/task-usage.ts';
+import { totalUsage } from '../../src/runtime/task/usage.ts';
 import { gatherMetrics } from '../../src/server/metrics/gather.ts';
 import { serverRig } from '../support/server-rig.ts';
 

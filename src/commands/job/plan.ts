@@ -10,7 +10,7 @@ import { explainBriefly } from '../../client/explain-briefly.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
 import { apiForJob, planJob, plannedAgainst } from '../../client/submit-job.ts';
 import { completeJob } from '../../jobspec/complete.ts';
-import { explainDiff } from '../../jobspec/diff-explain.ts';
+import { explainDiff } from '../../jobspec/diff/explain.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import type { JobPlanResult } from '../../model/job-requests.ts';
 import { replacedLater, startsOrStops, verdictOn } from '../../model/plan-outcome.ts';

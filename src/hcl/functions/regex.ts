@@ -9,7 +9,6 @@ const STEPS_PER_MATCH = 4;
 /** At worst a search tries every instruction of the pattern on every character that is left. */
 const TRIES_PER_STEP = 32;
 
-
 function compile(pattern: string): RE2JS {
   const complaint = patternsComplaint([pattern]);
   if (complaint) throw new ValueError(complaint);

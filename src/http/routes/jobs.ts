@@ -1,5 +1,5 @@
 import { pick, sortBy } from '../../base/collections.ts';
-import { diffJobs } from '../../jobspec/diff.ts';
+import { diffJobs } from '../../jobspec/diff/diff.ts';
 import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
 import type { Job } from '../../jobspec/types.ts';
 import type { Deployment } from '../../model/deployment.ts';

@@ -1,7 +1,7 @@
 import { invalidArtifact } from '../../jobspec/artifact-source.ts';
 import type { Task } from '../../jobspec/types.ts';
 import type { Owner } from '../confined.ts';
-import { accountOf, isRoot, ownerOf } from '../task-user.ts';
+import { accountOf, isRoot, ownerOf } from '../task/user.ts';
 
 /** Whom `chown` gives an artifact to. Undefined if it is to stay the agent's. */
 export function ownerFor(task: Task): Owner | undefined {

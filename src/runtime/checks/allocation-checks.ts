@@ -1,6 +1,6 @@
 import type { CheckResults, CheckState, CheckStates, CheckStatus } from '../../model/check.ts';
 import type { Happening } from '../../model/task-state.ts';
-import { checkChanged } from '../health-events.ts';
+import { checkChanged } from '../task/health-events.ts';
 import { CheckMonitor, type MonitorSurroundings } from './check-monitor.ts';
 import type { ResolvedCheck } from './resolve-checks.ts';
 import type { ScriptRunner } from './script.ts';

@@ -1,8 +1,8 @@
 import { checksOf } from '../../model/check.ts';
 import { isSidecar } from '../../model/service.ts';
-import { interpolate } from '../interpolate.ts';
+import { resolveServices, type ServiceOwner } from '../allocation/service-catalog.ts';
 import { endpointOf } from '../network/endpoints.ts';
-import { resolveServices, type ServiceOwner } from '../service-catalog.ts';
+import { interpolate } from '../task/interpolate.ts';
 import type { ProbeTarget } from './probe.ts';
 
 /** A check of one allocation, ready to run. */

@@ -1,6 +1,6 @@
 import { formatDuration } from '../../base/time.ts';
 import type { Check } from '../../jobspec/types.ts';
-import type { Ran } from '../run-beside.ts';
+import type { Ran } from '../task/run-beside.ts';
 import { type Finding, LONGEST_OUTPUT_BYTES } from './probe.ts';
 
 /** Runs a check's command in one task, with that task's variables, and ends it at the check's timeout. */

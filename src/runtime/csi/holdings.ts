@@ -1,6 +1,6 @@
-import { isWithin } from '../../system/paths.ts';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWithin } from '../../system/paths.ts';
 import { namesIn, readJson, writeJson } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
 

@@ -10,8 +10,8 @@ import { makeFolder } from '../folders.ts';
 import { OPEN_TO_TASKS } from '../hooks/folders.ts';
 import type { Supplies, TaskContext } from '../hooks/hook.ts';
 import { shortPathTo } from '../identity/short-paths.ts';
-import { runBeside } from '../run-beside.ts';
-import { StartFailure } from '../start-failure.ts';
+import { runBeside } from '../task/run-beside.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import type { StagingFolder } from './plugin-registry.ts';
 import { makeStagingFolder, shareMountsIn, stagingFolderOf } from './staging-folders.ts';
 

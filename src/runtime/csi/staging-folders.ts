@@ -8,8 +8,8 @@ import { quoteWord } from '../../base/words.ts';
 import { mountHolding, mountsBeneath } from '../../system/mount-table.ts';
 import { fileNameOf, makeFolder } from '../folders.ts';
 import type { Machine } from '../machine.ts';
-import { StartFailure } from '../start-failure.ts';
-import { isRoot } from '../task-user.ts';
+import { StartFailure } from '../task/start-failure.ts';
+import { isRoot } from '../task/user.ts';
 import { oneAtATime } from '../waiting.ts';
 import { volumesAt } from './holdings.ts';
 

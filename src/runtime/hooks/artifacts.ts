@@ -10,10 +10,10 @@ import { removeTree } from '../../system/remove-tree.ts';
 import { deliver } from '../artifacts/deliver.ts';
 import { ownerFor } from '../artifacts/owner.ts';
 import { fileNameOf } from '../folders.ts';
-import { interpolate } from '../interpolate.ts';
-import { StartFailure } from '../start-failure.ts';
-import { downloadingArtifacts } from '../task-events.ts';
-import { hostPathOf } from '../task-paths.ts';
+import { downloadingArtifacts } from '../task/events.ts';
+import { interpolate } from '../task/interpolate.ts';
+import { hostPathOf } from '../task/paths.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 /** Fetches a task's artifacts in order, each once: a restart keeps what the task made of them. */

@@ -1,7 +1,7 @@
 import type { CheckedTask } from '../checks/allocation-checks.ts';
 import { resolveChecks } from '../checks/resolve-checks.ts';
-import { interpolate } from '../interpolate.ts';
-import { runBeside } from '../run-beside.ts';
+import { interpolate } from '../task/interpolate.ts';
+import { runBeside } from '../task/run-beside.ts';
 import type { AllocationContext, AllocationHook, TaskContext, TaskHook } from './hook.ts';
 import { groupAsOwner, taskAsOwner } from './services.ts';
 

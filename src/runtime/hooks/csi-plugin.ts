@@ -5,8 +5,8 @@ import { LONGEST_WAIT_FOR_UNMOUNT } from '../csi/mount-ledger.ts';
 import { ensureSocketOpens, leaveSite, prepareSite, socketOnHost, stagingOf, suppliesFor } from '../csi/plugin-site.ts';
 import { infoOf, type PluginWatch, type Standing, starting, watchPlugin } from '../csi/plugin-watch.ts';
 import { connectToPlugin } from '../csi/rpc/connection.ts';
-import { pluginHealthy, pluginUnhealthy } from '../task-events.ts';
-import { memoOf } from '../task-memo.ts';
+import { pluginHealthy, pluginUnhealthy } from '../task/events.ts';
+import { memoOf } from '../task/memo.ts';
 import { controllerWithin, endsWithin } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 

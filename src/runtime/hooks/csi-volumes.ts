@@ -2,8 +2,8 @@ import { messageOf, UserError } from '../../base/errors.ts';
 import { CsiError, type Grant } from '../../model/csi-calls.ts';
 import { csiRequestsOf } from '../../model/csi-volume.ts';
 import { LONGEST_WAIT_FOR_UNMOUNT, retryDelay } from '../csi/mount-ledger.ts';
-import { StartFailure } from '../start-failure.ts';
-import { taskSetup } from '../task-events.ts';
+import { taskSetup } from '../task/events.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import { endsWithin, sleep, whenAborted } from '../waiting.ts';
 import type { AllocationContext, AllocationHook, TaskContext } from './hook.ts';
 

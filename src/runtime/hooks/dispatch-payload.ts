@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { OutsideFolder, resolveWithin, writeWithin } from '../confined.ts';
-import { StartFailure } from '../start-failure.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import type { TaskHook } from './hook.ts';
 
 /** As in Nomad, a payload may be a program. */

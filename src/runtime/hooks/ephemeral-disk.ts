@@ -8,7 +8,7 @@ import { removeTree } from '../../system/remove-tree.ts';
 import { copyTree } from '../copy-tree.ts';
 import { namesIn } from '../files.ts';
 import { type AllocationFolders, allocationFolders, makeFolder, taskFolders } from '../folders.ts';
-import { type Happening, taskSetup } from '../task-events.ts';
+import { type Happening, taskSetup } from '../task/events.ts';
 import { OPEN_TO_TASKS } from './folders.ts';
 import type { AllocationContext, AllocationHook } from './hook.ts';
 

@@ -1,8 +1,8 @@
 import { chmodSync, chownSync, existsSync, lchownSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder } from '../folders.ts';
-import { taskSetup } from '../task-events.ts';
-import { type Account, ownerOf } from '../task-user.ts';
+import { taskSetup } from '../task/events.ts';
+import { type Account, ownerOf } from '../task/user.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 
 /** A container's user may be anyone. It is the allocation's own folder that keeps the host's other users out. */

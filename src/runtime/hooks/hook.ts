@@ -7,19 +7,19 @@ import type { NodeVolume } from '../../model/host-volume.ts';
 import type { Inheritance } from '../../model/inheritance.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
+import type { ServiceCatalog } from '../allocation/service-catalog.ts';
 import type { AllocationChecks } from '../checks/allocation-checks.ts';
 import type { MountLedger } from '../csi/mount-ledger.ts';
 import type { PluginRegistry } from '../csi/plugin-registry.ts';
 import type { ExecRequest, ExecSession, GroupNetwork, GroupResolvers, Mount, OwnAddress } from '../drivers/driver.ts';
 import type { AllocationFolders, TaskFolders } from '../folders.ts';
-import type { Variables } from '../interpolate.ts';
 import type { Machine } from '../machine.ts';
 import type { AllocationNetwork } from '../network/allocation-network.ts';
 import type { ServerLink } from '../server-link.ts';
-import type { ServiceCatalog } from '../service-catalog.ts';
-import { StartFailure } from '../start-failure.ts';
-import type { Happening } from '../task-events.ts';
-import type { RestartOrder } from '../task-record.ts';
+import type { Happening } from '../task/events.ts';
+import type { Variables } from '../task/interpolate.ts';
+import type { RestartOrder } from '../task/record.ts';
+import { StartFailure } from '../task/start-failure.ts';
 
 type Step<Context> = (context: Context) => void | Promise<void>;
 

@@ -2,9 +2,8 @@ import { messageOf } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import type { Identity } from '../../jobspec/types.ts';
 import { shownTo, Tokens } from '../identity/tokens.ts';
-import { assertChangeSignals, changeSignalOf } from '../task-signals.ts';
-
-import { hookFailed } from '../task-events.ts';
+import { hookFailed } from '../task/events.ts';
+import { assertChangeSignals, changeSignalOf } from '../task/signals.ts';
 import { Bell, oneAtATime, sleep } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
@@ -107,7 +106,7 @@ class Keeper {
     const restarting = news.find(({ ChangeMode }) => ChangeMode === 'restart');
     if (restarting) return restart({ reason: `Identity[${restarting.Name}]: new token acquired`, usesAttempt: false });
     for (const identity of news) {
-const name = changeSignalOf(identity);
+      const name = changeSignalOf(identity);
       if (name && this.#isRunning) await signal(name, `Identity[${identity.Name}]: new Identity token acquired`);
     }
     this.#tokens.clearNews(news);

@@ -10,11 +10,11 @@ import { consulNameIn } from '../../model/task-texts.ts';
 import { EngineUnreachable } from '../drivers/docker/engine.ts';
 import { readText } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
-import { interpolate } from '../interpolate.ts';
 import { untilRelayIsLost } from '../names/relay-watch.ts';
 import { resolverText, serversWithRelay, wordsOf } from '../network/resolvers.ts';
-import { taskSetup } from '../task-events.ts';
-import { type Memo, memoOf } from '../task-memo.ts';
+import { taskSetup } from '../task/events.ts';
+import { interpolate } from '../task/interpolate.ts';
+import { type Memo, memoOf } from '../task/memo.ts';
 import { whenAborted } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 

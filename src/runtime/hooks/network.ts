@@ -1,11 +1,11 @@
 import { messageOf } from '../../base/errors.ts';
 import { groupOf } from '../../model/allocation.ts';
 import type { OwnAddress } from '../drivers/driver.ts';
-import { interpolate } from '../interpolate.ts';
 import { type ExtraHost, parseExtraHost } from '../network/hosts.ts';
-import { StartFailure } from '../start-failure.ts';
-import { taskSetup } from '../task-events.ts';
-import { memoOf } from '../task-memo.ts';
+import { taskSetup } from '../task/events.ts';
+import { interpolate } from '../task/interpolate.ts';
+import { memoOf } from '../task/memo.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import type { AllocationContext, AllocationHook, TaskContext, TaskHook } from './hook.ts';
 
 const LOST = "The group's network is gone: its container was stopped, or Docker was";

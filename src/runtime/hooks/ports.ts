@@ -1,7 +1,7 @@
 import { portsHeldBy } from '../../model/allocated-resources.ts';
-import { addressOf } from '../environment.ts';
 import { obstacleToListening } from '../host/address.ts';
-import { StartFailure } from '../start-failure.ts';
+import { addressOf } from '../task/environment.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import type { AllocationHook } from './hook.ts';
 
 /** Other obstacles may not be the task's: Docker can publish a low port that the agent's user may not bind. */

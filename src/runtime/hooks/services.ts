@@ -1,6 +1,6 @@
 import { groupOf } from '../../model/allocation.ts';
-import { groupVariables } from '../environment.ts';
-import { resolveServices, type ServiceOwner } from '../service-catalog.ts';
+import { resolveServices, type ServiceOwner } from '../allocation/service-catalog.ts';
+import { groupVariables } from '../task/environment.ts';
 import type { AllocationContext, AllocationHook, TaskContext, TaskHook } from './hook.ts';
 
 export const groupAsOwner = ({ allocation, node, network }: AllocationContext): ServiceOwner => ({

@@ -1,6 +1,6 @@
 import type { Nanos } from '../../base/time.ts';
 import { type Allocation, groupOf } from '../../model/allocation.ts';
-import { waitingForShutdownDelay } from '../task-events.ts';
+import { waitingForShutdownDelay } from '../task/events.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 
 export const unlessWaived = ({ DesiredTransition }: Allocation, delay: Nanos | null): Nanos =>

@@ -4,9 +4,9 @@ import { basename, join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { holdFolder } from '../confined.ts';
 import { type ShortPath, shortPathTo } from '../identity/short-paths.ts';
-import { driverNamed } from '../launch.ts';
 import type { TaskApiListener } from '../server-link.ts';
-import { hookFailed } from '../task-events.ts';
+import { hookFailed } from '../task/events.ts';
+import { driverNamed } from '../task/launch.ts';
 import { controllerWithin, whenAborted } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 

@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
-import { assertChangeSignals } from '../task-signals.ts';
+import { assertChangeSignals } from '../task/signals.ts';
 
 import { tellOfChange } from '../templates/change-modes.ts';
 import { QuietTimes } from '../templates/quiet-times.ts';

@@ -1,15 +1,14 @@
-import { controllerWithin } from '../waiting.ts';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { BUILT_IN_TOKEN } from '../../template/built-in-vault.ts';
 import { writeWithin } from '../confined.ts';
-import { assertChangeSignals, changeSignalOf } from '../task-signals.ts';
-
-import { hookFailed } from '../task-events.ts';
-import { type Memo, memoOf } from '../task-memo.ts';
-import { tokenFileFor } from '../task-user.ts';
+import { hookFailed } from '../task/events.ts';
+import { type Memo, memoOf } from '../task/memo.ts';
+import { assertChangeSignals, changeSignalOf } from '../task/signals.ts';
+import { tokenFileFor } from '../task/user.ts';
 import { digestOf } from '../templates/inputs.ts';
 import type { TaskVault } from '../vault/task-vault.ts';
+import { controllerWithin } from '../waiting.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
 
 const NEW_TOKEN = 'Vault: new Vault token acquired';

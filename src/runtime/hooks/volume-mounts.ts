@@ -5,12 +5,10 @@ import { csiRequestsOf } from '../../model/csi-volume.ts';
 import { volumeRequestsOf } from '../../model/host-volume.ts';
 import type { Mount } from '../drivers/driver.ts';
 import { makeFolder } from '../folders.ts';
-import { interpolate } from '../interpolate.ts';
-import { StartFailure } from '../start-failure.ts';
+import { interpolate } from '../task/interpolate.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import { mountCsiVolumes } from './csi-volumes.ts';
 import type { TaskContext, TaskHook } from './hook.ts';
-
-
 
 const OWNER_ONLY = 0o700;
 const ANYBODY = 0o777;

@@ -4,7 +4,7 @@ import type { Clock } from '../../base/clock.ts';
 import { sumBy } from '../../base/collections.ts';
 import type { DiskUsage, HostUsage } from '../../model/usage.ts';
 import type { Platform } from '../../system/platform/platform.ts';
-import { SAMPLING_TIME } from '../task-usage.ts';
+import { SAMPLING_TIME } from '../task/usage.ts';
 import { sleep } from '../waiting.ts';
 import { coreUsageBetween } from './core-usage.ts';
 import type { HostFacts } from './facts.ts';

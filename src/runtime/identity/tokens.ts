@@ -5,9 +5,9 @@ import type { Identity, Task } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
 import { OutsideFolder, writeWithin } from '../confined.ts';
 import type { TaskContext } from '../hooks/hook.ts';
-import { type Memo, memoOf } from '../task-memo.ts';
-import { hostPathOf } from '../task-paths.ts';
-import { tokenFileFor } from '../task-user.ts';
+import { type Memo, memoOf } from '../task/memo.ts';
+import { hostPathOf } from '../task/paths.ts';
+import { tokenFileFor } from '../task/user.ts';
 
 /** However short a `ttl` is, since a token counts in seconds. */
 const SHORTEST_USE: Nanos = SECOND / 2;

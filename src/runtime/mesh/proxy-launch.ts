@@ -8,7 +8,7 @@ import { isOfSystem } from '../drivers/exec/view.ts';
 import { type OwnNode, readOnlyMount } from '../host/own-node.ts';
 import { HOLDER_IMAGE } from '../network/holder-image.ts';
 import { PROXY_NODE_FLAGS } from '../proxy/node-flags.ts';
-import { NOBODY } from '../task-user.ts';
+import { NOBODY } from '../task/user.ts';
 import { PLAN_FILE } from './plan-file.ts';
 
 /** Any other might tell Node.js or its libraries to load something, as `NODE_OPTIONS` and `LD_PRELOAD` do. */

@@ -1,11 +1,11 @@
 // Where a service is to be reached, or a check is to look, under each `address_mode`.
 
-import { OWN_ADDRESS } from '../../model/site.ts';
 import { portsKnownTo } from '../../model/allocated-resources.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
+import { OWN_ADDRESS } from '../../model/site.ts';
 import type { OwnAddress } from '../drivers/driver.ts';
-import { innerPort } from '../environment.ts';
+import { innerPort } from '../task/environment.ts';
 
 export interface Endpoint {
   readonly address: string;

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { StartFailure } from '../start-failure.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import type { Holder } from './holders.ts';
 
 /** Docker's word for the host's end of the bridge. */

@@ -1,7 +1,7 @@
 import { didYouMean } from '../../base/words.ts';
 import type { Allocation } from '../../model/allocation.ts';
-import { innerPort } from '../environment.ts';
-import { StartFailure } from '../start-failure.ts';
+import { innerPort } from '../task/environment.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import type { MeshCatalog } from './mesh-catalog.ts';
 
 /** What planning needs to know of where a proxy was placed. */

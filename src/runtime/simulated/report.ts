@@ -5,11 +5,11 @@ import type { AllocationReport } from '../../model/assignment.ts';
 import { type CheckResults, type CheckState, checksOf } from '../../model/check.ts';
 import type { NodeFingerprint } from '../../model/node.ts';
 import type { TaskStates } from '../../model/task-state.ts';
+import { clientStatusOf } from '../allocation/client-status.ts';
+import { resolveServices, type ServiceOwner } from '../allocation/service-catalog.ts';
 import { resolveChecks } from '../checks/resolve-checks.ts';
-import { clientStatusOf } from '../client-status.ts';
-import { groupVariables } from '../environment.ts';
-import type { Variables } from '../interpolate.ts';
-import { resolveServices, type ServiceOwner } from '../service-catalog.ts';
+import { groupVariables } from '../task/environment.ts';
+import type { Variables } from '../task/interpolate.ts';
 
 const OUTPUT = 'Simulated: nothing was probed';
 

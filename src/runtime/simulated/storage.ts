@@ -1,6 +1,5 @@
 // Storage plugins that agree to everything.
 
-import type { PluginFacts } from '../csi/examine.ts';
 import { type Nanos, toTimestamp } from '../../base/time.ts';
 import { type Allocation, groupOf, hasEnded } from '../../model/allocation.ts';
 import type { CsiController } from '../../model/csi-calls.ts';
@@ -14,6 +13,7 @@ import {
   rolesOf,
 } from '../../model/csi-plugin.ts';
 import type { Node } from '../../model/node.ts';
+import type { PluginFacts } from '../csi/examine.ts';
 
 export const simulatedController: CsiController = {
   create: async ({ Name, MinBytes, RequiredTopologies }) => ({
@@ -57,8 +57,6 @@ export function withPluginsOf(allocation: Allocation, node: Node, peers: readonl
   }
   return soFar;
 }
-
-
 
 /** For one that the real cluster did not have. */
 const newPlugin = (role: PluginRole, { Name }: Node): PluginFacts => ({

@@ -1,14 +1,14 @@
 // The life of tasks that do not exist. All of it follows from an allocation's record and the time.
 
-import { UNSTARTED } from '../task-record.ts';
 import { fromTimestamp, type Nanos, SECOND, toTimestamp } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
 import { type Allocation, groupOf, isWanted } from '../../model/allocation.ts';
 import type { Node } from '../../model/node.ts';
 import { isMain, isPoststop } from '../../model/task-roles.ts';
 import { eventAt, type Happening, type TaskState, type TaskStates, withEvent } from '../../model/task-state.ts';
-import { isMeantToEnd } from '../lifecycle.ts';
-import { killed, received, restartSignaled, terminated } from '../task-events.ts';
+import { isMeantToEnd } from '../allocation/lifecycle.ts';
+import { killed, received, restartSignaled, terminated } from '../task/events.ts';
+import { UNSTARTED } from '../task/record.ts';
 
 /** Long enough to be seen running. */
 const BATCH_RUN_TIME: Nanos = 2 * SECOND;
@@ -20,8 +20,6 @@ const started: Happening = {
 };
 
 const succeeded = terminated({ code: 0, signal: 0 });
-
-
 
 export function taskStatesAt(allocation: Allocation, node: Node, now: Nanos): TaskStates {
   const isDone = now >= (finishTimeOf(allocation, node) ?? Infinity);

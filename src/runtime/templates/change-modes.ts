@@ -2,10 +2,10 @@ import { messageOf } from '../../base/errors.ts';
 import { formatDuration } from '../../base/time.ts';
 import type { Template } from '../../jobspec/types.ts';
 import type { TaskContext } from '../hooks/hook.ts';
-import { interpolate } from '../interpolate.ts';
-import { changeSignalOf } from '../task-signals.ts';
-import { runBeside } from '../run-beside.ts';
-import { hookFailed, hookMessage } from '../task-events.ts';
+import { hookFailed, hookMessage } from '../task/events.ts';
+import { interpolate } from '../task/interpolate.ts';
+import { runBeside } from '../task/run-beside.ts';
+import { changeSignalOf } from '../task/signals.ts';
 import { sleep } from '../waiting.ts';
 
 type ChangeScript = NonNullable<Template['ChangeScript']>;

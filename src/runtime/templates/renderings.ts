@@ -2,8 +2,8 @@ import type { Template } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { Missing } from '../../template/missing.ts';
 import type { TaskContext } from '../hooks/hook.ts';
-import { missingForTemplate } from '../task-events.ts';
-import { type Memo, memoOf } from '../task-memo.ts';
+import { missingForTemplate } from '../task/events.ts';
+import { type Memo, memoOf } from '../task/memo.ts';
 import { digestNow, type Lookups } from './inputs.ts';
 import { type Rendering, renderFile } from './render-file.ts';
 

@@ -5,7 +5,7 @@ import { openFile, resolveWithin } from '../confined.ts';
 import { ifPresent } from '../files.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { BYTES_PER_MB } from '../host/facts.ts';
-import { hostPathOf } from '../task-paths.ts';
+import { hostPathOf } from '../task/paths.ts';
 import type { TaskVault } from '../vault/task-vault.ts';
 import { Bell } from '../waiting.ts';
 import { watchFolder } from '../watch-folder.ts';

@@ -3,7 +3,7 @@ import type { Nanos } from '../../base/time.ts';
 import { nameOfSecret, readSecretPath } from '../../template/secret-path.ts';
 import type { SourceSecret, VaultAnswer, VaultSource } from '../../template/vault-source.ts';
 import type { TaskContext } from '../hooks/hook.ts';
-import { type Memo, memoOf } from '../task-memo.ts';
+import { type Memo, memoOf } from '../task/memo.ts';
 import { sharedController, sleep, sleepUntil } from '../waiting.ts';
 import { callVault, isRefusal } from './client.ts';
 import { type Ask, type Fetched, fetchSecret, type Question } from './fetch-secret.ts';

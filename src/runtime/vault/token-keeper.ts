@@ -1,9 +1,9 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
 import type { TaskContext } from '../hooks/hook.ts';
-import { StartFailure } from '../start-failure.ts';
-import { vaultTrouble } from '../task-events.ts';
-import { type Memo, memoOf } from '../task-memo.ts';
+import { vaultTrouble } from '../task/events.ts';
+import { type Memo, memoOf } from '../task/memo.ts';
+import { StartFailure } from '../task/start-failure.ts';
 import { oneAtATime, sleep, sleepUntil } from '../waiting.ts';
 import { callVault, isRefusal, VaultError } from './client.ts';
 import { dueTimeOf, type Lease, leaseOf, retryDelay } from './lease.ts';

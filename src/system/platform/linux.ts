@@ -1,8 +1,8 @@
-import { isWithin } from '../paths.ts';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { numbersIn } from '../../base/ranges.ts';
+import { isWithin } from '../paths.ts';
 import type { Cores, MountPoint, Platform, ProcessEntry, Volume } from './platform.ts';
 
 /** The kernel counts CPU time for user space in hundredths of a second on every architecture. */
@@ -127,7 +127,8 @@ function volumeOf(path: string): Volume | undefined {
   let deepest: Volume | undefined;
   for (const line of read('/proc/self/mounts').trim().split('\n')) {
     const [device = '', mountpoint = ''] = line.split(' ').map(withoutOctalEscapes);
-    if (isWithin(path, mountpoint) && mountpoint.length >= (deepest?.mountpoint.length ?? 1)) deepest = { device, mountpoint };
+    if (isWithin(path, mountpoint) && mountpoint.length >= (deepest?.mountpoint.length ?? 1))
+      deepest = { device, mountpoint };
   }
   return deepest;
 }

@@ -11,7 +11,6 @@ const STEPS_PER_SEARCH = 20;
 /** At worst a search tries every instruction of the pattern on every character that is left. */
 const TRIES_PER_STEP = 16;
 
-
 export interface Match {
   readonly start: number;
   readonly end: number;

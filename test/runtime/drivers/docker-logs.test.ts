@@ -1,13 +1,13 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { Engine } from '../../../src/runtime/drivers/docker/engine.ts';
-import { dockerAt } from '../../../src/runtime/drivers/docker/find-engine.ts';
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { HOUR } from '../../../src/base/time.ts';
 import { ContainerOutput } from '../../../src/runtime/drivers/docker/container-output.ts';
+import { Engine } from '../../../src/runtime/drivers/docker/engine.ts';
+import { dockerAt } from '../../../src/runtime/drivers/docker/find-engine.ts';
 import { LogCopy } from '../../../src/runtime/drivers/docker/log-copy.ts';
 import { logEntries } from '../../../src/runtime/drivers/docker/log-frames.ts';
 import { podmanLogEntries } from '../../../src/runtime/drivers/docker/podman-log.ts';
@@ -105,7 +105,11 @@ test('a log that cannot be written is not blamed on the engine', async () => {
   const [clock, never, warnings] = [new FakeClock(), new AbortController().signal, []];
   const logs = { folder, maxFiles: 1, maxFileBytes: 100 };
   const run = { folder, allocationId: 'a', taskName: 't', logs, released: never };
-  const tools = { engine: new Engine(dockerAt(`unix://${socket}`), clock), clock, log: { warn: (text) => warnings.push(text) } };
+  const tools = {
+    engine: new Engine(dockerAt(`unix://${socket}`), clock),
+    clock,
+    log: { warn: (text) => warnings.push(text) },
+  };
   const gone = { path: '/containers/t', inspect: async () => undefined };
   await new ContainerOutput(run, gone, tools, { hasTerminal: false }).copyRest(never);
   expect(warnings).toEqual(['Cannot keep the last output of a/t: t.stdout.0 is not a plain file in the log folder']);

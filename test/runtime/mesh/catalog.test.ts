@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { SECOND } from '../../../src/base/time.ts';
 import { leadsTo } from '../../../src/model/service.ts';
+import { resolveServices } from '../../../src/runtime/allocation/service-catalog.ts';
 import { resolveChecks } from '../../../src/runtime/checks/resolve-checks.ts';
 import { groupAsOwner } from '../../../src/runtime/hooks/services.ts';
-import { resolveServices } from '../../../src/runtime/service-catalog.ts';
 import { asGateway, HOST_IP, MESH_NODE, meshAllocation, withSidecar } from '../support/mesh.ts';
 
 const network = { ownAddress: () => ({ ip: '203.0.113.2' }), environment: {} };

@@ -4,7 +4,7 @@ import { deliver } from '../../../src/runtime/artifacts/deliver.ts';
 import { fetchArtifact } from '../../../src/runtime/artifacts/fetch.ts';
 import { artifactPolicy } from '../../../src/runtime/artifacts/settings.ts';
 import { allocationFolders, taskFolders } from '../../../src/runtime/folders.ts';
-import { hostPathOf } from '../../../src/runtime/task-paths.ts';
+import { hostPathOf } from '../../../src/runtime/task/paths.ts';
 import { systemClock } from '../../../src/system/clock.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 

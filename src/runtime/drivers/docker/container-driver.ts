@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../../files.ts';
 import type { HostFacts } from '../../host/facts.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 import type { Driver, DriverHealth, Launch, Run, RunningTask } from '../driver.ts';
 import { Container } from './container.ts';
 import type { ContainerTools } from './container-output.ts';

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type AllocatedPort, portsOfTask } from '../../../model/allocated-resources.ts';
-import { innerPort } from '../../environment.ts';
 import { type Resolvers, resolverText } from '../../network/resolvers.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { innerPort } from '../../task/environment.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 import type { GroupNetwork, Mount, OwnAddress } from '../driver.ts';
 import type { Inspection } from './container.ts';
 import type { ContainerOrder } from './container-spec.ts';

@@ -110,8 +110,11 @@ export class ContainerOutput {
       for await (const entries of batches) {
         this.#run.released.throwIfAborted();
         try {
-for (const { stream, copy } of copies) count += copy.append(entries.filter((entry) => entry.stream === stream));
-} catch (cause) { throw new ReaderFailure(messageOf(cause), { cause }); }
+          for (const { stream, copy } of copies)
+            count += copy.append(entries.filter((entry) => entry.stream === stream));
+        } catch (cause) {
+          throw new ReaderFailure(messageOf(cause), { cause });
+        }
       }
       return count;
     };

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { messageOf } from '../../../base/errors.ts';
 import type { DockerConfig } from '../../../jobspec/drivers/docker.ts';
 import { BYTES_PER_MB, type HostFacts } from '../../host/facts.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 import type { Launch, Run } from '../driver.ts';
 import { containerNetwork } from './container-network.ts';
 import { containerMounts, sourceOnHost, suppliedDevice } from './mounts.ts';

@@ -1,4 +1,4 @@
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 
 export const DOCKER_HUB = 'docker.io';
 

@@ -4,7 +4,7 @@ import { messageOf } from '../../../base/errors.ts';
 import { formatDuration } from '../../../base/time.ts';
 import { ifPresent } from '../../files.ts';
 import type { TaskFolders } from '../../folders.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 import { endsWithin } from '../../waiting.ts';
 import type { ContainerConfig } from './container-spec.ts';
 import { addressOfRegistry, type Credentials, storedCredentials } from './credentials.ts';

@@ -1,10 +1,10 @@
-import { isWithin } from '../../../system/paths.ts';
 import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { DockerConfig, DockerMount } from '../../../jobspec/drivers/docker.ts';
+import { isWithin } from '../../../system/paths.ts';
 import { ifPresent } from '../../files.ts';
 import type { TaskFolders } from '../../folders.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 import type { Mount } from '../driver.ts';
 
 export const FOLDERS_IN_CONTAINER = { shared: '/alloc', local: '/local', secrets: '/secrets' } as const;
@@ -86,8 +86,6 @@ export function sourceOnHost(source: string, { root }: TaskFolders): string {
   }
   return path;
 }
-
-
 
 /** The engine makes a source that is missing, so the path need not exist. */
 const withoutLinks = (path: string): string =>

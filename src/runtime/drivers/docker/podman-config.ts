@@ -1,7 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import { decodeDockerConfig } from '../../../jobspec/drivers/docker.ts';
 import { decodePodmanConfig, type PodmanConfig } from '../../../jobspec/drivers/podman.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 import type { Launch } from '../driver.ts';
 import { type ContainerConfig, containerName } from './container-spec.ts';
 

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'nod
 import { basename, dirname, join, relative } from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
 import { readText } from '../../files.ts';
-import { isRoot } from '../../task-user.ts';
+import { isRoot } from '../../task/user.ts';
 
 /** A cgroup's folder for each purpose that it can serve. In version 2 they are one folder. */
 export interface Cgroups {

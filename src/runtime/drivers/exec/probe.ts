@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { messageOf } from '../../../base/errors.ts';
 import { thisPlatform } from '../../../system/platform/this-platform.ts';
-import { isRoot, NOBODY } from '../../task-user.ts';
+import { isRoot, NOBODY } from '../../task/user.ts';
 import type { DriverHealth } from '../driver.ts';
 import { SHELL } from '../raw-exec/command.ts';
 import { findOnPath } from '../raw-exec/find-program.ts';

@@ -2,8 +2,8 @@
 
 import { CAPABILITIES, type ExecConfig } from '../../../jobspec/drivers/exec.ts';
 import { readText } from '../../files.ts';
-import { StartFailure } from '../../start-failure.ts';
-import { type Account, isRoot } from '../../task-user.ts';
+import { StartFailure } from '../../task/start-failure.ts';
+import { type Account, isRoot } from '../../task/user.ts';
 import { findOnPath } from '../raw-exec/find-program.ts';
 import { idsOf } from '../raw-exec/launchers.ts';
 import type { ProcessHost } from '../raw-exec/process-driver.ts';

@@ -1,12 +1,12 @@
 // The file system that a sandboxed task sees.
 
-import { isWithin } from '../../../system/paths.ts';
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { sortBy } from '../../../base/collections.ts';
+import { isWithin } from '../../../system/paths.ts';
 import { ifPresent, namesIn } from '../../files.ts';
 import type { TaskFolders } from '../../folders.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 import type { Launch, Mount } from '../driver.ts';
 
 export type Binding = Omit<Mount, 'propagation'>;
@@ -18,7 +18,6 @@ export const FOLDERS_IN_SANDBOX: Omit<TaskFolders, 'root'> = { shared: '/alloc',
 
 /** What Nomad puts in a task's chroot, but for the resolver's files, which are found by following the link. */
 const SYSTEM_FOLDERS = ['/bin', '/etc', '/lib', '/lib32', '/lib64', '/sbin', '/usr'];
-
 
 const writable = (hostPath: string, taskPath: string): Binding => ({ hostPath, taskPath, isReadOnly: false });
 const readOnly = (hostPath: string, taskPath = hostPath): Binding => ({ hostPath, taskPath, isReadOnly: true });

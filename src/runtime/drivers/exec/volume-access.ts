@@ -1,6 +1,6 @@
 import { chownSync, statSync } from 'node:fs';
 import { namesIn } from '../../files.ts';
-import { MAY_PASS, MAY_WRITE, modeAllows, ownerOf } from '../../task-user.ts';
+import { MAY_PASS, MAY_WRITE, modeAllows, ownerOf } from '../../task/user.ts';
 import type { Launch, Run } from '../driver.ts';
 
 /**

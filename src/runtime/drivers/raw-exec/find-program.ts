@@ -1,8 +1,8 @@
-import { isBeneath } from '../../../system/paths.ts';
 import { accessSync, chmodSync, constants, realpathSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, resolve } from 'node:path';
+import { isBeneath } from '../../../system/paths.ts';
 import type { TaskFolders } from '../../folders.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 
 function isFile(path: string, access: number): boolean {
   try {

@@ -2,7 +2,7 @@ import { delimiter, join } from 'node:path';
 import type { StringMap } from '../../../model/record.ts';
 import { MARKER_VARIABLE } from '../../../model/task-marker.ts';
 import { readJson } from '../../files.ts';
-import { StartFailure } from '../../start-failure.ts';
+import { StartFailure } from '../../task/start-failure.ts';
 import { Bell } from '../../waiting.ts';
 import type { Launch, Run } from '../driver.ts';
 import type { Command } from './command.ts';
