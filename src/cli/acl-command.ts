@@ -1,13 +1,13 @@
 import { Args, type Command, Flags } from '@oclif/core';
 import { missingPolicies } from '../client/acl.ts';
 import { ApiCommand } from './api-command.ts';
+import { repeatable } from './common-inputs.ts';
 
-export { outputFlags } from './output-flags.ts';
-
-/** For a flag that may be repeated. Without this, oclif would take the arguments after it for further values. */
-const repeated = { multiple: true, multipleNonGreedy: true } as const;
-
-export const policyFlag = Flags.string({ ...repeated, summary: 'A policy. Repeat it for several', helpValue: 'NAME' });
+export const policyFlag = Flags.string({
+  ...repeatable,
+  summary: 'A policy. Repeat it for several',
+  helpValue: 'NAME',
+});
 
 export const tokenFlags = {
   name: Flags.string({ summary: 'A name for people, which also does for its accessor id' }),
@@ -16,8 +16,8 @@ export const tokenFlags = {
     summary: 'A client token, the default, has its policies and roles. A management token may do anything',
   })(),
   policy: policyFlag,
-  'role-name': Flags.string({ ...repeated, summary: 'A role. Repeat it for several', helpValue: 'NAME' }),
-  'role-id': Flags.string({ ...repeated, summary: 'A role, by its id', helpValue: 'ID' }),
+  'role-name': Flags.string({ ...repeatable, summary: 'A role. Repeat it for several', helpValue: 'NAME' }),
+  'role-id': Flags.string({ ...repeatable, summary: 'A role, by its id', helpValue: 'ID' }),
 };
 
 export const policyArg = Args.string({ required: true, description: "The policy's name" });

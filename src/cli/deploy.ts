@@ -15,7 +15,7 @@ import { formatNotStarted, formatTurn } from '../render/sequence.ts';
 import type { Suggest } from '../render/shell.ts';
 import { explainUnplaced, refusalToSubmit } from '../render/unplaced.ts';
 import { systemClock } from '../system/clock.ts';
-import { withoutRepeats } from './cluster-warnings.ts';
+import { unseenWarnings } from './cluster-warnings.ts';
 import { reportFailure } from './failure.ts';
 import { type FitHint, fitHint } from './fit-hint.ts';
 import { followToStart } from './follow-to-start.ts';
@@ -93,7 +93,7 @@ export async function submit(file: JobFromFile, context: RunContext): Promise<Su
     preserveResources: flags['preserve-resources'],
     evaluationPriority: flags['eval-priority'],
   }).catch(hint.rethrow);
-  const unseen = withoutRepeats(result.Warnings ?? '', warnings);
+  const unseen = unseenWarnings(result.Warnings ?? '', warnings);
   if (unseen) note(`${formatJobWarnings(unseen)}\n`);
   if (result.EvalID && !flags.detach) {
     return submittedVersion(api, job, result).catch(refusedAfter('The change was made'));

@@ -4,6 +4,7 @@ import { HOUR, type Nanos, parseDuration } from '../base/time.ts';
 import type { DrainSpec } from '../model/node.ts';
 import type { StringMap } from '../model/record.ts';
 import { parseAssignments } from './assignments.ts';
+import { repeatable, yesFlag } from './common-inputs.ts';
 import { nodeFilterFlag } from './node-filter.ts';
 
 const notDraining = ['disable', 'monitor'];
@@ -34,12 +35,11 @@ export const drainFlags = {
   meta: Flags.string({
     summary: 'More to keep there',
     helpValue: 'KEY=VALUE',
-    multiple: true,
-    multipleNonGreedy: true,
+    ...repeatable,
   }),
   filter: nodeFilterFlag,
   self: Flags.boolean({ summary: "Act on the agent's own node", exclusive: ['filter'] }),
-  yes: Flags.boolean({ summary: 'Do not ask' }),
+  yes: yesFlag,
 };
 
 export type DrainFlags = Interfaces.InferredFlags<typeof drainFlags>;

@@ -1,15 +1,15 @@
 import chalk from 'chalk';
 import { plural, printable, type Word } from '../base/words.ts';
 import type { Api } from '../client/api.ts';
-import { readEach } from '../client/details.ts';
 import { cancelDrain } from '../client/drain.ts';
 import { jobsWithoutPlace, startDrains, watchDrains } from '../client/drain-several.ts';
 import { readNode } from '../client/nodes.ts';
+import { readEach } from '../client/read-each.ts';
 import type { NodeStub } from '../model/node.ts';
 import { jobKey } from '../model/record.ts';
 import { nodeLabel } from '../render/drain.ts';
+import { listOf } from '../render/layout.ts';
 import type { Suggest } from '../render/shell.ts';
-import { listOf } from '../render/verdicts.ts';
 import { type DrainFlags, drainMetaOf, drainSpecOf } from './drain-flags.ts';
 import { unlessInterrupted } from './interrupt.ts';
 import { describeNodes } from './node-filter.ts';

@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import type { Api } from '../client/api.ts';
 import { isLocalCluster } from '../client/local-address.ts';
+import { ifAvailable } from '../client/unless.ts';
 import type { WrittenJob } from '../jobspec/types.ts';
 import type { Addition } from '../model/fit.ts';
 import type { Suggest } from '../render/shell.ts';
@@ -24,11 +25,8 @@ export function fitHint(api: Api, job: WrittenJob, source: Source, suggest: Sugg
   async function cure(isNeeded: (addition: Addition) => boolean = () => true): Promise<string | undefined> {
     if (!(await isLocalCluster(source.address))) return undefined;
     const { readFit } = await import('../client/fit.ts');
-    const fit = await readFit(api, [job]).catch((error: unknown) => {
-      // Such as a token that may not read the site. A hint must not hide the failure that it is for.
-      if (error instanceof UserError) return undefined;
-      throw error;
-    });
+    // A token may not read the site, and a hint must not hide the failure that it is for.
+    const fit = await ifAvailable(readFit(api, [job]));
     if (!fit?.Additions.some(isNeeded) || fit.Jobs.some(({ Obstacles }) => Obstacles.length > 0)) return undefined;
     const words = explainWords(source.file, source);
     const command = suggest('cluster fit', words.slice(0, -1), ...words.slice(-1));

@@ -11,6 +11,7 @@ import type { JobSubmission } from '../model/job-requests.ts';
 import type { StringMap } from '../model/record.ts';
 import { formatDiagnostics, withoutRepeats } from '../render/diagnostics.ts';
 import { parseAssignments } from './assignments.ts';
+import { repeatable } from './common-inputs.ts';
 import { type Checks, checkJobFile } from './job-checks.ts';
 import { machineHost } from './machine-host.ts';
 import { readSourceFile, STANDARD_INPUT } from './source-file.ts';
@@ -22,8 +23,6 @@ export const jobFileArgs = {
     ignoreStdin: true,
   }),
 };
-
-const repeatable = { multiple: true, multipleNonGreedy: true } as const;
 
 export const jobFileFlags = {
   hcl1: Flags.boolean({
@@ -38,6 +37,13 @@ export const jobFileFlags = {
   json: Flags.boolean({ summary: "Read the file as the API's JSON", exclusive: ['var', 'var-file'] }),
   var: Flags.string({ ...repeatable, summary: 'Set a variable, as NOMAD_VAR_name does', helpValue: 'name=value' }),
   'var-file': Flags.string({ ...repeatable, summary: 'Set variables from a file, a URL or -', helpValue: 'path' }),
+};
+
+/** For a command whose -json is its output. */
+export const jobFileFlagsBesideJson = {
+  ...jobFileFlags,
+  hcl1: Flags.boolean({ summary: jobFileFlags.hcl1.summary, exclusive: ['json-file', 'var', 'var-file'] }),
+  'json-file': jobFileFlags.json,
 };
 
 export type JobFileFlags = Interfaces.InferredFlags<typeof jobFileFlags>;
@@ -163,3 +169,8 @@ const variablesOfEnvironment = ({ text }: SourceFile): StringMap => {
 
 const isHcl = ({ text }: SourceFile): boolean => /^[ \t]*job\s/m.test(text);
 const isApiJson = ({ text }: SourceFile): boolean => /^\s*\{/.test(text) && /"TaskGroups"\s*:/i.test(text);
+
+export function warnOf(jobs: readonly Pick<LoadedJob, 'warnings'>[], note: (text: string) => void): void {
+  const warnings = jobs.flatMap((each) => each.warnings);
+  if (warnings.length > 0) note(`${formatDiagnostics(warnings)}\n`);
+}

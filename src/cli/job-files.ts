@@ -102,8 +102,3 @@ function refusal(problems: readonly Diagnostic[]): UserError {
     next: '\nNothing was submitted.',
   });
 }
-
-export function warnOf(jobs: readonly LoadedJob[], note: (text: string) => void): void {
-  const warnings = jobs.flatMap((each) => each.warnings);
-  if (warnings.length > 0) note(`${formatDiagnostics(warnings)}\n`);
-}

@@ -1,20 +1,18 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
 import { naturalOrder, plural, printable } from '../base/words.ts';
 import type { Api } from '../client/api.ts';
-import { readEach } from '../client/details.ts';
 import { hint } from '../client/hint.ts';
 import { listNodes, readNode } from '../client/nodes.ts';
+import { readEach } from '../client/read-each.ts';
 import { unless } from '../client/unless.ts';
 import type { NodeStub } from '../model/node.ts';
-import { listOf } from '../render/verdicts.ts';
+import { listOf } from '../render/layout.ts';
 
 export const nodeFilterFlag = Flags.string({
   helpValue: 'EXPRESSION',
   summary: 'Act on every node that matches, as in: Meta.rack == "r1"',
 });
-
-export const nodeOrFilterArg = Args.string({ description: 'A name, an id, or the start of an id' });
 
 export function requireNode(api: Api, named: string | undefined): string {
   if (named !== undefined) return named;

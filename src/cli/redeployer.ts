@@ -8,8 +8,8 @@ import { formatJobDiff } from '../render/diff.ts';
 import { formatFarewell, formatLeftBehind, formatSuperseded, formatUnchanged } from '../render/watch.ts';
 import { follow, inSequence, type RunContext, type Step, submit } from './deploy.ts';
 import type { Ending } from './following.ts';
+import { warnOf } from './job-file.ts';
 import type { JobFromFile } from './job-files.ts';
-import { warnOf } from './job-files.ts';
 
 /** What was last submitted for one job, and how far it was seen to get. */
 interface Deployed {

@@ -5,6 +5,7 @@ import { printable } from '../base/words.ts';
 import type { Api } from '../client/api.ts';
 import type { Submitted } from '../model/rollout.ts';
 import { ApiCommand } from './api-command.ts';
+import { verboseFlag } from './common-inputs.ts';
 import { followToStart } from './follow-to-start.ts';
 import type { Follower } from './following.ts';
 import { refusedAfter } from './refused-after.ts';
@@ -28,7 +29,7 @@ export const timeoutFlag = Flags.custom<Nanos>({
 export const rolloutFlags = {
   detach: Flags.boolean({ summary: "Print the evaluation's id instead of following the job" }),
   timeout: timeoutFlag({ exclusive: ['detach'] }),
-  verbose: Flags.boolean({ summary: 'Show whole ids' }),
+  verbose: verboseFlag,
 };
 
 export const waitFlag = Flags.boolean({

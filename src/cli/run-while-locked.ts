@@ -3,8 +3,7 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import { messageOf, UserError } from '../base/errors.ts';
 import type { HeldLock } from '../client/variable-lock.ts';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+import { ENDING_SIGNALS } from './interrupt.ts';
 
 /** Runs a program for as long as the lock is held, and gives its exit code. The lock outlasts it, whatever the signal. */
 export async function runWhileLocked(lock: HeldLock, [program = '', ...args]: readonly string[]): Promise<number> {
@@ -15,7 +14,7 @@ export async function runWhileLocked(lock: HeldLock, [program = '', ...args]: re
     if (child.pid && child.exitCode === null && child.signalCode === null)
       process.kill(detached ? -child.pid : child.pid, signal);
   };
-  for (const signal of SIGNALS) process.on(signal, signalChild);
+  for (const signal of ENDING_SIGNALS) process.on(signal, signalChild);
   const ended = new AbortController();
   const exit = once(child, 'exit').finally(() => ended.abort());
   const keeping = lock.keep(ended.signal).then((isHeld) => {
@@ -29,7 +28,7 @@ export async function runWhileLocked(lock: HeldLock, [program = '', ...args]: re
     if (await keeping) return code ?? 128 + constants.signals[signal];
     throw new UserError('The lock was lost, so the command was stopped.', { code: 'failed' });
   } finally {
-    for (const signal of SIGNALS) process.off(signal, signalChild);
+    for (const signal of ENDING_SIGNALS) process.off(signal, signalChild);
     if (await keeping) await lock.release();
   }
 }

@@ -11,17 +11,16 @@ import { type Deployment, isActive } from '../model/deployment.ts';
 import { hasFailures } from '../model/evaluation.ts';
 import type { EvaluationProgress } from '../model/evaluation-progress.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
-import { formatId } from '../render/allocations.ts';
 import { evaluationStage } from '../render/evaluations.ts';
 import { withLink } from '../render/link.ts';
 import { formatPlacementFailures } from '../render/placement.ts';
+import { formatId } from '../render/view.ts';
+import { repeatable } from './common-inputs.ts';
 import { reportFailure } from './failure.ts';
 import { TIMEOUT_EXIT_CODE, UNPLACED_EXIT_CODE } from './following.ts';
 import { showProgress, within } from './progress.ts';
 import { confirm } from './prompt.ts';
 import { RolloutCommand } from './rollout-command.ts';
-
-export const jobArg = Args.string({ required: true, description: "A job's id. The start of one is asked about first" });
 
 export const deploymentArg = Args.string({
   required: true,
@@ -30,8 +29,7 @@ export const deploymentArg = Args.string({
 
 export const groupFlag = Flags.string({
   summary: 'Promote only this group; may be repeated',
-  multiple: true,
-  multipleNonGreedy: true,
+  ...repeatable,
 });
 
 interface SteeringFlags {

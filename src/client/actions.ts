@@ -4,8 +4,9 @@ import type { Job } from '../jobspec/types.ts';
 import { actionsOf, type JobAction } from '../model/action.ts';
 import type { AllocationStub } from '../model/allocation.ts';
 import { shortId } from '../model/record.ts';
-import { type Api, route } from './api.ts';
+import type { Api } from './api.ts';
 import { readAllocation } from './details.ts';
+import { readJob } from './job-report.ts';
 import { allocationOfJob } from './logs.ts';
 import { resolveAllocation, resolveJob } from './resolve.ts';
 
@@ -28,10 +29,9 @@ export async function placeOfAction(api: Api, search: ActionSearch): Promise<Act
   if (search.allocation !== undefined) return placeIn(api, search.allocation, search);
   if (search.job === undefined)
     throw new UserError('Name the job with -job, or an allocation with -alloc.', { code: 'invalid' });
-  const { ID, Namespace } = (await resolveJob(api, search.job)).record;
-  const job = await api.get<Job>(route`/v1/job/${ID}`, { namespace: Namespace });
+  const job = await readJob(api, (await resolveJob(api, search.job)).record);
   const { TaskGroupName, TaskName } = onlyAction(job, search);
-  return { allocation: await allocationOfJob(api, ID, TaskGroupName), task: TaskName };
+  return { allocation: await allocationOfJob(api, job.ID, TaskGroupName), task: TaskName };
 }
 
 async function placeIn(api: Api, wanted: string, search: ActionSearch): Promise<ActionPlace> {

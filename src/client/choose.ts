@@ -4,6 +4,7 @@ import { UserError } from '../base/errors.ts';
 import { didYouMean, plural, printable } from '../base/words.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
 import type { Api } from './api.ts';
+import { ifAvailable } from './unless.ts';
 
 const MOST_CHOICES_SHOWN = 20;
 
@@ -34,6 +35,17 @@ export function onlyOne<Value>(
   });
 }
 
+/** The record with this name, or else the only one whose name begins so. */
+export function namedOrBegun<Value>(
+  records: readonly Value[],
+  noun: string,
+  wanted: string,
+  nameOf: (record: Value) => string,
+): Value | undefined {
+  const begun = records.filter((record) => wanted && nameOf(record).startsWith(wanted));
+  return records.find((record) => nameOf(record) === wanted) ?? onlyOne(begun, { noun, wanted, describe: nameOf });
+}
+
 /** As `onlyOne`, for what lives in a namespace. It throws if the only matches are in others than the one asked. */
 export async function findOnlyOne<Value extends Namespaced>(
   api: Api,
@@ -55,10 +67,7 @@ export async function assertNotElsewhere(
 ): Promise<void> {
   if (api.spansNamespaces) return;
   const here = api.scope.namespace || DEFAULT_NAMESPACE;
-  const found = await find(api.within(ALL_NAMESPACES)).catch((error: unknown) => {
-    if (error instanceof UserError) return [];
-    throw error;
-  });
+  const found = (await ifAvailable(find(api.within(ALL_NAMESPACES)))) ?? [];
   const others = namespacesOf(found).filter((name) => name !== here);
   if (others.length === 0) return;
   throw new UserError(printable(`No ${noun} matches "${wanted}" in namespace "${here}".`), {

@@ -15,7 +15,8 @@ import type { Node } from '../model/node.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import type { CsiView, KnownClaim } from '../scheduler/placement/csi-users.ts';
 import { type Api, route } from './api.ts';
-import { readAllocation, readEach } from './details.ts';
+import { readAllocation } from './details.ts';
+import { readEach } from './read-each.ts';
 import { unless } from './unless.ts';
 import { listCsiVolumes, readCsiVolume } from './volumes.ts';
 

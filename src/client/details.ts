@@ -9,6 +9,7 @@ import type { Node } from '../model/node.ts';
 import { type AllocationUsage, type HostUsage, isUnmeasured } from '../model/usage.ts';
 import { type Api, route } from './api.ts';
 import { allocationsOn } from './nodes.ts';
+import { readEach } from './read-each.ts';
 import { unless } from './unless.ts';
 
 /** A node that hangs must not keep its status from being shown. */
@@ -50,7 +51,7 @@ async function detailsByStatus(api: Api, allocation: Allocation): Promise<Alloca
     return { allocation, followUp: await reading((signal) => api.get<Evaluation>(path, { namespace }, signal)) };
   }
   const [usage, checks] = await Promise.all([
-    reading((signal) => usageOf(api, allocation, signal)),
+    reading((signal) => readUsage(api, allocation, signal)),
     declaredIn(groupOf(allocation)).length > 0 ? reading((signal) => readChecks(api, allocation, signal)) : undefined,
   ]);
   const Health = allocation.Health ?? healthFromChecks(allocation, checks?.value);
@@ -67,28 +68,14 @@ export async function nodeDetails(api: Api, node: Node, { live }: { readonly liv
   const running = allocations.filter(({ ClientStatus }) => ClientStatus === 'running');
   const [host, usages] = await Promise.all([
     reading((signal) => api.get<HostUsage>('/v1/client/stats', { node_id: node.ID }, signal)),
-    reading((signal) => readEach(running, (allocation) => usageOf(api, allocation, signal))),
+    reading((signal) => readEach(running, (allocation) => readUsage(api, allocation, signal))),
   ]);
   if (running.length > 0 && usages.value?.every(isUnmeasured)) return { node, allocations, host, usages: UNMEASURED };
   return { node, allocations, host, usages };
 }
 
-const usageOf = (api: Api, { ID, Namespace }: AllocationKey, signal: AbortSignal): Promise<AllocationUsage> =>
+export const readUsage = (api: Api, { ID, Namespace }: AllocationKey, signal: AbortSignal): Promise<AllocationUsage> =>
   api.get(route`/v1/client/allocation/${ID}/stats`, { namespace: Namespace }, signal);
-
-/** Nomad allows a client 100 connections. */
-const READS_AT_ONCE = 8;
-
-export async function readEach<Item, Value>(
-  items: readonly Item[],
-  read: (item: Item) => Promise<Value>,
-): Promise<Value[]> {
-  const values: Value[] = [];
-  for (let from = 0; from < items.length; from += READS_AT_ONCE) {
-    values.push(...(await Promise.all(items.slice(from, from + READS_AT_ONCE).map(read))));
-  }
-  return values;
-}
 
 async function reading<Value>(read: (signal: AbortSignal) => Promise<Value>): Promise<Reading<Value>> {
   const signal = AbortSignal.timeout(PATIENCE_MS);

@@ -2,9 +2,9 @@ import type { Evaluation } from '../model/evaluation.ts';
 import type { DrainSpec, NodeStub } from '../model/node.ts';
 import { ALL_NAMESPACES, type JobKey, type StringMap } from '../model/record.ts';
 import type { Api } from './api.ts';
-import { readEach } from './details.ts';
 import { startDrain } from './drain.ts';
 import { setEligibility } from './nodes.ts';
+import { readEach } from './read-each.ts';
 
 /** All refuse work before the first is drained, so that nothing moves from one of them to another. */
 export async function startDrains(

@@ -9,6 +9,7 @@ import type { JobStub, JobSummary } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
 import type { ServiceRegistration } from '../model/service.ts';
 import { type Api, type Query, route } from './api.ts';
+import { ifAvailable } from './unless.ts';
 
 export type JobName = Pick<Job, 'ID' | 'Namespace'>;
 
@@ -65,7 +66,7 @@ export async function childrenOf(api: Api, { ID, Namespace }: JobName): Promise<
 
 /** Those of a parent's children, and perhaps of jobs that are named alike, in one request. */
 export const allocationsOfChildren = (api: Api, { ID, Namespace }: JobName): Promise<AllocationStub[]> =>
-  ifAvailable(api.get('/v1/allocations', { namespace: Namespace, ...ofChildren(ID) }));
+  rowsIfAvailable(api.get('/v1/allocations', { namespace: Namespace, ...ofChildren(ID) }));
 
 /** A query of `/v1/allocations`. Nomad goes by the filter alone, and our agent finds them by the prefix. */
 export const ofChildren = (parentId: string): Query => ({
@@ -74,16 +75,8 @@ export const ofChildren = (parentId: string): Query => ({
 });
 
 export const servicesOf = (api: Api, { ID, Namespace }: JobName): Promise<ServiceRegistration[]> =>
-  ifAvailable(api.get(route`/v1/job/${ID}/services`, { namespace: Namespace }));
+  rowsIfAvailable(api.get(route`/v1/job/${ID}/services`, { namespace: Namespace }));
 
-export const visibleNodes = (api: Api): Promise<NodeStub[]> => ifAvailable(api.get('/v1/nodes'));
+export const visibleNodes = (api: Api): Promise<NodeStub[]> => rowsIfAvailable(api.get('/v1/nodes'));
 
-/** For what only adds to a message. A token that may not read it must not turn the message into another. */
-async function ifAvailable<Row>(rows: Promise<Row[] | null>): Promise<Row[]> {
-  try {
-    return (await rows) ?? [];
-  } catch (error) {
-    if (error instanceof UserError) return [];
-    throw error;
-  }
-}
+const rowsIfAvailable = async <Row>(rows: Promise<Row[] | null>): Promise<Row[]> => (await ifAvailable(rows)) ?? [];

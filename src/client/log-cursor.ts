@@ -1,7 +1,5 @@
-import type { LogFrame } from '../model/logs.ts';
-import { type Api, route } from './api.ts';
-import { jsonFrames } from './json-stream.ts';
-import { type LogSource, startOfLastLines } from './logs.ts';
+import type { Api } from './api.ts';
+import { type LogSource, logFrames, startOfLastLines } from './logs.ts';
 
 /** A log is a row of numbered files, of which the oldest are deleted. So a count of its bytes names no fixed place. */
 interface Place {
@@ -74,12 +72,9 @@ export class LogCursor {
   }
 
   async *#chunks(lastBytes: number | undefined, follow: boolean, signal: AbortSignal): AsyncGenerator<Chunk> {
-    const { allocation, task, stream } = this.#source;
-    const from = lastBytes === undefined ? { origin: 'start', offset: 0 } : { origin: 'end', offset: lastBytes };
-    const query = { namespace: allocation.Namespace, task, type: stream, follow, ...from };
-    const body = this.#api.stream(route`/v1/client/fs/logs/${allocation.ID}`, query, signal);
+    const frames = logFrames(this.#api, this.#source, { follow, lastBytes, signal });
     let next: Place | undefined;
-    for await (const { File = '', Offset = 0, Data } of jsonFrames<LogFrame>(body)) {
+    for await (const { File = '', Offset = 0, Data } of frames) {
       if (!Data) continue;
       const data = Buffer.from(Data, 'base64');
       const file = Number(File.slice(File.lastIndexOf('.') + 1));

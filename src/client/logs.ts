@@ -74,16 +74,22 @@ export function startOfLastLines(text: Buffer, count: number): number {
   return start;
 }
 
-async function* chunksOf(
+/** Without `lastBytes`, the log is read from its start. */
+type Extent = Omit<LogOptions, 'tail'> & { readonly lastBytes?: number };
+
+export function logFrames(
   api: Api,
-  source: LogSource,
-  { follow, lastBytes, signal }: Omit<LogOptions, 'tail'> & { readonly lastBytes?: number },
-): AsyncGenerator<Buffer> {
-  const { allocation, task, stream } = source;
+  { allocation, task, stream }: LogSource,
+  { follow = false, lastBytes, signal }: Extent,
+): AsyncGenerator<LogFrame> {
   const from = lastBytes === undefined ? { origin: 'start', offset: 0 } : { origin: 'end', offset: lastBytes };
-  const query = { namespace: allocation.Namespace, task, type: stream, follow: follow ?? false, ...from };
-  const frames = jsonFrames<LogFrame>(api.stream(route`/v1/client/fs/logs/${allocation.ID}`, query, signal));
-  for await (const { Data } of follow && !api.endpoint.isLocal ? untilTaskEnds(api, source, frames) : frames) {
+  const query = { namespace: allocation.Namespace, task, type: stream, follow, ...from };
+  return jsonFrames(api.stream(route`/v1/client/fs/logs/${allocation.ID}`, query, signal));
+}
+
+async function* chunksOf(api: Api, source: LogSource, extent: Extent): AsyncGenerator<Buffer> {
+  const frames = logFrames(api, source, extent);
+  for await (const { Data } of extent.follow && !api.endpoint.isLocal ? untilTaskEnds(api, source, frames) : frames) {
     if (Data) yield Buffer.from(Data, 'base64');
   }
 }

@@ -1,7 +1,7 @@
 import { sortBy } from '../base/collections.ts';
-import { UserError } from '../base/errors.ts';
 import type { ServerMember, ServerMembers } from '../model/member.ts';
 import type { Api } from './api.ts';
+import { ifAvailable } from './unless.ts';
 
 /** The servers by name. As in the JSON of Nomad's CLI, the tag `Leader` says whether each leads its region. */
 export async function listMembers(api: Api): Promise<ServerMember[]> {
@@ -17,7 +17,4 @@ export async function listMembers(api: Api): Promise<ServerMember[]> {
 
 /** A region without a leader answers with an error, and that is when the list is needed most. */
 const leaderOf = (api: Api, region: string | undefined): Promise<string | undefined> =>
-  api.get<string>('/v1/status/leader', { region }).catch((error: unknown) => {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  });
+  ifAvailable(api.get<string>('/v1/status/leader', { region }));

@@ -3,7 +3,7 @@ import { didYouMean } from '../base/words.ts';
 import { type Namespace, type NamespaceSpec, plainNamespace } from '../model/namespace.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
 import { type Api, route } from './api.ts';
-import { onlyOne, unknown } from './choose.ts';
+import { namedOrBegun, unknown } from './choose.ts';
 import { hint } from './hint.ts';
 import { unless } from './unless.ts';
 
@@ -14,10 +14,7 @@ export const listNamespaces = async (api: Api): Promise<Namespace[]> =>
 /** The namespace with this name, or else the only one whose name begins so. */
 export async function resolveNamespace(api: Api, wanted: string): Promise<Namespace> {
   const all = await listNamespaces(api);
-  const begun = all.filter(({ Name }) => wanted && Name.startsWith(wanted));
-  const namespace =
-    all.find(({ Name }) => Name === wanted) ??
-    onlyOne(begun, { noun: 'namespace', wanted, describe: ({ Name }) => Name });
+  const namespace = namedOrBegun(all, 'namespace', wanted, ({ Name }) => Name);
   if (namespace) return namespace;
   throw unknownNamespace(api, wanted, all);
 }

@@ -1,9 +1,9 @@
-import { UserError } from '../base/errors.ts';
 import { pluginBlocksOf } from '../model/csi-plugin.ts';
 import type { CsiVolumeStub } from '../model/csi-volume.ts';
 import { ALL_NAMESPACES, type JobKey } from '../model/record.ts';
 import type { Api } from './api.ts';
 import { readJob } from './job-report.ts';
+import { ifAvailable } from './unless.ts';
 import { listCsiVolumes } from './volumes.ts';
 
 /** The claimed volumes of the plugins that a job runs. */
@@ -24,8 +24,5 @@ const claimedVolumes = async (api: Api): Promise<CsiVolumeStub[]> =>
   );
 
 /** A warning must not stop its command, so what cannot be read is left out. */
-const forWarning = (read: () => Promise<CsiVolumeStub[]>): Promise<CsiVolumeStub[]> =>
-  read().catch((error) => {
-    if (error instanceof UserError) return [];
-    throw error;
-  });
+const forWarning = async (read: () => Promise<CsiVolumeStub[]>): Promise<CsiVolumeStub[]> =>
+  (await ifAvailable(read())) ?? [];

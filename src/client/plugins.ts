@@ -1,6 +1,6 @@
 import type { CsiPluginInUse, CsiPluginStub } from '../model/csi-plugin.ts';
 import { type Api, route } from './api.ts';
-import { onlyOne, unknown } from './choose.ts';
+import { namedOrBegun, unknown } from './choose.ts';
 import { hint } from './hint.ts';
 
 export const listCsiPlugins = async (api: Api): Promise<CsiPluginStub[]> =>
@@ -9,8 +9,7 @@ export const listCsiPlugins = async (api: Api): Promise<CsiPluginStub[]> =>
 /** The plugin with this id, or else the only one whose id begins so. */
 export async function readCsiPlugin(api: Api, wanted: string): Promise<CsiPluginInUse> {
   const ids = (await listCsiPlugins(api)).map(({ ID }) => ID);
-  const begun = ids.filter((id) => wanted && id.startsWith(wanted));
-  const id = onlyOne(ids.includes(wanted) ? [wanted] : begun, { noun: 'plugin', wanted, describe: (each) => each });
+  const id = namedOrBegun(ids, 'plugin', wanted, (each) => each);
   if (id === undefined) throw unknown('plugin', wanted, ids, `List the plugins with: ${hint(api, 'plugin status')}`);
   return api.get(route`/v1/plugin/csi/${id}`);
 }

@@ -8,7 +8,8 @@ import { healthFromChecks, lacksHealth, statusFromChecks } from '../model/checke
 import type { JobReport } from '../model/job-report.ts';
 import type { SeenRegistration } from '../model/service.ts';
 import type { Api } from './api.ts';
-import { readChecks, readEach } from './details.ts';
+import { readChecks } from './details.ts';
+import { readEach } from './read-each.ts';
 
 /** Each takes a request, which a server passes on to the node. */
 export const MOST_ALLOCATIONS_ASKED = 200;

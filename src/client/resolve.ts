@@ -10,7 +10,7 @@ import type { NodeStub } from '../model/node.ts';
 import type { NodePool } from '../model/node-pool.ts';
 import { DEFAULT_NAMESPACE, shortId } from '../model/record.ts';
 import { type Api, route } from './api.ts';
-import { assertNotElsewhere, findOnlyOne, onlyOne, unknown } from './choose.ts';
+import { assertNotElsewhere, findOnlyOne, namedOrBegun, onlyOne, unknown } from './choose.ts';
 import { hint } from './hint.ts';
 import { type JobName, readJob } from './job-report.ts';
 import { isForbidden, unless } from './unless.ts';
@@ -76,10 +76,8 @@ export async function resolveNode(api: Api, wanted: string): Promise<Match<NodeS
 /** The node pool with this name, or else the only one whose name begins so. */
 export async function resolveNodePool(api: Api, wanted: string): Promise<Match<NodePool>> {
   const pools = await api.get<NodePool[]>('/v1/node/pools');
-  const exact = pools.filter(({ Name }) => Name === wanted);
-  const begun = pools.filter(({ Name }) => wanted && Name.startsWith(wanted));
-  const record = onlyOne(exact.length > 0 ? exact : begun, { noun: 'node pool', wanted, describe: ({ Name }) => Name });
-  if (record) return { record, isExact: exact.length > 0 };
+  const record = namedOrBegun(pools, 'node pool', wanted, ({ Name }) => Name);
+  if (record) return { record, isExact: record.Name === wanted };
   const names = pools.map(({ Name }) => Name);
   throw unknown('node pool', wanted, names, `List the pools with: ${hint(api, 'node pool list')}`);
 }

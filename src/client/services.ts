@@ -3,8 +3,8 @@ import { UserError } from '../base/errors.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
 import { type Api, route } from './api.ts';
-import { readEach } from './details.ts';
 import { type Page, type PageRequest, readPage } from './pages.ts';
+import { readEach } from './read-each.ts';
 import { allocationsNamed } from './resolve.ts';
 import { unless } from './unless.ts';
 

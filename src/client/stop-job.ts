@@ -1,6 +1,5 @@
 import { UserError } from '../base/errors.ts';
 import { printable } from '../base/words.ts';
-import type { Job } from '../jobspec/types.ts';
 import { hasEnded, isWanted } from '../model/allocation.ts';
 import type { JobWriteResult } from '../model/job-requests.ts';
 import type { JobKey } from '../model/record.ts';
@@ -8,6 +7,7 @@ import { inOrderOfName, isDue, isLeaving, type Shutdown } from '../model/rollout
 import { isStuck } from '../model/stuck.ts';
 import { type Api, route } from './api.ts';
 import { watchJob } from './job-activity.ts';
+import { readJob } from './job-report.ts';
 
 export interface StopOptions {
   /** Also forget the job and its versions. */
@@ -30,7 +30,7 @@ export const stopJob = (
 
 /** Stopping can take long, and a version that somebody has run in the meantime is not ours to purge. */
 export async function purgeStopped(api: Api, key: JobKey): Promise<void> {
-  const { Stop } = await api.get<Job>(route`/v1/job/${key.JobID}`, { namespace: key.Namespace });
+  const { Stop } = await readJob(api, { ID: key.JobID, Namespace: key.Namespace });
   if (!Stop) {
     throw new UserError(`Job "${printable(key.JobID)}" was run again while it stopped, so it was not purged.`, {
       code: 'conflict',

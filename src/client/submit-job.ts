@@ -7,6 +7,7 @@ import type { PlacementFailures } from '../model/placement.ts';
 import type { Submitted } from '../model/rollout.ts';
 import { Api, route } from './api.ts';
 import { hint } from './hint.ts';
+import { ifAvailable } from './unless.ts';
 
 /** A namespace or region in the job wins over the one in flags and environment. */
 export function apiForJob({ endpoint, scope }: Api, job: Pick<WrittenJob, 'Namespace' | 'Region'>): Api {
@@ -23,13 +24,8 @@ export const planJob = (api: Api, job: WrittenJob, { diff }: { readonly diff: bo
 /** The job that a plan was made against, unless it is new, has changed since, or is not the token's to read. */
 export async function plannedAgainst(api: Api, { ID }: WrittenJob, plan: JobPlanResult): Promise<Job | undefined> {
   if (plan.JobModifyIndex === 0) return undefined;
-  try {
-    const job = await api.get<Job>(route`/v1/job/${ID ?? ''}`);
-    return job.JobModifyIndex === plan.JobModifyIndex ? job : undefined;
-  } catch (error) {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  }
+  const job = await ifAvailable(api.get<Job>(route`/v1/job/${ID ?? ''}`));
+  return job?.JobModifyIndex === plan.JobModifyIndex ? job : undefined;
 }
 
 /** The placements that a dry run finds no waiting would bring about, if there are any. */

@@ -12,3 +12,13 @@ export async function unless<Value>(code: ErrorCode, reading: Promise<Value>): P
 
 export const isForbidden = (error: unknown): error is UserError =>
   error instanceof UserError && error.code === 'forbidden';
+
+/** Undefined after any expected failure. For what only adds to a message, and must not turn that into another. */
+export async function ifAvailable<Value>(reading: Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}

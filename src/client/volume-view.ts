@@ -6,7 +6,8 @@ import { ALL_NAMESPACES } from '../model/record.ts';
 import type { VolumeView } from '../scheduler/placement/volumes.ts';
 import type { Api } from './api.ts';
 import { readCsiView } from './csi-view.ts';
-import { readAllocation, readEach } from './details.ts';
+import { readAllocation } from './details.ts';
+import { readEach } from './read-each.ts';
 import { listHostVolumes, listVolumeClaims, readHostVolume } from './volumes.ts';
 
 export interface VolumesRead extends VolumeView {

@@ -1,7 +1,9 @@
 import type { Clock } from '../base/clock.ts';
 import type { Nanos } from '../base/time.ts';
-import { type Api, route } from '../client/api.ts';
+import type { Api } from '../client/api.ts';
+import { readUsage } from '../client/details.ts';
 import { type AllocationUsage, isUnmeasured, type ResourceUsage } from '../model/usage.ts';
+import { memoryInUse } from '../render/task-status.ts';
 import { type Asked, promptly, ROUND, Rounds } from './rounds.ts';
 
 export interface Sample {
@@ -20,13 +22,12 @@ export const MAX_SAMPLES = 12;
 /** Beyond this many, the allocations that have been out of view for longest are forgotten. */
 export const MAX_TRACKS = 1000;
 
-export const measure = (api: Api, { ID, Namespace }: Asked, ended: AbortSignal): Promise<AllocationUsage> =>
-  promptly(ended, (signal) => api.get(route`/v1/client/allocation/${ID}/stats`, { namespace: Namespace }, signal));
+export const measure = (api: Api, allocation: Asked, ended: AbortSignal): Promise<AllocationUsage> =>
+  promptly(ended, (signal) => readUsage(api, allocation, signal));
 
-export const sampleOf = ({ CpuStats, MemoryStats }: ResourceUsage): Sample => ({
-  cpuMhz: CpuStats.TotalTicks,
-  // Under cgroups v2, Nomad measures no RSS.
-  memoryBytes: MemoryStats.RSS || MemoryStats.Usage,
+export const sampleOf = (usage: ResourceUsage): Sample => ({
+  cpuMhz: usage.CpuStats.TotalTicks,
+  memoryBytes: memoryInUse(usage),
 });
 
 /** Recent use of CPU and memory. It has no timer: it measures only what a page shows, when that page is drawn. */

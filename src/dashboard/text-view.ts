@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { forTerminal } from '../render/terminal.ts';
-import { clamp, cut, hung, plain, sliced } from './cells.ts';
+import { clamp, cut, hung, literalPattern, plain, sliced } from './cells.ts';
 import { movementBindings } from './cursor.ts';
 import type { Binding, Drawing, Room } from './page.ts';
 
@@ -86,7 +86,7 @@ export class TextView {
   }
 
   get #pattern(): RegExp {
-    return new RegExp(this.sought.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi');
+    return new RegExp(literalPattern(this.sought), 'gi');
   }
 
   #matches(): number[] {

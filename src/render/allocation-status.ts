@@ -6,7 +6,6 @@ import type { PlacementMetrics } from '../model/placement.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import { attemptsOf } from '../scheduler/reschedule.ts';
 import { formatAddress } from './address.ts';
-import { formatId, formatWhen, type View } from './allocations.ts';
 import { formatCheckTable } from './checks.ts';
 import { formatCsiRequests } from './csi-volumes.ts';
 import { formatConcerns } from './health.ts';
@@ -17,6 +16,7 @@ import { describeHoldUp, shownStatus } from './stuck.ts';
 import { causesOfFailure, describeEvent } from './task-events.ts';
 import { formatTask, formatTaskSummary, tasksOf } from './task-status.ts';
 import { formatAge, formatTime } from './units.ts';
+import { formatId, formatWhen, type View } from './view.ts';
 
 export interface AllocationView extends View {
   readonly short?: boolean;

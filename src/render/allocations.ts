@@ -1,21 +1,9 @@
-import type { Nanos } from '../base/time.ts';
 import type { AllocationStub } from '../model/allocation.ts';
-import { shortId } from '../model/record.ts';
 import { type Column, printable, table } from './layout.ts';
 import { formatStatus } from './status.ts';
 import { shownStatus } from './stuck.ts';
-import { formatAgo, formatTime } from './units.ts';
-
-export interface View {
-  readonly now: Nanos;
-  /** Whole ids, and times instead of ages. */
-  readonly verbose?: boolean;
-}
-
-export const formatId = (id: string, { verbose }: Pick<View, 'verbose'>): string => (verbose ? id : shortId(id));
-
-export const formatWhen = (time: Nanos, { now, verbose }: View): string =>
-  verbose ? formatTime(time) : formatAgo(time, now);
+import type { View } from './view.ts';
+import { formatId, formatWhen } from './view.ts';
 
 export type AllocationRow = Pick<
   AllocationStub,

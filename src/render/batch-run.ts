@@ -5,15 +5,15 @@ import { type AllocationStub, hasEnded } from '../model/allocation.ts';
 import { type BatchEnd, type BatchRun, failuresOf } from '../model/batch-run.ts';
 import { shortId } from '../model/record.ts';
 import { troublesOf } from '../model/rollout.ts';
-import type { View } from './allocations.ts';
 import { printable } from './layout.ts';
 import { allocationRow, type Row, type Stage } from './progress.ts';
 import { type FailureContext, rolloutError } from './rollout-end.ts';
 import type { Suggest } from './shell.ts';
 import { describeTrouble, quoteLog } from './trouble.ts';
+import type { IdView } from './view.ts';
 
 /** For a job that others wait for, and whose output is not shown. */
-export function batchStage(run: BatchRun, view: Pick<View, 'verbose'>): Stage {
+export function batchStage(run: BatchRun, view: IdView): Stage {
   const { job, allocations, end } = run;
   const complete = allocations.filter(({ ClientStatus }) => ClientStatus === 'complete');
   return {

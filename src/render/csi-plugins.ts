@@ -8,8 +8,9 @@ import type {
   CsiPluginStub,
   NodePlugins,
 } from '../model/csi-plugin.ts';
-import { formatAllocations, formatId, type View } from './allocations.ts';
-import { fields, formatPairs, grid, paragraphs, printable, section, table } from './layout.ts';
+import { formatAllocations } from './allocations.ts';
+import { fields, formatPairs, grid, orNone, paragraphs, printable, section, table } from './layout.ts';
+import { formatId, type View } from './view.ts';
 
 export interface PluginView extends View {
   readonly short?: boolean;
@@ -38,8 +39,6 @@ const NODE_CAPABILITIES: Names<CsiNodeInfo> = {
   STAGE_UNSTAGE_VOLUME: 'RequiresNodeStageVolume',
   VOLUME_CONDITION: 'SupportsCondition',
 };
-
-const orNone = (text: string): string => printable(text) || '<none>';
 
 export function formatCsiPlugins(plugins: readonly CsiPluginStub[]): string {
   const rows = table(plugins, [

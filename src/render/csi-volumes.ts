@@ -6,11 +6,11 @@ import { describeProgress } from '../model/csi-claim-steps.ts';
 import { type CsiVolumeInUse, type CsiVolumeStub, csiRequestsOf, isFolder, REDACTED } from '../model/csi-volume.ts';
 import type { AllocationDetails } from '../model/details.ts';
 import { commandIn } from '../model/namespace.ts';
-import { formatId } from './allocations.ts';
-import { type Cell, type Column, fields, paragraphs, printable, section, table } from './layout.ts';
+import { type Cell, type Column, fields, orNone, paragraphs, printable, section, table } from './layout.ts';
 import { formatHoldUps } from './stuck.ts';
 import { formatBytes } from './units.ts';
-import { formatCapabilities, formatUsers, orNone, type VolumesView } from './volumes.ts';
+import { formatId } from './view.ts';
+import { formatCapabilities, formatUsers, type VolumesView } from './volumes.ts';
 
 export function formatCsiVolumes(volumes: readonly CsiVolumeStub[]): string {
   const rows = table(volumes, [

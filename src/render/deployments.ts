@@ -1,21 +1,19 @@
 import { sortedEntries } from '../base/collections.ts';
-import { fromTimestamp } from '../base/time.ts';
 import type { Deployment, DeploymentGroup } from '../model/deployment.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
-import { formatId, type View } from './allocations.ts';
 import { type Cell, type Column, fields, paragraphs, printable, section, table } from './layout.ts';
 import { namespaceColumn } from './namespaces.ts';
 import { formatStatus } from './status.ts';
-import { formatTime } from './units.ts';
-
-type Ids = Pick<View, 'verbose'>;
+import { formatTimestamp } from './units.ts';
+import type { IdView } from './view.ts';
+import { formatId } from './view.ts';
 
 const jobColumns: readonly Column<Deployment>[] = [
   { title: 'Job ID', cell: ({ JobID }) => printable(JobID) },
   { title: 'Job Version', cell: ({ JobVersion }) => JobVersion },
 ];
 
-const columnsWith = (ofJob: readonly Column<Deployment>[], view: Ids): Column<Deployment>[] => [
+const columnsWith = (ofJob: readonly Column<Deployment>[], view: IdView): Column<Deployment>[] => [
   { title: 'ID', cell: ({ ID }) => formatId(ID, view) },
   ...ofJob,
   { title: 'Status', cell: ({ Status }) => formatStatus(Status) },
@@ -24,20 +22,20 @@ const columnsWith = (ofJob: readonly Column<Deployment>[], view: Ids): Column<De
 
 export const formatDeployments = (
   deployments: readonly Deployment[],
-  view: Ids & { readonly withNamespace?: boolean },
+  view: IdView & { readonly withNamespace?: boolean },
 ): string =>
   deployments.length > 0
     ? table(deployments, columnsWith([...jobColumns, ...namespaceColumn(view.withNamespace)], view))
     : 'No deployments found';
 
-export const formatDeployment = (deployment: Deployment, view: Ids): string =>
+export const formatDeployment = (deployment: Deployment, view: IdView): string =>
   describe(
     deployment,
     columnsWith([...jobColumns, ...namespaceColumn(deployment.Namespace !== DEFAULT_NAMESPACE)], view),
   );
 
 /** For the status of its job, which needs no naming. */
-export const formatLatestDeployment = (deployment: Deployment, view: Ids): string =>
+export const formatLatestDeployment = (deployment: Deployment, view: IdView): string =>
   describe(deployment, columnsWith([], view));
 
 function describe(deployment: Deployment, columns: readonly Column<Deployment>[]): string {
@@ -51,10 +49,7 @@ function formatGroups({ TaskGroups }: Deployment): string | false {
   const ifAny = (applies: (group: Row) => unknown, column: Column<Row>): Column<Row>[] =>
     groups.some(applies) ? [column] : [];
   const hasCanaries = ({ DesiredCanaries }: Row): boolean => DesiredCanaries > 0;
-  const deadline = ({ RequireProgressBy }: Row): string => {
-    const time = fromTimestamp(RequireProgressBy);
-    return time ? formatTime(time) : 'N/A';
-  };
+  const deadline = ({ RequireProgressBy }: Row): string => formatTimestamp(RequireProgressBy);
   const progress = table(groups, [
     { title: 'Task Group', cell: ({ name }) => printable(name) },
     ...ifAny(({ AutoRevert }) => AutoRevert, { title: 'Auto Revert', cell: ({ AutoRevert }) => AutoRevert }),

@@ -5,11 +5,11 @@ import type { DrainForecast, DrainStep, Stranding } from '../model/explanation.t
 import type { DrainSpec, NodeStub } from '../model/node.ts';
 import { DEFAULT_NAMESPACE, type JobKey } from '../model/record.ts';
 import { formatSilence, nodeLabel } from './drain.ts';
-import { indent, paragraphs, printable, section, table, wrap } from './layout.ts';
+import { indent, listOf, paragraphs, printable, section, table, wrap } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { storageAdvice } from './storage-advice.ts';
 import { formatAge } from './units.ts';
-import { formatRefusals, formatUnjudged, listOf, USUAL } from './verdicts.ts';
+import { formatRefusals, formatUnjudged, USUAL } from './verdicts.ts';
 import { volumeAdvice } from './volumes.ts';
 
 /** What a drain of these nodes would do, in the order in which it would do it. */

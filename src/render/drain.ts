@@ -5,7 +5,7 @@ import type { AllocationStub } from '../model/allocation.ts';
 import type { DrainEvent } from '../model/drain-progress.ts';
 import type { NodeStub } from '../model/node.ts';
 import { shortId } from '../model/record.ts';
-import { printable, table, wrap } from './layout.ts';
+import { listOf, printable, table, wrap } from './layout.ts';
 import { formatStatus } from './status.ts';
 import { formatTime } from './units.ts';
 
@@ -20,8 +20,7 @@ export function formatNodeChoices(
 ): string {
   const runs = ({ ID }: NodeStub): string => {
     const names = (running.get(ID) ?? []).map(({ Name }) => printable(Name)).sort();
-    const more = names.length > MOST_NAMES_SHOWN ? ` and ${names.length - MOST_NAMES_SHOWN} more` : '';
-    return names.slice(0, MOST_NAMES_SHOWN).join(', ') + more || 'nothing';
+    return listOf(names, MOST_NAMES_SHOWN) || 'nothing';
   };
   return table(
     [...nodes.entries()],

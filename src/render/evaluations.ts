@@ -4,14 +4,14 @@ import type { AllocationStub } from '../model/allocation.ts';
 import { type Evaluation, hasFailures } from '../model/evaluation.ts';
 import type { EvaluationProgress } from '../model/evaluation-progress.ts';
 import type { DesiredUpdates } from '../model/placement.ts';
-import { formatAllocations, formatId, formatWhen, type View } from './allocations.ts';
+import { formatAllocations } from './allocations.ts';
 import { type Cell, type Column, fields, grid, paragraphs, printable, section, table } from './layout.ts';
 import { formatPlacementFailures } from './placement.ts';
 import { allocationRow, type Stage } from './progress.ts';
 import { formatStatus } from './status.ts';
 import { formatTime } from './units.ts';
-
-type Ids = Pick<View, 'verbose'>;
+import type { IdView } from './view.ts';
+import { formatId, formatWhen, type View } from './view.ts';
 
 const failuresOf = (evaluation: Evaluation): Cell =>
   evaluation.Status === 'blocked' ? 'N/A - In Progress' : hasFailures(evaluation);
@@ -26,11 +26,11 @@ const CELLS = {
   Status: ({ Status }) => formatStatus(Status),
   Description: ({ StatusDescription = '' }) => printable(StatusDescription),
   'Placement Failures': failuresOf,
-} satisfies Record<string, (evaluation: Evaluation, view: Ids) => Cell>;
+} satisfies Record<string, (evaluation: Evaluation, view: IdView) => Cell>;
 
 const tableOf =
   (...titles: readonly (keyof typeof CELLS)[]) =>
-  (evaluations: readonly Evaluation[], view: Ids): string =>
+  (evaluations: readonly Evaluation[], view: IdView): string =>
     table(
       evaluations,
       titles.map((title): Column<Evaluation> => ({ title, cell: (each) => CELLS[title](each, view) })),
@@ -95,7 +95,7 @@ const HEADINGS: Readonly<Record<keyof DesiredUpdates, string>> = {
 /** The headings after these are shown only if they count something. */
 const HEADINGS_ALWAYS_SHOWN = 5;
 
-function formatAnnotations({ PlanAnnotations }: Evaluation, { verbose }: Ids): string | false {
+function formatAnnotations({ PlanAnnotations }: Evaluation, { verbose }: IdView): string | false {
   const groups = sortedEntries(PlanAnnotations?.DesiredTGUpdates);
   const shown = (Object.keys(HEADINGS) as (keyof DesiredUpdates)[]).filter(
     (key, at) => verbose || at < HEADINGS_ALWAYS_SHOWN || groups.some(([, counts]) => counts[key] > 0),
@@ -105,7 +105,7 @@ function formatAnnotations({ PlanAnnotations }: Evaluation, { verbose }: Ids): s
   return groups.length > 0 && section('Plan Annotations', grid([titles, ...rows]));
 }
 
-export function evaluationStage({ evaluation, allocations, isOver }: EvaluationProgress, view: Ids): Stage {
+export function evaluationStage({ evaluation, allocations, isOver }: EvaluationProgress, view: IdView): Stage {
   const { ID, JobID, Status, WaitUntil } = evaluation;
   const dueAt = Status === 'pending' ? fromTimestamp(WaitUntil) : undefined;
   const isFailure = Status === 'failed' || hasFailures(evaluation);

@@ -4,7 +4,7 @@ import { plural } from '../base/words.ts';
 import type { AwaitedValue } from '../jobspec/awaited.ts';
 import type { Addition, Fit, FitReport, Need, ReportedJob, Spreading } from '../model/fit.ts';
 import type { NewNode } from '../model/site.ts';
-import { grid, indent, paragraphs, printable, section, wrap } from './layout.ts';
+import { grid, indent, listOf, paragraphs, printable, section, wrap } from './layout.ts';
 import { shellCommand } from './shell.ts';
 
 const ORDER: readonly Addition['Kind'][] = [
@@ -28,10 +28,7 @@ export const formatFit = ({ Additions, Jobs, Spreading }: FitReport, files: read
     ...Jobs.map((job, at) => formatJob(job, files[at])),
   );
 
-const some = (names: readonly string[]): string =>
-  names.length > MOST_NAMES_SHOWN
-    ? `${names.slice(0, MOST_NAMES_SHOWN).join(', ')} and ${names.length - MOST_NAMES_SHOWN} more`
-    : names.join(', ');
+const some = (names: readonly string[]): string => listOf(names, MOST_NAMES_SHOWN);
 
 function formatAdditions(additions: readonly Addition[]): string {
   const ordered = sortBy(additions, ({ Kind }) => ORDER.indexOf(Kind));

@@ -7,7 +7,7 @@ import type { GroupSummary, JobStub, JobSummary } from '../model/job-summary.ts'
 import { awaitsDispatch } from '../model/launch.ts';
 import { shortId } from '../model/record.ts';
 import { inOrderOfName, troublesOf } from '../model/rollout.ts';
-import { formatAllocations, type View } from './allocations.ts';
+import { formatAllocations } from './allocations.ts';
 import { formatChildOutcome } from './child-outcome.ts';
 import { formatLatestDeployment } from './deployments.ts';
 import { formatJobEvaluations } from './evaluations.ts';
@@ -20,6 +20,7 @@ import { formatStatus } from './status.ts';
 import { formatHoldUps } from './stuck.ts';
 import { describeTrouble } from './trouble.ts';
 import { formatTime } from './units.ts';
+import type { View } from './view.ts';
 
 const MOST_TROUBLES_SHOWN = 5;
 

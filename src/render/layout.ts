@@ -81,3 +81,11 @@ export function wrap(text: string, width = 80, hanging = 2): string {
   }
   return lines.join('\n');
 }
+
+/** `a, b and 3 more`. */
+export function listOf(names: readonly string[], most: number): string {
+  const more = names.length - most;
+  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+export const orNone = (text: string | undefined): string => printable(text || EMPTY);

@@ -9,12 +9,13 @@ import { suppliedAttributeNames } from '../model/node-attributes.ts';
 import type { StringMap } from '../model/record.ts';
 import type { AllocationUsage, HostUsage } from '../model/usage.ts';
 import { formatMissing } from './allocation-status.ts';
-import { formatAllocations, type View } from './allocations.ts';
+import { formatAllocations } from './allocations.ts';
 import { formatPluginIds, formatUnhealthyOn } from './csi-plugins.ts';
 import { fields, formatPairs, grid, paragraphs, printable, section, table } from './layout.ts';
 import { formatStatus } from './status.ts';
-import { formatPercent, formatTimestamp, memoryInUse } from './task-status.ts';
-import { formatBytes, MEBIBYTE } from './units.ts';
+import { memoryInUse } from './task-status.ts';
+import { formatBytes, formatPercent, formatTimestamp, MEBIBYTE } from './units.ts';
+import type { View } from './view.ts';
 
 export interface NodeView extends View {
   readonly short?: boolean;

@@ -1,7 +1,7 @@
 import type { NodeStub } from '../model/node.ts';
-import { formatId } from './allocations.ts';
 import { type Column, printable, table } from './layout.ts';
 import { formatStatus } from './status.ts';
+import { formatId } from './view.ts';
 
 export interface NodeListView {
   readonly verbose?: boolean;

@@ -17,7 +17,6 @@ import {
 import { isStuck } from '../model/stuck.ts';
 import { hasEverRun } from '../model/task-failure.ts';
 import { mustFinishFirst } from '../model/task-roles.ts';
-import { formatId, type View } from './allocations.ts';
 import { describeFailingCheck } from './checks.ts';
 import { type Advisor, formatShortExplanation, placementAdvice, promotionAdvice, resumeAdvice } from './explanation.ts';
 import { printable } from './layout.ts';
@@ -25,6 +24,8 @@ import { formatPlacementFailures } from './placement.ts';
 import { formatStatus } from './status.ts';
 import { describeHoldUp } from './stuck.ts';
 import { describeTrouble, quoteLog } from './trouble.ts';
+import type { IdView } from './view.ts';
+import { formatId } from './view.ts';
 
 /** One part of a long action. A terminal redraws it; a pipe gets a line whenever the title or a row changes. */
 export interface Stage {
@@ -42,18 +43,16 @@ export interface Row {
   readonly isSettled?: boolean;
 }
 
-type Ids = Pick<View, 'verbose'>;
-
 /** Enough to hold the message above a typical stack trace. */
 const LOG_LINES_SHOWN = 12;
 
 /** A failure that ends the rollout is left to the closing message, so that it is said once. */
-export function rolloutStages(rollout: Rollout, view: Ids & Advisor): Stage[] {
+export function rolloutStages(rollout: Rollout, view: IdView & Advisor): Stage[] {
   const outcome = outcomeOf(rollout);
   return [schedulingStage(rollout, outcome, view), startingStage(rollout, outcome, view)];
 }
 
-function schedulingStage({ job, evalId, isScheduled }: Rollout, outcome: Outcome | undefined, view: Ids): Stage {
+function schedulingStage({ job, evalId, isScheduled }: Rollout, outcome: Outcome | undefined, view: IdView): Stage {
   const subject = `version ${job.Version} of "${printable(job.ID)}" (evaluation ${formatId(evalId, view)})`;
   if (!isScheduled) return { state: 'active', title: `Scheduling ${subject}`, rows: [] };
   return outcome?.kind === 'unplaced' || outcome?.kind === 'evaluation-failed'
@@ -61,7 +60,7 @@ function schedulingStage({ job, evalId, isScheduled }: Rollout, outcome: Outcome
     : { state: 'done', title: `Scheduled ${subject}`, rows: [] };
 }
 
-function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: Ids & Advisor): Stage {
+function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: IdView & Advisor): Stage {
   const { allocations, leaving, troubles } = rollout;
   if (!rollout.isScheduled || (outcome?.kind === 'unplaced' && allocations.length === 0)) {
     return { state: 'upcoming', title: 'Start allocations', rows: [] };
@@ -74,7 +73,7 @@ function startingStage(rollout: Rollout, outcome: Outcome | undefined, view: Ids
   return { state: 'done', title, rows: [...troubles.map(troubleRow), ...rows] };
 }
 
-function startingTitle({ job, evaluation, deployment, allocations, unplaced }: Rollout, view: Ids): string {
+function startingTitle({ job, evaluation, deployment, allocations, unplaced }: Rollout, view: IdView): string {
   // A job that was submitted unchanged still has the deployment of an earlier day.
   if (!deployment || (!isActive(deployment) && deployment.ModifyIndex < (evaluation?.CreateIndex ?? 0))) {
     const started = allocations.filter((each) => hasStarted(each, job));
@@ -129,7 +128,7 @@ function checkRow(failing: FailingCheck, rank: number): Row {
 }
 
 /** Only with its job can it tell a prestart task from the others. */
-export const allocationRow = (allocation: AllocationStub, view: Ids, job?: Job): Row => ({
+export const allocationRow = (allocation: AllocationStub, view: IdView, job?: Job): Row => ({
   key: allocation.ID,
   text: `${formatId(allocation.ID, view)}  ${printable(`${allocation.Name} on ${allocation.NodeName}`)}: ${conditionOf(allocation, job)}`,
   isSettled: isWanted(allocation)
@@ -180,7 +179,7 @@ function preparing({ TaskGroup, TaskStates }: AllocationStub, job: Job | undefin
   );
 }
 
-export function shutdownStage({ jobId, allocations, isOver }: Shutdown, view: Ids): Stage {
+export function shutdownStage({ jobId, allocations, isOver }: Shutdown, view: IdView): Stage {
   const state = !isOver ? 'active' : allocations.some(isStuck) ? 'failed' : 'done';
   const verb = { active: 'Stopping', failed: 'Could not stop all of', done: 'Stopped' }[state];
   return {

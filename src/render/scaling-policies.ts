@@ -1,7 +1,8 @@
 import { sortBy, sortedEntries } from '../base/collections.ts';
 import type { ScalingPolicy } from '../model/scaling-policy.ts';
-import { formatId, type View } from './allocations.ts';
 import { fields, paragraphs, printable, printableLines, section, table } from './layout.ts';
+import type { IdView } from './view.ts';
+import { formatId } from './view.ts';
 
 type Row = Pick<ScalingPolicy, 'ID' | 'Enabled' | 'Type' | 'Target'>;
 
@@ -14,7 +15,7 @@ const formatTarget = ({ Target }: Row): string =>
       .join(','),
   );
 
-export function formatScalingPolicies(policies: readonly Row[], view: Pick<View, 'verbose'>): string {
+export function formatScalingPolicies(policies: readonly Row[], view: IdView): string {
   if (policies.length === 0) return 'No policies found';
   return table(sortBy(policies, formatTarget), [
     { title: 'ID', cell: ({ ID }) => formatId(ID, view) },
@@ -24,7 +25,7 @@ export function formatScalingPolicies(policies: readonly Row[], view: Pick<View,
   ]);
 }
 
-export const formatScalingPolicy = (policy: ScalingPolicy, view: Pick<View, 'verbose'>): string =>
+export const formatScalingPolicy = (policy: ScalingPolicy, view: IdView): string =>
   paragraphs(
     fields({
       ID: formatId(policy.ID, view),

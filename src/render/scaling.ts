@@ -1,8 +1,8 @@
 import { sortBy, sortedEntries } from '../base/collections.ts';
 import type { ScaleStatus, ScalingEvent } from '../model/scaling.ts';
-import type { View } from './allocations.ts';
 import { type Column, printable, table } from './layout.ts';
 import { formatTime } from './units.ts';
+import type { IdView } from './view.ts';
 
 type Row = ScalingEvent & { readonly group: string };
 
@@ -13,7 +13,7 @@ const DETAILS: readonly Column<Row>[] = [
 ];
 
 /** Newest first. */
-export function formatScalingEvents({ TaskGroups }: ScaleStatus, { verbose }: Pick<View, 'verbose'>): string {
+export function formatScalingEvents({ TaskGroups }: ScaleStatus, { verbose }: IdView): string {
   const rows = sortedEntries(TaskGroups).flatMap(([group, { Events }]) =>
     (Events ?? []).map((event) => ({ ...event, group })),
   );

@@ -2,9 +2,8 @@ import { ruleBehind } from '../model/csi-obstacle.ts';
 import { type CsiVolumeKey, csiVolumeKey } from '../model/csi-volume.ts';
 import type { NodeVerdict, StorageFault } from '../model/explanation.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
-import { printable, wrap } from './layout.ts';
+import { listOf, printable, wrap } from './layout.ts';
 import type { Suggest } from './shell.ts';
-import { listOf } from './verdicts.ts';
 
 const MOST_VOLUMES_NAMED = 10;
 

@@ -1,6 +1,5 @@
 import chalk from 'chalk';
 import { sortBy } from '../base/collections.ts';
-import { fromTimestamp, type Timestamp } from '../base/time.ts';
 import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf } from '../model/allocation.ts';
 import type { TaskState } from '../model/task-state.ts';
@@ -9,7 +8,7 @@ import { formatAddress } from './address.ts';
 import { type Cell, fields, grid, paragraphs, printable, section, table } from './layout.ts';
 import { formatStatus } from './status.ts';
 import { describeEvent } from './task-events.ts';
-import { formatBytes, formatTime, MEBIBYTE } from './units.ts';
+import { formatBytes, formatPercent, formatTime, formatTimestamp, MEBIBYTE } from './units.ts';
 
 export interface TaskView {
   readonly usage: ResourceUsage | undefined;
@@ -78,8 +77,6 @@ function formatResources(
   ]).trimEnd();
 }
 
-export const formatPercent = (percent: number): string => `${percent.toFixed(2)}%`;
-
 function formatStats({ MemoryStats: memory, CpuStats: cpu }: ResourceUsage): string {
   return paragraphs(
     measured('Memory Stats', memory.Measured, {
@@ -104,12 +101,6 @@ function formatStats({ MemoryStats: memory, CpuStats: cpu }: ResourceUsage): str
 function measured(title: string, names: readonly string[] | null, figures: Record<string, Cell>): string | false {
   const taken = Object.entries(figures).filter(([name]) => names?.includes(name));
   return taken.length > 0 && section(title, grid([taken.map(([name]) => name), taken.map(([, figure]) => figure)]));
-}
-
-export function formatTimestamp(timestamp: Timestamp | null): string {
-  const time = fromTimestamp(timestamp);
-  // Nomad also writes the start of 1970 for a time that has not come.
-  return time ? formatTime(time) : 'N/A';
 }
 
 const formatLife = (state: TaskState): string =>

@@ -1,4 +1,5 @@
-import { HOUR, MILLISECOND, MINUTE, type Nanos, SECOND } from '../base/time.ts';
+import type { Timestamp } from '../base/time.ts';
+import { fromTimestamp, HOUR, MILLISECOND, MINUTE, type Nanos, SECOND } from '../base/time.ts';
 
 const DAY = 24 * HOUR;
 const PERIODS: readonly (readonly [string, Nanos])[] = [
@@ -42,3 +43,11 @@ export function formatBytes(bytes: number): string {
   const amount = bytes / 1024 ** power;
   return `${amount.toFixed(power > 0 && amount < 10 ? 1 : 0)} ${BYTE_UNITS[power]}`;
 }
+
+export function formatTimestamp(timestamp: Timestamp | null): string {
+  const time = fromTimestamp(timestamp);
+  // Nomad also writes the start of 1970 for a time that has not come.
+  return time ? formatTime(time) : 'N/A';
+}
+
+export const formatPercent = (percent: number): string => `${percent.toFixed(2)}%`;

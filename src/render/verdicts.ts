@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { groupBy, sortBy } from '../base/collections.ts';
 import { naturalOrder, plural } from '../base/words.ts';
 import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../model/explanation.ts';
-import { indent, printable, table, wrap } from './layout.ts';
+import { indent, listOf, printable, table, wrap } from './layout.ts';
 
 /** How much to show. What is left out is counted. */
 export interface Detail {
@@ -18,11 +18,6 @@ export const USUAL: Detail = { entries: 10, names: 4, width: 78 };
 export const WHOLE: Detail = { entries: Infinity, names: Infinity, width: 78 };
 
 export const fits = ({ Failed }: NodeVerdict): boolean => Failed.length === 0;
-
-export function listOf(names: readonly string[], most: number): string {
-  const more = names.length - most;
-  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
 
 /** Nodes of one status that fail the same checks are told of together. Those nearest to fitting are first. */
 export function formatRefusals(verdicts: readonly NodeVerdict[], detail: Detail): string {

@@ -7,18 +7,18 @@ import {
   type HostVolumeStub,
   type VolumeClaim,
 } from '../model/host-volume.ts';
-import { formatAllocations, formatId, type View } from './allocations.ts';
-import { fields, paragraphs, printable, section, table } from './layout.ts';
+import { formatAllocations } from './allocations.ts';
+import { fields, orNone, paragraphs, printable, section, table } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { formatBytes } from './units.ts';
+import type { IdView } from './view.ts';
+import { formatId, type View } from './view.ts';
 
 export interface VolumesView extends View {
   /** By node id. A token may be allowed to read volumes but not nodes. */
   readonly nodeNames: ReadonlyMap<string, string>;
   readonly short?: boolean;
 }
-
-export const orNone = (text: string | undefined): string => printable(text || '<none>');
 
 export function formatHostVolumes(volumes: readonly HostVolumeStub[], view: VolumesView): string {
   const rows = table(
@@ -65,9 +65,9 @@ export const formatCapabilities = (capabilities: readonly Capability[] | null): 
   );
 
 export const formatUsers = (users: HostVolumeInUse['Allocations'], view: VolumesView): string | false =>
-  !view.short && section('Allocations', users?.length ? formatAllocations(users, view) : 'No allocations placed');
+  !view.short && section('Allocations', formatAllocations(users ?? [], view));
 
-export const formatVolumeClaims = (claims: readonly VolumeClaim[], view: Pick<View, 'verbose'>): string =>
+export const formatVolumeClaims = (claims: readonly VolumeClaim[], view: IdView): string =>
   claims.length === 0
     ? 'No volume claims'
     : table(claims, [

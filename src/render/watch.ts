@@ -3,7 +3,7 @@
 import chalk from 'chalk';
 import type { Nanos } from '../base/time.ts';
 import type { Job, WrittenJob } from '../jobspec/types.ts';
-import { printable } from './layout.ts';
+import { listOf, printable } from './layout.ts';
 import type { Suggest } from './shell.ts';
 import { formatTime } from './units.ts';
 
@@ -11,16 +11,13 @@ type Named = Pick<WrittenJob, 'ID' | 'Namespace'>;
 
 const MOST_FILES_NAMED = 4;
 
-function listOf(files: readonly string[]): string {
-  const more = files.length - MOST_FILES_NAMED;
-  return printable(files.slice(0, MOST_FILES_NAMED).join(', ')) + (more > 0 ? ` and ${more} more` : '');
-}
+const namesOf = (files: readonly string[]): string => printable(listOf(files, MOST_FILES_NAMED));
 
 export const formatWatching = (files: readonly string[]): string =>
-  chalk.dim(`Watching ${listOf(files)}. Ctrl-C stops the watching, not the job.`);
+  chalk.dim(`Watching ${namesOf(files)}. Ctrl-C stops the watching, not the job.`);
 
 export const formatSave = (files: readonly string[], now: Nanos): string =>
-  chalk.bold(`==> ${formatTime(now)}  ${files.length > 0 ? `${listOf(files)} changed` : 'A file came or went'}`);
+  chalk.bold(`==> ${formatTime(now)}  ${files.length > 0 ? `${namesOf(files)} changed` : 'A file came or went'}`);
 
 export const formatUnchanged = ({ ID }: Named, hasFailed: boolean): string =>
   `No change to job "${printable(ID ?? '')}"${hasFailed ? ', which failed' : ''}. Nothing was submitted for it.`;

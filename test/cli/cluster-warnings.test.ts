@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withoutRepeats } from '../../src/cli/cluster-warnings.ts';
+import { unseenWarnings } from '../../src/cli/cluster-warnings.ts';
 
 const shown = [
   { severity: 'warning', summary: '"policies" has no effect here', detail: 'Use "role".' },
@@ -12,5 +12,5 @@ test.each([
   ['1 warning:\n\n* Another\n', '1 warning:\n\n* Another\n'],
   ['Not a list', 'Not a list'],
 ])('of %j, %j is left to show', (given, left) => {
-  expect(withoutRepeats(given, shown)).toBe(left);
+  expect(unseenWarnings(given, shown)).toBe(left);
 });

@@ -1,10 +1,11 @@
 import { Args } from '@oclif/core';
-import { AclCommand, outputFlags } from '../../cli/acl-command.ts';
+import { ApiCommand } from '../../cli/api-command.ts';
+import { outputFlags } from '../../cli/output-flags.ts';
 import { readSourceFile } from '../../cli/source-file.ts';
 import type { AclToken } from '../../model/acl.ts';
 import { formatToken } from '../../render/acl.ts';
 
-export default class AclBootstrap extends AclCommand<typeof AclBootstrap> {
+export default class AclBootstrap extends ApiCommand<typeof AclBootstrap> {
   static override summary = 'Make the first management token of a new Nomad cluster';
   static override description = 'The local cluster makes its own at the first start, and "cluster env" prints it.';
   static override examples = ['<%= config.bin %> acl bootstrap'];

@@ -1,5 +1,6 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { allocationArg } from '../../cli/choose-allocation.ts';
 import { outputFlags } from '../../cli/output-flags.ts';
 import { readChecks } from '../../client/details.ts';
 import { resolveAllocation } from '../../client/resolve.ts';
@@ -8,9 +9,7 @@ import { formatChecks } from '../../render/checks.ts';
 export default class AllocChecks extends ApiCommand<typeof AllocChecks> {
   static override summary = "Show the latest result of each of an allocation's service checks";
   static override examples = ['<%= config.bin %> alloc checks 8ba85cef', "<%= config.bin %> alloc checks 'web.app[1]'"];
-  static override args = {
-    allocation: Args.string({ required: true, description: 'An id, the start of one, or a name' }),
-  };
+  static override args = { allocation: allocationArg };
   static override flags = {
     ...outputFlags,
     verbose: Flags.boolean({ summary: 'Accepted as in Nomad; everything is shown without it' }),

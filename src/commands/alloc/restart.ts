@@ -1,10 +1,12 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { allocationArg } from '../../cli/choose-allocation.ts';
+import { verboseFlag } from '../../cli/common-inputs.ts';
 import { resolveAllocation } from '../../client/resolve.ts';
 import { restartAllocation } from '../../client/restart-allocation.ts';
-import { formatId } from '../../render/allocations.ts';
 import { printable } from '../../render/layout.ts';
+import { formatId } from '../../render/view.ts';
 
 export default class AllocRestart extends ApiCommand<typeof AllocRestart> {
   static override summary = "Restart an allocation's tasks in place";
@@ -14,13 +16,13 @@ export default class AllocRestart extends ApiCommand<typeof AllocRestart> {
     "<%= config.bin %> alloc restart 'web.app[1]' server",
   ];
   static override args = {
-    allocation: Args.string({ required: true, description: 'An id, the start of one, or a name' }),
+    allocation: allocationArg,
     task: Args.string({ description: 'The task to restart (default: all that run)' }),
   };
   static override flags = {
     'all-tasks': Flags.boolean({ summary: 'Also run again the tasks that have finished' }),
     task: Flags.string({ summary: 'The task to restart; wins over the argument' }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
   };
 
   async run(): Promise<void> {

@@ -1,10 +1,11 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { allocationArg } from '../../cli/choose-allocation.ts';
+import { verboseFlag } from '../../cli/common-inputs.ts';
 import { resolveAllocation } from '../../client/resolve.ts';
 import { signalAllocation } from '../../client/signal-allocation.ts';
-import { formatId } from '../../render/allocations.ts';
 import { printable } from '../../render/layout.ts';
+import { formatId } from '../../render/view.ts';
 
 export default class AllocSignal extends ApiCommand<typeof AllocSignal> {
   static override summary = "Send a signal to an allocation's tasks";
@@ -19,7 +20,7 @@ export default class AllocSignal extends ApiCommand<typeof AllocSignal> {
   static override flags = {
     signal: Flags.string({ char: 's', default: 'SIGKILL', summary: 'The signal' }),
     task: Flags.string({ summary: 'The task to signal; wins over the argument' }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
   };
 
   async run(): Promise<void> {

@@ -1,9 +1,8 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { verboseFlag, yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
-import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
 import { resolveAllocation } from '../../client/resolve.ts';
 import { stopAllocation } from '../../client/steer-job.ts';
@@ -28,7 +27,7 @@ export default class AllocStop extends SteeringCommand<typeof AllocStop> {
   static override flags = {
     detach: Flags.boolean({ summary: "Print the evaluation's id instead of waiting" }),
     'no-shutdown-delay': Flags.boolean({ summary: 'Signal the tasks at once, whatever their shutdown_delay' }),
-    verbose: rolloutFlags.verbose,
+    verbose: verboseFlag,
     yes: yesFlag,
   };
 

@@ -5,12 +5,11 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { yesFlag } from '../../cli/common-inputs.ts';
 import { reportFailure } from '../../cli/failure.ts';
 import { UNPLACED_EXIT_CODE } from '../../cli/following.ts';
-import { jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
+import { jobFileFlagsBesideJson, loadJobFile, warnOf } from '../../cli/job-file.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { readFitReport, supply } from '../../client/fit.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import type { FitReport } from '../../model/fit.ts';
-import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { fitQuestion, formatFit, formatSupplied, formatVerdict } from '../../render/fit.ts';
 
 interface Reading {
@@ -29,9 +28,7 @@ export default class ClusterFit extends ApiCommand<typeof ClusterFit> {
   static override strict = false;
   static override args = { file: Args.string({ required: true, description: 'Job files, their URLs, or -' }) };
   static override flags = {
-    ...jobFileFlags,
-    hcl1: Flags.boolean({ summary: jobFileFlags.hcl1.summary, exclusive: ['json-file', 'var', 'var-file'] }),
-    'json-file': jobFileFlags.json,
+    ...jobFileFlagsBesideJson,
     json: Flags.boolean({ summary: 'Print the report as JSON. Without -yes, it adds nothing and does not ask' }),
     yes: yesFlag,
   };
@@ -83,7 +80,7 @@ export default class ClusterFit extends ApiCommand<typeof ClusterFit> {
           { ...flags, json: flags['json-file'] },
           { beyondNomad: 'warning' },
         );
-        if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
+        warnOf([{ warnings }], (text) => this.note(text));
         jobs.push({ File, job });
       } catch (error) {
         if (!(error instanceof UserError)) throw error;

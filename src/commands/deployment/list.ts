@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import { verboseFlag } from '../../cli/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { readPage } from '../../client/pages.ts';
 import type { Deployment } from '../../model/deployment.ts';
@@ -10,7 +10,7 @@ export default class DeploymentList extends ListCommand<typeof DeploymentList> {
     '<%= config.bin %> deployment list',
     `<%= config.bin %> deployment list -filter 'Status == "running"'`,
   ];
-  static override flags = { ...listFlags, verbose: Flags.boolean({ summary: 'Show whole ids' }) };
+  static override flags = { ...listFlags, verbose: verboseFlag };
 
   async run(): Promise<void> {
     const page = await readPage<Deployment>(this.api, '/v1/deployments', this.pageRequest, { reverse: true });

@@ -1,4 +1,4 @@
-import { rolloutFlags } from '../../cli/rollout-command.ts';
+import { verboseFlag } from '../../cli/common-inputs.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { pauseDeployment } from '../../client/deployments.ts';
 import { resolveDeployment } from '../../client/resolve.ts';
@@ -9,7 +9,7 @@ export default class DeploymentPause extends SteeringCommand<typeof DeploymentPa
   static override description = 'What it has started keeps running, and its progress deadline cannot fail it.';
   static override examples = ['<%= config.bin %> deployment pause web'];
   static override args = { deployment: deploymentArg };
-  static override flags = { verbose: rolloutFlags.verbose };
+  static override flags = { verbose: verboseFlag };
 
   async run(): Promise<void> {
     const deployment = await resolveDeployment(this.api, this.input.args.deployment);

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
+import { verboseFlag } from '../../cli/common-inputs.ts';
 import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { timeoutFlag } from '../../cli/rollout-command.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
@@ -24,7 +25,7 @@ export default class DeploymentStatus extends SteeringCommand<typeof DeploymentS
     ...outputFlagsWith({ exclusive: ['monitor'] }),
     monitor: Flags.boolean({ summary: 'Follow it to its end, and exit with 1 unless it succeeds' }),
     timeout: timeoutFlag({ dependsOn: ['monitor'] }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
     wait: Flags.string({ summary: "Nomad's polling interval. Changes are shown as they happen, so it has no effect" }),
   };
 

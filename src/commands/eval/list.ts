@@ -1,4 +1,5 @@
 import { Flags } from '@oclif/core';
+import { verboseFlag } from '../../cli/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { readPage } from '../../client/pages.ts';
 import type { Evaluation } from '../../model/evaluation.ts';
@@ -17,7 +18,7 @@ export default class EvalList extends ListCommand<typeof EvalList> {
       summary: 'Show only those with this status',
       options: ['pending', 'blocked', 'complete', 'failed', 'canceled'],
     }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
   };
 
   async run(): Promise<void> {

@@ -1,5 +1,6 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { jobArg } from '../../cli/common-inputs.ts';
 import { outputFlags } from '../../cli/output-flags.ts';
 import { newestFirst } from '../../client/job-report.ts';
 import { allocationsWithHealth } from '../../client/present-health.ts';
@@ -10,7 +11,7 @@ import { systemClock } from '../../system/clock.ts';
 export default class JobAllocs extends ApiCommand<typeof JobAllocs> {
   static override summary = "List a job's allocations, newest first";
   static override examples = ['<%= config.bin %> job allocs web', '<%= config.bin %> job allocs -json web'];
-  static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
+  static override args = { job: jobArg };
   static override flags = {
     all: Flags.boolean({ summary: 'Include those of a purged job that had the same id' }),
     ...outputFlags,

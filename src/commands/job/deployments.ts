@@ -1,5 +1,6 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { jobArg, verboseFlag } from '../../cli/common-inputs.ts';
 import { outputFlags } from '../../cli/output-flags.ts';
 import { deploymentsOf } from '../../client/deployments.ts';
 import { resolveJob } from '../../client/resolve.ts';
@@ -8,12 +9,12 @@ import { formatDeployment, formatDeployments } from '../../render/deployments.ts
 export default class JobDeployments extends ApiCommand<typeof JobDeployments> {
   static override summary = "List a job's deployments, newest first";
   static override examples = ['<%= config.bin %> job deployments web', '<%= config.bin %> job deployments -latest web'];
-  static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
+  static override args = { job: jobArg };
   static override flags = {
     all: Flags.boolean({ summary: 'Include those of a purged job that had the same id' }),
     ...outputFlags,
     latest: Flags.boolean({ summary: 'Show only the latest, in full' }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
   };
 
   async run(): Promise<void> {

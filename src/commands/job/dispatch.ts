@@ -2,15 +2,16 @@ import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import { parseAssignments } from '../../cli/assignments.ts';
+import { jobArg, repeatable } from '../../cli/common-inputs.ts';
 import { RolloutCommand, rolloutFlags, waitFlag } from '../../cli/rollout-command.ts';
 import { readBinaryFile } from '../../cli/source-file.ts';
 import { readJob } from '../../client/job-report.ts';
 import { dispatchJob } from '../../client/launches.ts';
 import { type FoundJob, resolveJob } from '../../client/resolve.ts';
 import { keyOfJob } from '../../model/record.ts';
-import { formatId } from '../../render/allocations.ts';
 import { dispatchCommand } from '../../render/dispatch.ts';
 import { fields } from '../../render/layout.ts';
+import { formatId } from '../../render/view.ts';
 
 export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
   static override summary = 'Launch a child of a parameterized job, and follow it until it has started';
@@ -20,15 +21,14 @@ export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
     'tar c site | <%= config.bin %> job dispatch -idempotency-token release-7 publish -',
   ];
   static override args = {
-    job: Args.string({ required: true, description: "A job's id, or the start of it" }),
+    job: jobArg,
     payload: Args.string({ description: 'A file of up to 16 KiB for the job, or - for standard input' }),
   };
   static override flags = {
     ...rolloutFlags,
     wait: waitFlag,
     meta: Flags.string({
-      multiple: true,
-      multipleNonGreedy: true,
+      ...repeatable,
       helpValue: 'KEY=VALUE',
       summary: 'A parameter that the job asks for or allows',
     }),

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { jobArg, SteeringCommand } from '../../cli/steering-command.ts';
+import { SteeringCommand } from '../../cli/steering-command.ts';
 import { evaluateJob } from '../../client/steer-job.ts';
 import { keyOfJob } from '../../model/record.ts';
 
@@ -9,7 +9,7 @@ export default class JobEval extends SteeringCommand<typeof JobEval> {
   static override summary = 'Have the scheduler look at a job again';
   static override description = 'Exits with 2 if something cannot be placed.';
   static override examples = ['<%= config.bin %> job eval web', '<%= config.bin %> job eval -force-reschedule web'];
-  static override args = { job: jobArg };
+  static override args = { job: askedJobArg };
   static override flags = {
     ...rolloutFlags,
     'force-reschedule': Flags.boolean({

@@ -5,7 +5,7 @@ import { didYouMean, printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { isUrl } from '../../cli/download.ts';
 import { type FitHint, fitHint } from '../../cli/fit-hint.ts';
-import { jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
+import { jobFileFlagsBesideJson, loadJobFile, warnOf } from '../../cli/job-file.ts';
 import { STANDARD_INPUT } from '../../cli/source-file.ts';
 import { explainStoredJob, explainWrittenJob } from '../../client/explain.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
@@ -13,7 +13,6 @@ import { resolveJob } from '../../client/resolve.ts';
 import { apiForJob } from '../../client/submit-job.ts';
 import type { Explanation } from '../../model/explanation.ts';
 import { keyOfJob } from '../../model/record.ts';
-import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { formatExplanation } from '../../render/explanation.ts';
 import { USUAL, WHOLE } from '../../render/verdicts.ts';
 import { systemClock } from '../../system/clock.ts';
@@ -29,9 +28,7 @@ export default class JobExplain extends ApiCommand<typeof JobExplain> {
     job: Args.string({ required: true, description: 'A job, the start of its id, or a job file, its URL, or -' }),
   };
   static override flags = {
-    ...jobFileFlags,
-    hcl1: Flags.boolean({ summary: jobFileFlags.hcl1.summary, exclusive: ['json-file', 'var', 'var-file'] }),
-    'json-file': jobFileFlags.json,
+    ...jobFileFlagsBesideJson,
     json: Flags.boolean({ summary: 'Print the explanation as JSON, with every node' }),
     group: Flags.string({ summary: 'Explain only this group' }),
     verbose: Flags.boolean({ summary: 'Name every node and allocation' }),
@@ -61,7 +58,7 @@ export default class JobExplain extends ApiCommand<typeof JobExplain> {
     }
     const reading = { ...flags, json: flags['json-file'] };
     const { job, warnings } = await loadJobFile(args.job, reading, { beyondNomad: 'warning' });
-    if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
+    warnOf([{ warnings }], (text) => this.note(text));
     const api = apiForJob(this.api, job);
     const hint = fitHint(api, job, { ...reading, file: args.job }, this.suggest);
     return { whole: await explainWrittenJob(api, job).catch(hint.rethrow), hint };

@@ -1,5 +1,6 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { jobArg } from '../../cli/common-inputs.ts';
 import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { readHistory } from '../../client/job-history.ts';
 import { resolveJob } from '../../client/resolve.ts';
@@ -11,9 +12,7 @@ export default class JobHistory extends ApiCommand<typeof JobHistory> {
     '<%= config.bin %> job history -p web',
     '<%= config.bin %> job history -p -version 5 -diff-version 2 web',
   ];
-  static override args = {
-    job: Args.string({ required: true, description: "A job's id, or the start of it", ignoreStdin: true }),
-  };
+  static override args = { job: jobArg };
   static override flags = {
     patch: Flags.boolean({ char: 'p', summary: 'Show how each version differs from the one before it' }),
     'diff-tag': Flags.string({

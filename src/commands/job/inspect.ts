@@ -1,5 +1,6 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { jobArg } from '../../cli/common-inputs.ts';
 import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { readJob, readSubmission } from '../../client/job-report.ts';
 import { resolveJob } from '../../client/resolve.ts';
@@ -11,9 +12,7 @@ export default class JobInspect extends ApiCommand<typeof JobInspect> {
     '<%= config.bin %> job inspect web',
     '<%= config.bin %> job inspect -hcl -version 2 web > web.nomad.hcl',
   ];
-  static override args = {
-    job: Args.string({ required: true, description: "A job's id, or the start of it" }),
-  };
+  static override args = { job: jobArg };
   static override flags = {
     hcl: Flags.boolean({ summary: 'Print the file that it was submitted from', exclusive: ['json', 'template'] }),
     ...outputFlagsWith({ summary: 'Print the job alone, not wrapped in {"Job": ...}' }),

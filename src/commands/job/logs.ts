@@ -1,6 +1,7 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { jobArg } from '../../cli/common-inputs.ts';
 import { printJobLogs } from '../../cli/print-job-logs.ts';
 import { tailLinesOf } from '../../cli/tail-flags.ts';
 import { type JobLogOptions, readJobLogs } from '../../client/job-logs.ts';
@@ -19,7 +20,7 @@ export default class JobLogs extends ApiCommand<typeof JobLogs> {
     '<%= config.bin %> job logs -f -n 20 web',
     '<%= config.bin %> job logs -task server -stderr -no-prefix web',
   ];
-  static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
+  static override args = { job: jobArg };
   static override flags = {
     follow: Flags.boolean({ char: 'f', summary: 'Keep printing, from new allocations too, until the job ends' }),
     tail: Flags.boolean({ summary: 'Start near the end of each log: 10 lines before it, or as -n says' }),

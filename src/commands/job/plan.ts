@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { withoutRepeats } from '../../cli/cluster-warnings.ts';
+import { unseenWarnings } from '../../cli/cluster-warnings.ts';
 import { type FitHint, fitHint } from '../../cli/fit-hint.ts';
-import { explainWords, jobFileArgs, jobFileFlags, jobFileWords, loadJobFile } from '../../cli/job-file.ts';
+import { explainWords, jobFileArgs, jobFileFlags, jobFileWords, loadJobFile, warnOf } from '../../cli/job-file.ts';
 import { targetFlags } from '../../cli/target-flags.ts';
 import type { Api } from '../../client/api.ts';
 import { explainBriefly } from '../../client/explain-briefly.ts';
@@ -14,7 +14,6 @@ import { explainDiff } from '../../jobspec/diff/explain.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import type { JobPlanResult } from '../../model/job-requests.ts';
 import { replacedLater, startsOrStops, verdictOn } from '../../model/plan-outcome.ts';
-import { formatDiagnostics } from '../../render/diagnostics.ts';
 import { formatShortExplanation, placementAdvice } from '../../render/explanation.ts';
 import { formatPlan } from '../../render/plan.ts';
 import { systemClock } from '../../system/clock.ts';
@@ -45,14 +44,14 @@ export default class JobPlan extends ApiCommand<typeof JobPlan> {
   async run(): Promise<void> {
     const { args, flags } = this.input;
     const { job, warnings } = await loadJobFile(args.file, flags, { beyondNomad: 'warning' });
-    if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
+    warnOf([{ warnings }], (text) => this.note(text));
 
     const api = apiForJob(this.api, job);
     const hint = fitHint(api, job, { ...flags, file: args.file }, this.suggest);
     // Even when it is not shown, only the diff tells whether a job that runs nothing has changed.
     const answer = await planJob(api, job, { diff: true }).catch(hint.rethrow);
     const before = await plannedAgainst(api, job, answer);
-    const Warnings = withoutRepeats(answer.Warnings ?? '', warnings);
+    const Warnings = unseenWarnings(answer.Warnings ?? '', warnings);
     const after = answer.StrippedJob ?? job;
     const plan = { ...answer, Warnings, Diff: answer.Diff && explainDiff(answer.Diff, before, after) };
     const runArguments = [...targetFlags(flags), ...jobFileWords(args.file, flags)];

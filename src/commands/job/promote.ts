@@ -1,6 +1,6 @@
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { groupFlag, jobArg, SteeringCommand } from '../../cli/steering-command.ts';
+import { groupFlag, SteeringCommand } from '../../cli/steering-command.ts';
 import { latestDeploymentOf } from '../../client/resolve.ts';
 
 export default class JobPromote extends SteeringCommand<typeof JobPromote> {
@@ -10,7 +10,7 @@ export default class JobPromote extends SteeringCommand<typeof JobPromote> {
     '<%= config.bin %> job promote web',
     '<%= config.bin %> job promote -group api -detach web',
   ];
-  static override args = { job: jobArg };
+  static override args = { job: askedJobArg };
   static override flags = { ...rolloutFlags, group: groupFlag, yes: yesFlag };
 
   async run(): Promise<void> {

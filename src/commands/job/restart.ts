@@ -1,20 +1,18 @@
-import { setMaxListeners } from 'node:events';
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
 import { plural, printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { BatchPacing } from '../../cli/batch-pacing.ts';
+import { askedJobArg, repeatable, verboseFlag } from '../../cli/common-inputs.ts';
 import { unlessInterrupted } from '../../cli/interrupt.ts';
 import { confirm } from '../../cli/prompt.ts';
-import { route } from '../../client/api.ts';
+import { readJob } from '../../client/job-report.ts';
 import { allocationsOf, resolveJob } from '../../client/resolve.ts';
 import { replaceAndWait, requireNoRollout, restartAndWait } from '../../client/restart-allocation.ts';
 import type { Job } from '../../jobspec/types.ts';
 import { planRestart, type RestartStep } from '../../model/restart-plan.ts';
-import { formatId } from '../../render/allocations.ts';
-
-const repeatable = { multiple: true, multipleNonGreedy: true } as const;
+import { formatId } from '../../render/view.ts';
 
 export default class JobRestart extends ApiCommand<typeof JobRestart> {
   static override summary = "Restart a job's running allocations, a batch at a time";
@@ -25,9 +23,7 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
     '<%= config.bin %> job restart -batch-size 25% -batch-wait 10s -task server web',
     '<%= config.bin %> job restart -reschedule web',
   ];
-  static override args = {
-    job: Args.string({ required: true, description: "A job's id. The start of one is asked about first" }),
-  };
+  static override args = { job: askedJobArg };
   static override flags = {
     'all-tasks': Flags.boolean({ summary: 'Also run again the tasks that have finished', exclusive: ['task'] }),
     'batch-size': Flags.string({ summary: 'How many allocations at once: a number or a percentage', default: '1' }),
@@ -37,7 +33,7 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
     'on-error': Flags.string({ summary: 'What to do when a batch fails', options: ['ask', 'fail'], default: 'ask' }),
     reschedule: Flags.boolean({ summary: 'Replace the allocations with new ones instead', exclusive: ['task'] }),
     task: Flags.string({ ...repeatable, summary: 'Restart only this task; may be repeated' }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
     yes: Flags.boolean({ summary: 'Do not ask, and go on after an error unless -on-error is fail' }),
   };
 
@@ -61,7 +57,7 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
   async #plan(): Promise<{ job: Job; batches: RestartStep[][] }> {
     const { args, flags } = this.input;
     const { record, isExact } = await resolveJob(this.api, args.job);
-    const job = await this.api.get<Job>(route`/v1/job/${record.ID}`, { namespace: record.Namespace });
+    const job = await readJob(this.api, record);
     if (flags.reschedule && job.Type === 'sysbatch') {
       throw new UserError('The allocations of a sysbatch job cannot be rescheduled.', { code: 'invalid' });
     }
@@ -82,8 +78,6 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
     pacing: BatchPacing,
     signal: AbortSignal,
   ): Promise<void> {
-    // Every allocation of a batch listens to it.
-    setMaxListeners(0, signal);
     for (const [at, batch] of batches.entries()) {
       await requireNoRollout(this.api, job, `See where it stands with: ${this.suggestFor(job)('job status', job.ID)}`);
       this.print(chalk.bold(`Batch ${at + 1} of ${batches.length}: ${plural(batch.length, 'allocation')}`));

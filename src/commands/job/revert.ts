@@ -1,10 +1,10 @@
 import { Args } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { jobArg, SteeringCommand } from '../../cli/steering-command.ts';
+import { SteeringCommand } from '../../cli/steering-command.ts';
 import { readHistory } from '../../client/job-history.ts';
 import { readJob } from '../../client/job-report.ts';
 import { revertJob } from '../../client/steer-job.ts';
@@ -18,7 +18,7 @@ export default class JobRevert extends SteeringCommand<typeof JobRevert> {
   static override description = 'Shows what changes, counts included. The earlier version runs under a new number.';
   static override examples = ['<%= config.bin %> job revert web 3'];
   static override args = {
-    job: jobArg,
+    job: askedJobArg,
     version: Args.string({ required: true, description: 'A number or tag from `job history`' }),
   };
   static override flags = { ...rolloutFlags, yes: yesFlag };

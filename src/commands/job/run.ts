@@ -1,7 +1,7 @@
 import { assertEnds, deployAll, type RunContext } from '../../cli/deploy.ts';
 import type { Checks } from '../../cli/job-checks.ts';
-import { jobFileArgs, loadJobFile } from '../../cli/job-file.ts';
-import { type JobFromFile, loadJobFiles, warnOf } from '../../cli/job-files.ts';
+import { jobFileArgs, loadJobFile, warnOf } from '../../cli/job-file.ts';
+import { type JobFromFile, loadJobFiles } from '../../cli/job-files.ts';
 import { RolloutCommand } from '../../cli/rollout-command.ts';
 import { assertFlagsSuit, runFlags } from '../../cli/run-flags.ts';
 import { isLocalCluster } from '../../client/local-address.ts';

@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { jobArg, SteeringCommand } from '../../cli/steering-command.ts';
+import { SteeringCommand } from '../../cli/steering-command.ts';
 import { readJob } from '../../client/job-report.ts';
 import { scaleJob } from '../../client/steer-job.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
@@ -19,7 +19,7 @@ export default class JobScale extends SteeringCommand<typeof JobScale> {
     '<%= config.bin %> job scale -detach shop workers 0',
   ];
   static override args = {
-    job: jobArg,
+    job: askedJobArg,
     group: Args.string({ description: 'May be left out if the job has only one' }),
     count: Args.string({ description: 'How many allocations it is to have' }),
   };

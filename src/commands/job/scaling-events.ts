@@ -1,5 +1,6 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { jobArg } from '../../cli/common-inputs.ts';
 import { outputFlagsWith } from '../../cli/output-flags.ts';
 import { resolveJob } from '../../client/resolve.ts';
 import { readScaleStatus } from '../../client/steer-job.ts';
@@ -8,7 +9,7 @@ import { formatScalingEvents } from '../../render/scaling.ts';
 export default class JobScalingEvents extends ApiCommand<typeof JobScalingEvents> {
   static override summary = "List the latest changes of a job's counts";
   static override examples = ['<%= config.bin %> job scaling-events -verbose web'];
-  static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
+  static override args = { job: jobArg };
   static override flags = {
     ...outputFlagsWith({ summary: "Print each group's counts and events as JSON" }),
     verbose: Flags.boolean({ summary: 'Show the message and the evaluation of each' }),

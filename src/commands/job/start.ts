@@ -1,7 +1,7 @@
 import { printable } from '../../base/words.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
-import { jobArg, SteeringCommand } from '../../cli/steering-command.ts';
+import { SteeringCommand } from '../../cli/steering-command.ts';
 import { readJob } from '../../client/job-report.ts';
 import { startJob } from '../../client/start-job.ts';
 
@@ -9,7 +9,7 @@ export default class JobStart extends SteeringCommand<typeof JobStart> {
   static override summary = 'Run a stopped job again, and follow it until it is up';
   static override description = 'It needs no file, and keeps the counts that the job was stopped with.';
   static override examples = ['<%= config.bin %> job start web'];
-  static override args = { job: jobArg };
+  static override args = { job: askedJobArg };
   static override flags = { ...rolloutFlags, yes: yesFlag };
 
   async run(): Promise<void> {

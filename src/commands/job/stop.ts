@@ -1,7 +1,7 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, verboseFlag, yesFlag } from '../../cli/common-inputs.ts';
 import { showProgress } from '../../cli/progress.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { refusedAfter } from '../../cli/refused-after.ts';
@@ -21,15 +21,13 @@ export default class JobStop extends ApiCommand<typeof JobStop> {
   static override summary = 'Stop jobs, and wait until their allocations have ended';
   static override examples = ['<%= config.bin %> job stop web', '<%= config.bin %> job stop -purge -detach web worker'];
   static override strict = false;
-  static override args = {
-    job: Args.string({ required: true, description: "A job's id. The start of one is asked about first" }),
-  };
+  static override args = { job: askedJobArg };
   static override flags = {
     detach: Flags.boolean({ summary: "Print the evaluation's id instead of waiting" }),
     'eval-priority': Flags.integer({ summary: "The priority of the evaluation (default: the job's)", min: 1 }),
     'no-shutdown-delay': Flags.boolean({ summary: 'Signal the tasks at once, whatever their shutdown_delay' }),
     purge: Flags.boolean({ summary: 'Also forget the job and its versions' }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
     yes: yesFlag,
   };
 

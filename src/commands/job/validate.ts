@@ -1,9 +1,8 @@
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobFileArgs, jobFileFlags, loadJobFile } from '../../cli/job-file.ts';
+import { jobFileArgs, jobFileFlags, loadJobFile, warnOf } from '../../cli/job-file.ts';
 import { isLocalCluster } from '../../client/local-address.ts';
 import { chosenRehearsal } from '../../client/rehearsal.ts';
-import { formatDiagnostics } from '../../render/diagnostics.ts';
 
 export default class JobValidate extends ApiCommand<typeof JobValidate> {
   static override summary = 'Check a job file for mistakes, without any cluster';
@@ -23,7 +22,7 @@ export default class JobValidate extends ApiCommand<typeof JobValidate> {
       withNomadWarnings: true,
       withLocalLimits: !chosenRehearsal(this.target.home) && (await isLocalCluster(flags.address)),
     });
-    if (warnings.length > 0) this.note(`${formatDiagnostics(warnings)}\n`);
+    warnOf([{ warnings }], (text) => this.note(text));
     this.print(chalk.green('Job validation successful'));
   }
 }

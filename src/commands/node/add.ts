@@ -1,9 +1,10 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { parseAssignments } from '../../cli/assignments.ts';
-import { readEach } from '../../client/details.ts';
+import { repeatable } from '../../cli/common-inputs.ts';
 import { addNode, asOwner, resolveLocalNode } from '../../client/local-nodes.ts';
 import { readNode } from '../../client/nodes.ts';
+import { readEach } from '../../client/read-each.ts';
 import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices } from '../../model/local-node.ts';
 import { shortId } from '../../model/record.ts';
 
@@ -29,15 +30,13 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
     class: Flags.string({ aliases: ['node-class'], summary: 'Its class' }),
     pool: Flags.string({ aliases: ['node-pool'], summary: 'Its node pool, which is made if need be' }),
     meta: Flags.string({
-      multiple: true,
-      multipleNonGreedy: true,
+      ...repeatable,
       helpValue: 'KEY=VALUE',
       summary: 'A piece of metadata',
     }),
     attribute: Flags.string({
       aliases: ['attr'],
-      multiple: true,
-      multipleNonGreedy: true,
+      ...repeatable,
       helpValue: 'KEY=VALUE',
       summary: 'An attribute that names its site, such as unique.hostname. None that is measured',
     }),

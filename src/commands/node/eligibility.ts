@@ -1,6 +1,7 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { optionalNodeArg } from '../../cli/common-inputs.ts';
 import { namedNode, setEligibility } from '../../client/nodes.ts';
 
 export default class NodeEligibility extends ApiCommand<typeof NodeEligibility> {
@@ -10,7 +11,7 @@ export default class NodeEligibility extends ApiCommand<typeof NodeEligibility> 
     '<%= config.bin %> node eligibility -disable node2',
     '<%= config.bin %> node eligibility -enable node2',
   ];
-  static override args = { node: Args.string({ description: 'A name, an id, or the start of an id' }) };
+  static override args = { node: optionalNodeArg };
   static override flags = {
     enable: Flags.boolean({ summary: 'Make it eligible' }),
     disable: Flags.boolean({ summary: 'Make it ineligible' }),

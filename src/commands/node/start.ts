@@ -1,11 +1,11 @@
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
-import { describeNodes, nodeFilterFlag, nodeOrFilterArg, nodesMatching, requireNode } from '../../cli/node-filter.ts';
+import { optionalNodeArg, yesFlag } from '../../cli/common-inputs.ts';
+import { describeNodes, nodeFilterFlag, nodesMatching, requireNode } from '../../cli/node-filter.ts';
 import { confirm } from '../../cli/prompt.ts';
 import type { Api } from '../../client/api.ts';
-import { readEach } from '../../client/details.ts';
 import { asOwner, resolveLocalNode, startNode } from '../../client/local-nodes.ts';
+import { readEach } from '../../client/read-each.ts';
 import { nodeLabel } from '../../render/drain.ts';
 
 export default class NodeStart extends ApiCommand<typeof NodeStart> {
@@ -16,7 +16,7 @@ export default class NodeStart extends ApiCommand<typeof NodeStart> {
     '<%= config.bin %> node start node2',
     `<%= config.bin %> node start -filter 'Status == "down"'`,
   ];
-  static override args = { node: nodeOrFilterArg };
+  static override args = { node: optionalNodeArg };
   static override flags = { filter: nodeFilterFlag, yes: yesFlag };
 
   async run(): Promise<void> {

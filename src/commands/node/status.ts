@@ -1,6 +1,7 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
+import { optionalNodeArg } from '../../cli/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { nodeDetails } from '../../client/details.ts';
 import { namedNode, readNode, runningByNode } from '../../client/nodes.ts';
@@ -17,7 +18,7 @@ export default class NodeStatus extends ListCommand<typeof NodeStatus> {
     '<%= config.bin %> node status node1',
     `<%= config.bin %> node status -quiet -filter 'SchedulingEligibility == "eligible"'`,
   ];
-  static override args = { node: Args.string({ description: 'A name, an id, or the start of an id' }) };
+  static override args = { node: optionalNodeArg };
   static override flags = {
     ...listFlags,
     os: Flags.boolean({ summary: 'In the list, show the operating system' }),

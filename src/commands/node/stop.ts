@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
-import { describeNodes, nodeFilterFlag, nodeOrFilterArg, nodesMatching, requireNode } from '../../cli/node-filter.ts';
+import { optionalNodeArg, yesFlag } from '../../cli/common-inputs.ts';
+import { describeNodes, nodeFilterFlag, nodesMatching, requireNode } from '../../cli/node-filter.ts';
 import { confirm } from '../../cli/prompt.ts';
 import type { Api } from '../../client/api.ts';
 import { asOwner, resolveLocalNode, stopNode } from '../../client/local-nodes.ts';
@@ -17,7 +17,7 @@ export default class NodeStop extends ApiCommand<typeof NodeStop> {
     '<%= config.bin %> node stop -keep-tasks node2',
     `<%= config.bin %> node stop -filter 'Meta.rack == "r1"'`,
   ];
-  static override args = { node: nodeOrFilterArg };
+  static override args = { node: optionalNodeArg };
   static override flags = {
     'keep-tasks': Flags.boolean({ summary: 'Leave its tasks running, as when the network is cut' }),
     filter: nodeFilterFlag,

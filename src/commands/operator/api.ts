@@ -2,6 +2,7 @@ import { fstatSync } from 'node:fs';
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { repeatable } from '../../cli/common-inputs.ts';
 import { readBinaryFile, STANDARD_INPUT } from '../../cli/source-file.ts';
 
 export default class OperatorApi extends ApiCommand<typeof OperatorApi> {
@@ -21,8 +22,7 @@ export default class OperatorApi extends ApiCommand<typeof OperatorApi> {
     })(),
     header: Flags.string({
       char: 'H',
-      multiple: true,
-      multipleNonGreedy: true,
+      ...repeatable,
       helpValue: '"NAME: VALUE"',
       summary: 'A further header',
     }),

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { repeatable } from '../../cli/common-inputs.ts';
 import type { VolumeFile } from '../../cli/volume-file.ts';
 import { changeFlags } from '../../cli/volume-flags.ts';
 import { submitCsiVolume } from '../../client/csi-volumes.ts';
@@ -24,8 +25,7 @@ export default class VolumeCreate extends ApiCommand<typeof VolumeCreate> {
     node: Flags.string({ summary: 'With -name: the node (default: the first that lacks it)', dependsOn: ['name'] }),
     'access-mode': Flags.option({
       options: HOST_ACCESS_MODES,
-      multiple: true,
-      multipleNonGreedy: true,
+      ...repeatable,
       summary: `With -name: a way in which jobs may use it (default: ${DEFAULT_CAPABILITY.AccessMode})`,
       dependsOn: ['name'],
     })(),

@@ -2,7 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { parseAssignments } from '../../cli/assignments.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { repeatable, yesFlag } from '../../cli/common-inputs.ts';
 import { canAsk, confirm } from '../../cli/prompt.ts';
 import { typeFlag } from '../../cli/volume-flags.ts';
 import { route } from '../../client/api.ts';
@@ -22,8 +22,7 @@ export default class VolumeDelete extends ApiCommand<typeof VolumeDelete> {
     secret: Flags.string({
       summary: "For a CSI volume's plugin, beside the volume's own secrets",
       helpValue: 'KEY=VALUE',
-      multiple: true,
-      multipleNonGreedy: true,
+      ...repeatable,
     }),
     yes: yesFlag,
   };

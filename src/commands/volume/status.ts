@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
+import { verboseFlag } from '../../cli/common-inputs.ts';
 import { outputFlags } from '../../cli/output-flags.ts';
 import { typeFlag } from '../../cli/volume-flags.ts';
 import { listNodes } from '../../client/nodes.ts';
@@ -23,7 +24,7 @@ export default class VolumeStatus extends ApiCommand<typeof VolumeStatus> {
     node: Flags.string({ summary: 'List only those on this node' }),
     'node-pool': Flags.string({ summary: 'List only those in this pool', helpValue: 'POOL' }),
     short: Flags.boolean({ summary: 'Leave out the allocations' }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
     ...outputFlags,
   };
 

@@ -1,3 +1,4 @@
+import { literalPattern } from '../cells.ts';
 import type { LogBuffer } from './buffer.ts';
 import type { Span } from './line-text.ts';
 
@@ -19,7 +20,7 @@ export class LogSearch {
   constructor(buffer: LogBuffer, text: string) {
     this.#buffer = buffer;
     this.text = text;
-    this.pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'giu');
+    this.pattern = new RegExp(literalPattern(text), 'giu');
   }
 
   /** "3/40". */

@@ -1,9 +1,11 @@
 import { UserError } from '../../../base/errors.ts';
-import { AclCommand, outputFlags, policyArg } from '../../../cli/acl-command.ts';
+import { policyArg } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { missingPolicies, readPolicyNamed } from '../../../client/acl.ts';
 import { formatPolicy } from '../../../render/acl.ts';
 
-export default class AclPolicyInfo extends AclCommand<typeof AclPolicyInfo> {
+export default class AclPolicyInfo extends ApiCommand<typeof AclPolicyInfo> {
   static override summary = 'Show a policy and its rules';
   static override examples = ['<%= config.bin %> acl policy info reader'];
   static override args = { policy: policyArg };

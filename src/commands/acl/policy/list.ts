@@ -1,8 +1,9 @@
-import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { listPolicies } from '../../../client/acl.ts';
 import { formatPolicies } from '../../../render/acl.ts';
 
-export default class AclPolicyList extends AclCommand<typeof AclPolicyList> {
+export default class AclPolicyList extends ApiCommand<typeof AclPolicyList> {
   static override summary = 'List the policies';
   static override description = 'A client token sees only its own.';
   static override examples = ['<%= config.bin %> acl policy list'];

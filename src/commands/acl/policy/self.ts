@@ -1,8 +1,9 @@
-import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import type { AclToken, PolicyStub } from '../../../model/acl.ts';
 import { formatPolicies } from '../../../render/acl.ts';
 
-export default class AclPolicySelf extends AclCommand<typeof AclPolicySelf> {
+export default class AclPolicySelf extends ApiCommand<typeof AclPolicySelf> {
   static override summary = 'List the policies of the token or task that asks';
   static override examples = ['<%= config.bin %> acl policy self'];
   static override flags = outputFlags;

@@ -1,9 +1,11 @@
 import { Flags } from '@oclif/core';
-import { AclCommand, outputFlags, policyFlag } from '../../../cli/acl-command.ts';
+import { policyFlag } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import type { AclRole } from '../../../model/acl.ts';
 import { formatRole } from '../../../render/acl.ts';
 
-export default class AclRoleCreate extends AclCommand<typeof AclRoleCreate> {
+export default class AclRoleCreate extends ApiCommand<typeof AclRoleCreate> {
   static override summary = 'Make a role, which is a set of policies with a name';
   static override examples = ['<%= config.bin %> acl role create -name operators -policy reader -policy drainer'];
   static override flags = {

@@ -1,9 +1,11 @@
 import { Flags } from '@oclif/core';
-import { AclCommand, outputFlags, roleArg } from '../../../cli/acl-command.ts';
+import { roleArg } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { resolveRole } from '../../../client/acl.ts';
 import { formatRole } from '../../../render/acl.ts';
 
-export default class AclRoleInfo extends AclCommand<typeof AclRoleInfo> {
+export default class AclRoleInfo extends ApiCommand<typeof AclRoleInfo> {
   static override summary = 'Show a role';
   static override examples = ['<%= config.bin %> acl role info operators'];
   static override args = { role: roleArg };

@@ -1,8 +1,9 @@
-import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { listRoles } from '../../../client/acl.ts';
 import { formatRoles } from '../../../render/acl.ts';
 
-export default class AclRoleList extends AclCommand<typeof AclRoleList> {
+export default class AclRoleList extends ApiCommand<typeof AclRoleList> {
   static override summary = 'List the roles';
   static override description = 'A client token sees only its own.';
   static override examples = ['<%= config.bin %> acl role list'];

@@ -1,11 +1,13 @@
 import { Flags } from '@oclif/core';
-import { AclCommand, outputFlags, policyFlag, roleArg } from '../../../cli/acl-command.ts';
+import { policyFlag, roleArg } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { resolveRole } from '../../../client/acl.ts';
 import { route } from '../../../client/api.ts';
 import type { AclRole } from '../../../model/acl.ts';
 import { formatRole } from '../../../render/acl.ts';
 
-export default class AclRoleUpdate extends AclCommand<typeof AclRoleUpdate> {
+export default class AclRoleUpdate extends ApiCommand<typeof AclRoleUpdate> {
   static override summary = 'Change a role';
   static override examples = [
     '<%= config.bin %> acl role update -policy auditor operators',

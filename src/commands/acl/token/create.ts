@@ -1,7 +1,8 @@
 import { Flags } from '@oclif/core';
 import { UserError } from '../../../base/errors.ts';
 import { parseDuration } from '../../../base/time.ts';
-import { AclCommand, outputFlags, tokenFlags } from '../../../cli/acl-command.ts';
+import { AclCommand, tokenFlags } from '../../../cli/acl-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { roleLinks } from '../../../client/acl.ts';
 import type { AclToken } from '../../../model/acl.ts';
 import { formatToken } from '../../../render/acl.ts';

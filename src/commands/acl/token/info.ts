@@ -1,8 +1,10 @@
-import { AclCommand, outputFlags, tokenArg } from '../../../cli/acl-command.ts';
+import { tokenArg } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { resolveToken } from '../../../client/acl.ts';
 import { formatToken } from '../../../render/acl.ts';
 
-export default class AclTokenInfo extends AclCommand<typeof AclTokenInfo> {
+export default class AclTokenInfo extends ApiCommand<typeof AclTokenInfo> {
   static override summary = 'Show a token and its secret';
   static override examples = ['<%= config.bin %> acl token info ci'];
   static override args = { accessor: tokenArg };

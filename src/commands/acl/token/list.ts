@@ -1,9 +1,10 @@
-import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import type { TokenStub } from '../../../model/acl.ts';
 import { formatTokens } from '../../../render/acl.ts';
 import { systemClock } from '../../../system/clock.ts';
 
-export default class AclTokenList extends AclCommand<typeof AclTokenList> {
+export default class AclTokenList extends ApiCommand<typeof AclTokenList> {
   static override summary = 'List the tokens, without their secrets';
   static override examples = ['<%= config.bin %> acl token list'];
   static override flags = outputFlags;

@@ -1,8 +1,9 @@
-import { AclCommand, outputFlags } from '../../../cli/acl-command.ts';
+import { ApiCommand } from '../../../cli/api-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import type { AclToken } from '../../../model/acl.ts';
 import { formatToken } from '../../../render/acl.ts';
 
-export default class AclTokenSelf extends AclCommand<typeof AclTokenSelf> {
+export default class AclTokenSelf extends ApiCommand<typeof AclTokenSelf> {
   static override summary = 'Show the token in use';
   static override examples = ['<%= config.bin %> acl token self'];
   static override flags = outputFlags;

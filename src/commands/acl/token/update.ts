@@ -1,4 +1,5 @@
-import { AclCommand, outputFlags, tokenArg, tokenFlags } from '../../../cli/acl-command.ts';
+import { AclCommand, tokenArg, tokenFlags } from '../../../cli/acl-command.ts';
+import { outputFlags } from '../../../cli/output-flags.ts';
 import { resolveToken, roleLinks } from '../../../client/acl.ts';
 import { route } from '../../../client/api.ts';
 import type { AclToken } from '../../../model/acl.ts';

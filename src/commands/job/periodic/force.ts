@@ -1,4 +1,4 @@
-import { Args } from '@oclif/core';
+import { jobArg } from '../../../cli/common-inputs.ts';
 import { RolloutCommand, rolloutFlags, waitFlag } from '../../../cli/rollout-command.ts';
 import { forceLaunch, launchedChild } from '../../../client/launches.ts';
 import { resolveJob } from '../../../client/resolve.ts';
@@ -12,7 +12,7 @@ export default class JobPeriodicForce extends RolloutCommand<typeof JobPeriodicF
     '<%= config.bin %> job periodic force backup',
     '<%= config.bin %> job periodic force -wait backup',
   ];
-  static override args = { job: Args.string({ required: true, description: "A job's id, or the start of it" }) };
+  static override args = { job: jobArg };
   static override flags = { ...rolloutFlags, wait: waitFlag };
 
   async run(): Promise<void> {

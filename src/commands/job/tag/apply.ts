@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { printable } from '../../../base/words.ts';
-import { yesFlag } from '../../../cli/common-inputs.ts';
-import { jobArg, SteeringCommand } from '../../../cli/steering-command.ts';
+import { askedJobArg, yesFlag } from '../../../cli/common-inputs.ts';
+import { SteeringCommand } from '../../../cli/steering-command.ts';
 import { tagNameFlag } from '../../../cli/tag-flag.ts';
 import { readJob } from '../../../client/job-report.ts';
 import { tagVersion } from '../../../client/version-tags.ts';
@@ -10,7 +10,7 @@ export default class JobTagApply extends SteeringCommand<typeof JobTagApply> {
   static override summary = 'Name a version of a job, which is then kept';
   static override description = '"job revert" and "job history -diff-tag" take the name. A version has one tag.';
   static override examples = ['<%= config.bin %> job tag apply -name golden -version 3 web'];
-  static override args = { job: jobArg };
+  static override args = { job: askedJobArg };
   static override flags = {
     name: tagNameFlag,
     description: Flags.string({ summary: 'What to remember about the version' }),

@@ -1,13 +1,13 @@
 import { printable } from '../../../base/words.ts';
-import { yesFlag } from '../../../cli/common-inputs.ts';
-import { jobArg, SteeringCommand } from '../../../cli/steering-command.ts';
+import { askedJobArg, yesFlag } from '../../../cli/common-inputs.ts';
+import { SteeringCommand } from '../../../cli/steering-command.ts';
 import { tagNameFlag } from '../../../cli/tag-flag.ts';
 import { untagVersion } from '../../../client/version-tags.ts';
 
 export default class JobTagUnset extends SteeringCommand<typeof JobTagUnset> {
   static override summary = "Take a tag off a job's version, which may then be forgotten";
   static override examples = ['<%= config.bin %> job tag unset -name golden web'];
-  static override args = { job: jobArg };
+  static override args = { job: askedJobArg };
   static override flags = { name: tagNameFlag, yes: yesFlag };
 
   async run(): Promise<void> {

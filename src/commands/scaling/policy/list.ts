@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
+import { verboseFlag } from '../../../cli/common-inputs.ts';
 import { outputFlags } from '../../../cli/output-flags.ts';
 import { listScalingPolicies } from '../../../client/scaling-policies.ts';
 import { formatScalingPolicies } from '../../../render/scaling-policies.ts';
@@ -10,7 +11,7 @@ export default class ScalingPolicyList extends ApiCommand<typeof ScalingPolicyLi
   static override flags = {
     job: Flags.string({ summary: 'Show only those of the job with this id' }),
     type: Flags.string({ summary: 'Show only those of this type, such as horizontal' }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
     ...outputFlags,
   };
 

@@ -1,5 +1,6 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
+import { verboseFlag } from '../../../cli/common-inputs.ts';
 import { outputFlags } from '../../../cli/output-flags.ts';
 import { listVolumeClaims } from '../../../client/volumes.ts';
 import { formatVolumeClaims } from '../../../render/volumes.ts';
@@ -11,7 +12,7 @@ export default class VolumeClaimList extends ApiCommand<typeof VolumeClaimList> 
     job: Flags.string({ summary: "Only this job's" }),
     group: Flags.string({ summary: "Only this group's" }),
     'volume-name': Flags.string({ summary: 'Only those on volumes of this name', helpValue: 'NAME' }),
-    verbose: Flags.boolean({ summary: 'Show whole ids' }),
+    verbose: verboseFlag,
     ...outputFlags,
   };
 
