@@ -5,9 +5,9 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Api } from '../src/client/api.ts';
-import { socketEndpoint } from '../src/client/endpoint.ts';
-import { currentHome } from '../src/client/home.ts';
+import { Api } from '../src/client/api/api.ts';
+import { socketEndpoint } from '../src/client/api/endpoint.ts';
+import { currentHome } from '../src/client/local/home.ts';
 import type { AllocationStub } from '../src/model/allocation.ts';
 import { MockNomad, numbered } from '../test/support/mock-nomad.ts';
 

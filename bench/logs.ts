@@ -6,9 +6,9 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Api } from '../src/client/api.ts';
-import { socketEndpoint } from '../src/client/endpoint.ts';
-import { currentHome } from '../src/client/home.ts';
+import { Api } from '../src/client/api/api.ts';
+import { socketEndpoint } from '../src/client/api/endpoint.ts';
+import { currentHome } from '../src/client/local/home.ts';
 import type { AllocationStub, ClientStatus } from '../src/model/allocation.ts';
 
 const MB_PER_SECOND = 50;

@@ -46,7 +46,7 @@ async function bundleScript(outfile, leftOut) {
       oclifOnDemand,
       emptying(leftOut.map(fileOf)),
     ],
-    stdin: { contents: "import { program } from './src/cli/main.ts'; deliver(program);", resolveDir: root },
+    stdin: { contents: "import { program } from './src/cli/program/main.ts'; deliver(program);", resolveDir: root },
     // Ink awaits at the top level, which only this format allows. With no import or export left, it is a plain script.
     format: 'esm',
     banner: { js: '(function (deliver, require, programUrl) { "use strict";' },
@@ -92,7 +92,7 @@ mkdirSync(join(root, 'dist'));
 for (const { path, text } of files) writeFileSync(path, text);
 await build({
   ...common,
-  entryPoints: ['src/cli/launch.ts'],
+  entryPoints: ['src/cli/program/launch.ts'],
   outfile: 'dist/launch.cjs',
   format: 'cjs',
   define: { ...constants, BUILD_ID: JSON.stringify(buildId), BUILD_HEAVY_IDS: JSON.stringify(heavyIds) },

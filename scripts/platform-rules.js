@@ -4,7 +4,7 @@ const SEAM = 'system/platform/';
 
 /** The features that exist on Linux alone. Each asks the seam before it is tried, and is refused by name elsewhere. */
 const LINUX_FEATURES = [
-  'client/agent-scope.ts',
+  'client/local/agent-scope.ts',
   'runtime/csi/staging-folders.ts',
   'runtime/drivers/exec/',
   'runtime/drivers/raw-exec/launchers.ts',

@@ -1,4 +1,4 @@
-import { type Api, route } from '../../src/client/api.ts';
+import { type Api, route } from '../../src/client/api/api.ts';
 import type { JobSummary } from '../../src/model/job-summary.ts';
 
 /** A job of one `raw_exec` task, which runs this line of shell. */

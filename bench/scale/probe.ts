@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Api } from '../../src/client/api.ts';
+import type { Api } from '../../src/client/api/api.ts';
 import { elapsedMs } from '../versus/measure.ts';
 
 const READ_EVERY_MS = 20;

@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sumBy } from '../../src/base/collections.ts';
-import type { Api } from '../../src/client/api.ts';
-import { currentHome } from '../../src/client/home.ts';
-import { agentStatus } from '../../src/client/local-cluster.ts';
+import type { Api } from '../../src/client/api/api.ts';
+import { currentHome } from '../../src/client/local/home.ts';
+import { agentStatus } from '../../src/client/local/local-cluster.ts';
 import type { Home } from '../../src/model/home.ts';
 import { makeFolder, removeFolder } from '../../test/support/temporary-folder.ts';
 import { CONTESTANTS } from '../versus/contestants.ts';

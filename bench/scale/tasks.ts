@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { route } from '../../src/client/api.ts';
+import { route } from '../../src/client/api/api.ts';
 import type { AllocationStub } from '../../src/model/allocation.ts';
 import type { Deployment } from '../../src/model/deployment.ts';
 import { median } from '../versus/measure.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { remember } from '../../src/base/collections.ts';
-import type { Api } from '../../src/client/api.ts';
+import type { Api } from '../../src/client/api/api.ts';
 import { makeFolder, removeFolder } from '../../test/support/temporary-folder.ts';
 import type { Cluster } from './contestants.ts';
 import { clusterMemoryMb } from './measure.ts';

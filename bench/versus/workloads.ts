@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import { type Api, route } from '../../src/client/api.ts';
+import { type Api, route } from '../../src/client/api/api.ts';
 import type { JobSummary } from '../../src/model/job-summary.ts';
 
 /** What every task becomes, and so how it is told from the processes of the cluster. */

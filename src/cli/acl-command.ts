@@ -1,7 +1,7 @@
 import { Args, type Command, Flags } from '@oclif/core';
 import { missingPolicies } from '../client/acl.ts';
 import { ApiCommand } from './api-command.ts';
-import { repeatable } from './common-inputs.ts';
+import { repeatable } from './flags/common-inputs.ts';
 
 export const policyFlag = Flags.string({
   ...repeatable,

@@ -1,13 +1,13 @@
 import { type Command, Flags } from '@oclif/core';
-import { Api } from '../client/api.ts';
-import type { Endpoint } from '../client/endpoint.ts';
-import { assertNotLeavingRehearsal } from '../client/rehearsal.ts';
-import { LONGEST_WAIT_MS } from '../client/setbacks.ts';
-import { chooseTarget, TARGET_VARIABLES, type Target, targetEndpoint } from '../client/target.ts';
+import { Api } from '../client/api/api.ts';
+import type { Endpoint } from '../client/api/endpoint.ts';
+import { LONGEST_WAIT_MS } from '../client/api/setbacks.ts';
+import { assertNotLeavingRehearsal } from '../client/contexts/rehearsal.ts';
+import { chooseTarget, TARGET_VARIABLES, type Target, targetEndpoint } from '../client/contexts/target.ts';
 import { type Suggest, suggestWith } from '../render/shell.ts';
 import { BaseCommand } from './base-command.ts';
-import { isTargetFlag, targetFlags, typedTarget } from './target-flags.ts';
-import { tlsFlags } from './tls-flags.ts';
+import { isTargetFlag, targetFlags, typedTarget } from './flags/target-flags.ts';
+import { tlsFlags } from './flags/tls-flags.ts';
 
 const general = { helpGroup: 'GENERAL' };
 

@@ -1,8 +1,8 @@
 import { isatty } from 'node:tty';
 import { type Command, Flags } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
-import type { Attachment } from '../client/exec.ts';
-import { lendOwnStreams } from '../client/own-terminal.ts';
+import type { Attachment } from '../client/allocations/exec.ts';
+import { lendOwnStreams } from '../client/allocations/own-terminal.ts';
 import { ApiCommand } from './api-command.ts';
 import { unlessInterrupted } from './interrupt.ts';
 

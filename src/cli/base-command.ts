@@ -2,14 +2,14 @@ import { Command, Flags, type Interfaces, Parser } from '@oclif/core';
 import chalk from 'chalk';
 import { mapValues } from '../base/collections.ts';
 import { spelledOut } from '../base/words.ts';
-import { stringifyExactly } from '../client/exact-json.ts';
-import { chosenRehearsal, notice, whenRehearsalIsNoticed } from '../client/rehearsal.ts';
+import { stringifyExactly } from '../client/api/exact-json.ts';
+import { chosenRehearsal, notice, whenRehearsalIsNoticed } from '../client/contexts/rehearsal.ts';
 import { formatRehearsalNotice } from '../render/rehearsal.ts';
 import { forTerminal } from '../render/terminal.ts';
 import { reportFailure } from './failure.ts';
-import { argumentsIn, flagsIn, fromGoFlags } from './go-flags.ts';
-import { loadCommand } from './load-command.ts';
-import { usageError } from './usage-error.ts';
+import { argumentsIn, flagsIn, fromGoFlags } from './flags/go-flags.ts';
+import { usageError } from './flags/usage-error.ts';
+import { loadCommand } from './program/load-command.ts';
 
 type Parsed<Self extends typeof Command> = {
   readonly args: Interfaces.InferredArgs<Self['args']>;
@@ -72,7 +72,7 @@ export abstract class BaseCommand<Self extends typeof Command> extends Command {
     }
     // It is read first, so that a mistake in it stops the command before it changes anything.
     const { template } = this.input.flags as { readonly template?: string };
-    if (template) this.#fillTemplate = (await import('./go-template.ts')).compileTemplateFlag(template);
+    if (template) this.#fillTemplate = (await import('./flags/go-template.ts')).compileTemplateFlag(template);
   }
 
   /** Runs another command with this one's flags. */

@@ -1,7 +1,7 @@
 import { type Command, Flags } from '@oclif/core';
-import type { Page, PageRequest } from '../client/pages.ts';
+import type { Page, PageRequest } from '../client/api/pages.ts';
 import { ApiCommand } from './api-command.ts';
-import { outputFlags } from './output-flags.ts';
+import { outputFlags } from './flags/output-flags.ts';
 
 export const listFlags = {
   filter: Flags.string({ summary: 'Show only what this expression matches', helpValue: 'EXPRESSION' }),

@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { quoteWord } from '../base/words.ts';
-import { currentHome } from '../client/home.ts';
-import { defaultTarget } from '../client/target.ts';
+import { defaultTarget } from '../client/contexts/target.ts';
+import { currentHome } from '../client/local/home.ts';
 import { LOCAL_CONTEXT } from '../model/context.ts';
 import type { Home } from '../model/home.ts';
 

@@ -2,13 +2,13 @@ import { type Command, Flags } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
 import { HOUR, MILLISECOND, type Nanos, parseDuration } from '../base/time.ts';
 import { printable } from '../base/words.ts';
-import type { Api } from '../client/api.ts';
+import type { Api } from '../client/api/api.ts';
 import type { Submitted } from '../model/rollout.ts';
 import { ApiCommand } from './api-command.ts';
-import { verboseFlag } from './common-inputs.ts';
-import { followToStart } from './follow-to-start.ts';
-import type { Follower } from './following.ts';
-import { refusedAfter } from './refused-after.ts';
+import { verboseFlag } from './flags/common-inputs.ts';
+import { followToStart } from './following/follow-to-start.ts';
+import type { Follower } from './following/following.ts';
+import { refusedAfter } from './following/refused-after.ts';
 
 /** A timer holds about 24 days. */
 const LONGEST_TIMEOUT = 500 * HOUR;
@@ -62,7 +62,7 @@ export abstract class RolloutCommand<Self extends typeof Command> extends ApiCom
   protected async follow(api: Api, reading: Promise<Submitted>): Promise<void> {
     const submitted = await reading.catch(refusedAfter('The change was made'));
     const { follower } = this;
-    if (follower.flags.wait) await (await import('./follow-to-end.ts')).followToEnd(api, submitted, follower);
+    if (follower.flags.wait) await (await import('./following/follow-to-end.ts')).followToEnd(api, submitted, follower);
     else await followToStart(api, submitted, follower);
   }
 }

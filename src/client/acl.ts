@@ -2,10 +2,10 @@ import { UserError } from '../base/errors.ts';
 import { didYouMean, printable } from '../base/words.ts';
 import type { AclPolicy, AclRole, AclToken, PolicyStub, RoleLink, TokenStub } from '../model/acl.ts';
 import { shortId } from '../model/record.ts';
-import { type Api, route } from './api.ts';
-import { onlyOne, unknown } from './choose.ts';
-import { hint } from './hint.ts';
-import { isWholeId, type Match } from './resolve.ts';
+import { type Api, route } from './api/api.ts';
+import { hint } from './api/hint.ts';
+import { onlyOne, unknown } from './lookup/choose.ts';
+import { isWholeId, type Match } from './lookup/resolve.ts';
 
 /** Those that the token may see: all, or its own. */
 export const listPolicies = async (api: Api): Promise<PolicyStub[]> =>

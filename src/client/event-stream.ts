@@ -3,8 +3,8 @@ import { PassThrough, Readable } from 'node:stream';
 import type { EventBatch } from '../model/event.ts';
 import type { Namespace } from '../model/namespace.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
-import type { Api } from './api.ts';
-import { jsonLines } from './json-stream.ts';
+import type { Api } from './api/api.ts';
+import { jsonLines } from './api/json-stream.ts';
 
 export interface Subscription {
   readonly topics: readonly string[];

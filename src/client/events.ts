@@ -7,9 +7,9 @@ import type { Evaluation } from '../model/evaluation.ts';
 import type { ClusterEvent } from '../model/event.ts';
 import type { JobStub } from '../model/job-summary.ts';
 import type { NodeStub } from '../model/node.ts';
-import type { Api, Query, Reply } from './api.ts';
+import type { Api, Query, Reply } from './api/api.ts';
+import { unless } from './api/unless.ts';
 import { eventStream } from './event-stream.ts';
-import { unless } from './unless.ts';
 
 /** By the topic whose events keep each up to date. */
 export interface ClusterLists {

@@ -1,7 +1,7 @@
 import { sortBy } from '../base/collections.ts';
 import type { ServerMember, ServerMembers } from '../model/member.ts';
-import type { Api } from './api.ts';
-import { ifAvailable } from './unless.ts';
+import type { Api } from './api/api.ts';
+import { ifAvailable } from './api/unless.ts';
 
 /** The servers by name. As in the JSON of Nomad's CLI, the tag `Leader` says whether each leads its region. */
 export async function listMembers(api: Api): Promise<ServerMember[]> {

@@ -2,10 +2,10 @@ import type { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/words.ts';
 import { type Namespace, type NamespaceSpec, plainNamespace } from '../model/namespace.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
-import { type Api, route } from './api.ts';
-import { namedOrBegun, unknown } from './choose.ts';
-import { hint } from './hint.ts';
-import { unless } from './unless.ts';
+import { type Api, route } from './api/api.ts';
+import { hint } from './api/hint.ts';
+import { unless } from './api/unless.ts';
+import { namedOrBegun, unknown } from './lookup/choose.ts';
 
 /** Those in which the token may do anything. */
 export const listNamespaces = async (api: Api): Promise<Namespace[]> =>

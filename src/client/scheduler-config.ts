@@ -1,5 +1,5 @@
 import { SCHEDULER_CONFIG_ROUTE, type SchedulerConfig, type StoredSchedulerConfig } from '../model/scheduler-config.ts';
-import type { Api } from './api.ts';
+import type { Api } from './api/api.ts';
 
 export const readSchedulerConfig = async (api: Api): Promise<StoredSchedulerConfig> =>
   (await api.get<{ SchedulerConfig: StoredSchedulerConfig }>(SCHEDULER_CONFIG_ROUTE)).SchedulerConfig;

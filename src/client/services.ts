@@ -2,11 +2,11 @@ import { groupBy, sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
-import { type Api, route } from './api.ts';
-import { type Page, type PageRequest, readPage } from './pages.ts';
-import { readEach } from './read-each.ts';
-import { allocationsNamed } from './resolve.ts';
-import { unless } from './unless.ts';
+import { type Api, route } from './api/api.ts';
+import { type Page, type PageRequest, readPage } from './api/pages.ts';
+import { readEach } from './api/read-each.ts';
+import { unless } from './api/unless.ts';
+import { allocationsNamed } from './lookup/resolve.ts';
 
 type Named = ServiceListing['Services'][number] & { readonly Namespace: string };
 

@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageWithoutPath, UserError } from '../base/errors.ts';
 import { LARGEST_UPLOADED_SNAPSHOT_MB, type Restored, SNAPSHOT_ROUTE } from '../model/snapshot.ts';
-import type { Api } from './api.ts';
+import type { Api } from './api/api.ts';
 
 const LONGEST_RETURN_MS = 60_000;
 const ASK_EVERY_MS = 25;

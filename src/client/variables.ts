@@ -1,8 +1,8 @@
 import { UserError } from '../base/errors.ts';
 import type { Variable, VariableKey, VariableMetadata, VariableSpec } from '../model/variable.ts';
-import type { Api, Call } from './api.ts';
-import { assertNotElsewhere, findOnlyOne } from './choose.ts';
-import { unless } from './unless.ts';
+import type { Api, Call } from './api/api.ts';
+import { unless } from './api/unless.ts';
+import { assertNotElsewhere, findOnlyOne } from './lookup/choose.ts';
 
 /** The variable was not at the index that a write expected. A `ModifyIndex` of zero means that it does not exist. */
 export interface Conflict {

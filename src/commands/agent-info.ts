@@ -1,6 +1,6 @@
 import { sortedEntries } from '../base/collections.ts';
 import { ApiCommand } from '../cli/api-command.ts';
-import { outputFlags } from '../cli/output-flags.ts';
+import { outputFlags } from '../cli/flags/output-flags.ts';
 import { indent, printableLines } from '../render/layout.ts';
 
 interface AgentSelf {

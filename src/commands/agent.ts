@@ -5,10 +5,10 @@ import { type AgentConfig, readConfig } from '../agent/config.ts';
 import { agentLog } from '../agent/log.ts';
 import { UserError } from '../base/errors.ts';
 import { BaseCommand } from '../cli/base-command.ts';
-import { portFlag } from '../cli/port-flag.ts';
-import { readSourceFile } from '../cli/source-file.ts';
-import { currentHome, prepareHome } from '../client/home.ts';
-import { failureOutcome, hasStarter, tellStarter } from '../client/start-agent.ts';
+import { readSourceFile } from '../cli/files/source-file.ts';
+import { portFlag } from '../cli/flags/port-flag.ts';
+import { currentHome, prepareHome } from '../client/local/home.ts';
+import { failureOutcome, hasStarter, tellStarter } from '../client/local/start-agent.ts';
 import { formatDiagnostics } from '../render/diagnostics.ts';
 
 export default class AgentCommand extends BaseCommand<typeof AgentCommand> {

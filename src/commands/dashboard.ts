@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../cli/api-command.ts';
 import { unlessInterrupted } from '../cli/interrupt.ts';
-import type { Endpoint } from '../client/endpoint.ts';
+import type { Endpoint } from '../client/api/endpoint.ts';
 import { findView } from '../dashboard/find-view.ts';
 import { runDashboard } from '../dashboard/run.ts';
 import { snapshotOf } from '../dashboard/snapshot.ts';

@@ -5,10 +5,10 @@ import { type AgentConfig, defaultConfig, readConfig } from '../agent/config.ts'
 import { assertSqliteLoads } from '../agent/open-state.ts';
 import { surveyMachine } from '../agent/survey.ts';
 import { ApiCommand } from '../cli/api-command.ts';
-import { readSourceFile } from '../cli/source-file.ts';
-import { inOwnScope } from '../client/agent-scope.ts';
-import { checkAddress, checkAgent, checkHome, failedCheck, nearestExisting } from '../client/checkup.ts';
-import { currentHome } from '../client/home.ts';
+import { readSourceFile } from '../cli/files/source-file.ts';
+import { inOwnScope } from '../client/local/agent-scope.ts';
+import { checkAddress, checkAgent, checkHome, failedCheck, nearestExisting } from '../client/local/checkup.ts';
+import { currentHome } from '../client/local/home.ts';
 import { type Checkup, type Finding, findingsOf, fine } from '../model/checkup.ts';
 import { formatCheckup } from '../render/checkup.ts';
 import { formatDiagnostics } from '../render/diagnostics.ts';

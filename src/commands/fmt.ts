@@ -3,8 +3,8 @@ import { Args, Flags } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
 import { BaseCommand } from '../cli/base-command.ts';
 import { reportFailure } from '../cli/failure.ts';
-import { formattedText, hclFilesAt, replaceFile } from '../cli/format-files.ts';
-import { readSourceFile, STANDARD_INPUT } from '../cli/source-file.ts';
+import { formattedText, hclFilesAt, replaceFile } from '../cli/files/format-files.ts';
+import { readSourceFile, STANDARD_INPUT } from '../cli/files/source-file.ts';
 
 export default class Fmt extends BaseCommand<typeof Fmt> {
   static override summary = 'Lay out job files and other HCL files in the standard way';

@@ -1,7 +1,7 @@
 import { Args } from '@oclif/core';
 import { UserError } from '../base/errors.ts';
 import { ApiCommand } from '../cli/api-command.ts';
-import { logSubjectOf } from '../client/log-subject.ts';
+import { logSubjectOf } from '../client/lookup/log-subject.ts';
 import AllocLogs from './alloc/logs.ts';
 import JobLogs from './job/logs.ts';
 

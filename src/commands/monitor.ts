@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../cli/api-command.ts';
-import { jsonFrames } from '../client/json-stream.ts';
-import { resolveNode } from '../client/resolve.ts';
-import { WholeLines } from '../client/whole-lines.ts';
+import { jsonFrames } from '../client/api/json-stream.ts';
+import { WholeLines } from '../client/logs/whole-lines.ts';
+import { resolveNode } from '../client/lookup/resolve.ts';
 
 export default class Monitor extends ApiCommand<typeof Monitor> {
   static override summary = "Follow an agent's log from now on, at any level";

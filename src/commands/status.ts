@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../cli/api-command.ts';
-import { outputFlags } from '../cli/output-flags.ts';
-import { findAnything, type Kind } from '../client/find-anything.ts';
+import { outputFlags } from '../cli/flags/output-flags.ts';
+import { findAnything, type Kind } from '../client/lookup/find-anything.ts';
 
 const SHOWN_BY: Readonly<Record<Kind, string>> = {
   job: 'job:status',

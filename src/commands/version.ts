@@ -1,6 +1,6 @@
 import { NOMAD_VERSION, VERSION } from '../base/version.ts';
 import { BaseCommand } from '../cli/base-command.ts';
-import { outputFlags } from '../cli/output-flags.ts';
+import { outputFlags } from '../cli/flags/output-flags.ts';
 
 export default class Version extends BaseCommand<typeof Version> {
   static override summary = 'Show its version, and that of the Nomad API which it speaks';

@@ -7,9 +7,9 @@ import { widthOf } from '../render/layout.ts';
 import { cut, folded, sliced } from './cells.ts';
 import type { Controller } from './controller.ts';
 import { briefHeader, headerLines } from './header.ts';
-import { formatKey } from './keys.ts';
-import type { Binding, Page, Room } from './page.ts';
-import { Prompt } from './prompt.ts';
+import type { Binding, Page, Room } from './pages/page.ts';
+import { Prompt } from './pages/prompt.ts';
+import { formatKey } from './terminal/keys.ts';
 
 export interface DialogText {
   readonly lines: readonly string[];

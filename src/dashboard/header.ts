@@ -7,11 +7,11 @@ import type { Rehearsal } from '../model/rehearsal.ts';
 import { printable } from '../render/layout.ts';
 import { formatRehearsalBanner, rehearsalBadge } from '../render/rehearsal.ts';
 import { formatAge } from '../render/units.ts';
-import { type Amounts, allocatedTo, offeredBy, total } from './capacity.ts';
 import { clamp, dotted } from './cells.ts';
 import { gauge } from './gauges.ts';
 import { memoized } from './memoized.ts';
-import type { Row, Snapshot, WatchedNode } from './model.ts';
+import { type Amounts, allocatedTo, offeredBy, total } from './model/capacity.ts';
+import type { Row, Snapshot, WatchedNode } from './model/model.ts';
 import { rolloutsInBrief } from './views/rollouts.ts';
 import { unplacedLine } from './views/unplaced.ts';
 

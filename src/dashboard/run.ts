@@ -7,7 +7,7 @@ export async function runDashboard(setting: Omit<Setting, 'first' | 'clock'>, in
   const first = await listCluster(setting.api, interrupted);
   // With this set, Ink looks for React's developer tools as it loads.
   delete process.env.DEV;
-  const { showOnScreen } = await import('./screen.ts');
+  const { showOnScreen } = await import('./terminal/screen.ts');
   interrupted.throwIfAborted();
   await showOnScreen({ ...setting, first, clock: systemClock }, interrupted);
 }

@@ -1,12 +1,12 @@
 import type { Clock } from '../base/clock.ts';
 import type { UserError } from '../base/errors.ts';
-import type { Api } from '../client/api.ts';
+import type { Api } from '../client/api/api.ts';
 import type { Suggest, SuggestFor } from '../render/shell.ts';
-import type { Choice, Confirmation } from './dialogs.ts';
-import type { ClusterModel } from './model.ts';
-import type { Page } from './page.ts';
-import type { Question } from './prompt.ts';
-import type { Statistics } from './statistics.ts';
+import type { ClusterModel } from './model/model.ts';
+import type { Statistics } from './model/statistics.ts';
+import type { Choice, Confirmation } from './pages/dialogs.ts';
+import type { Page } from './pages/page.ts';
+import type { Question } from './pages/prompt.ts';
 
 /** Which cluster is shown. */
 export interface Subject {

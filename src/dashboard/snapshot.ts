@@ -1,11 +1,11 @@
 import { UserError } from '../base/errors.ts';
+import { unless } from '../client/api/unless.ts';
 import { listCluster } from '../client/events.ts';
-import { unless } from '../client/unless.ts';
 import { paragraphs } from '../render/layout.ts';
 import { systemClock } from '../system/clock.ts';
-import { allocatedElsewhere, NOTHING } from './capacity.ts';
 import { Controller, type Host, type Setting } from './controller.ts';
 import { headerLines } from './header.ts';
+import { allocatedElsewhere, NOTHING } from './model/capacity.ts';
 
 /** A view as plain lines, for when there is no terminal. Nothing is cut short, and nothing is measured. */
 export async function snapshotOf(setting: Omit<Setting, 'first' | 'clock'>): Promise<string> {

@@ -1,6 +1,6 @@
-import { allocationsPage } from './allocations.ts';
-import type { Page } from './page.ts';
+import type { Page } from './pages/page.ts';
 import type { Session } from './session.ts';
+import { allocationsPage } from './views/allocations.ts';
 import { deploymentsPage } from './views/deployments.ts';
 import { evaluationsPage } from './views/evaluations.ts';
 import { eventsPage } from './views/events.ts';

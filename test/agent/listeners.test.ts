@@ -10,8 +10,8 @@ import { DEFAULT_LIMITS } from '../../src/agent/connection-limits.ts';
 import { listenOnPort } from '../../src/agent/listeners.ts';
 import { NetworkListener } from '../../src/agent/network-listener.ts';
 import { loadTls } from '../../src/agent/tls.ts';
-import { Api } from '../../src/client/api.ts';
-import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { remoteEndpoint } from '../../src/client/api/endpoint.ts';
 import { makeAuthority } from '../support/certificates.ts';
 import { makeFolder, removeFolder } from '../support/temporary-folder.ts';
 

@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import type { Api } from '../../src/client/api.ts';
+import type { Api } from '../../src/client/api/api.ts';
 import { ALLOCATION_LABEL } from '../../src/runtime/drivers/docker/container-spec.ts';
 import type { TestEngine } from '../support/docker-engine.ts';
 import type { View } from './invariants.ts';

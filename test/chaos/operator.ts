@@ -1,5 +1,5 @@
 import { HOUR } from '../../src/base/time.ts';
-import type { Api } from '../../src/client/api.ts';
+import type { Api } from '../../src/client/api/api.ts';
 import { NODE_COUNT, type Request } from './schedule.ts';
 import { batchJob, type Site, serviceJob } from './workloads.ts';
 

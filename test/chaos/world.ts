@@ -1,8 +1,8 @@
 import { appendFileSync, chmodSync, cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Api } from '../../src/client/api.ts';
-import { socketEndpoint } from '../../src/client/endpoint.ts';
-import { currentHome } from '../../src/client/home.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { socketEndpoint } from '../../src/client/api/endpoint.ts';
+import { currentHome } from '../../src/client/local/home.ts';
 import { IMAGE } from '../support/docker-engine.ts';
 import { makeFolder } from '../support/temporary-folder.ts';
 import { Agent } from './agent.ts';

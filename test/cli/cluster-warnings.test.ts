@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { unseenWarnings } from '../../src/cli/cluster-warnings.ts';
+import { unseenWarnings } from '../../src/cli/jobs/cluster-warnings.ts';
 
 const shown = [
   { severity: 'warning', summary: '"policies" has no effect here', detail: 'Use "role".' },

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { findCommand } from '../../src/cli/find-command.ts';
-import { UNSUPPORTED_COMMANDS } from '../../src/cli/unsupported.ts';
+import { findCommand } from '../../src/cli/program/find-command.ts';
+import { UNSUPPORTED_COMMANDS } from '../../src/cli/program/unsupported.ts';
 import { COMMAND_TABLE } from '../support/command-table.ts';
 
 const ids = Object.keys(

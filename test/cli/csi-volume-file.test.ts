@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { exampleVolume } from '../../src/cli/volume-examples.ts';
-import { volumeFrom } from '../../src/cli/volume-file.ts';
+import { exampleVolume } from '../../src/cli/files/volume-examples.ts';
+import { volumeFrom } from '../../src/cli/files/volume-file.ts';
 
 const read = (text: string, name = 'v.hcl') => volumeFrom({ name, text });
 const CAPABILITY = 'capability {\naccess_mode = "single-node-writer"\nattachment_mode = "file-system"\n}\n';

@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { FileTrail } from '../../src/cli/file-trail.ts';
-import { machineHost } from '../../src/cli/machine-host.ts';
+import { FileTrail } from '../../src/cli/jobs/file-trail.ts';
+import { machineHost } from '../../src/cli/jobs/machine-host.ts';
 import { readJobFile } from '../../src/jobspec/from-hcl.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 

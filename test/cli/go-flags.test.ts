@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fromGoFlags } from '../../src/cli/go-flags.ts';
+import { fromGoFlags } from '../../src/cli/flags/go-flags.ts';
 
 const flags = {
   detach: { type: 'boolean' },

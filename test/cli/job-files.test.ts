@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadJobFiles } from '../../src/cli/job-files.ts';
-import { assertFlagsSuit } from '../../src/cli/run-flags.ts';
+import { loadJobFiles } from '../../src/cli/jobs/job-files.ts';
+import { assertFlagsSuit } from '../../src/cli/jobs/run-flags.ts';
 import { shellTask } from '../support/cluster.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 

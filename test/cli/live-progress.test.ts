@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
-import { rowsThatFit } from '../../src/cli/live-progress.ts';
+import { rowsThatFit } from '../../src/cli/following/live-progress.ts';
 import { shutdownStage } from '../../src/render/progress.ts';
 
 const allocations = ['complete', 'complete', 'running'].map((ClientStatus, index) => ({

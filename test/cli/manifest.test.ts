@@ -2,8 +2,8 @@ import type { Command } from '@oclif/core';
 import { expect, test } from 'vitest';
 import { expectedAfter } from '../../src/cli/completion/expect.ts';
 import { wordsOf } from '../../src/cli/completion/line.ts';
-import { findCommand } from '../../src/cli/find-command.ts';
-import { SHORT_FORMS } from '../../src/cli/short-forms.ts';
+import { findCommand } from '../../src/cli/program/find-command.ts';
+import { SHORT_FORMS } from '../../src/cli/program/short-forms.ts';
 import { callIn, manifest, refusalsOf } from '../support/shown-commands.ts';
 
 const commands: Command.Cached[] = Object.values(manifest.commands);

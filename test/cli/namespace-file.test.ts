@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { namespaceFromHcl, namespaceFromJson } from '../../src/cli/namespace-file.ts';
+import { namespaceFromHcl, namespaceFromJson } from '../../src/cli/files/namespace-file.ts';
 import { plainNamespace } from '../../src/model/namespace.ts';
 
 const PROD = {

@@ -4,8 +4,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { download, redirectFrom } from '../../src/cli/download.ts';
-import { readSourceFile } from '../../src/cli/source-file.ts';
+import { download, redirectFrom } from '../../src/cli/files/download.ts';
+import { readSourceFile } from '../../src/cli/files/source-file.ts';
 import { commentsIn } from '../../src/hcl/lexer.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { variableFromHcl, variableFromJson } from '../../src/cli/variable-file.ts';
+import { variableFromHcl, variableFromJson } from '../../src/cli/variables/variable-file.ts';
 import { formatVariableAsHcl } from '../../src/render/variables.ts';
 
 test('any items survive being printed as HCL and read back', () => {

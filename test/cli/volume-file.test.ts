@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { volumeFrom } from '../../src/cli/volume-file.ts';
+import { volumeFrom } from '../../src/cli/files/volume-file.ts';
 
 const read = (text: string) => volumeFrom({ name: 'v.hcl', text }).spec;
 const HEAD = 'type = "host"\nname = "data"\n';

@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { inOwnScope } from '../../src/client/agent-scope.ts';
+import { inOwnScope } from '../../src/client/local/agent-scope.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 const SSH = '0::/user.slice/user-1000.slice/session-3.scope\n';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { Api } from '../../src/client/api.ts';
-import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { remoteEndpoint } from '../../src/client/api/endpoint.ts';
+import { parseExactly, stringifyExactly } from '../../src/client/api/exact-json.ts';
+import { MOST_CONNECTIONS } from '../../src/client/api/transport.ts';
 import { followCluster, listCluster } from '../../src/client/events.ts';
-import { parseExactly, stringifyExactly } from '../../src/client/exact-json.ts';
-import { MOST_CONNECTIONS } from '../../src/client/transport.ts';
 import { mockCluster } from '../support/mock-cluster.ts';
 import { freePort } from '../support/ports.ts';
 

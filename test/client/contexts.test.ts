@@ -1,9 +1,9 @@
 import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { beforeEach, expect, test, vi } from 'vitest';
-import { targetFlags } from '../../src/cli/target-flags.ts';
-import { contextsPath, readContexts } from '../../src/client/context-file.ts';
-import { removeContext, saveContext, useContext } from '../../src/client/contexts.ts';
-import { chooseTarget } from '../../src/client/target.ts';
+import { targetFlags } from '../../src/cli/flags/target-flags.ts';
+import { contextsPath, readContexts } from '../../src/client/contexts/context-file.ts';
+import { removeContext, saveContext, useContext } from '../../src/client/contexts/contexts.ts';
+import { chooseTarget } from '../../src/client/contexts/target.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 const PROD = { address: 'http://127.0.0.1:1', token: 'prod-secret', namespace: 'shop' };

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { withEscapes } from '../../src/client/escape-keys.ts';
+import { withEscapes } from '../../src/client/allocations/escape-keys.ts';
 
 test.each([
   [['~.', 'never'], '<hung up>'],

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Handover } from '../../src/client/handover.ts';
+import { Handover } from '../../src/client/logs/handover.ts';
 
 test('a writer gets no further ahead than the reader, and is let go when that leaves', async () => {
   const handover = new Handover<number>();

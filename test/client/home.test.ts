@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { currentHome } from '../../src/client/home.ts';
+import { currentHome } from '../../src/client/local/home.ts';
 
 test.runIf(process.platform === 'linux').each([
   [0, '/root', '', '/var/lib/nomadish'],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { GAP, LogCursor } from '../../src/client/log-cursor.ts';
+import { GAP, LogCursor } from '../../src/client/logs/log-cursor.ts';
 
 const FRAME_BYTES = 2 ** 16;
 const { signal } = new AbortController();

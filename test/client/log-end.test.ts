@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { untilTaskEnds } from '../../src/client/log-end.ts';
+import { untilTaskEnds } from '../../src/client/logs/log-end.ts';
 import { systemClock } from '../../src/system/clock.ts';
 
 /** Each step is a second of silence and a heartbeat (`.`), a heartbeat that was waiting (`,`), or output. */

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { UserError } from '../../src/base/errors.ts';
-import { reconnecting } from '../../src/client/reconnect.ts';
+import { reconnecting } from '../../src/client/api/reconnect.ts';
 
 const away = (code: string) =>
   new UserError('Lost.', { code: 'unavailable', cause: Object.assign(new Error(code), { code }) });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RIGHTS, rightFor } from '../../src/client/rights.ts';
+import { RIGHTS, rightFor } from '../../src/client/api/rights.ts';
 import { LOCAL_ROUTES } from '../../src/model/local-cluster.ts';
 import { guardedApi, routes } from '../http/guarded-api.ts';
 

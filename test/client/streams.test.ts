@@ -2,12 +2,12 @@ import { createServer } from 'node:http';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { Api } from '../../src/client/api.ts';
-import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { remoteEndpoint } from '../../src/client/api/endpoint.ts';
+import { jsonFrames } from '../../src/client/api/json-stream.ts';
 import { eventStream } from '../../src/client/event-stream.ts';
 import { followCluster, listCluster } from '../../src/client/events.ts';
-import { jsonFrames } from '../../src/client/json-stream.ts';
-import { startOfLastLines } from '../../src/client/logs.ts';
+import { startOfLastLines } from '../../src/client/logs/logs.ts';
 
 const framesOf = (...chunks) => Readable.from(jsonFrames(Readable.from(chunks))).toArray();
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX_LINE_LENGTH, WholeLines } from '../../src/client/whole-lines.ts';
+import { MAX_LINE_LENGTH, WholeLines } from '../../src/client/logs/whole-lines.ts';
 
 function linesOf(text: string, chunkBytes: number) {
   const [bytes, whole, lines] = [Buffer.from(text), new WholeLines(), [] as string[]];

@@ -2,7 +2,7 @@
 
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/base/errors.ts';
-import { Api } from '../../src/client/api.ts';
+import { Api } from '../../src/client/api/api.ts';
 import { allocationActions, taskActions } from '../../src/dashboard/actions/allocation.ts';
 import { deploymentActions } from '../../src/dashboard/actions/deployment.ts';
 import { jobActions } from '../../src/dashboard/actions/job.ts';

@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { cleanup, render } from 'ink-testing-library';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { plain } from '../../src/dashboard/cells.ts';
-import { Dialog, HintBar } from '../../src/dashboard/components.tsx';
+import { Dialog, HintBar } from '../../src/dashboard/terminal/components.tsx';
 
 afterEach(cleanup);
 

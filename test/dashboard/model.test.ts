@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ClusterModel, EVALUATIONS_KEPT } from '../../src/dashboard/model.ts';
-import { NEWS_KEPT } from '../../src/dashboard/news.ts';
-import { Ordered } from '../../src/dashboard/ordered.ts';
+import { ClusterModel, EVALUATIONS_KEPT } from '../../src/dashboard/model/model.ts';
+import { NEWS_KEPT } from '../../src/dashboard/model/news.ts';
+import { Ordered } from '../../src/dashboard/model/ordered.ts';
 import { capacityOf } from '../../src/model/node.ts';
 import { buildNode } from '../support/nodes.ts';
 

@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { listenOnPort } from '../../src/agent/listeners.ts';
 import { UserError } from '../../src/base/errors.ts';
-import { Api } from '../../src/client/api.ts';
-import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { remoteEndpoint } from '../../src/client/api/endpoint.ts';
 import { findView } from '../../src/dashboard/find-view.ts';
+import { TextPage } from '../../src/dashboard/pages/text-page.ts';
 import { snapshotOf } from '../../src/dashboard/snapshot.ts';
-import { TextPage } from '../../src/dashboard/text-page.ts';
 import { socketGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';
 import { allRoutes } from '../../src/http/routes.ts';

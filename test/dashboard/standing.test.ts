@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src/base/time.ts';
-import { ClusterModel } from '../../src/dashboard/model.ts';
+import { ClusterModel } from '../../src/dashboard/model/model.ts';
 import { FakeClock } from '../support/fake-clock.ts';
 import { buildNode } from '../support/nodes.ts';
 

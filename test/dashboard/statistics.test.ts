@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { MAX_REQUESTS, ROUND } from '../../src/dashboard/rounds.ts';
-import { MAX_SAMPLES, MAX_TRACKS, Statistics } from '../../src/dashboard/statistics.ts';
+import { MAX_REQUESTS, ROUND } from '../../src/dashboard/model/rounds.ts';
+import { MAX_SAMPLES, MAX_TRACKS, Statistics } from '../../src/dashboard/model/statistics.ts';
 import { FakeClock } from '../support/fake-clock.ts';
 
 const usage = (TotalTicks: number) => ({

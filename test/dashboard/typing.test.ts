@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cut, folded, plain, shortened } from '../../src/dashboard/cells.ts';
 import { gauge, sparkline } from '../../src/dashboard/gauges.ts';
-import { KeyReader } from '../../src/dashboard/keys.ts';
-import { Prompt } from '../../src/dashboard/prompt.ts';
+import { Prompt } from '../../src/dashboard/pages/prompt.ts';
+import { KeyReader } from '../../src/dashboard/terminal/keys.ts';
 import { widthOf } from '../../src/render/layout.ts';
 
 function inputsOf(...chunks: string[]) {

@@ -1,11 +1,11 @@
 import { createServer } from 'node:http';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { Api } from '../../src/client/api.ts';
-import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { remoteEndpoint } from '../../src/client/api/endpoint.ts';
 import { hung, plain } from '../../src/dashboard/cells.ts';
 import { findView } from '../../src/dashboard/find-view.ts';
-import { ClusterModel } from '../../src/dashboard/model.ts';
+import { ClusterModel } from '../../src/dashboard/model/model.ts';
 import { snapshotOf } from '../../src/dashboard/snapshot.ts';
 import { usageBar } from '../../src/dashboard/views/bars.ts';
 import { isPartOf, progressBar } from '../../src/dashboard/views/deployment-rows.ts';

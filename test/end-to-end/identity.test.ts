@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createRemoteJWKSet, jwtVerify } from 'jose';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Api } from '../../src/client/api.ts';
-import { remoteEndpoint } from '../../src/client/endpoint.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { remoteEndpoint } from '../../src/client/api/endpoint.ts';
 import { EXECUTABLE, runCli } from '../support/cli.ts';
 import { shellTask, TestCluster } from '../support/cluster.ts';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { readJobLogs } from '../../src/client/job-logs.ts';
+import { readJobLogs } from '../../src/client/logs/job-logs.ts';
 import { cleanEnvironment, EXECUTABLE } from '../support/cli.ts';
 import { shellTask, useCluster } from '../support/cluster.ts';
 

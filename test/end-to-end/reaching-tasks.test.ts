@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { PassThrough, Writable } from 'node:stream';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
-import { execInTask } from '../../src/client/exec.ts';
+import { execInTask } from '../../src/client/allocations/exec.ts';
 import { runCli } from '../support/cli.ts';
 import { shellTask, useCluster } from '../support/cluster.ts';
 import { isAlive } from '../support/processes.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { addToSite, readSite } from '../../src/client/site.ts';
+import { addToSite, readSite } from '../../src/client/local/site.ts';
 import { wouldBeNode } from '../../src/model/site.ts';
 import { shellTask, useCluster } from '../support/cluster.ts';
 import { noSandbox } from '../support/sandbox.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { finishRestore } from '../../src/agent/snapshots/restore.ts';
-import { currentHome, prepareHome } from '../../src/client/home.ts';
+import { currentHome, prepareHome } from '../../src/client/local/home.ts';
 import { openDatabase } from '../../src/state/database.ts';
 import { Store } from '../../src/state/store.ts';
 import { runCli } from '../support/cli.ts';

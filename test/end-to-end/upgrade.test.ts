@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { isListening } from '../../src/client/start-agent.ts';
+import { isListening } from '../../src/client/local/start-agent.ts';
 import { cleanEnvironment, EXECUTABLE } from '../support/cli.ts';
 import { coldCluster, shellTask, type TestCluster } from '../support/cluster.ts';
 import { freePort } from '../support/ports.ts';

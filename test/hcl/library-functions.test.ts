@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compareSync } from 'bcryptjs';
 import { describe, expect, test } from 'vitest';
-import { machineHost } from '../../src/cli/machine-host.ts';
+import { machineHost } from '../../src/cli/jobs/machine-host.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { messagesOf, resultOf } from './reading.ts';
 

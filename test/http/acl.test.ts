@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { HOUR, toTimestamp } from '../../src/base/time.ts';
-import { jsonLines } from '../../src/client/json-stream.ts';
+import { jsonLines } from '../../src/client/api/json-stream.ts';
 import { withAclsOff } from '../../src/http/acls-off.ts';
 import { socketGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { Api } from '../../src/client/api.ts';
-import { deleteCsiVolume } from '../../src/client/csi-volumes.ts';
-import { allocationDetails } from '../../src/client/details.ts';
-import { volumesServedBy } from '../../src/client/plugin-dependants.ts';
+import { allocationDetails } from '../../src/client/allocations/details.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { deleteCsiVolume } from '../../src/client/volumes/csi-volumes.ts';
+import { volumesServedBy } from '../../src/client/volumes/plugin-dependants.ts';
 import { CsiError } from '../../src/model/csi-calls.ts';
 import { formatCsiRequests, formatCsiVolume } from '../../src/render/csi-volumes.ts';
 import { formatAbandonedVolumes } from '../../src/render/storage-advice.ts';

@@ -3,7 +3,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { ofChildren } from '../../src/client/job-report.ts';
+import { ofChildren } from '../../src/client/jobs/job-report.ts';
 import { DEFAULT_RETENTION, NO_RETENTION } from '../../src/model/collection.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
 import { stopJob } from '../../src/server/jobs.ts';

@@ -1,7 +1,7 @@
 // Each drain is first asked of `node drain -dry-run` and then carried out by Nomad, and the two must agree.
 
 import { afterEach, beforeAll, expect, test } from 'vitest';
-import { route } from '../../src/client/api.ts';
+import { route } from '../../src/client/api/api.ts';
 import { runCli } from '../support/cli.ts';
 import { useNomad } from './support/nomad-cluster.ts';
 

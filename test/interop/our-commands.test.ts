@@ -3,7 +3,7 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Api } from '../../src/client/api.ts';
+import { Api } from '../../src/client/api/api.ts';
 import { runCli } from '../support/cli.ts';
 import { shellTask } from '../support/cluster.ts';
 import { dashboardOn } from '../support/dashboard.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ClusterModel } from '../../src/dashboard/model.ts';
+import { ClusterModel } from '../../src/dashboard/model/model.ts';
 import { healthFromChecks, statusFromChecks } from '../../src/model/checked-health.ts';
 
 const running = { ID: 'a', Name: 'web.app[0]', JobID: 'web', DesiredStatus: 'run', ClientStatus: 'running' };

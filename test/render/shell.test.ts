@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { argumentsIn, fromGoFlags } from '../../src/cli/go-flags.ts';
+import { argumentsIn, fromGoFlags } from '../../src/cli/flags/go-flags.ts';
 import { suggestWith } from '../../src/render/shell.ts';
 
 const FLAGS = { purge: { type: 'boolean' }, address: { type: 'option' } };

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { unpackSnapshot } from '../../src/agent/snapshots/archive.ts';
 import { inspectSnapshot } from '../../src/agent/snapshots/inspect.ts';
 import { naturalOrder } from '../../src/base/words.ts';
-import { prepareHome } from '../../src/client/home.ts';
+import { prepareHome } from '../../src/client/local/home.ts';
 import { MIGRATIONS } from '../../src/state/migrations.ts';
 import { ROUTES } from '../fixtures/stored-state/site.ts';
 import { coldCluster } from '../support/cluster.ts';

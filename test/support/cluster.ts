@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import { Api } from '../../src/client/api.ts';
-import { socketEndpoint } from '../../src/client/endpoint.ts';
-import { currentHome } from '../../src/client/home.ts';
+import { Api } from '../../src/client/api/api.ts';
+import { socketEndpoint } from '../../src/client/api/endpoint.ts';
+import { currentHome } from '../../src/client/local/home.ts';
 import { NomadCluster } from '../interop/support/nomad-cluster.ts';
 import { runNomad } from '../interop/support/nomad-program.ts';
 import { type CliOptions, runCli } from './cli.ts';

@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, onTestFinished } from 'vitest';
-import type { Api } from '../../src/client/api.ts';
+import type { Api } from '../../src/client/api/api.ts';
 import { listCluster } from '../../src/client/events.ts';
-import { rendered } from '../../src/dashboard/app.tsx';
 import { Controller, type Setting } from '../../src/dashboard/controller.ts';
 import { frameOf, isTooSmall } from '../../src/dashboard/frame.ts';
-import { KeyReader } from '../../src/dashboard/keys.ts';
+import { rendered } from '../../src/dashboard/terminal/app.tsx';
+import { KeyReader } from '../../src/dashboard/terminal/keys.ts';
 import { suggestWith } from '../../src/render/shell.ts';
 import { systemClock } from '../../src/system/clock.ts';
 import type { CliOptions } from './cli.ts';

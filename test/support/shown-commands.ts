@@ -3,8 +3,8 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { wordsOf } from '../../src/cli/completion/line.ts';
-import { findCommand } from '../../src/cli/find-command.ts';
-import { shieldCommandLine } from '../../src/cli/go-flags.ts';
+import { shieldCommandLine } from '../../src/cli/flags/go-flags.ts';
+import { findCommand } from '../../src/cli/program/find-command.ts';
 
 export const manifest = JSON.parse(readFileSync(new URL('../../oclif.manifest.json', import.meta.url), 'utf8'));
 

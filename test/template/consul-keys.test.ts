@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { variableFromWords } from '../../src/cli/variable-input.ts';
+import { variableFromWords } from '../../src/cli/variables/variable-input.ts';
 import { complaintAboutVariable } from '../../src/model/variable.ts';
 import { dataFor } from '../../src/server/task-data.ts';
 import { putVariable } from '../../src/server/variables.ts';

@@ -1,8 +1,8 @@
 // What may stand at the end of a command line. It knows the commands, and nothing of any cluster.
 
 import type { Command, Interfaces } from '@oclif/core';
-import type { Choice, NameKind } from '../../client/names.ts';
-import { inLongForm, SHORT_FORMS } from '../short-forms.ts';
+import type { Choice, NameKind } from '../../client/lookup/names.ts';
+import { inLongForm, SHORT_FORMS } from '../program/short-forms.ts';
 
 type Described = Pick<Command.Cached, 'id' | 'summary' | 'hidden' | 'args' | 'flags' | 'strict'>;
 

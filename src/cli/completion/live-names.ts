@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { parseBool } from '../../base/words.ts';
-import { Api } from '../../client/api.ts';
-import { readContexts } from '../../client/context-file.ts';
-import { type Choice, namesOf } from '../../client/names.ts';
-import { chooseTarget, targetEndpoint } from '../../client/target.ts';
+import { Api } from '../../client/api/api.ts';
+import { readContexts } from '../../client/contexts/context-file.ts';
+import { chooseTarget, targetEndpoint } from '../../client/contexts/target.ts';
+import { type Choice, namesOf } from '../../client/lookup/names.ts';
 import { LOCAL_CONTEXT } from '../../model/context.ts';
-import { isTargetFlag } from '../target-flags.ts';
+import { isTargetFlag } from '../flags/target-flags.ts';
 import type { Expected } from './expect.ts';
 
 /** A shell is frozen while it waits. */

@@ -4,9 +4,9 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync,
 import { dirname, join } from 'node:path';
 import { systemCodeOf, UserError } from '../../base/errors.ts';
 import type { Home } from '../../model/home.ts';
-import { currentHome, isOrdinary, unusableHome } from '../home.ts';
-import { bringDown } from '../local-cluster.ts';
-import { rehearsalIn } from '../rehearsal.ts';
+import { rehearsalIn } from '../contexts/rehearsal.ts';
+import { currentHome, isOrdinary, unusableHome } from '../local/home.ts';
+import { bringDown } from '../local/local-cluster.ts';
 
 const DRAFT_PREFIX = '.importing-';
 const NAME_ANOTHER = 'Name a new folder, as in: nomadish cluster import ./rehearsal';

@@ -19,9 +19,9 @@ import type { ClusterCopy } from '../../model/rehearsal.ts';
 import { SCHEDULER_CONFIG_ROUTE, type SchedulerConfig } from '../../model/scheduler-config.ts';
 import { strippedAllocation, strippedJob, strippedNode } from '../../model/stripping.ts';
 import { systemClock } from '../../system/clock.ts';
-import { type Api, route } from '../api.ts';
-import { Normaliser } from '../normalise.ts';
-import { isForbidden } from '../unless.ts';
+import { type Api, route } from '../api/api.ts';
+import { isForbidden } from '../api/unless.ts';
+import { Normaliser } from '../explain/normalise.ts';
 import { readVolumes } from './read-volumes.ts';
 import { EVERYWHERE, Source } from './source.ts';
 

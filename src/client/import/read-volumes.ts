@@ -5,7 +5,7 @@ import { type HostVolume, type HostVolumeStub, hostVolumeBlocks } from '../../mo
 import type { Node } from '../../model/node.ts';
 import type { ClusterCopy } from '../../model/rehearsal.ts';
 import { strippedCsiVolume, strippedHostVolume } from '../../model/stripping.ts';
-import { route } from '../api.ts';
+import { route } from '../api/api.ts';
 import { EVERYWHERE, type Source } from './source.ts';
 
 const CSI = 'some CSI volumes, so work that needs them finds no new place';

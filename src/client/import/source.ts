@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors.ts';
 import { ACLS_DISABLED, type AclToken } from '../../model/acl.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
-import type { Api, Query, Reply } from '../api.ts';
-import { readEach } from '../read-each.ts';
-import { isForbidden, unless } from '../unless.ts';
+import type { Api, Query, Reply } from '../api/api.ts';
+import { readEach } from '../api/read-each.ts';
+import { isForbidden, unless } from '../api/unless.ts';
 
 export const EVERYWHERE = { namespace: ALL_NAMESPACES };
 

@@ -1,7 +1,7 @@
 import { Args } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { readSourceFile } from '../../cli/source-file.ts';
+import { readSourceFile } from '../../cli/files/source-file.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
 import type { AclToken } from '../../model/acl.ts';
 import { formatToken } from '../../render/acl.ts';
 

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { allocationArg } from '../../cli/choose-allocation.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { readChecks } from '../../client/details.ts';
-import { resolveAllocation } from '../../client/resolve.ts';
+import { allocationArg } from '../../cli/flags/choose-allocation.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { readChecks } from '../../client/allocations/details.ts';
+import { resolveAllocation } from '../../client/lookup/resolve.ts';
 import { formatChecks } from '../../render/checks.ts';
 
 export default class AllocChecks extends ApiCommand<typeof AllocChecks> {

@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
 import { AttachedCommand, attachmentFlags } from '../../cli/attached-command.ts';
-import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/choose-allocation.ts';
-import { readAllocation } from '../../client/details.ts';
-import { execInTask } from '../../client/exec.ts';
-import { chooseTask } from '../../client/logs.ts';
+import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/flags/choose-allocation.ts';
+import { readAllocation } from '../../client/allocations/details.ts';
+import { execInTask } from '../../client/allocations/exec.ts';
+import { chooseTask } from '../../client/logs/logs.ts';
 
 export default class AllocExec extends AttachedCommand<typeof AllocExec> {
   static override summary = 'Run a command inside a task';

@@ -1,10 +1,10 @@
 import { pipeline } from 'node:stream/promises';
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/choose-allocation.ts';
-import { outputFlagsWith } from '../../cli/output-flags.ts';
-import { tailFlags, tailOf } from '../../cli/tail-flags.ts';
-import { listFiles, readFile, statFile } from '../../client/files.ts';
+import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/flags/choose-allocation.ts';
+import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
+import { tailFlags, tailOf } from '../../cli/flags/tail-flags.ts';
+import { listFiles, readFile, statFile } from '../../client/allocations/files.ts';
 import { formatFiles } from '../../render/files.ts';
 import { printable } from '../../render/layout.ts';
 

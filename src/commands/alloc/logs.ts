@@ -2,10 +2,10 @@ import { pipeline } from 'node:stream/promises';
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/choose-allocation.ts';
-import { tailFlags, tailOf } from '../../cli/tail-flags.ts';
-import { readAllocation } from '../../client/details.ts';
-import { chooseTask, readLog, untilStarted } from '../../client/logs.ts';
+import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/flags/choose-allocation.ts';
+import { tailFlags, tailOf } from '../../cli/flags/tail-flags.ts';
+import { readAllocation } from '../../client/allocations/details.ts';
+import { chooseTask, readLog, untilStarted } from '../../client/logs/logs.ts';
 import type { LogStream } from '../../model/logs.ts';
 
 export default class AllocLogs extends ApiCommand<typeof AllocLogs> {

@@ -1,10 +1,10 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { allocationArg } from '../../cli/choose-allocation.ts';
-import { verboseFlag } from '../../cli/common-inputs.ts';
-import { resolveAllocation } from '../../client/resolve.ts';
-import { restartAllocation } from '../../client/restart-allocation.ts';
+import { allocationArg } from '../../cli/flags/choose-allocation.ts';
+import { verboseFlag } from '../../cli/flags/common-inputs.ts';
+import { restartAllocation } from '../../client/allocations/restart-allocation.ts';
+import { resolveAllocation } from '../../client/lookup/resolve.ts';
 import { printable } from '../../render/layout.ts';
 import { formatId } from '../../render/view.ts';
 

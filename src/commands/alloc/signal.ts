@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { allocationArg } from '../../cli/choose-allocation.ts';
-import { verboseFlag } from '../../cli/common-inputs.ts';
-import { resolveAllocation } from '../../client/resolve.ts';
-import { signalAllocation } from '../../client/signal-allocation.ts';
+import { allocationArg } from '../../cli/flags/choose-allocation.ts';
+import { verboseFlag } from '../../cli/flags/common-inputs.ts';
+import { signalAllocation } from '../../client/allocations/signal-allocation.ts';
+import { resolveAllocation } from '../../client/lookup/resolve.ts';
 import { printable } from '../../render/layout.ts';
 import { formatId } from '../../render/view.ts';
 

@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { allocationDetails, readAllocation } from '../../client/details.ts';
-import { resolveAllocation } from '../../client/resolve.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { allocationDetails, readAllocation } from '../../client/allocations/details.ts';
+import { resolveAllocation } from '../../client/lookup/resolve.ts';
 import { shortId } from '../../model/record.ts';
 import { formatAllocationStatus } from '../../render/allocation-status.ts';
 import { systemClock } from '../../system/clock.ts';

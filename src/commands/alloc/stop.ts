@@ -1,11 +1,11 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { verboseFlag, yesFlag } from '../../cli/common-inputs.ts';
+import { verboseFlag, yesFlag } from '../../cli/flags/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
-import { resolveAllocation } from '../../client/resolve.ts';
-import { stopAllocation } from '../../client/steer-job.ts';
+import { stopAllocation } from '../../client/jobs/steer-job.ts';
+import { resolveAllocation } from '../../client/lookup/resolve.ts';
 import { type AllocationStub, isLive } from '../../model/allocation.ts';
 import { hasFailures } from '../../model/evaluation.ts';
 import { shortId } from '../../model/record.ts';

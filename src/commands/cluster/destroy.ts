@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { BaseCommand } from '../../cli/base-command.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { yesFlag } from '../../cli/flags/common-inputs.ts';
 import { assertNoOtherHomeIsCurrent } from '../../cli/other-home.ts';
 import { confirm } from '../../cli/prompt.ts';
-import { currentHome } from '../../client/home.ts';
-import { bringDown, mountInTheWay, removeState, socketApi } from '../../client/local-cluster.ts';
-import { attachedVolumes } from '../../client/plugin-dependants.ts';
-import { isListening } from '../../client/start-agent.ts';
+import { currentHome } from '../../client/local/home.ts';
+import { bringDown, mountInTheWay, removeState, socketApi } from '../../client/local/local-cluster.ts';
+import { isListening } from '../../client/local/start-agent.ts';
+import { attachedVolumes } from '../../client/volumes/plugin-dependants.ts';
 import { formatAttachedVolumes } from '../../render/storage-advice.ts';
 
 export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {

@@ -1,7 +1,7 @@
 import { BaseCommand } from '../../cli/base-command.ts';
 import { assertNoOtherHomeIsCurrent } from '../../cli/other-home.ts';
-import { currentHome } from '../../client/home.ts';
-import { bringDown } from '../../client/local-cluster.ts';
+import { currentHome } from '../../client/local/home.ts';
+import { bringDown } from '../../client/local/local-cluster.ts';
 
 export default class ClusterDown extends BaseCommand<typeof ClusterDown> {
   static override summary = 'Stop every task and the agent, and keep the state';

@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
-import { Api } from '../../client/api.ts';
-import { localEndpoint } from '../../client/endpoint.ts';
-import { currentHome } from '../../client/home.ts';
+import { Api } from '../../client/api/api.ts';
+import { localEndpoint } from '../../client/api/endpoint.ts';
+import { currentHome } from '../../client/local/home.ts';
 import { type AgentEnvironment, LOCAL_ROUTES } from '../../model/local-cluster.ts';
 import { formatExports } from '../../render/cluster.ts';
 

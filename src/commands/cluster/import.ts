@@ -6,10 +6,10 @@ import { storeCopy } from '../../agent/store-copy.ts';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { unlessInterrupted } from '../../cli/interrupt.ts';
-import { currentHome } from '../../client/home.ts';
+import { whenRehearsalIsNoticed } from '../../client/contexts/rehearsal.ts';
 import { assertMayImportInto, fillAtOnce } from '../../client/import/destination.ts';
 import { readCluster } from '../../client/import/read-cluster.ts';
-import { whenRehearsalIsNoticed } from '../../client/rehearsal.ts';
+import { currentHome } from '../../client/local/home.ts';
 import { formatImport } from '../../render/rehearsal.ts';
 
 export default class ClusterImport extends ApiCommand<typeof ClusterImport> {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
-import { readAgentLog } from '../../client/agent-log.ts';
-import { currentHome } from '../../client/home.ts';
+import { readAgentLog } from '../../client/local/agent-log.ts';
+import { currentHome } from '../../client/local/home.ts';
 import { formatAgentLog, formatAgentLogAsJson } from '../../render/agent-log.ts';
 
 export default class ClusterLogs extends BaseCommand<typeof ClusterLogs> {

@@ -1,9 +1,9 @@
 import { BaseCommand } from '../../cli/base-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { currentHome } from '../../client/home.ts';
-import { agentStatus, dormancyOf, socketApi } from '../../client/local-cluster.ts';
-import { listNodes } from '../../client/nodes.ts';
-import { rehearsalIn } from '../../client/rehearsal.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { rehearsalIn } from '../../client/contexts/rehearsal.ts';
+import { currentHome } from '../../client/local/home.ts';
+import { agentStatus, dormancyOf, socketApi } from '../../client/local/local-cluster.ts';
+import { listNodes } from '../../client/nodes/nodes.ts';
 import { formatCluster, formatDormantCluster } from '../../render/cluster.ts';
 
 export default class ClusterStatus extends BaseCommand<typeof ClusterStatus> {

@@ -1,10 +1,10 @@
 import { Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
-import { portFlag } from '../../cli/port-flag.ts';
-import { currentHome } from '../../client/home.ts';
-import { bringUp, socketApi } from '../../client/local-cluster.ts';
-import { listNodes } from '../../client/nodes.ts';
-import { ensureAgentIsCurrent } from '../../client/successor.ts';
+import { portFlag } from '../../cli/flags/port-flag.ts';
+import { currentHome } from '../../client/local/home.ts';
+import { bringUp, socketApi } from '../../client/local/local-cluster.ts';
+import { ensureAgentIsCurrent } from '../../client/local/successor.ts';
+import { listNodes } from '../../client/nodes/nodes.ts';
 import { MOST_LOCAL_NODES } from '../../model/local-node.ts';
 import { formatCluster } from '../../render/cluster.ts';
 

@@ -2,11 +2,11 @@ import { Flags } from '@oclif/core';
 import { mapValues } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { ContextCommand, contextArg } from '../../cli/context-command.ts';
-import { readSourceFile, STANDARD_INPUT } from '../../cli/source-file.ts';
-import { typedTarget } from '../../cli/target-flags.ts';
-import { tlsFlags } from '../../cli/tls-flags.ts';
-import { saveContext } from '../../client/contexts.ts';
-import { settingsInEnvironment } from '../../client/target.ts';
+import { readSourceFile, STANDARD_INPUT } from '../../cli/files/source-file.ts';
+import { typedTarget } from '../../cli/flags/target-flags.ts';
+import { tlsFlags } from '../../cli/flags/tls-flags.ts';
+import { saveContext } from '../../client/contexts/contexts.ts';
+import { settingsInEnvironment } from '../../client/contexts/target.ts';
 
 export default class ContextAdd extends ContextCommand<typeof ContextAdd> {
   static override summary = 'Give a cluster a name, and keep how to talk to it';

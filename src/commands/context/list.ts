@@ -1,8 +1,8 @@
 import { sortBy } from '../../base/collections.ts';
 import { ContextCommand } from '../../cli/context-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { readContexts } from '../../client/context-file.ts';
-import { defaultTarget } from '../../client/target.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { readContexts } from '../../client/contexts/context-file.ts';
+import { defaultTarget } from '../../client/contexts/target.ts';
 import { LOCAL_CONTEXT, shownContext } from '../../model/context.ts';
 import { formatContexts } from '../../render/contexts.ts';
 

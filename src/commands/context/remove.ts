@@ -1,5 +1,5 @@
 import { ContextCommand, contextArg } from '../../cli/context-command.ts';
-import { removeContext } from '../../client/contexts.ts';
+import { removeContext } from '../../client/contexts/contexts.ts';
 
 export default class ContextRemove extends ContextCommand<typeof ContextRemove> {
   static override summary = 'Forget a context and its token. The cluster is not touched';

@@ -1,8 +1,8 @@
 import { Args } from '@oclif/core';
 import { ContextCommand } from '../../cli/context-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { contextNamed, readContexts } from '../../client/context-file.ts';
-import { chooseTarget, defaultTarget } from '../../client/target.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { contextNamed, readContexts } from '../../client/contexts/context-file.ts';
+import { chooseTarget, defaultTarget } from '../../client/contexts/target.ts';
 import { type ShownContext, shownContext } from '../../model/context.ts';
 import { formatContext } from '../../render/contexts.ts';
 

@@ -1,5 +1,5 @@
 import { ContextCommand, contextArg } from '../../cli/context-command.ts';
-import { useContext } from '../../client/contexts.ts';
+import { useContext } from '../../client/contexts/contexts.ts';
 
 export default class ContextUse extends ContextCommand<typeof ContextUse> {
   static override summary = 'Send commands to this cluster from now on';

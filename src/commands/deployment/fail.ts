@@ -1,7 +1,7 @@
 import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
-import { failDeployment } from '../../client/deployments.ts';
-import { resolveDeployment } from '../../client/resolve.ts';
+import { failDeployment } from '../../client/jobs/deployments.ts';
+import { resolveDeployment } from '../../client/lookup/resolve.ts';
 import { revertAdvice } from '../../render/explanation.ts';
 
 export default class DeploymentFail extends SteeringCommand<typeof DeploymentFail> {

@@ -1,6 +1,6 @@
-import { verboseFlag } from '../../cli/common-inputs.ts';
+import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
-import { readPage } from '../../client/pages.ts';
+import { readPage } from '../../client/api/pages.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { formatDeployments } from '../../render/deployments.ts';
 

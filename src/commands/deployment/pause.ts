@@ -1,7 +1,7 @@
-import { verboseFlag } from '../../cli/common-inputs.ts';
+import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
-import { pauseDeployment } from '../../client/deployments.ts';
-import { resolveDeployment } from '../../client/resolve.ts';
+import { pauseDeployment } from '../../client/jobs/deployments.ts';
+import { resolveDeployment } from '../../client/lookup/resolve.ts';
 import { shortId } from '../../model/record.ts';
 
 export default class DeploymentPause extends SteeringCommand<typeof DeploymentPause> {

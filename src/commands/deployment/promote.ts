@@ -1,6 +1,6 @@
 import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { deploymentArg, groupFlag, SteeringCommand } from '../../cli/steering-command.ts';
-import { resolveDeployment } from '../../client/resolve.ts';
+import { resolveDeployment } from '../../client/lookup/resolve.ts';
 
 export default class DeploymentPromote extends SteeringCommand<typeof DeploymentPromote> {
   static override summary = "Accept a deployment's canaries, and follow the rest of it";

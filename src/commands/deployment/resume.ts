@@ -1,7 +1,7 @@
 import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
-import { resumeDeployment } from '../../client/deployments.ts';
-import { resolveDeployment } from '../../client/resolve.ts';
+import { resumeDeployment } from '../../client/jobs/deployments.ts';
+import { resolveDeployment } from '../../client/lookup/resolve.ts';
 
 export default class DeploymentResume extends SteeringCommand<typeof DeploymentResume> {
   static override summary = 'Go on with a paused deployment, and follow it';

@@ -1,13 +1,13 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { verboseFlag } from '../../cli/common-inputs.ts';
-import { outputFlagsWith } from '../../cli/output-flags.ts';
+import { verboseFlag } from '../../cli/flags/common-inputs.ts';
+import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
 import { timeoutFlag } from '../../cli/rollout-command.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
-import { newestFirst } from '../../client/job-report.ts';
-import { readPage } from '../../client/pages.ts';
-import { resolveDeployment } from '../../client/resolve.ts';
+import { readPage } from '../../client/api/pages.ts';
+import { newestFirst } from '../../client/jobs/job-report.ts';
+import { resolveDeployment } from '../../client/lookup/resolve.ts';
 import { type Deployment, isActive } from '../../model/deployment.ts';
 import { formatDeployment, formatDeployments } from '../../render/deployments.ts';
 import { deploymentAdvice } from '../../render/explanation.ts';

@@ -2,9 +2,9 @@ import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { plural, printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { yesFlag } from '../../cli/flags/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
-import { resolveEvaluation } from '../../client/resolve.ts';
+import { resolveEvaluation } from '../../client/lookup/resolve.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
 
 export default class EvalDelete extends ApiCommand<typeof EvalDelete> {

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
-import { verboseFlag } from '../../cli/common-inputs.ts';
+import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
-import { readPage } from '../../client/pages.ts';
+import { readPage } from '../../client/api/pages.ts';
 import type { Evaluation } from '../../model/evaluation.ts';
 import { formatEvaluations } from '../../render/evaluations.ts';
 

@@ -1,8 +1,8 @@
 import { Args, Flags } from '@oclif/core';
-import { outputFlagsWith } from '../../cli/output-flags.ts';
+import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
-import { placedBy, readEvaluation } from '../../client/evaluations.ts';
-import { resolveEvaluation } from '../../client/resolve.ts';
+import { placedBy, readEvaluation } from '../../client/jobs/evaluations.ts';
+import { resolveEvaluation } from '../../client/lookup/resolve.ts';
 import { formatEvaluation } from '../../render/evaluations.ts';
 import { systemClock } from '../../system/clock.ts';
 

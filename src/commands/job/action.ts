@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { AttachedCommand, attachmentFlags } from '../../cli/attached-command.ts';
-import { placeOfAction } from '../../client/actions.ts';
-import { runAction } from '../../client/exec.ts';
+import { placeOfAction } from '../../client/allocations/actions.ts';
+import { runAction } from '../../client/allocations/exec.ts';
 
 export default class JobAction extends AttachedCommand<typeof JobAction> {
   static override summary = "Run one of a job's action blocks inside its task";

@@ -1,10 +1,10 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobArg } from '../../cli/common-inputs.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { newestFirst } from '../../client/job-report.ts';
-import { allocationsWithHealth } from '../../client/present-health.ts';
-import { allocationsOf, resolveJob } from '../../client/resolve.ts';
+import { jobArg } from '../../cli/flags/common-inputs.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { allocationsWithHealth } from '../../client/allocations/present-health.ts';
+import { newestFirst } from '../../client/jobs/job-report.ts';
+import { allocationsOf, resolveJob } from '../../client/lookup/resolve.ts';
 import { formatAllocations } from '../../render/allocations.ts';
 import { systemClock } from '../../system/clock.ts';
 

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobArg, verboseFlag } from '../../cli/common-inputs.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { deploymentsOf } from '../../client/deployments.ts';
-import { resolveJob } from '../../client/resolve.ts';
+import { jobArg, verboseFlag } from '../../cli/flags/common-inputs.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { deploymentsOf } from '../../client/jobs/deployments.ts';
+import { resolveJob } from '../../client/lookup/resolve.ts';
 import { formatDeployment, formatDeployments } from '../../render/deployments.ts';
 
 export default class JobDeployments extends ApiCommand<typeof JobDeployments> {

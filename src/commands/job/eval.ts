@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
-import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/flags/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
-import { evaluateJob } from '../../client/steer-job.ts';
+import { evaluateJob } from '../../client/jobs/steer-job.ts';
 import { keyOfJob } from '../../model/record.ts';
 
 export default class JobEval extends SteeringCommand<typeof JobEval> {

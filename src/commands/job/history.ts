@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobArg } from '../../cli/common-inputs.ts';
-import { outputFlagsWith } from '../../cli/output-flags.ts';
-import { readHistory } from '../../client/job-history.ts';
-import { resolveJob } from '../../client/resolve.ts';
+import { jobArg } from '../../cli/flags/common-inputs.ts';
+import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
+import { readHistory } from '../../client/jobs/job-history.ts';
+import { resolveJob } from '../../client/lookup/resolve.ts';
 import { formatHistory } from '../../render/job-history.ts';
 
 export default class JobHistory extends ApiCommand<typeof JobHistory> {

@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
-import { writeNewFile } from '../../cli/new-file.ts';
-import { starterJob } from '../../cli/starter-job.ts';
+import { writeNewFile } from '../../cli/files/new-file.ts';
+import { starterJob } from '../../cli/jobs/starter-job.ts';
 import { shellCommand } from '../../render/shell.ts';
 
 export default class JobInit extends BaseCommand<typeof JobInit> {

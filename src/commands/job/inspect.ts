@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobArg } from '../../cli/common-inputs.ts';
-import { outputFlagsWith } from '../../cli/output-flags.ts';
-import { readJob, readSubmission } from '../../client/job-report.ts';
-import { resolveJob } from '../../client/resolve.ts';
+import { jobArg } from '../../cli/flags/common-inputs.ts';
+import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
+import { readJob, readSubmission } from '../../client/jobs/job-report.ts';
+import { resolveJob } from '../../client/lookup/resolve.ts';
 import { formatSubmittedVariables } from '../../render/job-history.ts';
 
 export default class JobInspect extends ApiCommand<typeof JobInspect> {

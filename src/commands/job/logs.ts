@@ -1,13 +1,13 @@
 import { Flags } from '@oclif/core';
 import { printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobArg } from '../../cli/common-inputs.ts';
-import { printJobLogs } from '../../cli/print-job-logs.ts';
-import { tailLinesOf } from '../../cli/tail-flags.ts';
-import { type JobLogOptions, readJobLogs } from '../../client/job-logs.ts';
-import { type JobName, readJob } from '../../client/job-report.ts';
-import { assertInJob } from '../../client/log-choice.ts';
-import { resolveJob } from '../../client/resolve.ts';
+import { jobArg } from '../../cli/flags/common-inputs.ts';
+import { tailLinesOf } from '../../cli/flags/tail-flags.ts';
+import { printJobLogs } from '../../cli/jobs/print-job-logs.ts';
+import { type JobName, readJob } from '../../client/jobs/job-report.ts';
+import { type JobLogOptions, readJobLogs } from '../../client/logs/job-logs.ts';
+import { assertInJob } from '../../client/logs/log-choice.ts';
+import { resolveJob } from '../../client/lookup/resolve.ts';
 import { hasLog, type JobLogEvent } from '../../model/job-logs.ts';
 
 export default class JobLogs extends ApiCommand<typeof JobLogs> {

@@ -1,7 +1,7 @@
-import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/flags/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { groupFlag, SteeringCommand } from '../../cli/steering-command.ts';
-import { latestDeploymentOf } from '../../client/resolve.ts';
+import { latestDeploymentOf } from '../../client/lookup/resolve.ts';
 
 export default class JobPromote extends SteeringCommand<typeof JobPromote> {
   static override summary = "Accept a job's canaries, and follow the rest of its rollout";

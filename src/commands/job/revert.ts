@@ -1,13 +1,13 @@
 import { Args } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/flags/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
-import { readHistory } from '../../client/job-history.ts';
-import { readJob } from '../../client/job-report.ts';
-import { revertJob } from '../../client/steer-job.ts';
+import { readHistory } from '../../client/jobs/job-history.ts';
+import { readJob } from '../../client/jobs/job-report.ts';
+import { revertJob } from '../../client/jobs/steer-job.ts';
 import type { Job } from '../../jobspec/types.ts';
 import type { JobVersion } from '../../model/job-report.ts';
 import { keyOfJob } from '../../model/record.ts';

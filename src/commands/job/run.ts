@@ -1,11 +1,11 @@
-import { assertEnds, deployAll, type RunContext } from '../../cli/deploy.ts';
-import type { Checks } from '../../cli/job-checks.ts';
-import { jobFileArgs, loadJobFile, warnOf } from '../../cli/job-file.ts';
-import { type JobFromFile, loadJobFiles } from '../../cli/job-files.ts';
+import { assertEnds, deployAll, type RunContext } from '../../cli/jobs/deploy.ts';
+import type { Checks } from '../../cli/jobs/job-checks.ts';
+import { jobFileArgs, loadJobFile, warnOf } from '../../cli/jobs/job-file.ts';
+import { type JobFromFile, loadJobFiles } from '../../cli/jobs/job-files.ts';
+import { assertFlagsSuit, runFlags } from '../../cli/jobs/run-flags.ts';
 import { RolloutCommand } from '../../cli/rollout-command.ts';
-import { assertFlagsSuit, runFlags } from '../../cli/run-flags.ts';
-import { isLocalCluster } from '../../client/local-address.ts';
-import { chosenRehearsal } from '../../client/rehearsal.ts';
+import { chosenRehearsal } from '../../client/contexts/rehearsal.ts';
+import { isLocalCluster } from '../../client/local/local-address.ts';
 import type { Host } from '../../hcl/host.ts';
 
 export default class JobRun extends RolloutCommand<typeof JobRun> {
@@ -49,7 +49,7 @@ export default class JobRun extends RolloutCommand<typeof JobRun> {
       if (flags.wait) assertEnds(jobs, context);
       return jobs;
     };
-    if (flags.watch) return (await import('../../cli/watch-jobs.ts')).watchJobs(paths, load, context);
+    if (flags.watch) return (await import('../../cli/jobs/watch-jobs.ts')).watchJobs(paths, load, context);
     const jobs = await load();
     warnOf(jobs, context.note);
     await deployAll(jobs, context);

@@ -1,11 +1,11 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/flags/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
-import { readJob } from '../../client/job-report.ts';
-import { scaleJob } from '../../client/steer-job.ts';
+import { readJob } from '../../client/jobs/job-report.ts';
+import { scaleJob } from '../../client/jobs/steer-job.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import { groupNamed } from '../../scheduler/scaling.ts';
 

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobArg } from '../../cli/common-inputs.ts';
-import { outputFlagsWith } from '../../cli/output-flags.ts';
-import { resolveJob } from '../../client/resolve.ts';
-import { readScaleStatus } from '../../client/steer-job.ts';
+import { jobArg } from '../../cli/flags/common-inputs.ts';
+import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
+import { readScaleStatus } from '../../client/jobs/steer-job.ts';
+import { resolveJob } from '../../client/lookup/resolve.ts';
 import { formatScalingEvents } from '../../render/scaling.ts';
 
 export default class JobScalingEvents extends ApiCommand<typeof JobScalingEvents> {

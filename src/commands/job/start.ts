@@ -1,9 +1,9 @@
 import { printable } from '../../base/words.ts';
-import { askedJobArg, yesFlag } from '../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../cli/flags/common-inputs.ts';
 import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
-import { readJob } from '../../client/job-report.ts';
-import { startJob } from '../../client/start-job.ts';
+import { readJob } from '../../client/jobs/job-report.ts';
+import { startJob } from '../../client/jobs/start-job.ts';
 
 export default class JobStart extends SteeringCommand<typeof JobStart> {
   static override summary = 'Run a stopped job again, and follow it until it is up';

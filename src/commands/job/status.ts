@@ -1,10 +1,16 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { allocationsOfChildren, childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { reportWithHealth } from '../../client/allocations/present-health.ts';
+import {
+  allocationsOfChildren,
+  childrenOf,
+  type JobName,
+  readJob,
+  readJobReport,
+} from '../../client/jobs/job-report.ts';
+import { resolveJob } from '../../client/lookup/resolve.ts';
 import { whyNoJobs } from '../../client/namespaces.ts';
-import { reportWithHealth } from '../../client/present-health.ts';
-import { resolveJob } from '../../client/resolve.ts';
 import type { JobReport } from '../../model/job-report.ts';
 import type { JobStub } from '../../model/job-summary.ts';
 import { launchesJobs } from '../../model/launch.ts';

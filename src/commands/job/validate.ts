@@ -1,8 +1,8 @@
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { jobFileArgs, jobFileFlags, loadJobFile, warnOf } from '../../cli/job-file.ts';
-import { isLocalCluster } from '../../client/local-address.ts';
-import { chosenRehearsal } from '../../client/rehearsal.ts';
+import { jobFileArgs, jobFileFlags, loadJobFile, warnOf } from '../../cli/jobs/job-file.ts';
+import { chosenRehearsal } from '../../client/contexts/rehearsal.ts';
+import { isLocalCluster } from '../../client/local/local-address.ts';
 
 export default class JobValidate extends ApiCommand<typeof JobValidate> {
   static override summary = 'Check a job file for mistakes, without any cluster';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { readSourceFile, STANDARD_INPUT } from '../../cli/source-file.ts';
+import { readSourceFile, STANDARD_INPUT } from '../../cli/files/source-file.ts';
 import { applyNamespace, namespaceOrPlain } from '../../client/namespaces.ts';
 import type { NamespaceSpec } from '../../model/namespace.ts';
 
@@ -33,7 +33,7 @@ export default class NamespaceApply extends ApiCommand<typeof NamespaceApply> {
   async #read(): Promise<NamespaceSpec> {
     const { args, flags } = this.input;
     const file = await readSourceFile(args.input, 'namespace file');
-    const { namespaceFromHcl, namespaceFromJson } = await import('../../cli/namespace-file.ts');
+    const { namespaceFromHcl, namespaceFromJson } = await import('../../cli/files/namespace-file.ts');
     return flags.json ? namespaceFromJson(file) : namespaceFromHcl(file);
   }
 }

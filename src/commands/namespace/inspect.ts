@@ -1,6 +1,6 @@
 import { Args } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { resolveNamespace } from '../../client/namespaces.ts';
 
 export default class NamespaceInspect extends ApiCommand<typeof NamespaceInspect> {

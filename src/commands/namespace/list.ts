@@ -1,5 +1,5 @@
 import { ApiCommand } from '../../cli/api-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { listNamespaces } from '../../client/namespaces.ts';
 import { formatNamespaces } from '../../render/namespaces.ts';
 

@@ -1,10 +1,10 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { parseAssignments } from '../../cli/assignments.ts';
-import { repeatable } from '../../cli/common-inputs.ts';
-import { addNode, asOwner, resolveLocalNode } from '../../client/local-nodes.ts';
-import { readNode } from '../../client/nodes.ts';
-import { readEach } from '../../client/read-each.ts';
+import { parseAssignments } from '../../cli/flags/assignments.ts';
+import { repeatable } from '../../cli/flags/common-inputs.ts';
+import { readEach } from '../../client/api/read-each.ts';
+import { addNode, asOwner, resolveLocalNode } from '../../client/local/local-nodes.ts';
+import { readNode } from '../../client/nodes/nodes.ts';
 import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices } from '../../model/local-node.ts';
 import { shortId } from '../../model/record.ts';
 

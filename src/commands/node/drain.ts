@@ -2,18 +2,18 @@ import { Args } from '@oclif/core';
 import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { chooseNode } from '../../cli/choose-node.ts';
-import { drainFlags, drainMetaOf, drainSpecOf } from '../../cli/drain-flags.ts';
-import { drainSeveral } from '../../cli/drain-several.ts';
 import { unlessInterrupted } from '../../cli/interrupt.ts';
-import { nodesMatching } from '../../cli/node-filter.ts';
+import { chooseNode } from '../../cli/nodes/choose-node.ts';
+import { drainFlags, drainMetaOf, drainSpecOf } from '../../cli/nodes/drain-flags.ts';
+import { drainSeveral } from '../../cli/nodes/drain-several.ts';
+import { nodesMatching } from '../../cli/nodes/node-filter.ts';
 import { agrees, canAsk, confirm, nothingChanged } from '../../cli/prompt.ts';
-import { cancelDrain, type DrainSite, readDrainSite, startDrain, watchDrain } from '../../client/drain.ts';
-import { isLocalCluster } from '../../client/local-address.ts';
-import { addNode } from '../../client/local-nodes.ts';
-import { handleOf, listNodes, namedNode, runningByNode } from '../../client/nodes.ts';
-import { readEach } from '../../client/read-each.ts';
-import { noticedRehearsal } from '../../client/rehearsal.ts';
+import { readEach } from '../../client/api/read-each.ts';
+import { noticedRehearsal } from '../../client/contexts/rehearsal.ts';
+import { isLocalCluster } from '../../client/local/local-address.ts';
+import { addNode } from '../../client/local/local-nodes.ts';
+import { cancelDrain, type DrainSite, readDrainSite, startDrain, watchDrain } from '../../client/nodes/drain.ts';
+import { handleOf, listNodes, namedNode, runningByNode } from '../../client/nodes/nodes.ts';
 import { type DrainForecast, lacksOnlyNodes } from '../../model/explanation.ts';
 import type { DrainSpec, NodeStub } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
@@ -87,7 +87,7 @@ export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
   }
 
   async #forecast(nodes: readonly NodeStub[], spec: DrainSpec): Promise<DrainForecast> {
-    const { readDrainForecast } = await import('../../client/explain.ts');
+    const { readDrainForecast } = await import('../../client/explain/explain.ts');
     return readDrainForecast(
       this.api,
       nodes.map(({ ID }) => ID),

@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { optionalNodeArg } from '../../cli/common-inputs.ts';
-import { namedNode, setEligibility } from '../../client/nodes.ts';
+import { optionalNodeArg } from '../../cli/flags/common-inputs.ts';
+import { namedNode, setEligibility } from '../../client/nodes/nodes.ts';
 
 export default class NodeEligibility extends ApiCommand<typeof NodeEligibility> {
   static override summary = 'Let a node take new allocations, or stop it from taking them';

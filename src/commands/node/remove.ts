@@ -1,9 +1,9 @@
 import { plural } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { nodeArg, yesFlag } from '../../cli/common-inputs.ts';
+import { nodeArg, yesFlag } from '../../cli/flags/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
-import { route } from '../../client/api.ts';
-import { asOwner, removeNode, resolveLocalNode } from '../../client/local-nodes.ts';
+import { route } from '../../client/api/api.ts';
+import { asOwner, removeNode, resolveLocalNode } from '../../client/local/local-nodes.ts';
 import { type Allocation, hasEnded } from '../../model/allocation.ts';
 import { nodeLabel } from '../../render/drain.ts';
 import { formatAbandoned } from '../../render/stuck.ts';

@@ -1,11 +1,11 @@
 import { Flags } from '@oclif/core';
 import { sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
-import { optionalNodeArg } from '../../cli/common-inputs.ts';
+import { optionalNodeArg } from '../../cli/flags/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
-import { nodeDetails } from '../../client/details.ts';
-import { namedNode, readNode, runningByNode } from '../../client/nodes.ts';
-import { readPage } from '../../client/pages.ts';
+import { nodeDetails } from '../../client/allocations/details.ts';
+import { readPage } from '../../client/api/pages.ts';
+import { namedNode, readNode, runningByNode } from '../../client/nodes/nodes.ts';
 import type { NodeStub } from '../../model/node.ts';
 import { formatNodeStatus } from '../../render/node-status.ts';
 import { formatNodes } from '../../render/nodes.ts';

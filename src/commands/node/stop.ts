@@ -1,11 +1,11 @@
 import { Flags } from '@oclif/core';
 import chalk from 'chalk';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { optionalNodeArg, yesFlag } from '../../cli/common-inputs.ts';
-import { describeNodes, nodeFilterFlag, nodesMatching, requireNode } from '../../cli/node-filter.ts';
+import { optionalNodeArg, yesFlag } from '../../cli/flags/common-inputs.ts';
+import { describeNodes, nodeFilterFlag, nodesMatching, requireNode } from '../../cli/nodes/node-filter.ts';
 import { confirm } from '../../cli/prompt.ts';
-import type { Api } from '../../client/api.ts';
-import { asOwner, resolveLocalNode, stopNode } from '../../client/local-nodes.ts';
+import type { Api } from '../../client/api/api.ts';
+import { asOwner, resolveLocalNode, stopNode } from '../../client/local/local-nodes.ts';
 import { nodeLabel } from '../../render/drain.ts';
 
 export default class NodeStop extends ApiCommand<typeof NodeStop> {

@@ -2,8 +2,8 @@ import { fstatSync } from 'node:fs';
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { repeatable } from '../../cli/common-inputs.ts';
-import { readBinaryFile, STANDARD_INPUT } from '../../cli/source-file.ts';
+import { readBinaryFile, STANDARD_INPUT } from '../../cli/files/source-file.ts';
+import { repeatable } from '../../cli/flags/common-inputs.ts';
 
 export default class OperatorApi extends ApiCommand<typeof OperatorApi> {
   static override summary = 'Send any request to the HTTP API, and print the answer as it is';

@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
-import { listCsiPlugins, readCsiPlugin } from '../../client/plugins.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
+import { listCsiPlugins, readCsiPlugin } from '../../client/volumes/plugins.ts';
 import { formatCsiPlugin, formatCsiPlugins } from '../../render/csi-plugins.ts';
 import { systemClock } from '../../system/clock.ts';
 

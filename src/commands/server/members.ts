@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { outputFlags } from '../../cli/output-flags.ts';
+import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { listMembers } from '../../client/members.ts';
 import { formatMembers } from '../../render/members.ts';
 

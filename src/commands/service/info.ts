@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
-import { instancesWithHealth } from '../../client/present-health.ts';
+import { instancesWithHealth } from '../../client/allocations/present-health.ts';
 import { namespacesOfService, readService, serviceNames } from '../../client/services.ts';
 import { formatInstances, formatUnknownService } from '../../render/services.ts';
 

@@ -2,7 +2,13 @@ import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { didYouMean, printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { chooseFormat, jsonFlag, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variable-output.ts';
+import {
+  chooseFormat,
+  jsonFlag,
+  templateFlag,
+  VARIABLE_FORMATS,
+  variablePrinter,
+} from '../../cli/variables/variable-output.ts';
 import { findVariable, tidyPath } from '../../client/variables.ts';
 import type { Variable } from '../../model/variable.ts';
 

@@ -4,7 +4,7 @@ import { UserError } from '../../base/errors.ts';
 import { HOUR, MILLISECOND, type Nanos, parseDuration, SECOND } from '../../base/time.ts';
 import { printable } from '../../base/words.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { runWhileLocked } from '../../cli/run-while-locked.ts';
+import { runWhileLocked } from '../../cli/variables/run-while-locked.ts';
 import { HeldLock } from '../../client/variable-lock.ts';
 import { tidyPath } from '../../client/variables.ts';
 import { DEFAULT_LOCK_TERMS } from '../../model/variable-lock.ts';

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { variableFromWords } from '../../cli/variable-input.ts';
-import { chooseFormat, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variable-output.ts';
+import { variableFromWords } from '../../cli/variables/variable-input.ts';
+import { chooseFormat, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variables/variable-output.ts';
 import { storeVariable } from '../../client/variables.ts';
 import { oneNamespace } from '../../model/namespace.ts';
 import { variableConflict } from '../../render/variables.ts';

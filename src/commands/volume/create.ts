@@ -1,11 +1,11 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { repeatable } from '../../cli/common-inputs.ts';
-import type { VolumeFile } from '../../cli/volume-file.ts';
-import { changeFlags } from '../../cli/volume-flags.ts';
-import { submitCsiVolume } from '../../client/csi-volumes.ts';
-import { submitHostVolume, whenReady } from '../../client/volumes.ts';
+import type { VolumeFile } from '../../cli/files/volume-file.ts';
+import { repeatable } from '../../cli/flags/common-inputs.ts';
+import { changeFlags } from '../../cli/flags/volume-flags.ts';
+import { submitCsiVolume } from '../../client/volumes/csi-volumes.ts';
+import { submitHostVolume, whenReady } from '../../client/volumes/volumes.ts';
 import type { CsiVolumeSpec } from '../../model/csi-volume.ts';
 import { DEFAULT_CAPABILITY, HOST_ACCESS_MODES, type HostVolumeSpec, MKDIR_PLUGIN } from '../../model/host-volume.ts';
 import { formatVolumeWarnings } from '../../render/csi-volumes.ts';
@@ -56,7 +56,7 @@ export default class VolumeCreate extends ApiCommand<typeof VolumeCreate> {
     const { args, flags } = this.input;
     if ((args.file === undefined) === (flags.name === undefined))
       throw new UserError('Give either a volume file or -name.', { code: 'invalid' });
-    if (args.file !== undefined) return (await import('../../cli/volume-file.ts')).readVolumeFile(args.file);
+    if (args.file !== undefined) return (await import('../../cli/files/volume-file.ts')).readVolumeFile(args.file);
     const RequestedCapabilities = flags['access-mode']?.map((AccessMode) => ({ ...DEFAULT_CAPABILITY, AccessMode }));
     return {
       type: 'host',

@@ -1,13 +1,13 @@
 import { Args, Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { parseAssignments } from '../../cli/assignments.ts';
-import { repeatable, yesFlag } from '../../cli/common-inputs.ts';
+import { parseAssignments } from '../../cli/flags/assignments.ts';
+import { repeatable, yesFlag } from '../../cli/flags/common-inputs.ts';
+import { typeFlag } from '../../cli/flags/volume-flags.ts';
 import { canAsk, confirm } from '../../cli/prompt.ts';
-import { typeFlag } from '../../cli/volume-flags.ts';
-import { route } from '../../client/api.ts';
-import { deleteCsiVolume } from '../../client/csi-volumes.ts';
-import { resolveVolume } from '../../client/resolve-volume.ts';
+import { route } from '../../client/api/api.ts';
+import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
+import { deleteCsiVolume } from '../../client/volumes/csi-volumes.ts';
 import { printable } from '../../render/layout.ts';
 
 export default class VolumeDelete extends ApiCommand<typeof VolumeDelete> {

@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { yesFlag } from '../../cli/common-inputs.ts';
+import { yesFlag } from '../../cli/flags/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
-import { route } from '../../client/api.ts';
-import { resolveVolume } from '../../client/resolve-volume.ts';
+import { route } from '../../client/api/api.ts';
+import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
 import { FOLDER_PLUGIN } from '../../model/csi-volume.ts';
 import { printable } from '../../render/layout.ts';
 

@@ -1,9 +1,9 @@
 import { Args } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { detachCsiVolume } from '../../client/csi-volumes.ts';
-import { resolveNode } from '../../client/resolve.ts';
-import { resolveVolume } from '../../client/resolve-volume.ts';
-import { readCsiVolume } from '../../client/volumes.ts';
+import { resolveNode } from '../../client/lookup/resolve.ts';
+import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
+import { detachCsiVolume } from '../../client/volumes/csi-volumes.ts';
+import { readCsiVolume } from '../../client/volumes/volumes.ts';
 import type { CsiVolumeKey } from '../../model/csi-volume.ts';
 import { printable } from '../../render/layout.ts';
 

@@ -1,8 +1,8 @@
 import { Args, Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
-import { writeNewFile } from '../../cli/new-file.ts';
-import { exampleVolume } from '../../cli/volume-examples.ts';
-import { typeFlag } from '../../cli/volume-flags.ts';
+import { writeNewFile } from '../../cli/files/new-file.ts';
+import { exampleVolume } from '../../cli/files/volume-examples.ts';
+import { typeFlag } from '../../cli/flags/volume-flags.ts';
 import { shellCommand } from '../../render/shell.ts';
 
 export default class VolumeInit extends BaseCommand<typeof VolumeInit> {

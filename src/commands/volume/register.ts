@@ -1,9 +1,9 @@
 import { Args } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import { readVolumeFile } from '../../cli/volume-file.ts';
-import { changeFlags } from '../../cli/volume-flags.ts';
-import { submitCsiVolume } from '../../client/csi-volumes.ts';
-import { submitHostVolume } from '../../client/volumes.ts';
+import { readVolumeFile } from '../../cli/files/volume-file.ts';
+import { changeFlags } from '../../cli/flags/volume-flags.ts';
+import { submitCsiVolume } from '../../client/volumes/csi-volumes.ts';
+import { submitHostVolume } from '../../client/volumes/volumes.ts';
 import { formatVolumeWarnings } from '../../render/csi-volumes.ts';
 import { printable } from '../../render/layout.ts';
 

@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import { DEFAULT_NAMESPACE } from '../../model/record.ts';
-import type { Key } from '../keys.ts';
-import type { Binding } from '../page.ts';
+import type { Binding } from '../pages/page.ts';
 import type { Session } from '../session.ts';
+import type { Key } from '../terminal/keys.ts';
 
 /** What a key acts on. It is fixed when the key is pressed, so rows may move while a question is open. */
 export interface Target {

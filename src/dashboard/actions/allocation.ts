@@ -1,14 +1,14 @@
 import { printable } from '../../base/words.ts';
-import { readAllocation } from '../../client/details.ts';
-import { restartAndWait } from '../../client/restart-allocation.ts';
-import { signalAllocation } from '../../client/signal-allocation.ts';
-import { stopAllocation } from '../../client/steer-job.ts';
+import { readAllocation } from '../../client/allocations/details.ts';
+import { restartAndWait } from '../../client/allocations/restart-allocation.ts';
+import { signalAllocation } from '../../client/allocations/signal-allocation.ts';
+import { stopAllocation } from '../../client/jobs/steer-job.ts';
 import { mayBeLive } from '../../model/allocation.ts';
 import { shortId } from '../../model/record.ts';
 import { signalNamed } from '../../system/signals.ts';
-import type { Binding } from '../page.ts';
+import type { WatchedAllocation } from '../model/watched.ts';
+import type { Binding } from '../pages/page.ts';
 import type { Session } from '../session.ts';
-import type { WatchedAllocation } from '../watched.ts';
 import { action, agreesTo, chooseAmong, qualified, type Target } from './action.ts';
 import { openShell } from './shell.ts';
 

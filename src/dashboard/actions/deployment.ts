@@ -1,9 +1,9 @@
-import { failDeployment, promoteDeployment } from '../../client/deployments.ts';
+import { failDeployment, promoteDeployment } from '../../client/jobs/deployments.ts';
 import { type Deployment, isActive } from '../../model/deployment.ts';
 import { shortId } from '../../model/record.ts';
 import { printable, table } from '../../render/layout.ts';
 import { awaitsPromotion } from '../../scheduler/reconcile/rollout.ts';
-import type { Binding } from '../page.ts';
+import type { Binding } from '../pages/page.ts';
 import type { Session } from '../session.ts';
 import { action, agreesTo, qualified, type Target } from './action.ts';
 

@@ -1,16 +1,16 @@
 import { UserError } from '../../base/errors.ts';
 import { HOUR } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
-import { cancelDrain, readDrainSite, startDrain, watchDrain } from '../../client/drain.ts';
-import { setEligibility } from '../../client/nodes.ts';
-import { resolveNode } from '../../client/resolve.ts';
+import { resolveNode } from '../../client/lookup/resolve.ts';
+import { cancelDrain, readDrainSite, startDrain, watchDrain } from '../../client/nodes/drain.ts';
+import { setEligibility } from '../../client/nodes/nodes.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { DrainSpec } from '../../model/node.ts';
 import { nodeLabel } from '../../render/drain.ts';
 import { formatDrainForecast } from '../../render/drain-forecast.ts';
-import type { Binding } from '../page.ts';
+import type { WatchedNode } from '../model/watched.ts';
+import type { Binding } from '../pages/page.ts';
 import type { Session } from '../session.ts';
-import type { WatchedNode } from '../watched.ts';
 import { action, agreesTo, type Target } from './action.ts';
 
 interface NodeTarget extends Target {
@@ -35,7 +35,7 @@ const otherEligibility = ({ SchedulingEligibility }: WatchedNode): WatchedNode['
 async function drain(target: NodeTarget): Promise<void> {
   const { session, name } = target;
   const { api } = session;
-  const { readDrainForecast } = await import('../../client/explain.ts');
+  const { readDrainForecast } = await import('../../client/explain/explain.ts');
   const [{ record: node }, forecast] = await Promise.all([
     resolveNode(api, target.node.ID),
     readDrainForecast(api, [target.node.ID], USUAL_DRAIN),

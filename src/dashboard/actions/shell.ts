@@ -2,8 +2,8 @@ import { Writable } from 'node:stream';
 import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { execInTask, type TaskAddress } from '../../client/exec.ts';
-import { lendOwnStreams } from '../../client/own-terminal.ts';
+import { execInTask, type TaskAddress } from '../../client/allocations/exec.ts';
+import { lendOwnStreams } from '../../client/allocations/own-terminal.ts';
 import { shortId } from '../../model/record.ts';
 import type { Target } from './action.ts';
 

@@ -1,12 +1,12 @@
 import chalk from 'chalk';
 import { MILLISECOND, type Nanos } from '../../base/time.ts';
 import { printable } from '../../base/words.ts';
-import { readJobLogs } from '../../client/job-logs.ts';
+import { readJobLogs } from '../../client/logs/job-logs.ts';
 import type { LogStream } from '../../model/logs.ts';
 import { LogPrefixes, MARKS } from '../../render/job-logs.ts';
 import { cut, folded, padded, shortened } from '../cells.ts';
-import { movementBindings } from '../cursor.ts';
-import type { Binding, Drawing, Page, Room } from '../page.ts';
+import { movementBindings } from '../pages/cursor.ts';
+import type { Binding, Drawing, Page, Room } from '../pages/page.ts';
 import type { Session } from '../session.ts';
 import { awaitedTasks, whyNoTasks } from './absence.ts';
 import type { Origin } from './buffer.ts';

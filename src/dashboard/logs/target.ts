@@ -1,5 +1,5 @@
-import type { JobName } from '../../client/job-report.ts';
-import type { LogScope } from '../../client/log-roster.ts';
+import type { JobName } from '../../client/jobs/job-report.ts';
+import type { LogScope } from '../../client/logs/log-roster.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import type { LoggedAllocation } from '../../model/job-logs.ts';
 

@@ -1,6 +1,6 @@
 import { widthOf } from '../../render/layout.ts';
 import { clamp } from '../cells.ts';
-import type { Room } from '../page.ts';
+import type { Room } from '../pages/page.ts';
 import type { LogBuffer, LogLine } from './buffer.ts';
 import { type Span, shiftedSpan, wrappedSpans } from './line-text.ts';
 

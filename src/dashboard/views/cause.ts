@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { SECOND } from '../../base/time.ts';
-import { explainBriefly } from '../../client/explain-briefly.ts';
-import { readLastWords } from '../../client/follow-rollout.ts';
-import { readJobReport } from '../../client/job-report.ts';
-import { allocationsWithHealth } from '../../client/present-health.ts';
+import { allocationsWithHealth } from '../../client/allocations/present-health.ts';
+import { explainBriefly } from '../../client/explain/explain-briefly.ts';
+import { readLastWords } from '../../client/jobs/follow-rollout.ts';
+import { readJobReport } from '../../client/jobs/job-report.ts';
 import { type AllocationStub, isLive, isWanted } from '../../model/allocation.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { hasFailures, isOpen } from '../../model/evaluation.ts';
@@ -18,10 +18,10 @@ import { formatPlacementFailures } from '../../render/placement.ts';
 import { describeTrouble, quoteLog } from '../../render/trouble.ts';
 import { USUAL } from '../../render/verdicts.ts';
 import { logBindings } from '../logs/log-page.ts';
-import type { Snapshot } from '../model.ts';
-import type { Binding, Page } from '../page.ts';
+import type { Snapshot } from '../model/model.ts';
+import type { Binding, Page } from '../pages/page.ts';
+import { TextPage } from '../pages/text-page.ts';
 import type { Session } from '../session.ts';
-import { TextPage } from '../text-page.ts';
 import { revertedOf } from './deployment-rows.ts';
 
 /** When many tasks crash together, a few of them tell the story. */

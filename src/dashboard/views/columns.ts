@@ -1,8 +1,8 @@
 import chalk from 'chalk';
 import type { Nanos } from '../../base/time.ts';
 import { printable } from '../../render/layout.ts';
-import { coarseAge } from '../allocation-columns.ts';
-import type { TableColumn } from '../table-layout.ts';
+import type { TableColumn } from '../pages/table-layout.ts';
+import { coarseAge } from './allocation-columns.ts';
 
 // The columns that many views have, so that they look and sort alike in each.
 

@@ -1,7 +1,7 @@
 import { sumBy } from '../../base/collections.ts';
 import { type Deployment, type DeploymentGroup, isActive } from '../../model/deployment.ts';
 import { awaitsPromotion } from '../../model/rollout.ts';
-import type { WatchedAllocation, WatchedJob } from '../model.ts';
+import type { WatchedAllocation, WatchedJob } from '../model/model.ts';
 import { stackedBar } from './bars.ts';
 import type { Condition } from './columns.ts';
 

@@ -1,12 +1,18 @@
 import { UserError } from '../../base/errors.ts';
 import { SECOND } from '../../base/time.ts';
-import { route } from '../../client/api.ts';
-import { allocationDetails, nodeDetails, readAllocation } from '../../client/details.ts';
-import { placedBy, readEvaluation } from '../../client/evaluations.ts';
-import { readHistory } from '../../client/job-history.ts';
-import { allocationsOfChildren, childrenOf, type JobName, readJob, readJobReport } from '../../client/job-report.ts';
-import { readNode } from '../../client/nodes.ts';
-import { instancesWithHealth, reportWithHealth } from '../../client/present-health.ts';
+import { allocationDetails, nodeDetails, readAllocation } from '../../client/allocations/details.ts';
+import { instancesWithHealth, reportWithHealth } from '../../client/allocations/present-health.ts';
+import { route } from '../../client/api/api.ts';
+import { placedBy, readEvaluation } from '../../client/jobs/evaluations.ts';
+import { readHistory } from '../../client/jobs/job-history.ts';
+import {
+  allocationsOfChildren,
+  childrenOf,
+  type JobName,
+  readJob,
+  readJobReport,
+} from '../../client/jobs/job-report.ts';
+import { readNode } from '../../client/nodes/nodes.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { launchesJobs } from '../../model/launch.ts';
 import type { Namespace } from '../../model/namespace.ts';
@@ -23,9 +29,9 @@ import { formatNamespace } from '../../render/namespaces.ts';
 import { formatNodeStatus } from '../../render/node-status.ts';
 import { formatInstances } from '../../render/services.ts';
 import { formatTask, tasksOf } from '../../render/task-status.ts';
-import type { Binding } from '../page.ts';
+import type { Binding } from '../pages/page.ts';
+import { TextPage } from '../pages/text-page.ts';
 import type { Session } from '../session.ts';
-import { TextPage } from '../text-page.ts';
 
 // Each description is what the command that shows such a record prints.
 

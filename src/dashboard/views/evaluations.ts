@@ -1,13 +1,13 @@
 import { type Evaluation, hasFailures, isOpen } from '../../model/evaluation.ts';
 import { shortId } from '../../model/record.ts';
 import { printable } from '../../render/layout.ts';
-import { allocationsPage } from '../allocations.ts';
 import { memoized } from '../memoized.ts';
-import { EVALUATIONS_KEPT } from '../model.ts';
-import type { Page } from '../page.ts';
+import { EVALUATIONS_KEPT } from '../model/model.ts';
+import type { Page } from '../pages/page.ts';
+import type { TableColumn } from '../pages/table-layout.ts';
+import { TablePage } from '../pages/table-page.ts';
 import type { Session } from '../session.ts';
-import type { TableColumn } from '../table-layout.ts';
-import { TablePage } from '../table-page.ts';
+import { allocationsPage } from './allocations.ts';
 import { causeBinding } from './cause.ts';
 import {
   ageColumn,

@@ -3,11 +3,11 @@ import { pastEvents } from '../../client/events.ts';
 import { formatStatus } from '../../render/status.ts';
 import { formatTime } from '../../render/units.ts';
 import { dotted } from '../cells.ts';
-import { NEWS_KEPT, type News } from '../news.ts';
-import type { Page } from '../page.ts';
+import { NEWS_KEPT, type News } from '../model/news.ts';
+import type { Page } from '../pages/page.ts';
+import type { TableColumn } from '../pages/table-layout.ts';
+import { TablePage } from '../pages/table-page.ts';
 import type { Session } from '../session.ts';
-import type { TableColumn } from '../table-layout.ts';
-import { TablePage } from '../table-page.ts';
 import { nameColumn, namespaceColumn, textColumn } from './columns.ts';
 import {
   type Description,

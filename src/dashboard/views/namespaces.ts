@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import type { Namespace } from '../../model/namespace.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../../model/record.ts';
-import type { Page } from '../page.ts';
+import type { Page } from '../pages/page.ts';
+import { TablePage } from '../pages/table-page.ts';
 import type { Session } from '../session.ts';
-import { TablePage } from '../table-page.ts';
 import { nameColumn, textColumn } from './columns.ts';
 import { describeBinding, ofNamespace } from './describe.ts';
 import { Loader } from './loader.ts';

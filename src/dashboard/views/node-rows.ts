@@ -2,8 +2,8 @@ import { groupBy, sumBy } from '../../base/collections.ts';
 import type { Capacity } from '../../model/allocated-resources.ts';
 import { hasEnded } from '../../model/allocation.ts';
 import { isAbsent } from '../../model/node.ts';
-import { reservedBy } from '../capacity.ts';
-import type { WatchedAllocation, WatchedNode } from '../model.ts';
+import { reservedBy } from '../model/capacity.ts';
+import type { WatchedAllocation, WatchedNode } from '../model/model.ts';
 import { type Condition, worstFirst } from './columns.ts';
 
 export interface NodeRow {

@@ -4,7 +4,7 @@ import { type Deployment, isActive } from '../../model/deployment.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { qualified } from '../actions/action.ts';
 import { dotted } from '../cells.ts';
-import type { Snapshot } from '../model.ts';
+import type { Snapshot } from '../model/model.ts';
 import { deploymentCondition, progressOf, revertedOf } from './deployment-rows.ts';
 
 const nameOf = (deployment: Deployment): string =>

@@ -1,7 +1,7 @@
 import { sortBy } from '../../base/collections.ts';
 import { hasEnded } from '../../model/allocation.ts';
 import { isRestarting, type TaskState } from '../../model/task-state.ts';
-import type { WatchedAllocation } from '../model.ts';
+import type { WatchedAllocation } from '../model/model.ts';
 import type { Condition } from './columns.ts';
 
 export interface TaskRow {

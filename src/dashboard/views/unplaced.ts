@@ -6,8 +6,8 @@ import type { PlacementMetrics } from '../../model/placement.ts';
 import { printable } from '../../render/layout.ts';
 import { placementReasons } from '../../render/placement.ts';
 import { qualified } from '../actions/action.ts';
-import type { Snapshot } from '../model.ts';
-import type { Binding } from '../page.ts';
+import type { Snapshot } from '../model/model.ts';
+import type { Binding } from '../pages/page.ts';
 import type { Session } from '../session.ts';
 import { causePage } from './cause.ts';
 

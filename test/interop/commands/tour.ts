@@ -1,6 +1,6 @@
 // Every command of Nomad's that calls an agent, in an order in which each finds what it needs.
 
-import type { Api } from '../../../src/client/api.ts';
+import type { Api } from '../../../src/client/api/api.ts';
 
 /** A command line, what it must print, and its exit code if that is not 0. */
 export type Step = readonly [line: string, prints: RegExp, code?: number];

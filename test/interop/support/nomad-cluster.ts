@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll } from 'vitest';
-import { Api, route } from '../../../src/client/api.ts';
-import { remoteEndpoint } from '../../../src/client/endpoint.ts';
+import { Api, route } from '../../../src/client/api/api.ts';
+import { remoteEndpoint } from '../../../src/client/api/endpoint.ts';
 import { makeAuthority } from '../../support/certificates.ts';
 import { freePort } from '../../support/ports.ts';
 import { makeFolder, removeFolder } from '../../support/temporary-folder.ts';

@@ -3,8 +3,8 @@ import { readPolicy } from '../../../acl/read-policy.ts';
 import { UserError } from '../../../base/errors.ts';
 import { policyArg } from '../../../cli/acl-command.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { readSourceFile } from '../../../cli/source-file.ts';
-import { route } from '../../../client/api.ts';
+import { readSourceFile } from '../../../cli/files/source-file.ts';
+import { route } from '../../../client/api/api.ts';
 import { hasErrors } from '../../../hcl/diagnostic.ts';
 import { formatDiagnostics } from '../../../render/diagnostics.ts';
 

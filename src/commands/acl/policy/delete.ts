@@ -1,7 +1,7 @@
 import { policyArg } from '../../../cli/acl-command.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { missingPolicies } from '../../../client/acl.ts';
-import { route } from '../../../client/api.ts';
+import { route } from '../../../client/api/api.ts';
 
 export default class AclPolicyDelete extends ApiCommand<typeof AclPolicyDelete> {
   static override summary = 'Delete a policy';

@@ -1,7 +1,7 @@
 import { UserError } from '../../../base/errors.ts';
 import { policyArg } from '../../../cli/acl-command.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { missingPolicies, readPolicyNamed } from '../../../client/acl.ts';
 import { formatPolicy } from '../../../render/acl.ts';
 

@@ -1,5 +1,5 @@
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { listPolicies } from '../../../client/acl.ts';
 import { formatPolicies } from '../../../render/acl.ts';
 

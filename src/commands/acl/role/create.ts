@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { policyFlag } from '../../../cli/acl-command.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import type { AclRole } from '../../../model/acl.ts';
 import { formatRole } from '../../../render/acl.ts';
 

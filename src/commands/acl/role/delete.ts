@@ -1,9 +1,9 @@
 import { roleArg } from '../../../cli/acl-command.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { yesFlag } from '../../../cli/common-inputs.ts';
+import { yesFlag } from '../../../cli/flags/common-inputs.ts';
 import { confirm } from '../../../cli/prompt.ts';
 import { resolveRole } from '../../../client/acl.ts';
-import { route } from '../../../client/api.ts';
+import { route } from '../../../client/api/api.ts';
 import { printable } from '../../../render/layout.ts';
 
 export default class AclRoleDelete extends ApiCommand<typeof AclRoleDelete> {

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { policyFlag, roleArg } from '../../../cli/acl-command.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { resolveRole } from '../../../client/acl.ts';
-import { route } from '../../../client/api.ts';
+import { route } from '../../../client/api/api.ts';
 import type { AclRole } from '../../../model/acl.ts';
 import { formatRole } from '../../../render/acl.ts';
 

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { UserError } from '../../../base/errors.ts';
 import { parseDuration } from '../../../base/time.ts';
 import { AclCommand, tokenFlags } from '../../../cli/acl-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { roleLinks } from '../../../client/acl.ts';
 import type { AclToken } from '../../../model/acl.ts';
 import { formatToken } from '../../../render/acl.ts';

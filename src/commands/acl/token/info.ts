@@ -1,6 +1,6 @@
 import { tokenArg } from '../../../cli/acl-command.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { resolveToken } from '../../../client/acl.ts';
 import { formatToken } from '../../../render/acl.ts';
 

@@ -1,7 +1,7 @@
 import { AclCommand, tokenArg, tokenFlags } from '../../../cli/acl-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { resolveToken, roleLinks } from '../../../client/acl.ts';
-import { route } from '../../../client/api.ts';
+import { route } from '../../../client/api/api.ts';
 import type { AclToken } from '../../../model/acl.ts';
 import { formatToken } from '../../../render/acl.ts';
 

@@ -1,7 +1,7 @@
-import { jobArg } from '../../../cli/common-inputs.ts';
+import { jobArg } from '../../../cli/flags/common-inputs.ts';
 import { RolloutCommand, rolloutFlags, waitFlag } from '../../../cli/rollout-command.ts';
-import { forceLaunch, launchedChild } from '../../../client/launches.ts';
-import { resolveJob } from '../../../client/resolve.ts';
+import { forceLaunch, launchedChild } from '../../../client/jobs/launches.ts';
+import { resolveJob } from '../../../client/lookup/resolve.ts';
 import { keyOfJob } from '../../../model/record.ts';
 
 export default class JobPeriodicForce extends RolloutCommand<typeof JobPeriodicForce> {

@@ -1,10 +1,10 @@
 import { Flags } from '@oclif/core';
 import { printable } from '../../../base/words.ts';
-import { askedJobArg, yesFlag } from '../../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../../cli/flags/common-inputs.ts';
+import { tagNameFlag } from '../../../cli/flags/tag-flag.ts';
 import { SteeringCommand } from '../../../cli/steering-command.ts';
-import { tagNameFlag } from '../../../cli/tag-flag.ts';
-import { readJob } from '../../../client/job-report.ts';
-import { tagVersion } from '../../../client/version-tags.ts';
+import { readJob } from '../../../client/jobs/job-report.ts';
+import { tagVersion } from '../../../client/jobs/version-tags.ts';
 
 export default class JobTagApply extends SteeringCommand<typeof JobTagApply> {
   static override summary = 'Name a version of a job, which is then kept';

@@ -1,8 +1,8 @@
 import { printable } from '../../../base/words.ts';
-import { askedJobArg, yesFlag } from '../../../cli/common-inputs.ts';
+import { askedJobArg, yesFlag } from '../../../cli/flags/common-inputs.ts';
+import { tagNameFlag } from '../../../cli/flags/tag-flag.ts';
 import { SteeringCommand } from '../../../cli/steering-command.ts';
-import { tagNameFlag } from '../../../cli/tag-flag.ts';
-import { untagVersion } from '../../../client/version-tags.ts';
+import { untagVersion } from '../../../client/jobs/version-tags.ts';
 
 export default class JobTagUnset extends SteeringCommand<typeof JobTagUnset> {
   static override summary = "Take a tag off a job's version, which may then be forgotten";

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { UserError } from '../../../base/errors.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { applyNodeMeta } from '../../../client/node-meta.ts';
+import { applyNodeMeta } from '../../../client/nodes/node-meta.ts';
 
 export default class NodeMetaApply extends ApiCommand<typeof NodeMetaApply> {
   static override summary = "Set or unset keys of a node's meta while it runs";

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
-import { readNodeMeta } from '../../../client/node-meta.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
+import { readNodeMeta } from '../../../client/nodes/node-meta.ts';
 import { formatNodeMeta } from '../../../render/node-meta.ts';
 
 export default class NodeMetaRead extends ApiCommand<typeof NodeMetaRead> {

@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { poolFromHcl, poolFromJson } from '../../../cli/node-pool-file.ts';
-import { readSourceFile } from '../../../cli/source-file.ts';
+import { poolFromHcl, poolFromJson } from '../../../cli/files/node-pool-file.ts';
+import { readSourceFile } from '../../../cli/files/source-file.ts';
 
 export default class NodePoolApply extends ApiCommand<typeof NodePoolApply> {
   static override summary = 'Make or change a node pool from a file';

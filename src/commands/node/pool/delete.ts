@@ -1,6 +1,6 @@
 import { Args } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { route } from '../../../client/api.ts';
+import { route } from '../../../client/api/api.ts';
 
 export default class NodePoolDelete extends ApiCommand<typeof NodePoolDelete> {
   static override summary = 'Delete a node pool that has no nodes and no live jobs';

@@ -1,7 +1,7 @@
 import { Args } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
-import { resolveNodePool } from '../../../client/resolve.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
+import { resolveNodePool } from '../../../client/lookup/resolve.ts';
 import { formatNodePool } from '../../../render/node-pools.ts';
 
 export default class NodePoolInfo extends ApiCommand<typeof NodePoolInfo> {

@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { BaseCommand } from '../../../cli/base-command.ts';
-import { writeNewFile } from '../../../cli/new-file.ts';
+import { writeNewFile } from '../../../cli/files/new-file.ts';
 import { shellCommand } from '../../../render/shell.ts';
 
 const EXAMPLE = { Name: 'example', Description: 'Nodes that are kept for some jobs', Meta: { team: 'platform' } };

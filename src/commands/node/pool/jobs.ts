@@ -1,8 +1,8 @@
 import { Args } from '@oclif/core';
 import { ListCommand, listFlags } from '../../../cli/list-command.ts';
-import { route } from '../../../client/api.ts';
-import { readPage } from '../../../client/pages.ts';
-import { resolveNodePool } from '../../../client/resolve.ts';
+import { route } from '../../../client/api/api.ts';
+import { readPage } from '../../../client/api/pages.ts';
+import { resolveNodePool } from '../../../client/lookup/resolve.ts';
 import type { JobStub } from '../../../model/job-summary.ts';
 import { jobColumns } from '../../../render/jobs.ts';
 import { table } from '../../../render/layout.ts';

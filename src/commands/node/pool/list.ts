@@ -1,5 +1,5 @@
 import { ListCommand, listFlags } from '../../../cli/list-command.ts';
-import { readPage } from '../../../client/pages.ts';
+import { readPage } from '../../../client/api/pages.ts';
 import type { NodePool } from '../../../model/node-pool.ts';
 import { formatNodePools } from '../../../render/node-pools.ts';
 

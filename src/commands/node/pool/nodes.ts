@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
 import { sortBy } from '../../../base/collections.ts';
 import { ListCommand, listFlags } from '../../../cli/list-command.ts';
-import { route } from '../../../client/api.ts';
-import { readPage } from '../../../client/pages.ts';
-import { resolveNodePool } from '../../../client/resolve.ts';
+import { route } from '../../../client/api/api.ts';
+import { readPage } from '../../../client/api/pages.ts';
+import { resolveNodePool } from '../../../client/lookup/resolve.ts';
 import type { NodeStub } from '../../../model/node.ts';
 import { formatNodes } from '../../../render/nodes.ts';
 

@@ -1,5 +1,5 @@
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { readSchedulerConfig } from '../../../client/scheduler-config.ts';
 import { formatSchedulerConfig } from '../../../render/scheduler-config.ts';
 

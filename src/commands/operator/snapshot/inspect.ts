@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { Args } from '@oclif/core';
 import { inspectSnapshot } from '../../../agent/snapshots/inspect.ts';
 import { BaseCommand } from '../../../cli/base-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { sizeOfSnapshot } from '../../../client/snapshots.ts';
 import { formatSnapshot } from '../../../render/snapshots.ts';
 

@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
-import { resolveScalingPolicy } from '../../../client/scaling-policies.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
+import { resolveScalingPolicy } from '../../../client/jobs/scaling-policies.ts';
 import { formatScalingPolicy } from '../../../render/scaling-policies.ts';
 
 export default class ScalingPolicyInfo extends ApiCommand<typeof ScalingPolicyInfo> {

@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { verboseFlag } from '../../../cli/common-inputs.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
-import { listScalingPolicies } from '../../../client/scaling-policies.ts';
+import { verboseFlag } from '../../../cli/flags/common-inputs.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
+import { listScalingPolicies } from '../../../client/jobs/scaling-policies.ts';
 import { formatScalingPolicies } from '../../../render/scaling-policies.ts';
 
 export default class ScalingPolicyList extends ApiCommand<typeof ScalingPolicyList> {

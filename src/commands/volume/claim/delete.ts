@@ -1,9 +1,9 @@
 import { Args } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { yesFlag } from '../../../cli/common-inputs.ts';
+import { yesFlag } from '../../../cli/flags/common-inputs.ts';
 import { confirm } from '../../../cli/prompt.ts';
-import { route } from '../../../client/api.ts';
-import { resolveVolumeClaim } from '../../../client/resolve.ts';
+import { route } from '../../../client/api/api.ts';
+import { resolveVolumeClaim } from '../../../client/lookup/resolve.ts';
 import { printable } from '../../../render/layout.ts';
 
 export default class VolumeClaimDelete extends ApiCommand<typeof VolumeClaimDelete> {

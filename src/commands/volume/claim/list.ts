@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
-import { verboseFlag } from '../../../cli/common-inputs.ts';
-import { outputFlags } from '../../../cli/output-flags.ts';
-import { listVolumeClaims } from '../../../client/volumes.ts';
+import { verboseFlag } from '../../../cli/flags/common-inputs.ts';
+import { outputFlags } from '../../../cli/flags/output-flags.ts';
+import { listVolumeClaims } from '../../../client/volumes/volumes.ts';
 import { formatVolumeClaims } from '../../../render/volumes.ts';
 
 export default class VolumeClaimList extends ApiCommand<typeof VolumeClaimList> {
