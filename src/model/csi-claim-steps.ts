@@ -2,7 +2,7 @@
 
 import { type Nanos, SECOND } from '../base/time.ts';
 import { type AllocationRecord, hasEnded } from './allocation.ts';
-import { type ClaimStage, type CsiClaim, isBeingFreed } from './csi-claim.ts';
+import { type ClaimFailure, type ClaimStage, type CsiClaim, isBeingFreed } from './csi-claim.ts';
 
 const FIRST_RETRY_DELAY: Nanos = SECOND;
 const LONGEST_RETRY_DELAY: Nanos = 30 * SECOND;
@@ -14,11 +14,16 @@ export const withoutFailure = ({ Failure: _, ...claim }: CsiClaim): CsiClaim => 
 
 export const atStage = (claim: CsiClaim, Stage: ClaimStage): CsiClaim => ({ ...withoutFailure(claim), Stage });
 
+const pauseAfter = (failures: number): Nanos => Math.min(FIRST_RETRY_DELAY * 2 ** (failures - 1), LONGEST_RETRY_DELAY);
+
 export function afterFailure(claim: CsiClaim, Message: string, now: Nanos): CsiClaim {
-  const earlier = claim.Failure?.Count ?? 0;
-  const RetryAt = now + Math.min(FIRST_RETRY_DELAY * 2 ** earlier, LONGEST_RETRY_DELAY);
-  return { ...claim, Failure: { Message, Count: earlier + 1, RetryAt } };
+  const Count = (claim.Failure?.Count ?? 0) + 1;
+  return { ...claim, Failure: { Message, Count, RetryAt: now + pauseAfter(Count) } };
 }
+
+/** No more than the whole pause, however far the clock has been set back. */
+export const pauseLeft = ({ Count, RetryAt }: ClaimFailure, now: Nanos): Nanos =>
+  Math.min(RetryAt - now, pauseAfter(Count));
 
 export const afterUnmounting = (claim: CsiClaim): CsiClaim | undefined =>
   claim.ExternalNodeID ? atStage(claim, 'detaching') : undefined;

@@ -104,6 +104,24 @@ describe('granting', () => {
     expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
   });
 
+  test.each([
+    ['back', -2 * HOUR, false],
+    ['forwards', 2 * HOUR, false],
+    ['back, and the agent restarts', -2 * HOUR, true],
+  ])('a back-off lasts as long when the clock is set %s', async (_, change, restarts) => {
+    const { rig, storage } = await storageRig();
+    storage.trouble.set('publish db a', failure('ABORTED', true));
+    await rig.run('web', claiming({ db: {} }, on('a')));
+    await rig.wait('7s');
+    storage.trouble.clear();
+    rig.clock.setBy(change);
+    if (restarts) await rig.restart();
+    await rig.wait('7s');
+    expect(storage.calls).toHaveLength(4);
+    await rig.wait('2s');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
+  });
+
   test('a refusal lets the allocation go only to fail, and leaves no claim', async () => {
     const { rig, storage } = await storageRig();
     for (const verb of ['publish', 'unpublish']) storage.trouble.set(`${verb} db a`, failure('NOT_FOUND', false));

@@ -1,6 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import { remember } from '../../base/collections.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import { type CsiClaim, claimKey } from '../../model/csi-claim.ts';
+import { type ClaimFailure, type CsiClaim, claimKey } from '../../model/csi-claim.ts';
+import { pauseLeft } from '../../model/csi-claim-steps.ts';
 import { advanceClaim } from '../csi-claim-calls.ts';
 import { busyClaims } from '../csi-claims.ts';
 import type { Server } from '../server.ts';
@@ -9,7 +11,7 @@ const RETRY_UNSAVED_AFTER: Nanos = SECOND;
 
 /**
  * Attaches the volumes of new claims and frees those of allocations that are over. Unlike the other loops it waits for
- * plugins, so it works outside any write, on each claim by itself. It remembers only which calls are under way.
+ * plugins, so it works outside any write, on each claim by itself. It remembers only its calls and its pauses.
  */
 export class ClaimLoop {
   readonly #server: Server;
@@ -17,6 +19,8 @@ export class ClaimLoop {
   readonly #unsubscribe: () => void;
   /** By the claims' keys. */
   readonly #underWay = new Set<string>();
+  /** This and `#pausedUntil` go by `Clock.elapsed`. */
+  readonly #retryTimes = new WeakMap<ClaimFailure, Nanos>();
   #cancelTimer: (() => void) | undefined;
   #pausedUntil: Nanos = 0;
 
@@ -38,16 +42,21 @@ export class ClaimLoop {
   #pass(): void {
     if (this.#stopped.signal.aborted) return;
     const { state, options } = this.#server;
-    const now = options.clock.now();
+    const now = options.clock.elapsed();
     let wakeAt = Number.POSITIVE_INFINITY;
     for (const claim of busyClaims(state)) {
       if (this.#underWay.has(claimKey(claim))) continue;
-      const dueAt = Math.max(claim.Failure?.RetryAt ?? 0, this.#pausedUntil);
+      const dueAt = Math.max(this.#retryTimeOf(claim, now), this.#pausedUntil);
       if (dueAt <= now) void this.#advance(claim);
       else wakeAt = Math.min(wakeAt, dueAt);
     }
     this.#cancelTimer?.();
-    if (Number.isFinite(wakeAt)) this.#cancelTimer = options.clock.at(wakeAt, () => this.#pass());
+    if (Number.isFinite(wakeAt)) this.#cancelTimer = options.clock.after(wakeAt - now, () => this.#pass());
+  }
+
+  #retryTimeOf({ Failure }: CsiClaim, elapsed: Nanos): Nanos {
+    const { clock } = this.#server.options;
+    return Failure ? remember(this.#retryTimes, Failure, () => elapsed + pauseLeft(Failure, clock.now())) : 0;
   }
 
   async #advance(claim: CsiClaim): Promise<void> {
@@ -56,7 +65,7 @@ export class ClaimLoop {
       await advanceClaim(this.#server, claim, this.#stopped.signal);
     } catch {
       // The store cannot be written to, so the claim cannot hold its own back-off.
-      this.#pausedUntil = this.#server.options.clock.now() + RETRY_UNSAVED_AFTER;
+      this.#pausedUntil = this.#server.options.clock.elapsed() + RETRY_UNSAVED_AFTER;
     }
     this.#underWay.delete(claimKey(claim));
     this.#pass();
