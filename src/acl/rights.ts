@@ -1,4 +1,5 @@
 import { groupBy, remember } from '../base/collections.ts';
+import { closestFirst, matchesGlob } from '../base/glob.ts';
 import type { JobAcl } from '../model/acl.ts';
 import {
   type Area,
@@ -13,7 +14,6 @@ import {
   type VariableCapability,
   variableName,
 } from './capabilities.ts';
-import { closestFirst, matchesGlob } from './glob.ts';
 
 /** What a set of policies allows. */
 export interface Rights {

@@ -1,6 +1,6 @@
 import type { RequestListener } from 'node:http';
+import { hostAndPort } from '../base/address.ts';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
-import { hostAndPort } from '../http/routes/agent.ts';
 import { LOOPBACK } from '../runtime/host/address.ts';
 import type { Server } from '../server/server.ts';
 import { putSetting, settingOf } from '../server/settings.ts';

@@ -27,7 +27,7 @@ export interface Ground
 export type Defer = (step: () => unknown) => void;
 
 /** What the agent has by the time that it opens its ground. */
-export interface Surroundings {
+export interface AgentParts {
   readonly home: Home;
   readonly config: AgentConfig;
   readonly server: Server;

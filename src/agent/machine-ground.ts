@@ -6,15 +6,15 @@ import { Discovery } from './discovery.ts';
 import { Fleet } from './fleet.ts';
 import { FolderCollector } from './folder-collector.ts';
 import { clearFormerNodes } from './former-nodes.ts';
-import type { Ground, Surroundings } from './ground.ts';
+import type { AgentParts, Ground } from './ground.ts';
 import { nameService } from './name-service.ts';
 import { startSweeper } from './sweeper.ts';
 import { rationingSockets } from './task-sockets.ts';
 import { volumeFoldersIn } from './volume-folders.ts';
 
 /** Nodes that run real tasks on this machine. */
-export async function openGround(surroundings: Surroundings): Promise<Ground> {
-  const { home, config, server, clusterId, defer, nodeApi, serveTaskApi } = surroundings;
+export async function openGround(parts: AgentParts): Promise<Ground> {
+  const { home, config, server, clusterId, defer, nodeApi, serveTaskApi } = parts;
   const { clock, log } = server.options;
   const { allocationsFolder } = home;
   let discovery: Discovery;

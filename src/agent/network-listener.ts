@@ -1,8 +1,8 @@
 import type { RequestListener } from 'node:http';
 import { hostname } from 'node:os';
+import { hostAndPort } from '../base/address.ts';
 import { withoutTokens } from '../http/acls-off.ts';
 import { type Gate, networkGate } from '../http/gate.ts';
-import { hostAndPort } from '../http/routes/agent.ts';
 import type { AgentEnvironment } from '../model/local-cluster.ts';
 import { advertiseNodes, type NodeApi } from '../server/nodes.ts';
 import type { Server } from '../server/server.ts';

@@ -16,11 +16,11 @@ import {
 import { nodeById } from '../server/lookups.ts';
 import type { NodeAccess } from '../server/node-access.ts';
 import { registerNode } from '../server/nodes.ts';
-import type { Ground, Surroundings } from './ground.ts';
+import type { AgentParts, Ground } from './ground.ts';
 import { Simulation } from './simulation.ts';
 
 /** Nodes and tasks that exist only in the store. Nothing here may start a program, open a connection or make a file. */
-export function openGround({ server, defer, nodeApi }: Surroundings): Ground {
+export function openGround({ server, defer, nodeApi }: AgentParts): Ground {
   const { state, options } = server;
   const simulation = new Simulation(server);
 

@@ -7,6 +7,12 @@ export const SECOND: Nanos = 1e9;
 export const MINUTE: Nanos = 60 * SECOND;
 export const HOUR: Nanos = 60 * MINUTE;
 
+export function earliest(times: Iterable<Nanos | undefined>): Nanos | undefined {
+  let first: Nanos | undefined;
+  for (const time of times) if (time !== undefined && (first === undefined || time < first)) first = time;
+  return first;
+}
+
 /** An RFC 3339 time, which Nomad's JSON uses wherever it does not use `Nanos`. */
 export type Timestamp = string;
 

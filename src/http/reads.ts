@@ -3,12 +3,11 @@ import { sortBy } from '../base/collections.ts';
 import { MINUTE } from '../base/time.ts';
 import { Turns } from '../base/turns.ts';
 import type { Indexed } from '../model/record.ts';
-import type { Server } from '../server/server.ts';
+import type { Server, State } from '../server/server.ts';
 import { restoreIndex } from '../server/settings.ts';
 import type { ApiRequest } from './request.ts';
 import type { JsonReply, Route } from './route.ts';
 
-type State = Server['state'];
 type TableName = keyof State;
 type Read<Value> = (request: ApiRequest, state: State) => Value;
 

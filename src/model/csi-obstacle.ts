@@ -24,7 +24,7 @@ export const CSI_REASONS = {
 export const WAITING_FOR = '; waiting for ';
 
 /** After this many failures in a row, which take 15 s at least, nobody counts on a release any more. It is still tried. */
-export const MOST_FAILURES_AWAITED = 5;
+const MOST_FAILURES_AWAITED = 5;
 
 export const isOverdue = ({ Failure }: Pick<CsiClaim, 'Failure'>): boolean =>
   (Failure?.Count ?? 0) >= MOST_FAILURES_AWAITED;

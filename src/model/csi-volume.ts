@@ -113,7 +113,7 @@ export const csiVolumeBlocks = ({ Volumes }: TaskGroup): [label: string, block: 
   Object.entries(Volumes ?? {}).filter(([, { Type }]) => Type === 'csi');
 
 /** `index` is the one in the allocation's name. */
-export const csiRequests = (group: TaskGroup, index: number): CsiRequest[] =>
+const csiRequests = (group: TaskGroup, index: number): CsiRequest[] =>
   csiVolumeBlocks(group).map(([Label, block]) => ({
     Label,
     Source: sourceFor(block, index),

@@ -1,7 +1,7 @@
 import type { StringMap } from './record.ts';
 
 /** Not Nomad's: the attribute that lists, with commas, those that a node's operator supplied. */
-export const SUPPLIED_ATTRIBUTES = 'nomadish.supplied';
+const SUPPLIED_ATTRIBUTES = 'nomadish.supplied';
 
 /** A node has these anyway, but they only say what the site calls it. */
 const NAMES_AT_THE_SITE = ['unique.hostname', 'unique.consul.name', 'consul.datacenter'];

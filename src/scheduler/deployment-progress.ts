@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy, mapValues } from '../base/collections.ts';
-import { fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
+import { earliest, fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
 import { sameSpecification } from '../jobspec/compare.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type Allocation, isLive, isWanted, mayBeLive } from '../model/allocation.ts';
 import { type Deployment, type DeploymentGroup, isActive } from '../model/deployment.ts';
 import { isStuck } from '../model/stuck.ts';
-import { earliest, isCanary, isHealthy, isUnhealthy, judgeHealth } from './health.ts';
+import { isCanary, isHealthy, isUnhealthy, judgeHealth } from './health.ts';
 import { awaitsPromotion, describeRunning, isDeploymentOf } from './reconcile/rollout.ts';
 import { retryTime } from './reschedule.ts';
 

@@ -1,5 +1,5 @@
 import { groupBy } from '../base/collections.ts';
-import { fromTimestamp, type Nanos } from '../base/time.ts';
+import { earliest, fromTimestamp, type Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type Allocation, allocationIndex, hasEnded, isLive, mayBeLive } from '../model/allocation.ts';
 import { runsPlugin } from '../model/csi-plugin.ts';
@@ -7,7 +7,7 @@ import type { Node } from '../model/node.ts';
 import type { JobKey } from '../model/record.ts';
 import { isStuck } from '../model/stuck.ts';
 import { type Dependence, dependencesOn, isServedBy, type StorageView } from './drain-plugins.ts';
-import { earliest, hasVerdict, isCanary, type Judgement, judgeHealth } from './health.ts';
+import { hasVerdict, isCanary, type Judgement, judgeHealth } from './health.ts';
 import { runsToCompletion } from './job-kinds.ts';
 
 export interface DrainView {

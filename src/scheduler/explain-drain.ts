@@ -5,9 +5,10 @@ import { runsPlugin } from '../model/csi-plugin.ts';
 import { type DrainForecast, type DrainStep, nameOf, type Stranding } from '../model/explanation.ts';
 import type { DrainSpec, Node } from '../model/node.ts';
 import { jobKey } from '../model/record.ts';
+import type { ClusterView } from './cluster-view.ts';
+import { DryRun } from './dry-run.ts';
 import { judgeNodes } from './explain-nodes.ts';
 import { runsOnEveryNode, runsToCompletion } from './job-kinds.ts';
-import { type ClusterView, Rehearsal } from './rehearsal.ts';
 
 /** What draining these nodes together would do. Drains that are under way elsewhere go on, and compete for room. */
 export function forecastDrain(
@@ -17,19 +18,19 @@ export function forecastDrain(
   now: Nanos,
 ): DrainForecast {
   const nodes = view.nodes.map((node) => (nodeIds.has(node.ID) ? draining(node, spec, now) : node));
-  const rehearsal = new Rehearsal({ ...view, nodes }, now);
-  rehearsal.play();
+  const dryRun = new DryRun({ ...view, nodes }, now);
+  dryRun.play();
 
   const leavers = view.jobs
     .flatMap(({ allocations }) => allocations)
     .filter((each) => nodeIds.has(each.NodeID) && isLive(each));
-  const rounds = [...new Set(leavers.flatMap(({ ID }) => rehearsal.departures.get(ID)?.round ?? []))].sort(compare);
-  const steps = leavers.map((each) => stepOf(each, rehearsal, rounds, spec)).sort(inOrderOfLeaving);
-  const ends = [...nodeIds].map((id) => rehearsal.completions.get(id) ?? Infinity);
+  const rounds = [...new Set(leavers.flatMap(({ ID }) => dryRun.departures.get(ID)?.round ?? []))].sort(compare);
+  const steps = leavers.map((each) => stepOf(each, dryRun, rounds, spec)).sort(inOrderOfLeaving);
+  const ends = [...nodeIds].map((id) => dryRun.completions.get(id) ?? Infinity);
   return {
     Steps: steps,
-    Stranded: strandingsOf(steps, rehearsal, nodeIds),
-    Evicted: rehearsal.evicted.map(nameOf),
+    Stranded: strandingsOf(steps, dryRun, nodeIds),
+    Evicted: dryRun.evicted.map(nameOf),
     CompleteAfter: ends.every(Number.isFinite) ? Math.max(0, ...ends) : null,
     Unjudged: view.unjudged,
   };
@@ -42,18 +43,18 @@ const draining = (node: Node, spec: DrainSpec, now: Nanos): Node => ({
   DrainStrategy: { ...spec, StartedAt: toTimestamp(now), ForceDeadline: null },
 });
 
-function stepOf(allocation: Allocation, rehearsal: Rehearsal, rounds: readonly number[], spec: DrainSpec): DrainStep {
+function stepOf(allocation: Allocation, dryRun: DryRun, rounds: readonly number[], spec: DrainSpec): DrainStep {
   const { ID, Namespace, JobID, TaskGroup, Job } = allocation;
-  const departure = rehearsal.departures.get(ID);
-  const To = rehearsal.successorOf(ID)?.NodeName ?? null;
+  const departure = dryRun.departures.get(ID);
+  const To = dryRun.successorOf(ID)?.NodeName ?? null;
   const { Deadline } = spec;
 
   function fate(): DrainStep['Fate'] {
     if (runsToCompletion(Job)) return Deadline < 0 ? 'stops' : 'finishes';
     if (runsOnEveryNode(Job)) return spec.IgnoreSystemJobs ? 'stays' : 'stops';
-    if (!departure) return runsPlugin(allocation) && rehearsal.completions.has(allocation.NodeID) ? 'stays' : 'blocked';
+    if (!departure) return runsPlugin(allocation) && dryRun.completions.has(allocation.NodeID) ? 'stays' : 'blocked';
     if (To !== null) return 'moves';
-    return rehearsal.unplacedOf(allocation) ? 'stranded' : 'stops';
+    return dryRun.unplacedOf(allocation) ? 'stranded' : 'stops';
   }
 
   return {
@@ -77,13 +78,13 @@ const inOrderOfLeaving = (a: DrainStep, b: DrainStep): number =>
 
 const groupKey = (step: DrainStep): string => `${jobKey(step)}/${step.TaskGroup}`;
 
-function strandingsOf(steps: readonly DrainStep[], rehearsal: Rehearsal, drained: ReadonlySet<string>): Stranding[] {
+function strandingsOf(steps: readonly DrainStep[], dryRun: DryRun, drained: ReadonlySet<string>): Stranding[] {
   const short = steps.filter(({ Fate }) => Fate === 'stranded' || Fate === 'blocked');
   return [...groupBy(short, groupKey).values()].flatMap(([step]) => {
-    const placement = step && rehearsal.unplacedOf(step);
+    const placement = step && dryRun.unplacedOf(step);
     if (!placement) return [];
     const { Namespace, JobID, TaskGroup } = step;
-    const Nodes = judgeNodes(rehearsal.viewOf(step), TaskGroup, placement).filter(({ NodeID }) => !drained.has(NodeID));
+    const Nodes = judgeNodes(dryRun.viewOf(step), TaskGroup, placement).filter(({ NodeID }) => !drained.has(NodeID));
     return { Namespace, JobID, TaskGroup, Nodes };
   });
 }

@@ -8,13 +8,13 @@ import type { Explanation, GroupExplanation, Hold } from '../model/explanation.t
 import { awaitsDispatch, launchesJobs } from '../model/launch.ts';
 import { keyOfJob } from '../model/record.ts';
 import { awaitsPromotion } from '../model/rollout.ts';
+import { type ClusterView, surroundings } from './cluster-view.ts';
 import { delaysAmong } from './explain-delays.ts';
 import { type Candidate, judgeNodes } from './explain-nodes.ts';
 import { isCanary } from './health.ts';
 import { runsOnEveryNode, runsToCompletion } from './job-kinds.ts';
 import type { JobView, Plan } from './plan.ts';
 import { isDeploymentOf } from './reconcile/rollout.ts';
-import { type ClusterView, surroundings } from './rehearsal.ts';
 import { schedule } from './schedule.ts';
 
 type View = JobView & { readonly job: Job };

@@ -1,5 +1,6 @@
 // A plan hands on what it stops at once, but the old allocation lets go only when it has ended.
 
+import { hostAndPort } from '../base/address.ts';
 import { groupBy, remember, sumBy } from '../base/collections.ts';
 import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../model/allocated-resources.ts';
 import { type Allocation, type AllocationRecord, groupOf, isWanted } from '../model/allocation.ts';
@@ -156,5 +157,5 @@ function plus(amounts: readonly number[], allocations: readonly AllocationRecord
 
 const addressesOf = ({ AllocatedResources }: AllocationRecord): string[] =>
   portsHeldBy(AllocatedResources).flatMap(({ HostIP, Value, IgnoreCollision }) =>
-    IgnoreCollision ? [] : `${HostIP.includes(':') ? `[${HostIP}]` : HostIP}:${Value}`,
+    IgnoreCollision ? [] : hostAndPort({ host: HostIP, port: Value }),
   );

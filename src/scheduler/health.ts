@@ -1,5 +1,5 @@
 import { isClockSetBackSince } from '../base/clock.ts';
-import { fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
+import { earliest, fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
 import type { Task } from '../jobspec/types.ts';
 import { type Allocation, groupOf, isLive } from '../model/allocation.ts';
 import { checksOf, type DeclaredCheck } from '../model/check.ts';
@@ -25,12 +25,6 @@ export const isHealthy = ({ DeploymentStatus }: Allocation): boolean => Deployme
 export const isUnhealthy = ({ DeploymentStatus }: Allocation): boolean => DeploymentStatus?.Healthy === false;
 export const hasVerdict = (allocation: Allocation): boolean => isHealthy(allocation) || isUnhealthy(allocation);
 export const isCanary = ({ DeploymentStatus }: Allocation): boolean => DeploymentStatus?.Canary === true;
-
-export function earliest(times: Iterable<Nanos | undefined>): Nanos | undefined {
-  let first: Nanos | undefined;
-  for (const time of times) if (time !== undefined && (first === undefined || time < first)) first = time;
-  return first;
-}
 
 /** Judges those that have no verdict yet. What they did before `since` does not count. */
 export function judgeHealth(allocations: readonly Allocation[], rule: HealthRule, since: Nanos, now: Nanos): Judgement {

@@ -5,14 +5,13 @@ import { CsiError } from '../model/csi-calls.ts';
 import { attachesReadOnly, type CsiClaim, claimedVolumeKey, claimKey, isSoleWriter } from '../model/csi-claim.ts';
 import { afterFailure, afterUnmounting, atStage, isAttached, sharersOf } from '../model/csi-claim-steps.ts';
 import { pluginOn } from '../model/csi-plugin.ts';
-import { isAbsent } from '../model/node.ts';
 import type { StoredCsiVolume } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { claimsOn, replaceClaim } from './csi-claims.ts';
 import { grantOf } from './csi-grants.ts';
 import { controllerOf, findCsiPlugin } from './csi-plugins.ts';
 import { storedAt, withoutConfidences } from './csi-secrets.ts';
-import { found } from './lookups.ts';
+import { found, isNodeAway } from './lookups.ts';
 import type { Server } from './server.ts';
 
 /** Gives what the claim is to become. Undefined frees it. */
@@ -81,7 +80,7 @@ const attach: Step = async (server, claim, signal) => {
 const unmount: Step = async (server, claim, signal) => {
   const { state, options } = server;
   const { NodeID, AllocID, VolumeID } = claim;
-  const isAway = (): boolean => isAbsent(state.nodes.get(NodeID) ?? { Status: 'down' });
+  const isAway = (): boolean => isNodeAway(state, NodeID);
   if (!isAway()) {
     const node = options.nodeAccess(NodeID);
     if (!node) throw new UserError('the node does not answer', { code: 'unavailable' });

@@ -19,6 +19,7 @@ import {
 import { launchesJobs } from '../model/launch.ts';
 import { isAbsent, type Node } from '../model/node.ts';
 import { jobKey, keyOfJob } from '../model/record.ts';
+import { runsOnEveryNode } from '../scheduler/job-kinds.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { found } from './lookups.ts';
@@ -132,7 +133,7 @@ function expected(state: State, jobs: readonly Job[], pluginId: string, role: Pl
     job.TaskGroups.filter((group) =>
       pluginBlocksOf(group).some((block) => block.ID === pluginId && rolesOf(block).includes(role)),
     ).map(({ Name, Count }) => {
-      if (job.Type !== 'system' && job.Type !== 'sysbatch') return Count;
+      if (!runsOnEveryNode(job)) return Count;
       const placed = state.allocations.find({ job: jobKey(keyOfJob(job)), wanted: true });
       return new Set(placed.filter(({ TaskGroup }) => TaskGroup === Name).map(({ NodeID }) => NodeID)).size;
     }),

@@ -1,21 +1,15 @@
 import { UserError } from '../base/errors.ts';
-import { toTimestamp } from '../base/time.ts';
 import { sameSpecification } from '../jobspec/compare.ts';
-import { nextLaunch } from '../jobspec/cron.ts';
-import { annotateDiff } from '../jobspec/diff/annotate.ts';
-import { diffJobs } from '../jobspec/diff/diff.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { EvaluationTrigger } from '../model/evaluation.ts';
-import type { JobPlanResult, JobSubmission, JobValidationResult, JobWriteResult } from '../model/job-requests.ts';
+import type { JobSubmission, JobWriteResult } from '../model/job-requests.ts';
 import { awaitsDispatch, launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
-import { schedule } from '../scheduler/schedule.ts';
 import type { State } from '../state/tables.ts';
-import { assertNamespaceTakes, assertRunnable, assertValid, bullets, reviewJob, warningsText } from './admission.ts';
+import { assertNamespaceTakes, assertRunnable, assertValid, reviewJob, warningsText } from './admission.ts';
 import { putWish, withJob } from './allocations.ts';
-import { blockedAfter, requestEvaluation } from './evaluations.ts';
-import { asNextVersion, dropUnusedVersions, putVersion, putVersionLike } from './job-versions.ts';
-import { jobView } from './job-view.ts';
+import { requestEvaluation } from './evaluations.ts';
+import { dropUnusedVersions, putVersion, putVersionLike } from './job-versions.ts';
 import { jobByKey } from './lookups.ts';
 import { commandFor } from './namespace-lookups.ts';
 import type { Server } from './server.ts';
@@ -75,7 +69,7 @@ const withLineageOf = (current: Job | undefined, job: Job): Job => ({
 const typeOf = (job: Job): string =>
   [job.Type, job.Periodic && 'periodic', awaitsDispatch(job) && 'parameterized'].filter(Boolean).join('/');
 
-function assertSameType(state: State, current: Job, next: Job): void {
+export function assertSameType(state: State, current: Job, next: Job): void {
   if (typeOf(current) === typeOf(next)) return;
   throw new UserError(`Job "${next.ID}" cannot change its type from "${typeOf(current)}" to "${typeOf(next)}".`, {
     code: 'invalid',
@@ -144,56 +138,4 @@ export function evaluated(
   if (launchesJobs(job)) return { EvalID: '', EvalCreateIndex: 0, JobModifyIndex, Index: JobModifyIndex };
   const { ID } = requestEvaluation(tx, key, trigger, { Type: job.Type, Priority });
   return { EvalID: ID, EvalCreateIndex: tx.index, JobModifyIndex, Index: tx.index };
-}
-
-/** What registering the job would do. It runs the same scheduler on the same view, and keeps nothing. */
-export function planJob(
-  server: Server,
-  submitted: unknown,
-  { withDiff }: { readonly withDiff: boolean },
-): JobPlanResult {
-  const review = reviewJob(server, submitted);
-  assertValid(review);
-  const key = keyOfJob(review.job);
-  const current = server.state.jobs.get(jobKey(key));
-  if (current) assertSameType(server.state, current, review.job);
-  const [now, id] = [server.options.clock.now(), server.options.newId()];
-  const job =
-    current && sameSpecification(current, review.job)
-      ? current
-      : asNextVersion(review.job, current, { index: server.index + 1, now });
-  const { annotations, failures } = schedule(jobView(server.state, key, job), { evaluationId: id, now, seed: id });
-  const FailedTGAllocs = Object.keys(failures).length > 0 ? failures : null;
-  const { Type, Priority } = job;
-  const times = { CreateTime: now, ModifyTime: now };
-  const wouldBeBlocked = {
-    ID: server.options.newId(),
-    ...key,
-    Type,
-    Priority,
-    ...blockedAfter(id, failures),
-    ...times,
-  };
-  const launch = job.Periodic ? nextLaunch(job.Periodic, now) : undefined;
-  return {
-    JobModifyIndex: current?.JobModifyIndex ?? 0,
-    Diff: withDiff ? annotateDiff(diffJobs(current, job), annotations.DesiredTGUpdates, current, job) : null,
-    Annotations: annotations,
-    FailedTGAllocs,
-    CreatedEvals: FailedTGAllocs && [wouldBeBlocked],
-    NextPeriodicLaunch: launch === undefined ? null : toTimestamp(launch),
-    Warnings: warningsText(review),
-    Index: current?.JobModifyIndex ?? 0,
-    ...(server.options.strip && { StrippedJob: review.job }),
-  };
-}
-
-export function checkJob(server: Server, submitted: unknown): JobValidationResult {
-  const review = reviewJob(server, submitted);
-  return {
-    DriverConfigValidated: true,
-    ValidationErrors: review.errors.length > 0 ? review.errors : null,
-    Error: bullets(review.errors),
-    Warnings: warningsText(review),
-  };
 }

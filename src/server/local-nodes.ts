@@ -17,7 +17,7 @@ import { isStuck } from '../model/stuck.ts';
 import type { State } from '../state/tables.ts';
 import { startDrain } from './drains.ts';
 import { requestEvaluations } from './evaluations.ts';
-import { found } from './lookups.ts';
+import { found, isNodeAway } from './lookups.ts';
 import { putNodeDown } from './node-absence.ts';
 import { rehearsalOf } from './rehearsal.ts';
 import type { Server } from './server.ts';
@@ -123,8 +123,7 @@ export async function removeLocalNode(server: Server, nodeId: string, signal: Ab
   // A node that has been down for long has been collected.
   if (state.nodes.get(nodeId)) await startDrain(server, nodeId, { Deadline: -1, IgnoreSystemJobs: false });
   const isVacant = (): boolean =>
-    isAbsent(state.nodes.get(nodeId) ?? { Status: 'down' }) ||
-    state.allocations.find({ node: nodeId, ended: false }).every(isStuck);
+    isNodeAway(state, nodeId) || state.allocations.find({ node: nodeId, ended: false }).every(isStuck);
   await server.until([state.allocations, state.nodes], isVacant, signal);
   signal.throwIfAborted();
   await server.write('NodeDeregistration', (tx) => {

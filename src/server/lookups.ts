@@ -4,9 +4,8 @@ import type { Allocation } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
 import type { Evaluation } from '../model/evaluation.ts';
 import type { JobSummary } from '../model/job-summary.ts';
-import type { Node } from '../model/node.ts';
-import type { JobKey } from '../model/record.ts';
-import { jobKey } from '../model/record.ts';
+import { isAbsent, type Node } from '../model/node.ts';
+import { type JobKey, jobKey } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import type { NodeAccess } from './node-access.ts';
@@ -21,6 +20,9 @@ export function found<Row>(noun: string, row: Row | undefined): Row {
 export const jobByKey = (state: State, key: JobKey): Job => found('job', state.jobs.get(jobKey(key)));
 export const summaryOf = (state: State, key: JobKey): JobSummary => found('job', state.summaries.get(jobKey(key)));
 export const nodeById = (state: State, id: string): Node => found('node', state.nodes.get(id));
+/** The server hears nothing from it, or has no record of it. */
+export const isNodeAway = (state: State, id: string): boolean => isAbsent(state.nodes.get(id) ?? { Status: 'down' });
+
 export const evaluationById = (state: State, id: string): Evaluation => found('eval', state.evaluations.get(id));
 export const deploymentById = (state: State, id: string): Deployment => found('deployment', state.deployments.get(id));
 export const allocationById = (state: State, id: string): Allocation =>

@@ -9,13 +9,9 @@ import { withJob } from './allocations.ts';
 import { closeEvaluation, requestEvaluations } from './evaluations.ts';
 import { nodeById } from './lookups.ts';
 import { withEvent } from './nodes.ts';
-import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 
 /** What Nomad does when a node's heartbeats end. The node is back when it next registers. */
-export const markNodeDown = (server: Server, nodeId: string): Promise<void> =>
-  server.write('NodeRegistration', (tx) => putNodeDown(tx, nodeId));
-
 export function putNodeDown(tx: Transaction, nodeId: string): void {
   const node = nodeById(tx, nodeId);
   if (isAbsent(node)) return;

@@ -4,12 +4,12 @@ import type { Nanos } from '../base/time.ts';
 import { hasEnded, isUnknown, isWanted, mayBeLive } from '../model/allocation.ts';
 import type { AllocationReport } from '../model/assignment.ts';
 import { statusOnReturn, withState } from '../model/disconnect.ts';
-import { isAbsent } from '../model/node.ts';
 import { describeStuck, describeWait, waitOf } from '../model/stuck.ts';
 import { ALLOC_UNHEALTHY, MAX_EVENTS, type TaskState } from '../model/task-state.ts';
 import type { StoredAllocation } from '../state/tables.ts';
 import { withJob } from './allocations.ts';
 import { requestEvaluations } from './evaluations.ts';
+import { isNodeAway } from './lookups.ts';
 import type { Server } from './server.ts';
 import { replaceServices, stillDeleted } from './services.ts';
 import type { Transaction } from './transaction.ts';
@@ -42,7 +42,7 @@ function applyReports(tx: Transaction, reports: Iterable<AllocationReport>): voi
     // An ending is final: what it held may be somebody else's by now.
     if (!known || hasEnded(known)) continue;
     // It was on its way when the node fell silent.
-    if (isUnknown(known) && isAbsent(tx.nodes.get(known.NodeID) ?? { Status: 'down' })) continue;
+    if (isUnknown(known) && isNodeAway(tx, known.NodeID)) continue;
     const reported = asReported(known, report);
     const allocation = isUnknown(known) ? onReturn(known, reported, tx.now) : reported;
     if (isUnknown(allocation)) returned.push(allocation);

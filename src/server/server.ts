@@ -24,6 +24,9 @@ import { settle } from './settle.ts';
 import type { TemplateAccess } from './template-access.ts';
 import type { Cause, Transaction } from './transaction.ts';
 
+/** For the layers above, which read state only through a server. */
+export type { State };
+
 export interface ServerOptions {
   readonly store: Store;
   readonly keyring: Keyring;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matchesGlob } from '../../src/acl/glob.ts';
 import { readPolicy } from '../../src/acl/read-policy.ts';
+import { matchesGlob } from '../../src/base/glob.ts';
 
 const read = (text: string) => readPolicy({ name: 'policy.hcl', text });
 

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { deregisterCsiVolume } from '../../src/server/csi-removal.ts';
 import { startDrain } from '../../src/server/drains.ts';
-import { planJob, stopJob } from '../../src/server/jobs.ts';
+import { planJob } from '../../src/server/job-dry-runs.ts';
+import { stopJob } from '../../src/server/jobs.ts';
 import { addLocalNode, localNodesOf } from '../../src/server/local-nodes.ts';
 import { deleteNamespace } from '../../src/server/namespaces.ts';
 import { registerNode } from '../../src/server/nodes.ts';

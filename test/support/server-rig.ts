@@ -6,7 +6,7 @@ import { seededChance } from '../../src/scheduler/chance.ts';
 import { withJob } from '../../src/server/allocations.ts';
 import { watchAssignments } from '../../src/server/assignments.ts';
 import { registerJob } from '../../src/server/jobs.ts';
-import { markNodeDown } from '../../src/server/node-absence.ts';
+import { putNodeDown } from '../../src/server/node-absence.ts';
 import { registerNode } from '../../src/server/nodes.ts';
 import { reportTaker } from '../../src/server/reports.ts';
 import { Server } from '../../src/server/server.ts';
@@ -88,7 +88,7 @@ export class ServerRig {
   async stopNode(id: string) {
     this.#disconnect(id);
     this.nodes.delete(id);
-    await this.settled(markNodeDown(this.server, id));
+    await this.settled(this.server.write('NodeRegistration', (tx) => putNodeDown(tx, id)));
   }
 
   async startNode(id: string) {

@@ -4,9 +4,7 @@ import { UserError } from '../../base/errors.ts';
 import { indexOf, whenNewer } from '../../http/reads.ts';
 import type { ApiRequest } from '../../http/request.ts';
 import type { Route } from '../../http/route.ts';
-import type { Server } from '../../server/server.ts';
-
-type State = Server['state'];
+import type { State } from '../../server/server.ts';
 
 /** Whether a row passes the request's `filter`. */
 export type Filter = (row: object) => boolean;

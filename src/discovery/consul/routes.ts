@@ -1,9 +1,9 @@
+import { hostAndPort } from '../../base/address.ts';
 import { groupBy, sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { anyone } from '../../http/needs.ts';
 import type { ApiRequest } from '../../http/request.ts';
 import { type Route, route } from '../../http/route.ts';
-import { hostAndPort } from '../../http/routes/agent.ts';
 import { CONSUL_VERSION, type ConsulInstance } from '../../model/consul.ts';
 import {
   type CheckJson,
@@ -18,10 +18,9 @@ import {
 import type { Node } from '../../model/node.ts';
 import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
 import { localNodesOf } from '../../server/local-nodes.ts';
-import type { Server } from '../../server/server.ts';
+import type { State } from '../../server/server.ts';
 import { type Filter, query } from './query.ts';
 
-type State = Server['state'];
 type Lookup = (state: State, name: string) => ConsulInstance[];
 
 /** Clients want a leader to have an address, and never call it. */

@@ -7,10 +7,8 @@ import type { Node } from '../../model/node.ts';
 import { OWN_ADDRESS } from '../../model/site.ts';
 import { withJob } from '../../server/allocations.ts';
 import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
-import type { Server } from '../../server/server.ts';
+import type { State } from '../../server/server.ts';
 import type { Lookup } from './names.ts';
-
-type State = Server['state'];
 
 export interface Target {
   /** An IP address, or a host name. */

@@ -21,14 +21,12 @@ import {
 } from '../../server/acl-tokens.ts';
 import type { Caller } from '../../server/callers.ts';
 import { found } from '../../server/lookups.ts';
-import type { Server } from '../../server/server.ts';
+import type { Server, State } from '../../server/server.ts';
 import { durationOrText, type JsonFields } from '../json-fields.ts';
 import { all, anyCaller, anyone, anyToken, management, type Need, need } from '../needs.ts';
 import { byAge, hasPrefix, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { done, type Reply, type Route, route } from '../route.ts';
-
-type State = Server['state'];
 
 /** The refusal is the same whether or not there is such a record. */
 const toRead = (what: string, isOwn: (caller: Caller, id: string, state: State) => boolean): Need =>

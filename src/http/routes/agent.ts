@@ -1,3 +1,4 @@
+import { hostAndPort } from '../../base/address.ts';
 import { toTimestamp } from '../../base/time.ts';
 import { NOMAD_VERSION, VERSION } from '../../base/version.ts';
 import type { ServerMember, ServerMembers } from '../../model/member.ts';
@@ -102,6 +103,3 @@ function health(asked: readonly string[]): object {
   const roles = ['server', 'client'].filter((role) => asked.length === 0 || asked.includes(role));
   return Object.fromEntries(roles.map((role) => [role, { ok: true, message: 'ok' }]));
 }
-
-export const hostAndPort = ({ host, port }: ReturnType<AgentIdentity['address']>): string =>
-  `${host.includes(':') ? `[${host}]` : host}:${port}`;

@@ -7,14 +7,13 @@ import { jobKey } from '../../model/record.ts';
 import { stopAllocation } from '../../server/allocation-steering.ts';
 import { withJob } from '../../server/allocations.ts';
 import { allocationById, allocationOnNode, nodeAccess } from '../../server/lookups.ts';
-import type { Server } from '../../server/server.ts';
+import type { Server, State } from '../../server/server.ts';
 import { onAllocation, readsJobs, toList, visible } from '../needs.ts';
 import { aboutId, byAge, keyPrefix, readList, readRecord } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Reply, type Route, route, written } from '../route.ts';
 import { allocationStub, wholeAllocation } from '../views.ts';
 
-type State = Server['state'];
 type Stored = ReturnType<State['allocations']['find']>;
 
 export const allocationStubs = (allocations: Stored, request: ApiRequest, state: State): object[] =>

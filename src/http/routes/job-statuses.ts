@@ -8,13 +8,11 @@ import { launchesJobs } from '../../model/launch.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { withJob } from '../../server/allocations.ts';
 import { latestDeployment } from '../../server/deployments.ts';
-import type { Server } from '../../server/server.ts';
+import type { State } from '../../server/server.ts';
 import { readsJobs, toList, visible } from '../needs.ts';
 import { byNamespaceAndId, hasPrefix, readList } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
 import { type Route, route } from '../route.ts';
-
-type State = Server['state'];
 
 export const jobStatusRoutes: readonly Route[] = [
   route('GET /v1/jobs/statuses', toList('read-job'), listing(everyJob)),

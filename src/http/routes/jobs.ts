@@ -5,10 +5,11 @@ import type { Job } from '../../jobspec/types.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { deploymentsOf } from '../../server/deployments.ts';
+import { checkJob, planJob } from '../../server/job-dry-runs.ts';
 import { submissionOf, versionsOf } from '../../server/job-versions.ts';
-import { checkJob, planJob, registerJob, stopJob } from '../../server/jobs.ts';
+import { registerJob, stopJob } from '../../server/jobs.ts';
 import { found, jobByKey, summaryOf } from '../../server/lookups.ts';
-import type { Server } from '../../server/server.ts';
+import type { Server, State } from '../../server/server.ts';
 import { submitterOf } from '../../server/template-access.ts';
 import { onSubmittedJob, submittedJob, toAddWork, toReachHost, toRun } from '../job-needs.ts';
 import { all, depending, holding, inNamespace, toList, visible } from '../needs.ts';
@@ -28,8 +29,6 @@ import { jobWritten, type Reply, type Route, route, withQueryMeta, written } fro
 import { jobStub } from '../views.ts';
 import { wireJob } from '../wire-jobs.ts';
 import { allocationStubs } from './allocations.ts';
-
-type State = Server['state'];
 
 const toRegister = onSubmittedJob('register-job', (job) => all(toAddWork, toRun(job)));
 

@@ -12,7 +12,7 @@ import { casesOf, Trial } from './trial.ts';
 import { wishesToKeep } from './wishes.ts';
 
 /** Each takes a run of the scheduler to find. */
-export const MOST_NODES_FOR_A_JOB = 100;
+const MOST_NODES_FOR_A_JOB = 100;
 
 export interface Outcome {
   readonly proposal: Proposal;

@@ -11,7 +11,7 @@ import { isPoolName } from '../../model/node-pool.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import type { Site } from '../../model/site.ts';
 import { unsupportedIn } from '../../model/unsupported.ts';
-import type { ClusterView, JobStanding } from '../rehearsal.ts';
+import type { ClusterView, JobStanding } from '../cluster-view.ts';
 import { fitJob } from './fit-job.ts';
 import { Proposal } from './proposal.ts';
 import { followsNodes, newcomers } from './trial.ts';

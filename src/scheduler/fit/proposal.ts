@@ -4,8 +4,8 @@ import { namesOf, supplyKey } from '../../model/fit.ts';
 import type { Node } from '../../model/node.ts';
 import { jobKey } from '../../model/record.ts';
 import { type NewNode, type Site, withSupplies, wouldBeNode } from '../../model/site.ts';
+import type { ClusterView } from '../cluster-view.ts';
 import type { CsiOffer, CsiView } from '../placement/csi-users.ts';
-import type { ClusterView } from '../rehearsal.ts';
 import { canName, choicesOf, type Design, type Workbench } from './design.ts';
 import { HOSTNAME, type Wish } from './wishes.ts';
 

@@ -5,10 +5,10 @@ import { type Allocation, hasEnded, isLive } from '../../model/allocation.ts';
 import type { Explanation } from '../../model/explanation.ts';
 import { launchesJobs } from '../../model/launch.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
+import type { ClusterView, JobStanding } from '../cluster-view.ts';
 import { asSubmitted, explainJob, viewOfJob } from '../explain.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
 import type { JobView, Occasion, Plan } from '../plan.ts';
-import type { ClusterView, JobStanding } from '../rehearsal.ts';
 import { schedule } from '../schedule.ts';
 import type { Proposal } from './proposal.ts';
 

@@ -90,17 +90,3 @@ export function compilePattern(pattern: string): RE2JS | undefined {
     throw error;
   }
 }
-
-/** Whether `text` fits a pattern in which `*` stands for anything. */
-export function matchesGlob(pattern: string, text: string): boolean {
-  const [head = '', ...middle] = pattern.split('*');
-  const tail = middle.pop();
-  if (tail === undefined) return text === head;
-  let position = head.length;
-  for (const part of middle) {
-    const found = text.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return text.startsWith(head) && text.endsWith(tail) && position <= text.length - tail.length;
-}

@@ -1,9 +1,10 @@
+import { matchesGlob } from '../../base/glob.ts';
 import { plural } from '../../base/words.ts';
 import { BRIDGE_OBSTACLE, namespaceModeOf } from '../../model/network.ts';
 import { capacityOf, type Node } from '../../model/node.ts';
 import { ALL_NODES_POOL } from '../../model/node-pool.ts';
 import type { Census } from './census.ts';
-import { matchesGlob, resolveTarget } from './constraints.ts';
+import { resolveTarget } from './constraints.ts';
 import { capacityWantedOn, freeCoresOn } from './cores.ts';
 import type { CsiUsers } from './csi-users.ts';
 import type { Demand } from './demand.ts';

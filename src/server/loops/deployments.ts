@@ -1,4 +1,5 @@
 import type { Nanos } from '../../base/time.ts';
+import { earliest } from '../../base/time.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { advanceDeployment } from '../../scheduler/deployment-progress.ts';
 import { deploymentView, putProgress } from '../deployment-progress.ts';
@@ -12,8 +13,7 @@ export const deploymentLoop: Loop = {
   isPaced: true,
 
   pass(tx) {
-    const times = tx.deployments.find({ active: true }).flatMap((deployment) => advance(tx, deployment) ?? []);
-    return times.length > 0 ? Math.min(...times) : undefined;
+    return earliest(tx.deployments.find({ active: true }).map((deployment) => advance(tx, deployment)));
   },
 };
 

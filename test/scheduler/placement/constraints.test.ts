@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { matcherFor, matchesGlob } from '../../../src/scheduler/placement/constraints.ts';
+import { matchesGlob } from '../../../src/base/glob.ts';
+import { matcherFor } from '../../../src/scheduler/placement/constraints.ts';
 import { buildNode } from '../../support/nodes.ts';
 
 const node = buildNode('a', { Meta: { rack: 'r1', twin: 'r1' } });

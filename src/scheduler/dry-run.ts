@@ -1,5 +1,5 @@
 import { groupBy, sortBy } from '../base/collections.ts';
-import { MILLISECOND, type Nanos } from '../base/time.ts';
+import { earliest, MILLISECOND, type Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type Allocation, groupOf, hasEnded, isLive, isWanted } from '../model/allocation.ts';
 import type { Deployment } from '../model/deployment.ts';
@@ -7,8 +7,9 @@ import type { Node } from '../model/node.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
 import type { SchedulerConfig } from '../model/scheduler-config.ts';
 import { isStuck } from '../model/stuck.ts';
+import { type ClusterView, surroundings } from './cluster-view.ts';
 import { advanceDrains } from './drain.ts';
-import { earliest, hasVerdict, withVerdict } from './health.ts';
+import { hasVerdict, withVerdict } from './health.ts';
 import { Atlas } from './placement/atlas.ts';
 import type { KnownClaim } from './placement/csi-users.ts';
 import { Ledger } from './placement/ledger.ts';
@@ -16,37 +17,6 @@ import type { VolumeView } from './placement/volumes.ts';
 import type { JobView, Plan } from './plan.ts';
 import type { Placement } from './reconcile/changes.ts';
 import { schedule } from './schedule.ts';
-
-export interface JobStanding {
-  readonly job: Job;
-  /** Those that have ended included. */
-  readonly allocations: readonly Allocation[];
-  readonly deployment: Deployment | undefined;
-}
-
-/** A cluster, with some of its jobs in full. */
-export interface ClusterView {
-  readonly nodes: readonly Node[];
-  readonly jobs: readonly JobStanding[];
-  /** The allocations of all other jobs that have not ended. Of their jobs, only type and priority are known. */
-  readonly bystanders: readonly Allocation[];
-  readonly config?: SchedulerConfig;
-  readonly volumes?: VolumeView;
-  /** In words, what was left out because the scheduler cannot judge it. */
-  readonly unjudged: readonly string[];
-}
-
-/** The parts of a job's view that tell of all jobs. */
-export function surroundings(unended: () => Iterable<Allocation>): Pick<JobView, 'occupants' | 'allocationsOn'> {
-  let byNode: ReadonlyMap<string, Allocation[]> | undefined;
-  return {
-    occupants: unended,
-    allocationsOn(nodeId) {
-      byNode ??= groupBy(unended(), ({ NodeID }) => NodeID);
-      return byNode.get(nodeId) ?? [];
-    },
-  };
-}
 
 /** When an allocation was told to leave its node. */
 export interface Departure {
@@ -69,7 +39,7 @@ interface Script {
  * Plays a cluster's drains forward on a copy, with the server's own functions. Its nodes are ideal: they stop and start
  * work at once, and all of it turns healthy. Batch work never finishes, since nobody knows when it would.
  */
-export class Rehearsal {
+export class DryRun {
   /** By allocation id. */
   readonly departures = new Map<string, Departure>();
   /** By node id, how long its drain took. */
