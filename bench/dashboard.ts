@@ -6,7 +6,7 @@ import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { spawn } from '@lydell/node-pty';
-import { listenOnPort } from '../src/agent/listeners.ts';
+import { listenOnPort } from '../src/agent/listeners/listeners.ts';
 import { sumBy } from '../src/base/collections.ts';
 import { socketGate } from '../src/http/gate.ts';
 import { apiHandler } from '../src/http/handler.ts';

@@ -8,16 +8,16 @@ import { error, under } from '../jobspec/validation/finding.ts';
 import type { TokenLifetimes } from '../model/acl.ts';
 import type { NodeChoices } from '../model/local-node.ts';
 import type { MachineOptions } from '../runtime/machine.ts';
-import type { TemplateAccess } from '../server/template-access.ts';
+import type { TemplateAccess } from '../server/templates/access.ts';
 import {
   type ConsulSettings,
   checkListener,
   consulSettings,
   type ListenerSettings,
   listenerSettings,
-} from './config-listener.ts';
-import { agentFile } from './config-schema.ts';
-import { checkVaults, vaultSettingsOf } from './config-vault.ts';
+} from './config/listener.ts';
+import { agentFile } from './config/schema.ts';
+import { checkVaults, vaultSettingsOf } from './config/vault.ts';
 import type { Sweeping } from './sweeper.ts';
 
 export interface AgentConfig {

@@ -13,9 +13,12 @@ import type { ServerLink } from '../runtime/server-link.ts';
 import { killTasksOf } from '../runtime/stopped-node.ts';
 import { STOP_WAVES } from '../runtime/stopping.ts';
 import { endsWithin } from '../runtime/waiting.ts';
-import { watchAssignments } from '../server/assignments.ts';
-import { grantsFor } from '../server/csi-grants.ts';
-import { signIdentity } from '../server/identities.ts';
+import { signIdentity } from '../server/acl/identities.ts';
+import { watchAssignments } from '../server/allocations/assignments.ts';
+import { reportTaker } from '../server/allocations/reports.ts';
+import { meshWatcher } from '../server/catalog/mesh-watch.ts';
+import { grantsFor } from '../server/csi/grants.ts';
+import { stopsWhenCutOff } from '../server/nodes/absence.ts';
 import {
   addLocalNode,
   ensureLocalNodes,
@@ -24,14 +27,11 @@ import {
   localNodesOf,
   recordStop,
   removeLocalNode,
-} from '../server/local-nodes.ts';
-import { meshWatcher } from '../server/mesh-watch.ts';
-import { stopsWhenCutOff } from '../server/node-absence.ts';
-import { type NodeApi, readyNode, recordNodeEvent, registerNode } from '../server/nodes.ts';
-import { reportTaker } from '../server/reports.ts';
+} from '../server/nodes/local-nodes.ts';
+import { type NodeApi, readyNode, recordNodeEvent, registerNode } from '../server/nodes/nodes.ts';
 import type { Server } from '../server/server.ts';
 import { addToSite, storedSite } from '../server/site.ts';
-import { dataFor } from '../server/task-data.ts';
+import { dataFor } from '../server/templates/task-data.ts';
 
 /** Tasks die before their node is missed, so that their ports are free, unless that takes longer than this. */
 const HEAD_START_OF_KILL: Nanos = 2 * SECOND;

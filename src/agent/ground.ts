@@ -2,8 +2,8 @@ import type { FolderCollection } from '../http/routes/folder-collection.ts';
 import type { ClusterControl } from '../http/routes/local-cluster.ts';
 import type { Home } from '../model/home.ts';
 import type { ServerLink } from '../runtime/server-link.ts';
-import type { VolumeFolders } from '../server/host-volumes.ts';
-import type { NodeApi } from '../server/nodes.ts';
+import type { VolumeFolders } from '../server/host-volumes/host-volumes.ts';
+import type { NodeApi } from '../server/nodes/nodes.ts';
 import type { Server, ServerOptions } from '../server/server.ts';
 import type { AgentConfig } from './config.ts';
 

@@ -2,14 +2,14 @@ import { pick } from '../base/collections.ts';
 import { openMachine } from '../runtime/machine.ts';
 import type { NodeRunner } from '../runtime/node-runner.ts';
 import { found } from '../server/lookups.ts';
-import { Discovery } from './discovery.ts';
 import { Fleet } from './fleet.ts';
 import { FolderCollector } from './folder-collector.ts';
 import { clearFormerNodes } from './former-nodes.ts';
 import type { AgentParts, Ground } from './ground.ts';
-import { nameService } from './name-service.ts';
+import { Discovery } from './listeners/discovery.ts';
+import { nameService } from './listeners/name-service.ts';
+import { rationingSockets } from './listeners/task-sockets.ts';
 import { startSweeper } from './sweeper.ts';
-import { rationingSockets } from './task-sockets.ts';
 import { volumeFoldersIn } from './volume-folders.ts';
 
 /** Nodes that run real tasks on this machine. */

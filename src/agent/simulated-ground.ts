@@ -5,6 +5,8 @@ import { type NodeMeta, nodeMeta } from '../model/node-meta.ts';
 import { nodeLike, withoutUnique } from '../runtime/simulated/new-node.ts';
 import { simulatedCheckResults } from '../runtime/simulated/report.ts';
 import { simulatedController } from '../runtime/simulated/storage.ts';
+import { nodeById } from '../server/lookups.ts';
+import type { NodeAccess } from '../server/nodes/access.ts';
 import {
   addLocalNode,
   forgetStop,
@@ -12,10 +14,8 @@ import {
   localNodesOf,
   recordStop,
   removeLocalNode,
-} from '../server/local-nodes.ts';
-import { nodeById } from '../server/lookups.ts';
-import type { NodeAccess } from '../server/node-access.ts';
-import { registerNode } from '../server/nodes.ts';
+} from '../server/nodes/local-nodes.ts';
+import { registerNode } from '../server/nodes/nodes.ts';
 import type { AgentParts, Ground } from './ground.ts';
 import { Simulation } from './simulation.ts';
 

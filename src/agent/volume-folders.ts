@@ -1,7 +1,7 @@
 import { chmod, chown, mkdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { csiFolderOf } from '../model/site.ts';
-import type { VolumeFolders } from '../server/host-volumes.ts';
+import type { VolumeFolders } from '../server/host-volumes/host-volumes.ts';
 import { removeTree } from '../system/remove-tree.ts';
 
 /** Others may pass through, as a task's user must, but not list it. */

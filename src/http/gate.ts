@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
 import { UserError } from '../base/errors.ts';
-import { type Caller, callerOf, OWNER, permissionDenied } from '../server/callers.ts';
+import { type Caller, callerOf, OWNER, permissionDenied } from '../server/acl/callers.ts';
 import type { Server } from '../server/server.ts';
 
 /** How one listener receives requests. What a caller may then do is for each route to say. */

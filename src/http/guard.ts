@@ -1,6 +1,6 @@
 // The one place where a route's need is enforced.
 
-import { permissionDenied, watchCaller } from '../server/callers.ts';
+import { permissionDenied, watchCaller } from '../server/acl/callers.ts';
 import type { Server } from '../server/server.ts';
 import { anyone, type Need } from './needs.ts';
 import type { ApiRequest } from './request.ts';

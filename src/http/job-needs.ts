@@ -10,9 +10,9 @@ import type { Job } from '../jobspec/types.ts';
 import { groupOf } from '../model/allocation.ts';
 import { hasPlugins } from '../model/csi-plugin.ts';
 import { ALL_NAMESPACES, jobKey } from '../model/record.ts';
-import { withJob } from '../server/allocations.ts';
-import { versionsOf } from '../server/job-versions.ts';
-import { schedulerConfigOf } from '../server/scheduler-config.ts';
+import { withJob } from '../server/allocations/allocations.ts';
+import { versionsOf } from '../server/jobs/versions.ts';
+import { schedulerConfigOf } from '../server/scheduling/config.ts';
 import type { Server } from '../server/server.ts';
 import type { JsonFields } from './json-fields.ts';
 import {

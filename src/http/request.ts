@@ -3,7 +3,7 @@ import { UserError } from '../base/errors.ts';
 import { type Nanos, parseDuration } from '../base/time.ts';
 import { parseBool } from '../base/words.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE, type JobKey } from '../model/record.ts';
-import type { Caller } from '../server/callers.ts';
+import type { Caller } from '../server/acl/callers.ts';
 import { JsonFields } from './json-fields.ts';
 import { parseJson } from './parse-json.ts';
 

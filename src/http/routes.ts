@@ -1,4 +1,4 @@
-import type { VolumeFolders } from '../server/host-volumes.ts';
+import type { VolumeFolders } from '../server/host-volumes/host-volumes.ts';
 import type { Route } from './route.ts';
 import { aclRoutes } from './routes/acl.ts';
 import { type AgentIdentity, agentRoutes } from './routes/agent.ts';

@@ -46,7 +46,7 @@ export interface CsiVolumeSpec extends CsiVolumeKey, StoredAt {
   readonly CloneID: string;
 }
 
-/** The record. Its secrets and mount flags are sealed beside it: see server/csi-secrets.ts. */
+/** The record. Its secrets and mount flags are sealed beside it: see server/csi/secrets.ts. */
 export interface CsiVolume extends Omit<CsiVolumeSpec, 'Secrets' | 'MountOptions'>, Indexed {
   readonly MountOptions: { readonly FSType: string; readonly HasFlags: boolean } | null;
   readonly Capacity: number;

@@ -4,9 +4,9 @@ import { jobKey } from '../model/record.ts';
 import { awaitedDisksIn, takesOverData } from '../scheduler/awaited-disks.ts';
 import { garbageIn, type History, hasLapsed } from '../scheduler/garbage.ts';
 import type { State, StoredAllocation } from '../state/tables.ts';
-import { withJob } from './allocations.ts';
-import { dropUnusedVersions, versionsOf } from './job-versions.ts';
-import { purge } from './jobs.ts';
+import { withJob } from './allocations/allocations.ts';
+import { purge } from './jobs/jobs.ts';
+import { dropUnusedVersions, versionsOf } from './jobs/versions.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';
 

@@ -6,7 +6,7 @@ import { withLiveHealth } from '../model/live-health.ts';
 import type { Changes } from '../state/changes.ts';
 import type { ReadableTable } from '../state/table.ts';
 import type { State, StoredCsiVolume } from '../state/tables.ts';
-import { shownVolume } from './csi-volume-view.ts';
+import { shownVolume } from './csi/volume-view.ts';
 import type { Server } from './server.ts';
 
 export interface EventsOfWrite {

@@ -7,8 +7,8 @@ import type { JobSummary } from '../model/job-summary.ts';
 import { isAbsent, type Node } from '../model/node.ts';
 import { type JobKey, jobKey } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
-import { withJob } from './allocations.ts';
-import type { NodeAccess } from './node-access.ts';
+import { withJob } from './allocations/allocations.ts';
+import type { NodeAccess } from './nodes/access.ts';
 import type { Server } from './server.ts';
 
 /** Nomad's clients know a missing record by these words. */

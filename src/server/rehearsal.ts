@@ -6,15 +6,15 @@ import { isAbsent, type Node } from '../model/node.ts';
 import { jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
 import type { ClusterCopy, Rehearsal } from '../model/rehearsal.ts';
 import type { State } from '../state/tables.ts';
-import { claimsOn } from './csi-claims.ts';
-import { requestEvaluations } from './evaluations.ts';
-import { putSummaryRows, recountChildren, recountSummaries } from './job-summaries.ts';
-import { ensureNodePool, nodePoolNamed } from './node-pools.ts';
-import { rescheduleLaunches } from './periodic.ts';
-import { SCHEDULER_SETTING } from './scheduler-config.ts';
-import { replaceServices } from './services.ts';
+import { replaceServices } from './catalog/services.ts';
+import { claimsOn } from './csi/claims.ts';
+import { settleVolumeClaims } from './host-volumes/sticky-claims.ts';
+import { rescheduleLaunches } from './jobs/periodic.ts';
+import { putSummaryRows, recountChildren, recountSummaries } from './jobs/summaries.ts';
+import { ensureNodePool, nodePoolNamed } from './nodes/pools.ts';
+import { SCHEDULER_SETTING } from './scheduling/config.ts';
+import { requestEvaluations } from './scheduling/evaluations.ts';
 import type { Transaction } from './transaction.ts';
-import { settleVolumeClaims } from './volume-claims.ts';
 
 const SETTING = 'rehearsal';
 

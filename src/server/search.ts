@@ -2,10 +2,10 @@ import type { Rights } from '../acl/rights.ts';
 import { groupBy, sortBy } from '../base/collections.ts';
 import type { Job, Service, Task } from '../jobspec/types.ts';
 import type { State } from '../state/tables.ts';
-import { csiPlugins } from './csi-plugins.ts';
+import { csiPlugins } from './csi/plugins.ts';
+import { scalingPoliciesIn } from './jobs/scaling-policies.ts';
 import { namespaceNames } from './namespace-lookups.ts';
-import { nodePoolsOf } from './node-pools.ts';
-import { scalingPoliciesIn } from './scaling-policies.ts';
+import { nodePoolsOf } from './nodes/pools.ts';
 
 const MOST_PREFIX_MATCHES = 20;
 const MOST_FUZZY_MATCHES = 100;

@@ -19,9 +19,9 @@ import { evaluationLoop } from './loops/evaluations.ts';
 import { expiredTokenLoop } from './loops/expired-tokens.ts';
 import { launchLoop } from './loops/launches.ts';
 import { LoopRunner } from './loops/runner.ts';
-import type { NodeAccess } from './node-access.ts';
+import type { NodeAccess } from './nodes/access.ts';
 import { settle } from './settle.ts';
-import type { TemplateAccess } from './template-access.ts';
+import type { TemplateAccess } from './templates/access.ts';
 import type { Cause, Transaction } from './transaction.ts';
 
 /** For the layers above, which read state only through a server. */

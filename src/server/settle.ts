@@ -4,15 +4,15 @@ import { isOverdue } from '../model/csi-obstacle.ts';
 import { isOpen } from '../model/evaluation.ts';
 import { launchesJobs } from '../model/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
-import { settleCsiClaims } from './csi-claims.ts';
-import { settleHandovers } from './handovers.ts';
-import { recountChildren, recountSummaries } from './job-summaries.ts';
-import { settleAbsences } from './node-absence.ts';
-import { settleVolumeStates } from './node-volumes.ts';
-import { rescheduleLaunches } from './periodic.ts';
-import { settleServices } from './services.ts';
+import { settleHandovers } from './allocations/handovers.ts';
+import { settleServices } from './catalog/services.ts';
+import { settleCsiClaims } from './csi/claims.ts';
+import { settleVolumeStates } from './host-volumes/node-volumes.ts';
+import { settleVolumeClaims } from './host-volumes/sticky-claims.ts';
+import { rescheduleLaunches } from './jobs/periodic.ts';
+import { recountChildren, recountSummaries } from './jobs/summaries.ts';
+import { settleAbsences } from './nodes/absence.ts';
 import type { Transaction } from './transaction.ts';
-import { settleVolumeClaims } from './volume-claims.ts';
 
 /** Brings up to date whatever follows from a write's changes, so that no use case has to remember to. */
 export function settle(tx: Transaction): void {

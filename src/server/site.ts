@@ -4,12 +4,12 @@ import { isNamespaceName, plainNamespace } from '../model/namespace.ts';
 import { isPoolName } from '../model/node-pool.ts';
 import { UNSTORED } from '../model/record.ts';
 import { type MachineSize, type Site, type SiteAdditions, withSupplies } from '../model/site.ts';
-import { bullets } from './admission.ts';
-import { ensureFolderVolume } from './csi-volumes.ts';
-import { ensureChosenNode } from './local-nodes.ts';
+import { ensureFolderVolume } from './csi/volumes.ts';
+import { bullets } from './jobs/admission.ts';
 import { NAMESPACE_NAME_RULE, namespaceNamed, namespaceNames } from './namespace-lookups.ts';
-import { ensureNodePool, nodePoolsOf, POOL_NAME_RULE } from './node-pools.ts';
-import { putNode } from './nodes.ts';
+import { ensureChosenNode } from './nodes/local-nodes.ts';
+import { putNode } from './nodes/nodes.ts';
+import { ensureNodePool, nodePoolsOf, POOL_NAME_RULE } from './nodes/pools.ts';
 import type { Server } from './server.ts';
 import { addSuppliedNames, nodeSuppliesOf, regionsOf } from './supplies.ts';
 

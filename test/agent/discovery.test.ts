@@ -1,11 +1,11 @@
 import { Resolver } from 'node:dns/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { readConfig } from '../../src/agent/config.ts';
-import { Discovery } from '../../src/agent/discovery.ts';
-import { listenOnPort } from '../../src/agent/listeners.ts';
+import { Discovery } from '../../src/agent/listeners/discovery.ts';
+import { listenOnPort } from '../../src/agent/listeners/listeners.ts';
 import { obstacleToListening } from '../../src/runtime/host/address.ts';
-import { stopJob } from '../../src/server/jobs.ts';
-import { addLocalNode, ensureLocalNodes } from '../../src/server/local-nodes.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
+import { addLocalNode, ensureLocalNodes } from '../../src/server/nodes/local-nodes.ts';
 import { freePort } from '../support/ports.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 

@@ -5,7 +5,7 @@ import { FolderCollector } from '../../src/agent/folder-collector.ts';
 import { NO_RETENTION } from '../../src/model/collection.ts';
 import { recordsFolder } from '../../src/runtime/folders.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
-import { stopJob } from '../../src/server/jobs.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { withoutRoot } from '../support/without-root.ts';

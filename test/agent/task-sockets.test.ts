@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { rationingSockets } from '../../src/agent/task-sockets.ts';
+import { rationingSockets } from '../../src/agent/listeners/task-sockets.ts';
 import { linuxPlatform } from '../../src/system/platform/linux.ts';
 import { posixPlatform } from '../../src/system/platform/posix.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Normaliser } from '../../src/client/explain/normalise.ts';
-import { explainJob } from '../../src/scheduler/explain.ts';
+import { explainJob } from '../../src/scheduler/explain/job.ts';
 import { find, run, worldAfter } from '../scheduler/story.ts';
 import { buildJob } from '../support/jobs.ts';
 

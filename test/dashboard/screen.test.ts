@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { listenOnPort } from '../../src/agent/listeners.ts';
+import { listenOnPort } from '../../src/agent/listeners/listeners.ts';
 import { UserError } from '../../src/base/errors.ts';
 import { Api } from '../../src/client/api/api.ts';
 import { remoteEndpoint } from '../../src/client/api/endpoint.ts';

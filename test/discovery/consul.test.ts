@@ -1,10 +1,10 @@
 import { get as httpGet } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { listenOnPort } from '../../src/agent/listeners.ts';
+import { listenOnPort } from '../../src/agent/listeners/listeners.ts';
 import { consulHandler } from '../../src/discovery/consul/handler.ts';
 import { allocationIndex } from '../../src/model/allocation.ts';
 import { consulAttributes } from '../../src/runtime/consul-offer.ts';
-import { ensureLocalNodes } from '../../src/server/local-nodes.ts';
+import { ensureLocalNodes } from '../../src/server/nodes/local-nodes.ts';
 import { serverRig } from '../support/server-rig.ts';
 
 const CHECK = { Name: 'alive', Type: 'tcp', Interval: 1e10, Timeout: 1e9 };

@@ -10,8 +10,8 @@ import { aclRoutes } from '../../src/http/routes/acl.ts';
 import { eventRoutes } from '../../src/http/routes/events.ts';
 import { jobRoutes } from '../../src/http/routes/jobs.ts';
 import { nodeRoutes } from '../../src/http/routes/nodes.ts';
-import { ownerToken } from '../../src/server/acl-tokens.ts';
-import { callerOf, callerOfTask, OWNER } from '../../src/server/callers.ts';
+import { callerOf, callerOfTask, OWNER } from '../../src/server/acl/callers.ts';
+import { ownerToken } from '../../src/server/acl/tokens.ts';
 import { serverRig } from '../support/server-rig.ts';
 
 const JOBS = 'namespace "default" { policy = "read" }';

@@ -1,12 +1,12 @@
 import { request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { listenOnPort } from '../../src/agent/listeners.ts';
+import { listenOnPort } from '../../src/agent/listeners/listeners.ts';
 import { networkGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';
 import { allRoutes } from '../../src/http/routes.ts';
-import { ownerToken } from '../../src/server/acl-tokens.ts';
-import { stopJob } from '../../src/server/jobs.ts';
+import { ownerToken } from '../../src/server/acl/tokens.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
 import { writtenJob } from '../support/jobs.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 

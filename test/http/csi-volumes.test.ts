@@ -6,7 +6,7 @@ import { volumesServedBy } from '../../src/client/volumes/plugin-dependants.ts';
 import { CsiError } from '../../src/model/csi-calls.ts';
 import { formatCsiRequests, formatCsiVolume } from '../../src/render/csi-volumes.ts';
 import { formatAbandonedVolumes } from '../../src/render/storage-advice.ts';
-import { deleteCsiVolume as deleteOnServer } from '../../src/server/csi-removal.ts';
+import { deleteCsiVolume as deleteOnServer } from '../../src/server/csi/removal.ts';
 import { claiming, FakeStorage, failure, never, volumeKey } from '../support/fake-storage.ts';
 import { guardedApi, inNamespace, routes } from './guarded-api.ts';
 

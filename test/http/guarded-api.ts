@@ -1,9 +1,9 @@
 import { onTestFinished } from 'vitest';
-import { listenOnPort } from '../../src/agent/listeners.ts';
+import { listenOnPort } from '../../src/agent/listeners/listeners.ts';
 import { networkGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';
 import { allRoutes } from '../../src/http/routes.ts';
-import { ownerToken } from '../../src/server/acl-tokens.ts';
+import { ownerToken } from '../../src/server/acl/tokens.ts';
 import { serverRig } from '../support/server-rig.ts';
 
 const done = async () => {};

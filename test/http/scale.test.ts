@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ofChildren } from '../../src/client/jobs/job-report.ts';
 import { DEFAULT_RETENTION, NO_RETENTION } from '../../src/model/collection.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
-import { stopJob } from '../../src/server/jobs.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
 import { Table } from '../../src/state/table.ts';
 import { addHistory } from '../support/long-history.ts';
 import { keyOf } from '../support/server-rig.ts';

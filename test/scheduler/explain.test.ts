@@ -5,8 +5,8 @@ import { formatExplanation } from '../../src/render/explanation.ts';
 import { suggestWith } from '../../src/render/shell.ts';
 import { USUAL } from '../../src/render/verdicts.ts';
 import { seededChance } from '../../src/scheduler/chance.ts';
-import { explainJob } from '../../src/scheduler/explain.ts';
-import { forecastDrain } from '../../src/scheduler/explain-drain.ts';
+import { forecastDrain } from '../../src/scheduler/explain/drain.ts';
+import { explainJob } from '../../src/scheduler/explain/job.ts';
 import { buildJob } from '../support/jobs.ts';
 import {
   addNode,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { SECOND } from '../../src/base/time.ts';
 import { wholeAllocation } from '../../src/http/views.ts';
-import { startDrain } from '../../src/server/drains.ts';
+import { startDrain } from '../../src/server/nodes/drains.ts';
 import { serverRig } from '../support/server-rig.ts';
 
 const RULE = { MinHealthyTime: 10 * SECOND, HealthyDeadline: 60 * SECOND };

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { mapValues } from '../../src/base/collections.ts';
 import { DEFAULT_RETENTION, NO_RETENTION } from '../../src/model/collection.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
-import { requestEvaluation } from '../../src/server/evaluations.ts';
-import { stopJob } from '../../src/server/jobs.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
+import { requestEvaluation } from '../../src/server/scheduling/evaluations.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 
 const A_WEEK = mapValues(NO_RETENTION, () => DEFAULT_RETENTION);

@@ -5,9 +5,9 @@ import {
   promoteDeployment,
   resumeDeployment,
   setAllocationHealth,
-} from '../../src/server/deployment-steering.ts';
-import { setJobStability } from '../../src/server/job-history.ts';
-import { registerJob } from '../../src/server/jobs.ts';
+} from '../../src/server/deployments/steering.ts';
+import { setJobStability } from '../../src/server/jobs/history.ts';
+import { registerJob } from '../../src/server/jobs/jobs.ts';
 import { writtenJob } from '../support/jobs.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 

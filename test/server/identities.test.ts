@@ -2,12 +2,12 @@ import { createLocalJWKSet, decodeJwt, generateKeyPair, jwtVerify, SignJWT, Unse
 import { describe, expect, test } from 'vitest';
 import { HOUR, MILLISECOND } from '../../src/base/time.ts';
 import { withoutIdentities } from '../../src/model/identity.ts';
-import { deletePolicy, putPolicy } from '../../src/server/acl-policies.ts';
-import { callerOf } from '../../src/server/callers.ts';
-import { dispatchJob } from '../../src/server/dispatch.ts';
-import { identityKeys, signIdentity } from '../../src/server/identities.ts';
-import { revertJob } from '../../src/server/job-history.ts';
-import { dataFor } from '../../src/server/task-data.ts';
+import { callerOf } from '../../src/server/acl/callers.ts';
+import { identityKeys, signIdentity } from '../../src/server/acl/identities.ts';
+import { deletePolicy, putPolicy } from '../../src/server/acl/policies.ts';
+import { dispatchJob } from '../../src/server/jobs/dispatch.ts';
+import { revertJob } from '../../src/server/jobs/history.ts';
+import { dataFor } from '../../src/server/templates/task-data.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 
 const DEFAULT = { Name: 'default', Audience: ['nomadproject.io'], TTL: 0 };

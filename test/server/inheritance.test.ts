@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { NO_RETENTION } from '../../src/model/collection.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
-import { startDrain } from '../../src/server/drains.ts';
+import { startDrain } from '../../src/server/nodes/drains.ts';
 import { serverRig } from '../support/server-rig.ts';
 
 /** The first version runs on `a`. Later ones never get as far as starting, so what they are due stays in view. */

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../src/base/time.ts';
 import { attemptsOf } from '../../src/scheduler/reschedule.ts';
-import { evaluateJob, stopAllocation } from '../../src/server/allocation-steering.ts';
-import { revertJob, setJobStability } from '../../src/server/job-history.ts';
-import { stopJob } from '../../src/server/jobs.ts';
-import { scaleJob, scaleStatus } from '../../src/server/scaling.ts';
+import { evaluateJob, stopAllocation } from '../../src/server/allocations/steering.ts';
+import { revertJob, setJobStability } from '../../src/server/jobs/history.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
+import { scaleJob, scaleStatus } from '../../src/server/jobs/scaling.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 
 const web = keyOf('web');

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { unsupportedIn } from '../../src/model/unsupported.ts';
-import { planJob } from '../../src/server/job-dry-runs.ts';
-import { submissionOf, versionsOf } from '../../src/server/job-versions.ts';
-import { stopJob } from '../../src/server/jobs.ts';
+import { planJob } from '../../src/server/jobs/dry-runs.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
+import { submissionOf, versionsOf } from '../../src/server/jobs/versions.ts';
 import { writtenJob } from '../support/jobs.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 

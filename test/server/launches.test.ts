@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { dispatchJob } from '../../src/server/dispatch.ts';
-import { stopJob } from '../../src/server/jobs.ts';
-import { forceLaunch } from '../../src/server/periodic.ts';
+import { dispatchJob } from '../../src/server/jobs/dispatch.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
+import { forceLaunch } from '../../src/server/jobs/periodic.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 
 const periodic = (cron, more = {}) => ({

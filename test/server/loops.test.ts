@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { pauseDeployment } from '../../src/server/deployment-steering.ts';
-import { cancelDrain, startDrain } from '../../src/server/drains.ts';
-import { stopJob } from '../../src/server/jobs.ts';
+import { pauseDeployment } from '../../src/server/deployments/steering.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
 import { LoopRunner } from '../../src/server/loops/runner.ts';
-import { setEligibility } from '../../src/server/nodes.ts';
+import { cancelDrain, startDrain } from '../../src/server/nodes/drains.ts';
+import { setEligibility } from '../../src/server/nodes/nodes.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 
 const statuses = (rig, id) =>

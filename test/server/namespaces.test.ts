@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { plainNamespace } from '../../src/model/namespace.ts';
-import { revertJob } from '../../src/server/job-history.ts';
-import { registerJob, stopJob } from '../../src/server/jobs.ts';
+import { revertJob } from '../../src/server/jobs/history.ts';
+import { registerJob, stopJob } from '../../src/server/jobs/jobs.ts';
 import { namespaceNames, namespacesOf } from '../../src/server/namespace-lookups.ts';
 import { deleteNamespace, putNamespace } from '../../src/server/namespaces.ts';
-import { deleteVariable, putVariable } from '../../src/server/variables.ts';
+import { deleteVariable, putVariable } from '../../src/server/variables/variables.ts';
 import { writtenJob } from '../support/jobs.ts';
 import { serverRig } from '../support/server-rig.ts';
 

@@ -2,11 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../src/base/time.ts';
 import { isLive } from '../../src/model/allocation.ts';
 import { healthRow } from '../../src/model/consul-shapes.ts';
-import { stopAllocation } from '../../src/server/allocation-steering.ts';
-import { consulInstances } from '../../src/server/consul-catalog.ts';
-import { startDrain } from '../../src/server/drains.ts';
-import { registerNode } from '../../src/server/nodes.ts';
-import { reportTaker } from '../../src/server/reports.ts';
+import { reportTaker } from '../../src/server/allocations/reports.ts';
+import { stopAllocation } from '../../src/server/allocations/steering.ts';
+import { consulInstances } from '../../src/server/catalog/consul.ts';
+import { startDrain } from '../../src/server/nodes/drains.ts';
+import { registerNode } from '../../src/server/nodes/nodes.ts';
 import type { JobOptions } from '../support/jobs.ts';
 import { type ServerRig, serverRig } from '../support/server-rig.ts';
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { plainPool } from '../../src/model/node-pool.ts';
 import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduler-config.ts';
-import { checkJob, planJob } from '../../src/server/job-dry-runs.ts';
-import { stopJob } from '../../src/server/jobs.ts';
-import { deleteNodePool, nodePoolsOf, putNodePool } from '../../src/server/node-pools.ts';
-import { putSchedulerConfig } from '../../src/server/scheduler-config.ts';
+import { checkJob, planJob } from '../../src/server/jobs/dry-runs.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
+import { deleteNodePool, nodePoolsOf, putNodePool } from '../../src/server/nodes/pools.ts';
+import { putSchedulerConfig } from '../../src/server/scheduling/config.ts';
 import { writtenJob } from '../support/jobs.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { deregisterCsiVolume } from '../../src/server/csi-removal.ts';
-import { startDrain } from '../../src/server/drains.ts';
-import { planJob } from '../../src/server/job-dry-runs.ts';
-import { stopJob } from '../../src/server/jobs.ts';
-import { addLocalNode, localNodesOf } from '../../src/server/local-nodes.ts';
+import { deregisterCsiVolume } from '../../src/server/csi/removal.ts';
+import { planJob } from '../../src/server/jobs/dry-runs.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
 import { deleteNamespace } from '../../src/server/namespaces.ts';
-import { registerNode } from '../../src/server/nodes.ts';
+import { startDrain } from '../../src/server/nodes/drains.ts';
+import { addLocalNode, localNodesOf } from '../../src/server/nodes/local-nodes.ts';
+import { registerNode } from '../../src/server/nodes/nodes.ts';
 import { addToSite, storedSite } from '../../src/server/site.ts';
 import { writtenJob } from '../support/jobs.ts';
 import { buildNode } from '../support/nodes.ts';

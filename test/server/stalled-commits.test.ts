@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { listenOnPort } from '../../src/agent/listeners.ts';
+import { listenOnPort } from '../../src/agent/listeners/listeners.ts';
 import { socketGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';
 import { allRoutes } from '../../src/http/routes.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';
-import { MOST_WAITING_EVALUATIONS } from '../../src/server/evaluations.ts';
-import { registerJob } from '../../src/server/jobs.ts';
+import { registerJob } from '../../src/server/jobs/jobs.ts';
+import { MOST_WAITING_EVALUATIONS } from '../../src/server/scheduling/evaluations.ts';
 import { writtenJob } from '../support/jobs.ts';
 import { type ServerRig, serverRig } from '../support/server-rig.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';

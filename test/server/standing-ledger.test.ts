@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { stopJob } from '../../src/server/jobs.ts';
-import { ledgerWithout } from '../../src/server/standing-ledger.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
+import { ledgerWithout } from '../../src/server/scheduling/standing-ledger.ts';
 import { keyOf, ServerRig } from '../support/server-rig.ts';
 
 test('the ledger follows every write, and forgets one that was rolled back', async () => {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { isLive } from '../../src/model/allocation.ts';
-import { evaluateJob } from '../../src/server/allocation-steering.ts';
-import { startDrain } from '../../src/server/drains.ts';
-import { registerNode } from '../../src/server/nodes.ts';
+import { evaluateJob } from '../../src/server/allocations/steering.ts';
+import { startDrain } from '../../src/server/nodes/drains.ts';
+import { registerNode } from '../../src/server/nodes/nodes.ts';
 import { keyOf, serverRig } from '../support/server-rig.ts';
 
 const RELEASE_2 = { release: '2' };

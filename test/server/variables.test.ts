@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { plainNamespace } from '../../src/model/namespace.ts';
 import { putNamespace } from '../../src/server/namespaces.ts';
-import { deleteVariable, listVariables, putVariable, readVariable } from '../../src/server/variables.ts';
+import { deleteVariable, listVariables, putVariable, readVariable } from '../../src/server/variables/variables.ts';
 import { keyringIn } from '../../src/state/keyring.ts';
 import { serverRig } from '../support/server-rig.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';

@@ -4,20 +4,20 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { mapValues } from '../../src/base/collections.ts';
 import { SECOND } from '../../src/base/time.ts';
 import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduler-config.ts';
-import { evaluateJob, stopAllocation } from '../../src/server/allocation-steering.ts';
+import { evaluateJob, stopAllocation } from '../../src/server/allocations/steering.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
 import {
   failDeployment,
   pauseDeployment,
   promoteDeployment,
   resumeDeployment,
-} from '../../src/server/deployment-steering.ts';
-import { cancelDrain, startDrain } from '../../src/server/drains.ts';
-import { revertJob } from '../../src/server/job-history.ts';
-import { stopJob } from '../../src/server/jobs.ts';
-import { setEligibility } from '../../src/server/nodes.ts';
-import { scaleJob } from '../../src/server/scaling.ts';
-import { putSchedulerConfig } from '../../src/server/scheduler-config.ts';
+} from '../../src/server/deployments/steering.ts';
+import { revertJob } from '../../src/server/jobs/history.ts';
+import { stopJob } from '../../src/server/jobs/jobs.ts';
+import { scaleJob } from '../../src/server/jobs/scaling.ts';
+import { cancelDrain, startDrain } from '../../src/server/nodes/drains.ts';
+import { setEligibility } from '../../src/server/nodes/nodes.ts';
+import { putSchedulerConfig } from '../../src/server/scheduling/config.ts';
 import { keyOf } from '../support/server-rig.ts';
 import { drawTraits, drawVolume, NODES } from './workloads.ts';
 import type { World } from './world.ts';

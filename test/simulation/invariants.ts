@@ -12,7 +12,7 @@ import { jobKey, keyOfJob, shortId } from '../../src/model/record.ts';
 import { isStuck } from '../../src/model/stuck.ts';
 import { hasVerdict, isCanary, isHealthy } from '../../src/scheduler/health.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';
-import { jobView } from '../../src/server/job-view.ts';
+import { jobView } from '../../src/server/scheduling/job-view.ts';
 import type { Changes } from '../../src/state/changes.ts';
 import type { State } from '../../src/state/tables.ts';
 import { OUTAGE } from './watched-store.ts';

@@ -8,11 +8,11 @@ import { advanceDrains } from '../../src/scheduler/drain.ts';
 import { updateAllowance } from '../../src/scheduler/reconcile/rollout.ts';
 import { retryTimeSeenAt } from '../../src/scheduler/reschedule.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';
-import { putAllocation, putWish } from '../../src/server/allocations.ts';
-import { settleCsiClaims } from '../../src/server/csi-claims.ts';
-import { requestEvaluations } from '../../src/server/evaluations.ts';
-import { settleHandovers } from '../../src/server/handovers.ts';
-import { recountSummaries } from '../../src/server/job-summaries.ts';
+import { putAllocation, putWish } from '../../src/server/allocations/allocations.ts';
+import { settleHandovers } from '../../src/server/allocations/handovers.ts';
+import { settleCsiClaims } from '../../src/server/csi/claims.ts';
+import { recountSummaries } from '../../src/server/jobs/summaries.ts';
+import { requestEvaluations } from '../../src/server/scheduling/evaluations.ts';
 import { describeOutcome, simulate } from './simulate.ts';
 import { hasStorage } from './world.ts';
 
@@ -29,16 +29,16 @@ const { pliable, originals } = vi.hoisted(() => {
 });
 
 vi.mock('../../src/model/csi-claim.ts', pliable('refusalOf'));
-vi.mock('../../src/server/csi-claims.ts', pliable('settleCsiClaims'));
+vi.mock('../../src/server/csi/claims.ts', pliable('settleCsiClaims'));
 vi.mock('../../src/scheduler/deployment-progress.ts', pliable('advanceDeployment'));
 vi.mock('../../src/scheduler/drain.ts', pliable('advanceDrains'));
 vi.mock('../../src/scheduler/reconcile/rollout.ts', pliable('updateAllowance'));
 vi.mock('../../src/scheduler/reschedule.ts', pliable('retryTimeSeenAt'));
 vi.mock('../../src/scheduler/schedule.ts', pliable('schedule'));
-vi.mock('../../src/server/allocations.ts', pliable('putWish'));
-vi.mock('../../src/server/evaluations.ts', pliable('requestEvaluations'));
-vi.mock('../../src/server/handovers.ts', pliable('settleHandovers'));
-vi.mock('../../src/server/job-summaries.ts', pliable('recountSummaries'));
+vi.mock('../../src/server/allocations/allocations.ts', pliable('putWish'));
+vi.mock('../../src/server/scheduling/evaluations.ts', pliable('requestEvaluations'));
+vi.mock('../../src/server/allocations/handovers.ts', pliable('settleHandovers'));
+vi.mock('../../src/server/jobs/summaries.ts', pliable('recountSummaries'));
 
 afterEach(() => void vi.resetAllMocks());
 

@@ -3,8 +3,8 @@
 import { sumBy } from '../../src/base/collections.ts';
 import { capacityHeldBy, portsHeldBy } from '../../src/model/allocated-resources.ts';
 import { hasEnded, isWanted } from '../../src/model/allocation.ts';
-import { promoteDeployment, resumeDeployment } from '../../src/server/deployment-steering.ts';
-import { cancelDrain } from '../../src/server/drains.ts';
+import { promoteDeployment, resumeDeployment } from '../../src/server/deployments/steering.ts';
+import { cancelDrain } from '../../src/server/nodes/drains.ts';
 import { isKeptFromVolume, OF_SETTLED_STORAGE } from './storage-invariants.ts';
 import { NODES } from './workloads.ts';
 import type { World } from './world.ts';

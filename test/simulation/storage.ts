@@ -3,7 +3,7 @@
 import { SECOND } from '../../src/base/time.ts';
 import { type Allocation, allocationIndex, groupOf } from '../../src/model/allocation.ts';
 import { CsiError } from '../../src/model/csi-calls.ts';
-import { putNode } from '../../src/server/nodes.ts';
+import { putNode } from '../../src/server/nodes/nodes.ts';
 import { FakeStorage } from '../support/fake-storage.ts';
 import { drawTraits, MOST_IN_A_GROUP, NODES } from './workloads.ts';
 import type { World } from './world.ts';

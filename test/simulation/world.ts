@@ -1,8 +1,8 @@
 import { UserError } from '../../src/base/errors.ts';
 import { toTimestamp } from '../../src/base/time.ts';
 import type { Allocation } from '../../src/model/allocation.ts';
-import { withJob } from '../../src/server/allocations.ts';
-import { registerJob } from '../../src/server/jobs.ts';
+import { withJob } from '../../src/server/allocations/allocations.ts';
+import { registerJob } from '../../src/server/jobs/jobs.ts';
 import type { Changes } from '../../src/state/changes.ts';
 import { writtenJob } from '../support/jobs.ts';
 import { ServerRig } from '../support/server-rig.ts';

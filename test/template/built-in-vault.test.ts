@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { complaintAboutVariable } from '../../src/model/variable.ts';
 import { withoutSecrets } from '../../src/runtime/templates/redact.ts';
-import { dataFor } from '../../src/server/task-data.ts';
-import { putVariable } from '../../src/server/variables.ts';
+import { dataFor } from '../../src/server/templates/task-data.ts';
+import { putVariable } from '../../src/server/variables/variables.ts';
 import { builtInVault } from '../../src/template/built-in-vault.ts';
 import { commandFor } from '../../src/template/missing.ts';
 import { standInName, standInPath } from '../../src/template/stand-in-path.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { absentFunctionWarnings } from '../../src/jobspec/absent-functions.ts';
-import { dataFor } from '../../src/server/task-data.ts';
+import { dataFor } from '../../src/server/templates/task-data.ts';
 import { buildJob } from '../support/jobs.ts';
 import { serverRig } from '../support/server-rig.ts';
 import { render } from './support.ts';

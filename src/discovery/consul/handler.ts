@@ -1,7 +1,7 @@
 import type { RequestListener } from 'node:http';
 import { type Gate, refusingWebPages } from '../../http/gate.ts';
 import { apiHandler } from '../../http/handler.ts';
-import { callerOf } from '../../server/callers.ts';
+import { callerOf } from '../../server/acl/callers.ts';
 import type { Server } from '../../server/server.ts';
 import { refusals } from './refusals.ts';
 import { consulRoutes } from './routes.ts';

@@ -16,8 +16,8 @@ import {
   serviceJson,
 } from '../../model/consul-shapes.ts';
 import type { Node } from '../../model/node.ts';
-import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
-import { localNodesOf } from '../../server/local-nodes.ts';
+import { consulInstances, consulNodes, meshEntrances } from '../../server/catalog/consul.ts';
+import { localNodesOf } from '../../server/nodes/local-nodes.ts';
 import type { State } from '../../server/server.ts';
 import { type Filter, query } from './query.ts';
 

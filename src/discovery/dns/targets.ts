@@ -5,8 +5,8 @@ import { groupOf } from '../../model/allocation.ts';
 import { type ConsulInstance, consulStatus } from '../../model/consul.ts';
 import type { Node } from '../../model/node.ts';
 import { OWN_ADDRESS } from '../../model/site.ts';
-import { withJob } from '../../server/allocations.ts';
-import { consulInstances, consulNodes, meshEntrances } from '../../server/consul-catalog.ts';
+import { withJob } from '../../server/allocations/allocations.ts';
+import { consulInstances, consulNodes, meshEntrances } from '../../server/catalog/consul.ts';
 import type { State } from '../../server/server.ts';
 import type { Lookup } from './names.ts';
 

@@ -9,8 +9,9 @@ import {
   stubOfPolicy,
   stubOfToken,
 } from '../../model/acl.ts';
-import { deletePolicy, deleteRole, putPolicy, putRole, roleNamed } from '../../server/acl-policies.ts';
-import { policyNamesOf, rolesOfToken } from '../../server/acl-rights.ts';
+import type { Caller } from '../../server/acl/callers.ts';
+import { deletePolicy, deleteRole, putPolicy, putRole, roleNamed } from '../../server/acl/policies.ts';
+import { policyNamesOf, rolesOfToken } from '../../server/acl/rights.ts';
 import {
   createToken,
   deleteToken,
@@ -18,8 +19,7 @@ import {
   type TokenRequest,
   updateToken,
   withCurrentRoles,
-} from '../../server/acl-tokens.ts';
-import type { Caller } from '../../server/callers.ts';
+} from '../../server/acl/tokens.ts';
 import { found } from '../../server/lookups.ts';
 import type { Server, State } from '../../server/server.ts';
 import { durationOrText, type JsonFields } from '../json-fields.ts';

@@ -1,5 +1,5 @@
 import type { CsiPlugin, CsiPluginInUse } from '../../model/csi-plugin.ts';
-import { allocationsOfPlugin, csiPluginById, csiPlugins } from '../../server/csi-plugins.ts';
+import { allocationsOfPlugin, csiPluginById, csiPlugins } from '../../server/csi/plugins.ts';
 import { onPlugins, readsJobs, visible } from '../needs.ts';
 import { hasPrefix, readList, readView } from '../reads.ts';
 import { type Route, route } from '../route.ts';

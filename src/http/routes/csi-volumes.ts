@@ -1,11 +1,11 @@
 import { pick } from '../../base/collections.ts';
 import { CSI_STUB_FIELDS, type CsiVolumeKey, type CsiVolumeStub } from '../../model/csi-volume.ts';
-import { detachCsiVolume } from '../../server/csi-detach.ts';
-import { createCsiVolume, type Registered, registerCsiVolume } from '../../server/csi-registration.ts';
-import { deleteCsiVolume, deregisterCsiVolume } from '../../server/csi-removal.ts';
-import { shownVolume } from '../../server/csi-volume-view.ts';
-import { csiVolumeByKey } from '../../server/csi-volumes.ts';
-import type { VolumeFolders } from '../../server/host-volumes.ts';
+import { detachCsiVolume } from '../../server/csi/detach.ts';
+import { createCsiVolume, type Registered, registerCsiVolume } from '../../server/csi/registration.ts';
+import { deleteCsiVolume, deregisterCsiVolume } from '../../server/csi/removal.ts';
+import { shownVolume } from '../../server/csi/volume-view.ts';
+import { csiVolumeByKey } from '../../server/csi/volumes.ts';
+import type { VolumeFolders } from '../../server/host-volumes/host-volumes.ts';
 import { csiSecretsIn, csiSpecsIn } from '../csi-volume-body.ts';
 import {
   all,

@@ -6,7 +6,7 @@ import {
   promoteDeployment,
   resumeDeployment,
   setAllocationHealth,
-} from '../../server/deployment-steering.ts';
+} from '../../server/deployments/steering.ts';
 import { deploymentById } from '../../server/lookups.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { onDeployment, readsJobs, toList, visible } from '../needs.ts';

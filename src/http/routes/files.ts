@@ -1,7 +1,7 @@
 import type { FileChunk, FileRequest } from '../../model/files.ts';
 import type { LogFrame } from '../../model/logs.ts';
 import { allocationOnNode, nodeAccess } from '../../server/lookups.ts';
-import type { AllocationFiles } from '../../server/node-access.ts';
+import type { AllocationFiles } from '../../server/nodes/access.ts';
 import type { Server } from '../../server/server.ts';
 import { onAllocation } from '../needs.ts';
 import type { ApiRequest } from '../request.ts';

@@ -1,5 +1,5 @@
 import { UserError } from '../../base/errors.ts';
-import { identityKeys, openIdConfiguration } from '../../server/identities.ts';
+import { identityKeys, openIdConfiguration } from '../../server/acl/identities.ts';
 import { anyone } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 

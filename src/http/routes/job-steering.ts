@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors.ts';
 import { bool, freeform, natural, text } from '../../jobspec/kinds.ts';
-import { evaluateJob } from '../../server/allocation-steering.ts';
-import { revertJob, setJobStability } from '../../server/job-history.ts';
-import { type ScalingRequest, scaleJob, scaleStatus } from '../../server/scaling.ts';
-import { tagVersion, untagVersion } from '../../server/version-tags.ts';
+import { evaluateJob } from '../../server/allocations/steering.ts';
+import { revertJob, setJobStability } from '../../server/jobs/history.ts';
+import { type ScalingRequest, scaleJob, scaleStatus } from '../../server/jobs/scaling.ts';
+import { tagVersion, untagVersion } from '../../server/jobs/version-tags.ts';
 import { toAddWork, toLaunch, toRunVersion } from '../job-needs.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { all, inNamespace, type Need, withBody } from '../needs.ts';

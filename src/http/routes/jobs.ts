@@ -4,13 +4,13 @@ import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
 import type { Job } from '../../jobspec/types.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
-import { deploymentsOf } from '../../server/deployments.ts';
-import { checkJob, planJob } from '../../server/job-dry-runs.ts';
-import { submissionOf, versionsOf } from '../../server/job-versions.ts';
-import { registerJob, stopJob } from '../../server/jobs.ts';
+import { deploymentsOf } from '../../server/deployments/deployments.ts';
+import { checkJob, planJob } from '../../server/jobs/dry-runs.ts';
+import { registerJob, stopJob } from '../../server/jobs/jobs.ts';
+import { submissionOf, versionsOf } from '../../server/jobs/versions.ts';
 import { found, jobByKey, summaryOf } from '../../server/lookups.ts';
 import type { Server, State } from '../../server/server.ts';
-import { submitterOf } from '../../server/template-access.ts';
+import { submitterOf } from '../../server/templates/access.ts';
 import { onSubmittedJob, submittedJob, toAddWork, toReachHost, toRun } from '../job-needs.ts';
 import { all, depending, holding, inNamespace, toList, visible } from '../needs.ts';
 import {

@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
 import { natural, text, textMap } from '../../jobspec/kinds.ts';
-import { dispatchJob } from '../../server/dispatch.ts';
-import { forceLaunch } from '../../server/periodic.ts';
+import { dispatchJob } from '../../server/jobs/dispatch.ts';
+import { forceLaunch } from '../../server/jobs/periodic.ts';
 import { toAddWork, toLaunch } from '../job-needs.ts';
 import { all, inNamespace } from '../needs.ts';
 import { type Route, route, written } from '../route.ts';

@@ -3,7 +3,7 @@ import { freeform, text, textMap } from '../../jobspec/kinds.ts';
 import { ALL_NODES_POOL } from '../../model/node-pool.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { found, summaryOf } from '../../server/lookups.ts';
-import { deleteNodePool, nodePoolNamed, nodePoolsOf, putNodePool } from '../../server/node-pools.ts';
+import { deleteNodePool, nodePoolNamed, nodePoolsOf, putNodePool } from '../../server/nodes/pools.ts';
 import type { Server } from '../../server/server.ts';
 import { durationOrText } from '../json-fields.ts';
 import { all, anyCaller, anyToken, holding, onNodes, onPool, onPoolNamed, visible, withBody } from '../needs.ts';

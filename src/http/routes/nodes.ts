@@ -1,11 +1,11 @@
 import { UserError } from '../../base/errors.ts';
 import { bool, duration, type Kind, mapOf, text, textMap } from '../../jobspec/kinds.ts';
-import { withJob } from '../../server/allocations.ts';
-import { cancelDrain, startDrain } from '../../server/drains.ts';
-import { localNodesOf } from '../../server/local-nodes.ts';
+import { withJob } from '../../server/allocations/allocations.ts';
 import { nodeAccess, nodeById } from '../../server/lookups.ts';
-import { applyNodeMeta } from '../../server/node-meta.ts';
-import { evaluateNode, purgeNode, setEligibility } from '../../server/nodes.ts';
+import { cancelDrain, startDrain } from '../../server/nodes/drains.ts';
+import { localNodesOf } from '../../server/nodes/local-nodes.ts';
+import { applyNodeMeta } from '../../server/nodes/meta.ts';
+import { evaluateNode, purgeNode, setEligibility } from '../../server/nodes/nodes.ts';
 import type { Server } from '../../server/server.ts';
 import { onNodes, readsJobs, visible } from '../needs.ts';
 import { keyPrefix, readList, readRecord, readView } from '../reads.ts';

@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
 import { bool, text } from '../../jobspec/kinds.ts';
 import { SCHEDULER_ALGORITHMS, SCHEDULER_CONFIG_ROUTE, type SchedulerConfig } from '../../model/scheduler-config.ts';
-import { putSchedulerConfig, schedulerConfigOf } from '../../server/scheduler-config.ts';
+import { putSchedulerConfig, schedulerConfigOf } from '../../server/scheduling/config.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { asOperator } from '../needs.ts';
 import { readRecord } from '../reads.ts';

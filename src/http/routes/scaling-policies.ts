@@ -1,6 +1,6 @@
 import { pick } from '../../base/collections.ts';
+import { scalingPoliciesIn, scalingPolicyWithId } from '../../server/jobs/scaling-policies.ts';
 import { found } from '../../server/lookups.ts';
-import { scalingPoliciesIn, scalingPolicyWithId } from '../../server/scaling-policies.ts';
 import { anyCaller, depending, holding, type NamespaceTest, need, toListWhere, visible } from '../needs.ts';
 import { hasPrefix, readList, readRecord } from '../reads.ts';
 import { type Route, route } from '../route.ts';

@@ -3,8 +3,8 @@ import { UserError } from '../../base/errors.ts';
 import { rankedFor } from '../../base/rendezvous.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../../model/service.ts';
+import { deleteService } from '../../server/catalog/services.ts';
 import { found, jobByKey } from '../../server/lookups.ts';
-import { deleteService } from '../../server/services.ts';
 import {
   anyCaller,
   depending,

@@ -1,6 +1,6 @@
 import { NO_RETENTION } from '../../model/collection.ts';
 import { collectGarbage } from '../../server/collection.ts';
-import { reconcileSummaries } from '../../server/job-summaries.ts';
+import { reconcileSummaries } from '../../server/jobs/summaries.ts';
 import { management } from '../needs.ts';
 import { done, type Route, route } from '../route.ts';
 

@@ -7,7 +7,7 @@ import { type VariableKey, type VariableSpec, variableKey } from '../../model/va
 import { DEFAULT_LOCK_TERMS, type LockTerms, type VariableLock } from '../../model/variable-lock.ts';
 import { found } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
-import { acquireLock, releaseLock, renewLock } from '../../server/variable-locks.ts';
+import { acquireLock, releaseLock, renewLock } from '../../server/variables/locks.ts';
 import {
   deleteVariable,
   listVariables,
@@ -15,7 +15,7 @@ import {
   putVariable,
   readVariable,
   type VariableOutcome,
-} from '../../server/variables.ts';
+} from '../../server/variables/variables.ts';
 import { durationOrText, type JsonFields } from '../json-fields.ts';
 import { anyCaller, anyToken, depending, type Need, right, withBody } from '../needs.ts';
 import { readList, readRecord } from '../reads.ts';

@@ -8,8 +8,8 @@ import {
   registerHostVolume,
   usersOf,
   type VolumeFolders,
-} from '../../server/host-volumes.ts';
-import { deleteVolumeClaim } from '../../server/volume-claims.ts';
+} from '../../server/host-volumes/host-volumes.ts';
+import { deleteVolumeClaim } from '../../server/host-volumes/sticky-claims.ts';
 import { JsonFields } from '../json-fields.ts';
 import {
   all,

@@ -6,7 +6,7 @@ import type { Explanation } from '../../model/explanation.ts';
 import { launchesJobs } from '../../model/launch.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import type { ClusterView, JobStanding } from '../cluster-view.ts';
-import { asSubmitted, explainJob, viewOfJob } from '../explain.ts';
+import { asSubmitted, explainJob, viewOfJob } from '../explain/job.ts';
 import { runsOnEveryNode } from '../job-kinds.ts';
 import type { JobView, Occasion, Plan } from '../plan.ts';
 import { schedule } from '../schedule.ts';

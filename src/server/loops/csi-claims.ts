@@ -3,8 +3,8 @@ import { remember } from '../../base/collections.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import { type ClaimFailure, type CsiClaim, claimKey } from '../../model/csi-claim.ts';
 import { pauseLeft } from '../../model/csi-claim-steps.ts';
-import { advanceClaim } from '../csi-claim-calls.ts';
-import { busyClaims } from '../csi-claims.ts';
+import { advanceClaim } from '../csi/claim-calls.ts';
+import { busyClaims } from '../csi/claims.ts';
 import type { Server } from '../server.ts';
 
 const RETRY_UNSAVED_AFTER: Nanos = SECOND;

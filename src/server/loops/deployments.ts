@@ -2,7 +2,7 @@ import type { Nanos } from '../../base/time.ts';
 import { earliest } from '../../base/time.ts';
 import type { Deployment } from '../../model/deployment.ts';
 import { advanceDeployment } from '../../scheduler/deployment-progress.ts';
-import { deploymentView, putProgress } from '../deployment-progress.ts';
+import { deploymentView, putProgress } from '../deployments/progress.ts';
 import type { Transaction } from '../transaction.ts';
 import type { Loop } from './runner.ts';
 

@@ -2,12 +2,12 @@ import { groupBy } from '../../base/collections.ts';
 import { type AllocationRecord, isWanted } from '../../model/allocation.ts';
 import { jobKey } from '../../model/record.ts';
 import { advanceDrains } from '../../scheduler/drain.ts';
-import { putAllocation, withJob } from '../allocations.ts';
-import { completeDrain, noteFailingRelease } from '../drains.ts';
-import { requestEvaluations } from '../evaluations.ts';
-import { csiView } from '../job-view.ts';
+import { putAllocation, withJob } from '../allocations/allocations.ts';
 import { nodeById } from '../lookups.ts';
-import { atlasOf } from '../standing-atlas.ts';
+import { completeDrain, noteFailingRelease } from '../nodes/drains.ts';
+import { requestEvaluations } from '../scheduling/evaluations.ts';
+import { csiView } from '../scheduling/job-view.ts';
+import { atlasOf } from '../scheduling/standing-atlas.ts';
 import type { Loop } from './runner.ts';
 
 const awaitsScheduler = (allocation: AllocationRecord): boolean =>

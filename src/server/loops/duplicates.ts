@@ -4,8 +4,8 @@ import { jobKey } from '../../model/record.ts';
 import { isCanary } from '../../scheduler/health.ts';
 import { runsOnEveryNode } from '../../scheduler/job-kinds.ts';
 import type { StoredAllocation } from '../../state/tables.ts';
-import { withJob } from '../allocations.ts';
-import { requestEvaluations } from '../evaluations.ts';
+import { withJob } from '../allocations/allocations.ts';
+import { requestEvaluations } from '../scheduling/evaluations.ts';
 import type { Loop } from './runner.ts';
 
 /** No plan gives a name twice, so one look at start-up is enough. The scheduler chooses which holder stays. */

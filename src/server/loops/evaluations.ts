@@ -6,12 +6,12 @@ import { launchesJobs } from '../../model/launch.ts';
 import { type JobKey, jobKey } from '../../model/record.ts';
 import type { Plan } from '../../scheduler/plan.ts';
 import { schedule } from '../../scheduler/schedule.ts';
-import { putWish } from '../allocations.ts';
-import { currentDeployment } from '../deployments.ts';
-import { blockedAfter, closeEvaluation, requestEvaluation, requestEvaluations } from '../evaluations.ts';
-import { putQueued } from '../job-summaries.ts';
-import { jobView } from '../job-view.ts';
-import { schedulerConfigOf } from '../scheduler-config.ts';
+import { putWish } from '../allocations/allocations.ts';
+import { currentDeployment } from '../deployments/deployments.ts';
+import { putQueued } from '../jobs/summaries.ts';
+import { schedulerConfigOf } from '../scheduling/config.ts';
+import { blockedAfter, closeEvaluation, requestEvaluation, requestEvaluations } from '../scheduling/evaluations.ts';
+import { jobView } from '../scheduling/job-view.ts';
 import type { Transaction } from '../transaction.ts';
 import type { Loop, Work } from './runner.ts';
 

@@ -1,6 +1,6 @@
 import { jobKey } from '../../model/record.ts';
+import { launchChild, planNextLaunch } from '../jobs/periodic.ts';
 import { jobByKey } from '../lookups.ts';
-import { launchChild, planNextLaunch } from '../periodic.ts';
 import type { Loop } from './runner.ts';
 
 /** Takes the periodic job that is due first. Its child and its next time are one write, so none is lost or doubled. */

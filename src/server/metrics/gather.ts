@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import { type Gauge, gauges } from '../../model/metric.ts';
-import { withJob } from '../allocations.ts';
+import { withJob } from '../allocations/allocations.ts';
 import type { Server } from '../server.ts';
 import { hostGauges, taskGauges } from './measured.ts';
 import { jobGauges, labelsOfNode, nodeGauges } from './stored.ts';

@@ -1,4 +1,4 @@
-import { listenOnSocket } from '../../../src/agent/listeners.ts';
+import { listenOnSocket } from '../../../src/agent/listeners/listeners.ts';
 import { hasEnded } from '../../../src/model/allocation.ts';
 import { systemClock } from '../../../src/system/clock.ts';
 
