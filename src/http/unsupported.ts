@@ -34,7 +34,7 @@ export const UNSUPPORTED_FEATURES: readonly UnsupportedFeature[] = [
   },
   {
     name: 'One-time tokens',
-    instead: 'Make a token that expires with: nomadish acl token create -ttl 10m',
+    instead: 'Make a token that expires with: nomadish acl token create -policy NAME -ttl 10m',
     routes: ['PUT /v1/acl/token/onetime', 'PUT /v1/acl/token/onetime/exchange'],
   },
   {
