@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runCli } from '../support/cli.ts';
 import { shellTask, useCluster } from '../support/cluster.ts';
+import { ourAgentTest } from '../support/pairing.ts';
 
 const cluster = useCluster();
 
@@ -72,7 +73,7 @@ test('job run can keep the counts and resources, and set a priority', async () =
   expect((await cluster.api.get(`/v1/evaluation/${/ID: (.*)/.exec(stdout)[1]}`)).Priority).toBe(70);
 });
 
-test('the local cluster is still local when NOMAD_ADDR names it', async () => {
+ourAgentTest('the local cluster is still local when NOMAD_ADDR names it', async () => {
   const env = { ...cluster.options.env, ...JSON.parse(await cluster.ok('cluster', 'env', '-json')) };
   const file = cluster.file(jobText('typo').replace('args ', 'argz '));
   const { code, stderr } = await runCli(['job', 'run', '-detach', file], { ...cluster.options, env });
