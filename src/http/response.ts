@@ -3,11 +3,12 @@ import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { constants, gzip } from 'node:zlib';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
+import { jsonBytes } from './json-bytes.ts';
 import type { JsonReply, StreamReply } from './route.ts';
 import { WrongMethod } from './router.ts';
 
 const HEARTBEAT_MS = 10_000;
-/** In characters. Less than this fits one packet as it is. */
+/** In bytes. Less than this fits one packet as it is. */
 const SHORTEST_PACKED = 1400;
 
 const STATUS: Readonly<Record<ErrorCode, number>> = {
@@ -58,9 +59,9 @@ async function sendJson(
   const ofIndex = indexHeaders(index, isRead ?? response.req.method === 'GET');
   if (json === undefined) return void response.writeHead(status ?? 200, ofIndex).end();
   const isPretty = /[?&]pretty(?:=(?!0(?:&|$))|&|$)/.test(response.req.url ?? '');
-  const text = isPretty ? `${JSON.stringify(json, null, 4)}\n` : JSON.stringify(json);
-  const isPacked = text.length >= SHORTEST_PACKED && takesGzip(response.req);
-  const body = isPacked ? await packed(text) : text;
+  const bytes = isPretty ? Buffer.from(`${JSON.stringify(json, null, 4)}\n`) : jsonBytes(json);
+  const isPacked = bytes.length >= SHORTEST_PACKED && takesGzip(response.req);
+  const body = isPacked ? await packed(bytes) : bytes;
   // The caller may have been cut off meanwhile.
   if (response.writableEnded) return;
   send(response, status ?? 200, body, {
@@ -78,7 +79,7 @@ const takesGzip = ({ headers }: IncomingMessage): boolean =>
   /(?:^|,)\s*gzip\s*(?:,|$|;\s*q=(?:1|0\.0*[1-9]))/i.test(headers['accept-encoding'] ?? '');
 
 /** At the fastest level, and off the main thread: most callers are on this machine. */
-const packed = (text: string): Promise<Buffer> => promisify(gzip)(text, { level: constants.Z_BEST_SPEED });
+const packed = (bytes: Buffer): Promise<Buffer> => promisify(gzip)(bytes, { level: constants.Z_BEST_SPEED });
 
 const indexHeaders = (index: number | undefined, isRead: boolean): OutgoingHttpHeaders =>
   index === undefined

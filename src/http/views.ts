@@ -1,13 +1,14 @@
 // What the API shows of the stored records.
 
-import { mapValues, pick, sumBy } from '../base/collections.ts';
+import { mapValues, pick, remember, sumBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { AllocatedResources, AllocatedTaskResources } from '../model/allocated-resources.ts';
-import type { Allocation, AllocationRecord, AllocationStub } from '../model/allocation.ts';
+import { type Allocation, type AllocationRecord, type AllocationStub, hasEnded } from '../model/allocation.ts';
 import { NO_TRANSITION, stubOf } from '../model/allocation-stub.ts';
 import type { JobStub, JobSummary } from '../model/job-summary.ts';
 import { withLiveHealth } from '../model/live-health.ts';
 import type { Node, NodeStub } from '../model/node.ts';
+import { lasting } from './json-bytes.ts';
 import type { ApiRequest } from './request.ts';
 import { wireJob, wireNetworks } from './wire-jobs.ts';
 
@@ -30,14 +31,21 @@ export const nodeStub = (node: Node, request: ApiRequest): NodeStub => ({
   ...(request.flag('resources') && pick(node, 'NodeResources', 'ReservedResources')),
 });
 
-export const allocationStub = (
+const liveStubs = new WeakMap<Allocation, AllocationStub>();
+
+export function allocationStub(
   allocation: Allocation,
   request: ApiRequest,
-): Omit<AllocationStub, 'AllocatedResources'> => ({
-  ...stubOf(allocation),
-  ...(request.flag('task_states') === false && { TaskStates: null }),
-  ...(request.flag('resources') && { AllocatedResources: wireResources(allocation.AllocatedResources) }),
-});
+): Omit<AllocationStub, 'AllocatedResources'> {
+  const stub = hasEnded(allocation)
+    ? stubOf(allocation)
+    : remember(liveStubs, allocation, () => lasting(stubOf(allocation)));
+  const changes = {
+    ...(request.flag('task_states') === false && { TaskStates: null }),
+    ...(request.flag('resources') && { AllocatedResources: wireResources(allocation.AllocatedResources) }),
+  };
+  return Object.keys(changes).length > 0 ? { ...stub, ...changes } : stub;
+}
 
 export const wholeNode = (node: Node): object => ({
   ...node,
