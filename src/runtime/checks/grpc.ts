@@ -1,8 +1,9 @@
 import type { ClientHttp2Session, IncomingHttpHeaders } from 'node:http2';
 import { unescape as percentDecoded } from 'node:querystring';
+import { hostAndPort } from '../../base/address.ts';
 import { systemCodeOf } from '../../base/errors.ts';
 import { callStatusName, healthRequest, servingStatusIn } from './grpc-health.ts';
-import { authorityOf, type Finding, LONGEST_OUTPUT_BYTES, type Probe, tlsOptionsOf, USER_AGENT } from './probe.ts';
+import { type Finding, LONGEST_OUTPUT_BYTES, type Probe, tlsOptionsOf, USER_AGENT } from './probe.ts';
 
 const REQUEST_HEADERS = {
   ':method': 'POST',
@@ -28,7 +29,7 @@ export const probeGrpc: Probe = async (target, signal) => {
   const { connect } = await import('node:http2');
   const { check } = target;
   signal.throwIfAborted();
-  const session = connect(`${check.GRPCUseTLS ? 'https' : 'http'}://${authorityOf(target)}`, tlsOptionsOf(check));
+  const session = connect(`${check.GRPCUseTLS ? 'https' : 'http'}://${hostAndPort(target)}`, tlsOptionsOf(check));
   try {
     return findingOf(await call(session, healthRequest(check.GRPCService), signal));
   } catch (error) {

@@ -1,14 +1,7 @@
 import type { IncomingMessage } from 'node:http';
+import { hostAndPort } from '../../base/address.ts';
 import type { Check } from '../../jobspec/types.ts';
-import {
-  authorityOf,
-  type Finding,
-  LONGEST_OUTPUT_BYTES,
-  type Probe,
-  type ProbeTarget,
-  tlsOptionsOf,
-  USER_AGENT,
-} from './probe.ts';
+import { type Finding, LONGEST_OUTPUT_BYTES, type Probe, type ProbeTarget, tlsOptionsOf, USER_AGENT } from './probe.ts';
 
 const MOST_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -52,7 +45,7 @@ function firstRequest(target: ProbeTarget): Request {
     values?.length ? [[name.toLowerCase(), values.length === 1 ? values[0] : [...values]]] : [],
   );
   return {
-    url: new URL(`${Protocol || 'http'}://${authorityOf(target)}/${Path.replace(/^\//, '')}`),
+    url: new URL(`${Protocol || 'http'}://${hostAndPort(target)}/${Path.replace(/^\//, '')}`),
     method: Method.toUpperCase() || 'GET',
     headers: { 'user-agent': USER_AGENT, ...Object.fromEntries(headers) },
     body: Body,

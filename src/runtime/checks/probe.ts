@@ -34,6 +34,3 @@ export const tlsOptionsOf = ({
   rejectUnauthorized: !TLSSkipVerify,
   ...(TLSServerName && !isIP(TLSServerName) && { servername: TLSServerName }),
 });
-
-export const authorityOf = ({ host, port }: ProbeTarget): string =>
-  `${host.includes(':') ? `[${host}]` : host}:${port}`;

@@ -1,10 +1,11 @@
+import { hostAndPort } from '../../base/address.ts';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import { formatDuration } from '../../base/time.ts';
 import { withoutIdentities } from '../../model/identity.ts';
 import { probeGrpc } from './grpc.ts';
 import { probeHttp } from './http.ts';
-import { authorityOf, type Finding, LONGEST_OUTPUT_BYTES, type Probe, type ProbeTarget } from './probe.ts';
+import { type Finding, LONGEST_OUTPUT_BYTES, type Probe, type ProbeTarget } from './probe.ts';
 import { isScript, probeScript, type ScriptRunner } from './script.ts';
 import { probeTcp } from './tcp.ts';
 
@@ -49,7 +50,7 @@ async function probePort(target: ProbeTarget, clock: Clock, stopped: AbortSignal
   } catch (error) {
     const silence = NOBODY_LISTENS[systemCodeOf(error) ?? ''];
     const cause = over.signal.aborted ? `no answer within ${formatDuration(Timeout)}` : (silence ?? messageOf(error));
-    const subject = `${authorityOf(target)}${(GRPCService || Path).replace(/^(?=[^/])/, '/')}`;
+    const subject = `${hostAndPort(target)}${(GRPCService || Path).replace(/^(?=[^/])/, '/')}`;
     const output = `${subject}: ${cause.trim().slice(0, LONGEST_OUTPUT_BYTES)}`;
     return { status: 'critical', output, isUnanswered: silence !== undefined && !over.signal.aborted };
   } finally {

@@ -1,5 +1,6 @@
 // All that the built-in proxy is told. The agent writes it as JSON and renames it into place; the proxy watches the file.
 
+import { hostAndPort } from '../../base/address.ts';
 import type { StringMap } from '../../model/record.ts';
 
 /** A proxy outlives its agent, and so may be handed the plan of a newer one. Raise this if it could not follow it. */
@@ -91,12 +92,7 @@ export interface TlsOrigin {
   readonly sni?: string;
 }
 
-export const addressOf = (place: Bind): string =>
-  'path' in place
-    ? place.path
-    : place.host.includes(':')
-      ? `[${place.host}]:${place.port}`
-      : `${place.host}:${place.port}`;
+export const addressOf = (place: Bind): string => ('path' in place ? place.path : hostAndPort(place));
 
 export function destinationsOf(listener: Listener): readonly Destination[] {
   if (listener.kind === 'tcp') return [listener.destination];

@@ -1,3 +1,4 @@
+import { hostAndPort } from '../../base/address.ts';
 import { mapValues } from '../../base/collections.ts';
 import type { Task } from '../../jobspec/types.ts';
 import { type AllocatedPort, portsOfTask } from '../../model/allocated-resources.ts';
@@ -151,8 +152,7 @@ function ofTaskPorts({ AllocatedResources }: Allocation, task: Task): StringMap 
 /** The port that the task itself listens on. */
 export const innerPort = ({ To = 0, Value }: AllocatedPort): number => (To > 0 ? To : Value);
 
-export const addressOf = ({ HostIP, Value }: AllocatedPort): string =>
-  HostIP.includes(':') ? `[${HostIP}]:${Value}` : `${HostIP}:${Value}`;
+export const addressOf = ({ HostIP, Value }: AllocatedPort): string => hostAndPort({ host: HostIP, port: Value });
 
 const ofPort = (port: AllocatedPort): StringMap => ({
   [`NOMAD_IP_${port.Label}`]: port.HostIP,
