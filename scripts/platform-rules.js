@@ -13,7 +13,7 @@ const LINUX_FEATURES = [
 ];
 
 /** These only tell a person about Linux. */
-const ADVICE = ['render/machine-findings.ts'];
+const ADVICE = ['render/cluster/machine-findings.ts'];
 
 const LINUX_PROGRAMS =
   'bwrap|chrt|flock|getent|ionice|iptables|iptables-restore|nft|nproc|nsenter|setpriv|setsid|systemctl|systemd-run|taskset|umount|unshare';

@@ -4,7 +4,7 @@ import type { Endpoint } from '../client/api/endpoint.ts';
 import { LONGEST_WAIT_MS } from '../client/api/setbacks.ts';
 import { assertNotLeavingRehearsal } from '../client/contexts/rehearsal.ts';
 import { chooseTarget, TARGET_VARIABLES, type Target, targetEndpoint } from '../client/contexts/target.ts';
-import { type Suggest, suggestWith } from '../render/shell.ts';
+import { type Suggest, suggestWith } from '../render/text/shell.ts';
 import { BaseCommand } from './base-command.ts';
 import { isTargetFlag, targetFlags, typedTarget } from './flags/target-flags.ts';
 import { tlsFlags } from './flags/tls-flags.ts';

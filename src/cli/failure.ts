@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../base/errors.ts';
-import { formatError } from '../render/error.ts';
-import { forTerminal } from '../render/terminal.ts';
+import { formatError } from '../render/text/error.ts';
+import { forTerminal } from '../render/text/terminal.ts';
 
 /** Prints a failure and sets the exit code. Only a bug shows a stack trace. */
 export function reportFailure(error: unknown, exitCode: number): void {

@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { forTerminal } from '../render/terminal.ts';
+import { forTerminal } from '../render/text/terminal.ts';
 
 export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
 

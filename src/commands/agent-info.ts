@@ -1,7 +1,7 @@
 import { sortedEntries } from '../base/collections.ts';
 import { ApiCommand } from '../cli/api-command.ts';
 import { outputFlags } from '../cli/flags/output-flags.ts';
-import { indent, printableLines } from '../render/layout.ts';
+import { indent, printableLines } from '../render/text/layout.ts';
 
 interface AgentSelf {
   readonly stats: Readonly<Record<string, Readonly<Record<string, string>>>>;

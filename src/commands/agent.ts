@@ -9,7 +9,7 @@ import { readSourceFile } from '../cli/files/source-file.ts';
 import { portFlag } from '../cli/flags/port-flag.ts';
 import { currentHome, prepareHome } from '../client/local/home.ts';
 import { failureOutcome, hasStarter, tellStarter } from '../client/local/start-agent.ts';
-import { formatDiagnostics } from '../render/diagnostics.ts';
+import { formatDiagnostics } from '../render/jobs/diagnostics.ts';
 
 export default class AgentCommand extends BaseCommand<typeof AgentCommand> {
   static override summary = 'Run the local cluster in the foreground';

@@ -10,9 +10,9 @@ import { inOwnScope } from '../client/local/agent-scope.ts';
 import { checkAddress, checkAgent, checkHome, failedCheck, nearestExisting } from '../client/local/checkup.ts';
 import { currentHome } from '../client/local/home.ts';
 import { type Checkup, type Finding, findingsOf, fine } from '../model/checkup.ts';
-import { formatCheckup } from '../render/checkup.ts';
-import { formatDiagnostics } from '../render/diagnostics.ts';
-import { driverFindings, machineFindings } from '../render/machine-findings.ts';
+import { formatCheckup } from '../render/cluster/checkup.ts';
+import { driverFindings, machineFindings } from '../render/cluster/machine-findings.ts';
+import { formatDiagnostics } from '../render/jobs/diagnostics.ts';
 
 export default class Doctor extends ApiCommand<typeof Doctor> {
   static override summary = 'Say what this machine can run, and how to get the rest';

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import chalk from 'chalk';
-import { widthOf } from '../render/layout.ts';
-import { forTerminal } from '../render/terminal.ts';
+import { widthOf } from '../render/text/layout.ts';
+import { forTerminal } from '../render/text/terminal.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a style is an escape sequence.
 const STYLE_OR_CHARACTER = /(\x1b\[[\d;]*m)|\P{M}\p{M}*|\p{M}+/gu;

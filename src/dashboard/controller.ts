@@ -7,7 +7,7 @@ import { noticedRehearsal } from '../client/contexts/rehearsal.ts';
 import { type Listing, listCluster } from '../client/events.ts';
 import { resolveNamespace } from '../client/namespaces.ts';
 import { ALL_NAMESPACES } from '../model/record.ts';
-import type { Suggest } from '../render/shell.ts';
+import type { Suggest } from '../render/text/shell.ts';
 import { findView, viewNames } from './find-view.ts';
 import type { Heading } from './header.ts';
 import { NOTHING } from './model/capacity.ts';

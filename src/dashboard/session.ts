@@ -1,7 +1,7 @@
 import type { Clock } from '../base/clock.ts';
 import type { UserError } from '../base/errors.ts';
 import type { Api } from '../client/api/api.ts';
-import type { Suggest, SuggestFor } from '../render/shell.ts';
+import type { Suggest, SuggestFor } from '../render/text/shell.ts';
 import type { ClusterModel } from './model/model.ts';
 import type { Statistics } from './model/statistics.ts';
 import type { Choice, Confirmation } from './pages/dialogs.ts';

@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { unless } from '../client/api/unless.ts';
 import { listCluster } from '../client/events.ts';
-import { paragraphs } from '../render/layout.ts';
+import { paragraphs } from '../render/text/layout.ts';
 import { systemClock } from '../system/clock.ts';
 import { Controller, type Host, type Setting } from './controller.ts';
 import { headerLines } from './header.ts';

@@ -7,8 +7,8 @@ import {
   type PolicyStub,
   type TokenStub,
 } from '../model/acl.ts';
-import { type Column, fields, paragraphs, printable, printableLines, section, table } from './layout.ts';
-import { formatTime } from './units.ts';
+import { type Column, fields, paragraphs, printable, printableLines, section, table } from './text/layout.ts';
+import { formatTime } from './text/units.ts';
 
 const NAME: Column<{ readonly Name: string }> = { title: 'Name', cell: ({ Name }) => printable(Name) };
 const ID: Column<{ readonly ID: string }> = { title: 'ID', cell: (row) => printable(row.ID) };

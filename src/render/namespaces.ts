@@ -1,6 +1,6 @@
 import type { Namespace } from '../model/namespace.ts';
-import { type Column, fields, paragraphs, printable, section, table } from './layout.ts';
-import { formatMeta } from './node-meta.ts';
+import { formatMeta } from './nodes/node-meta.ts';
+import { type Column, fields, paragraphs, printable, section, table } from './text/layout.ts';
 
 const COLUMNS: readonly Column<Namespace>[] = [
   { title: 'Name', cell: ({ Name }) => printable(Name) },

@@ -1,10 +1,10 @@
 import { didYouMean } from '../base/words.ts';
 import { shortId } from '../model/record.ts';
 import type { SeenRegistration, ServiceListing } from '../model/service.ts';
-import { formatAddress } from './address.ts';
-import { fields, grid, paragraphs, printable, table } from './layout.ts';
 import { namespaceColumn } from './namespaces.ts';
-import { formatStatus } from './status.ts';
+import { formatAddress } from './text/address.ts';
+import { fields, grid, paragraphs, printable, table } from './text/layout.ts';
+import { formatStatus } from './text/status.ts';
 
 const NONE = 'No service registrations found';
 

@@ -1,8 +1,8 @@
 import { sortedEntries } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import type { Variable, VariableMetadata } from '../model/variable.ts';
-import { type Column, fields, grid, paragraphs, printable, section, table } from './layout.ts';
-import { formatTime } from './units.ts';
+import { type Column, fields, grid, paragraphs, printable, section, table } from './text/layout.ts';
+import { formatTime } from './text/units.ts';
 
 const COLUMNS: readonly Column<VariableMetadata>[] = [
   { title: 'Namespace', cell: ({ Namespace }) => Namespace },

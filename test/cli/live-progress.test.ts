@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
 import { rowsThatFit } from '../../src/cli/following/live-progress.ts';
-import { shutdownStage } from '../../src/render/progress.ts';
+import { shutdownStage } from '../../src/render/rollout/progress.ts';
 
 const allocations = ['complete', 'complete', 'running'].map((ClientStatus, index) => ({
   ID: `id${index}`,

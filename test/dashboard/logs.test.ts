@@ -6,8 +6,8 @@ import { LogFeed } from '../../src/dashboard/logs/feed.ts';
 import { markedPart, shownText, wrappedSpans } from '../../src/dashboard/logs/line-text.ts';
 import { LogSearch } from '../../src/dashboard/logs/search.ts';
 import { LogWindow } from '../../src/dashboard/logs/window.ts';
-import { LogPrefixes } from '../../src/render/job-logs.ts';
-import { widthOf } from '../../src/render/layout.ts';
+import { LogPrefixes } from '../../src/render/allocations/job-logs.ts';
+import { widthOf } from '../../src/render/text/layout.ts';
 
 const origin: Origin = { label: 'web', colour: 'cyan', kind: 'stdout' };
 

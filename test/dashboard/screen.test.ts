@@ -9,7 +9,7 @@ import { snapshotOf } from '../../src/dashboard/snapshot.ts';
 import { socketGate } from '../../src/http/gate.ts';
 import { apiHandler } from '../../src/http/handler.ts';
 import { allRoutes } from '../../src/http/routes.ts';
-import { widthOf } from '../../src/render/layout.ts';
+import { widthOf } from '../../src/render/text/layout.ts';
 import { dashboardOver, subject } from '../support/dashboard.ts';
 import { serverRig } from '../support/server-rig.ts';
 import { KEYS } from '../support/terminal.ts';

@@ -4,7 +4,7 @@ import { cut, folded, plain, shortened } from '../../src/dashboard/cells.ts';
 import { gauge, sparkline } from '../../src/dashboard/gauges.ts';
 import { Prompt } from '../../src/dashboard/pages/prompt.ts';
 import { KeyReader } from '../../src/dashboard/terminal/keys.ts';
-import { widthOf } from '../../src/render/layout.ts';
+import { widthOf } from '../../src/render/text/layout.ts';
 
 function inputsOf(...chunks: string[]) {
   const reader = new KeyReader();

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { SECOND, toTimestamp } from '../../src/base/time.ts';
 import { unsupportedIn } from '../../src/model/unsupported.ts';
-import { formatCsiPlugin, formatCsiPlugins } from '../../src/render/csi-plugins.ts';
+import { formatCsiPlugin, formatCsiPlugins } from '../../src/render/volumes/csi-plugins.ts';
 import { controllerOf } from '../../src/server/csi/plugins.ts';
 import { registerNode } from '../../src/server/nodes/nodes.ts';
 import { buildJob, writtenJob } from '../support/jobs.ts';

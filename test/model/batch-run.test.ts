@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { batchRunOf, exitCodeOf } from '../../src/model/batch-run.ts';
-import { formatChildOutcome } from '../../src/render/child-outcome.ts';
+import { formatChildOutcome } from '../../src/render/jobs/child-outcome.ts';
 import { allocation, blocked, evaluation, event, exit } from '../support/rollouts.ts';
 
 const task = { Name: 'server', Resources: { CPU: 100, Cores: 0, MemoryMB: 512 } };

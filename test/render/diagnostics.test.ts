@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { errorAt } from '../../src/hcl/diagnostic.ts';
-import { formatDiagnostics } from '../../src/render/diagnostics.ts';
-import { widthOf } from '../../src/render/layout.ts';
+import { formatDiagnostics } from '../../src/render/jobs/diagnostics.ts';
+import { widthOf } from '../../src/render/text/layout.ts';
 
 function about(text, marked, summary = 'Wrong', detail = '') {
   const start = text.indexOf(marked);

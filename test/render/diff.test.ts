@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { expect, onTestFinished, test } from 'vitest';
-import { formatJobDiff } from '../../src/render/diff.ts';
+import { formatJobDiff } from '../../src/render/diff/diff.ts';
 
 const field = (Type, Name, Old, New, ...Annotations) => ({ Type, Name, Old, New, Annotations });
 const object = (Type, Name, Fields = null, Objects = null) => ({ Type, Name, Fields, Objects });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { LoggedTask } from '../../src/model/job-logs.ts';
 import { eventAt } from '../../src/model/task-state.ts';
-import { describeLoggedTask, LogPrefixes, plainLine } from '../../src/render/job-logs.ts';
+import { describeLoggedTask, LogPrefixes, plainLine } from '../../src/render/allocations/job-logs.ts';
 
 const logged = (ID: string, task: string, state = {}) =>
   ({

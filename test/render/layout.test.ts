@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { fields, grid, printable } from '../../src/render/layout.ts';
-import { formatAge, formatBytes } from '../../src/render/units.ts';
+import { fields, grid, printable } from '../../src/render/text/layout.ts';
+import { formatAge, formatBytes } from '../../src/render/text/units.ts';
 
 test('columns line up whatever the colour and width of their characters', () => {
   const rows = [

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { MachineSurvey } from '../../src/model/checkup.ts';
-import { driverFindings, machineFindings } from '../../src/render/machine-findings.ts';
+import { driverFindings, machineFindings } from '../../src/render/cluster/machine-findings.ts';
 
 const healthy = { state: 'healthy', description: 'Healthy', attributes: { version: '1' } } as const;
 const absent = { state: 'undetected', description: 'Absent' } as const;

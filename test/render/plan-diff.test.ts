@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { diffJobs } from '../../src/jobspec/diff/diff.ts';
 import { explainDiff } from '../../src/jobspec/diff/explain.ts';
-import { formatJobDiff } from '../../src/render/diff.ts';
-import { lineDiffer } from '../../src/render/line-diff.ts';
+import { formatJobDiff } from '../../src/render/diff/diff.ts';
+import { lineDiffer } from '../../src/render/diff/line-diff.ts';
 import { buildJob } from '../support/jobs.ts';
 
 /** The lines that a person is shown between two jobs, without their alignment. */

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { outcomeOf } from '../../src/model/rollout.ts';
-import { allocationRow, rolloutStages } from '../../src/render/progress.ts';
-import { formatSuccess, rolloutError, timeoutError } from '../../src/render/rollout-end.ts';
-import { suggestWith } from '../../src/render/shell.ts';
+import { allocationRow, rolloutStages } from '../../src/render/rollout/progress.ts';
+import { formatSuccess, rolloutError, timeoutError } from '../../src/render/rollout/rollout-end.ts';
+import { suggestWith } from '../../src/render/text/shell.ts';
 import { allocation, blocked, deployment, event, exit, rollout } from '../support/rollouts.ts';
 
 const textOf = (seen) =>

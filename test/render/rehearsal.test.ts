@@ -1,7 +1,7 @@
 import chalk from 'chalk';
 import { expect, onTestFinished, test } from 'vitest';
-import { formatRehearsalBanner, formatRehearsalNotice } from '../../src/render/rehearsal.ts';
-import { forTerminal } from '../../src/render/terminal.ts';
+import { formatRehearsalBanner, formatRehearsalNotice } from '../../src/render/cluster/rehearsal.ts';
+import { forTerminal } from '../../src/render/text/terminal.ts';
 
 test.for([formatRehearsalNotice, formatRehearsalBanner])(
   "the mode's colours reach the terminal as colours",

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { argumentsIn, fromGoFlags } from '../../src/cli/flags/go-flags.ts';
-import { suggestWith } from '../../src/render/shell.ts';
+import { suggestWith } from '../../src/render/text/shell.ts';
 
 const FLAGS = { purge: { type: 'boolean' }, address: { type: 'option' } };
 

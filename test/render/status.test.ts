@@ -1,8 +1,8 @@
 import chalk from 'chalk';
 import { expect, test } from 'vitest';
-import { formatAllocationStatus } from '../../src/render/allocation-status.ts';
-import { formatNodeStatus } from '../../src/render/node-status.ts';
-import { formatPlacementFailures } from '../../src/render/placement.ts';
+import { formatAllocationStatus } from '../../src/render/allocations/allocation-status.ts';
+import { formatNodeStatus } from '../../src/render/nodes/node-status.ts';
+import { formatPlacementFailures } from '../../src/render/scheduling/placement.ts';
 import { formatInstances } from '../../src/render/services.ts';
 import { claiming } from '../support/fake-storage.ts';
 import { buildJob } from '../support/jobs.ts';

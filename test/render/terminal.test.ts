@@ -2,8 +2,8 @@ import xterm from '@xterm/headless';
 import chalk from 'chalk';
 import fc from 'fast-check';
 import { afterEach, expect, test } from 'vitest';
-import { table } from '../../src/render/layout.ts';
-import { forTerminal } from '../../src/render/terminal.ts';
+import { table } from '../../src/render/text/layout.ts';
+import { forTerminal } from '../../src/render/text/terminal.ts';
 
 const { level } = chalk;
 afterEach(() => {

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { HOUR, MILLISECOND } from '../../src/base/time.ts';
 import { failureOf } from '../../src/model/task-failure.ts';
-import { causesOfFailure } from '../../src/render/task-events.ts';
+import { causesOfFailure } from '../../src/render/allocations/task-events.ts';
 import { standingAfter } from '../../src/runtime/checks/thresholds.ts';
 import { killTasksOf } from '../../src/runtime/stopped-node.ts';
 import { jobOf, NODE, restarts, shell } from './support/allocations.ts';

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { HOUR, SECOND } from '../../src/base/time.ts';
-import { formatDrainForecast } from '../../src/render/drain-forecast.ts';
-import { formatExplanation } from '../../src/render/explanation.ts';
-import { suggestWith } from '../../src/render/shell.ts';
-import { USUAL } from '../../src/render/verdicts.ts';
+import { formatDrainForecast } from '../../src/render/nodes/drain-forecast.ts';
+import { formatExplanation } from '../../src/render/scheduling/explanation.ts';
+import { USUAL } from '../../src/render/scheduling/verdicts.ts';
+import { suggestWith } from '../../src/render/text/shell.ts';
 import { seededChance } from '../../src/scheduler/chance.ts';
 import { forecastDrain } from '../../src/scheduler/explain/drain.ts';
 import { explainJob } from '../../src/scheduler/explain/job.ts';

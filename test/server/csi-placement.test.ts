@@ -4,7 +4,7 @@ import { isLive } from '../../src/model/allocation.ts';
 import { awaitsStorage } from '../../src/model/csi-obstacle.ts';
 import { releaseNewsOf } from '../../src/model/drain-progress.ts';
 import { isHopeless } from '../../src/model/obstacle.ts';
-import { formatShortExplanation, placementAdvice } from '../../src/render/explanation.ts';
+import { formatShortExplanation, placementAdvice } from '../../src/render/scheduling/explanation.ts';
 import { forecastDrain } from '../../src/scheduler/explain/drain.ts';
 import { explainJob } from '../../src/scheduler/explain/job.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';

@@ -6,7 +6,7 @@ import { Controller, type Setting } from '../../src/dashboard/controller.ts';
 import { frameOf, isTooSmall } from '../../src/dashboard/frame.ts';
 import { rendered } from '../../src/dashboard/terminal/app.tsx';
 import { KeyReader } from '../../src/dashboard/terminal/keys.ts';
-import { suggestWith } from '../../src/render/shell.ts';
+import { suggestWith } from '../../src/render/text/shell.ts';
 import { systemClock } from '../../src/system/clock.ts';
 import type { CliOptions } from './cli.ts';
 import { inTerminal, type TerminalOptions } from './terminal.ts';

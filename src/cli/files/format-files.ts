@@ -5,7 +5,7 @@ import { compare } from '../../base/collections.ts';
 import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
 import type { SourceFile } from '../../hcl/diagnostic.ts';
 import { formatFile } from '../../hcl/format/format.ts';
-import { formatDiagnostics } from '../../render/diagnostics.ts';
+import { formatDiagnostics } from '../../render/jobs/diagnostics.ts';
 
 const isHclName = (path: string): boolean => /\.(?:hcl|nomad)$/.test(path);
 

@@ -2,7 +2,7 @@ import { createReadStream, statSync } from 'node:fs';
 import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import type { SourceFile } from '../../hcl/diagnostic.ts';
-import { formatBytes, MEBIBYTE } from '../../render/units.ts';
+import { formatBytes, MEBIBYTE } from '../../render/text/units.ts';
 import { download, isUrl, nameOfUrl } from './download.ts';
 import { decodeText, type Parts } from './text-encoding.ts';
 

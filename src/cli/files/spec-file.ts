@@ -10,7 +10,7 @@ import { originOf } from '../../jobspec/origins.ts';
 import type { Problem } from '../../jobspec/problem.ts';
 import { checkFields } from '../../jobspec/validate.ts';
 import { type Finding, under } from '../../jobspec/validation/finding.ts';
-import { formatDiagnostics } from '../../render/diagnostics.ts';
+import { formatDiagnostics } from '../../render/jobs/diagnostics.ts';
 
 /** A kind of file that specifies one record, such as a namespace or a volume. */
 export interface SpecKind<Of extends Block> {

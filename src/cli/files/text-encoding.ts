@@ -1,5 +1,5 @@
 import { errorAt, type Range, type SourceFile } from '../../hcl/diagnostic.ts';
-import { formatDiagnostics } from '../../render/diagnostics.ts';
+import { formatDiagnostics } from '../../render/jobs/diagnostics.ts';
 
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 

@@ -3,10 +3,10 @@ import { followRollout } from '../../client/jobs/follow-rollout.ts';
 import { servicesOf, visibleNodes } from '../../client/jobs/job-report.ts';
 import { isLocalCluster } from '../../client/local/local-address.ts';
 import { outcomeOf, type Rollout, type Submitted } from '../../model/rollout.ts';
-import type { Advisor } from '../../render/explanation.ts';
-import { withLink } from '../../render/link.ts';
-import { rolloutStages } from '../../render/progress.ts';
-import { formatSuccess, rolloutError, timeoutError } from '../../render/rollout-end.ts';
+import { withLink } from '../../render/rollout/link.ts';
+import { rolloutStages } from '../../render/rollout/progress.ts';
+import { formatSuccess, rolloutError, timeoutError } from '../../render/rollout/rollout-end.ts';
+import type { Advisor } from '../../render/scheduling/explanation.ts';
 import { reportFailure } from '../failure.ts';
 import type { FitHint } from '../jobs/fit-hint.ts';
 import {

@@ -9,7 +9,7 @@ import { unless } from '../../client/api/unless.ts';
 import { readJob } from '../../client/jobs/job-report.ts';
 import type { Job } from '../../jobspec/types.ts';
 import type { Linked } from '../../model/link.ts';
-import { type Suggest, suggestWith } from '../../render/shell.ts';
+import { type Suggest, suggestWith } from '../../render/text/shell.ts';
 import { targetFlags } from '../flags/target-flags.ts';
 import { type Follow, within } from './progress.ts';
 

@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { Listr, type ListrTask } from 'listr2';
 import { sortBy, sumBy } from '../../base/collections.ts';
-import { indent, widthOf } from '../../render/layout.ts';
-import type { Row, Stage } from '../../render/progress.ts';
-import { forTerminal } from '../../render/terminal.ts';
+import type { Row, Stage } from '../../render/rollout/progress.ts';
+import { indent, widthOf } from '../../render/text/layout.ts';
+import { forTerminal } from '../../render/text/terminal.ts';
 import type { ProgressDisplay } from './progress.ts';
 
 /** What has scrolled off the screen cannot be redrawn, so the rows leave this many lines free. */

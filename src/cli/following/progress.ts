@@ -1,7 +1,7 @@
-import { indent } from '../../render/layout.ts';
-import type { Stage } from '../../render/progress.ts';
-import { forTerminal } from '../../render/terminal.ts';
-import { formatTime } from '../../render/units.ts';
+import type { Stage } from '../../render/rollout/progress.ts';
+import { indent } from '../../render/text/layout.ts';
+import { forTerminal } from '../../render/text/terminal.ts';
+import { formatTime } from '../../render/text/units.ts';
 import { systemClock } from '../../system/clock.ts';
 import { unlessInterrupted } from '../interrupt.ts';
 

@@ -3,7 +3,7 @@ import { printable } from '../../base/words.ts';
 import type { Api } from '../../client/api/api.ts';
 import { readFitReport, supply } from '../../client/local/fit.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
-import { fitQuestion, formatFit, formatObstacles, formatSupplied } from '../../render/fit.ts';
+import { fitQuestion, formatFit, formatObstacles, formatSupplied } from '../../render/scheduling/fit.ts';
 import { confirm } from '../prompt.ts';
 
 interface Consent {

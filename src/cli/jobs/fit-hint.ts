@@ -4,7 +4,7 @@ import { ifAvailable } from '../../client/api/unless.ts';
 import { isLocalCluster } from '../../client/local/local-address.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import type { Addition } from '../../model/fit.ts';
-import type { Suggest } from '../../render/shell.ts';
+import type { Suggest } from '../../render/text/shell.ts';
 import { explainWords, type JobFileFlags } from './job-file.ts';
 
 /** How the job was read, and where it was sent. */

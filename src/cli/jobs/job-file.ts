@@ -9,7 +9,7 @@ import { readJsonJobFile } from '../../jobspec/from-json-file.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import type { JobSubmission } from '../../model/job-requests.ts';
 import type { StringMap } from '../../model/record.ts';
-import { formatDiagnostics, withoutRepeats } from '../../render/diagnostics.ts';
+import { formatDiagnostics, withoutRepeats } from '../../render/jobs/diagnostics.ts';
 import { readSourceFile, STANDARD_INPUT } from '../files/source-file.ts';
 import { parseAssignments } from '../flags/assignments.ts';
 import { repeatable } from '../flags/common-inputs.ts';

@@ -5,7 +5,7 @@ import type { Host } from '../../hcl/host.ts';
 import { variablesOfJobFile } from '../../jobspec/from-hcl.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import { DEFAULT_NAMESPACE } from '../../model/record.ts';
-import { formatDiagnostics, withoutRepeats } from '../../render/diagnostics.ts';
+import { formatDiagnostics, withoutRepeats } from '../../render/jobs/diagnostics.ts';
 import { isUrl, nameOfUrl } from '../files/download.ts';
 import type { Checks } from './job-checks.ts';
 import {

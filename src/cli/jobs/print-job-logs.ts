@@ -6,7 +6,7 @@ import {
   formatLogNotice,
   LogPrefixes,
   labelsWithin,
-} from '../../render/job-logs.ts';
+} from '../../render/allocations/job-logs.ts';
 
 export type LogStyle = 'prefixed' | 'bare' | 'json';
 

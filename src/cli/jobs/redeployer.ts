@@ -4,8 +4,8 @@ import { apiForJob, planJob, plannedAgainst } from '../../client/jobs/submit-job
 import { explainDiff } from '../../jobspec/diff/explain.ts';
 import type { JobDiff } from '../../jobspec/diff/types.ts';
 import type { Submitted } from '../../model/rollout.ts';
-import { formatJobDiff } from '../../render/diff.ts';
-import { formatFarewell, formatLeftBehind, formatSuperseded, formatUnchanged } from '../../render/watch.ts';
+import { formatJobDiff } from '../../render/diff/diff.ts';
+import { formatFarewell, formatLeftBehind, formatSuperseded, formatUnchanged } from '../../render/rollout/watch.ts';
 import type { Ending } from '../following/following.ts';
 import { follow, inSequence, type RunContext, type Step, submit } from './deploy.ts';
 import { warnOf } from './job-file.ts';

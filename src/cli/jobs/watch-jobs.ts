@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import type { Host } from '../../hcl/host.ts';
-import { formatSave, formatWatching } from '../../render/watch.ts';
+import { formatSave, formatWatching } from '../../render/rollout/watch.ts';
 import { systemClock } from '../../system/clock.ts';
 import { reportFailure } from '../failure.ts';
 import { isUrl, nameOfUrl } from '../files/download.ts';

@@ -7,9 +7,9 @@ import { jobsWithoutPlace, startDrains, watchDrains } from '../../client/nodes/d
 import { readNode } from '../../client/nodes/nodes.ts';
 import type { NodeStub } from '../../model/node.ts';
 import { jobKey } from '../../model/record.ts';
-import { nodeLabel } from '../../render/drain.ts';
-import { listOf } from '../../render/layout.ts';
-import type { Suggest } from '../../render/shell.ts';
+import { nodeLabel } from '../../render/nodes/drain.ts';
+import { listOf } from '../../render/text/layout.ts';
+import type { Suggest } from '../../render/text/shell.ts';
 import { unlessInterrupted } from '../interrupt.ts';
 import { confirm } from '../prompt.ts';
 import { type DrainFlags, drainMetaOf, drainSpecOf } from './drain-flags.ts';

@@ -7,7 +7,7 @@ import { readEach } from '../../client/api/read-each.ts';
 import { unless } from '../../client/api/unless.ts';
 import { listNodes, readNode } from '../../client/nodes/nodes.ts';
 import type { NodeStub } from '../../model/node.ts';
-import { listOf } from '../../render/layout.ts';
+import { listOf } from '../../render/text/layout.ts';
 
 export const nodeFilterFlag = Flags.string({
   helpValue: 'EXPRESSION',

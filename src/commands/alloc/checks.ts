@@ -4,7 +4,7 @@ import { allocationArg } from '../../cli/flags/choose-allocation.ts';
 import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { readChecks } from '../../client/allocations/details.ts';
 import { resolveAllocation } from '../../client/lookup/resolve.ts';
-import { formatChecks } from '../../render/checks.ts';
+import { formatChecks } from '../../render/allocations/checks.ts';
 
 export default class AllocChecks extends ApiCommand<typeof AllocChecks> {
   static override summary = "Show the latest result of each of an allocation's service checks";

@@ -5,8 +5,8 @@ import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/flags/
 import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
 import { tailFlags, tailOf } from '../../cli/flags/tail-flags.ts';
 import { listFiles, readFile, statFile } from '../../client/allocations/files.ts';
-import { formatFiles } from '../../render/files.ts';
-import { printable } from '../../render/layout.ts';
+import { formatFiles } from '../../render/allocations/files.ts';
+import { printable } from '../../render/text/layout.ts';
 
 export default class AllocFs extends ApiCommand<typeof AllocFs> {
   static override summary = 'List a folder of an allocation, or print one of its files';

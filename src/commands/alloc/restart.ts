@@ -5,8 +5,8 @@ import { allocationArg } from '../../cli/flags/choose-allocation.ts';
 import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { restartAllocation } from '../../client/allocations/restart-allocation.ts';
 import { resolveAllocation } from '../../client/lookup/resolve.ts';
-import { printable } from '../../render/layout.ts';
-import { formatId } from '../../render/view.ts';
+import { printable } from '../../render/text/layout.ts';
+import { formatId } from '../../render/text/view.ts';
 
 export default class AllocRestart extends ApiCommand<typeof AllocRestart> {
   static override summary = "Restart an allocation's tasks in place";

@@ -4,8 +4,8 @@ import { allocationArg } from '../../cli/flags/choose-allocation.ts';
 import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { signalAllocation } from '../../client/allocations/signal-allocation.ts';
 import { resolveAllocation } from '../../client/lookup/resolve.ts';
-import { printable } from '../../render/layout.ts';
-import { formatId } from '../../render/view.ts';
+import { printable } from '../../render/text/layout.ts';
+import { formatId } from '../../render/text/view.ts';
 
 export default class AllocSignal extends ApiCommand<typeof AllocSignal> {
   static override summary = "Send a signal to an allocation's tasks";

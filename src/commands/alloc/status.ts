@@ -5,7 +5,7 @@ import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { allocationDetails, readAllocation } from '../../client/allocations/details.ts';
 import { resolveAllocation } from '../../client/lookup/resolve.ts';
 import { shortId } from '../../model/record.ts';
-import { formatAllocationStatus } from '../../render/allocation-status.ts';
+import { formatAllocationStatus } from '../../render/allocations/allocation-status.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class AllocStatus extends ApiCommand<typeof AllocStatus> {

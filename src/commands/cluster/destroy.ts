@@ -9,7 +9,7 @@ import { currentHome } from '../../client/local/home.ts';
 import { bringDown, mountInTheWay, removeState, socketApi } from '../../client/local/local-cluster.ts';
 import { isListening } from '../../client/local/start-agent.ts';
 import { attachedVolumes } from '../../client/volumes/plugin-dependants.ts';
-import { formatAttachedVolumes } from '../../render/storage-advice.ts';
+import { formatAttachedVolumes } from '../../render/volumes/storage-advice.ts';
 
 export default class ClusterDestroy extends BaseCommand<typeof ClusterDestroy> {
   static override summary = 'Stop the local cluster and delete its jobs, history, logs and data';

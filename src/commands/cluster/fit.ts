@@ -10,7 +10,7 @@ import { confirm } from '../../cli/prompt.ts';
 import { readFitReport, supply } from '../../client/local/fit.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import type { FitReport } from '../../model/fit.ts';
-import { fitQuestion, formatFit, formatSupplied, formatVerdict } from '../../render/fit.ts';
+import { fitQuestion, formatFit, formatSupplied, formatVerdict } from '../../render/scheduling/fit.ts';
 
 interface Reading {
   readonly jobs: readonly { readonly File: string; readonly job: WrittenJob }[];

@@ -10,7 +10,7 @@ import { whenRehearsalIsNoticed } from '../../client/contexts/rehearsal.ts';
 import { assertMayImportInto, fillAtOnce } from '../../client/import/destination.ts';
 import { readCluster } from '../../client/import/read-cluster.ts';
 import { currentHome } from '../../client/local/home.ts';
-import { formatImport } from '../../render/rehearsal.ts';
+import { formatImport } from '../../render/cluster/rehearsal.ts';
 
 export default class ClusterImport extends ApiCommand<typeof ClusterImport> {
   static override summary = 'Copy a real cluster into a home of its own, to rehearse on';

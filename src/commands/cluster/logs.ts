@@ -3,7 +3,7 @@ import { Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
 import { readAgentLog } from '../../client/local/agent-log.ts';
 import { currentHome } from '../../client/local/home.ts';
-import { formatAgentLog, formatAgentLogAsJson } from '../../render/agent-log.ts';
+import { formatAgentLog, formatAgentLogAsJson } from '../../render/cluster/agent-log.ts';
 
 export default class ClusterLogs extends BaseCommand<typeof ClusterLogs> {
   static override summary = "Show the local agent's log. Starts nothing";

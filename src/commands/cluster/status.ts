@@ -4,7 +4,7 @@ import { rehearsalIn } from '../../client/contexts/rehearsal.ts';
 import { currentHome } from '../../client/local/home.ts';
 import { agentStatus, dormancyOf, socketApi } from '../../client/local/local-cluster.ts';
 import { listNodes } from '../../client/nodes/nodes.ts';
-import { formatCluster, formatDormantCluster } from '../../render/cluster.ts';
+import { formatCluster, formatDormantCluster } from '../../render/cluster/cluster.ts';
 
 export default class ClusterStatus extends BaseCommand<typeof ClusterStatus> {
   static override summary = 'Show whether the local cluster runs, and where. Starts nothing';

@@ -6,7 +6,7 @@ import { bringUp, socketApi } from '../../client/local/local-cluster.ts';
 import { ensureAgentIsCurrent } from '../../client/local/successor.ts';
 import { listNodes } from '../../client/nodes/nodes.ts';
 import { MOST_LOCAL_NODES } from '../../model/local-node.ts';
-import { formatCluster } from '../../render/cluster.ts';
+import { formatCluster } from '../../render/cluster/cluster.ts';
 
 export default class ClusterUp extends BaseCommand<typeof ClusterUp> {
   static override summary = 'Start the local cluster, and the jobs that it had';

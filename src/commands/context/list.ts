@@ -4,7 +4,7 @@ import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { readContexts } from '../../client/contexts/context-file.ts';
 import { defaultTarget } from '../../client/contexts/target.ts';
 import { LOCAL_CONTEXT, shownContext } from '../../model/context.ts';
-import { formatContexts } from '../../render/contexts.ts';
+import { formatContexts } from '../../render/cluster/contexts.ts';
 
 export default class ContextList extends ContextCommand<typeof ContextList> {
   static override summary = 'List the contexts, and mark the one in use';

@@ -4,7 +4,7 @@ import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { contextNamed, readContexts } from '../../client/contexts/context-file.ts';
 import { chooseTarget, defaultTarget } from '../../client/contexts/target.ts';
 import { type ShownContext, shownContext } from '../../model/context.ts';
-import { formatContext } from '../../render/contexts.ts';
+import { formatContext } from '../../render/cluster/contexts.ts';
 
 export default class ContextShow extends ContextCommand<typeof ContextShow> {
   static override summary = 'Show where commands go now, or the settings of a context';

@@ -2,7 +2,7 @@ import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { readPage } from '../../client/api/pages.ts';
 import type { Deployment } from '../../model/deployment.ts';
-import { formatDeployments } from '../../render/deployments.ts';
+import { formatDeployments } from '../../render/jobs/deployments.ts';
 
 export default class DeploymentList extends ListCommand<typeof DeploymentList> {
   static override summary = 'List the deployments, newest first';

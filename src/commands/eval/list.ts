@@ -3,7 +3,7 @@ import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { readPage } from '../../client/api/pages.ts';
 import type { Evaluation } from '../../model/evaluation.ts';
-import { formatEvaluations } from '../../render/evaluations.ts';
+import { formatEvaluations } from '../../render/scheduling/evaluations.ts';
 
 export default class EvalList extends ListCommand<typeof EvalList> {
   static override summary = 'List the evaluations, newest first';

@@ -3,7 +3,7 @@ import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
 import { placedBy, readEvaluation } from '../../client/jobs/evaluations.ts';
 import { resolveEvaluation } from '../../client/lookup/resolve.ts';
-import { formatEvaluation } from '../../render/evaluations.ts';
+import { formatEvaluation } from '../../render/scheduling/evaluations.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class EvalStatus extends SteeringCommand<typeof EvalStatus> {

@@ -5,7 +5,7 @@ import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { allocationsWithHealth } from '../../client/allocations/present-health.ts';
 import { newestFirst } from '../../client/jobs/job-report.ts';
 import { allocationsOf, resolveJob } from '../../client/lookup/resolve.ts';
-import { formatAllocations } from '../../render/allocations.ts';
+import { formatAllocations } from '../../render/allocations/allocations.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class JobAllocs extends ApiCommand<typeof JobAllocs> {

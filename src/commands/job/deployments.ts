@@ -4,7 +4,7 @@ import { jobArg, verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { deploymentsOf } from '../../client/jobs/deployments.ts';
 import { resolveJob } from '../../client/lookup/resolve.ts';
-import { formatDeployment, formatDeployments } from '../../render/deployments.ts';
+import { formatDeployment, formatDeployments } from '../../render/jobs/deployments.ts';
 
 export default class JobDeployments extends ApiCommand<typeof JobDeployments> {
   static override summary = "List a job's deployments, newest first";

@@ -9,9 +9,9 @@ import { readJob } from '../../client/jobs/job-report.ts';
 import { dispatchJob } from '../../client/jobs/launches.ts';
 import { type FoundJob, resolveJob } from '../../client/lookup/resolve.ts';
 import { keyOfJob } from '../../model/record.ts';
-import { dispatchCommand } from '../../render/dispatch.ts';
-import { fields } from '../../render/layout.ts';
-import { formatId } from '../../render/view.ts';
+import { dispatchCommand } from '../../render/jobs/dispatch.ts';
+import { fields } from '../../render/text/layout.ts';
+import { formatId } from '../../render/text/view.ts';
 
 export default class JobDispatch extends RolloutCommand<typeof JobDispatch> {
   static override summary = 'Launch a child of a parameterized job, and follow it until it has started';

@@ -13,8 +13,8 @@ import { isLocalCluster } from '../../client/local/local-address.ts';
 import { resolveJob } from '../../client/lookup/resolve.ts';
 import type { Explanation } from '../../model/explanation.ts';
 import { keyOfJob } from '../../model/record.ts';
-import { formatExplanation } from '../../render/explanation.ts';
-import { USUAL, WHOLE } from '../../render/verdicts.ts';
+import { formatExplanation } from '../../render/scheduling/explanation.ts';
+import { USUAL, WHOLE } from '../../render/scheduling/verdicts.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class JobExplain extends ApiCommand<typeof JobExplain> {

@@ -4,7 +4,7 @@ import { jobArg } from '../../cli/flags/common-inputs.ts';
 import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
 import { readHistory } from '../../client/jobs/job-history.ts';
 import { resolveJob } from '../../client/lookup/resolve.ts';
-import { formatHistory } from '../../render/job-history.ts';
+import { formatHistory } from '../../render/jobs/job-history.ts';
 
 export default class JobHistory extends ApiCommand<typeof JobHistory> {
   static override summary = 'List the versions of a job, and what changed in each';

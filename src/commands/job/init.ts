@@ -2,7 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import { BaseCommand } from '../../cli/base-command.ts';
 import { writeNewFile } from '../../cli/files/new-file.ts';
 import { starterJob } from '../../cli/jobs/starter-job.ts';
-import { shellCommand } from '../../render/shell.ts';
+import { shellCommand } from '../../render/text/shell.ts';
 
 export default class JobInit extends BaseCommand<typeof JobInit> {
   static override summary = 'Write a job file to start from, which runs as it is';

@@ -4,7 +4,7 @@ import { jobArg } from '../../cli/flags/common-inputs.ts';
 import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
 import { readJob, readSubmission } from '../../client/jobs/job-report.ts';
 import { resolveJob } from '../../client/lookup/resolve.ts';
-import { formatSubmittedVariables } from '../../render/job-history.ts';
+import { formatSubmittedVariables } from '../../render/jobs/job-history.ts';
 
 export default class JobInspect extends ApiCommand<typeof JobInspect> {
   static override summary = 'Print a job as the cluster holds it, with every default filled in';

@@ -14,8 +14,8 @@ import { explainDiff } from '../../jobspec/diff/explain.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import type { JobPlanResult } from '../../model/job-requests.ts';
 import { replacedLater, startsOrStops, verdictOn } from '../../model/plan-outcome.ts';
-import { formatShortExplanation, placementAdvice } from '../../render/explanation.ts';
-import { formatPlan } from '../../render/plan.ts';
+import { formatShortExplanation, placementAdvice } from '../../render/scheduling/explanation.ts';
+import { formatPlan } from '../../render/scheduling/plan.ts';
 import { systemClock } from '../../system/clock.ts';
 
 const DETAILED_EXIT_CODES = { unchanged: 0, changed: 2, unplaced: 3 };

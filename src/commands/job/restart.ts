@@ -12,7 +12,7 @@ import { readJob } from '../../client/jobs/job-report.ts';
 import { allocationsOf, resolveJob } from '../../client/lookup/resolve.ts';
 import type { Job } from '../../jobspec/types.ts';
 import { planRestart, type RestartStep } from '../../model/restart-plan.ts';
-import { formatId } from '../../render/view.ts';
+import { formatId } from '../../render/text/view.ts';
 
 export default class JobRestart extends ApiCommand<typeof JobRestart> {
   static override summary = "Restart a job's running allocations, a batch at a time";

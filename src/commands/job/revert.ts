@@ -11,7 +11,7 @@ import { revertJob } from '../../client/jobs/steer-job.ts';
 import type { Job } from '../../jobspec/types.ts';
 import type { JobVersion } from '../../model/job-report.ts';
 import { keyOfJob } from '../../model/record.ts';
-import { formatJobDiff } from '../../render/diff.ts';
+import { formatJobDiff } from '../../render/diff/diff.ts';
 
 export default class JobRevert extends SteeringCommand<typeof JobRevert> {
   static override summary = 'Go back to an earlier version of a job, and follow it until it is up';

@@ -4,7 +4,7 @@ import { jobArg } from '../../cli/flags/common-inputs.ts';
 import { outputFlagsWith } from '../../cli/flags/output-flags.ts';
 import { readScaleStatus } from '../../client/jobs/steer-job.ts';
 import { resolveJob } from '../../client/lookup/resolve.ts';
-import { formatScalingEvents } from '../../render/scaling.ts';
+import { formatScalingEvents } from '../../render/jobs/scaling.ts';
 
 export default class JobScalingEvents extends ApiCommand<typeof JobScalingEvents> {
   static override summary = "List the latest changes of a job's counts";

@@ -15,8 +15,8 @@ import type { JobReport } from '../../model/job-report.ts';
 import type { JobStub } from '../../model/job-summary.ts';
 import { launchesJobs } from '../../model/launch.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
-import { formatJobHeader, formatJobReport, formatLaunches, jobAdvice, jobColumns } from '../../render/jobs.ts';
-import { paragraphs, table } from '../../render/layout.ts';
+import { formatJobHeader, formatJobReport, formatLaunches, jobAdvice, jobColumns } from '../../render/jobs/jobs.ts';
+import { paragraphs, table } from '../../render/text/layout.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class JobStatus extends ApiCommand<typeof JobStatus> {
@@ -64,7 +64,7 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
     const job = await readJob(this.api, stub);
     // Only a periodic job needs the cron reader.
     const nextLaunch = job.Periodic
-      ? (await import('../../render/launches.ts')).formatNextLaunch(job, systemClock.now())
+      ? (await import('../../render/jobs/launches.ts')).formatNextLaunch(job, systemClock.now())
       : undefined;
     const header = formatJobHeader(job, nextLaunch);
     if (short) return this.print(header);

@@ -12,10 +12,10 @@ import { volumesServedBy } from '../../client/volumes/plugin-dependants.ts';
 import type { AllocationStub } from '../../model/allocation.ts';
 import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
 import { isStuck } from '../../model/stuck.ts';
-import { withLink } from '../../render/link.ts';
-import { shutdownStage } from '../../render/progress.ts';
-import { formatAbandonedVolumes } from '../../render/storage-advice.ts';
-import { stuckStopError } from '../../render/stuck.ts';
+import { stuckStopError } from '../../render/allocations/stuck.ts';
+import { withLink } from '../../render/rollout/link.ts';
+import { shutdownStage } from '../../render/rollout/progress.ts';
+import { formatAbandonedVolumes } from '../../render/volumes/storage-advice.ts';
 
 export default class JobStop extends ApiCommand<typeof JobStop> {
   static override summary = 'Stop jobs, and wait until their allocations have ended';

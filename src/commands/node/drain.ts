@@ -17,9 +17,15 @@ import { handleOf, listNodes, namedNode, runningByNode } from '../../client/node
 import { type DrainForecast, lacksOnlyNodes } from '../../model/explanation.ts';
 import type { DrainSpec, NodeStub } from '../../model/node.ts';
 import type { StringMap } from '../../model/record.ts';
-import { formatDrainEvent, formatNodeChoices, formatSilence, NOWHERE_TO_GO, nodeLabel } from '../../render/drain.ts';
-import { formatDrainForecast } from '../../render/drain-forecast.ts';
-import { paragraphs } from '../../render/layout.ts';
+import {
+  formatDrainEvent,
+  formatNodeChoices,
+  formatSilence,
+  NOWHERE_TO_GO,
+  nodeLabel,
+} from '../../render/nodes/drain.ts';
+import { formatDrainForecast } from '../../render/nodes/drain-forecast.ts';
+import { paragraphs } from '../../render/text/layout.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class NodeDrain extends ApiCommand<typeof NodeDrain> {

@@ -5,8 +5,8 @@ import { confirm } from '../../cli/prompt.ts';
 import { route } from '../../client/api/api.ts';
 import { asOwner, removeNode, resolveLocalNode } from '../../client/local/local-nodes.ts';
 import { type Allocation, hasEnded } from '../../model/allocation.ts';
-import { nodeLabel } from '../../render/drain.ts';
-import { formatAbandoned } from '../../render/stuck.ts';
+import { formatAbandoned } from '../../render/allocations/stuck.ts';
+import { nodeLabel } from '../../render/nodes/drain.ts';
 
 export default class NodeRemove extends ApiCommand<typeof NodeRemove> {
   static override summary = 'Remove a node from the local cluster';

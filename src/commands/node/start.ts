@@ -6,7 +6,7 @@ import { confirm } from '../../cli/prompt.ts';
 import type { Api } from '../../client/api/api.ts';
 import { readEach } from '../../client/api/read-each.ts';
 import { asOwner, resolveLocalNode, startNode } from '../../client/local/local-nodes.ts';
-import { nodeLabel } from '../../render/drain.ts';
+import { nodeLabel } from '../../render/nodes/drain.ts';
 
 export default class NodeStart extends ApiCommand<typeof NodeStart> {
   static override summary = 'Bring back a local node that was stopped';

@@ -7,8 +7,8 @@ import { nodeDetails } from '../../client/allocations/details.ts';
 import { readPage } from '../../client/api/pages.ts';
 import { namedNode, readNode, runningByNode } from '../../client/nodes/nodes.ts';
 import type { NodeStub } from '../../model/node.ts';
-import { formatNodeStatus } from '../../render/node-status.ts';
-import { formatNodes } from '../../render/nodes.ts';
+import { formatNodeStatus } from '../../render/nodes/node-status.ts';
+import { formatNodes } from '../../render/nodes/nodes.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class NodeStatus extends ListCommand<typeof NodeStatus> {

@@ -6,7 +6,7 @@ import { describeNodes, nodeFilterFlag, nodesMatching, requireNode } from '../..
 import { confirm } from '../../cli/prompt.ts';
 import type { Api } from '../../client/api/api.ts';
 import { asOwner, resolveLocalNode, stopNode } from '../../client/local/local-nodes.ts';
-import { nodeLabel } from '../../render/drain.ts';
+import { nodeLabel } from '../../render/nodes/drain.ts';
 
 export default class NodeStop extends ApiCommand<typeof NodeStop> {
   static override summary = 'Take a local node down, to rehearse losing it';

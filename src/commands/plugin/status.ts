@@ -2,7 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { listCsiPlugins, readCsiPlugin } from '../../client/volumes/plugins.ts';
-import { formatCsiPlugin, formatCsiPlugins } from '../../render/csi-plugins.ts';
+import { formatCsiPlugin, formatCsiPlugins } from '../../render/volumes/csi-plugins.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class PluginStatus extends ApiCommand<typeof PluginStatus> {

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { listMembers } from '../../client/members.ts';
-import { formatMembers } from '../../render/members.ts';
+import { formatMembers } from '../../render/cluster/members.ts';
 
 export default class ServerMembers extends ApiCommand<typeof ServerMembers> {
   static override summary = 'List the servers, and show which one leads';

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import type { Collected } from '../../model/collection.ts';
-import { formatCollected } from '../../render/collection.ts';
+import { formatCollected } from '../../render/cluster/collection.ts';
 
 export default class SystemGc extends ApiCommand<typeof SystemGc> {
   static override summary = 'Remove all history that has ended, with its logs, however young it is';

@@ -8,8 +8,8 @@ import { submitCsiVolume } from '../../client/volumes/csi-volumes.ts';
 import { submitHostVolume, whenReady } from '../../client/volumes/volumes.ts';
 import type { CsiVolumeSpec } from '../../model/csi-volume.ts';
 import { DEFAULT_CAPABILITY, HOST_ACCESS_MODES, type HostVolumeSpec, MKDIR_PLUGIN } from '../../model/host-volume.ts';
-import { formatVolumeWarnings } from '../../render/csi-volumes.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
+import { formatVolumeWarnings } from '../../render/volumes/csi-volumes.ts';
 
 export default class VolumeCreate extends ApiCommand<typeof VolumeCreate> {
   static override summary = 'Make a volume: a folder on one node, or storage from a CSI plugin';

@@ -8,7 +8,7 @@ import { canAsk, confirm } from '../../cli/prompt.ts';
 import { route } from '../../client/api/api.ts';
 import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
 import { deleteCsiVolume } from '../../client/volumes/csi-volumes.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
 
 export default class VolumeDelete extends ApiCommand<typeof VolumeDelete> {
   static override summary = 'Delete a volume that nothing uses';

@@ -5,7 +5,7 @@ import { confirm } from '../../cli/prompt.ts';
 import { route } from '../../client/api/api.ts';
 import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
 import { FOLDER_PLUGIN } from '../../model/csi-volume.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
 
 export default class VolumeDeregister extends ApiCommand<typeof VolumeDeregister> {
   static override summary = 'Forget a CSI volume that nothing uses, and keep its data';

@@ -5,7 +5,7 @@ import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
 import { detachCsiVolume } from '../../client/volumes/csi-volumes.ts';
 import { readCsiVolume } from '../../client/volumes/volumes.ts';
 import type { CsiVolumeKey } from '../../model/csi-volume.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
 
 export default class VolumeDetach extends ApiCommand<typeof VolumeDetach> {
   static override summary = 'Detach a CSI volume from a node on which nothing uses it any longer';

@@ -3,7 +3,7 @@ import { BaseCommand } from '../../cli/base-command.ts';
 import { writeNewFile } from '../../cli/files/new-file.ts';
 import { exampleVolume } from '../../cli/files/volume-examples.ts';
 import { typeFlag } from '../../cli/flags/volume-flags.ts';
-import { shellCommand } from '../../render/shell.ts';
+import { shellCommand } from '../../render/text/shell.ts';
 
 export default class VolumeInit extends BaseCommand<typeof VolumeInit> {
   static override summary = 'Write a volume file to start from';

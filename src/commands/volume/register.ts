@@ -4,8 +4,8 @@ import { readVolumeFile } from '../../cli/files/volume-file.ts';
 import { changeFlags } from '../../cli/flags/volume-flags.ts';
 import { submitCsiVolume } from '../../client/volumes/csi-volumes.ts';
 import { submitHostVolume } from '../../client/volumes/volumes.ts';
-import { formatVolumeWarnings } from '../../render/csi-volumes.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
+import { formatVolumeWarnings } from '../../render/volumes/csi-volumes.ts';
 
 export default class VolumeRegister extends ApiCommand<typeof VolumeRegister> {
   static override summary = 'Offer storage that exists as a host or CSI volume';

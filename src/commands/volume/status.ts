@@ -8,9 +8,9 @@ import { resolveNode } from '../../client/lookup/resolve.ts';
 import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
 import { listNodes } from '../../client/nodes/nodes.ts';
 import { listCsiVolumes, listHostVolumes, readCsiVolume, readHostVolume } from '../../client/volumes/volumes.ts';
-import { formatCsiVolume, formatCsiVolumes } from '../../render/csi-volumes.ts';
-import { paragraphs } from '../../render/layout.ts';
-import { formatHostVolume, formatHostVolumes, type VolumesView } from '../../render/volumes.ts';
+import { paragraphs } from '../../render/text/layout.ts';
+import { formatCsiVolume, formatCsiVolumes } from '../../render/volumes/csi-volumes.ts';
+import { formatHostVolume, formatHostVolumes, type VolumesView } from '../../render/volumes/volumes.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class VolumeStatus extends ApiCommand<typeof VolumeStatus> {

@@ -1,7 +1,7 @@
 import { failDeployment, promoteDeployment } from '../../client/jobs/deployments.ts';
 import { type Deployment, isActive } from '../../model/deployment.ts';
 import { shortId } from '../../model/record.ts';
-import { printable, table } from '../../render/layout.ts';
+import { printable, table } from '../../render/text/layout.ts';
 import { awaitsPromotion } from '../../scheduler/reconcile/rollout.ts';
 import type { Binding } from '../pages/page.ts';
 import type { Session } from '../session.ts';

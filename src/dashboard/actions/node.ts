@@ -6,8 +6,8 @@ import { cancelDrain, readDrainSite, startDrain, watchDrain } from '../../client
 import { setEligibility } from '../../client/nodes/nodes.ts';
 import type { Allocation } from '../../model/allocation.ts';
 import type { DrainSpec } from '../../model/node.ts';
-import { nodeLabel } from '../../render/drain.ts';
-import { formatDrainForecast } from '../../render/drain-forecast.ts';
+import { nodeLabel } from '../../render/nodes/drain.ts';
+import { formatDrainForecast } from '../../render/nodes/drain-forecast.ts';
 import type { WatchedNode } from '../model/watched.ts';
 import type { Binding } from '../pages/page.ts';
 import type { Session } from '../session.ts';

@@ -1,8 +1,8 @@
 import chalk from 'chalk';
 import { hasFinished, hasLog, type LoggedTask } from '../../model/job-logs.ts';
 import { shortId } from '../../model/record.ts';
-import { describeLoggedTask, type LogPrefixes } from '../../render/job-logs.ts';
-import { describeHoldUp } from '../../render/stuck.ts';
+import { describeLoggedTask, type LogPrefixes } from '../../render/allocations/job-logs.ts';
+import { describeHoldUp } from '../../render/allocations/stuck.ts';
 import type { Session } from '../session.ts';
 import { type LogTarget, scopeOf } from './target.ts';
 

@@ -1,4 +1,4 @@
-import type { PrefixColour } from '../../render/job-logs.ts';
+import type { PrefixColour } from '../../render/allocations/job-logs.ts';
 import { shownText } from './line-text.ts';
 
 export const MAX_LINES = 20_000;

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
-import { plainLine } from '../../render/job-logs.ts';
-import { widthOf } from '../../render/layout.ts';
+import { plainLine } from '../../render/allocations/job-logs.ts';
+import { widthOf } from '../../render/text/layout.ts';
 
 const TAB_STOP = 8;
 const CHARACTER = /\P{M}\p{M}*|\p{M}+/uy;

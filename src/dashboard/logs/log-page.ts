@@ -3,7 +3,7 @@ import { MILLISECOND, type Nanos } from '../../base/time.ts';
 import { printable } from '../../base/words.ts';
 import { readJobLogs } from '../../client/logs/job-logs.ts';
 import type { LogStream } from '../../model/logs.ts';
-import { LogPrefixes, MARKS } from '../../render/job-logs.ts';
+import { LogPrefixes, MARKS } from '../../render/allocations/job-logs.ts';
 import { cut, folded, padded, shortened } from '../cells.ts';
 import { movementBindings } from '../pages/cursor.ts';
 import type { Binding, Drawing, Page, Room } from '../pages/page.ts';

@@ -1,4 +1,4 @@
-import { widthOf } from '../../render/layout.ts';
+import { widthOf } from '../../render/text/layout.ts';
 import { clamp } from '../cells.ts';
 import type { Room } from '../pages/page.ts';
 import type { LogBuffer, LogLine } from './buffer.ts';

@@ -4,8 +4,8 @@ import { hasEnded, isWanted } from '../../model/allocation.ts';
 import { hasFailures } from '../../model/evaluation.ts';
 import type { ClusterEvent } from '../../model/event.ts';
 import { shortId } from '../../model/record.ts';
-import { formatAddress } from '../../render/address.ts';
-import { describeEvent, tellingEventOf } from '../../render/task-events.ts';
+import { describeEvent, tellingEventOf } from '../../render/allocations/task-events.ts';
+import { formatAddress } from '../../render/text/address.ts';
 import { progressOf } from '../views/deployment-rows.ts';
 
 /** An event in a few words. It holds nothing of the event's record, which can be a whole job. */

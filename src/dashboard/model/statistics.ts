@@ -3,7 +3,7 @@ import type { Nanos } from '../../base/time.ts';
 import { readUsage } from '../../client/allocations/details.ts';
 import type { Api } from '../../client/api/api.ts';
 import { type AllocationUsage, isUnmeasured, type ResourceUsage } from '../../model/usage.ts';
-import { memoryInUse } from '../../render/task-status.ts';
+import { memoryInUse } from '../../render/allocations/task-status.ts';
 import { type Asked, promptly, ROUND, Rounds } from './rounds.ts';
 
 export interface Sample {

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { sumBy } from '../../base/collections.ts';
-import { grid, indent, printable, widthOf } from '../../render/layout.ts';
+import { grid, indent, printable, widthOf } from '../../render/text/layout.ts';
 import { padded } from '../cells.ts';
 import { memoized } from '../memoized.ts';
 import { formatKey } from '../terminal/keys.ts';

@@ -1,6 +1,6 @@
 import { sortBy, sumBy } from '../../base/collections.ts';
 import type { Nanos } from '../../base/time.ts';
-import { type Cell, widthOf } from '../../render/layout.ts';
+import { type Cell, widthOf } from '../../render/text/layout.ts';
 import { cut, padded, plain, shortened } from '../cells.ts';
 import type { Key } from '../terminal/keys.ts';
 

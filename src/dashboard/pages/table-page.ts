@@ -4,7 +4,7 @@ import { compare } from '../../base/collections.ts';
 import type { UserError } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import { naturalOrder } from '../../base/words.ts';
-import { table, widthOf } from '../../render/layout.ts';
+import { table, widthOf } from '../../render/text/layout.ts';
 import { padded, plain } from '../cells.ts';
 import { memoized } from '../memoized.ts';
 import type { Session } from '../session.ts';

@@ -1,7 +1,7 @@
 import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
-import { formatError } from '../../render/error.ts';
+import { formatError } from '../../render/text/error.ts';
 import type { Session } from '../session.ts';
 import type { Binding, Drawing, Page, Room } from './page.ts';
 import { TextView } from './text-view.ts';

@@ -1,5 +1,5 @@
 import chalk from 'chalk';
-import { forTerminal } from '../../render/terminal.ts';
+import { forTerminal } from '../../render/text/terminal.ts';
 import { clamp, cut, hung, literalPattern, plain, sliced } from '../cells.ts';
 import { movementBindings } from './cursor.ts';
 import type { Binding, Drawing, Room } from './page.ts';

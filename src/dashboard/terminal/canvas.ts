@@ -1,4 +1,4 @@
-import { widthOf } from '../../render/layout.ts';
+import { widthOf } from '../../render/text/layout.ts';
 import type { Room } from '../pages/page.ts';
 
 /** The alternate screen, without a cursor, with lines that are too long cut instead of wrapped, and pastes marked. */

@@ -1,6 +1,6 @@
 import { Box, Spacer, Text, Transform } from 'ink';
 import type { ReactElement } from 'react';
-import { widthOf } from '../../render/layout.ts';
+import { widthOf } from '../../render/text/layout.ts';
 import { fitted } from '../cells.ts';
 import { DIALOG_EDGE, type DialogText, type Hints } from '../frame.ts';
 

@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { shortId } from '../../model/record.ts';
-import { printable } from '../../render/layout.ts';
-import type { Suggest } from '../../render/shell.ts';
-import { describeHoldUp } from '../../render/stuck.ts';
-import { describeEvent, tellingEventOf } from '../../render/task-events.ts';
+import { describeHoldUp } from '../../render/allocations/stuck.ts';
+import { describeEvent, tellingEventOf } from '../../render/allocations/task-events.ts';
+import { printable } from '../../render/text/layout.ts';
+import type { Suggest } from '../../render/text/shell.ts';
 import { allocationActions } from '../actions/allocation.ts';
 import { dotted } from '../cells.ts';
 import { logBindings } from '../logs/log-page.ts';

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import type { Nanos } from '../../base/time.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
 import type { TableColumn } from '../pages/table-layout.ts';
 import { coarseAge } from './allocation-columns.ts';
 

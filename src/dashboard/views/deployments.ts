@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { sortedEntries } from '../../base/collections.ts';
 import type { Deployment, DeploymentGroup } from '../../model/deployment.ts';
 import { shortId } from '../../model/record.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
 import { deploymentActions } from '../actions/deployment.ts';
 import { dotted } from '../cells.ts';
 import { logBindings } from '../logs/log-page.ts';

@@ -18,17 +18,17 @@ import { launchesJobs } from '../../model/launch.ts';
 import type { Namespace } from '../../model/namespace.ts';
 import { shortId } from '../../model/record.ts';
 import type { ServiceRegistration } from '../../model/service.ts';
-import { formatAllocationStatus } from '../../render/allocation-status.ts';
-import { formatDeployment } from '../../render/deployments.ts';
-import { formatEvaluation } from '../../render/evaluations.ts';
-import { deploymentAdvice } from '../../render/explanation.ts';
-import { formatHistory } from '../../render/job-history.ts';
-import { formatJobHeader, formatJobReport, formatLaunches } from '../../render/jobs.ts';
-import { paragraphs, printable } from '../../render/layout.ts';
+import { formatAllocationStatus } from '../../render/allocations/allocation-status.ts';
+import { formatTask, tasksOf } from '../../render/allocations/task-status.ts';
+import { formatDeployment } from '../../render/jobs/deployments.ts';
+import { formatHistory } from '../../render/jobs/job-history.ts';
+import { formatJobHeader, formatJobReport, formatLaunches } from '../../render/jobs/jobs.ts';
 import { formatNamespace } from '../../render/namespaces.ts';
-import { formatNodeStatus } from '../../render/node-status.ts';
+import { formatNodeStatus } from '../../render/nodes/node-status.ts';
+import { formatEvaluation } from '../../render/scheduling/evaluations.ts';
+import { deploymentAdvice } from '../../render/scheduling/explanation.ts';
 import { formatInstances } from '../../render/services.ts';
-import { formatTask, tasksOf } from '../../render/task-status.ts';
+import { paragraphs, printable } from '../../render/text/layout.ts';
 import type { Binding } from '../pages/page.ts';
 import { TextPage } from '../pages/text-page.ts';
 import type { Session } from '../session.ts';
@@ -60,7 +60,9 @@ export const ofJob =
   async ({ api, clock }) => {
     const [job, report] = await Promise.all([readJob(api, name), readJobReport(api, name, false)]);
     const now = clock.now();
-    const nextLaunch = job.Periodic ? (await import('../../render/launches.ts')).formatNextLaunch(job, now) : undefined;
+    const nextLaunch = job.Periodic
+      ? (await import('../../render/jobs/launches.ts')).formatNextLaunch(job, now)
+      : undefined;
     return paragraphs(
       formatJobHeader(job, nextLaunch),
       launchesJobs(job)

@@ -1,6 +1,6 @@
 import { type Evaluation, hasFailures, isOpen } from '../../model/evaluation.ts';
 import { shortId } from '../../model/record.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
 import { memoized } from '../memoized.ts';
 import { EVALUATIONS_KEPT } from '../model/model.ts';
 import type { Page } from '../pages/page.ts';

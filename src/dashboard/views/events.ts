@@ -1,7 +1,7 @@
 import chalk from 'chalk';
 import { pastEvents } from '../../client/events.ts';
-import { formatStatus } from '../../render/status.ts';
-import { formatTime } from '../../render/units.ts';
+import { formatStatus } from '../../render/text/status.ts';
+import { formatTime } from '../../render/text/units.ts';
 import { dotted } from '../cells.ts';
 import { NEWS_KEPT, type News } from '../model/news.ts';
 import type { Page } from '../pages/page.ts';

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { jobKey, keyOfJob } from '../../model/record.ts';
-import { printable } from '../../render/layout.ts';
+import { printable } from '../../render/text/layout.ts';
 import { jobActions } from '../actions/job.ts';
 import { dotted } from '../cells.ts';
 import { logBindings } from '../logs/log-page.ts';

@@ -1,7 +1,7 @@
 import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
-import { formatError } from '../../render/error.ts';
-import { printableLines } from '../../render/layout.ts';
+import { formatError } from '../../render/text/error.ts';
+import { printableLines } from '../../render/text/layout.ts';
 import type { Session } from '../session.ts';
 
 const RETRY_MS = 3000;

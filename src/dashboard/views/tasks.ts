@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { fromTimestamp, type Nanos, SECOND } from '../../base/time.ts';
 import type { TaskEvent, TaskState } from '../../model/task-state.ts';
-import { printable, table } from '../../render/layout.ts';
-import { describeEvent, tellingEventOf } from '../../render/task-events.ts';
-import { formatAgo, formatBytes } from '../../render/units.ts';
+import { describeEvent, tellingEventOf } from '../../render/allocations/task-events.ts';
+import { printable, table } from '../../render/text/layout.ts';
+import { formatAgo, formatBytes } from '../../render/text/units.ts';
 import { taskActions } from '../actions/allocation.ts';
 import { logBindings } from '../logs/log-page.ts';
 import { memoized } from '../memoized.ts';

@@ -1,5 +1,5 @@
 import chalk from 'chalk';
-import { MEBIBYTE } from '../../render/units.ts';
+import { MEBIBYTE } from '../../render/text/units.ts';
 import { NEARLY_FULL, sparkline } from '../gauges.ts';
 import type { Amounts } from '../model/capacity.ts';
 import { MAX_SAMPLES, type Sample, type Statistics } from '../model/statistics.ts';

@@ -6,7 +6,7 @@ import { ApiCommand } from '../../../cli/api-command.ts';
 import { readSourceFile } from '../../../cli/files/source-file.ts';
 import { route } from '../../../client/api/api.ts';
 import { hasErrors } from '../../../hcl/diagnostic.ts';
-import { formatDiagnostics } from '../../../render/diagnostics.ts';
+import { formatDiagnostics } from '../../../render/jobs/diagnostics.ts';
 
 export default class AclPolicyApply extends ApiCommand<typeof AclPolicyApply> {
   static override summary = 'Make or change a policy from a file of rules';

@@ -4,7 +4,7 @@ import { yesFlag } from '../../../cli/flags/common-inputs.ts';
 import { confirm } from '../../../cli/prompt.ts';
 import { resolveToken } from '../../../client/acl.ts';
 import { route } from '../../../client/api/api.ts';
-import { printable } from '../../../render/layout.ts';
+import { printable } from '../../../render/text/layout.ts';
 
 export default class AclTokenDelete extends ApiCommand<typeof AclTokenDelete> {
   static override summary = 'Revoke a token';

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { readNodeMeta } from '../../../client/nodes/node-meta.ts';
-import { formatNodeMeta } from '../../../render/node-meta.ts';
+import { formatNodeMeta } from '../../../render/nodes/node-meta.ts';
 
 export default class NodeMetaRead extends ApiCommand<typeof NodeMetaRead> {
   static override summary = "Show a node's meta, and where each key comes from";

@@ -2,7 +2,7 @@ import { Args } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { resolveNodePool } from '../../../client/lookup/resolve.ts';
-import { formatNodePool } from '../../../render/node-pools.ts';
+import { formatNodePool } from '../../../render/nodes/node-pools.ts';
 
 export default class NodePoolInfo extends ApiCommand<typeof NodePoolInfo> {
   static override summary = 'Show a node pool';

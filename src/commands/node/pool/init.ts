@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { BaseCommand } from '../../../cli/base-command.ts';
 import { writeNewFile } from '../../../cli/files/new-file.ts';
-import { shellCommand } from '../../../render/shell.ts';
+import { shellCommand } from '../../../render/text/shell.ts';
 
 const EXAMPLE = { Name: 'example', Description: 'Nodes that are kept for some jobs', Meta: { team: 'platform' } };
 

@@ -4,8 +4,8 @@ import { route } from '../../../client/api/api.ts';
 import { readPage } from '../../../client/api/pages.ts';
 import { resolveNodePool } from '../../../client/lookup/resolve.ts';
 import type { JobStub } from '../../../model/job-summary.ts';
-import { jobColumns } from '../../../render/jobs.ts';
-import { table } from '../../../render/layout.ts';
+import { jobColumns } from '../../../render/jobs/jobs.ts';
+import { table } from '../../../render/text/layout.ts';
 
 export default class NodePoolJobs extends ListCommand<typeof NodePoolJobs> {
   static override summary = 'List the jobs that ask for a pool';

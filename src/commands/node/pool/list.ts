@@ -1,7 +1,7 @@
 import { ListCommand, listFlags } from '../../../cli/list-command.ts';
 import { readPage } from '../../../client/api/pages.ts';
 import type { NodePool } from '../../../model/node-pool.ts';
-import { formatNodePools } from '../../../render/node-pools.ts';
+import { formatNodePools } from '../../../render/nodes/node-pools.ts';
 
 export default class NodePoolList extends ListCommand<typeof NodePoolList> {
   static override summary = 'List the node pools';

@@ -5,7 +5,7 @@ import { route } from '../../../client/api/api.ts';
 import { readPage } from '../../../client/api/pages.ts';
 import { resolveNodePool } from '../../../client/lookup/resolve.ts';
 import type { NodeStub } from '../../../model/node.ts';
-import { formatNodes } from '../../../render/nodes.ts';
+import { formatNodes } from '../../../render/nodes/nodes.ts';
 
 export default class NodePoolNodes extends ListCommand<typeof NodePoolNodes> {
   static override summary = 'List the nodes of a pool';

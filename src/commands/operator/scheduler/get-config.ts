@@ -1,7 +1,7 @@
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { readSchedulerConfig } from '../../../client/scheduler-config.ts';
-import { formatSchedulerConfig } from '../../../render/scheduler-config.ts';
+import { formatSchedulerConfig } from '../../../render/scheduling/scheduler-config.ts';
 
 export default class SchedulerGetConfig extends ApiCommand<typeof SchedulerGetConfig> {
   static override summary = "Show the scheduler's settings";

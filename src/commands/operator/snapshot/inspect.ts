@@ -4,7 +4,7 @@ import { inspectSnapshot } from '../../../agent/snapshots/inspect.ts';
 import { BaseCommand } from '../../../cli/base-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { sizeOfSnapshot } from '../../../client/snapshots.ts';
-import { formatSnapshot } from '../../../render/snapshots.ts';
+import { formatSnapshot } from '../../../render/cluster/snapshots.ts';
 
 export default class SnapshotInspect extends BaseCommand<typeof SnapshotInspect> {
   static override summary = 'Check a snapshot of a local cluster, and show what it holds';

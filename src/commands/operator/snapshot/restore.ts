@@ -11,7 +11,7 @@ import { startAgent } from '../../../client/local/start-agent.ts';
 import { sizeOfSnapshot, uploadSnapshot } from '../../../client/snapshots.ts';
 import type { Home } from '../../../model/home.ts';
 import type { Restored, SnapshotSummary } from '../../../model/snapshot.ts';
-import { formatRestored } from '../../../render/snapshots.ts';
+import { formatRestored } from '../../../render/cluster/snapshots.ts';
 
 export default class SnapshotRestore extends ApiCommand<typeof SnapshotRestore> {
   static override summary = "Replace a cluster's state and keys with those of a snapshot";

@@ -2,7 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { resolveScalingPolicy } from '../../../client/jobs/scaling-policies.ts';
-import { formatScalingPolicy } from '../../../render/scaling-policies.ts';
+import { formatScalingPolicy } from '../../../render/jobs/scaling-policies.ts';
 
 export default class ScalingPolicyInfo extends ApiCommand<typeof ScalingPolicyInfo> {
   static override summary = 'Show a scaling policy';

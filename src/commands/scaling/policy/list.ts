@@ -3,7 +3,7 @@ import { ApiCommand } from '../../../cli/api-command.ts';
 import { verboseFlag } from '../../../cli/flags/common-inputs.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { listScalingPolicies } from '../../../client/jobs/scaling-policies.ts';
-import { formatScalingPolicies } from '../../../render/scaling-policies.ts';
+import { formatScalingPolicies } from '../../../render/jobs/scaling-policies.ts';
 
 export default class ScalingPolicyList extends ApiCommand<typeof ScalingPolicyList> {
   static override summary = 'List the scaling blocks of jobs, as an autoscaler sees them';

@@ -4,7 +4,7 @@ import { yesFlag } from '../../../cli/flags/common-inputs.ts';
 import { confirm } from '../../../cli/prompt.ts';
 import { route } from '../../../client/api/api.ts';
 import { resolveVolumeClaim } from '../../../client/lookup/resolve.ts';
-import { printable } from '../../../render/layout.ts';
+import { printable } from '../../../render/text/layout.ts';
 
 export default class VolumeClaimDelete extends ApiCommand<typeof VolumeClaimDelete> {
   static override summary = 'Let a group take another volume than the one that it sticks to';

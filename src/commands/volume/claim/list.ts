@@ -3,7 +3,7 @@ import { ApiCommand } from '../../../cli/api-command.ts';
 import { verboseFlag } from '../../../cli/flags/common-inputs.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { listVolumeClaims } from '../../../client/volumes/volumes.ts';
-import { formatVolumeClaims } from '../../../render/volumes.ts';
+import { formatVolumeClaims } from '../../../render/volumes/volumes.ts';
 
 export default class VolumeClaimList extends ApiCommand<typeof VolumeClaimList> {
   static override summary = 'List the volumes that groups stick to';
