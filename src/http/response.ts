@@ -1,7 +1,9 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { constants, gzip } from 'node:zlib';
+import { sumBy } from '../base/collections.ts';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { jsonBytes } from './json-bytes.ts';
 import type { JsonReply, StreamReply } from './route.ts';
@@ -10,6 +12,8 @@ import { WrongMethod } from './router.ts';
 const HEARTBEAT_MS = 10_000;
 /** In bytes. Less than this fits one packet as it is. */
 const SHORTEST_PACKED = 1400;
+/** In bytes. A longer list goes out piece by piece, and unpacked. */
+const LONGEST_JOINED = 64 * 2 ** 20;
 
 const STATUS: Readonly<Record<ErrorCode, number>> = {
   invalid: 400,
@@ -59,7 +63,17 @@ async function sendJson(
   const ofIndex = indexHeaders(index, isRead ?? response.req.method === 'GET');
   if (json === undefined) return void response.writeHead(status ?? 200, ofIndex).end();
   const isPretty = /[?&]pretty(?:=(?!0(?:&|$))|&|$)/.test(response.req.url ?? '');
-  const bytes = isPretty ? Buffer.from(`${JSON.stringify(json, null, 4)}\n`) : jsonBytes(json);
+  const pieces = isPretty ? [Buffer.from(`${JSON.stringify(json, null, 4)}\n`)] : jsonBytes(json);
+  const described = {
+    ...headers,
+    ...ofIndex,
+    // Node writes a header's characters as single bytes, so this sends UTF-8.
+    ...(nextToken !== undefined && { 'X-Nomad-NextToken': Buffer.from(nextToken).toString('latin1') }),
+  };
+  const [first, second] = pieces;
+  if (second && sumBy(pieces, ({ length }) => length) > LONGEST_JOINED)
+    return sendStream(response, { stream: Readable.from(pieces), contentType: 'application/json', headers: described });
+  const bytes = first && !second ? first : Buffer.concat(pieces);
   const isPacked = bytes.length >= SHORTEST_PACKED && takesGzip(response.req);
   const body = isPacked ? await packed(bytes) : bytes;
   // The caller may have been cut off meanwhile.
@@ -68,10 +82,7 @@ async function sendJson(
     'Content-Type': 'application/json',
     Vary: 'Accept-Encoding',
     ...(isPacked && { 'Content-Encoding': 'gzip' }),
-    ...headers,
-    ...ofIndex,
-    // Node writes a header's characters as single bytes, so this sends UTF-8.
-    ...(nextToken !== undefined && { 'X-Nomad-NextToken': Buffer.from(nextToken).toString('latin1') }),
+    ...described,
   });
 }
 

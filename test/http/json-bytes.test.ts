@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
-import { jsonBytes, lasting } from '../../src/http/json-bytes.ts';
+import { jsonBytes, lasting, sharing } from '../../src/http/json-bytes.ts';
+
+const textOf = (value: unknown) => String(Buffer.concat(jsonBytes(value)));
 
 test('a list reads as plain JSON, whichever of its rows last', () => {
   const [kept, other] = [lasting({ Name: 'büro' }), { Name: 'db' }];
   for (const value of [[], [kept], [other, kept, null, 1, kept], { rows: [kept] }, null])
-    expect(String(jsonBytes(value))).toBe(JSON.stringify(value));
+    expect(textOf(value)).toBe(JSON.stringify(value));
 });
 
 test('a row that lasts is written once, and any other each time', () => {
@@ -13,5 +15,12 @@ test('a row that lasts is written once, and any other each time', () => {
     return { toJSON: () => ++times };
   };
   const rows = [lasting(counting()), counting()];
-  expect([String(jsonBytes(rows)), String(jsonBytes(rows))]).toEqual(['[1,1]', '[1,2]']);
+  expect([textOf(rows), textOf(rows)]).toEqual(['[1,1]', '[1,2]']);
+});
+
+test('what rows share is written once', () => {
+  const [web, db] = [{ ID: 'web' }, { ID: 'db' }];
+  const rows = [web, db, web].map((Job, ID) => sharing('Job', { ID, Job }));
+  expect(textOf(rows)).toBe(JSON.stringify(rows));
+  expect(new Set(jsonBytes(rows).filter((piece) => piece.includes('web'))).size).toBe(1);
 });

@@ -7,6 +7,7 @@ import { localNodesOf } from '../../server/nodes/local-nodes.ts';
 import { applyNodeMeta } from '../../server/nodes/meta.ts';
 import { evaluateNode, purgeNode, setEligibility } from '../../server/nodes/nodes.ts';
 import type { Server } from '../../server/server.ts';
+import { sharing } from '../json-bytes.ts';
 import { onNodes, readsJobs, visible } from '../needs.ts';
 import { keyPrefix, readList, readRecord, readView } from '../reads.ts';
 import type { ApiRequest } from '../request.ts';
@@ -33,7 +34,7 @@ export const nodeRoutes: readonly Route[] = [
     onNodes('read'),
     readView(['allocations'], (request, state) =>
       visible(request, readsJobs, state.allocations.find({ node: request.id })).map((stored) =>
-        wholeAllocation(withJob(state, stored)),
+        sharing('Job', wholeAllocation(withJob(state, stored))),
       ),
     ),
   ),
