@@ -5,16 +5,21 @@ import { job as jobBlock } from './schema/job.ts';
 import type { Job } from './types.ts';
 import { error, type Finding, quote, under } from './validation/finding.ts';
 import { checkJob } from './validation/job.ts';
+import { checkSize } from './validation/size.ts';
 
 export type { Problem } from './problem.ts';
 
 /** Nomad's own checks: first each field by itself, then how the fields go together. */
-export const validateJob = (job: Job): Problem[] =>
-  under([], [...checkFields(jobBlock, job), ...checkJob(job)]).map((problem) => ({
+export function validateJob(job: Job): Problem[] {
+  // The other checks compile its patterns.
+  const excesses = under([], checkSize(job));
+  if (excesses.length > 0) return excesses;
+  return under([], [...checkFields(jobBlock, job), ...checkJob(job)]).map((problem) => ({
     ...problem,
     path: pathAsWritten(job, problem.path),
     message: `${describePlace(job, problem.path)}${problem.message}`,
   }));
+}
 
 export const checkFields = (block: Block, contents: Contents): Finding[] =>
   block.stored.flatMap(([key, field]): Finding[] => {

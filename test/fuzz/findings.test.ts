@@ -22,13 +22,15 @@ async function answerTo(signature: string, body: object) {
   onTestFinished(() => cluster.rig.close());
   const answer = await cluster.send(requestOf([signature, body]));
   expect(cluster.rig.logged).toEqual([]);
-  return { ...answer, rig: cluster.rig };
+  return { ...answer, cluster, rig: cluster.rig };
 }
 
-function submit(fields: object, group = {}) {
-  const Tasks = [{ Name: 'main', Driver: 'raw_exec', Config: { command: 'never-run' } }];
-  return answerTo('PUT jobs', { Job: { ID: 'j', TaskGroups: [{ Name: 'app', Tasks, ...group }], ...fields } });
-}
+const TASK = { Name: 'main', Driver: 'raw_exec', Config: { command: 'never-run' } };
+const groups = (length: number) => Array.from({ length }, (_, at) => ({ Name: `g${at}`, Tasks: [TASK] }));
+const matching = (RTarget: string, LTarget = 'a') => ({ LTarget, Operand: 'regexp', RTarget });
+
+const submit = (fields: object, group = {}) =>
+  answerTo('PUT jobs', { Job: { ID: 'j', TaskGroups: [{ Name: 'app', Tasks: [TASK], ...group }], ...fields } });
 
 describe('the API', () => {
   test('reads half of a surrogate pair as U+FFFD, and leaves pairs and backslashes alone', async () => {
@@ -74,8 +76,57 @@ describe('the API', () => {
   });
 
   test('refuses a constraint whose pattern is vast', async () => {
-    const { text } = await submit({ Constraints: [{ LTarget: 'a', Operand: 'regexp', RTarget: VAST_PATTERN }] });
+    const { text } = await submit({ Constraints: [matching(VAST_PATTERN)] });
     expect(text).toContain('Regular expression is too large');
+  });
+
+  test('refuses patterns that are vast together, wherever in the job they are', async () => {
+    const Constraints = Array(30).fill(matching('a{1000}'));
+    expect((await submit({ Constraints })).status).toBe(200);
+    const Affinities = Array(30).fill({ ...matching('a{1000}'), Weight: 1 });
+    expect((await submit({ Constraints }, { Affinities })).text).toContain('patterns together');
+  });
+
+  test("refuses a volume's patterns that are vast together", async () => {
+    const Volume = { Name: 'more', PluginID: 'mkdir', Constraints: Array(60).fill(matching('a{1000}')) };
+    expect((await answerTo('PUT volume/host/create', { Volume })).text).toContain('patterns together');
+  });
+
+  test('refuses to match a pattern against a long text', async () => {
+    const { text } = await submit({ Constraints: [matching('(a*){999}b', 'a'.repeat(1025))] });
+    expect(text).toContain('attribute may have 1024 characters');
+  });
+
+  test('compares long sets, and what is nearly a long number', async () => {
+    const set = Array.from({ length: 100_000 }, (_, at) => at).join();
+    const { rig } = await submit({
+      Constraints: [
+        { LTarget: set, Operand: 'set_contains', RTarget: set },
+        { LTarget: `${'1'.repeat(1_000_000)}x`, Operand: '<', RTarget: '2' },
+      ],
+    });
+    expect(rig.allocations('j')).toHaveLength(1);
+  });
+
+  test.for([
+    [{ TaskGroups: groups(1001) }, '1000 groups at most, not 1001'],
+    [{ TaskGroups: groups(100), Datacenters: Array(50_000).fill('a') }, 'counted once for each group'],
+  ])('refuses a job whose groups would keep the scheduler for long: %#', async ([fields, complaint]) => {
+    expect((await submit(fields)).text).toContain(complaint);
+  });
+
+  test("lists a node's allocations, though with their jobs they are longer than a string can be", async () => {
+    const Tasks = [{ ...TASK, Resources: { CPU: 1, MemoryMB: 10 } }];
+    const { cluster } = await submit(
+      {
+        Meta: { a: 'a'.repeat(6_000_000) },
+        Constraints: [{ LTarget: '${node.unique.name}', RTarget: 'a', Operand: '=' }],
+      },
+      { Count: 100, Tasks, EphemeralDisk: { SizeMB: 101 } },
+    );
+    const { status, length } = await cluster.send({ method: 'GET', path: 'node/a/allocations' });
+    expect(status).toBe(200);
+    expect(length).toBeGreaterThan(600_000_000);
   });
 
   test.for([

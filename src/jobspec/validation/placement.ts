@@ -1,6 +1,5 @@
 import { RE2JS } from 're2js';
 import { messageOf } from '../../base/errors.ts';
-import { patternsComplaint } from '../../base/pattern-limits.ts';
 import { didYouMean } from '../../base/words.ts';
 import type { Affinity, Constraint, Spread } from '../types.ts';
 import { error, type Finding, inEach, quote, repeats } from './finding.ts';
@@ -19,8 +18,6 @@ const isVersionRange = (text: string, operator: string): boolean =>
   text.length <= LONGEST_VERSION_RANGE && VERSION_RANGE.test(text) && !(operator === 'semver' && text.includes('~>'));
 
 function regexpComplaint(pattern: string): string | undefined {
-  const complaint = patternsComplaint([pattern]);
-  if (complaint) return `Regular expression is too large: ${complaint}`;
   try {
     RE2JS.compile(pattern);
     return undefined;

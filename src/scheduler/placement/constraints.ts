@@ -32,7 +32,7 @@ const ifBothSet =
   (left, right) =>
     left !== undefined && right !== undefined && test(left, right);
 
-const isNumber = (text: string): boolean => /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text);
+const isNumber = (text: string): boolean => /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text);
 
 const ordered = (test: (order: number) => boolean): Operator =>
   ifBothSet((left, right) =>
@@ -41,9 +41,14 @@ const ordered = (test: (order: number) => boolean): Operator =>
 
 export const members = (list: string): string[] => list.split(',').map((member) => member.trim());
 
+function isMemberOf(list: string): (member: string) => boolean {
+  const all = new Set(members(list));
+  return (member) => all.has(member);
+}
+
 const equal = ifBothSet((left, right) => left === right);
 const unequal: Operator = (left, right) => left !== right;
-const containsAll = ifBothSet((left, right) => members(right).every((each) => members(left).includes(each)));
+const containsAll = ifBothSet((left, right) => members(right).every(isMemberOf(left)));
 
 const OPERATORS = new Map<string, Operator>([
   ['=', equal],
@@ -61,23 +66,30 @@ const OPERATORS = new Map<string, Operator>([
   ['semver', ifBothSet((left, right) => meetsVersion(left, right, 'semver'))],
   ['set_contains', containsAll],
   ['set_contains_all', containsAll],
-  ['set_contains_any', ifBothSet((left, right) => members(right).some((each) => members(left).includes(each)))],
+  ['set_contains_any', ifBothSet((left, right) => members(right).some(isMemberOf(left)))],
 ]);
 
 /** A test of nodes. As in Nomad, no node passes an unknown operator or a malformed pattern. */
-export function matcherFor({ LTarget, Operand, RTarget }: Comparison): (node: Node) => boolean {
-  const operator = Operand === 'regexp' ? regexpOperator() : OPERATORS.get(Operand);
+export function matcherFor(comparison: Comparison): (node: Node) => boolean {
+  const { LTarget, Operand, RTarget } = comparison;
+  const operator = Operand === 'regexp' ? regexpOperator(comparison) : OPERATORS.get(Operand);
   return (node) => operator?.(resolveTarget(LTarget, node), resolveTarget(RTarget, node)) ?? false;
 }
 
-function regexpOperator(): Operator {
+/** By pattern and text. A job's own are asked again for each group, and a compiled pattern is too large to keep. */
+const regexpAnswers = new WeakMap<Comparison, Map<string, Map<string, boolean>>>();
+
+function regexpOperator(comparison: Comparison): Operator {
+  const answers = remember(regexpAnswers, comparison, () => new Map());
   const compiled = new Map<string, RE2JS | undefined>();
-  return ifBothSet(
-    (text, pattern) =>
-      remember(compiled, pattern, () => compilePattern(pattern))
-        ?.matcher(text)
-        .find() ?? false,
-  );
+  const matches = (text: string, pattern: string): boolean =>
+    remember(compiled, pattern, () => compilePattern(pattern))
+      ?.matcher(text)
+      .find() ?? false;
+  return ifBothSet((text, pattern) => {
+    const byText = remember(answers, pattern, () => new Map());
+    return remember(byText, text, () => matches(text, pattern));
+  });
 }
 
 /** Undefined if it is malformed, or too large. */

@@ -1,5 +1,6 @@
 import { isAbsolute } from 'node:path';
 import { UserError } from '../../base/errors.ts';
+import { regexpsComplaint } from '../../jobspec/validation/size.ts';
 import { HOST_ACCESS_MODES, type HostVolume, type HostVolumeSpec, MKDIR_PLUGIN } from '../../model/host-volume.ts';
 import type { StringMap } from '../../model/record.ts';
 
@@ -60,6 +61,7 @@ export const assertRegistrable = (spec: HostVolumeSpec, before: HostVolume | und
 
 function generalComplaints(spec: HostVolumeSpec, before: HostVolume | undefined): Complaint[] {
   const { Name, Namespace, NodeID, RequestedCapacityMinBytes: least, RequestedCapacityMaxBytes: most } = spec;
+  const ofRegexps = regexpsComplaint(spec.Constraints ?? []);
   return [
     !/^\P{Cc}+$/u.test(Name) && 'It needs a name, without control characters.',
     before !== undefined && before.Namespace !== Namespace && `It cannot leave namespace "${before.Namespace}".`,
@@ -76,6 +78,7 @@ function generalComplaints(spec: HostVolumeSpec, before: HostVolume | undefined)
       ({ Operand }) =>
         Operand.startsWith('distinct_') && `${Operand} is for jobs. A node has one volume of a name anyway.`,
     ),
+    ofRegexps !== undefined && `${ofRegexps}.`,
   ];
 }
 

@@ -37,6 +37,8 @@ const TABLES = {
 
 /** A request that is unanswered after so many turns is waiting for something, and is given up. */
 const MOST_TURNS = 5;
+/** Of an answer, in bytes. The rest is only counted, as it would be in another process's memory. */
+const LONGEST_KEPT = 1_000_000;
 
 export class Cluster {
   rig = new ServerRig();
@@ -68,23 +70,29 @@ export class Cluster {
   }
 
   /** The status is undefined if the request waits. */
-  async send({ method, path, body = '' }: Request): Promise<{ status?: number; text: string }> {
+  async send({ method, path, body = '' }: Request): Promise<{ status?: number; text: string; length: number }> {
     const incoming = Object.assign(Readable.from([Buffer.from(this.#withIds(body))]), {
       method,
       url: `/v1/${this.#withIds(path)}`,
       headers: {},
     });
     const chunks = [];
-    const write = (chunk, _, done) => done(void chunks.push(chunk));
+    let length = 0;
+    const write = (chunk, _, done) => {
+      if (length < LONGEST_KEPT) chunks.push(chunk);
+      length += chunk.length;
+      done();
+    };
     const response = new ServerResponse(incoming);
-    response.assignSocket(new Writable({ write }));
+    // Node's server passes this on for a real socket.
+    response.assignSocket(new Writable({ write }).on('drain', () => response.emit('drain')));
     const handled = this.#handle(incoming, response);
     for (let turn = 0; turn < MOST_TURNS && !response.writableEnded; turn++) await this.rig.settle();
     const status = response.writableEnded ? response.statusCode : undefined;
     response.emit('close');
     await handled;
     const whole = Buffer.concat(chunks).toString();
-    return { status, text: whole.slice(whole.indexOf('\r\n\r\n') + 4) };
+    return { status, text: whole.slice(whole.indexOf('\r\n\r\n') + 4), length };
   }
 
   #withIds(text: string) {
