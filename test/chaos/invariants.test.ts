@@ -1,5 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { doubleStarts, harmedBystanders, logFaults, lostWrites, orphans, unsettled } from './invariants.ts';
+import {
+  doubleStarts,
+  harmedBystanders,
+  logFaults,
+  lostWrites,
+  needlessFailures,
+  orphans,
+  silentTasks,
+  unsettled,
+} from './invariants.ts';
 import { runsIn } from './ledger.ts';
 import { scheduleOf } from './schedule.ts';
 
@@ -9,7 +18,15 @@ const start = (run: string, driver = 'raw_exec', allocation = ID) => `start ${ru
 const allocation = { ID, JobID: 'web', JobVersion: 1, ClientStatus: 'running', DesiredStatus: 'run' };
 const job = { ID: 'web', Status: 'running', Version: 1, revision: '7', count: 1 };
 const task = { pid: 5, command: 'sh', marks: `NOMAD_ALLOC_ID=${ID}` };
-const view = { variables: ['a'], jobs: [job], allocations: [allocation], deployments: [], evaluations: [], nodes: [] };
+const node = { ID: 'n', Name: 'one', Status: 'ready', SchedulingEligibility: 'eligible' };
+const view = {
+  variables: ['a'],
+  jobs: [job],
+  allocations: [allocation],
+  deployments: [],
+  evaluations: [],
+  nodes: [node],
+};
 
 test('a seed gives one schedule, with as many kills as are asked for and every kind of fault', () => {
   const lives = scheduleOf('1', 13);
@@ -27,8 +44,10 @@ test.each([
   [{ dispatched: ['once/dispatch-1'] }, ['job once/dispatch-1 is gone']],
   [{ revisions: { web: ['8'] } }, ['job web is at revision 7, not 8']],
   [{ revisions: { web: ['stopped'] } }, ['job web is at revision 7, not stopped']],
+  [{ eligibility: { n: ['ineligible'] } }, ['node one is eligible again']],
 ])('lost writes: %j', (promised, faults) => {
-  expect(lostWrites({ variables: ['a'], dispatched: [], revisions: {}, ...promised }, view)).toEqual(faults);
+  const kept = { variables: ['a'], dispatched: [], revisions: {}, eligibility: { n: ['eligible'] } };
+  expect(lostWrites({ ...kept, ...promised }, view)).toEqual(faults);
 });
 
 test.each([
@@ -41,6 +60,24 @@ test.each([
   ['as another allocation, when done', [start('a'), 'done a', start('b', 'raw_exec', 'x'), 'done b'], 'done twice'],
 ])('a task that starts again %s', (_, lines, fault) => {
   expect(doubleStarts(ledger(...lines))).toEqual(fault ? [expect.stringContaining(fault)] : []);
+});
+
+test.each([
+  ['failed', [], 1],
+  ['lost', ['engine-down'], 1],
+  ['failed', ['power-off'], 0],
+  ['failed', ['disk-full'], 0],
+  ['complete', [], 0],
+])('an allocation that is %s after %j gives %d faults', (ClientStatus, faults, count) => {
+  const ended = { ...view, allocations: [{ ...allocation, ClientStatus }] };
+  expect(needlessFailures(ended, ledger(start('a'), ...faults))).toHaveLength(count);
+});
+
+test('a task that runs must go on printing', () => {
+  const [before, later] = [ledger(start('a'), 'wrote a 50'), ledger(start('a'), 'wrote a 100')];
+  expect(silentTasks(view, before, later)).toEqual([]);
+  expect(silentTasks(view, before, before)).toHaveLength(1);
+  expect(silentTasks(view, [], [])).toHaveLength(1);
 });
 
 test('a process, a wrapper or a container is an orphan once its allocation has ended', () => {
@@ -85,7 +122,7 @@ test.each([
   [{ allocations: [{ ...allocation, ID: 'other' }] }, 'has no process'],
   [{ deployments: [{ JobID: 'web', Status: 'running' }] }, 'is being deployed'],
   [{ evaluations: [{ JobID: 'web', Status: 'pending' }] }, 'is pending'],
-  [{ nodes: [{ Name: 'a', Status: 'ready', Drain: true }] }, 'is not ready'],
+  [{ nodes: [{ ...node, SchedulingEligibility: 'ineligible' }] }, 'is not ready'],
 ])('not settled: %j', (change, fault) => {
   expect(unsettled(view, [], [task])).toEqual([]);
   expect(unsettled({ ...view, ...change }, [], [task])).toEqual([expect.stringContaining(fault)]);

@@ -1,25 +1,26 @@
 // Each gives what is wrong, in sentences.
 
-import { groupBy } from '../../src/base/collections.ts';
+import { groupBy, sumBy } from '../../src/base/collections.ts';
 import type { Run } from './ledger.ts';
 import type { Process } from './machine.ts';
 import { type Promises, STOPPED } from './operator.ts';
 
 /** What the API says. */
 export interface View {
+  /** Those that can be read, and hold what was written. */
   variables: string[];
   /** `revision` is that of a service that is not stopped. */
   jobs: { ID: string; Status: string; Version?: number; revision?: string; count?: number }[];
   allocations: { ID: string; JobID: string; JobVersion: number; ClientStatus: string; DesiredStatus: string }[];
   deployments: { JobID: string; Status: string }[];
   evaluations: { JobID: string; Status: string }[];
-  nodes: { Name: string; Status: string; Drain: boolean }[];
+  nodes: { ID: string; Name: string; Status: string; SchedulingEligibility: string }[];
 }
 
 export const isLive = ({ ClientStatus }: View['allocations'][number]) =>
   !['complete', 'failed', 'lost'].includes(ClientStatus);
 
-export function lostWrites({ variables, dispatched, revisions }: Promises, view: View): string[] {
+export function lostWrites({ variables, dispatched, revisions, eligibility }: Promises, view: View): string[] {
   const jobOf = (id: string) => view.jobs.find(({ ID }) => ID === id);
   const stored = new Set(view.variables);
   return [
@@ -29,6 +30,9 @@ export function lostWrites({ variables, dispatched, revisions }: Promises, view:
       const found = jobOf(id)?.revision ?? STOPPED;
       return allowed.includes(found) ? [] : `job ${id} is at revision ${found}, not ${allowed.join(' or ')}`;
     }),
+    ...view.nodes
+      .filter(({ ID, SchedulingEligibility }) => !eligibility[ID].includes(SchedulingEligibility))
+      .map(({ Name, SchedulingEligibility }) => `node ${Name} is ${SchedulingEligibility} again`),
   ];
 }
 
@@ -47,6 +51,23 @@ export function doubleStarts(runs: Run[]): string[] {
       .filter((run) => !run.wasCutOff)
       .map((run) => `the work of ${run.job} was done twice`),
   );
+}
+
+/** A replacement is a second start too, which `doubleStarts` cannot tell from a rollout's. */
+export function needlessFailures(view: View, runs: Run[]): string[] {
+  return view.allocations.flatMap(({ ID, JobID, ClientStatus }) => {
+    const run = runs.findLast(({ allocation }) => allocation === ID);
+    const isNeedless = ['failed', 'lost'].includes(ClientStatus) && run && !run.wasCutOff && run.mayLack.length === 0;
+    return isNeedless ? `${ID} of ${JobID} is ${ClientStatus}, and no fault befell its task` : [];
+  });
+}
+
+/** A task that is stuck on its output, or cannot reach the ledger, would otherwise pass every check of its log. */
+export function silentTasks(view: View, before: Run[], now: Run[]): string[] {
+  const printedBy = (runs: Run[], id: string) => sumBy(runs, (run) => (run.allocation === id ? run.printed : 0));
+  return view.allocations
+    .filter((each) => isLive(each) && printedBy(now, each.ID) === printedBy(before, each.ID))
+    .map(({ ID, JobID }) => `${ID} of ${JobID} prints nothing`);
 }
 
 /** A task's processes have its allocation in their environment, and its wrapper's in their working folder. */
@@ -108,6 +129,8 @@ export function unsettled(view: View, runs: Run[], processes: Process[]): string
     ...view.evaluations
       .filter(({ Status }) => Status === 'pending')
       .map(({ JobID }) => `an evaluation of ${JobID} is pending`),
-    ...view.nodes.filter(({ Status, Drain }) => Drain || Status !== 'ready').map(({ Name }) => `${Name} is not ready`),
+    ...view.nodes
+      .filter(({ Status, SchedulingEligibility }) => SchedulingEligibility !== 'eligible' || Status !== 'ready')
+      .map(({ Name }) => `${Name} is not ready`),
   ];
 }

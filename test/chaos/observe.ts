@@ -16,7 +16,9 @@ export async function viewOf(api: Api): Promise<View> {
     return { ...job, revision: job.Meta.revision, count: job.TaskGroups[0].Count };
   };
   const jobs = await Promise.all(stubs.map(inFull));
-  return { variables: variables.map(({ Path }) => Path), jobs, allocations, deployments, evaluations, nodes };
+  const contents = await Promise.all(variables.map(({ Path }) => api.get(`/v1/var/${Path}`)));
+  const intact = contents.filter(({ Path, Items }) => Items.path === Path).map(({ Path }) => Path);
+  return { variables: intact, jobs, allocations, deployments, evaluations, nodes };
 }
 
 export const logOf = (api: Api, allocation: string) =>

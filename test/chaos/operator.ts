@@ -1,7 +1,7 @@
 import { HOUR } from '../../src/base/time.ts';
 import type { Api } from '../../src/client/api/api.ts';
 import { NODE_COUNT, type Request } from './schedule.ts';
-import { batchJob, type Site, serviceJob } from './workloads.ts';
+import { batchJob, SHARED_VARIABLE, type Site, serviceJob } from './workloads.ts';
 
 export const STOPPED = 'stopped';
 const DRAIN_DEADLINE = 24 * HOUR;
@@ -13,15 +13,17 @@ export interface Promises {
   dispatched: string[];
   /** For each service: the last revision that was acknowledged, and those since, which may or may not have arrived. */
   revisions: Record<string, string[]>;
+  /** Likewise for each node. A drain leaves it ineligible, whether or not it has finished. */
+  eligibility: Record<string, string[]>;
 }
 
 /** Makes requests, and remembers the answers. */
 export class Operator {
-  readonly promises: Promises = { variables: [], dispatched: [], revisions: {} };
+  readonly promises: Promises = { variables: [], dispatched: [], revisions: {}, eligibility: {} };
   acknowledged = 0;
   readonly #api: Api;
   readonly #site: Site;
-  /** Requests about one job go in turn, so that it is known which came last. */
+  /** Requests about one job or node go in turn, so that it is known which came last. */
   readonly #turns = new Map<string, Promise<unknown>>();
   #nodeIds: string[];
   #serial = 0;
@@ -34,6 +36,8 @@ export class Operator {
   async setUp() {
     await this.#api.put('/v1/nomadish/agent', { Nodes: NODE_COUNT });
     this.#nodeIds = (await this.#api.get('/v1/nodes')).map(({ ID }) => ID);
+    for (const id of this.#nodeIds) this.promises.eligibility[id] = ['eligible'];
+    await this.#api.put(`/v1/var/${SHARED_VARIABLE.Path}`, SHARED_VARIABLE);
     for (const driver of ['raw_exec', 'docker']) await this.#api.put('/v1/jobs', { Job: batchJob(this.#site, driver) });
   }
 
@@ -48,8 +52,10 @@ export class Operator {
     const nodes = await this.#api.get('/v1/nodes');
     const idle = nodes.filter(({ Drain }) => !Drain);
     if (idle.length === 0) await this.#send({ kind: 'undrain', node: 0 }, '');
-    for (const { ID } of idle.filter((each) => each.SchedulingEligibility !== 'eligible'))
-      await this.#api.put(`/v1/node/${ID}/eligibility`, { Eligibility: 'eligible' });
+    for (const { ID } of idle.filter((each) => each.SchedulingEligibility !== 'eligible')) {
+      const reopen = () => this.#api.put(`/v1/node/${ID}/eligibility`, { Eligibility: 'eligible' });
+      await this.#revise(this.promises.eligibility, ID, 'eligible', reopen);
+    }
   }
 
   /** What has been checked is thrown away, so that the disk fills only when it is meant to. */
@@ -60,13 +66,14 @@ export class Operator {
 
   async #send(request: Request, serial: string) {
     const api = this.#api;
+    const { revisions, eligibility } = this.promises;
     switch (request.kind) {
       case 'submit': {
         const Job = serviceJob(this.#site, request.job, request.count, serial);
-        return this.#revise(request.job, serial, () => api.put('/v1/jobs', { Job }));
+        return this.#revise(revisions, request.job, serial, () => api.put('/v1/jobs', { Job }));
       }
       case 'stop':
-        return this.#revise(request.job, STOPPED, () => api.delete(`/v1/job/${request.job}`));
+        return this.#revise(revisions, request.job, STOPPED, () => api.delete(`/v1/job/${request.job}`));
       case 'dispatch': {
         const { DispatchedJobID } = await api.put(`/v1/job/once-${request.driver}/dispatch`, {});
         return this.promises.dispatched.push(DispatchedJobID);
@@ -75,21 +82,24 @@ export class Operator {
         await api.put(`/v1/var/chaos/${serial}`, { Items: { path: `chaos/${serial}` } });
         return this.promises.variables.push(`chaos/${serial}`);
       default: {
-        const body = request.kind === 'drain' ? { DrainSpec: { Deadline: DRAIN_DEADLINE } } : { MarkEligible: true };
-        return api.put(`/v1/node/${this.#nodeIds[request.node]}/drain`, body);
+        const id = this.#nodeIds[request.node];
+        const [outcome, body] =
+          request.kind === 'drain'
+            ? ['ineligible', { DrainSpec: { Deadline: DRAIN_DEADLINE } }]
+            : ['eligible', { MarkEligible: true }];
+        return this.#revise(eligibility, id, outcome, () => api.put(`/v1/node/${id}/drain`, body));
       }
     }
   }
 
-  #revise(job: string, revision: string, write: () => Promise<unknown>) {
-    const { revisions } = this.promises;
+  #revise(allowed: Record<string, string[]>, id: string, outcome: string, write: () => Promise<unknown>) {
     const revise = async () => {
-      revisions[job] = [...(revisions[job] ?? []), revision];
+      allowed[id] = [...(allowed[id] ?? []), outcome];
       await write();
-      revisions[job] = [revision];
+      allowed[id] = [outcome];
     };
-    const turn = (this.#turns.get(job) ?? Promise.resolve()).then(revise, revise);
-    this.#turns.set(job, turn);
+    const turn = (this.#turns.get(id) ?? Promise.resolve()).then(revise, revise);
+    this.#turns.set(id, turn);
     return turn;
   }
 }

@@ -1,5 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { doubleStarts, harmedBystanders, logFaults, lostWrites, orphans, unsettled, type View } from './invariants.ts';
+import {
+  doubleStarts,
+  harmedBystanders,
+  logFaults,
+  lostWrites,
+  needlessFailures,
+  orphans,
+  silentTasks,
+  unsettled,
+  type View,
+} from './invariants.ts';
 import type { Run } from './ledger.ts';
 import { containersOf, logOf, viewOf } from './observe.ts';
 import type { World } from './world.ts';
@@ -31,14 +41,18 @@ export async function settle(world: World) {
 
   let view: View;
   await eventuallyNone('The cluster did not settle', async () => {
-    await operator.reopenNodes();
     view = await viewOf(api);
     const [runs, processes] = [world.runs(), machine.processes()];
     assertNone('An acknowledged write was lost', lostWrites(operator.promises, view));
     assertNone('A task was started twice', doubleStarts(runs));
+    assertNone('A task was replaced', needlessFailures(view, runs));
     assertNone('A bystander was harmed', harmedBystanders(machine.bystanders, processes));
+    // Only now, or it would hide a write that was lost.
+    await operator.reopenNodes();
     return unsettled(view, runs, processes);
   });
+  const atRest = world.runs();
+  await eventuallyNone('A task has stalled', async () => silentTasks(view, atRest, world.runs()));
   await eventuallyNone('Something was orphaned', async () =>
     orphans(view, machine.processes(), await containersOf(world.engine)),
   );

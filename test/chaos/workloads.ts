@@ -13,6 +13,8 @@ export const LINES_PER_BURST = 50;
 const LOG_MB = 20;
 export const TASK = 'main';
 export const EVIDENCE_VOLUME = 'evidence';
+/** Every task ends its lines with this, by way of a template. It never changes, so it is no reason for a restart. */
+export const SHARED_VARIABLE = { Path: 'nomad/jobs', Items: { ending: '.' } };
 
 /** Prints numbered lines, and says in the ledger that it has. `$run` tells one start from another. */
 const SCRIPT = `
@@ -23,12 +25,23 @@ const SCRIPT = `
   n=0
   while :; do
     last=$((n + ${LINES_PER_BURST}))
-    while [ $n -lt $last ]; do n=$((n + 1)); echo "$run $n $PADDING."; done
+    while [ $n -lt $last ]; do n=$((n + 1)); echo "$run $n $PADDING$ENDING"; done
     note wrote $n
     [ "$ONCE" ] && break
     sleep 1 & wait
   done
   note done`;
+
+const TEMPLATE = {
+  EmbeddedTmpl: `ENDING={{ with nomadVar "${SHARED_VARIABLE.Path}" }}{{ .ending }}{{ end }}`,
+  DestPath: 'local/env',
+  Envvars: true,
+  ChangeMode: 'restart',
+  Splay: MILLISECOND,
+};
+
+/** A rollout and a drain wait for it, so neither ends if a restarted agent forgets to run it. */
+const CHECK = { Type: 'script', TaskName: TASK, Command: '/bin/true', Interval: SECOND, Timeout: 10 * SECOND };
 
 export interface Site {
   image: string;
@@ -43,6 +56,7 @@ function groupOf({ image, ledgerFile }: Site, driver: string, env: Record<string
     Config: { command: '/bin/sh', args: ['-c', SCRIPT], ...(driver === 'docker' && { image }) },
     Env: { ...env, DRIVER: driver, LEDGER: hasOwnFiles ? '/evidence/ledger' : ledgerFile },
     VolumeMounts: hasOwnFiles ? [{ Volume: EVIDENCE_VOLUME, Destination: '/evidence' }] : null,
+    Templates: [TEMPLATE],
     Resources: { CPU: 10, MemoryMB: 32 },
     LogConfig: { MaxFiles: LOG_MB, MaxFileSizeMB: 1 },
   };
@@ -66,6 +80,7 @@ export function serviceJob(site: Site, name: string, count: number, revision: st
   const group = {
     ...groupOf(site, driver, { REVISION: revision, PADDING: '-'.repeat(lineBytes) }),
     Count: count,
+    Services: [{ Name: name, Checks: [CHECK] }],
     Update: { MaxParallel: 1, MinHealthyTime, ...deadlines },
     Migrate: { MaxParallel: 1, MinHealthyTime, HealthyDeadline: deadlines.HealthyDeadline },
   };
