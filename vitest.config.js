@@ -3,24 +3,18 @@ import { defineConfig } from 'vitest/config';
 /** Only these replace modules, and so need them loaded afresh. For the rest that would double the suite's work. */
 const MOCKING = ['test/server/stalled-commits.test.ts', 'test/simulation/planted-faults.test.ts'];
 
-/** Each starts an engine of its own and many containers. `npm run test:long` has them, so that `npm test` stays quick. */
+/** `npm run test:long` has these, so that `npm test` stays quick. */
 const LONG = [
+  // Each starts an engine of its own and many containers.
   'test/end-to-end/{connect,csi,dns,group-network,stuck,three-tier}.test.ts',
-  // No containers, but many runs of the CLI on a copy whose agent is killed.
-  'test/end-to-end/rehearsal.test.ts',
-  // No containers, but rollouts in a row, and an agent that is killed.
-  'test/end-to-end/daily-loop.test.ts',
-  // No containers, but many runs of the CLI under three shells.
-  'test/end-to-end/shell.test.ts',
-  // No containers, but many runs of the CLI.
-  'test/end-to-end/operator-commands.test.ts',
-  // No containers, but agents that are killed, restored and replaced by a second build.
-  'test/end-to-end/{snapshots,upgrade}.test.ts',
-  // No containers, but the whole driver contract again, with a `ps` for each look at a process.
-  'test/runtime/drivers/raw-exec-posix.test.ts',
-  'test/runtime/drivers/{docker-options,podman}.test.ts',
-  // No containers, but an agent of its own and a terminal.
+  'test/runtime/drivers/{docker,docker-options,podman}.test.ts',
+  // Agents that are killed, restored or replaced by a second build.
+  'test/end-to-end/{daily-loop,rehearsal,snapshots,upgrade}.test.ts',
+  // Many runs of the CLI, or of a terminal.
+  'test/end-to-end/{operator-commands,shell}.test.ts',
   'test/end-to-end/dashboard-{actions,logs,terminal,views}.test.ts',
+  // The whole driver contract again, with a `ps` for each look at a process.
+  'test/runtime/drivers/raw-exec-posix.test.ts',
 ];
 
 /** These need npm's registry, and run in `npm run test:install`. */

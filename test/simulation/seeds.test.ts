@@ -1,18 +1,12 @@
 import { expect, test } from 'vitest';
 import { describeOutcome, simulate } from './simulate.ts';
 
-const [BATCHES, SEEDS_IN_BATCH] = [10, 20];
+/** Each takes a third of a second. `.ci/run` plays the next ones, in a bundle that runs them faster. */
+const SEEDS = Array.from({ length: 40 }, (_, seed) => seed);
 
-const replayed = process.env.SIMULATION_SEED;
-const batches = replayed
-  ? [[Number(replayed), Number(replayed)]]
-  : Array.from({ length: BATCHES }, (_, at) => [at * SEEDS_IN_BATCH, (at + 1) * SEEDS_IN_BATCH - 1]);
-
-test.each(batches)('seeds %d to %d break no invariant', async (first, last) => {
-  for (let seed = first; seed <= last; seed++) {
-    const outcome = await simulate(seed);
-    if (outcome.violation) expect.fail(describeOutcome(outcome));
-  }
+test.each(SEEDS)('seed %d breaks no invariant', async (seed) => {
+  const outcome = await simulate(seed);
+  if (outcome.violation) expect.fail(describeOutcome(outcome));
 });
 
 test('a failed rollout does not spread when a neighbour leaves and an update in place becomes possible', async () => {

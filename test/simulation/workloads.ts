@@ -13,7 +13,7 @@ export const NODES: Record<string, NodeOptions> = {
   c: { memoryMb: 600, ...SMALL, Meta: { rack: 'r2' }, address: '127.0.0.2' },
 };
 
-export const JOB_TYPES = { web: 'service', api: 'service', sum: 'batch', logs: 'system', scan: 'sysbatch' } as const;
+const JOB_TYPES = { web: 'service', api: 'service', sum: 'batch', logs: 'system', scan: 'sysbatch' } as const;
 /** Each may preempt those below it. */
 const PRIORITIES = { logs: 80, api: 60, scan: 50, web: 50, sum: 30 };
 
