@@ -1,12 +1,12 @@
-import { once } from 'node:events';
 import { truncateSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { download, redirectFrom } from '../../src/cli/files/download.ts';
 import { readSourceFile } from '../../src/cli/files/source-file.ts';
 import { commentsIn } from '../../src/hcl/lexer.ts';
+import { listening } from '../support/ports.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 const TEXT = 'job "café" {\n  # 日本語 😀 \uFFFD\n}\n';
@@ -65,10 +65,8 @@ describe('a URL', () => {
     const server = createServer((request, response) => {
       requests.push([request.method, request.url, request.headers.authorization]);
       answer(response, request);
-    }).listen(0, '127.0.0.1');
-    await once(server, 'listening');
-    onTestFinished(() => void server.close().closeAllConnections());
-    return { url: `http://127.0.0.1:${server.address().port}`, requests };
+    });
+    return { ...(await listening(server)), requests };
   }
   const redirectTo = (location) => (response) => response.writeHead(302, { location }).end();
 

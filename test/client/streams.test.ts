@@ -1,13 +1,14 @@
 import { createServer } from 'node:http';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { Api } from '../../src/client/api/api.ts';
 import { remoteEndpoint } from '../../src/client/api/endpoint.ts';
 import { jsonFrames } from '../../src/client/api/json-stream.ts';
 import { eventStream } from '../../src/client/event-stream.ts';
 import { followCluster, listCluster } from '../../src/client/events.ts';
 import { startOfLastLines } from '../../src/client/logs/logs.ts';
+import { listening } from '../support/ports.ts';
 
 const framesOf = (...chunks) => Readable.from(jsonFrames(Readable.from(chunks))).toArray();
 
@@ -46,10 +47,9 @@ test('events that a list already holds are history, and a silent stream is stale
     indexes['/v1/jobs'] = 8;
     response.write(`{}\n${JSON.stringify({ Events })}\n`);
   });
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close().closeAllConnections());
+  const { url } = await listening(server);
 
-  const api = new Api(remoteEndpoint(`http://127.0.0.1:${server.address().port}`, undefined));
+  const api = new Api(remoteEndpoint(url, undefined));
   const pace = { firstRetryMs: 1, longestRetryMs: 1, silenceMs: 1000, listAgainMs: 60_000 };
   const updates = [];
   for await (const update of followCluster(api, await listCluster(api), new AbortController().signal, pace)) {
@@ -76,10 +76,9 @@ test('where a stream of all namespaces is met with silence, each is followed, an
       `${JSON.stringify({ Events: searchParams.getAll('topic').map((Topic) => ({ Topic, Namespace })) })}\n`,
     );
   });
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close().closeAllConnections());
+  const { url } = await listening(server);
 
-  const api = new Api(remoteEndpoint(`http://127.0.0.1:${server.address().port}`, undefined), { namespace: '*' });
+  const api = new Api(remoteEndpoint(url, undefined), { namespace: '*' });
   const wanted = { topics: ['Job', 'Node'], index: 1, greetingMs: 20 };
   const told = [];
   for await (const { Events } of eventStream(api, wanted, new AbortController().signal)) {

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { Api } from '../../src/client/api/api.ts';
 import { remoteEndpoint } from '../../src/client/api/endpoint.ts';
 import { hung, plain } from '../../src/dashboard/cells.ts';
@@ -15,6 +15,7 @@ import { rolloutsInBrief } from '../../src/dashboard/views/rollouts.ts';
 import { serviceRows } from '../../src/dashboard/views/service-rows.ts';
 import { taskRows } from '../../src/dashboard/views/task-rows.ts';
 import { dashboardOver, subject } from '../support/dashboard.ts';
+import { listening } from '../support/ports.ts';
 
 const OF_WEB = { Namespace: 'default', JobID: 'web' };
 const JOB = { ID: 'web', Namespace: 'default', Type: 'service', Stop: false, Status: 'running', SubmitTime: 10 };
@@ -187,9 +188,8 @@ test('a view that cannot be read says why, and fills once it can', async () => {
     if (refused.has(pathname)) return void response.writeHead(403).end('Permission denied');
     response.end(JSON.stringify(answers[pathname] ?? []));
   });
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close().closeAllConnections());
-  const api = new Api(remoteEndpoint(`http://127.0.0.1:${server.address().port}`, undefined));
+  const { url } = await listening(server);
+  const api = new Api(remoteEndpoint(url, undefined));
   await expect(snapshotOf({ api, subject, view: findView('nodes') })).rejects.toThrow('may not read nodes');
   await expect(snapshotOf({ api, subject, view: findView('services') })).rejects.toThrow('Permission denied');
   const { type, shows, session } = await dashboardOver(api);

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { gitIn, serve, serveGit, tarOf, writeFiles } from '../runtime/support/artifact-servers.ts';
 import { shellTask, TestCluster } from '../support/cluster.ts';
-import { lacks } from '../support/programs.ts';
+import { lacks } from '../support/skipping.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
 const cluster = new TestCluster();

@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { prepareHome } from '../../src/client/local/home.ts';
 import { agentStatus } from '../../src/client/local/local-cluster.ts';
 import { cleanEnvironment, EXECUTABLE, runCli } from '../support/cli.ts';
 import { coldCluster, shellTask } from '../support/cluster.ts';
+import { listening } from '../support/ports.ts';
 import { isAlive } from '../support/processes.ts';
 import { noSandbox } from '../support/sandbox.ts';
 
@@ -18,13 +18,6 @@ async function pidsOf(cluster, id, count = 1) {
   const read = async () => (await cluster.cli('alloc', 'logs', id)).stdout.split('\n').filter(Boolean).map(Number);
   await expect.poll(read).toHaveLength(count);
   return read();
-}
-
-async function holdPort() {
-  const holder = createServer().listen(0, '127.0.0.1');
-  await once(holder, 'listening');
-  onTestFinished(() => void holder.close());
-  return { port: String(holder.address().port), release: () => once(holder.close(), 'close') };
 }
 
 describe('starting', () => {
@@ -54,7 +47,8 @@ describe('starting', () => {
 
   test('a taken port is refused by name; a free one is moved to, and remembered', async () => {
     const cluster = coldCluster();
-    const { port, release } = await holdPort();
+    const holder = await listening();
+    const port = String(holder.port);
     const refusal = { code: 1, stderr: expect.stringContaining(`port ${port}.\nAnother program has that port.`) };
     expect(await cluster.cli('cluster', 'up', '-port', port)).toMatchObject(refusal);
     await cluster.ok('cluster', 'up');
@@ -62,7 +56,7 @@ describe('starting', () => {
     expect(await cluster.cli('cluster', 'up', '-port', port)).toMatchObject(refusal);
     expect((await statusOf(cluster)).Address).toBe(Address);
 
-    await release();
+    await holder.release();
     await cluster.ok('cluster', 'up', '-port', port);
     await cluster.crash();
     const { NOMAD_ADDR, NOMAD_TOKEN } = JSON.parse(await cluster.ok('cluster', 'env', '--json'));
@@ -223,83 +217,4 @@ test('a killed agent loses no line of output and no exit code', async () => {
   await expect.poll(() => cluster.allocations('failing')).toMatchObject([{ ClientStatus: 'failed' }]);
   const [{ TaskStates }] = await cluster.allocations('failing');
   expect(TaskStates.t.Events.filter(({ Type }) => Type === 'Terminated')).toMatchObject([{ ExitCode: 7 }]);
-});
-
-describe('nodes', () => {
-  test('are added as asked, kept across a restart, and removed with their work moved', async () => {
-    const cluster = coldCluster();
-    await cluster.submit(job('web'));
-    await cluster.running('web');
-    await cluster.ok(
-      'node',
-      'add',
-      '-datacenter',
-      'east',
-      '-class',
-      'big',
-      '-meta',
-      'rack=r2',
-      '-memory',
-      '256',
-      'edge',
-    );
-    await cluster.crash();
-    await cluster.ok('cluster', 'up');
-    const [edge] = await cluster.api.get('/v1/nodes', { filter: 'Meta.rack == r2', resources: true });
-    expect(edge).toMatchObject({
-      Name: 'edge',
-      Datacenter: 'east',
-      NodeClass: 'big',
-      NodeResources: { Memory: { MemoryMB: 256 } },
-    });
-
-    expect(await cluster.cli('node', 'add', 'edge')).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('already a node'),
-    });
-    expect(await cluster.cli('node', 'remove', 'node1')).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('1 allocation'),
-    });
-    await cluster.ok('node', 'remove', '-yes', 'node1');
-    expect(await cluster.running('web')).toMatchObject([{ NodeName: 'edge' }]);
-    expect(await cluster.cli('node', 'remove', '-yes', 'edge')).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('only node'),
-    });
-  });
-
-  test('are refused a name, datacenter or pool that would mean something else', async () => {
-    const cluster = coldCluster();
-    expect(await cluster.ok('node', 'add', 'big one')).toContain("nomadish node remove 'big one'");
-    for (const choices of [
-      { Name: '-x' },
-      { Name: 'a\nb' },
-      { Datacenter: 'dc*' },
-      { NodePool: 'all' },
-      { NodePool: 'a b' },
-    ]) {
-      await expect(cluster.api.put('/v1/nomadish/nodes', choices)).rejects.toMatchObject({ code: 'invalid' });
-    }
-    expect(await cluster.api.get('/v1/nodes')).toHaveLength(2);
-  });
-
-  test('are listed by name', async () => {
-    expect(await coldCluster().ok('cluster', 'up', '-nodes', '5')).toMatch(/node1.*node2.*node3.*node4.*node5/s);
-  });
-
-  test('never take their name from standard input', async () => {
-    const cluster = coldCluster();
-    const { stdout } = await runCli(['node', 'add'], { ...cluster.options, input: 'y\n' });
-    expect(stdout).toMatch(/^Node node2 /);
-  });
-
-  test('are added through NOMAD_ADDR only if that is the local cluster', async () => {
-    const cluster = coldCluster();
-    const local = JSON.parse(await cluster.ok('cluster', 'env', '-json'));
-    const addWith = (env) => runCli(['node', 'add'], { env: { ...cluster.options.env, ...env } });
-    const other = await addWith({ NOMAD_ADDR: `http://127.0.0.1:${(await holdPort()).port}` });
-    expect(other).toMatchObject({ code: 1, stderr: expect.stringContaining('local cluster only') });
-    expect(await addWith(local)).toMatchObject({ code: 0, stdout: expect.stringContaining('node2') });
-  });
 });

@@ -1,12 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { shellTask, TestCluster } from '../support/cluster.ts';
 import { describeWithEngine, run } from '../support/docker-engine.ts';
+import { eventually } from '../support/eventually.ts';
 
 const HOST = '203.0.113.1';
-
-const eventually = (look) => vi.waitFor(look, { timeout: 45_000, interval: 50 });
 
 const serving = (page: string, address: string) =>
   shellTask('main', `cd local; echo ${page} >index.html; exec busybox httpd -f -p ${address}`);

@@ -11,8 +11,6 @@ const batch = (id: string, group: string, more = '') =>
   cluster.file(`job "${id}" {\n type = "batch"\n ${more}\n group "g" {\n${group}}\n}`);
 const service = (id: string, more = '') =>
   `job "${id}" {\n update { min_healthy_time = "10ms" }\n group "g" {${shellTask('t', 'exec sleep 600', more)}}\n}`;
-/** A script that waits until the test makes a file. */
-const until = (name: string) => `while [ ! -e ${join(cluster.folder, name)} ]; do sleep 0.05; done`;
 const read = (id: string) => cluster.api.get(`/v1/job/${id}`);
 
 function watching(...args: string[]) {
@@ -116,13 +114,20 @@ test('-watch redeploys on a save, and outlasts a broken one, a failed rollout an
 });
 
 test('a rollout, a wait and a stop all outlast an agent that is killed', async () => {
-  const prestart = shellTask('before', until('go'), 'lifecycle { hook = "prestart" }');
+  const prestart = shellTask('before', cluster.untilFile('go'), 'lifecycle { hook = "prestart" }');
   const rollout = watching('job', 'run', cluster.file(service('patient').replace('group "g" {', `$&${prestart}`)));
-  const file = batch('counting', NO_RETRY + shellTask('t', `echo first-line; ${until('go')}; echo last-line; exit 5`));
+  const file = batch(
+    'counting',
+    NO_RETRY + shellTask('t', `echo first-line; ${cluster.untilFile('go')}; echo last-line; exit 5`),
+  );
   const wait = watching('job', 'run', '-wait', file);
   await rollout.says('waiting for task "before"');
   await wait.says('first-line');
-  const slow = shellTask('t', `trap '' INT TERM; touch ${cluster.folder}/deaf; ${until('go')}`, 'kill_timeout = "30s"');
+  const slow = shellTask(
+    't',
+    `trap '' INT TERM; touch ${cluster.folder}/deaf; ${cluster.untilFile('go')}`,
+    'kill_timeout = "30s"',
+  );
   await cluster.ok('job', 'run', batch('slow', slow));
   await expect.poll(() => existsSync(join(cluster.folder, 'deaf'))).toBe(true);
   const stop = watching('job', 'stop', 'slow');

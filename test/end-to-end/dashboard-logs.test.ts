@@ -9,7 +9,7 @@ const job = (id: string, group: string) => `job "${id}" {\n group "app" {\n ${gr
 
 test('logs are followed, paused, searched and narrowed on a terminal that they cannot take over', async () => {
   const hostile = String.raw`printf '\033[?1049l\033[2J\033]0;title\007calm\t日本\n'`;
-  const wait = `until [ -e ${cluster.folder}/more ]; do sleep 0.02; done`;
+  const wait = cluster.untilFile('more');
   const script = `seq 100 | sed 's/^/line /'; ${hostile}; ${wait}; echo later; echo oops >&2; exec sleep 600`;
   await cluster.submit(job('web', shellTask('server', script)));
   await cluster.running('web');
@@ -48,7 +48,7 @@ test("a job's page has all of its allocations, and says what holds up a task", a
 });
 
 test('a page that falls far behind skips to the end, and says so', async () => {
-  const wait = `until [ -e ${cluster.folder}/flood ]; do sleep 0.02; done`;
+  const wait = cluster.untilFile('flood');
   await cluster.submit(job('loud', shellTask('t', `echo ready; ${wait}; seq 2000000; echo last; exec sleep 600`)));
   const { session, shows } = await dashboardOver(cluster.api);
   session.open(new LogPage(session, { job: { ID: 'loud', Namespace: 'default' } }));

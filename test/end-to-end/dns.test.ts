@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { shellTask, TestCluster } from '../support/cluster.ts';
 import { containerTask, serving } from '../support/container-tasks.ts';
 import { describeWithEngine, run, TestEngine } from '../support/docker-engine.ts';
+import { eventually } from '../support/eventually.ts';
 
 const GATEWAY = '203.0.113.1';
 /** The stub that the agent's `resolv.conf` names, and the server that the engine is set to use. */
@@ -31,8 +32,6 @@ class EngineWithOwnServer extends TestEngine {
     return { command: [...command, '--dns', ENGINES_SERVER], env };
   }
 }
-
-const eventually = (look) => vi.waitFor(look, { timeout: 30_000, interval: 100 });
 
 const container = (script: string, config = '') => containerTask('main', script, config);
 const IDLE = 'sleep 3600';

@@ -1,6 +1,7 @@
 import { createServer, request } from 'node:http';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
+import { listening } from '../support/ports.ts';
 
 const cluster = useCluster();
 
@@ -29,9 +30,8 @@ async function spy() {
     );
     incoming.pipe(onward);
   });
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close());
-  return { calls, flag: `-address=http://127.0.0.1:${server.address().port}` };
+  const { url } = await listening(server);
+  return { calls, flag: `-address=${url}` };
 }
 
 test('a job that waits for capacity says why in plan, run and explain, and -timeout leaves it waiting', async () => {

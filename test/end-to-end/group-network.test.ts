@@ -2,15 +2,14 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runCli } from '../support/cli.ts';
 import { shellTask, TestCluster } from '../support/cluster.ts';
 import { containerTask, serving } from '../support/container-tasks.ts';
 import { describeWithEngine } from '../support/docker-engine.ts';
+import { eventually } from '../support/eventually.ts';
 
 const run = async (...[file, ...args]: string[]) => (await promisify(execFile)(file, args, { timeout: 50_000 })).stdout;
-
-const eventually = (look) => vi.waitFor(look, { timeout: 30_000, interval: 100 });
 
 const service = (name: string, mode = 'auto', more = '') => `
   service {

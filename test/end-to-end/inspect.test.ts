@@ -109,12 +109,15 @@ describe('alloc logs', () => {
   });
 
   test('waits for a task to start, and follows both streams until it ends', async () => {
-    const until = (file) => `until [ -e ${cluster.folder}/${file} ]; do sleep 0.05; done`;
     // A replacement does not start until its predecessor has ended.
-    const stubborn = shellTask('t', `trap '' INT TERM; echo deaf; ${until('start')}`, 'kill_timeout = "30s"');
+    const stubborn = shellTask(
+      't',
+      `trap '' INT TERM; echo deaf; ${cluster.untilFile('start')}`,
+      'kill_timeout = "30s"',
+    );
     await cluster.submit(batch('slow', stubborn));
     await expect.poll(async () => (await cluster.cli('alloc', 'logs', 'slow')).stdout).toBe('deaf\n');
-    await cluster.submit(batch('slow', shellTask('t', `echo first; ${until('end')}; echo second >&2`)));
+    await cluster.submit(batch('slow', shellTask('t', `echo first; ${cluster.untilFile('end')}; echo second >&2`)));
     await expect.poll(async () => (await cluster.cli('alloc', 'logs', 'slow', 't')).stderr).toContain('Add -f to wait');
     const terminal = inTerminal(['alloc', 'logs', '-f', '-verbose', 'slow', 't'], cluster.options);
     await terminal.shows('Reading task "t"');

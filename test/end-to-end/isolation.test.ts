@@ -2,7 +2,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { coldCluster, shellTask } from '../support/cluster.ts';
-import { describeUnless, noSandbox } from '../support/sandbox.ts';
+import { noSandbox } from '../support/sandbox.ts';
+import { describeUnless } from '../support/skipping.ts';
 
 const MOUNT = 'volume_mount {\n volume = "data"\n destination = "/srv/data"\n}';
 const job = (script: string) => `job "box" {

@@ -12,7 +12,6 @@ const cluster = useCluster();
 const NO_SECOND_CHANCE = 'restart {\n attempts = 0\n}\n reschedule {\n attempts = 0\n unlimited = false\n}';
 const job = (id: string, type: string, group: string, more = '') =>
   `job "${id}" {\n type = "${type}"\n ${more}\n group "app" {\n ${group}\n }\n}`;
-const until = (file: string) => `until [ -e ${cluster.folder}/${file} ]; do sleep 0.02; done`;
 const withoutIds = (text: string) => text.replace(/\b[\da-f]{8}\b/g, 'ID');
 const scopeOf = (ID: string) => ({ job: { ID, Namespace: 'default' } });
 
@@ -29,7 +28,7 @@ function follow(...args: string[]) {
 test('a batch job is followed through a later task and a restart, and can be read again in parts', async () => {
   const restartOnce = 'restart {\n attempts = 1\n delay = "300ms"\n mode = "fail"\n}';
   const tasks = [
-    shellTask('init', `echo ready; ${until('begin')}`, 'lifecycle {\n hook = "prestart"\n}'),
+    shellTask('init', `echo ready; ${cluster.untilFile('begin')}`, 'lifecycle {\n hook = "prestart"\n}'),
     shellTask(
       'work',
       'echo 日本; printf unended; [ -e once ] && echo oops >&2 || { touch once; exit 3; }',
@@ -67,7 +66,7 @@ test('a batch job is followed through a later task and a restart, and can be rea
 });
 
 test('no line is lost or repeated over a crash of the agent, a replacement and a stop', async () => {
-  const script = `trap 'echo bye; exit' INT TERM; seq 3; ${until('crashed')}; seq 4 6; while :; do sleep 0.02; done`;
+  const script = `trap 'echo bye; exit' INT TERM; seq 3; ${cluster.untilFile('crashed')}; seq 4 6; while :; do sleep 0.02; done`;
   await cluster.submit(job('web', 'service', shellTask('server', script)));
   const follower = follow('-no-prefix', 'web');
   await expect.poll(() => follower.stdout).toBe('1\n2\n3\n');
@@ -112,7 +111,9 @@ test('says that rotation has deleted the start of a log, unless only its end is 
 });
 
 test('tasks beyond the limit on streams wait their turn, and lose nothing', async () => {
-  await cluster.submit(job('crowd', 'batch', `count = 3\n${shellTask('work', `echo a; ${until('go')}; echo b`)}`));
+  await cluster.submit(
+    job('crowd', 'batch', `count = 3\n${shellTask('work', `echo a; ${cluster.untilFile('go')}; echo b`)}`),
+  );
   await cluster.running('crowd', 3);
   const heard = [];
   for await (const event of readJobLogs(cluster.api, scopeOf('crowd'), { follow: true, maxStreams: 2 })) {

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
+import { listening } from '../support/ports.ts';
 import { inTerminal, KEYS } from '../support/terminal.ts';
 
 const cluster = useCluster();
@@ -133,10 +133,7 @@ describe('a static port', () => {
   });
 
   test('that another program holds ends the run', async () => {
-    const squatter = createServer();
-    await new Promise((resolve) => squatter.listen(0, '127.0.0.1', resolve));
-    onTestFinished(() => void squatter.close());
-    const { port } = squatter.address();
+    const { port } = await listening();
     const result = await cluster.cli('job', 'run', jobFile('late', on(port, sleeper)));
     expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining(`:${port}) is already in use`) });
   });

@@ -13,7 +13,6 @@ let chatty;
 
 const job = (id: string, type: string, task: string, { group = 'app', count = 1 } = {}) =>
   `job "${id}" {\n type = "${type}"\n group ${JSON.stringify(group)} {\n count = ${count}\n ${task}\n }\n}`;
-const until = (file: string) => `until [ -e ${cluster.folder}/${file} ]; do sleep 0.02; done`;
 const folderOf = ({ ID }) => join(cluster.home.allocationsFolder, ID);
 
 async function finished(id: string, count = 1) {
@@ -77,7 +76,7 @@ describe('figures', () => {
 
 describe('logs', () => {
   test('no line is lost or doubled when the agent is killed between rotations', async () => {
-    const script = `seq 200000; ${until('killed')}; seq 200001 400000; touch ${cluster.folder}/written; ${until('back')}; seq 400001 600000`;
+    const script = `seq 200000; ${cluster.untilFile('killed')}; seq 200001 400000; touch ${cluster.folder}/written; ${cluster.untilFile('back')}; seq 400001 600000`;
     await cluster.submit(job('counter', 'batch', shellTask('count', script, 'logs { max_file_size = 1 }')));
     const [counter] = await cluster.running('counter');
     await cluster.crash();

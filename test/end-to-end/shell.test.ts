@@ -1,10 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { EXECUTABLE, runCli } from '../support/cli.ts';
 import { shellTask, useCluster } from '../support/cluster.ts';
+import { lacks } from '../support/skipping.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { inTerminal } from '../support/terminal.ts';
 
@@ -69,7 +69,7 @@ const SHELLS = {
 };
 
 for (const [shell, [start, setUp]] of Object.entries(SHELLS)) {
-  test.skipIf(spawnSync(shell, ['--version']).error)(`Tab completes in ${shell}`, async () => {
+  test.skipIf(lacks(shell))(`Tab completes in ${shell}`, async () => {
     const terminal = inTerminal([], { cwd: cluster.folder, env, columns: 200, under: ['sh', '-c', `exec ${start}`] });
     terminal.type(`${setUp}; printf 'is %s\\n' ready\r`);
     await terminal.shows('is ready');

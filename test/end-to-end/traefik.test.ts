@@ -4,7 +4,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
-import { lacks } from '../support/programs.ts';
+import { lacks } from '../support/skipping.ts';
 
 /** It answers with its index, and fails its check once there is a file that says so. */
 const SERVER = `

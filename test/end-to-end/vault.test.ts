@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { shellTask, TestCluster, template } from '../support/cluster.ts';
-import { lacks } from '../support/programs.ts';
+import { eventually } from '../support/eventually.ts';
+import { lacks } from '../support/skipping.ts';
 import { testVault } from '../support/vault.ts';
 
 const POLICY = `
@@ -16,9 +17,6 @@ const ROLES = {
   mortal: { token_ttl: '3s', token_max_ttl: '3s', token_type: 'batch' },
   payments: { bound_claims: { nomad_job_id: 'payments' } },
 };
-
-/** `expect.poll` cannot be used before a test, nor by several at once. */
-const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000, interval: 25 });
 
 describe.skipIf(lacks('vault'))('with a real Vault', () => {
   let [cluster, vault, early] = [];

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { HOUR, toTimestamp } from '../../src/base/time.ts';
 import { jsonLines } from '../../src/client/api/json-stream.ts';
 import { withAclsOff } from '../../src/http/acls-off.ts';
@@ -12,6 +12,7 @@ import { jobRoutes } from '../../src/http/routes/jobs.ts';
 import { nodeRoutes } from '../../src/http/routes/nodes.ts';
 import { callerOf, callerOfTask, OWNER } from '../../src/server/acl/callers.ts';
 import { ownerToken } from '../../src/server/acl/tokens.ts';
+import { listening } from '../support/ports.ts';
 import { serverRig } from '../support/server-rig.ts';
 
 const JOBS = 'namespace "default" { policy = "read" }';
@@ -22,14 +23,13 @@ async function serve(gate = {}, wrap = (route) => route) {
   const rig = await serverRig();
   const routes = [...aclRoutes, ...eventRoutes, ...jobRoutes, ...nodeRoutes].map(wrap);
   const listener = createServer(apiHandler(rig.server, routes)({ screen() {}, identify: callerOf, ...gate }));
-  await once(listener.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void listener.close().closeAllConnections());
+  const { url } = await listening(listener);
   const owner = await ownerToken(rig.server);
 
   const open = (signature: string, body?, secret = owner.SecretID) => {
     const [method, path] = signature.split(' ');
     const headers = { 'X-Nomad-Token': secret };
-    return fetch(`http://127.0.0.1:${listener.address().port}/v1/${path}`, {
+    return fetch(`${url}/v1/${path}`, {
       method,
       body: JSON.stringify(body),
       headers,

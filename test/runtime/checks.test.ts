@@ -3,12 +3,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { HOUR, MILLISECOND } from '../../src/base/time.ts';
 import { failureOf } from '../../src/model/task-failure.ts';
 import { causesOfFailure } from '../../src/render/allocations/task-events.ts';
 import { standingAfter } from '../../src/runtime/checks/thresholds.ts';
 import { killTasksOf } from '../../src/runtime/stopped-node.ts';
+import { listening } from '../support/ports.ts';
 import { jobOf, NODE, restarts, shell } from './support/allocations.ts';
 import { probe, serviceWith } from './support/probes.ts';
 import { testNode } from './support/test-node.ts';
@@ -29,9 +30,7 @@ async function testSite(create = createServer) {
     if (pathname === '/endless') response.write('x'.repeat(9000));
     else response.end('the body');
   });
-  await once(site.server.listen(0, '127.0.0.1'), 'listening');
-  site.port = site.server.address().port;
-  onTestFinished(() => void site.server.close().closeAllConnections());
+  site.port = (await listening(site.server)).port;
   return site;
 }
 

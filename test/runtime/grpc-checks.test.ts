@@ -1,20 +1,14 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer as createHttp1Server } from 'node:http';
 import { createSecureServer, createServer } from 'node:http2';
 import { createServer as createTcpServer } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { MILLISECOND } from '../../src/base/time.ts';
 import { makeAuthority } from '../support/certificates.ts';
+import { listening } from '../support/ports.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { probe } from './support/probes.ts';
-
-async function listening(server) {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  return { port: server.address().port };
-}
 
 /** Answers with `message` and then success, or with `failure` alone, as gRPC servers do. */
 async function healthServer({ message = '00000000020801', failure = undefined }, server = createServer()) {

@@ -1,9 +1,9 @@
-import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
 import { HOUR, MILLISECOND } from '../../src/base/time.ts';
+import { freePort, listening } from '../support/ports.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 import { BATCH, jobOf, NODE, restarts, shell } from './support/allocations.ts';
 import { AWAIT_TEST, isAlive, numberedLines, testNode } from './support/test-node.ts';
@@ -11,18 +11,7 @@ import { AWAIT_TEST, isAlive, numberedLines, testNode } from './support/test-nod
 const SERVER = 'echo $$; exec sleep 600';
 const pidOf = async (job, task = 'main') => Number((await job.prints(/\d+(?=\n$)/, { task }))[0]);
 
-async function takenPort() {
-  const listener = createServer().listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  onTestFinished(() => void listener.close());
-  return { listener, ports: [{ Label: 'http', HostIP: '127.0.0.1', Value: listener.address().port }] };
-}
-
-async function freePort() {
-  const { listener, ports } = await takenPort();
-  await once(listener.close(), 'close');
-  return ports;
-}
+const portsAt = (Value: number) => [{ Label: 'http', HostIP: '127.0.0.1', Value }];
 
 /** Runs a short job to its end. By then the node has had its turn at all that it was given before. */
 const settle = (node) => node.assign([shell('true')], BATCH).becomes('complete');
@@ -149,7 +138,7 @@ describe('assignments', () => {
 
   test('a port that another program holds is named, and nothing is started while attempts last', async () => {
     const node = await testNode();
-    const { ports } = await takenPort();
+    const ports = portsAt((await listening()).port);
     const job = node.assign([shell(SERVER)], { ports, group: { RestartPolicy: restarts(1) } });
     await job.becomes('failed');
     expect(job.eventTypes()).toEqual(['Received', 'Setup Failure', 'Restarting', 'Setup Failure', 'Not Restarting']);
@@ -160,21 +149,22 @@ describe('assignments', () => {
 
   test('an allocation whose set-up fails for a while starts, with its services, once that has passed', async () => {
     const node = await testNode();
-    const { listener, ports } = await takenPort();
+    const { port, release } = await listening();
+    const ports = portsAt(port);
     const RestartPolicy = { ...restarts(1000), Delay: 20_000_000 };
     const Services = [{ Name: 'web', PortLabel: 'http', Provider: 'nomad' }];
     const tasks = ['main', 'side'].map((Name) => shell('exec sleep 600', { Name }));
     const job = node.assign(tasks, { ports, group: { RestartPolicy, Services } });
     await expect.poll(() => job.eventTypes('side')).toContain('Restarting');
     expect(job.services()).toEqual([]);
-    listener.close();
+    await release();
     await expect.poll(() => [job.state().State, job.state('side').State]).toEqual(['running', 'running']);
     expect(job.services()).toMatchObject([{ ServiceName: 'web' }]);
   });
 
   test('no poststop task runs for an allocation that could never be set up', async () => {
     const node = await testNode();
-    const { ports } = await takenPort();
+    const ports = portsAt((await listening()).port);
     const after = shell('true', { Name: 'after', Lifecycle: { Hook: 'poststop' } });
     const job = node.assign([shell('true'), after], { ports });
     await job.becomes('failed');
@@ -209,7 +199,7 @@ describe('services', () => {
 
   test('those of the group and of its tasks are registered, interpolated', async () => {
     const node = await testNode();
-    const ports = await freePort();
+    const ports = portsAt(await freePort());
     const Services = [
       { Name: '${NOMAD_TASK_NAME}-db', PortLabel: '5432', Address: '${node.unique.name}', Tags: ['${A}'] },
     ];
@@ -270,7 +260,8 @@ describe('services', () => {
     let withdrawnAt;
     node.server.beforeReport = async ({ Services }) => {
       if (Services.length > 0 || withdrawnAt) return;
-      await new Promise((resolve) => setTimeout(resolve, 100));
+      // A slow write, so that delays which began before it would end too soon.
+      await sleep(100);
       withdrawnAt = Date.now() * MILLISECOND;
     };
     job.stop();

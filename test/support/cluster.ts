@@ -50,6 +50,9 @@ export class TestCluster {
     return name;
   }
 
+  /** A line of shell that holds a task until `file` has written that name. */
+  untilFile = (name: string) => `until [ -e ${join(this.folder, name)} ]; do sleep 0.02; done`;
+
   submit = (hcl: string) => this.ok('job', 'run', '-detach', this.file(hcl));
 
   allocations = (job: string) => this.api.get(`/v1/job/${encodeURIComponent(job)}/allocations`);

@@ -13,7 +13,8 @@ import {
 import { basename, delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { hashSync } from 'bcryptjs';
-import { afterAll, beforeAll, describe, test, vi } from 'vitest';
+import { afterAll, beforeAll, vi } from 'vitest';
+import { describeUnless } from './skipping.ts';
 import { makeFolder, removeFolder } from './temporary-folder.ts';
 import { until } from './until.ts';
 
@@ -186,26 +187,14 @@ export class TestEngine {
   }
 }
 
-/**
- * Tests that share `count` engines, which run by the time that they do.
- * Where none can be started they are skipped, and say so. In CI that is a failure.
- */
+/** Tests that share `count` engines, which run by the time that they do. */
 export function describeWithEngine(
   title: string,
   define: (...engines: TestEngine[]) => void,
   count = 1,
   Kind = TestEngine,
 ) {
-  const why = obstacle(Kind.programs);
-  if (why) {
-    test(title, ({ skip }) => {
-      if (process.env.CI) throw new Error(`Container tests must run in CI: ${why}`);
-      process.stderr.write(`Skipped "${title}": ${why}\n`);
-      skip(why);
-    });
-    return;
-  }
-  describe(title, () => {
+  describeUnless(obstacle(Kind.programs), title, () => {
     const engines = Array.from({ length: count }, () => new Kind());
     beforeAll(async () => void (await Promise.all(engines.map((engine) => engine.create()))));
     afterAll(async () => void (await Promise.all(engines.map((engine) => engine.destroy()))));

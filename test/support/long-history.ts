@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { jobKey } from '../../src/model/record.ts';
 import type { Store } from '../../src/state/store.ts';
 
-export const ALLOCATIONS_PER_JOB = 10;
+const ALLOCATIONS_PER_JOB = 10;
 const JOBS_PER_WRITE = 500;
 
 /** Fills a store with copies of a batch job that has ended, which are named `past-0` and so on. */

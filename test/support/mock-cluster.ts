@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+import { listening } from './ports.ts';
 
 export interface Received {
   method: string;
@@ -34,7 +33,5 @@ export async function mockCluster(script: Script) {
     const { status = 200, body = null } = answer;
     response.writeHead(status, answer.headers).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { address: `http://127.0.0.1:${server.address().port}`, received };
+  return { address: (await listening(server)).url, received };
 }

@@ -1,8 +1,6 @@
-import { once } from 'node:events';
 import { createServer, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
-import type { AddressInfo } from 'node:net';
-import { onTestFinished } from 'vitest';
+import { listening } from '../../support/ports.ts';
 import type { NomadCluster } from './nomad-cluster.ts';
 
 /** A plain HTTP proxy in front of the cluster, until the test ends. With `login`, it asks for basic authentication. */
@@ -21,7 +19,5 @@ export async function recordingProxy(nomad: NomadCluster, login?: string) {
     incoming.pipe(upstream.on('error', () => outgoing.destroy()));
     outgoing.on('close', () => upstream.destroy());
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { address: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests };
+  return { address: (await listening(server)).url, requests };
 }

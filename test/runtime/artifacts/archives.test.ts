@@ -4,7 +4,7 @@ import { chmodSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync } 
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { lacks } from '../../support/programs.ts';
+import { lacks } from '../../support/skipping.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { artifactBench, contentsOf } from '../support/artifact-bench.ts';
 import { linkTo, serve, tarOf, writeFiles } from '../support/artifact-servers.ts';

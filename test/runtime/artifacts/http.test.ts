@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MILLISECOND } from '../../../src/base/time.ts';
-import { lacks } from '../../support/programs.ts';
+import { lacks } from '../../support/skipping.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { artifactBench } from '../support/artifact-bench.ts';
 import { redirectTo, serve } from '../support/artifact-servers.ts';

@@ -3,7 +3,7 @@ import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { MILLISECOND } from '../../../src/base/time.ts';
-import { lacks } from '../../support/programs.ts';
+import { lacks } from '../../support/skipping.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { artifactBench } from '../support/artifact-bench.ts';
 import { gitIn, serve, serveGit, writeFiles } from '../support/artifact-servers.ts';

@@ -12,7 +12,7 @@ import { whenAborted } from '../../../src/runtime/waiting.ts';
 import { mountHolding, mountsBeneath } from '../../../src/system/mount-table.ts';
 import { removeTree } from '../../../src/system/remove-tree.ts';
 import { neverSet } from '../../support/fake-clock.ts';
-import { describeUnless } from '../../support/sandbox.ts';
+import { describeUnless } from '../../support/skipping.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { allocationOf, shell } from '../support/allocations.ts';
 

@@ -1,11 +1,10 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pack } from 'tar-stream';
-import { onTestFinished } from 'vitest';
+import { listening } from '../../support/ports.ts';
 
 /** Serves on loopback until the test ends. A route is a body, or a function that answers. */
 export async function serve(routes, server = createServer()) {
@@ -16,11 +15,9 @@ export async function serve(routes, server = createServer()) {
     if (typeof route === 'function') route(request, response);
     else response.writeHead(route === undefined ? 404 : 200).end(route);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  const { port } = server.address();
+  const { port, url } = await listening(server);
   const asked = () => requests.map(({ method, url }) => `${method} ${url}`);
-  return { server, port, url: `http://127.0.0.1:${port}`, requests, asked };
+  return { server, port, url, requests, asked };
 }
 
 export const redirectTo = (location: string) => (_request, response) => response.writeHead(302, { location }).end();

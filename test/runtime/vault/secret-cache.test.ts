@@ -8,7 +8,7 @@ import { callVault } from '../../../src/runtime/vault/client.ts';
 import { SecretCache } from '../../../src/runtime/vault/secret-cache.ts';
 import { Bell } from '../../../src/runtime/waiting.ts';
 import { FakeClock } from '../../support/fake-clock.ts';
-import { lacks } from '../../support/programs.ts';
+import { lacks } from '../../support/skipping.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { redirectTo, serve } from '../support/artifact-servers.ts';
 
