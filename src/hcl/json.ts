@@ -1,10 +1,9 @@
 import { messageOf } from '../base/errors.ts';
+import { foldJson } from './json-syntax/fold.ts';
 import { MAX_NESTING } from './limits.ts';
 import { HclNumber } from './number.ts';
 import { isMapping, isNumber, isSequence, object, tuple, type Value } from './value.ts';
 import { ValueError } from './value-error.ts';
-
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[\w.+-]+/g;
 
 /** As Go writes it: sorted keys, every digit of a number, and escapes for what HTML would notice. */
 export function encodeJson(value: Value): string {
@@ -17,35 +16,24 @@ export function encodeJson(value: Value): string {
   );
 }
 
-/** `JSON.parse` checks the syntax, but it rounds numbers, so the value is built from the text. */
+/** Keeps every digit of a number. */
 export function decodeJson(text: string): Value {
   try {
     JSON.parse(text);
   } catch (error) {
     throw new ValueError(`invalid JSON (${messageOf(error)})`);
   }
-  const enclosing: Value[][] = [];
-  let items: Value[] = [];
-  for (const [token] of text.matchAll(TOKEN)) {
-    if (token === '[' || token === '{') {
-      if (enclosing.push(items) > MAX_NESTING) throw new ValueError(`the JSON is more than ${MAX_NESTING} levels deep`);
-      items = [];
-    } else if (token === ']' || token === '}') {
-      const closed = token === ']' ? tuple(items) : object(inPairs(items));
-      items = enclosing.pop() ?? [];
-      items.push(closed);
-    } else items.push(scalar(token));
-  }
-  return items[0] ?? null;
+  return foldJson<Value>(text, {
+    literal: (value) => value,
+    number: exactNumber,
+    array: (items) => tuple(items),
+    object: (members) => object(members.map(([name, value]) => [String(name), value])),
+    tooDeep: () => new ValueError(`the JSON is more than ${MAX_NESTING} levels deep`),
+  });
 }
 
-const inPairs = (items: readonly Value[]): [string, Value][] =>
-  Array.from({ length: items.length / 2 }, (_, index) => [String(items[2 * index]), items[2 * index + 1] ?? null]);
-
-function scalar(token: string): Value {
-  const parsed: string | number | boolean | null = JSON.parse(token);
-  if (typeof parsed !== 'number') return typeof parsed === 'string' ? parsed.normalize() : parsed;
-  const number = HclNumber.parse(token);
+function exactNumber(digits: string): Value {
+  const number = HclNumber.parse(digits);
   if (!number) throw new ValueError('a number is out of range');
   return number;
 }

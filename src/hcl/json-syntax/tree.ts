@@ -1,11 +1,10 @@
 import { messageOf } from '../../base/errors.ts';
-import { type Diagnostic, errorAt, type Range, type SourceFile, span, textOf } from '../diagnostic.ts';
-import { checkFileLength, MAX_NESTING, nestedTooDeeply } from '../limits.ts';
+import { type Diagnostic, errorAt, type SourceFile } from '../diagnostic.ts';
+import { checkFileLength, nestedTooDeeply } from '../limits.ts';
 import { numberLiteral } from '../parser/expression.ts';
 import { HclError } from '../problems.ts';
-import type { Expression, ObjectEntry } from '../syntax.ts';
-
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[\w.+-]+/g;
+import type { Expression } from '../syntax.ts';
+import { foldJson } from './fold.ts';
 
 /** JSON as objects, tuples and literals, each with its place. Throws `HclError` or `LimitError`. */
 export function parseJsonTree(file: SourceFile): Expression {
@@ -15,34 +14,17 @@ export function parseJsonTree(file: SourceFile): Expression {
   } catch (error) {
     throw new HclError([notJson(file, error)]);
   }
-  const enclosing: { opening: Range; items: Expression[] }[] = [];
-  let items: Expression[] = [];
-  for (const { 0: token, index } of file.text.matchAll(TOKEN)) {
-    const range = { file, start: index, end: index + token.length };
-    const outer = (token === ']' || token === '}') && enclosing.pop();
-    if (outer) {
-      const whole = span(outer.opening, range);
-      outer.items.push(
-        token === ']'
-          ? { kind: 'tuple', items, range: whole }
-          : { kind: 'object', entries: inPairs(items), range: whole },
-      );
-      items = outer.items;
-    } else if (token === '[' || token === '{') {
-      if (enclosing.push({ opening: range, items }) > MAX_NESTING) throw nestedTooDeeply(range);
-      items = [];
-    } else items.push(scalarAt(range));
-  }
-  return items[0] as Expression;
-}
-
-const inPairs = (items: readonly Expression[]): ObjectEntry[] =>
-  items.flatMap((value, index) => (index % 2 === 1 ? { key: items[index - 1] as Expression, value } : []));
-
-function scalarAt(range: Range): Expression {
-  const value: string | number | boolean | null = JSON.parse(textOf(range));
-  if (typeof value === 'number') return numberLiteral(range);
-  return { kind: 'literal', value: typeof value === 'string' ? value.normalize() : value, range };
+  return foldJson<Expression>(file.text, {
+    literal: (value, place) => ({ kind: 'literal', value, range: { file, ...place } }),
+    number: (_, place) => numberLiteral({ file, ...place }),
+    array: (items, place) => ({ kind: 'tuple', items, range: { file, ...place } }),
+    object: (members, place) => ({
+      kind: 'object',
+      entries: members.map(([key, value]) => ({ key, value })),
+      range: { file, ...place },
+    }),
+    tooDeep: (place) => nestedTooDeeply({ file, ...place }),
+  });
 }
 
 /** The engine gives the place of a mistake only in its message, and of some mistakes only the text around them. */
