@@ -43,3 +43,7 @@ export const sortedEntries = <Value>(record: Readonly<Record<string, Value>> | n
 
 export const pick = <Row, const Key extends keyof Row>(row: Row, ...keys: Key[]): Pick<Row, Key> =>
   Object.fromEntries(keys.map((key) => [key, row[key]])) as Pick<Row, Key>;
+
+/** In JSON's sense: neither null nor a list. */
+export const isObject = (value: unknown): value is Readonly<Record<string, unknown>> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -1,8 +1,7 @@
 import { groupBy, sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
-import { ALL_NAMESPACES } from '../model/record.ts';
 import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
-import { type Api, route } from './api/api.ts';
+import { type Api, EVERYWHERE, route } from './api/api.ts';
 import { type Page, type PageRequest, readPage } from './api/pages.ts';
 import { readEach } from './api/read-each.ts';
 import { unless } from './api/unless.ts';
@@ -97,7 +96,7 @@ const byNamespace = (services: readonly Named[]): ServiceListing[] =>
 
 /** Those in which the token can see a service of this name. */
 export async function namespacesOfService(api: Api, name: string): Promise<string[]> {
-  const listings = (await api.get<ServiceListing[] | null>('/v1/services', { namespace: ALL_NAMESPACES })) ?? [];
+  const listings = (await api.get<ServiceListing[] | null>('/v1/services', EVERYWHERE)) ?? [];
   return listings.flatMap(({ Namespace, Services }) =>
     Services.some((each) => each.ServiceName === name) ? Namespace : [],
   );

@@ -1,7 +1,8 @@
+import { isObject } from '../base/collections.ts';
 import { patternsComplaint } from '../base/pattern-limits.ts';
 import { compileOperator } from './operators.ts';
 import { parseFilter } from './parse.ts';
-import { cannotFilter, describe, isObject, type Selected, stepInto, unknownField } from './select.ts';
+import { cannotFilter, describe, type Selected, stepInto, unknownField } from './select.ts';
 import type { Condition, Quantifier, Selector } from './syntax.ts';
 
 /** Loops within loops multiply, and the agent has one thread. */

@@ -1,6 +1,7 @@
 import { RE2JS, RE2JSException } from 're2js';
+import { isObject } from '../base/collections.ts';
 import { parseBool } from '../base/words.ts';
-import { cannotFilter, describe, isObject, type Selected } from './select.ts';
+import { cannotFilter, describe, type Selected } from './select.ts';
 import type { Operator } from './syntax.ts';
 
 type Test = (field: Selected) => boolean;

@@ -1,3 +1,4 @@
+import { isObject } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/words.ts';
 
@@ -46,9 +47,6 @@ export interface Selected {
   /** From the top of the record. */
   readonly path: readonly string[];
 }
-
-export const isObject = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export const cannotFilter = (cause: string, why?: string): UserError =>
   new UserError(`Invalid filter: ${cause}`, { code: 'invalid', why });

@@ -1,6 +1,7 @@
+import { isObject } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { type Nanos, parseDuration } from '../base/time.ts';
-import { duration, isObject, type Kind, mismatch, type Reading, text } from '../jobspec/kinds.ts';
+import { duration, type Kind, mismatch, type Reading, text } from '../jobspec/kinds.ts';
 import { formatPath, type Path } from '../jobspec/problem.ts';
 
 /** An object in a request's body. As in Go, names match whatever their case, and null is the same as absent. */

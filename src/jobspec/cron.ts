@@ -1,5 +1,6 @@
 // Nomad's dialect of cron. Five fields start at the minute, a sixth is the year, and seven put the second first.
 
+import { MONTH_NAMES, WEEKDAY_NAMES } from '../base/calendar.ts';
 import { UserError } from '../base/errors.ts';
 import { MILLISECOND, type Nanos } from '../base/time.ts';
 import { instantsOf, wallClockAt } from './time-zone.ts';
@@ -29,18 +30,8 @@ const MINUTES: Unit = { name: 'minute', min: 0, max: 59 };
 const HOURS: Unit = { name: 'hour', min: 0, max: 23 };
 const DAYS: Unit = { name: 'day-of-month', min: 1, max: 31 };
 const YEARS: Unit = { name: 'year', min: 1970, max: 2099 };
-const MONTHS: Unit = {
-  name: 'month',
-  min: 1,
-  max: 12,
-  names: 'january february march april may june july august september october november december'.split(' '),
-};
-const WEEKDAYS: Unit = {
-  name: 'day-of-week',
-  min: 0,
-  max: 6,
-  names: 'sunday monday tuesday wednesday thursday friday saturday'.split(' '),
-};
+const MONTHS: Unit = { name: 'month', min: 1, max: 12, names: MONTH_NAMES };
+const WEEKDAYS: Unit = { name: 'day-of-week', min: 0, max: 6, names: WEEKDAY_NAMES };
 
 const SHORTHANDS = new Map([
   ['@yearly', '0 0 0 1 1 * *'],
@@ -56,7 +47,8 @@ const DAY_MS = 86_400_000;
 const refusal = (reason: string): UserError => new UserError(reason, { code: 'invalid' });
 
 function numberOf(word: string, unit: Unit): number {
-  const named = unit.names?.findIndex((name) => word === name || word === name.slice(0, 3)) ?? -1;
+  const names = unit.names?.map((name) => name.toLowerCase()) ?? [];
+  const named = names.findIndex((name) => word === name || word === name.slice(0, 3));
   if (named >= 0) return unit.min + named;
   const value = (unit === YEARS ? /^\d{4}$/ : /^\d{1,2}$/).test(word) ? Number(word) : Number.NaN;
   if (unit === WEEKDAYS && value === 7) return 0;

@@ -1,8 +1,8 @@
+import { isObject } from '../base/collections.ts';
 import { hasErrors, inFileOrder, type Range, type SourceFile } from '../hcl/diagnostic.ts';
 import { notJson } from '../hcl/json-syntax/tree.ts';
 import type { JobFile } from './from-hcl.ts';
 import { decodeJobJson, withUnknownFields } from './from-json.ts';
-import { isObject } from './kinds.ts';
 import type { Path } from './problem.ts';
 import { job as schema } from './schema/job.ts';
 

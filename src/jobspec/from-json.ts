@@ -1,8 +1,8 @@
-import { mapValues } from '../base/collections.ts';
+import { isObject, mapValues } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/words.ts';
 import { type Block, type Contents, type Entry, type Field, unsetValue } from './fields.ts';
-import { inside, isEmpty, isObject, listOf, mapOf, mismatch, type Reading } from './kinds.ts';
+import { inside, isEmpty, listOf, mapOf, mismatch, type Reading } from './kinds.ts';
 import { formatPath, type Path, type Problem } from './problem.ts';
 import { job } from './schema/job.ts';
 import type { WrittenJob } from './types.ts';

@@ -1,3 +1,4 @@
+import { isObject } from '../base/collections.ts';
 import { type Nanos, parseDuration } from '../base/time.ts';
 import type { Path } from './problem.ts';
 
@@ -23,9 +24,6 @@ export interface Kind<Value> {
   /** Reports what does not fit and carries on, so that one reading finds every problem. */
   read(value: unknown, reading: Reading): Value;
 }
-
-export const isObject = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Whether a value says nothing: null, zero, false, or an empty string, list or map. */
 export const isEmpty = (value: unknown): boolean =>

@@ -90,3 +90,7 @@ export const stubOfToken = ({ SecretID, ExpirationTTL, ...stub }: AclToken): Tok
 export type PolicyStub = Omit<AclPolicy, 'Rules'>;
 
 export const stubOfPolicy = ({ Rules, ...stub }: AclPolicy): PolicyStub => stub;
+
+/** Whether a list may leave something out for its holder. Without ACLs, nothing is. */
+export const isClientToken = (token: AclToken | null): boolean =>
+  token?.Type === 'client' && token.AccessorID !== ACLS_DISABLED;

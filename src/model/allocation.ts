@@ -138,6 +138,9 @@ type Statuses = Pick<AllocationRecord, 'DesiredStatus' | 'ClientStatus'>;
 export const hasEnded = ({ ClientStatus }: Pick<Statuses, 'ClientStatus'>): boolean =>
   ClientStatus === 'complete' || ClientStatus === 'failed' || ClientStatus === 'lost';
 
+/** It has ended and been replaced, so it has no bearing on what happens next. */
+export const isHistory = (stub: AllocationStub): boolean => hasEnded(stub) && Boolean(stub.NextAllocation);
+
 export const isWanted = ({ DesiredStatus }: Pick<Statuses, 'DesiredStatus'>): boolean => DesiredStatus === 'run';
 
 /** Its node is disconnected, so it may or may not be running. It keeps its ports and capacity. */

@@ -1,5 +1,6 @@
+import { sortBy } from '../base/collections.ts';
 import type { Nanos, Timestamp } from '../base/time.ts';
-import type { Indexed, JobKey } from './record.ts';
+import { type Indexed, type JobKey, jobKey } from './record.ts';
 
 export type DeploymentStatus =
   'initializing' | 'pending' | 'running' | 'paused' | 'blocked' | 'unblocking' | 'successful' | 'failed' | 'cancelled';
@@ -36,6 +37,26 @@ export interface Deployment extends Indexed, JobKey {
 
 export const isActive = ({ Status }: Pick<Deployment, 'Status'>): boolean =>
   Status !== 'successful' && Status !== 'failed' && Status !== 'cancelled';
+
+interface Candidate extends JobKey {
+  readonly DeploymentID?: string | undefined;
+  readonly JobVersion?: number | undefined;
+  readonly TaskGroup: string;
+  readonly CreateIndex: number;
+}
+
+/** A list does not name an allocation's deployment. It is the one that its version had when it was placed. */
+export const isPartOf = (deployment: Deployment, allocation: Candidate): boolean =>
+  allocation.DeploymentID
+    ? allocation.DeploymentID === deployment.ID
+    : jobKey(allocation) === jobKey(deployment) &&
+      allocation.JobVersion === deployment.JobVersion &&
+      Object.hasOwn(deployment.TaskGroups ?? {}, allocation.TaskGroup) &&
+      (isActive(deployment) || allocation.CreateIndex <= deployment.ModifyIndex);
+
+/** By `jobKey`. */
+export const latestOfEachJob = (deployments: readonly Deployment[]): Map<string, Deployment> =>
+  new Map(sortBy(deployments, ({ CreateIndex }) => CreateIndex).map((each) => [jobKey(each), each]));
 
 /** The answer to steering a deployment. `EvalID` is empty if there was nothing to schedule. */
 export interface DeploymentWriteResult {

@@ -29,6 +29,3 @@ export function drainStageOf(allocation: Allocation): DrainStage {
   if (!isWanted(allocation)) return 'draining';
   return allocation.DesiredTransition?.Migrate ? 'marked' : 'waiting';
 }
-
-/** It belongs to its node: a drain stops it last, and does not move it. */
-export const isSystem = ({ Job }: Pick<Allocation, 'Job'>): boolean => Job.Type === 'system' || Job.Type === 'sysbatch';

@@ -3,7 +3,7 @@ import type { Job } from '../jobspec/types.ts';
 import type { AllocationStub } from './allocation.ts';
 import type { Deployment } from './deployment.ts';
 import type { Evaluation } from './evaluation.ts';
-import type { JobSummary } from './job-summary.ts';
+import type { JobStub, JobSummary } from './job-summary.ts';
 
 /** What `job status -json` prints for a job. Lists are newest first. */
 export interface JobReport {
@@ -11,6 +11,19 @@ export interface JobReport {
   readonly Evaluations: readonly Evaluation[];
   readonly LatestDeployment: Deployment | null;
   readonly Summary: JobSummary;
+}
+
+/** What a periodic or parameterized job has launched. */
+export interface Launched {
+  readonly children: readonly JobStub[];
+  readonly allocations: readonly AllocationStub[];
+}
+
+/** What `job status` and the dashboard show of a job. */
+export interface JobDetails {
+  readonly job: Job;
+  readonly report: JobReport;
+  readonly launched?: Launched;
 }
 
 /** One entry of a job's history. */

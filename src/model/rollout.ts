@@ -1,4 +1,5 @@
 import { sortBy } from '../base/collections.ts';
+import { runsToCompletion } from '../jobspec/job-types.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type AllocationStub, hasEnded, isWanted } from './allocation.ts';
 import type { CheckResult } from './check.ts';
@@ -143,14 +144,12 @@ export function outcomeOf(rollout: Rollout): Outcome | undefined {
   return !isDeploying && allocations.every((each) => hasStarted(each, job)) ? { kind: 'succeeded' } : undefined;
 }
 
-export const isBatch = ({ Type }: Pick<Job, 'Type'>): boolean => Type === 'batch' || Type === 'sysbatch';
-
 /** An allocation counts as running from its first task on, which may be one that only prepares for the others. */
 export function hasStarted({ ClientStatus, TaskGroup, TaskStates }: AllocationStub, job: Job): boolean {
   const tasks = job.TaskGroups.find(({ Name }) => Name === TaskGroup)?.Tasks ?? [];
   const main = tasks.flatMap(({ Name, Lifecycle }) => (Lifecycle ? [] : (TaskStates?.[Name] ?? [])));
   if (main.some((state) => state.State === 'pending' && !hasEverRun(state))) return false;
-  if (isBatch(job)) return ClientStatus !== 'pending' || main.some(hasEverRun);
+  if (runsToCompletion(job)) return ClientStatus !== 'pending' || main.some(hasEverRun);
   return ClientStatus !== 'pending' && ClientStatus !== 'failed';
 }
 
@@ -167,7 +166,7 @@ function isFinal({ allocation, task, event, lastWords }: Trouble, { job, deploym
     return hasFailed || MISSING.test(event.DisplayMessage) || PORT_TAKEN.test(event.DisplayMessage);
   }
   // How a batch task ends is its result, and no failure of the command that started it.
-  if (isBatch(job)) return false;
+  if (runsToCompletion(job)) return false;
   if (lastWords.some((line) => PORT_TAKEN.test(line))) return true;
   // A deployment that reverts by itself is followed to that end.
   if (deployment && isActive(deployment) && deployment.TaskGroups[allocation.TaskGroup]?.AutoRevert) return false;

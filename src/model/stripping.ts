@@ -1,13 +1,12 @@
 // What a rehearsal may not hold of a real cluster's records. docs/rehearsal.md says the same in words.
 
 import { createHmac } from 'node:crypto';
-import { mapValues, pick } from '../base/collections.ts';
+import { isObject, mapValues, pick } from '../base/collections.ts';
 import { dockerConfig } from '../jobspec/drivers/docker.ts';
 import { execConfig, javaConfig } from '../jobspec/drivers/exec.ts';
 import { podmanConfig } from '../jobspec/drivers/podman.ts';
 import { rawExecConfig } from '../jobspec/drivers/raw-exec.ts';
 import { type Block, type Contents, mapBlocks } from '../jobspec/fields.ts';
-import { isObject } from '../jobspec/kinds.ts';
 import { job as jobBlock } from '../jobspec/schema/job.ts';
 import type { Job } from '../jobspec/types.ts';
 import type { AllocatedResources } from './allocated-resources.ts';

@@ -1,5 +1,6 @@
 import { groupBy } from '../base/collections.ts';
 import { earliest, fromTimestamp, type Nanos } from '../base/time.ts';
+import { runsToCompletion } from '../jobspec/job-types.ts';
 import type { Job } from '../jobspec/types.ts';
 import { type Allocation, allocationIndex, hasEnded, isLive, mayBeLive } from '../model/allocation.ts';
 import { runsPlugin } from '../model/csi-plugin.ts';
@@ -8,7 +9,6 @@ import type { JobKey } from '../model/record.ts';
 import { isStuck } from '../model/stuck.ts';
 import { type Dependence, dependencesOn, isServedBy, type StorageView } from './drain-plugins.ts';
 import { hasVerdict, isCanary, type Judgement, judgeHealth } from './health.ts';
-import { runsToCompletion } from './job-kinds.ts';
 
 export interface DrainView {
   /** Those that are draining. */

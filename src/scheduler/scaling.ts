@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/words.ts';
+import { runsOnEveryNode } from '../jobspec/job-types.ts';
 import type { Job, TaskGroup } from '../jobspec/types.ts';
-import { runsOnEveryNode } from './job-kinds.ts';
 
 export function groupNamed({ ID, TaskGroups }: Job, name: string): TaskGroup {
   const group = TaskGroups.find(({ Name }) => Name === name);

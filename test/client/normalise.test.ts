@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Normaliser } from '../../src/client/explain/normalise.ts';
+import { Normaliser } from '../../src/client/normalise.ts';
 import { explainJob } from '../../src/scheduler/explain/job.ts';
 import { find, run, worldAfter } from '../scheduler/story.ts';
 import { buildJob } from '../support/jobs.ts';

@@ -8,12 +8,13 @@ import { findView } from '../../src/dashboard/find-view.ts';
 import { ClusterModel } from '../../src/dashboard/model/model.ts';
 import { snapshotOf } from '../../src/dashboard/snapshot.ts';
 import { usageBar } from '../../src/dashboard/views/bars.ts';
-import { isPartOf, progressBar } from '../../src/dashboard/views/deployment-rows.ts';
+import { progressBar } from '../../src/dashboard/views/deployment-rows.ts';
 import { jobRows } from '../../src/dashboard/views/job-rows.ts';
 import { nodeRows } from '../../src/dashboard/views/node-rows.ts';
 import { rolloutsInBrief } from '../../src/dashboard/views/rollouts.ts';
 import { serviceRows } from '../../src/dashboard/views/service-rows.ts';
 import { taskRows } from '../../src/dashboard/views/task-rows.ts';
+import { isPartOf } from '../../src/model/deployment.ts';
 import { dashboardOver, subject } from '../support/dashboard.ts';
 import { listening } from '../support/ports.ts';
 

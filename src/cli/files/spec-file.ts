@@ -1,3 +1,4 @@
+import { isObject } from '../../base/collections.ts';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { errorAt, hasErrors, inFileOrder, type SourceFile } from '../../hcl/diagnostic.ts';
 import { type ReadOptions, readDocument } from '../../hcl/document.ts';
@@ -5,7 +6,6 @@ import { decodeFile } from '../../jobspec/decode-body.ts';
 import { withDefaults } from '../../jobspec/defaults.ts';
 import type { Block, Stored, Written } from '../../jobspec/fields.ts';
 import { decodeJson, withUnknownFields } from '../../jobspec/from-json.ts';
-import { isObject } from '../../jobspec/kinds.ts';
 import { originOf } from '../../jobspec/origins.ts';
 import type { Problem } from '../../jobspec/problem.ts';
 import { checkFields } from '../../jobspec/validate.ts';

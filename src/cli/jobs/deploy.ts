@@ -5,9 +5,10 @@ import { explainBriefly } from '../../client/explain/explain-briefly.ts';
 import { visibleNodes } from '../../client/jobs/job-report.ts';
 import { apiForJob, hopelessPlacements, registerJob, submittedVersion } from '../../client/jobs/submit-job.ts';
 import { completeJob } from '../../jobspec/complete.ts';
+import { runsToCompletion } from '../../jobspec/job-types.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import { launchesJobs } from '../../model/launch.ts';
-import { isBatch, type Submitted } from '../../model/rollout.ts';
+import type { Submitted } from '../../model/rollout.ts';
 import { formatLauncherAdvice } from '../../render/jobs/launches.ts';
 import { formatNotStarted, formatTurn } from '../../render/rollout/sequence.ts';
 import { explainUnplaced, refusalToSubmit } from '../../render/rollout/unplaced.ts';
@@ -108,7 +109,7 @@ export async function submit(file: JobFromFile, context: RunContext): Promise<Su
 export async function follow(step: Step, submitted: Submitted, context: RunContext): Promise<Ending> {
   const api = apiForJob(context.api, step.job);
   const fitting = hintFor(step, context);
-  if (isBatch(submitted.job) && (context.flags.wait || !step.isLast)) {
+  if (runsToCompletion(submitted.job) && (context.flags.wait || !step.isLast)) {
     return (await import('../following/follow-to-end.ts')).followToEnd(api, submitted, context, fitting);
   }
   return followToStart(api, submitted, context, { fitting, isBrief: !step.isLast || context.flags.watch });
@@ -118,7 +119,7 @@ export async function follow(step: Step, submitted: Submitted, context: RunConte
 export function assertEnds(jobs: readonly JobFromFile[], { suggestFor }: RunContext): void {
   for (const last of jobs.slice(-1)) {
     const job = completeJob(last.job);
-    if (isBatch(job) && !launchesJobs(job)) return;
+    if (runsToCompletion(job) && !launchesJobs(job)) return;
     const suggest = suggestFor(last.job);
     const [kind, command] = job.ParameterizedJob
       ? ['parameterized', suggest('job dispatch', ['-wait'], job.ID)]

@@ -5,7 +5,6 @@ import type { Job } from '../../jobspec/types.ts';
 import type { AllocationStub } from '../../model/allocation.ts';
 import { type CheckResults, declaredIn } from '../../model/check.ts';
 import { healthFromChecks, lacksHealth, statusFromChecks } from '../../model/checked-health.ts';
-import type { JobReport } from '../../model/job-report.ts';
 import type { SeenRegistration } from '../../model/service.ts';
 import type { Api } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
@@ -51,11 +50,6 @@ export async function allocationsWithHealth(
 const mayHaveChecks = ({ JobVersion, TaskGroup }: AllocationStub, job: Job | undefined): boolean =>
   job?.Version !== JobVersion ||
   job.TaskGroups.some((group) => group.Name === TaskGroup && declaredIn(group).length > 0);
-
-export const reportWithHealth = async (api: Api, job: Job, report: JobReport): Promise<JobReport> => ({
-  ...report,
-  Allocations: await allocationsWithHealth(api, report.Allocations, job),
-});
 
 export async function instancesWithHealth(
   api: Api,

@@ -1,7 +1,7 @@
 // The words for a request that failed.
 
+import { isObject } from '../../base/collections.ts';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
-import { isObject } from '../../jobspec/kinds.ts';
 import { explainTls } from '../../system/tls-client.ts';
 import { clusterCommand, type Endpoint } from './endpoint.ts';
 import { hint } from './hint.ts';

@@ -26,6 +26,9 @@ export interface Reply<Value> {
 /** A proxy may strip the index from answers. A blocking query then returns at once, so a watch must pace itself. */
 const POLL_WITHOUT_INDEX_MS = 500;
 
+/** The query for a list of every namespace, whichever one the `Api` is aimed at. */
+export const EVERYWHERE = { namespace: ALL_NAMESPACES };
+
 /** Builds a path with its values escaped: route`/v1/job/${id}/summary`. */
 export const route = (parts: TemplateStringsArray, ...values: readonly string[]): string =>
   String.raw(parts, ...values.map(encodeURIComponent));

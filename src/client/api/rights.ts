@@ -2,7 +2,7 @@
 // The agent's routes declare the same in code that the CLI does not load. A test holds the two together.
 
 import type { Area, Level, NamespaceCapability } from '../../acl/capabilities.ts';
-import { isObject } from '../../jobspec/kinds.ts';
+import { isObject } from '../../base/collections.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../../model/record.ts';
 import type { Request } from './request.ts';
 

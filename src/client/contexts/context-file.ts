@@ -4,9 +4,9 @@ import { closeSync, existsSync, fstatSync, openSync, readFileSync, realpathSync 
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isObject } from '../../base/collections.ts';
 import { messageWithoutPath, systemCodeOf, UserError } from '../../base/errors.ts';
 import { didYouMean, quoteWord } from '../../base/words.ts';
-import { isObject } from '../../jobspec/kinds.ts';
 import { type Context, type Contexts, isContextName, LOCAL_CONTEXT, TEXT_SETTINGS } from '../../model/context.ts';
 import { MARKER_VARIABLE } from '../../model/task-marker.ts';
 

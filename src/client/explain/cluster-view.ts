@@ -1,28 +1,28 @@
 // Reads what the scheduler needs, through Nomad's standard routes, so that it can run here against any cluster.
 
-import { groupBy, remember, sortBy } from '../../base/collections.ts';
+import { groupBy, remember } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { ACLS_DISABLED, type AclToken } from '../../model/acl.ts';
-import { type Allocation, type AllocationStub, hasEnded } from '../../model/allocation.ts';
+import { type AclToken, isClientToken } from '../../model/acl.ts';
+import { type Allocation, type AllocationStub, hasEnded, isHistory } from '../../model/allocation.ts';
 import type { Deployment } from '../../model/deployment.ts';
+import { latestOfEachJob } from '../../model/deployment.ts';
 import type { JobStub } from '../../model/job-summary.ts';
 import type { Node } from '../../model/node.ts';
-import { ALL_NAMESPACES, type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
+import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
 import type { SchedulerConfig } from '../../model/scheduler-config.ts';
 import type { ClusterView, JobStanding } from '../../scheduler/cluster-view.ts';
-import { runsOnEveryNode } from '../../scheduler/job-kinds.ts';
 import { readAllocation } from '../allocations/details.ts';
-import { type Api, route } from '../api/api.ts';
+import { type Api, EVERYWHERE, route } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
 import { isForbidden, unless } from '../api/unless.ts';
 import { readJob } from '../jobs/job-report.ts';
 import { allocationsOn, listNodes, readNode } from '../nodes/nodes.ts';
+import { Normaliser } from '../normalise.ts';
 import { readSchedulerConfig } from '../scheduler-config.ts';
-import { Normaliser } from './normalise.ts';
 import { readVolumes } from './volume-view.ts';
 
-const EVERYWHERE = { namespace: ALL_NAMESPACES };
 const UNENDED = 'ClientStatus != "complete" and ClientStatus != "failed" and ClientStatus != "lost"';
 
 /** The cluster with one job in full, if it has that job. `proposed` is normalised like those that were read. */
@@ -76,7 +76,7 @@ export async function readForDrain(api: Api, nodeIds: ReadonlySet<string>): Prom
     .flat()
     .filter((each) => !hasEnded(each));
   const stubs = groupBy(base.stubs, jobKey);
-  const latest = new Map(sortBy(deployments ?? [], (each) => each.CreateIndex).map((each) => [jobKey(each), each]));
+  const latest = latestOfEachJob(deployments ?? []);
   const jobs = await readEach([...groupBy(present, jobKey)], async ([key, allocations]) => {
     const listed = base.jobs.get(key);
     if (!listed) return [];
@@ -120,12 +120,9 @@ async function readBase(api: Api, filter: string | undefined): Promise<Base> {
   };
 }
 
-/** Lists do not say when they leave something out. Without ACLs, nothing is. */
+/** Lists do not say when they leave something out. */
 const hasClientToken = (api: Api): Promise<boolean> =>
-  api.get<AclToken | null>('/v1/acl/token/self').then(
-    (token) => token?.Type === 'client' && token.AccessorID !== ACLS_DISABLED,
-    () => false,
-  );
+  api.get<AclToken | null>('/v1/acl/token/self').then(isClientToken, () => false);
 
 /** The list has neither attributes nor metadata, so each node is read. */
 async function readNodes(api: Api): Promise<Node[]> {
@@ -154,10 +151,7 @@ async function standingOf(
   const job = normaliser.job(versions[0]);
   const byNumber = new Map<number, Job | undefined>([[job.Version, job]]);
   for (const version of versions) remember(byNumber, version.Version, () => normaliser.job(version));
-  // One that has ended and been replaced has no bearing on what happens next.
-  const relevant = stubs.filter(
-    (each) => each.CreateIndex >= job.CreateIndex && !(hasEnded(each) && each.NextAllocation),
-  );
+  const relevant = stubs.filter((each) => each.CreateIndex >= job.CreateIndex && !isHistory(each));
   const allocations: Allocation[] = [];
   for (const stub of relevant) {
     if (!byNumber.has(stub.JobVersion)) {

@@ -12,10 +12,9 @@ import {
   isFolder,
 } from '../../model/csi-volume.ts';
 import type { Node } from '../../model/node.ts';
-import { ALL_NAMESPACES } from '../../model/record.ts';
 import type { CsiView, KnownClaim } from '../../scheduler/placement/csi-users.ts';
 import { readAllocation } from '../allocations/details.ts';
-import { type Api, route } from '../api/api.ts';
+import { type Api, EVERYWHERE, route } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
 import { unless } from '../api/unless.ts';
 import { listCsiVolumes, readCsiVolume } from '../volumes/volumes.ts';
@@ -62,7 +61,7 @@ async function competitors(api: Api, nodes: readonly Node[], pluginIds: readonly
   const limited = pluginIds.filter((id) =>
     nodes.some((node) => (pluginOn(node, 'node', id)?.NodeInfo?.MaxVolumes ?? Infinity) <= LARGEST_REAL_LIMIT),
   );
-  const all = limited.length > 0 ? await listCsiVolumes(api, { namespace: ALL_NAMESPACES }) : [];
+  const all = limited.length > 0 ? await listCsiVolumes(api, EVERYWHERE) : [];
   return all.filter((each) => limited.includes(each.PluginID) && each.CurrentReaders + each.CurrentWriters > 0);
 }
 

@@ -2,10 +2,10 @@ import type { Job } from '../../jobspec/types.ts';
 import { hasEnded } from '../../model/allocation.ts';
 import { type HostVolumeInUse, hostVolumeBlocks } from '../../model/host-volume.ts';
 import type { Node } from '../../model/node.ts';
-import { ALL_NAMESPACES } from '../../model/record.ts';
 import type { VolumeView } from '../../scheduler/placement/volumes.ts';
 import { readAllocation } from '../allocations/details.ts';
 import type { Api } from '../api/api.ts';
+import { EVERYWHERE } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
 import { listHostVolumes, listVolumeClaims, readHostVolume } from '../volumes/volumes.ts';
 import { readCsiView } from './csi-view.ts';
@@ -21,10 +21,9 @@ export async function readVolumes(api: Api, nodes: readonly Node[], jobs: readon
   const isWanted = ({ ID, Name }: { readonly ID: string; readonly Name: string }): boolean =>
     Boolean(ID) && blocks.some(({ Source, PerAlloc }) => (PerAlloc ? Name.startsWith(`${Source}[`) : Name === Source));
   const isAnyOffered = nodes.some(({ HostVolumes }) => Object.values(HostVolumes ?? {}).some(isWanted));
-  const everywhere = { namespace: ALL_NAMESPACES };
   const [listed, claims, csi] = await Promise.all([
-    isAnyOffered ? listHostVolumes(api, everywhere) : [],
-    blocks.some(({ Sticky }) => Sticky) ? listVolumeClaims(api, everywhere) : [],
+    isAnyOffered ? listHostVolumes(api, EVERYWHERE) : [],
+    blocks.some(({ Sticky }) => Sticky) ? listVolumeClaims(api, EVERYWHERE) : [],
     readCsiView(api, nodes, jobs),
   ]);
   const volumes = await readEach(listed.filter(isWanted), (stub) => readHostVolume(api, stub));

@@ -3,12 +3,10 @@
 import { groupBy, mapValues, sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { toTimestamp } from '../../base/time.ts';
-import { completeJob } from '../../jobspec/complete.ts';
-import { decodeJobJson } from '../../jobspec/from-json.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, type AllocationStub, hasEnded, isWanted } from '../../model/allocation.ts';
+import { type Allocation, type AllocationStub, hasEnded, isHistory, isWanted } from '../../model/allocation.ts';
 import { NO_VOLUME_LIMIT } from '../../model/csi-plugin.ts';
-import { type Deployment, isActive } from '../../model/deployment.ts';
+import { type Deployment, isActive, latestOfEachJob } from '../../model/deployment.ts';
 import type { Evaluation } from '../../model/evaluation.ts';
 import type { JobStub } from '../../model/job-summary.ts';
 import type { Namespace } from '../../model/namespace.ts';
@@ -19,11 +17,11 @@ import type { ClusterCopy } from '../../model/rehearsal.ts';
 import { SCHEDULER_CONFIG_ROUTE, type SchedulerConfig } from '../../model/scheduler-config.ts';
 import { strippedAllocation, strippedJob, strippedNode } from '../../model/stripping.ts';
 import { systemClock } from '../../system/clock.ts';
-import { type Api, route } from '../api/api.ts';
+import { type Api, EVERYWHERE, route } from '../api/api.ts';
 import { isForbidden } from '../api/unless.ts';
-import { Normaliser } from '../explain/normalise.ts';
+import { Normaliser, wholeJob } from '../normalise.ts';
 import { readVolumes } from './read-volumes.ts';
-import { EVERYWHERE, Source } from './source.ts';
+import { Source } from './source.ts';
 
 export interface Reading {
   /** For `strippedJob`. */
@@ -43,19 +41,18 @@ export async function readCluster(api: Api, { key, signal, onStep }: Reading): P
 
   onStep('Reading allocations');
   const stubs = await source.list('/v1/allocations', { ...EVERYWHERE, resources: true }, (stub: AllocationStub) =>
-    // One that has ended and been replaced has no bearing on what happens next.
-    hasEnded(stub) && stub.NextAllocation ? undefined : strippedAllocation(stub),
+    isHistory(stub) ? undefined : strippedAllocation(stub),
   );
   const stubsByJob = groupBy(stubs, jobKey);
   const deployments = await source.list<Deployment>('/v1/deployments', EVERYWHERE);
-  const latest = new Map(sortBy(deployments, (each) => each.CreateIndex).map((each) => [jobKey(each), each]));
+  const latest = latestOfEachJob(deployments);
   const open = await source.list<Evaluation>('/v1/evaluations', { ...EVERYWHERE, filter: OPEN });
 
   onStep('Reading jobs');
   const listed = await source.list('/v1/jobs', EVERYWHERE, (job: JobStub) =>
     job.ParentID && job.Status === 'dead' ? undefined : keyOfJob(job),
   );
-  const asCopied = (answered: unknown): Job => strippedJob(completeJob(decodeJobJson(answered).job), key);
+  const asCopied = (answered: unknown): Job => strippedJob(wholeJob(answered), key);
   const standings = await source.each(listed, async (job) => {
     const versions = await readVersions(source, job, stubsByJob.get(jobKey(job)) ?? [], asCopied);
     return versions && standingOf(versions, latest.get(jobKey(job)), normaliser);

@@ -5,8 +5,8 @@ import { type HostVolume, type HostVolumeStub, hostVolumeBlocks } from '../../mo
 import type { Node } from '../../model/node.ts';
 import type { ClusterCopy } from '../../model/rehearsal.ts';
 import { strippedCsiVolume, strippedHostVolume } from '../../model/stripping.ts';
-import { route } from '../api/api.ts';
-import { EVERYWHERE, type Source } from './source.ts';
+import { EVERYWHERE, route } from '../api/api.ts';
+import type { Source } from './source.ts';
 
 const CSI = 'some CSI volumes, so work that needs them finds no new place';
 const HOST = 'some dynamic host volumes, so work that needs them may find no new place';

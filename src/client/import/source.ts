@@ -1,11 +1,8 @@
 import { UserError } from '../../base/errors.ts';
-import { ACLS_DISABLED, type AclToken } from '../../model/acl.ts';
-import { ALL_NAMESPACES } from '../../model/record.ts';
+import { type AclToken, isClientToken } from '../../model/acl.ts';
 import type { Api, Query, Reply } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
 import { isForbidden, unless } from '../api/unless.ts';
-
-export const EVERYWHERE = { namespace: ALL_NAMESPACES };
 
 /** A page of allocations is then a few megabytes. */
 const PER_PAGE = 500;
@@ -79,10 +76,7 @@ export class Source {
 
   /** One that cannot be looked up, such as a workload's identity, is limited too. */
   hasLimitedToken(): Promise<boolean> {
-    return this.get<AclToken | null>('/v1/acl/token/self').then(
-      (token) => token?.Type === 'client' && token.AccessorID !== ACLS_DISABLED,
-      isForbidden,
-    );
+    return this.get<AclToken | null>('/v1/acl/token/self').then(isClientToken, isForbidden);
   }
 
   async #read<Value>(path: string, query: Query): Promise<Reply<Value>> {

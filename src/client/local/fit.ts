@@ -2,11 +2,10 @@ import { groupBy } from '../../base/collections.ts';
 import { type AwaitedValue, awaitedBy } from '../../jobspec/awaited.ts';
 import type { Job, WrittenJob } from '../../jobspec/types.ts';
 import { asSiteAdditions, type Fit, type FitReport } from '../../model/fit.ts';
-import { ALL_NAMESPACES } from '../../model/record.ts';
 import type { VariableMetadata } from '../../model/variable.ts';
 import { fitJobs } from '../../scheduler/fit/fit.ts';
 import { systemClock } from '../../system/clock.ts';
-import { Api } from '../api/api.ts';
+import { Api, EVERYWHERE } from '../api/api.ts';
 import { readForFit } from '../explain/cluster-view.ts';
 import { asAimedAt } from '../explain/explain.ts';
 import { listNamespaces } from '../namespaces.ts';
@@ -27,7 +26,7 @@ export async function readFit(api: Api, written: readonly WrittenJob[]): Promise
 /** With the values that each job's templates would wait for. */
 export async function readFitReport(api: Api, written: readonly WrittenJob[]): Promise<FitReport> {
   const { jobs, ...fit } = await readFit(api, written);
-  const listed = await (await ownerOf(api)).get<VariableMetadata[] | null>('/v1/vars', { namespace: ALL_NAMESPACES });
+  const listed = await (await ownerOf(api)).get<VariableMetadata[] | null>('/v1/vars', EVERYWHERE);
   const variables = groupBy(listed ?? [], ({ Namespace }) => Namespace);
   const exists = ({ variable }: AwaitedValue): boolean =>
     variable !== undefined &&

@@ -1,3 +1,4 @@
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import { type Allocation, hasEnded, isLive } from '../../model/allocation.ts';
 import { runsPlugin } from '../../model/csi-plugin.ts';
 import { csiRequestsOf } from '../../model/csi-volume.ts';
@@ -6,7 +7,6 @@ import {
   type DrainEvent,
   type DrainStage,
   drainStageOf,
-  isSystem,
   releaseNewsOf,
 } from '../../model/drain-progress.ts';
 import { acceptsWork, type DrainSpec, type Node, type NodeStub } from '../../model/node.ts';
@@ -39,7 +39,7 @@ export async function readDrainSite(api: Api, node: NodeStub): Promise<DrainSite
     handle: handleOf(node, nodes),
     drain: DrainStrategy,
     live,
-    isStranding: isAlone && !live.every(isSystem),
+    isStranding: isAlone && !live.every(({ Job }) => runsOnEveryNode(Job)),
   };
 }
 
@@ -80,9 +80,9 @@ export async function* watchDrain(api: Api, watch: DrainWatch, signal: AbortSign
     if (!isComplete) yield { kind: 'complete' };
     isComplete = true;
     const left = concerned.filter((each) => !hasEnded(each) && !isStuck(each));
-    const keepsPlugins = left.some((each) => isSystem(each) && csiRequestsOf(each).length > 0);
+    const keepsPlugins = left.some((each) => runsOnEveryNode(each.Job) && csiRequestsOf(each).length > 0);
     const stays = (each: Allocation): boolean =>
-      isSystem(each) || (keepsPlugins && runsPlugin(each) && drainStageOf(each) === 'waiting');
+      runsOnEveryNode(each.Job) || (keepsPlugins && runsPlugin(each) && drainStageOf(each) === 'waiting');
     if (left.every((each) => ignoresSystemJobs && stays(each))) {
       return yield {
         kind: 'stopped',

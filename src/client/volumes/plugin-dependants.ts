@@ -1,7 +1,8 @@
 import { pluginBlocksOf } from '../../model/csi-plugin.ts';
 import type { CsiVolumeStub } from '../../model/csi-volume.ts';
-import { ALL_NAMESPACES, type JobKey } from '../../model/record.ts';
+import type { JobKey } from '../../model/record.ts';
 import type { Api } from '../api/api.ts';
+import { EVERYWHERE } from '../api/api.ts';
 import { ifAvailable } from '../api/unless.ts';
 import { readJob } from '../jobs/job-report.ts';
 import { listCsiVolumes } from './volumes.ts';
@@ -19,7 +20,7 @@ export const attachedVolumes = (api: Api): Promise<CsiVolumeStub[]> =>
   forWarning(async () => (await claimedVolumes(api)).filter(({ ControllerRequired }) => ControllerRequired));
 
 const claimedVolumes = async (api: Api): Promise<CsiVolumeStub[]> =>
-  (await listCsiVolumes(api, { namespace: ALL_NAMESPACES })).filter(
+  (await listCsiVolumes(api, EVERYWHERE)).filter(
     ({ CurrentReaders, CurrentWriters }) => CurrentReaders + CurrentWriters > 0,
   );
 

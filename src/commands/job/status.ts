@@ -1,22 +1,15 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { outputFlags } from '../../cli/flags/output-flags.ts';
-import { reportWithHealth } from '../../client/allocations/present-health.ts';
-import {
-  allocationsOfChildren,
-  childrenOf,
-  type JobName,
-  readJob,
-  readJobReport,
-} from '../../client/jobs/job-report.ts';
+import { jobDetails } from '../../client/jobs/job-details.ts';
+import { type JobName, readJob, readJobReport } from '../../client/jobs/job-report.ts';
 import { resolveJob } from '../../client/lookup/resolve.ts';
 import { whyNoJobs } from '../../client/namespaces.ts';
 import type { JobReport } from '../../model/job-report.ts';
 import type { JobStub } from '../../model/job-summary.ts';
-import { launchesJobs } from '../../model/launch.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
-import { formatJobHeader, formatJobReport, formatLaunches, jobAdvice, jobColumns } from '../../render/jobs/jobs.ts';
-import { paragraphs, table } from '../../render/text/layout.ts';
+import { formatJobHeader, formatJobStatus, jobAdvice, jobColumns } from '../../render/jobs/jobs.ts';
+import { table } from '../../render/text/layout.ts';
 import { systemClock } from '../../system/clock.ts';
 
 export default class JobStatus extends ApiCommand<typeof JobStatus> {
@@ -62,18 +55,10 @@ export default class JobStatus extends ApiCommand<typeof JobStatus> {
   async #show(stub: JobName): Promise<void> {
     const { short, verbose, evals, 'all-allocs': allAllocations } = this.input.flags;
     const job = await readJob(this.api, stub);
-    // Only a periodic job needs the cron reader.
-    const nextLaunch = job.Periodic
-      ? (await import('../../render/jobs/launches.ts')).formatNextLaunch(job, systemClock.now())
-      : undefined;
-    const header = formatJobHeader(job, nextLaunch);
-    if (short) return this.print(header);
-    const report = await reportWithHealth(this.api, job, await readJobReport(this.api, job, allAllocations));
-    const body = launchesJobs(job)
-      ? formatLaunches(job, report.Summary, await childrenOf(this.api, job), await allocationsOfChildren(this.api, job))
-      : formatJobReport(report, { now: systemClock.now(), verbose, withEvaluations: evals || verbose });
-    this.print(paragraphs(header, body));
-    const advice = jobAdvice(job.ID, report, { suggest: this.suggestFor(job) });
+    if (short) return this.print(await formatJobHeader(job, systemClock.now()));
+    const details = await jobDetails(this.api, job, { allAllocations });
+    this.print(await formatJobStatus(details, { now: systemClock.now(), verbose, withEvaluations: evals || verbose }));
+    const advice = jobAdvice(job.ID, details.report, { suggest: this.suggestFor(job) });
     if (advice.length > 0) this.note(`\n${advice.join('\n')}`);
   }
 }

@@ -1,7 +1,7 @@
 import { sumBy } from '../../base/collections.ts';
 import { type Deployment, type DeploymentGroup, isActive } from '../../model/deployment.ts';
 import { awaitsPromotion } from '../../model/rollout.ts';
-import type { WatchedAllocation, WatchedJob } from '../model/model.ts';
+import type { WatchedJob } from '../model/model.ts';
 import { stackedBar } from './bars.ts';
 import type { Condition } from './columns.ts';
 
@@ -58,13 +58,3 @@ export const activeFirst = (deployments: readonly Deployment[]): Deployment[] =>
   ...deployments.filter(isActive),
   ...deployments.filter((each) => !isActive(each)),
 ];
-
-/** A list does not name an allocation's deployment, but does tell the version that it runs. */
-export const isPartOf = (deployment: Deployment, allocation: WatchedAllocation): boolean =>
-  allocation.DeploymentID
-    ? allocation.DeploymentID === deployment.ID
-    : allocation.JobID === deployment.JobID &&
-      allocation.Namespace === deployment.Namespace &&
-      allocation.JobVersion === deployment.JobVersion &&
-      Object.hasOwn(deployment.TaskGroups ?? {}, allocation.TaskGroup) &&
-      (isActive(deployment) || allocation.CreateIndex <= deployment.ModifyIndex);

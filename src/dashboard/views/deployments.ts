@@ -1,6 +1,7 @@
 import chalk from 'chalk';
 import { sortedEntries } from '../../base/collections.ts';
 import type { Deployment, DeploymentGroup } from '../../model/deployment.ts';
+import { isPartOf } from '../../model/deployment.ts';
 import { shortId } from '../../model/record.ts';
 import { printable } from '../../render/text/layout.ts';
 import { deploymentActions } from '../actions/deployment.ts';
@@ -14,7 +15,7 @@ import type { Session } from '../session.ts';
 import { allocationsPage } from './allocations.ts';
 import { causeBinding } from './cause.ts';
 import { ageColumn, nameColumn, namespaceColumn, statusColumn, textColumn } from './columns.ts';
-import { activeFirst, deploymentCondition, isPartOf, progressBar, progressOf } from './deployment-rows.ts';
+import { activeFirst, deploymentCondition, progressBar, progressOf } from './deployment-rows.ts';
 import { describeBinding, ofDeployment } from './describe.ts';
 
 export const deploymentColumns = (spansNamespaces: boolean, { columns }: Room): TableColumn<Deployment>[] => [

@@ -1,20 +1,14 @@
 import { UserError } from '../../base/errors.ts';
 import { SECOND } from '../../base/time.ts';
 import { allocationDetails, nodeDetails, readAllocation } from '../../client/allocations/details.ts';
-import { instancesWithHealth, reportWithHealth } from '../../client/allocations/present-health.ts';
+import { instancesWithHealth } from '../../client/allocations/present-health.ts';
 import { route } from '../../client/api/api.ts';
 import { placedBy, readEvaluation } from '../../client/jobs/evaluations.ts';
+import { jobDetails } from '../../client/jobs/job-details.ts';
 import { readHistory } from '../../client/jobs/job-history.ts';
-import {
-  allocationsOfChildren,
-  childrenOf,
-  type JobName,
-  readJob,
-  readJobReport,
-} from '../../client/jobs/job-report.ts';
+import { type JobName, readJob } from '../../client/jobs/job-report.ts';
 import { readNode } from '../../client/nodes/nodes.ts';
 import type { Deployment } from '../../model/deployment.ts';
-import { launchesJobs } from '../../model/launch.ts';
 import type { Namespace } from '../../model/namespace.ts';
 import { shortId } from '../../model/record.ts';
 import type { ServiceRegistration } from '../../model/service.ts';
@@ -22,7 +16,7 @@ import { formatAllocationStatus } from '../../render/allocations/allocation-stat
 import { formatTask, tasksOf } from '../../render/allocations/task-status.ts';
 import { formatDeployment } from '../../render/jobs/deployments.ts';
 import { formatHistory } from '../../render/jobs/job-history.ts';
-import { formatJobHeader, formatJobReport, formatLaunches } from '../../render/jobs/jobs.ts';
+import { formatJobStatus } from '../../render/jobs/jobs.ts';
 import { formatNamespace } from '../../render/namespaces.ts';
 import { formatNodeStatus } from '../../render/nodes/node-status.ts';
 import { formatEvaluation } from '../../render/scheduling/evaluations.ts';
@@ -57,19 +51,8 @@ export const describeBinding = (session: Session, name: string, description: Des
 
 export const ofJob =
   (name: JobName): Description =>
-  async ({ api, clock }) => {
-    const [job, report] = await Promise.all([readJob(api, name), readJobReport(api, name, false)]);
-    const now = clock.now();
-    const nextLaunch = job.Periodic
-      ? (await import('../../render/jobs/launches.ts')).formatNextLaunch(job, now)
-      : undefined;
-    return paragraphs(
-      formatJobHeader(job, nextLaunch),
-      launchesJobs(job)
-        ? formatLaunches(job, report.Summary, await childrenOf(api, job), await allocationsOfChildren(api, job))
-        : formatJobReport(await reportWithHealth(api, job, report), { now, withEvaluations: false }),
-    );
-  };
+  async ({ api, clock }) =>
+    formatJobStatus(await jobDetails(api, await readJob(api, name)), { now: clock.now(), withEvaluations: false });
 
 export const ofVersions =
   (name: JobName): Description =>

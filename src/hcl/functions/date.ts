@@ -1,12 +1,10 @@
+import { MONTH_NAMES, WEEKDAY_NAMES } from '../../base/calendar.ts';
 import { parseDuration, SECOND } from '../../base/time.ts';
 import type { Value } from '../value.ts';
 import { ValueError } from '../value-error.ts';
 import { type FunctionFamily, fixed, metered, type Parameter, type Spend } from './define.ts';
 import { string } from './parameters.ts';
 import { formatOffset, formatTimestamp, formatZone, type LocalTime, padded, parseTimestamp } from './timestamp.ts';
-
-const MONTHS = 'January February March April May June July August September October November December'.split(' ');
-const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 
 const timestamp = (name: string): Parameter<LocalTime> => ({
   name,
@@ -46,7 +44,7 @@ function formatDate(format: string, time: LocalTime, spend: Spend): string {
 
 function partsOf(time: LocalTime): Map<string, string> {
   const { clock } = time;
-  const [month = '', weekday = ''] = [MONTHS[clock.getUTCMonth()], WEEKDAYS[clock.getUTCDay()]];
+  const [month = '', weekday = ''] = [MONTH_NAMES[clock.getUTCMonth()], WEEKDAY_NAMES[clock.getUTCDay()]];
   const hour = clock.getUTCHours();
   const numbers = {
     M: clock.getUTCMonth() + 1,

@@ -1,7 +1,6 @@
 // The leaves of a diff: values as named text, compared name by name.
 
-import { compare } from '../../base/collections.ts';
-import { isObject } from '../kinds.ts';
+import { compare, isObject } from '../../base/collections.ts';
 import type { DiffType, FieldDiff, ObjectDiff } from './types.ts';
 
 export type Flat = readonly (readonly [name: string, text: string])[];

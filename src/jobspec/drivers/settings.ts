@@ -1,9 +1,10 @@
 // The kinds that a driver's `config` is made of. A job file may write a nested part as a block or with `=`,
 // and the API then holds it as a list of objects or as an object, so each kind here takes both.
 
+import { isObject } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
-import { inside, isObject, type Kind, listOf, mapOf, mismatch } from '../kinds.ts';
+import { inside, type Kind, listOf, mapOf, mismatch } from '../kinds.ts';
 import { formatPath, type Path } from '../problem.ts';
 
 type Table = Readonly<Record<string, Kind<unknown>>>;

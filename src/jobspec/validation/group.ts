@@ -1,3 +1,4 @@
+import { runsOnEveryNode, runsToCompletion } from '../job-types.ts';
 import type { Job, TaskGroup } from '../types.ts';
 import { checkConnect } from './connect.ts';
 import { error, type Finding, inBlock, inEach, quote, repeats, under, warning } from './finding.ts';
@@ -53,16 +54,15 @@ const checkPolicies = (group: TaskGroup): Finding[] => [
   ]),
 ];
 
-function checkAgainstType(group: TaskGroup, { Type: type }: Job): Finding[] {
-  const isOnEveryNode = type === 'system' || type === 'sysbatch';
-  const isBatch = type === 'batch' || type === 'sysbatch';
+function checkAgainstType(group: TaskGroup, job: Job): Finding[] {
+  const { Type: type } = job;
   return [
-    isBatch && group.Update && error(`Job type ${quote(type)} does not allow update block`, 'Update'),
+    runsToCompletion(job) && group.Update && error(`Job type ${quote(type)} does not allow update block`, 'Update'),
     type !== 'service' && group.Migrate && error(`Job type ${quote(type)} does not allow migrate block`, 'Migrate'),
     type === 'system' &&
       group.Count > 1 &&
       error(`Count cannot exceed 1 with ${type} scheduler; got ${group.Count}`, 'Count'),
-    isOnEveryNode &&
+    runsOnEveryNode(job) &&
       group.ReschedulePolicy &&
       error('System or sysbatch jobs should not have a reschedule policy', 'ReschedulePolicy'),
     ...checkPreferences(group, type),

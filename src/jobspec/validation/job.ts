@@ -1,6 +1,7 @@
 import { sumBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { cronsOf, parseCron } from '../cron.ts';
+import { runsToCompletion } from '../job-types.ts';
 import { isTimeZone } from '../time-zone.ts';
 import type { Job, Periodic } from '../types.ts';
 import { error, type Finding, inBlock, inEach, quote, repeats, under, warning } from './finding.ts';
@@ -39,10 +40,11 @@ export function checkJob(job: Job): Finding[] {
 }
 
 function checkLaunch(job: Job): Finding[] {
-  const isBatch = job.Type === 'batch' || job.Type === 'sysbatch';
   return [
     ...inBlock(job, 'Periodic', (periodic) => [
-      periodic.Enabled && !isBatch && error('Periodic can only be used with "batch" or "sysbatch" scheduler'),
+      periodic.Enabled &&
+        !runsToCompletion(job) &&
+        error('Periodic can only be used with "batch" or "sysbatch" scheduler'),
       ...(periodic.Enabled ? checkPeriodic(periodic) : []),
       periodic.Spec !== '' &&
         warning('cron is deprecated and may be removed in a future release. Use crons instead', 'Spec'),
@@ -51,7 +53,7 @@ function checkLaunch(job: Job): Finding[] {
       const optional = new Set(MetaOptional);
       const both = MetaRequired?.filter((key) => optional.has(key)) ?? [];
       return [
-        !isBatch && error('Parameterized job can only be used with "batch" or "sysbatch" scheduler'),
+        !runsToCompletion(job) && error('Parameterized job can only be used with "batch" or "sysbatch" scheduler'),
         both.length > 0 && error(`Required and optional meta keys should be disjoint. Both have: ${both.join(', ')}`),
       ];
     }),

@@ -1,8 +1,9 @@
 import { groupBy, sortedEntries } from '../../base/collections.ts';
+import type { Nanos } from '../../base/time.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type AllocationStub, isLive } from '../../model/allocation.ts';
+import { isLive } from '../../model/allocation.ts';
 import { type Evaluation, hasFailures } from '../../model/evaluation.ts';
-import type { JobReport } from '../../model/job-report.ts';
+import type { JobDetails, JobReport, Launched } from '../../model/job-report.ts';
 import type { GroupSummary, JobStub, JobSummary } from '../../model/job-summary.ts';
 import { awaitsDispatch } from '../../model/launch.ts';
 import { shortId } from '../../model/record.ts';
@@ -41,8 +42,10 @@ export function jobColumns({ withNamespace }: { readonly withNamespace: boolean 
   ];
 }
 
-export const formatJobHeader = (job: Job, nextLaunch: string | undefined): string =>
-  fields({
+export async function formatJobHeader(job: Job, now: Nanos): Promise<string> {
+  // Only a periodic job needs the cron reader.
+  const nextLaunch = job.Periodic ? (await import('./launches.ts')).formatNextLaunch(job, now) : undefined;
+  return fields({
     ID: printable(job.ID),
     Name: printable(job.Name),
     'Submit Date': formatTime(job.SubmitTime),
@@ -56,12 +59,19 @@ export const formatJobHeader = (job: Job, nextLaunch: string | undefined): strin
     Parameterized: awaitsDispatch(job),
     'Next Periodic Launch': nextLaunch,
   });
+}
 
 export interface JobView extends View {
   readonly withEvaluations: boolean;
 }
 
-export function formatJobReport(report: JobReport, view: JobView): string {
+export const formatJobStatus = async ({ job, report, launched }: JobDetails, view: JobView): Promise<string> =>
+  paragraphs(
+    await formatJobHeader(job, view.now),
+    launched ? formatLaunches(job, report.Summary, launched) : formatJobReport(report, view),
+  );
+
+function formatJobReport(report: JobReport, view: JobView): string {
   return paragraphs(
     section('Summary', formatSummary(report.Summary)),
     view.withEvaluations && section('Evaluations', formatJobEvaluations(report.Evaluations, view)),
@@ -123,12 +133,7 @@ function formatTroubles({ Allocations }: JobReport): string {
 }
 
 /** The body of the status of a periodic or parameterized job. */
-export function formatLaunches(
-  job: Job,
-  { Children }: JobSummary,
-  children: readonly JobStub[],
-  allocations: readonly AllocationStub[],
-): string {
+function formatLaunches(job: Job, { Children }: JobSummary, { children, allocations }: Launched): string {
   const byJob = groupBy(allocations, ({ JobID }) => JobID);
   const counts = grid([
     ['Pending', 'Running', 'Dead'],

@@ -3,17 +3,11 @@ import { sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { formatDuration, type Nanos } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
+import { runsToCompletion } from '../../jobspec/job-types.ts';
 import { type Deployment, isActive } from '../../model/deployment.ts';
 import { acceptsWork, type NodeStub } from '../../model/node.ts';
 import { shortId } from '../../model/record.ts';
-import {
-  awaitsPromotion,
-  isBatch,
-  type Outcome,
-  type Rollout,
-  type Submitted,
-  type Trouble,
-} from '../../model/rollout.ts';
+import { awaitsPromotion, type Outcome, type Rollout, type Submitted, type Trouble } from '../../model/rollout.ts';
 import type { ServiceRegistration } from '../../model/service.ts';
 import { isMain } from '../../model/task-roles.ts';
 import { describeFailingCheck } from '../allocations/checks.ts';
@@ -61,7 +55,7 @@ export function formatSuccess(
 function headline({ job, allocations, evaluation }: Rollout, suggest: Suggest): string {
   const name = `Job "${printable(job.ID)}"`;
   if (allocations.length === 0) return `${name} is registered, and has nothing to run.`;
-  if (!isBatch(job)) return chalk.green(`${name} is running.`);
+  if (!runsToCompletion(job)) return chalk.green(`${name} is running.`);
   const isOldNews = allocations.every(
     ({ CreateIndex, ClientStatus }) => ClientStatus === 'complete' && CreateIndex < (evaluation?.CreateIndex ?? 0),
   );

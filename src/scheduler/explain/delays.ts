@@ -1,4 +1,5 @@
 import { sortBy } from '../../base/collections.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import {
   type Allocation,
   allocationIndex,
@@ -13,7 +14,6 @@ import { type Delay, type DelayedAllocation, nameOf } from '../../model/explanat
 import { stuckOf, waitOf } from '../../model/stuck.ts';
 import { isPoststop, mustFinishFirst } from '../../model/task-roles.ts';
 import { ALLOC_UNHEALTHY, type TaskState } from '../../model/task-state.ts';
-import { runsOnEveryNode } from '../job-kinds.ts';
 import type { JobView, Plan } from '../plan.ts';
 import { isHalted } from '../reconcile/rollout.ts';
 import { retryTime } from '../reschedule.ts';

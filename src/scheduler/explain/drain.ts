@@ -1,12 +1,12 @@
 import { compare, groupBy } from '../../base/collections.ts';
 import { type Nanos, toTimestamp } from '../../base/time.ts';
+import { runsOnEveryNode, runsToCompletion } from '../../jobspec/job-types.ts';
 import { type Allocation, allocationIndex, isLive } from '../../model/allocation.ts';
 import { runsPlugin } from '../../model/csi-plugin.ts';
 import { type DrainForecast, type DrainStep, nameOf, type Stranding } from '../../model/explanation.ts';
 import type { DrainSpec, Node } from '../../model/node.ts';
 import { jobKey } from '../../model/record.ts';
 import type { ClusterView } from '../cluster-view.ts';
-import { runsOnEveryNode, runsToCompletion } from '../job-kinds.ts';
 import { DryRun } from './dry-run.ts';
 import { judgeNodes } from './nodes.ts';
 

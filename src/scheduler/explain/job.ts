@@ -1,6 +1,7 @@
 import { sumBy } from '../../base/collections.ts';
 import type { Nanos } from '../../base/time.ts';
 import { sameSpecification } from '../../jobspec/compare.ts';
+import { runsOnEveryNode, runsToCompletion } from '../../jobspec/job-types.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import { type Allocation, hasEnded, isLive, isWanted } from '../../model/allocation.ts';
 import { isActive } from '../../model/deployment.ts';
@@ -10,7 +11,6 @@ import { keyOfJob } from '../../model/record.ts';
 import { awaitsPromotion } from '../../model/rollout.ts';
 import { type ClusterView, surroundings } from '../cluster-view.ts';
 import { isCanary } from '../health.ts';
-import { runsOnEveryNode, runsToCompletion } from '../job-kinds.ts';
 import type { JobView, Plan } from '../plan.ts';
 import { isDeploymentOf } from '../reconcile/rollout.ts';
 import { schedule } from '../schedule.ts';

@@ -1,4 +1,5 @@
 import { compare, groupBy } from '../../base/collections.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job } from '../../jobspec/types.ts';
 import { portsHeldBy } from '../../model/allocated-resources.ts';
 import {
@@ -11,7 +12,6 @@ import {
 } from '../../model/allocation.ts';
 import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/explanation.ts';
 import { acceptsWork, type Node } from '../../model/node.ts';
-import { runsOnEveryNode } from '../job-kinds.ts';
 import type { Demand, PortRequest } from '../placement/demand.ts';
 import { NODE_FILTERS, OCCUPANCY_FILTERS, type Occupancy, SCOPE_FILTERS } from '../placement/filters.ts';
 import { occupancyOf } from '../placement/placer.ts';

@@ -2,12 +2,12 @@
 
 import { groupBy, sumBy } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { TaskGroup } from '../../jobspec/types.ts';
 import { capacityHeldBy } from '../../model/allocated-resources.ts';
 import { ruleBehind } from '../../model/csi-obstacle.ts';
 import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/explanation.ts';
 import type { Node } from '../../model/node.ts';
-import { runsOnEveryNode } from '../job-kinds.ts';
 import { members, resolveTarget } from '../placement/constraints.ts';
 import { demandOf } from '../placement/demand.ts';
 import { obstacleToChoosing } from './design.ts';

@@ -1,5 +1,6 @@
 import { sumBy } from '../../base/collections.ts';
 import type { Nanos } from '../../base/time.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job } from '../../jobspec/types.ts';
 import { type Allocation, hasEnded, isLive } from '../../model/allocation.ts';
 import type { Explanation } from '../../model/explanation.ts';
@@ -7,7 +8,6 @@ import { launchesJobs } from '../../model/launch.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import type { ClusterView, JobStanding } from '../cluster-view.ts';
 import { asSubmitted, explainJob, viewOfJob } from '../explain/job.ts';
-import { runsOnEveryNode } from '../job-kinds.ts';
 import type { JobView, Occasion, Plan } from '../plan.ts';
 import { schedule } from '../schedule.ts';
 import type { Proposal } from './proposal.ts';

@@ -2,6 +2,7 @@
 
 import { groupBy } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import { type ClaimRequest, claimedVolumeKey, claimRequests, refusalOf, type Use } from '../../model/csi-claim.ts';
 import { CSI_REASONS } from '../../model/csi-obstacle.ts';
@@ -10,7 +11,6 @@ import { isFolder } from '../../model/csi-volume.ts';
 import type { StorageFault } from '../../model/explanation.ts';
 import type { Node } from '../../model/node.ts';
 import { shortId } from '../../model/record.ts';
-import { runsOnEveryNode } from '../job-kinds.ts';
 import { type Cluster, controllerRefusals, nodePluginRefusals, topologyRefusals } from './csi-plugins.ts';
 import type { CsiOffer, CsiUser, CsiUsers, CsiView } from './csi-users.ts';
 import { filtered, passing, type Refusal } from './refusal.ts';

@@ -1,10 +1,10 @@
 import { groupBy, remember } from '../../base/collections.ts';
 import { mustReplace } from '../../jobspec/compare.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job } from '../../jobspec/types.ts';
 import { type Allocation, isLive } from '../../model/allocation.ts';
 import { type Deployment, isActive } from '../../model/deployment.ts';
 import type { Chance } from '../chance.ts';
-import { runsOnEveryNode } from '../job-kinds.ts';
 import type { JobView, Occasion } from '../plan.ts';
 import { withoutEarlyReplacements } from './absence.ts';
 import type { GroupChanges, Terrain } from './changes.ts';

@@ -1,8 +1,8 @@
 import { fromTimestamp, type Nanos } from '../../base/time.ts';
 import { mustReplace } from '../../jobspec/compare.ts';
+import { runsOnEveryNode, runsToCompletion } from '../../jobspec/job-types.ts';
 import { type Allocation, groupOf, isLive, isWanted } from '../../model/allocation.ts';
 import { isCanary } from '../health.ts';
-import { runsOnEveryNode, runsToCompletion } from '../job-kinds.ts';
 
 /** Whether `other`, which has the same name, has taken the place of an original that was `unknown`. */
 export const isRival = (original: Allocation, other: Allocation): boolean =>

@@ -1,9 +1,9 @@
 import type { Nanos } from '../../base/time.ts';
+import { runsToCompletion } from '../../jobspec/job-types.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import { type Deployment, type DeploymentGroup, isActive } from '../../model/deployment.ts';
 import { keyOfJob, UNSTORED } from '../../model/record.ts';
 import { isHealthy, isUnhealthy } from '../health.ts';
-import { runsToCompletion } from '../job-kinds.ts';
 import type { Change, Goal } from './changes.ts';
 
 export const isDeploymentOf = (deployment: Deployment, job: Job): boolean =>

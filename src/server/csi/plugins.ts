@@ -1,6 +1,7 @@
 // A plugin has no record. It is what the nodes say of it and what the jobs ask for, so it can never be out of date.
 
 import { sortBy, sumBy } from '../../base/collections.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job } from '../../jobspec/types.ts';
 import { type Allocation, groupOf, hasEnded } from '../../model/allocation.ts';
 import { type CsiController, CsiError } from '../../model/csi-calls.ts';
@@ -19,7 +20,6 @@ import {
 import { launchesJobs } from '../../model/launch.ts';
 import { isAbsent, type Node } from '../../model/node.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
-import { runsOnEveryNode } from '../../scheduler/job-kinds.ts';
 import type { State } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';
 import { found } from '../lookups.ts';

@@ -1,8 +1,8 @@
 import { groupBy } from '../../base/collections.ts';
+import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import { isLive } from '../../model/allocation.ts';
 import { jobKey } from '../../model/record.ts';
 import { isCanary } from '../../scheduler/health.ts';
-import { runsOnEveryNode } from '../../scheduler/job-kinds.ts';
 import type { StoredAllocation } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';
 import { requestEvaluations } from '../scheduling/evaluations.ts';

@@ -1,9 +1,8 @@
+import { MONTH_NAMES, WEEKDAY_NAMES } from '../../base/calendar.ts';
 import { MICROSECOND, type Nanos, SECOND } from '../../base/time.ts';
 
 export const RFC_3339 = '2006-01-02T15:04:05Z07:00';
 
-const MONTHS = 'January February March April May June July August September October November December'.split(' ');
-const DAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const DAY_MS = 86_400_000;
 const ELEMENT =
   /January|Monday|(?:Jan|Mon)(?![a-z])|MST|2006|002|__2|_2(?!006)|0[1-6]|15|[1-5]|PM|pm|[-Z]07(?::00:00|0000|:00|00)?|[.,](?:0+|9+)(?!\d)/g;
@@ -21,10 +20,10 @@ export function formatTime(time: Nanos, layout: string): string {
   const dayOfYear = String(Math.floor((date.getTime() - Date.UTC(year, 0, 0)) / DAY_MS));
   const numbered = [month + 1, day, hour % 12 || 12, date.getUTCMinutes(), date.getUTCSeconds(), year % 100];
   const named: Readonly<Record<string, string | undefined>> = {
-    January: MONTHS[month],
-    Jan: MONTHS[month]?.slice(0, 3),
-    Monday: DAYS[date.getUTCDay()],
-    Mon: DAYS[date.getUTCDay()]?.slice(0, 3),
+    January: MONTH_NAMES[month],
+    Jan: MONTH_NAMES[month]?.slice(0, 3),
+    Monday: WEEKDAY_NAMES[date.getUTCDay()],
+    Mon: WEEKDAY_NAMES[date.getUTCDay()]?.slice(0, 3),
     MST: 'UTC',
     '2006': String(year),
     '002': dayOfYear.padStart(3, '0'),

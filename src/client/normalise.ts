@@ -1,14 +1,14 @@
-import { mapValues, remember } from '../../base/collections.ts';
-import { completeJob } from '../../jobspec/complete.ts';
-import { decodeJobJson } from '../../jobspec/from-json.ts';
-import type { Job, Network, TaskGroup } from '../../jobspec/types.ts';
-import type { AllocatedResources } from '../../model/allocated-resources.ts';
-import type { Allocation, AllocationStub } from '../../model/allocation.ts';
-import { type Deployment, isActive } from '../../model/deployment.ts';
-import type { JobStub } from '../../model/job-summary.ts';
-import type { Node } from '../../model/node.ts';
-import type { PlacementMetrics } from '../../model/placement.ts';
-import { jobKey } from '../../model/record.ts';
+import { mapValues, remember } from '../base/collections.ts';
+import { completeJob } from '../jobspec/complete.ts';
+import { decodeJobJson } from '../jobspec/from-json.ts';
+import type { Job, Network, TaskGroup } from '../jobspec/types.ts';
+import type { AllocatedResources } from '../model/allocated-resources.ts';
+import type { Allocation, AllocationStub } from '../model/allocation.ts';
+import { type Deployment, isPartOf } from '../model/deployment.ts';
+import type { JobStub } from '../model/job-summary.ts';
+import type { Node } from '../model/node.ts';
+import type { PlacementMetrics } from '../model/placement.ts';
+import { jobKey } from '../model/record.ts';
 
 /** A list leaves them out, and the scheduler never reads them. */
 const NO_METRICS: PlacementMetrics = {
@@ -29,6 +29,9 @@ const NO_METRICS: PlacementMetrics = {
   AllocationTime: 0,
   CoalescedFailures: 0,
 };
+
+/** With the defaults of what the answer left out. */
+export const wholeJob = (answered: unknown): Job => completeJob(decodeJobJson(answered).job);
 
 /** Makes the records that the scheduler expects out of what a cluster answers. Nomad leaves out what is empty. */
 export class Normaliser {
@@ -64,7 +67,7 @@ export class Normaliser {
   }
 
   job(answered: unknown): Job {
-    const job = completeJob(decodeJobJson(answered).job);
+    const job = wholeJob(answered);
     if (this.#isNomad) for (const group of job.TaskGroups) this.#noteUnjudged(group, job);
     return job;
   }
@@ -83,7 +86,7 @@ export class Normaliser {
       AllocatedResources: this.#resources(stub),
       Metrics: NO_METRICS,
       TaskStates: stub.TaskStates ?? undefined,
-      DeploymentID: deployment && isMember(stub, deployment) ? deployment.ID : undefined,
+      DeploymentID: deployment && isPartOf(deployment, stub) ? deployment.ID : undefined,
       DeploymentStatus: stub.DeploymentStatus ?? undefined,
       RescheduleTracker: stub.RescheduleTracker ?? undefined,
       PreemptedAllocations: stub.PreemptedAllocations ?? undefined,
@@ -123,9 +126,3 @@ export class Normaliser {
     for (const each of wanted) this.unjudged.add(`${each} of ${ID}.${Name}`);
   }
 }
-
-/** A list does not name an allocation's deployment. It is the one that its version had when it was placed. */
-const isMember = ({ JobVersion, TaskGroup, CreateIndex }: AllocationStub, deployment: Deployment): boolean =>
-  JobVersion === deployment.JobVersion &&
-  Object.hasOwn(deployment.TaskGroups ?? {}, TaskGroup) &&
-  (isActive(deployment) || CreateIndex <= deployment.ModifyIndex);
