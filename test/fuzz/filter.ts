@@ -9,12 +9,15 @@ const job = buildJob('web', { ports: { http: 0 }, job: { Meta: JSON.parse('{"__p
 const RECORDS = [job, { ...job, Datacenters: [null, 1, 'a', [], {}], Name: 'a'.repeat(1000), Meta: null }, {}, null];
 
 const FRAGMENTS = words(String.raw`( ) [ ] { } " . , _ == != \x \u \U0011 / ~ not and or any all as in is matches`);
-const SELECTORS = words(`ID Name Status Namespace Priority Stop Meta Datacenters TaskGroups TaskGroups.0.Tasks Update
-  Periodic CreateIndex k v v.Name v.Tasks "/Meta/a.b" "/TaskGroups/0/~1" Meta["a.b"]`);
+const TEXTS = words('ID Name Status Namespace "/Meta/a.b" Meta["a.b"] TaskGroups.0.Name');
+const COLLECTIONS = words('Meta Datacenters TaskGroups TaskGroups.0.Tasks');
+const OTHERS = words('Priority Stop Update Periodic CreateIndex k v v.Name v.Tasks "/TaskGroups/0/~1"');
 
-function selector(dice: Dice) {
+/** Mostly one of those that are `fitting`, since the first that is of the wrong type ends the evaluation. */
+function selector(dice: Dice, fitting: readonly string[]) {
+  if (!dice.oneIn(6)) return dice.pick(fitting);
   const step = () => dice.pick([`.${dice.pick(INHERITED_NAMES)}`, '.0', '.99', `[${JSON.stringify(oddText(dice))}]`]);
-  return dice.pick(SELECTORS) + (dice.oneIn(5) ? some(dice, 3, step).join('') : '');
+  return dice.pick([...TEXTS, ...COLLECTIONS, ...OTHERS]) + (dice.oneIn(2) ? some(dice, 3, step).join('') : '');
 }
 
 const operand = (dice: Dice) =>
@@ -25,23 +28,24 @@ const operand = (dice: Dice) =>
     () => String(dice.pick([...NUMBERS, true, 'web'])),
   );
 
-const match = (dice: Dice) =>
+const match = (dice: Dice, texts: readonly string[]) =>
   either(
     dice,
-    () => `${selector(dice)} ${dice.pick(['==', '!=', 'contains', 'matches', 'not matches'])} ${operand(dice)}`,
-    () => `${operand(dice)} ${dice.pick(['in', 'not in'])} ${selector(dice)}`,
-    () => `${selector(dice)} is ${dice.pick(['empty', 'not empty', 'nil', 'not nil'])}`,
+    () => `${selector(dice, texts)} ${dice.pick(['==', '!=', 'contains', 'matches', 'not matches'])} ${operand(dice)}`,
+    () => `${operand(dice)} ${dice.pick(['in', 'not in'])} ${selector(dice, [...texts, 'Meta', 'Datacenters'])}`,
+    () => `${selector(dice, COLLECTIONS)} is ${dice.pick(['empty', 'not empty', 'nil', 'not nil'])}`,
   );
 
-function condition(dice: Dice, depth: number): string {
-  if (depth === 0) return match(dice);
-  const inner = () => condition(dice, dice.below(depth));
-  const loop = () => `${dice.pick(['any', 'all'])} ${selector(dice)} as ${dice.pick(['v', 'k, v', '_, v', 'k, _'])} {`;
+function condition(dice: Dice, depth: number, texts = TEXTS): string {
+  if (depth === 0) return match(dice, texts);
+  const inner = () => condition(dice, dice.below(depth), texts);
+  const loop = () =>
+    `${dice.pick(['any', 'all'])} ${selector(dice, COLLECTIONS)} as ${dice.pick(['v', 'k, v', '_, v', 'k, _'])} {`;
   return either(
     dice,
     () => `not (${inner()})`,
     () => some(dice, 4, inner, 2).join(dice.pick([' and ', ' or '])),
-    () => `${loop()} ${inner()} }`,
+    () => `${loop()} ${condition(dice, dice.below(depth), ['k', 'v', ...TEXTS])} }`,
   );
 }
 

@@ -13,7 +13,7 @@ import { damaged, either, manyTimes, NUMBERS, oddText, some, words } from './mut
 
 const FRAGMENTS = [
   ...words(
-    '{ } [ ] ( ) " ${ %{ ~} = , . ... * ? : - ! <<E <<-E E # /* */ \\ \\u \\xff 0x 1e999 09 for in if null [*] .*',
+    '{ } [ ] ( ) " ${ %{ ~} = , . ... * ? : - ! <<E <<-E E # /* */ \\ \\u \\xff 0x 1e999 1e99999 09 for in if null [*] .*',
   ),
   ...[
     'dynamic "task" {',
@@ -28,8 +28,11 @@ const FRAGMENTS = [
   ],
 ];
 const IN_JSON = '{"locals":{"a":[1]},"job":{"j":{"region":"%{if true}${local.a[0]}%{endif}","task":[{"t":{}}]}}}';
-const FUNCTIONS = [...functionTable(undefined)];
-const TYPES = words('any string number bool list(any) set(string) map(number) tuple([any,bool]) object({a=any})');
+const TABLE = functionTable(undefined);
+const FUNCTIONS = [...TABLE];
+const TYPES = words(
+  'any string number bool list(string) set(string) map(number) tuple([number,bool]) object({a=string})',
+);
 
 const quoted = (text: string) => JSON.stringify(text.toWellFormed()).replace(/[$%]\{/g, (mark) => mark[0] + mark);
 
@@ -38,31 +41,61 @@ const leaf = (dice: Dice) =>
     dice,
     () => quoted(oddText(dice)),
     () => quoted(oddText(dice)),
-    () => String(dice.pick([...NUMBERS, '1e400', '1e-400', '1e99999', '(1/3)'])),
+    () => String(dice.pick([...NUMBERS, '1e400', '1e-400', '(1/3)'])),
     () => dice.pick(words('null true {} [] {a=[1]} compact([]) ["a","b"] [[1],[2,3]] range(200) var.v local.a')),
   );
 
+const list = (dice: Dice, inner: () => string) => `[${some(dice, 3, inner)}]`;
+const map = (dice: Dice, inner: () => string) => `{${some(dice, 2, () => `${quoted(anyName(dice))} = ${inner()}`)}}`;
+const text = (dice: Dice) => quoted(oddText(dice));
+const number = (dice: Dice) => String(dice.pick(NUMBERS));
+
+/** A sample of each type, in JSON, and how to make others of it. */
+const MAKERS = Object.entries({
+  '"a"': text,
+  '1': number,
+  '["a"]': (dice) => list(dice, () => text(dice)),
+  '[[1]]': list,
+  '{"a":1}': map,
+}).map(([json, make]) => ({ sample: TABLE.get('jsondecode').run([json], () => {}), make }));
+
+function takes(parameter, sample): boolean {
+  try {
+    parameter?.read(sample);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Most arguments are of a type that the parameter takes, so that the function runs. */
 function call(dice: Dice, inner: () => string) {
   const [name, { parameters = [], rest }] = dice.pick(FUNCTIONS);
-  const args = some(dice, parameters.length + (rest || parameters.length === 0 ? 2 : 0), inner, parameters.length);
-  return `${name}(${args}${dice.oneIn(20) ? '...' : ''})`;
+  const count = parameters.length + (rest || parameters.length === 0 ? dice.below(3) : 0);
+  const args = Array.from({ length: count }, (_, at) => {
+    const maker = dice.pick(MAKERS.filter(({ sample }) => takes(parameters[at] ?? rest, sample)));
+    return maker && !dice.oneIn(4) ? maker.make(dice, inner) : inner();
+  });
+  return `${name}(${args}${dice.oneIn(40) ? '...' : ''})`;
 }
 
 function expression(dice: Dice, depth: number, names: readonly string[] = []): string {
   if (depth <= 0) return names.length > 0 && dice.oneIn(2) ? dice.pick(names) : leaf(dice);
   const inner = () => expression(dice, dice.below(depth), names);
   const inLoop = () => expression(dice, dice.below(depth), ['k', 'v']);
+  const collection = () => dice.pick([list, list, map, map, inner])(dice, inner);
+  const operand = () => (dice.oneIn(3) ? inner() : number(dice));
   if (dice.oneIn(2)) return call(dice, inner);
   return either(
     dice,
-    () => `[${some(dice, 3, inner)}]`,
-    () => `{${some(dice, 2, () => `${quoted(anyName(dice))} = ${inner()}`)}}`,
-    () => `(${inner()} ${dice.pick(words('+ - * / % == < && ||'))} ${inner()})`,
+    collection,
+    collection,
+    () => `(${operand()} ${dice.pick(words('+ - * / % == < && ||'))} ${operand()})`,
     () => `(${dice.oneIn(2)} ? ${inner()} : ${inner()})`,
-    () => `(${inner()})${dice.pick(['.a', '[0]', '[*]', '.*.a', `[${inner()}]`])}`,
-    () => `[for k, v in ${inner()} : ${inLoop()}]`,
-    () => `{for k, v in ${inner()} : ${inLoop()} => ${inLoop()}${dice.pick(['', '...'])}}`,
-    () => `"a\${${inner()}}%{for k, v in ${inner()} ~} \${${inLoop()}}%{endfor}"`,
+    () => `(${collection()})${dice.pick(['.a', '[0]', '[*]', '.*.a', `[${inner()}]`])}`,
+    () => `[for k, v in ${collection()} : ${inLoop()}]`,
+    () => `{for k, v in ${collection()} : ${inLoop()} => ${inLoop()}${dice.pick(['', '...'])}}`,
+    () => `"a\${${inner()}}%{for k, v in ${collection()} ~} \${${inLoop()}}%{endfor}"`,
     () => `(<<-E\n  a\n   \${${inner()}}\n  E\n)`,
   );
 }
@@ -74,21 +107,23 @@ function literal(value: unknown): string {
   return `{${Object.entries(value).map(([key, each]) => `${quoted(key)} = ${literal(each)}`)}}`;
 }
 
-/** The inside of a block, as the schema would have it. */
-function body(dice: Dice, block: Block, depth: number): string {
+/** The inside of a block, as the schema would have it. What is plain has nothing to evaluate, and so is HCL1 too. */
+function body(dice: Dice, block: Block, depth: number, isPlain = false): string {
   const fields = Object.values(block.fields).filter(({ hcl, isLabel }) => hcl && !isLabel);
   const chosen = fields.filter(({ hcl, required }) => required || ['group', 'task'].includes(hcl) || dice.oneIn(8));
   const lines = chosen.map((field) => {
     if (field.holds === 'value') {
-      if (dice.oneIn(20)) return `${field.hcl} = ${expression(dice, 2)}`;
+      if (!isPlain && dice.oneIn(20)) return `${field.hcl} = ${expression(dice, 2)}`;
       const value = valueFor(dice, field);
       const isBlock = ['map', 'freeform'].includes(field.kind.form) && !field.asArgument;
-      return isBlock ? `${field.hcl} {\na = ${leaf(dice)}\n}` : `${field.hcl} = ${literal(value)}`;
+      return isBlock
+        ? `${field.hcl} {\na = ${isPlain ? text(dice) : leaf(dice)}\n}`
+        : `${field.hcl} = ${literal(value)}`;
     }
     if (depth === 0) return '';
     const label = Object.values(field.block.fields).some(({ isLabel }) => isLabel) ? quoted(anyName(dice)) : '';
-    const inside = `{\n${body(dice, field.block, depth - 1)}\n}`;
-    if (!dice.oneIn(10)) return `${field.hcl} ${label} ${inside}`;
+    const inside = `{\n${body(dice, field.block, depth - 1, isPlain)}\n}`;
+    if (isPlain || !dice.oneIn(10)) return `${field.hcl} ${label} ${inside}`;
     return `dynamic "${field.hcl}" {\nfor_each = ${expression(dice, 1)}\nlabels = [${label}]\ncontent ${inside}\n}`;
   });
   return lines.join('\n');
@@ -113,8 +148,11 @@ function chain(dice: Dice) {
 export function generate(dice: Dice): string {
   if (dice.oneIn(40)) return chain(dice);
   const computed = () => program(dice, `meta {\na = jsonencode(${expression(dice, 1 + dice.below(4))})\n}`);
+  const plain = () => `job "j" {\n${body(dice, jobBlock, 1 + dice.below(5), true)}\n}\n`;
   return either(
     dice,
+    plain,
+    () => damaged(dice, plain(), FRAGMENTS),
     computed,
     computed,
     computed,

@@ -3,7 +3,7 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, readFileSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -56,6 +56,14 @@ function readInHand() {
   return { seed: Number(seed), input };
 }
 
+/** Only the start is read, since this is asked often and an input may be long. */
+function seedInHand() {
+  const [file, start] = [openSync(inHand, 'r'), Buffer.alloc(20)];
+  readSync(file, start);
+  closeSync(file);
+  return Number.parseInt(String(start), 10) || 0;
+}
+
 function usageOf(pid: number) {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').map(Number);
   return { cpuSeconds: (fields[11] + fields[12]) / 100, residentMb: fields[21] / 256 };
@@ -74,7 +82,7 @@ async function shift(seed: number, seconds: number) {
     else cpuSeconds = message.cpuSeconds;
   });
   const watch = setInterval(() => {
-    const [usage, { seed }] = [usageOf(child.pid), readInHand()];
+    const [usage, seed] = [usageOf(child.pid), seedInHand()];
     cpuSeconds = usage.cpuSeconds;
     if (seed !== since.seed) since = { seed, cpuSeconds };
     if (cpuSeconds - since.cpuSeconds > HANG_CPU_SECONDS) verdict = `Hangs: over ${HANG_CPU_SECONDS} s of CPU time`;

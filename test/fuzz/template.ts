@@ -28,13 +28,11 @@ const ARGUMENTS = {
   'a list': (dice, depth) => `(sprig_list ${some(dice, 3, () => value(dice, depth - 1)).join(' ')})`,
   'a list of strings': (dice) => `(split ${quoted(dice.pick(['', ',']))} ${quoted(oddText(dice))})`,
   'a map': (dice, depth) => `(sprig_dict ${quoted(oddText(dice))} ${value(dice, depth - 1)})`,
+  'a regular expression in a string': (dice) => quoted(oddText(dice)),
+  'a path in a string': (dice) => quoted(dice.pick(['app/db', 'app', oddText(dice)])),
+  'a list of services': () => '(nomadService "web")',
 };
-const LEAVES = words('$a $b $m . $ nil').concat(
-  '(nomadVar "app/db")',
-  '(nomadService "web")',
-  '(secret "a")',
-  '(sprig_now)',
-);
+const LEAVES = words('$a $b $m . $ nil').concat('(nomadVar "app/db")', '(nomadService "web")', '(secret "a")');
 
 function value(dice: Dice, depth: number, expected = ''): string {
   if (ARGUMENTS[expected] && !dice.oneIn(6)) return ARGUMENTS[expected](dice, depth);
@@ -58,10 +56,11 @@ function call(dice: Dice, depth: number): string {
 function action(dice: Dice, depth: number): string {
   const body = () => some(dice, 2, () => action(dice, depth - 1), 1).join('');
   if (depth <= 0 || dice.oneIn(2))
-    return `{{${dice.pick(['', '', '$a = ', '$b = '])}${call(dice, dice.below(3))}${dice.oneIn(4) ? ` | ${dice.pick(NAMES)}` : ''}}}`;
+    return `{{${dice.pick(['', '', '$a = ', '$b = '])}${call(dice, dice.below(3))}${dice.oneIn(10) ? ` | ${dice.pick(NAMES)}` : ''}}}`;
   return either(
     dice,
-    () => `{{${dice.pick(['if', 'with', 'range', 'range $a, $b :='])} ${value(dice, 2)}}}${body()}{{else}}-{{end}}`,
+    () => `{{${dice.pick(['if', 'with'])} ${value(dice, 2)}}}${body()}{{else}}-{{end}}`,
+    () => `{{range ${dice.pick(['', '$a, $b :='])} ${value(dice, 2, dice.pick(['a list', 'a map']))}}}${body()}{{end}}`,
     () => `{{range loop ${manyTimes(dice)}}}${body()}{{end}}`,
     // What feeds on its own result grows fastest.
     () =>
