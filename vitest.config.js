@@ -7,7 +7,7 @@ const MOCKING = ['test/server/stalled-commits.test.ts', 'test/simulation/planted
 const LONG = [
   // Each starts an engine of its own and many containers.
   'test/end-to-end/{connect,csi,dns,group-network,stuck,three-tier}.test.ts',
-  'test/runtime/drivers/{docker,docker-options,podman}.test.ts',
+  'test/runtime/drivers/docker/{docker,options,podman}.test.ts',
   // Agents that are killed, restored or replaced by a second build.
   'test/end-to-end/{daily-loop,rehearsal,snapshots,upgrade}.test.ts',
   // Many runs of the CLI, or of a terminal.
