@@ -1,6 +1,5 @@
 import chalk from 'chalk';
 import { plural, printable, type Word } from '../../base/words.ts';
-import type { Api } from '../../client/api/api.ts';
 import { readEach } from '../../client/api/read-each.ts';
 import { cancelDrain } from '../../client/nodes/drain.ts';
 import { jobsWithoutPlace, startDrains, watchDrains } from '../../client/nodes/drain-several.ts';
@@ -9,33 +8,28 @@ import type { NodeStub } from '../../model/node.ts';
 import { jobKey } from '../../model/record.ts';
 import { nodeLabel } from '../../render/nodes/drain.ts';
 import { listOf } from '../../render/text/layout.ts';
-import type { Suggest } from '../../render/text/shell.ts';
 import { unlessInterrupted } from '../interrupt.ts';
 import { confirm } from '../prompt.ts';
-import { type DrainFlags, drainMetaOf, drainSpecOf } from './drain-flags.ts';
+import type { DrainContext } from './drain-context.ts';
 import { describeNodes } from './node-filter.ts';
 
-interface Setting {
-  readonly api: Api;
-  readonly flags: DrainFlags;
+interface Setting extends DrainContext {
   /** What names the same nodes in another command. */
   readonly selection: readonly Word[];
-  readonly suggest: Suggest;
-  readonly print: (text: string) => void;
 }
 
 /** `node drain` for a set of nodes. It tells of nodes, since their allocations are too many to follow. */
 export async function drainSeveral(nodes: readonly NodeStub[], setting: Setting): Promise<void> {
-  const { api, flags, selection, suggest, print } = setting;
+  const { api, flags, spec, meta, selection, suggest, print } = setting;
   if (flags.monitor) return watch(nodes, setting);
   const action = flags.disable ? 'End the drain of' : 'Drain';
   await confirm(`${action} ${describeNodes(nodes)} of ${api.endpoint.name}?`, flags);
   if (flags.disable) {
-    await readEach(nodes, ({ ID }) => cancelDrain(api, ID, !flags['keep-ineligible'], drainMetaOf(flags)));
+    await readEach(nodes, ({ ID }) => cancelDrain(api, ID, !flags['keep-ineligible'], meta));
     return print(`Drain strategy unset on ${describeNodes(nodes)}`);
   }
   try {
-    await startDrains(api, nodes, drainSpecOf(flags), drainMetaOf(flags));
+    await startDrains(api, nodes, spec, meta);
     print(`Drain strategy set on ${describeNodes(nodes)}`);
     if (!flags.detach) await watch(nodes, setting);
   } finally {

@@ -5,7 +5,7 @@ import type { Api } from '../../client/api/api.ts';
 import { hint } from '../../client/api/hint.ts';
 import { readEach } from '../../client/api/read-each.ts';
 import { unless } from '../../client/api/unless.ts';
-import { listNodes, readNode } from '../../client/nodes/nodes.ts';
+import { listNodes, namedNode, readNode } from '../../client/nodes/nodes.ts';
 import type { NodeStub } from '../../model/node.ts';
 import { listOf } from '../../render/text/layout.ts';
 
@@ -37,6 +37,17 @@ export async function nodesMatching(api: Api, expression: string, named: readonl
     code: 'not-found',
     next: 'Filters name the fields that "node status -json NODE" shows, as in: Meta.rack == "r1"',
   });
+}
+
+/** Those that the filter matches, or else each that is named, once. */
+export async function chosenNodes(
+  api: Api,
+  named: readonly string[],
+  { filter, self }: { readonly filter?: string | undefined; readonly self: boolean },
+): Promise<NodeStub[]> {
+  if (filter !== undefined) return nodesMatching(api, filter, named);
+  const found = await readEach(named.length > 0 ? named : [undefined], (word) => namedNode(api, word, self));
+  return [...new Map(found.map(({ record }) => [record.ID, record])).values()];
 }
 
 export function describeNodes(nodes: readonly Pick<NodeStub, 'Name'>[]): string {

@@ -4,8 +4,7 @@ import { type HostVolumeInUse, hostVolumeBlocks } from '../../model/host-volume.
 import type { Node } from '../../model/node.ts';
 import type { VolumeView } from '../../scheduler/placement/volumes.ts';
 import { readAllocation } from '../allocations/details.ts';
-import type { Api } from '../api/api.ts';
-import { EVERYWHERE } from '../api/api.ts';
+import { type Api, EVERYWHERE } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
 import { listHostVolumes, listVolumeClaims, readHostVolume } from '../volumes/volumes.ts';
 import { readCsiView } from './csi-view.ts';

@@ -1,8 +1,7 @@
 import { pluginBlocksOf } from '../../model/csi-plugin.ts';
 import type { CsiVolumeStub } from '../../model/csi-volume.ts';
 import type { JobKey } from '../../model/record.ts';
-import type { Api } from '../api/api.ts';
-import { EVERYWHERE } from '../api/api.ts';
+import { type Api, EVERYWHERE } from '../api/api.ts';
 import { ifAvailable } from '../api/unless.ts';
 import { readJob } from '../jobs/job-report.ts';
 import { listCsiVolumes } from './volumes.ts';
