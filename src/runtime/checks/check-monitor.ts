@@ -114,7 +114,18 @@ export class CheckMonitor {
       this.#around.onTurn(this.target, from, this.#state);
     }
     this.#countStrike();
-    return check.Interval;
+    return this.#hasCaughtStart(finding) ? this.#awaitStart() : check.Interval;
+  }
+
+  /** A check that was passing through a quick restart can fail on a task that is about to listen. */
+  #hasCaughtStart({ isUnanswered }: Finding): boolean {
+    const sinceStart = this.#around.clock.elapsed() - this.#graceSince;
+    return Boolean(isUnanswered) && !isUp(this.#state.Status) && sinceStart < this.target.check.Interval;
+  }
+
+  #awaitStart(): Nanos {
+    this.#startingSince = this.#graceSince;
+    return Math.min(SHORTEST_RETRY_DELAY, this.target.check.Interval);
   }
 
   #countStrike(): void {
