@@ -8,7 +8,7 @@ import type { BatchRun } from '../../model/batch-run.ts';
 import { hasFinished, type JobLogEvent, type LogLines, taskKeyOf } from '../../model/job-logs.ts';
 import type { Linked } from '../../model/link.ts';
 import { formatLogLines, formatLogNotice, LogPrefixes } from '../../render/allocations/job-logs.ts';
-import { delaysOf } from '../../render/rollout/batch-run.ts';
+import { delaysOf, holdUpsOf } from '../../render/rollout/batch-run.ts';
 import { linkRows } from '../../render/rollout/link.ts';
 import { unlessInterrupted } from '../interrupt.ts';
 import type { Follower } from './following.ts';
@@ -28,7 +28,7 @@ export async function showOutput(
     const said = new Map<string, string>();
     try {
       for await (last of follow(interrupted)) {
-        for (const { key, text } of [...linkRows(last.link), ...delaysOf(last)]) {
+        for (const { key, text } of [...linkRows(last.link), ...delaysOf(last), ...holdUpsOf(last)]) {
           if (said.get(key) !== text) follower.note(text);
           said.set(key, text);
         }

@@ -24,7 +24,7 @@ export function describeHoldUp(allocation: Standing): string | undefined {
 }
 
 /** What the first task that waits for a template or for Vault is missing. */
-function describeMissing({ DesiredStatus, TaskStates }: AllocationStub): string | undefined {
+export function describeMissing({ DesiredStatus, TaskStates }: AllocationStub): string | undefined {
   if (DesiredStatus !== 'run') return undefined;
   for (const [name, { State, Events }] of Object.entries(TaskStates ?? {})) {
     const last = Events?.at(-1);

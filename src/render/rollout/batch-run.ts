@@ -5,6 +5,7 @@ import { type AllocationStub, hasEnded } from '../../model/allocation.ts';
 import { type BatchEnd, type BatchRun, failuresOf } from '../../model/batch-run.ts';
 import { shortId } from '../../model/record.ts';
 import { troublesOf } from '../../model/rollout.ts';
+import { describeHoldUp, describeMissing } from '../allocations/stuck.ts';
 import { printable } from '../text/layout.ts';
 import type { Suggest } from '../text/shell.ts';
 import type { IdView } from '../text/view.ts';
@@ -30,6 +31,13 @@ export function delaysOf({ end, unplaced, attempts }: BatchRun): Row[] {
   const wait = unplaced && printable(`Waiting for a node to have room (${[...lacking].join(', ') || 'volumes'}).`);
   return [...(wait ? [{ key: 'unplaced', text: chalk.yellow(wait) }] : []), ...attempts.flatMap(retriesOf)];
 }
+
+/** What keeps tasks from starting until somebody acts. Their output, which is all that -wait shows, says nothing of it. */
+export const holdUpsOf = ({ allocations }: BatchRun): Row[] =>
+  allocations.flatMap((allocation) => {
+    const reason = describeHoldUp(allocation) || describeMissing(allocation);
+    return reason ? [{ key: allocation.ID, text: chalk.yellow(printable(`${allocation.Name}: ${reason}`)) }] : [];
+  });
 
 function retriesOf(allocation: AllocationStub): Row[] {
   const isRescheduled = Boolean(allocation.FollowupEvalID || allocation.NextAllocation);
