@@ -2,7 +2,7 @@
 // To run it: npm run bench:dashboard
 
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { cpus, loadavg, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { spawn } from '@lydell/node-pty';
@@ -15,6 +15,8 @@ import type { Allocation } from '../src/model/allocation.ts';
 import { SAMPLING_TIME, totalUsage } from '../src/runtime/task/usage.ts';
 import { systemClock } from '../src/system/clock.ts';
 import { ServerRig } from '../test/support/server-rig.ts';
+import { describeMachine } from './machine.ts';
+import { percentile } from './scale/probe.ts';
 
 const [NODES, JOBS, COUNT] = [50, 100, 50];
 const SIZE = { cols: 200, rows: 50 };
@@ -92,8 +94,7 @@ async function timed(steps: readonly Step[]): Promise<Record<string, number>> {
     await sleep(30);
     cpu.push(cpuMs() - cpuBefore);
   }
-  const at = (share: number, times: number[]): number =>
-    Number(times.sort((a, b) => a - b)[Math.ceil(share * times.length) - 1]?.toFixed(1));
+  const at = (share: number, times: number[]): number => Number(percentile(times, share).toFixed(1));
   return {
     'wall p50': at(0.5, wall),
     'wall p95': at(0.95, wall),
@@ -165,7 +166,7 @@ try {
   // By the end of the third round, every allocation has changed once.
   const growthMb = (heaps.at(-1) ?? 0) - (heaps[2] ?? 0);
 
-  console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0]?.model}, load ${loadavg()[0]}`);
+  console.log(describeMachine());
   console.log(`${allocations.length} allocations at ${SIZE.cols}x${SIZE.rows}; to the end of the painting, in ms`);
   console.table({ ...keys, 'a change': change });
   console.log(`Idle: ${idlePercent.toFixed(2)}% of a core`);

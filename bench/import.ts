@@ -2,7 +2,7 @@
 
 import { execFile } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Api } from '../src/client/api/api.ts';
@@ -10,6 +10,7 @@ import { socketEndpoint } from '../src/client/api/endpoint.ts';
 import { currentHome } from '../src/client/local/home.ts';
 import type { AllocationStub } from '../src/model/allocation.ts';
 import { MockNomad, numbered } from '../test/support/mock-nomad.ts';
+import { describeMachine } from './machine.ts';
 
 const [NODES, JOBS, COUNT, NODES_PER_RACK] = [1000, 1000, 20, 50];
 const BUDGET = { seconds: 30, megabytes: 1024 };
@@ -92,7 +93,7 @@ try {
   await timed('cluster', 'down');
 
   const [importer, agent] = [usageOf('cluster import'), usageOf('agent')];
-  console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0]?.model}`);
+  console.log(describeMachine());
   console.log(`${NODES} nodes, ${JOBS * COUNT} allocations, ${statSync(home.databaseFile).size >> 20} MB of state`);
   console.table({
     import: { seconds: importing, ...importer },

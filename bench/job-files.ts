@@ -1,7 +1,7 @@
 // Times the reading of large job files, and the refusal of hostile ones. To run it: npm run bench:job-files
 
-import { cpus } from 'node:os';
 import { readJobFile } from '../src/jobspec/from-hcl.ts';
+import { describeMachine } from './machine.ts';
 
 const MEGABYTE = 1_000_000;
 
@@ -66,5 +66,5 @@ const rows = Object.entries(CASES).map(([name, text]) => {
   };
 });
 
-console.log(`Node ${process.version} on ${cpus()[0]?.model}`);
+console.log(describeMachine());
 console.table(rows);

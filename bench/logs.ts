@@ -3,13 +3,15 @@
 
 import { execFileSync, spawn } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../src/client/api/api.ts';
 import { socketEndpoint } from '../src/client/api/endpoint.ts';
 import { currentHome } from '../src/client/local/home.ts';
 import type { AllocationStub, ClientStatus } from '../src/model/allocation.ts';
+import { describeMachine } from './machine.ts';
+import { percentile } from './scale/probe.ts';
 
 const MB_PER_SECOND = 50;
 const FILE_MB = 10;
@@ -68,8 +70,7 @@ async function measure(allocationId?: string): Promise<{ p50: number; p99: numbe
     times.push(performance.now() - asked);
     await sleep(5);
   }
-  times.sort((a, b) => a - b);
-  const at = (share: number): number => Number(times[Math.floor(share * (times.length - 1))]?.toFixed(1));
+  const at = (share: number): number => Number(percentile(times, share).toFixed(1));
   const bytes = (filesWritten(allocationId) - filesBefore) * FILE_MB * 2 ** 20;
   return { p50: at(0.5), p99: at(0.99), max: at(1), 'MB/s': Math.round(bytes / 1000 / (performance.now() - start)) };
 }
@@ -88,7 +89,7 @@ try {
   await api.delete('/v1/job/flood');
   await untilFloodIs('complete');
 
-  console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0]?.model}; GET /v1/jobs, in ms`);
+  console.log(`${describeMachine()}; GET /v1/jobs, in ms`);
   console.table({ quiet, flooded, 'flooded and followed': followed });
   if ([flooded, followed].some((phase) => phase.p99 > BUDGET_MS || (!image && phase['MB/s'] < 0.9 * MB_PER_SECOND))) {
     console.error('Over budget, or the task was held back');

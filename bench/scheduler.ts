@@ -1,6 +1,5 @@
 // Times the scheduler alone, with no store. To run it: npm run bench:scheduler
 
-import { cpus } from 'node:os';
 import { mapValues } from '../src/base/collections.ts';
 import type { Job } from '../src/jobspec/types.ts';
 import type { Allocation } from '../src/model/allocation.ts';
@@ -8,6 +7,8 @@ import type { Plan } from '../src/scheduler/plan.ts';
 import { schedule } from '../src/scheduler/schedule.ts';
 import { buildJob } from '../test/support/jobs.ts';
 import { buildNode } from '../test/support/nodes.ts';
+import { describeMachine } from './machine.ts';
+import { median } from './versus/measure.ts';
 
 const RUNS = 5;
 const NODE_COUNT = 1_000;
@@ -67,7 +68,7 @@ function timeMs(job: Job, running: readonly Allocation[], expectedRecords: numbe
     if (records !== expectedRecords) throw new Error(`planned ${records} records, not ${expectedRecords}`);
     return (user + system) / 1000;
   });
-  return Math.round(times.sort((a, b) => a - b)[Math.floor(RUNS / 2)] ?? 0);
+  return Math.round(median(times));
 }
 
 // The larger size goes first, so that the compiler's warm-up cannot flatter the growth.
@@ -84,7 +85,7 @@ const updating = {
   'replace all': timeMs(jobOf(MANY, {}, 1, 'new'), running, 2 * MANY),
 };
 
-console.log(`Node ${process.version} on ${cpus()[0]?.model}; median CPU time of ${RUNS} runs, in ms`);
+console.log(`${describeMachine()}; median CPU time of ${RUNS} runs, in ms`);
 console.log(`Placing ${FEW} (few) and ${MANY} (many) allocations on ${NODE_COUNT} nodes`);
 console.table(placing);
 console.log(`Planning again for ${MANY} that run`);
