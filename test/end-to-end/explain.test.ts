@@ -1,7 +1,6 @@
-import { createServer, request } from 'node:http';
 import { expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
-import { listening } from '../support/ports.ts';
+import { recordingProxy } from '../support/recording-proxy.ts';
 
 const cluster = useCluster();
 
@@ -18,21 +17,6 @@ const job = (id, { memory = 32, count = 1, script = 'exec sleep 600', more = '',
       ${shellTask('t', script).replace('memory = 32', `memory = ${memory}`)}
     }
   }`);
-
-/** An address that passes requests on to the cluster, and notes them. */
-async function spy() {
-  const calls = [];
-  const server = createServer((incoming, outgoing) => {
-    const { method, url: path } = incoming;
-    calls.push(`${method} ${path}`);
-    const onward = request({ ...cluster.api.endpoint.options, method, path }, (answer) =>
-      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
-    );
-    incoming.pipe(onward);
-  });
-  const { url } = await listening(server);
-  return { calls, flag: `-address=${url}` };
-}
 
 test('a job that waits for capacity says why in plan, run and explain, and -timeout leaves it waiting', async () => {
   const file = job('huge', { memory: 9_000_000 });
@@ -70,7 +54,8 @@ test('a dry run only reads, in a few requests, and the drain then does as it sai
   await cluster.ok('job', 'run', job('web', { count: 3 }));
   await cluster.ok('job', 'run', job('large', { memory: 500 }));
   await cluster.ok('node', 'add', '-memory', '200');
-  const { calls, flag } = await spy();
+  const { address, requests } = await recordingProxy(cluster);
+  const flag = `-address=${address}`;
   const { Steps } = JSON.parse(await cluster.ok('node', 'drain', flag, '-dry-run', '-json', 'node1'));
   expect(Steps.map(({ Step, Name, Fate, To }) => [Step, Name, Fate, To])).toEqual([
     [1, 'large.app[0]', 'stranded', null],
@@ -79,7 +64,7 @@ test('a dry run only reads, in a few requests, and the drain then does as it sai
     [3, 'web.app[2]', 'moves', 'node2'],
   ]);
   expect(await cluster.ok('job', 'explain', flag, 'web')).toContain('Fit for one more allocation: 2 of 2 nodes');
-  expect(calls.filter((call) => !call.startsWith('GET ') || call.includes('/v1/allocation/'))).toEqual([]);
+  expect(requests.filter((call) => !call.startsWith('GET ') || call.includes('/v1/allocation/'))).toEqual([]);
   expect((await cluster.cli('node', 'drain', '-enable', 'node1', 'node2')).stderr).toContain('Drain 2 nodes');
 
   await cluster.ok('node', 'drain', '-enable', 'node1');

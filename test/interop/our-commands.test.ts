@@ -8,11 +8,11 @@ import { runCli } from '../support/cli.ts';
 import { shellTask } from '../support/cluster.ts';
 import { dashboardOn } from '../support/dashboard.ts';
 import { serveCsi } from '../support/grpc-plugin.ts';
+import { recordingProxy } from '../support/recording-proxy.ts';
 import { inTerminal } from '../support/terminal.ts';
 import { idlePlugin } from './support/idle-plugin.ts';
 import { useNomad } from './support/nomad-cluster.ts';
 import { COMMANDS, Operator } from './support/operator.ts';
-import { recordingProxy } from './support/recording-proxy.ts';
 
 /** These are about the local cluster, or ask no cluster. */
 const LOCAL = [

@@ -1,17 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { HOUR, MILLISECOND } from '../../src/base/time.ts';
-import { freePort, listening } from '../support/ports.ts';
-import { temporaryFolder } from '../support/temporary-folder.ts';
-import { BATCH, jobOf, NODE, restarts, shell } from './support/allocations.ts';
-import { AWAIT_TEST, isAlive, numberedLines, testNode } from './support/test-node.ts';
-
-const SERVER = 'echo $$; exec sleep 600';
-const pidOf = async (job, task = 'main') => Number((await job.prints(/\d+(?=\n$)/, { task }))[0]);
-
-const portsAt = (Value: number) => [{ Label: 'http', HostIP: '127.0.0.1', Value }];
+import { HOUR } from '../../src/base/time.ts';
+import { listening } from '../support/ports.ts';
+import { BATCH, NODE, portsAt, restarts, shell } from './support/allocations.ts';
+import { AWAIT_TEST, isAlive, pidOf, SERVER, testNode } from './support/test-node.ts';
 
 /** Runs a short job to its end. By then the node has had its turn at all that it was given before. */
 const settle = (node) => node.assign([shell('true')], BATCH).becomes('complete');
@@ -188,136 +181,5 @@ describe('assignments', () => {
     ]);
     expect(readdirSync(node.folder).sort()).toEqual(['.records', job.id]);
     for (const task of names) expect(await job.log({ task })).toBe(`${task}\n`);
-  });
-});
-
-describe('services', () => {
-  const withServices = (Tags: string[], more = {}) => ({
-    group: { Services: [{ Name: 'web', PortLabel: 'http', Provider: 'nomad', Tags, CanaryTags: ['canary'] }], ...more },
-  });
-  const tagsOf = (job) => job.services()?.map(({ Tags }) => Tags);
-
-  test('those of the group and of its tasks are registered, interpolated', async () => {
-    const node = await testNode();
-    const ports = portsAt(await freePort());
-    const Services = [
-      { Name: '${NOMAD_TASK_NAME}-db', PortLabel: '5432', Address: '${node.unique.name}', Tags: ['${A}'] },
-    ];
-    const job = node.assign([shell(SERVER, { Services, Env: { A: 'a' } })], {
-      ports,
-      ...withServices(['slot-${NOMAD_ALLOC_INDEX}', '${A}']),
-    });
-    const common = { Namespace: 'default', JobID: 'web', AllocID: job.id, NodeID: NODE.ID, Datacenter: 'dc1' };
-    await expect.poll(job.services).toEqual([
-      {
-        ...common,
-        ID: `_nomad-task-${job.id}-group-app-web-http`,
-        ServiceName: 'web',
-        Provider: 'nomad',
-        Address: '127.0.0.1',
-        Port: ports[0].Value,
-        Tags: ['slot-3', '${A}'],
-      },
-      {
-        ...common,
-        ID: `_nomad-task-${job.id}-main-main-db-5432`,
-        ServiceName: 'main-db',
-        Provider: 'consul',
-        Address: 'node-1',
-        Port: 5432,
-        Tags: ['a'],
-      },
-    ]);
-
-    const reportsBefore = job.reports().length;
-    node.close();
-    await node.open();
-    await expect.poll(() => job.reports().length).toBeGreaterThan(reportsBefore);
-    expect(job.reports()[reportsBefore]).toEqual(job.reports()[reportsBefore - 1]);
-  });
-
-  test('promotion and an in-place update change the tags and leave the process', async () => {
-    const node = await testNode();
-    const job = node.assign([shell(SERVER)], withServices(['v1']), { DeploymentStatus: { Canary: true } });
-    const pid = await pidOf(job);
-    await expect.poll(() => tagsOf(job)).toEqual([['canary']]);
-    job.change({ DeploymentStatus: { Canary: false } });
-    await expect.poll(() => tagsOf(job)).toEqual([['v1']]);
-    job.change({ Job: { ...jobOf([shell(SERVER)], withServices(['v2'])), Version: 1 } });
-    await expect.poll(() => tagsOf(job)).toEqual([['v2']]);
-    expect(isAlive(pid)).toBe(true);
-    expect(job.eventTypes()).toEqual(['Received', 'Task Setup', 'Started']);
-  });
-
-  test('the signal waits for the withdrawal to be written, and then for both shutdown delays', async () => {
-    const node = await testNode();
-    const ShutdownDelay = 100 * MILLISECOND;
-    const job = node.assign(
-      [shell(SERVER, { ShutdownDelay, Services: [{ Name: 'own' }] })],
-      withServices([], { ShutdownDelay }),
-    );
-    await expect.poll(job.services).toHaveLength(2);
-    let withdrawnAt;
-    node.server.beforeReport = async ({ Services }) => {
-      if (Services.length > 0 || withdrawnAt) return;
-      // A slow write, so that delays which began before it would end too soon.
-      await sleep(100);
-      withdrawnAt = Date.now() * MILLISECOND;
-    };
-    job.stop();
-    await job.becomes('complete');
-    expect(job.event('Killing').Time - withdrawnAt).toBeGreaterThan(2 * ShutdownDelay - MILLISECOND);
-    expect(job.eventTypes()).toContain('Waiting for shutdown delay');
-  });
-
-  test('shutdown delays can be waived', async () => {
-    const node = await testNode();
-    const job = node.assign([shell(SERVER, { ShutdownDelay: HOUR })], { group: { ShutdownDelay: HOUR } });
-    await job.becomes('running');
-    job.change({ DesiredStatus: 'stop', DesiredTransition: { NoShutdownDelay: true } });
-    await job.becomes('complete');
-  });
-});
-
-describe('reading logs', () => {
-  test('a follower waits for the start, reads across rotation and restarts, and ends with the task', async () => {
-    const node = await testNode();
-    const task = shell('seq 200000; exit 1', { LogConfig: { MaxFiles: 10, MaxFileSizeMB: 1 } });
-    const job = node.assign([task], { group: { RestartPolicy: restarts(1) } }, { mayStart: false });
-    const following = job.log({ follow: true });
-    node.server.held.clear();
-    node.server.publish();
-    expect((await following) === numberedLines(200_000).repeat(2)).toBe(true);
-  });
-
-  test('a follower gets each line as it is written, and can leave', async () => {
-    const node = await testNode();
-    const job = node.assign([shell(`echo one; ${AWAIT_TEST}; echo two; exec sleep 600`)]);
-    const leave = new AbortController();
-    const request = { task: 'main', stream: 'stdout', origin: 'start', offsetBytes: 0, follow: true };
-    const chunks = [];
-    for await (const { data, ...place } of node.runner.readLogs(job.current(), request, leave.signal)) {
-      chunks.push({ ...place, text: String(data) });
-      if (chunks.length === 1) job.proceed();
-      else leave.abort();
-    }
-    expect(chunks).toEqual([
-      { file: 'alloc/logs/main.stdout.0', endOffset: 4, text: 'one\n' },
-      { file: 'alloc/logs/main.stdout.0', endOffset: 8, text: 'two\n' },
-    ]);
-  });
-
-  test('a link that a task leaves in its log folder is not followed', async () => {
-    const node = await testNode();
-    const job = node.assign([shell('echo mine')], BATCH);
-    await job.becomes('complete');
-    const [logs, elsewhere] = [join(job.folder, 'alloc/logs'), join(temporaryFolder(), 'logs')];
-    mkdirSync(elsewhere);
-    writeFileSync(join(elsewhere, 'main.stdout.0'), 'not mine');
-    symlinkSync(join(elsewhere, 'main.stdout.0'), join(logs, 'main.stdout.1'));
-    expect(await job.log()).toBe('mine\n');
-    rmSync(logs, { recursive: true });
-    symlinkSync(elsewhere, logs);
-    expect(await job.log()).toBe('');
   });
 });

@@ -50,3 +50,5 @@ export function allocationOf(tasks: object[], { ports = [], cores = null, ...par
     Job,
   };
 }
+
+export const portsAt = (Value: number) => [{ Label: 'http', HostIP: '127.0.0.1', Value }];

@@ -20,6 +20,11 @@ export const isAlive = (pid: number) => platform.process(pid) !== undefined;
 /** Shell for a task to wait until the test calls `proceed`. */
 export const AWAIT_TEST = 'until [ -e "$NOMAD_ALLOC_DIR/go" ]; do sleep 0.02; done';
 
+/** Shell for a task that stays, and whose pid `pidOf` finds. */
+export const SERVER = 'echo $$; exec sleep 600';
+
+export const pidOf = async (job, task = 'main') => Number((await job.prints(/\d+(?=\n$)/, { task }))[0]);
+
 /** A real node on a temporary folder, under a fake server. Whatever it runs is stopped when the test ends. */
 export async function testNode({ environment = {}, settings = {}, adapt = undefined, ...options } = {}) {
   // These nodes run in the machine's own network namespace, whose rules no test may change.

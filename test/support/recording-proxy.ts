@@ -1,11 +1,11 @@
 import { createServer, request as plainRequest } from 'node:http';
 import { request as secureRequest } from 'node:https';
-import { listening } from '../../support/ports.ts';
-import type { NomadCluster } from './nomad-cluster.ts';
+import type { Api } from '../../src/client/api/api.ts';
+import { listening } from './ports.ts';
 
 /** A plain HTTP proxy in front of the cluster, until the test ends. With `login`, it asks for basic authentication. */
-export async function recordingProxy(nomad: NomadCluster, login?: string) {
-  const { options } = nomad.api.endpoint;
+export async function recordingProxy(cluster: { api: Api }, login?: string) {
+  const { options } = cluster.api.endpoint;
   const send = options.protocol === 'https:' ? secureRequest : plainRequest;
   /** Each as `GET /v1/jobs?...`. */
   const requests: string[] = [];
