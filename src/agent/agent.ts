@@ -4,11 +4,9 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { hostname } from 'node:os';
 import { Readable } from 'node:stream';
-import { pick } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { toTimestamp } from '../base/time.ts';
-import { VERSION } from '../base/version.ts';
 import { withAclsOff } from '../http/acls-off.ts';
 import { socketGate, taskGate } from '../http/gate.ts';
 import { apiHandler } from '../http/handler.ts';
@@ -26,13 +24,14 @@ import { type Keyring, keyringIn } from '../state/keyring.ts';
 import { tryLock } from '../state/lock.ts';
 import { systemClock } from '../system/clock.ts';
 import type { AgentConfig } from './config.ts';
+import { agentControl } from './control.ts';
 import { namingFullDisk } from './full-disk.ts';
 import type { Defer, Ground } from './ground.ts';
 import { TASK_LIMITS } from './listeners/connection-limits.ts';
 import { listenOnSocket } from './listeners/listeners.ts';
 import { NetworkListener } from './listeners/network.ts';
 import { openState } from './open-state.ts';
-import { nameSuccessor, takeOffice, verdictOn } from './succession.ts';
+import { takeOffice } from './succession.ts';
 
 export interface Agent {
   /** Ends the agent and leaves the tasks running. */
@@ -151,55 +150,25 @@ async function wire({ home, config, log, isInBackground, leave, startOver, defer
     serveTaskApi: (path) => listenOnSocket(path, fromTasks, TASK_LIMITS),
   });
 
-  const { hasAcls } = config.listener;
-  let isGoingDown = false;
+  const { isGoingDown, ...ownControl } = agentControl({
+    home,
+    server,
+    ground,
+    network,
+    rehearsal,
+    StartedAt,
+    isInBackground,
+    leave,
+    moveListener: (port) => network.listen(overNetwork, port),
+  });
   let isRestoring = false;
   const control: ClusterControl = {
-    status: () => ({
-      Pid: process.pid,
-      Version: VERSION,
-      Home: home.folder,
-      Address: network.url,
-      ConsulAddress: ground.consul().url,
-      Rehearsal: rehearsal,
-      StartedAt,
-      Warning: [network.warning, ground.consul().warning].filter(Boolean).join(' ') || undefined,
-    }),
-    environment: async () => ({
-      ...network.environment,
-      NOMAD_TOKEN: (await ownerToken(server)).SecretID,
-      CONSUL_HTTP_ADDR: ground.consul().url,
-    }),
-    async provide({ nodes = 1, port }) {
-      if (port !== undefined) await network.listen(overNetwork, port);
-      await ground.ensureNodes(nodes);
-    },
-    ...pick(ground, 'nodes', 'addNode', 'stopNode', 'startNode', 'removeNode', 'site', 'addToSite'),
-    async shutDown() {
-      isGoingDown = true;
-      server.stopLoops();
-      try {
-        await ground.stopTasks();
-        writeFileSync(home.downMarker, '');
-      } finally {
-        // After the caller has its answer. If a task would not stop, the next agent takes it over.
-        setImmediate(leave);
-      }
-    },
-    considerSuccessor(successor) {
-      const Outcome = isGoingDown ? 'current' : verdictOn(successor, isInBackground);
-      if (Outcome === 'leaving') {
-        nameSuccessor(home, successor);
-        log.info(`Making way for version ${successor.Version}.`);
-        setImmediate(leave);
-      }
-      return { Outcome, Version: VERSION, Pid: process.pid };
-    },
+    ...ownControl,
     saveSnapshot: async (signal) => (await import('./snapshots/save.ts')).saveSnapshot(home, database, signal),
     async restoreSnapshot(snapshot) {
       const { acceptRestore } = await import('./snapshots/accept.ts');
       const restored = await acceptRestore(home, Readable.from([snapshot]), () => {
-        if (isGoingDown || !database.open) throw new UserError('The agent is stopping.', { code: 'unavailable' });
+        if (isGoingDown() || !database.open) throw new UserError('The agent is stopping.', { code: 'unavailable' });
       });
       isRestoring = true;
       log.info('Restoring a snapshot.');
@@ -208,6 +177,7 @@ async function wire({ home, config, log, isInBackground, leave, startOver, defer
       return restored;
     },
   };
+  const { hasAcls } = config.listener;
   const identity = {
     name: config.firstNode.Name ?? hostname(),
     datacenter: config.firstNode.Datacenter ?? 'dc1',
@@ -215,10 +185,7 @@ async function wire({ home, config, log, isInBackground, leave, startOver, defer
     hasAcls,
   };
   const routes = allRoutes(identity, control, ground.folders, ground.volumeFolders).map((route) =>
-    closedForRestore(
-      () => isRestoring,
-      closedWhen(() => isGoingDown, hasAcls ? route : withAclsOff(route)),
-    ),
+    closedForRestore(() => isRestoring, closedWhen(isGoingDown, hasAcls ? route : withAclsOff(route))),
   );
   const serveThrough = apiHandler(server, routes);
   const overNetwork: RequestListener = serveThrough(network.gate);
