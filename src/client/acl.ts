@@ -5,7 +5,8 @@ import { shortId } from '../model/record.ts';
 import { type Api, route } from './api/api.ts';
 import { hint } from './api/hint.ts';
 import { onlyOne, unknown } from './lookup/choose.ts';
-import { isWholeId, type Match } from './lookup/resolve.ts';
+import { isWholeId } from './lookup/id-prefix.ts';
+import type { Match } from './lookup/resolve.ts';
 
 /** Those that the token may see: all, or its own. */
 export const listPolicies = async (api: Api): Promise<PolicyStub[]> =>

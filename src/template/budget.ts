@@ -2,12 +2,12 @@ import { type Nanos, SECOND } from '../base/time.ts';
 import { fail } from './error.ts';
 import { Dict, isList, Struct, type Value } from './value.ts';
 
-export const MAX_STEPS = 5_000_000;
+const MAX_STEPS = 5_000_000;
 /** Steps only estimate time, so the clock has the last word. */
 const MAX_SECONDS = 3;
 /** An ordinary template ends sooner, and so cannot fail because the machine was busy or asleep. */
 const STEPS_PER_GLANCE = 20_000;
-export const MAX_CHARACTERS = 16 * 2 ** 20;
+const MAX_CHARACTERS = 16 * 2 ** 20;
 export const MAX_DEPTH = 250;
 /** A question to the source, which may read a file or decrypt a variable. */
 export const STEPS_PER_LOOK_UP = 200;

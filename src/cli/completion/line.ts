@@ -4,7 +4,7 @@ const PIECE = /'([^']*)'?|"((?:[^"\\]|\\.)*)"?|\\(.?)|[^\s'"\\]+/gs;
 const WORD = new RegExp(`(?:${PIECE.source})+`, 'gs');
 
 /** Its last quote may still be open. */
-export const unquoted = (word: string): string =>
+const unquoted = (word: string): string =>
   word.replace(
     PIECE,
     (plain, single?: string, double?: string, escaped?: string) =>

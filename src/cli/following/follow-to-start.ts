@@ -6,7 +6,7 @@ import { outcomeOf, type Rollout, type Submitted } from '../../model/rollout.ts'
 import { withLink } from '../../render/rollout/link.ts';
 import { rolloutStages } from '../../render/rollout/progress.ts';
 import { formatSuccess, rolloutError, timeoutError } from '../../render/rollout/rollout-end.ts';
-import type { Advisor } from '../../render/scheduling/explanation.ts';
+import type { Advisor } from '../../render/scheduling/advice.ts';
 import { reportFailure } from '../failure.ts';
 import type { FitHint } from '../jobs/fit-hint.ts';
 import {

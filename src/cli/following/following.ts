@@ -42,7 +42,7 @@ export type Ending = 'succeeded' | 'failed' | 'left';
 export const suggestFor = (api: Api, job: Job, { flags }: Follower): Suggest =>
   suggestWith(targetFlags({ ...flags, ...api.scope, namespace: job.Namespace }));
 
-export const goesOn = (job: Job, suggest: Suggest): string =>
+const goesOn = (job: Job, suggest: Suggest): string =>
   `Job "${printable(job.ID)}" was submitted and goes on. See it with: ${suggest('job status', job.ID)}`;
 
 /** The same following, which outlasts a restart of the agent and ends when the follower's interest does. */

@@ -12,7 +12,7 @@ import type { Submitted } from '../../model/rollout.ts';
 import { formatLauncherAdvice } from '../../render/jobs/launches.ts';
 import { formatNotStarted, formatTurn } from '../../render/rollout/sequence.ts';
 import { explainUnplaced, refusalToSubmit } from '../../render/rollout/unplaced.ts';
-import { placementAdvice } from '../../render/scheduling/explanation.ts';
+import { placementAdvice } from '../../render/scheduling/advice.ts';
 import { formatJobWarnings } from '../../render/scheduling/plan.ts';
 import type { Suggest } from '../../render/text/shell.ts';
 import { systemClock } from '../../system/clock.ts';
@@ -134,7 +134,7 @@ export function assertEnds(jobs: readonly JobFromFile[], { suggestFor }: RunCont
   }
 }
 
-export const hintFor = ({ job, path }: JobFromFile, { api, flags, suggest }: RunContext): FitHint =>
+const hintFor = ({ job, path }: JobFromFile, { api, flags, suggest }: RunContext): FitHint =>
   fitHint(apiForJob(api, job), job, { ...flags, file: path }, suggest);
 
 /** Where nobody can be asked, the flag is the consent. Gives the refusal, if the job would still find no place. */

@@ -7,7 +7,7 @@ import type { Endpoint } from './endpoint.ts';
 import { isWrite, mayLast, type Request, urlOf } from './request.ts';
 
 /** For a request that is neither a blocking query, a stream nor a slow write. */
-export const LONGEST_SILENCE_MS = 60_000;
+const LONGEST_SILENCE_MS = 60_000;
 
 /** By default Nomad allows one address 100 connections. Apart, the lasting ones cannot starve the others. */
 export const MOST_CONNECTIONS = { reads: 10, writes: 4, lasting: 84 } as const;

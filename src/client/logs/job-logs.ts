@@ -11,8 +11,8 @@ import { type LogScope, type Roster, watchRoster } from './log-roster.ts';
 import { type LogReading, RETRY_MS, TaskLog } from './task-log.ts';
 
 /** Each stream takes a connection, and by default Nomad allows one address 100. */
-export const MAX_REMOTE_STREAMS = 80;
-export const MAX_LOCAL_STREAMS = 800;
+const MAX_REMOTE_STREAMS = 80;
+const MAX_LOCAL_STREAMS = 800;
 
 export interface JobLogOptions {
   /** Carry on until the job, or the allocation, has ended. */

@@ -6,7 +6,8 @@ import type { Api } from '../api/api.ts';
 import { hint } from '../api/hint.ts';
 import { unless } from '../api/unless.ts';
 import { assertNotElsewhere, onlyOne, unknown } from './choose.ts';
-import { allocationsNamed, isWholeId, resolveJob } from './resolve.ts';
+import { isWholeId } from './id-prefix.ts';
+import { allocationsNamed, resolveJob } from './resolve.ts';
 import { listVolumes } from './resolve-volume.ts';
 
 /** By their names in `/v1/search`. Of two that bear the very same name, the earlier kind is meant. */

@@ -1,7 +1,8 @@
 import type { JobStub } from '../../model/job-summary.ts';
 import type { Api } from '../api/api.ts';
 import { unless } from '../api/unless.ts';
-import { allocationsNamed, isWholeId, listedWithIdPrefix } from './resolve.ts';
+import { isWholeId, listedWithIdPrefix } from './id-prefix.ts';
+import { allocationsNamed } from './resolve.ts';
 
 export type LogSubject =
   { readonly kind: 'job'; readonly job: string; readonly group?: string } | { readonly kind: 'allocation' };

@@ -14,6 +14,7 @@ import { hint } from '../api/hint.ts';
 import { isForbidden, unless } from '../api/unless.ts';
 import { type JobName, readJob } from '../jobs/job-report.ts';
 import { assertNotElsewhere, findOnlyOne, namedOrBegun, onlyOne, unknown } from './choose.ts';
+import { isIdPrefix, isWholeId, listedWithIdPrefix, withIdPrefix } from './id-prefix.ts';
 
 export interface Match<Value> {
   readonly record: Value;
@@ -195,23 +196,3 @@ async function jobsNamedIn(api: Api, name: string): Promise<JobName[]> {
   });
   return jobs.filter(({ ID }) => name === ID || name.startsWith(`${ID}.`));
 }
-
-export async function listedWithIdPrefix<Row extends { readonly ID: string }>(
-  api: Api,
-  list: string,
-  prefix: string,
-): Promise<Row[]> {
-  if (!isIdPrefix(prefix)) return [];
-  // Nomad looks ids up by whole bytes, and refuses an odd number of digits.
-  const isOdd = prefix.replaceAll('-', '').length % 2 === 1;
-  const wholeBytes = isOdd ? prefix.slice(0, -1) : prefix;
-  return withIdPrefix((await api.get<Row[] | null>(list, { prefix: wholeBytes.toLowerCase() })) ?? [], prefix);
-}
-
-const ID_SHAPE = 'xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx';
-const isIdPrefix = (text: string): boolean =>
-  /^[\da-f-]+$/i.test(text) && ID_SHAPE.startsWith(text.replace(/\w/g, 'x'));
-export const isWholeId = (text: string): boolean => isIdPrefix(text) && text.length === ID_SHAPE.length;
-
-const withIdPrefix = <Value extends { readonly ID: string }>(records: readonly Value[], prefix: string): Value[] =>
-  prefix ? records.filter(({ ID }) => ID.startsWith(prefix.toLowerCase())) : [];

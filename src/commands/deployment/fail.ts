@@ -2,7 +2,7 @@ import { rolloutFlags } from '../../cli/rollout-command.ts';
 import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { failDeployment } from '../../client/jobs/deployments.ts';
 import { resolveDeployment } from '../../client/lookup/resolve.ts';
-import { revertAdvice } from '../../render/scheduling/explanation.ts';
+import { revertAdvice } from '../../render/scheduling/advice.ts';
 
 export default class DeploymentFail extends SteeringCommand<typeof DeploymentFail> {
   static override summary = 'Give up on a deployment';

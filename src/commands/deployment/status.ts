@@ -10,7 +10,7 @@ import { newestFirst } from '../../client/jobs/job-report.ts';
 import { resolveDeployment } from '../../client/lookup/resolve.ts';
 import { type Deployment, isActive } from '../../model/deployment.ts';
 import { formatDeployment, formatDeployments } from '../../render/jobs/deployments.ts';
-import { deploymentAdvice } from '../../render/scheduling/explanation.ts';
+import { deploymentAdvice } from '../../render/scheduling/advice.ts';
 
 export default class DeploymentStatus extends SteeringCommand<typeof DeploymentStatus> {
   static override summary = 'Show how a deployment is doing';

@@ -14,7 +14,8 @@ import { explainDiff } from '../../jobspec/diff/explain.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
 import type { JobPlanResult } from '../../model/job-requests.ts';
 import { replacedLater, startsOrStops, verdictOn } from '../../model/plan-outcome.ts';
-import { formatShortExplanation, placementAdvice } from '../../render/scheduling/explanation.ts';
+import { placementAdvice } from '../../render/scheduling/advice.ts';
+import { formatShortExplanation } from '../../render/scheduling/explanation.ts';
 import { formatPlan } from '../../render/scheduling/plan.ts';
 import { systemClock } from '../../system/clock.ts';
 

@@ -17,7 +17,7 @@ import { type LogTarget, nameOf, scopeOf, taskOf } from './target.ts';
 import type { LogRow } from './window.ts';
 
 /** Of each stream, when the page opens. */
-export const TAIL_LINES = 1000;
+const TAIL_LINES = 1000;
 /** New lines are gathered this long before they are drawn, so that drawing leaves time to read a flood. */
 const FRAME: Nanos = 80 * MILLISECOND;
 const SIDEWAYS_STEP = 16;

@@ -27,11 +27,11 @@ export interface AllocationsSpec {
 }
 
 /** An order by use needs figures of rows that are out of view. It has them of this many. */
-export const MAX_RANKED = 200;
+const MAX_RANKED = 200;
 
 const isRunning = ({ allocation }: Row): boolean => allocation.ClientStatus === 'running';
 
-export const liveRows = (rows: readonly Row[]): Row[] => rows.filter(({ standing }) => standing !== 'ended');
+const liveRows = (rows: readonly Row[]): Row[] => rows.filter(({ standing }) => standing !== 'ended');
 
 /** What can be done with the selected allocation. */
 const allocationBindings = (session: Session, { allocation }: Row): Binding[] => [

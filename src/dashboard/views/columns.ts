@@ -17,7 +17,7 @@ export interface Condition {
   readonly tone: Tone;
 }
 
-export const paint = ({ word, tone }: Condition): string => chalk[STYLES[tone]](printable(word));
+const paint = ({ word, tone }: Condition): string => chalk[STYLES[tone]](printable(word));
 
 /** Within a tone, the order stays. */
 export const worstFirst = <Row extends { readonly condition: Condition }>(rows: readonly Row[]): Row[] =>

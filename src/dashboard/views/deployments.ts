@@ -17,7 +17,7 @@ import { ageColumn, nameColumn, namespaceColumn, statusColumn, textColumn } from
 import { activeFirst, deploymentCondition, progressBar, progressOf } from './deployment-rows.ts';
 import { describeBinding, ofDeployment } from './describe.ts';
 
-export const deploymentColumns = (spansNamespaces: boolean, { columns }: Room): TableColumn<Deployment>[] => [
+const deploymentColumns = (spansNamespaces: boolean, { columns }: Room): TableColumn<Deployment>[] => [
   nameColumn('JOB', ({ JobID }) => JobID),
   ...namespaceColumn<Deployment>(spansNamespaces, ({ Namespace }) => Namespace),
   { title: 'ID', cell: ({ ID }) => shortId(ID), optional: 1 },

@@ -37,7 +37,7 @@ const failureOf = (evaluation: Evaluation): string =>
     ? `${whyUnplaced(evaluation)} (${countUnplaced(evaluation)} not placed)`
     : '';
 
-export const evaluationColumns = (spansNamespaces: boolean): TableColumn<Evaluation>[] => [
+const evaluationColumns = (spansNamespaces: boolean): TableColumn<Evaluation>[] => [
   nameColumn('JOB', ({ JobID }) => JobID),
   ...namespaceColumn<Evaluation>(spansNamespaces, ({ Namespace }) => Namespace),
   { title: 'ID', cell: ({ ID }) => shortId(ID), optional: 1 },

@@ -21,7 +21,7 @@ import {
 } from './describe.ts';
 import { Loader } from './loader.ts';
 
-export const eventColumns = (spansNamespaces: boolean): TableColumn<News>[] => [
+const eventColumns = (spansNamespaces: boolean): TableColumn<News>[] => [
   { title: 'TIME', cell: ({ time }) => (time ? formatTime(time).slice(11, 19) : chalk.dim('earlier')) },
   textColumn('TOPIC', ({ Topic }) => Topic),
   textColumn('TYPE', ({ Type }) => Type, { least: 32, optional: 2 }),

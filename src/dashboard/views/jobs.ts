@@ -19,7 +19,7 @@ import { type JobRow, jobRows, launches } from './job-rows.ts';
 const typeOf = ({ Type, Periodic, ParameterizedJob }: WatchedJob): string =>
   Periodic ? 'periodic' : ParameterizedJob ? 'parameterized' : Type;
 
-export const jobColumns = (spansNamespaces: boolean): TableColumn<JobRow>[] => [
+const jobColumns = (spansNamespaces: boolean): TableColumn<JobRow>[] => [
   nameColumn('NAME', ({ job }) => job.ID),
   ...namespaceColumn<JobRow>(spansNamespaces, ({ job }) => job.Namespace),
   textColumn('TYPE', ({ job }) => typeOf(job), { least: 8 }),

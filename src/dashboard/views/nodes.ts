@@ -25,7 +25,7 @@ import { type NodeRow, nodeRows, type Tenant } from './node-rows.ts';
 
 const OTHER_NAMESPACES_EVERY_MS = 5000;
 
-export function nodeColumns({ columns }: Room): TableColumn<NodeRow>[] {
+function nodeColumns({ columns }: Room): TableColumn<NodeRow>[] {
   const usage = (title: string, kind: keyof Capacity, key?: string): TableColumn<NodeRow> => ({
     title,
     cell: ({ node, held }) => usageBar(held[kind], node.capacity?.[kind] ?? 0, columns < 140 ? 8 : 20),

@@ -31,7 +31,7 @@ function addressesOf({ instances }: ServiceRow, most: number): string {
   return instances.slice(0, most).map(addressOf).join(', ') + (more > 0 ? ` +${more}` : '');
 }
 
-export const serviceColumns = (spansNamespaces: boolean): TableColumn<ServiceRow>[] => [
+const serviceColumns = (spansNamespaces: boolean): TableColumn<ServiceRow>[] => [
   nameColumn('NAME', ({ ServiceName }) => ServiceName),
   ...namespaceColumn<ServiceRow>(spansNamespaces, ({ Namespace }) => Namespace),
   textColumn('JOB', jobsOf, { optional: 1 }),

@@ -30,7 +30,7 @@ function lastEventOf(row: TaskRow): string | undefined {
   return event && describeEvent(event);
 }
 
-export function taskColumns(useOf: (row: TaskRow) => Sample | undefined): TableColumn<TaskRow>[] {
+function taskColumns(useOf: (row: TaskRow) => Sample | undefined): TableColumn<TaskRow>[] {
   const figure = (title: string, optional: number, format: (sample: Sample) => string): TableColumn<TaskRow> => ({
     title,
     cell(row) {

@@ -11,7 +11,7 @@ export interface NodeListView {
   readonly runningCounts?: ReadonlyMap<string, number>;
 }
 
-export function nodeColumns({ verbose, os, runningCounts }: NodeListView): Column<NodeStub>[] {
+function nodeColumns({ verbose, os, runningCounts }: NodeListView): Column<NodeStub>[] {
   const when = (isWanted: unknown, ...columns: Column<NodeStub>[]): Column<NodeStub>[] => (isWanted ? columns : []);
   return [
     { title: 'ID', cell: ({ ID }) => formatId(ID, { verbose }) },

@@ -19,18 +19,12 @@ import { hasEverRun } from '../../model/task-failure.ts';
 import { mustFinishFirst } from '../../model/task-roles.ts';
 import { describeFailingCheck } from '../allocations/checks.ts';
 import { describeHoldUp } from '../allocations/stuck.ts';
-import {
-  type Advisor,
-  formatShortExplanation,
-  placementAdvice,
-  promotionAdvice,
-  resumeAdvice,
-} from '../scheduling/explanation.ts';
+import { type Advisor, placementAdvice, promotionAdvice, resumeAdvice } from '../scheduling/advice.ts';
+import { formatShortExplanation } from '../scheduling/explanation.ts';
 import { formatPlacementFailures } from '../scheduling/placement.ts';
 import { printable } from '../text/layout.ts';
 import { formatStatus } from '../text/status.ts';
-import type { IdView } from '../text/view.ts';
-import { formatId } from '../text/view.ts';
+import { formatId, type IdView } from '../text/view.ts';
 import { describeTrouble, quoteLog } from './trouble.ts';
 
 /** One part of a long action. A terminal redraws it; a pipe gets a line whenever the title or a row changes. */

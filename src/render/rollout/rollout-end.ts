@@ -11,13 +11,7 @@ import { awaitsPromotion, type Outcome, type Rollout, type Submitted, type Troub
 import type { ServiceRegistration } from '../../model/service.ts';
 import { isMain } from '../../model/task-roles.ts';
 import { describeFailingCheck } from '../allocations/checks.ts';
-import {
-  type Advisor,
-  placementAdvice,
-  promotionAdvice,
-  resumeAdvice,
-  revertAdvice,
-} from '../scheduling/explanation.ts';
+import { type Advisor, placementAdvice, promotionAdvice, resumeAdvice, revertAdvice } from '../scheduling/advice.ts';
 import { formatAddress } from '../text/address.ts';
 import { grid, indent, paragraphs, printable, section } from '../text/layout.ts';
 import type { Suggest } from '../text/shell.ts';

@@ -31,7 +31,7 @@ export const formatPlacementMetrics = (metrics: PlacementMetrics): string =>
     .map((reason) => `* ${reason}`)
     .join('\n');
 
-export function formatPlacementFailure(group: string, metrics: PlacementMetrics): string {
+function formatPlacementFailure(group: string, metrics: PlacementMetrics): string {
   const failed = plural(metrics.CoalescedFailures + 1, 'allocation');
   return `Task Group "${printable(group)}" (failed to place ${failed}):\n${indent(formatPlacementMetrics(metrics))}`;
 }
