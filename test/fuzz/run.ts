@@ -37,13 +37,14 @@ const [worker] = buildSync({
 }).outputFiles;
 const folder = mkdtempSync(join(tmpdir(), 'nomadish-fuzz-'));
 const inHand = join(folder, 'in-hand');
-const kinds = new Map<string, number>();
+const seedsByKind = new Map<string, number[]>();
 
-/** Tells only the first of each kind. */
+/** Tells only the first of each kind in full. */
 function report(seed: number, input: string, finding: string) {
   const kind = finding.split('\n')[0].replace(/"[^"]*"|'[^']*'|\d+/g, '_');
-  kinds.set(kind, (kinds.get(kind) ?? 0) + 1);
-  if (kinds.get(kind) > 1) return;
+  const seeds = [...(seedsByKind.get(kind) ?? []), seed];
+  seedsByKind.set(kind, seeds);
+  if (seeds.length > 1) return console.log(`Likewise, seed ${seed}: ${finding.split('\n')[0].slice(0, 100)}`);
   const file = join(folder, `${seed}.json`);
   writeFileSync(file, input);
   console.log(`\n${finding.slice(0, LONGEST_SHOWN)}\nInput (${file}): ${input.slice(0, LONGEST_SHOWN)}`);
@@ -108,6 +109,7 @@ do {
 
 const used = (minutes - secondsLeft / 60).toFixed(1);
 console.log(`\n${target}: ${seed - firstSeed} inputs from seed ${firstSeed}, in ${used} minutes of CPU time`);
-for (const [kind, count] of kinds) console.log(`${count} × ${kind}`);
-if (kinds.size > 0) process.exitCode = 1;
+console.log(`The next seed is ${seed}`);
+for (const [kind, { length }] of seedsByKind) console.log(`${length} × ${kind}`);
+if (seedsByKind.size > 0) process.exitCode = 1;
 else rmSync(folder, { recursive: true });
