@@ -99,7 +99,8 @@ function readBlock(block: Block, value: unknown, reading: JsonReading): Contents
     if (key && field) contents[key] = readField(field, given, at);
     if ((field && !field.ignored) || isEmpty(given)) continue;
     if (field) reading.warn(at.path, `has no effect. ${field.ignored}`);
-    else
+    // Looking for a likely name takes far longer than reading a field.
+    else if (reading.room.warning > 0)
       reading.warn(
         at.path,
         `is not part of the ${reading.noun} specification and has no effect in nomadish.${didYouMean(name, Object.keys(unset))}`,

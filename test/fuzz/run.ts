@@ -38,6 +38,8 @@ const [worker] = buildSync({
 const folder = mkdtempSync(join(tmpdir(), 'nomadish-fuzz-'));
 const inHand = join(folder, 'in-hand');
 const seedsByKind = new Map<string, number[]>();
+let isInterrupted = false;
+process.on('SIGINT', () => (isInterrupted = true));
 
 /** Tells only the first of each kind in full. */
 function report(seed: number, input: string, finding: string) {
@@ -88,13 +90,14 @@ async function shift(seed: number, seconds: number) {
     if (seed !== since.seed) since = { seed, cpuSeconds };
     if (cpuSeconds - since.cpuSeconds > HANG_CPU_SECONDS) verdict = `Hangs: over ${HANG_CPU_SECONDS} s of CPU time`;
     if (usage.residentMb > RESIDENT_MB) verdict = `Out of memory: over ${RESIDENT_MB} MB resident`;
-    if (verdict) child.kill('SIGKILL');
+    if (verdict || isInterrupted) child.kill('SIGKILL');
   }, GLANCE_MS);
   child.once('exit', () => clearInterval(watch));
   const [errors, [code, signal]] = await Promise.all([text(child.stderr), once(child, 'close')]);
 
   const last = readInHand();
   if (!last.input) throw new Error(`The worker did not start: ${errors}`);
+  if (isInterrupted) return { nextSeed: last.seed, cpuSeconds };
   if (errors.includes('heap out of memory')) verdict = `Out of memory: over ${HEAP_MB} MB of heap`;
   const cause = code === UNSETTLED ? 'it waits for ever' : (/^\w*Error.*/m.exec(errors)?.[0] ?? signal ?? code);
   if (code !== 0) report(last.seed, last.input, verdict || `Ends the process: ${cause}\n${errors}`);
@@ -105,7 +108,7 @@ let [seed, secondsLeft] = [Number(firstSeed), minutes * 60];
 do {
   const { nextSeed, cpuSeconds } = await shift(seed, secondsLeft);
   [seed, secondsLeft] = [nextSeed, secondsLeft - cpuSeconds];
-} while (secondsLeft > 0);
+} while (secondsLeft > 0 && !isInterrupted);
 
 const used = (minutes - secondsLeft / 60).toFixed(1);
 console.log(`\n${target}: ${seed - firstSeed} inputs from seed ${firstSeed}, in ${used} minutes of CPU time`);
