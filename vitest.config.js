@@ -9,7 +9,7 @@ const LONG = [
   'test/end-to-end/{connect,csi,dns,group-network,stuck,three-tier}.test.ts',
   'test/runtime/drivers/docker/{docker,options,podman}.test.ts',
   // Agents that are killed, restored or replaced by a second build.
-  'test/end-to-end/{daily-loop,rehearsal,snapshots,upgrade}.test.ts',
+  'test/end-to-end/{daily-loop,full-disk,rehearsal,snapshots,upgrade}.test.ts',
   // Many runs of the CLI, or of a terminal.
   'test/end-to-end/{operator-commands,shell}.test.ts',
   'test/end-to-end/dashboard-{actions,logs,terminal,views}.test.ts',

@@ -22,6 +22,7 @@ import { Server, type ServerOptions } from '../server/server.ts';
 import { lastingId } from '../server/settings.ts';
 import { type Keyring, keyringIn } from '../state/keyring.ts';
 import { tryLock } from '../state/lock.ts';
+import { Reserve } from '../state/reserve.ts';
 import { systemClock } from '../system/clock.ts';
 import type { AgentConfig } from './config.ts';
 import { agentControl } from './control.ts';
@@ -54,7 +55,9 @@ export async function startAgent(
 ): Promise<Agent | undefined> {
   const releaseLock = tryLock(home.lockFile);
   if (!releaseLock) return undefined;
+  const reserve = new Reserve(home.reserveFile);
   const steps: (() => unknown)[] = [];
+  const defer: Defer = (step) => steps.push(step);
   const close = async (): Promise<void> => {
     for (const step of steps.splice(0).reverse()) await step();
   };
@@ -66,15 +69,10 @@ export async function startAgent(
   };
   const [leave, startOver] = [order('leave'), order('startOver')];
   const open = async (): Promise<void> => {
-    const { status } = await wire({
-      home,
-      config,
-      log,
-      ...launch,
-      leave,
-      startOver,
-      defer: (step) => steps.push(step),
-    });
+    const takeBack = reserve.lend();
+    const { status } = await wire({ home, config, log, reserve, ...launch, leave, startOver, defer })
+      .catch((error: unknown) => Promise.reject(namingFullDisk(error, home)))
+      .finally(takeBack);
     const { Address, Pid, Warning } = status();
     if (Warning) log.warn(Warning);
     log.info(`The agent of ${home.folder} is ready at ${Address}, as process ${Pid}.`);
@@ -88,12 +86,16 @@ export async function startAgent(
       } else await once(orders, 'order');
     }
   };
-  const end = (): Promise<void> => close().finally(releaseLock);
+  const end = (): Promise<void> =>
+    close().finally(() => {
+      reserve.close();
+      releaseLock();
+    });
   try {
     await open();
   } catch (error) {
     await end();
-    throw namingFullDisk(error, home);
+    throw error;
   }
   const ended = serve()
     .finally(end)
@@ -107,16 +109,18 @@ interface Wiring extends Launch {
   readonly home: Home;
   readonly config: AgentConfig;
   readonly log: Log;
+  readonly reserve: Reserve;
   readonly leave: () => void;
   /** Lets go of all but the home's lock, and wires it anew. */
   readonly startOver: () => void;
   readonly defer: Defer;
 }
 
-async function wire({ home, config, log, isInBackground, leave, startOver, defer }: Wiring): Promise<ClusterControl> {
+async function wire(wiring: Wiring): Promise<ClusterControl> {
+  const { home, config, log, reserve, isInBackground, leave, startOver, defer } = wiring;
   const clock = systemClock;
   const StartedAt = toTimestamp(clock.now());
-  const { database, store } = await openState(home, defer);
+  const { database, store } = await openState(home, reserve, defer);
 
   const rehearsal = rehearsalOf(store.state);
   keepNoteOf(rehearsal, home, log);

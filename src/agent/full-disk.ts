@@ -1,7 +1,7 @@
 import { systemCodeOf, UserError } from '../base/errors.ts';
 import type { Home } from '../model/home.ts';
 
-const comesOfFullDisk = (error: unknown): boolean =>
+export const comesOfFullDisk = (error: unknown): boolean =>
   ['ENOSPC', 'SQLITE_FULL', 'SQLITE_IOERR_SHMSIZE'].includes(systemCodeOf(error) ?? '') ||
   (error instanceof Error && comesOfFullDisk(error.cause));
 

@@ -14,6 +14,8 @@ export interface Home {
   readonly privateFolder: string;
   readonly databaseFile: string;
   readonly keysFolder: string;
+  /** Takes room that the database can have when the disk is full. */
+  readonly reserveFile: string;
   readonly lockFile: string;
   readonly logFile: string;
   /** What `logFile` held when it was last full. */
@@ -46,6 +48,7 @@ export function homeAt(folder: string, userId: number): Home {
     privateFolder,
     databaseFile: join(privateFolder, 'state.db'),
     keysFolder: join(privateFolder, 'keys'),
+    reserveFile: join(privateFolder, 'reserve'),
     lockFile: join(privateFolder, 'agent.lock'),
     logFile: join(privateFolder, 'agent.log'),
     olderLogFile: join(privateFolder, 'agent.log.1'),

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
 import { messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { Changes } from './changes.ts';
+import type { Reserve } from './reserve.ts';
 import type { Journal } from './table.ts';
 import { openTables, type State, type Tables } from './tables.ts';
 
@@ -41,6 +42,7 @@ export class Store {
   readonly #tables: Tables;
   readonly #database: Database.Database;
   readonly #limits: StoreLimits;
+  readonly #reserve: Reserve | undefined;
   readonly #listeners = new Set<(changes: Changes) => void>();
   readonly #saveIndex: Database.Statement;
   /** Within a transaction, this is a savepoint. */
@@ -50,9 +52,10 @@ export class Store {
   #current: Changes | undefined;
   #isFlushDue = false;
 
-  constructor(database: Database.Database, limits: Partial<StoreLimits> = {}) {
+  constructor(database: Database.Database, limits: Partial<StoreLimits> = {}, reserve?: Reserve) {
     this.#database = database;
     this.#limits = { ...DEFAULT_LIMITS, ...limits };
+    this.#reserve = reserve;
     this.#indexes = new Map(
       database.prepare('SELECT name, value FROM table_indexes').raw().all() as [string, number][],
     );
@@ -162,7 +165,7 @@ export class Store {
         if (performed) batch.push(performed);
         if (performed?.changes.tables.length) index++;
       } while (!this.isIdle && performance.now() < endsAtMs);
-      this.#database.exec('COMMIT');
+      this.#commit();
     } catch (error) {
       if (this.#database.inTransaction) this.#database.exec('ROLLBACK');
       for (const { write, changes } of batch) this.#undo(write, changes, error);
@@ -172,6 +175,15 @@ export class Store {
     for (const { tables, index } of effective) for (const table of tables) this.#indexes.set(table, index);
     for (const changes of effective) for (const listener of this.#listeners) listener(changes);
     for (const { write, result } of batch) write.resolve(result);
+  }
+
+  #commit(): void {
+    const takeBack = this.#reserve?.lend();
+    try {
+      this.#database.exec('COMMIT');
+    } finally {
+      takeBack?.();
+    }
   }
 
   #perform(write: Write, index: number): Performed | undefined {

@@ -9,6 +9,7 @@ import { MIGRATIONS } from '../../state/migrations.ts';
 import { assertKnownFormat, assertSound, NewerFormat, readingOnly, recordTablesIn } from '../../state/soundness.ts';
 import { assertSqliteLoads } from '../../state/sqlite.ts';
 import { Store } from '../../state/store.ts';
+import { comesOfFullDisk } from '../full-disk.ts';
 import { DATABASE, damagedSnapshot, KEY_FILE, newerSnapshot, unpackSnapshot } from './archive.ts';
 import { withScratch } from './scratch.ts';
 
@@ -26,6 +27,7 @@ export async function openSnapshot(source: Readable, folder: string): Promise<Sn
       assertSound(database, { isThorough: true });
     });
   } catch (error) {
+    if (comesOfFullDisk(error)) throw error;
     if (error instanceof NewerFormat) throw newerSnapshot(Version);
     throw damagedSnapshot(`Its database cannot be used. ${messageOf(error)}`);
   }

@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { namesIn } from '../../runtime/files.ts';
+import { comesOfFullDisk } from '../full-disk.ts';
 
 const PREFIX = 'snapshot-scratch-';
 
@@ -17,6 +18,14 @@ export async function withScratch<Result>(
     folder = mkdtempSync(join(parent, PREFIX));
     return await use(folder);
   } catch (cause) {
+    if (comesOfFullDisk(cause)) {
+      throw new UserError(`Cannot ${action}: the disk is full.`, {
+        code: 'failed',
+        why: `It takes room in ${parent} for a copy of the database.`,
+        next: 'Nothing was changed. Make room on that disk, and try again.',
+        cause,
+      });
+    }
     if (cause instanceof UserError) throw cause;
     throw new UserError(`Cannot ${action}.`, { code: 'failed', why: messageOf(cause), cause });
   } finally {
