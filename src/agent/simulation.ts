@@ -84,7 +84,7 @@ export class Simulation {
     this.#tell(allocation, taskStatesAt(allocation, node, options.clock.now())).catch((error: unknown) => {
       if (!this.#unsubscribe) return;
       options.log.error(`Cannot simulate allocation ${allocationId}`, error);
-      this.#advanceAt(options.clock.now() + RETRY_DELAY, allocationId);
+      this.#advanceLater(allocationId, (wake) => options.clock.after(RETRY_DELAY, wake));
     });
   }
 
@@ -106,12 +106,12 @@ export class Simulation {
 
   #awaitFinish(allocation: Allocation): void {
     const time = finishTimeOf(allocation, this.#server.state.nodes.get(allocation.NodeID));
-    if (time !== undefined) this.#advanceAt(time, allocation.ID);
+    if (time !== undefined) this.#advanceLater(allocation.ID, (wake) => this.#server.options.clock.at(time, wake));
   }
 
-  #advanceAt(time: Nanos, allocationId: string): void {
+  #advanceLater(allocationId: string, setTimer: (wake: () => void) => () => void): void {
     this.#timers.get(allocationId)?.();
-    const cancel = this.#server.options.clock.at(time, () => {
+    const cancel = setTimer(() => {
       this.#timers.delete(allocationId);
       this.#advance(allocationId);
     });

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import type { Clock } from '../base/clock.ts';
+import { type Clock, whenDue } from '../base/clock.ts';
 import type { Nanos } from '../base/time.ts';
 
-/** Resolves at a time of day, or at once when `cutShort` aborts. */
+/** Resolves at a time of day, no later for a clock that is set back meanwhile, or at once when `cutShort` aborts. */
 export const sleepUntil = (clock: Clock, time: Nanos, cutShort?: AbortSignal): Promise<void> =>
-  sleepOn((wake) => clock.at(time, wake), cutShort);
+  sleepOn((wake) => whenDue(clock, time, wake), cutShort);
 
 export const sleep = (clock: Clock, duration: Nanos, cutShort?: AbortSignal): Promise<void> =>
   sleepOn((wake) => clock.after(duration, wake), cutShort);

@@ -43,7 +43,7 @@ export class TokenKeeper {
     for (let failures = 0; this.#dueAt <= this.#now; failures++) {
       over.throwIfAborted();
       try {
-        return await this.#refresh(over);
+        return await this.#refresh(this.#login, over);
       } catch (error) {
         if (isRefusal(error)) throw new StartFailure('setup', `Vault: ${error.message}`, { mayPass: true });
         await this.#pauseAfter(error, failures, over);
@@ -53,11 +53,16 @@ export class TokenKeeper {
 
   /** Renews the token until `over` aborts, and calls back after each turn, when the token may be a new one. */
   async keep(over: AbortSignal, onTurn: () => void): Promise<void> {
+    let due: Login | undefined;
     for (let failures = 0; this.#dueAt < Infinity; ) {
-      await sleepUntil(this.#context.machine.clock, this.#dueAt, over);
+      // Vault's clock is not ours, so a token that has come due stays so whatever ours is set to.
+      if (due !== this.#login) {
+        due = this.#login;
+        await sleepUntil(this.#context.machine.clock, this.#dueAt, over);
+      }
       if (over.aborted) return;
       try {
-        await this.#refresh(over);
+        await this.#refresh(due, over);
         failures = 0;
         onTurn();
       } catch (error) {
@@ -76,9 +81,9 @@ export class TokenKeeper {
   }
 
   /** A start and the renewal may both find that it is due, and only one of them must log in. */
-  #refresh(signal: AbortSignal): Promise<void> {
+  #refresh(due: Login | undefined, signal: AbortSignal): Promise<void> {
     return this.#inTurn(async () => {
-      if (this.#dueAt > this.#now) return;
+      if (this.#login !== due) return;
       this.#login = (await this.#renewed(signal)) ?? (await this.#loggedIn(signal));
       this.#lastTrouble = '';
       signal.throwIfAborted();

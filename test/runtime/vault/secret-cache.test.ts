@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { HOUR, SECOND } from '../../../src/base/time.ts';
 import { callVault } from '../../../src/runtime/vault/client.ts';
 import { SecretCache } from '../../../src/runtime/vault/secret-cache.ts';
+import { TokenKeeper } from '../../../src/runtime/vault/token-keeper.ts';
 import { Bell } from '../../../src/runtime/waiting.ts';
 import { FakeClock } from '../../support/fake-clock.ts';
 import { lacks } from '../../support/skipping.ts';
@@ -70,6 +71,36 @@ test('a clock that is set back does not put off the next try', async () => {
   expect(await vault.next()).toBe('50s: 1');
   vault.clock.setBy(-2 * HOUR);
   expect(vault.clock.step(vault.clock.now() + SECOND)).toBe(true);
+});
+
+test('a clock that is set back does not put off a renewal', async () => {
+  const vault = await leasingVault();
+  vault.clock.setBy(-2 * HOUR);
+  expect(await vault.next()).toBe(`${51 - 7200}s: 1`);
+});
+
+test("nor that of a task's token, even if the first try fails", async () => {
+  const clock = new FakeClock();
+  const start = clock.elapsed();
+  const asked: number[] = [];
+  const { url } = await serve((_request, response) => {
+    asked.push(Math.round((clock.elapsed() - start) / SECOND));
+    if (asked.length === 2) response.writeHead(503).end();
+    else response.end('{"auth":{"client_token":"t","lease_duration":100,"renewable":true}}');
+  });
+  const [over, bell] = [new AbortController(), new Bell()];
+  onTestFinished(() => over.abort());
+  const server = { identityOf: async () => ({ token: 'identity' }) };
+  const context = { recordsFolder: temporaryFolder(), task: { Name: 'main' }, machine: { clock }, server };
+  const keeper = new TokenKeeper({ address: url, authPath: 'jwt' }, { ...context, emit: bell.ring });
+  await keeper.obtain(over.signal);
+  void keeper.keep(over.signal, bell.ring);
+  clock.setBy(-2 * HOUR);
+  for (const _try of ['fails', 'succeeds']) {
+    expect(clock.step(clock.now() + HOUR)).toBe(true);
+    await bell.wait();
+  }
+  expect(asked).toEqual([0, 51, 51]);
 });
 
 test('a token does not follow a redirect', async () => {
