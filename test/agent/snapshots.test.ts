@@ -1,5 +1,5 @@
-import { createReadStream, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { createReadStream, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -98,6 +98,17 @@ test.each<[string, string, (bytes: Buffer) => Buffer | Promise<Buffer>]>([
   await expect(restore(home, bytes)).rejects.toThrow(message);
   expect(readdirSync(home.privateFolder)).toEqual(['agent.lock', 'keys', 'state.db']);
   expect(readFileSync(home.databaseFile, 'base64')).toBe(before);
+});
+
+test('five replaced states are kept, the latest among them even if the clock was set back', async () => {
+  const { home, save, store } = cluster();
+  const bytes = await save();
+  store.close();
+  const earlier = [1, 2, 3, 4, 5, 6].map((day) => `replaced-2999010${day}`);
+  for (const name of earlier) mkdirSync(join(home.privateFolder, name, 'keys'), { recursive: true });
+  const { KeptIn } = await restore(home, bytes);
+  const kept = readdirSync(home.privateFolder).filter((name) => name.startsWith('replaced'));
+  expect(kept).toEqual([basename(KeptIn), ...earlier.slice(2)]);
 });
 
 test('a database in a newer format is refused as that', async () => {

@@ -10,7 +10,7 @@ import { flush, moveDurably } from '../../state/durable-files.ts';
 import { tryLock } from '../../state/lock.ts';
 import { DATABASE } from './archive.ts';
 import { openSnapshot } from './inspect.ts';
-import { ACCEPTED, finishRestore, hasState, PLAN, type Plan } from './restore.ts';
+import { ACCEPTED, finishRestore, hasState, PLAN, type Plan, REPLACED } from './restore.ts';
 import { withScratch } from './scratch.ts';
 
 /**
@@ -25,7 +25,7 @@ export const acceptRestore = (
   withScratch(home.privateFolder, 'restore the snapshot', async (folder) => {
     const snapshot = await openSnapshot(source, folder);
     assertSameKind(home, snapshot);
-    const plan: Plan = { origin: snapshot.Home, keptAs: `replaced-${new Date().toISOString().replace(/[-:]/g, '')}` };
+    const plan: Plan = { origin: snapshot.Home, keptAs: REPLACED + new Date().toISOString().replace(/[-:]/g, '') };
     writeFileSync(join(folder, PLAN), JSON.stringify(plan));
     const keys = namesIn(join(folder, 'keys')).map((name) => `keys/${name}`);
     if (snapshot.Rehearsal)

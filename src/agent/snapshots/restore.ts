@@ -1,10 +1,11 @@
 // A restore is a folder in the home whose name says how far it has come. Each step can be repeated, and ends by renaming
 // the folder. Until the first name the old state stands; from then on, whoever next holds the home's lock carries on.
 
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf, UserError } from '../../base/errors.ts';
 import type { Home } from '../../model/home.ts';
+import { namesIn } from '../../runtime/files.ts';
 import { moveDurably } from '../../state/durable-files.ts';
 import { sideFilesOf } from '../../state/soundness.ts';
 import { witnessOf } from '../../state/witness.ts';
@@ -24,6 +25,9 @@ interface Step {
 
 export const PLAN = 'plan.json';
 export const ACCEPTED = 'restore-1-accepted';
+/** Begins the name of a folder that keeps a replaced state. The time follows. */
+export const REPLACED = 'replaced-';
+const MOST_REPLACED = 5;
 /** It is cleared away as any scratch folder is. */
 const DONE = 'snapshot-scratch-restored';
 
@@ -37,7 +41,13 @@ const STEPS: readonly Step[] = [
     folder: 'restore-2-fitted',
     take: (home, _folder, { keptAs }) => moveState(home, home.privateFolder, join(home.privateFolder, keptAs)),
   },
-  { folder: 'restore-3-cleared', take: (home, folder) => moveState(home, folder, home.privateFolder) },
+  {
+    folder: 'restore-3-cleared',
+    take(home, folder, { keptAs }) {
+      moveState(home, folder, home.privateFolder);
+      pruneReplaced(home, keptAs);
+    },
+  },
 ];
 
 /** Carries out a restore that was accepted, if there is one. The caller holds the lock, and has the database closed. */
@@ -77,4 +87,10 @@ function moveState(home: Home, from: string, to: string): void {
     mkdirSync(to, { recursive: true, mode: 0o700 });
     moveDurably(join(from, name), join(to, name));
   }
+}
+
+/** `latest` stays whatever its name says, since the clock may have been set back. */
+function pruneReplaced({ privateFolder }: Home, latest: string): void {
+  const earlier = namesIn(privateFolder).filter((name) => name.startsWith(REPLACED) && name !== latest);
+  for (const name of earlier.sort().slice(0, 1 - MOST_REPLACED)) rmSync(join(privateFolder, name), { recursive: true });
 }
