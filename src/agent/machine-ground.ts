@@ -10,6 +10,7 @@ import { Discovery } from './listeners/discovery.ts';
 import { nameService } from './listeners/name-service.ts';
 import { rationingSockets } from './listeners/task-sockets.ts';
 import { startSweeper } from './sweeper.ts';
+import { stopUnknownTasks } from './unknown-tasks.ts';
 import { volumeFoldersIn } from './volume-folders.ts';
 
 /** Nodes that run real tasks on this machine. */
@@ -69,6 +70,7 @@ export async function openGround(parts: AgentParts): Promise<Ground> {
       discovery = new Discovery(server, machine, config);
       defer(() => discovery.close());
       defer(() => fleet.close());
+      await stopUnknownTasks(server, machine);
       await clearFormerNodes(server, machine);
       await fleet.ensure(1);
       await discovery.settled();

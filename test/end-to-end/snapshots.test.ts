@@ -68,6 +68,28 @@ test('a live cluster goes back to its snapshot, with no task orphaned or started
   expect(starts().flat()).not.toContain(true);
 });
 
+test('tasks that a snapshot does not know get their kill_signal and their time, before its own start', async () => {
+  const cluster = coldCluster();
+  const diary = join(cluster.folder, 'diary');
+  const entries = () => (existsSync(diary) ? readFileSync(diary, 'utf8').trim().split('\n') : []);
+  const submit = (name: string, onSignal: string, { more = '', timeout = '20s' } = {}) => {
+    const script = `trap '${onSignal}; echo ${name} stops >> ${diary}; exit' USR1; echo ${name} starts >> ${diary}; while :; do sleep 0.05; done`;
+    const task = shellTask('t', script, `kill_signal = "SIGUSR1"\nkill_timeout = "${timeout}"`);
+    return cluster.submit(`job "${name}" {\n${more}\ngroup "g" {${task}}\n}`);
+  };
+  await submit('old', ':');
+  await expect.poll(entries).toEqual(['old starts']);
+  await cluster.ok(...SNAPSHOT, 'save', 'backup.snap');
+  await cluster.ok('job', 'stop', 'old');
+  await cluster.ok('node', 'add', '-pool', 'new');
+  await submit('slow', 'sleep 0.5');
+  await submit('far', ':', { more: 'node_pool = "new"' });
+  await submit('deaf', 'sleep 600', { timeout: '50ms' });
+  await expect.poll(entries).toHaveLength(5);
+  await cluster.ok(...SNAPSHOT, 'restore', '-yes', 'backup.snap');
+  await expect.poll(() => entries().slice(5)).toEqual(['far stops', 'slow stops', 'old starts']);
+});
+
 test('a snapshot brings a cluster back in a new home, and in its own when no agent can start there', async () => {
   const [cluster, copy] = [coldCluster(), coldCluster({ homeName: 'another home' })];
   const web = tracked(cluster, 'web');

@@ -7,7 +7,7 @@ import type { LogLimits } from '../logs/log-files.ts';
 import type { Machine } from '../machine.ts';
 import { type TaskEnvironment, taskEnvironment } from './environment.ts';
 import { interpolateConfig } from './interpolate.ts';
-import { assertKnownSignal } from './signals.ts';
+import { assertKnownSignal, knownSignal } from './signals.ts';
 import { StartFailure } from './start-failure.ts';
 
 type Subject = Pick<TaskContext, 'allocation' | 'node' | 'task' | 'taskFolders' | 'forbidsExec' | 'unwanted'>;
@@ -68,3 +68,6 @@ export const logLimitsOf = ({ LogConfig }: Task): LogLimits => ({
   maxFiles: LogConfig.MaxFiles,
   maxFileBytes: LogConfig.MaxFileSizeMB * BYTES_PER_MB,
 });
+
+export const killSignalOf = (machine: Machine, { KillSignal, Driver }: Task): NodeJS.Signals =>
+  knownSignal(KillSignal) ?? driverNamed(machine, Driver).stopSignal;

@@ -22,6 +22,8 @@ export interface RunRecord {
   readonly driver: string;
   readonly logs: LogLimits;
   readonly bootId: string;
+  /** The task's own, as it started, for an agent that no longer has its job. */
+  readonly kill: { readonly signal: NodeJS.Signals; readonly timeout: Nanos };
   readonly hasStarted?: boolean;
   /** Set before it is told to stop, or when it is found to have gone down unseen: its end is not its own doing. */
   readonly isInterrupted?: boolean;

@@ -22,7 +22,7 @@ import { endsWithin, sharedController, sleep, whenAborted } from '../waiting.ts'
 import * as events from './events.ts';
 import { TaskJournal } from './journal.ts';
 import { TaskKit } from './kit.ts';
-import { driverNamed, logLimitsOf } from './launch.ts';
+import { driverNamed, killSignalOf, logLimitsOf } from './launch.ts';
 import { aftermathOf, hasSucceeded, notingExit, verdictOn } from './outcome.ts';
 import {
   amendingRun,
@@ -42,7 +42,6 @@ import {
   waiting,
 } from './record.ts';
 import { notRunning, orderingRestart } from './restart.ts';
-import { knownSignal } from './signals.ts';
 import { asStartFailure } from './start-failure.ts';
 import { measureTask } from './usage.ts';
 
@@ -199,7 +198,12 @@ export class TaskRunner {
       await runPrestart(this.#kit.hooks, context);
       const driver = driverNamed(machine, context.task.Driver);
       const launch = this.#kit.launch();
-      const record = { driver: context.task.Driver, logs: logLimitsOf(context.task), bootId: machine.platform.bootId };
+      const record = {
+        driver: context.task.Driver,
+        logs: logLimitsOf(context.task),
+        bootId: machine.platform.bootId,
+        kill: { signal: killSignalOf(machine, context.task), timeout: context.task.KillTimeout },
+      };
       this.#journal.commit(beginningRun(record));
       const run = this.#runOf(record);
       mkdirSync(run.folder, { recursive: true });
@@ -256,7 +260,7 @@ export class TaskRunner {
     const task = this.task;
     const news = this.isRestarting ? [] : [noting(events.killing(task.KillTimeout))];
     this.#journal.update(amendingRun({ isInterrupted: true }), ...news);
-    const signal = knownSignal(task.KillSignal) ?? driverNamed(this.#around.machine, task.Driver).stopSignal;
+    const signal = killSignalOf(this.#around.machine, task);
     await this.#orStuck(task.KillTimeout, killTask(running, signal, task.KillTimeout, this.#around.machine.clock));
   }
 
