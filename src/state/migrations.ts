@@ -26,9 +26,11 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE jobs (
     key TEXT PRIMARY KEY, namespace TEXT NOT NULL, type TEXT NOT NULL, parent TEXT NOT NULL,
-    dispatch_token TEXT NOT NULL, dead INTEGER NOT NULL, changed_ms INTEGER NOT NULL, body TEXT NOT NULL
+    dispatch_token TEXT NOT NULL, dead INTEGER NOT NULL, scales INTEGER NOT NULL, changed_ms INTEGER NOT NULL,
+    body TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX jobs_by_type ON jobs (type, dead);
+  CREATE INDEX jobs_by_type ON jobs (type, dead, parent);
+  CREATE INDEX jobs_by_scaling ON jobs (scales);
   CREATE INDEX jobs_by_parent ON jobs (parent, dead);
   CREATE INDEX jobs_by_dispatch_token ON jobs (parent, dispatch_token);
   CREATE INDEX jobs_by_age ON jobs (dead, changed_ms);
@@ -51,7 +53,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX allocations_by_deployment ON allocations (deployment, key);
   CREATE INDEX allocations_by_waiting ON allocations (waiting, key);
   CREATE INDEX allocations_by_ending ON allocations (ended, wanted, key);
-  CREATE INDEX allocations_by_age ON allocations (changed_ms);
+  CREATE INDEX allocations_by_age ON allocations (ended, changed_ms);
 
   CREATE TABLE evaluations (
     key TEXT PRIMARY KEY, namespace TEXT NOT NULL, job TEXT NOT NULL, status TEXT NOT NULL, due_ms INTEGER NOT NULL,
@@ -85,14 +87,5 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE variables (key TEXT PRIMARY KEY, namespace TEXT NOT NULL, path TEXT NOT NULL, body TEXT NOT NULL) STRICT;
   CREATE INDEX variables_by_path ON variables (namespace, path);
-  `,
-  // A job from before this step is taken to have scaling policies until it is next written.
-  `
-  ALTER TABLE jobs ADD COLUMN scales INTEGER NOT NULL DEFAULT 1;
-  CREATE INDEX jobs_by_scaling ON jobs (scales);
-  DROP INDEX jobs_by_type;
-  CREATE INDEX jobs_by_type ON jobs (type, dead, parent);
-  DROP INDEX allocations_by_age;
-  CREATE INDEX allocations_by_age ON allocations (ended, changed_ms);
   `,
 ];

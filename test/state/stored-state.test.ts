@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, readdirSync, readFileSync } from 'node:fs';
+import { createReadStream, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { unpackSnapshot } from '../../src/agent/snapshots/archive.ts';
 import { inspectSnapshot } from '../../src/agent/snapshots/inspect.ts';
@@ -16,7 +17,7 @@ const versions = readdirSync(FOLDER)
 const snapshotOf = (version: string) => createReadStream(new URL(`${version}.snap`, FOLDER));
 
 describe.each(versions)('the state that version %s stored', (version) => {
-  const { migrations, records, answers } = JSON.parse(readFileSync(new URL(`${version}.json`, FOLDER), 'utf8'));
+  const { migrations, records, answers, files } = JSON.parse(readFileSync(new URL(`${version}.json`, FOLDER), 'utf8'));
 
   test('was made by migration steps that have not been edited since', () => {
     const digests = MIGRATIONS.map((step) => createHash('sha256').update(step).digest('hex'));
@@ -31,6 +32,10 @@ describe.each(versions)('the state that version %s stored', (version) => {
     const cluster = coldCluster();
     prepareHome(cluster.home);
     await unpackSnapshot(snapshotOf(version), cluster.home.privateFolder);
+    for (const [name, text] of Object.entries<string>(files)) {
+      mkdirSync(dirname(join(cluster.home.folder, name)), { recursive: true });
+      cluster.file(text, join('home', name));
+    }
     cluster.file('name = "test-only"', 'home/agent.hcl');
     await cluster.up(1);
     for (const [route, answer] of Object.entries<object>(answers)) {
@@ -38,14 +43,15 @@ describe.each(versions)('the state that version %s stored', (version) => {
       const read = async () => (await cluster.api.call(`/v1/${path}`, { rawQuery })).value;
       await expect.poll(read, { message: route }).toMatchObject(answer);
     }
-    const starts = async () =>
-      (await cluster.allocations('web'))[0].TaskStates.main.Events.filter(({ Type }) => Type === 'Started');
-    await expect.poll(starts).toHaveLength(2);
+    const story = async () =>
+      (await cluster.allocations('web'))[0].TaskStates.main.Events.map(({ Type }) => Type).join();
+    await expect.poll(story).toMatch(/Started,Signaling,.*Started$/);
   });
 });
 
-test('the latest stored state has a record in every table, and a route that shows each', async () => {
-  const { Records } = await inspectSnapshot(snapshotOf(versions.at(-1)));
+test('the latest stored state has the keys, a record in every table, and a route that shows each', async () => {
+  const { Keys, Records } = await inspectSnapshot(snapshotOf(versions.at(-1)));
   expect(Object.keys(Records).filter((table) => Records[table] === 0)).toEqual([]);
+  expect(Keys).toEqual(['identities', 'variables']);
   expect(Object.keys(ROUTES)).toEqual(Object.keys(Records));
 });
