@@ -1,5 +1,6 @@
 // One attempt at one request.
 
+import { setMaxListeners } from 'node:events';
 import type { Agent, IncomingMessage } from 'node:http';
 import { remember } from '../../base/collections.ts';
 import { messageOf, systemCodeOf } from '../../base/errors.ts';
@@ -54,6 +55,8 @@ export async function send(endpoint: Endpoint, request: Request): Promise<Incomi
   const timeout = pool === 'lasting' ? undefined : longestSilenceMs;
 
   signal?.throwIfAborted();
+  // Any number of requests may share it, and past ten Node would warn of a leak.
+  if (signal) setMaxListeners(0, signal);
   return new Promise((resolve, reject) => {
     let [isConnected, isReused] = [false, false];
     let response: IncomingMessage | undefined;

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Api } from '../../../src/client/api/api.ts';
 import { remoteEndpoint } from '../../../src/client/api/endpoint.ts';
 import { parseExactly, stringifyExactly } from '../../../src/client/api/exact-json.ts';
@@ -213,4 +213,13 @@ test('long integers keep their digits through a copy, unless they are changed', 
   expect(JSON.stringify(value)).toBe(JSON.stringify(JSON.parse(text)));
   expect(stringifyExactly({ ...value })).toBe(text);
   expect(stringifyExactly({ ...value, a: 1 })).toMatch(/^{"a":1,/);
+});
+
+test('many requests share one signal without a warning from Node', async () => {
+  const { api } = await clientOf(() => at(1, []));
+  const warn = vi.spyOn(process, 'emitWarning');
+  onTestFinished(() => warn.mockRestore());
+  const { signal } = new AbortController();
+  await Promise.all(Array.from({ length: 20 }, () => api.call('/v1/jobs', { signal })));
+  expect(warn).not.toHaveBeenCalled();
 });
