@@ -14,7 +14,7 @@ import { defaultEngine } from '../runtime/machine.ts';
 import { gatewayForRelay } from '../runtime/names/name-relay.ts';
 import { obstacleToBridge } from '../runtime/network/bridge-offer.ts';
 import { isRoot } from '../runtime/task/user.ts';
-import { turnstile } from '../runtime/waiting.ts';
+import { Turnstile } from '../runtime/turnstile.ts';
 import { systemClock as clock } from '../system/clock.ts';
 import { thisPlatform } from '../system/platform/this-platform.ts';
 import type { AgentConfig } from './config.ts';
@@ -28,7 +28,7 @@ const NO_LOG: Log = { info() {}, warn() {}, error() {} };
 export async function surveyMachine(config: AgentConfig, folder: string): Promise<MachineSurvey> {
   const environment = process.env;
   const cgroups = foreseeCgroupSite();
-  const host = { platform: thisPlatform(), environment, clock, log: NO_LOG, takeTurn: turnstile() };
+  const host = { platform: thisPlatform(), environment, clock, log: NO_LOG, takeTurn: new Turnstile().takeTurn };
   const [{ raw_exec, exec, java }, docker, podman] = await Promise.all([
     openProcessDrivers(host, folder, cgroups),
     probedOnce(defaultEngine({ ...config.machine, environment })),

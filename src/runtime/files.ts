@@ -13,13 +13,20 @@ export function ifPresent<Result>(read: () => Result): Result | undefined {
 
 export const readText = (path: string): string | undefined => ifPresent(() => readFileSync(path, 'utf8'));
 
+/** Starting a task looks for several files that are not there, and an exception costs far more than asking first. */
+export const readUnlikely = (path: string): string | undefined =>
+  statSync(path, { throwIfNoEntry: false }) && readText(path);
+
 export const namesIn = (folder: string): string[] => ifPresent(() => readdirSync(folder)) ?? [];
 
 /** Undefined if the file is missing, or was cut short by a power failure. */
 export function readJson<Value>(path: string): Value | undefined {
-  // Starting a task looks for several that are not there, and an exception costs far more than asking.
-  if (!statSync(path, { throwIfNoEntry: false })) return undefined;
-  const text = readText(path) ?? '';
+  const text = readUnlikely(path);
+  return text ? parseWhole(text) : undefined;
+}
+
+/** Undefined for JSON that was cut short. */
+export function parseWhole<Value>(text: string): Value | undefined {
   try {
     return JSON.parse(text);
   } catch {

@@ -26,9 +26,10 @@ import { RelayDesk, type ServeNames } from './names/relay-desk.ts';
 import { Firewall } from './network/firewall.ts';
 import type { Holders } from './network/holders.ts';
 import { isAttended } from './orphans.ts';
+import { Turnstile } from './turnstile.ts';
 import { type VaultOffer, vaultOffer } from './vault/offer.ts';
 import type { VaultSettings } from './vault/settings.ts';
-import { sharedController, turnstile } from './waiting.ts';
+import { sharedController } from './waiting.ts';
 
 /** What each node keeps back from jobs. */
 export interface Reserved extends Capacity {
@@ -91,6 +92,8 @@ export interface Machine extends Pick<MachineOptions, 'allocationsFolder' | 'clo
   takeTurn(): Promise<void>;
   /** The same in a queue of its own, since a stop has a deadline and must not wait for a thousand starts. */
   takeTurnToStop(): Promise<void>;
+  /** Resolves at once, unless tasks are queueing to start or to stop. Then it waits for a batch of them. */
+  lull(): Promise<void>;
   /** Close its nodes first. */
   close(): void;
 }
@@ -109,7 +112,8 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
   makeFolder(allocationsFolder, PASSABLE);
   const platform = thisPlatform();
   let facts = measureHost(platform, allocationsFolder);
-  const [takeTurn, takeTurnToStop] = [turnstile(), turnstile()];
+  const [starts, stops] = [new Turnstile(), new Turnstile()];
+  const [takeTurn, takeTurnToStop] = [starts.takeTurn, stops.takeTurn];
   const ofProcesses = await openProcessDrivers(
     { platform, environment, clock, log, takeTurn, takeTurnToStop },
     allocationsFolder,
@@ -195,6 +199,7 @@ export async function openMachine(options: MachineOptions): Promise<Machine> {
     withEngineAt: (endpoint: string) => withEngine(dockerAt(endpoint)),
     takeTurn,
     takeTurnToStop,
+    lull: async () => void (await Promise.all([starts.lull(), stops.lull()])),
     close: () => closed.abort(),
   };
   try {

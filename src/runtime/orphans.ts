@@ -6,7 +6,8 @@ import { allocationFolders, allRecordsFolder, fileNameOf } from './folders.ts';
 import type { Machine } from './machine.ts';
 import { removeNetwork } from './network/allocation-network.ts';
 import { killTask } from './stopping.ts';
-import { type RunPlace, runOf, type TaskRecord, taskRecordsIn } from './task/record.ts';
+import { type RunPlace, runOf, type TaskRecord } from './task/record.ts';
+import { taskRecordsIn } from './task/record-file.ts';
 import { endsWithin } from './waiting.ts';
 
 /** For a driver to find a task and signal it. */

@@ -51,10 +51,11 @@ export class Registration {
 
   /** Rejects if the node cannot be registered. Later changes are retried, until `released` aborts. */
   async open(released: AbortSignal, onChange: () => void): Promise<void> {
-    const { clock, log } = this.#machine;
+    const { lull, clock, log } = this.#machine;
     const reporter = new Reporter({
       subject: `node ${this.#settings.Name}`,
       send: () => this.#send(),
+      lull,
       clock,
       log,
       released,

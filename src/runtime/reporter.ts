@@ -12,6 +12,8 @@ interface ReporterOptions {
   readonly subject: string;
   /** Writes the whole truth as it is at that moment. */
   send(): Promise<void>;
+  /** Awaited before each write. Reports on many that wait for it together share one commit. */
+  lull(): Promise<void>;
   readonly clock: Clock;
   readonly log: Log;
   readonly released: AbortSignal;
@@ -35,10 +37,12 @@ export class Reporter {
   }
 
   async #sendUntilCurrent(): Promise<void> {
-    const { subject, send, clock, log, released } = this.#options;
+    const { subject, send, lull, clock, log, released } = this.#options;
     await new Promise((resolve) => setImmediate(resolve));
     let delay = FIRST_RETRY_DELAY;
     while (this.#isStale && !released.aborted) {
+      await lull();
+      if (released.aborted) break;
       this.#isStale = false;
       try {
         await send();

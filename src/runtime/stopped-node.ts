@@ -11,15 +11,8 @@ import { removeNetwork } from './network/allocation-network.ts';
 import { machineOf } from './node-runner.ts';
 import { unattendedPlace } from './orphans.ts';
 import { interrupted } from './task/events.ts';
-import {
-  endingRun,
-  noting,
-  type RunPlace,
-  runOf,
-  saveTaskRecord,
-  type TaskRecord,
-  taskRecordsIn,
-} from './task/record.ts';
+import { endingRun, noting, type RunPlace, runOf, type TaskRecord } from './task/record.ts';
+import { saveTaskRecord, taskRecordsIn } from './task/record-file.ts';
 import { endsWithin, sharedController } from './waiting.ts';
 
 const LONGEST_KILL: Nanos = 15 * SECOND;

@@ -102,39 +102,6 @@ export class Conditions {
   }
 }
 
-/** Long enough for several tasks to start, whose reports then share a commit. */
-const TURN_MS = 20;
-
-/**
- * Returns a function that lets its callers through one by one, and gives way to the event loop every `turnMs`.
- * Starting a task blocks for milliseconds, and a thousand in a row would hold up the API.
- * Those who ask to be `first` go before the others, in the order in which they came.
- */
-export function turnstile(turnMs = TURN_MS): (place?: 'first' | 'last') => Promise<void> {
-  const lines: Record<'first' | 'last', (() => void)[]> = { first: [], last: [] };
-  let isAdmitting = false;
-  let turnEndsAtMs = 0;
-  async function admitAll(): Promise<void> {
-    isAdmitting = true;
-    while (lines.first.length + lines.last.length > 0) {
-      if (performance.now() >= turnEndsAtMs) {
-        await new Promise((resolve) => setImmediate(resolve));
-        turnEndsAtMs = performance.now() + turnMs;
-      }
-      (lines.first.shift() ?? lines.last.shift())?.();
-      // This comes after all that the caller can do without waiting.
-      await Promise.resolve();
-      await new Promise((resolve) => process.nextTick(resolve));
-    }
-    isAdmitting = false;
-  }
-  return (place = 'last') =>
-    new Promise((resolve) => {
-      lines[place].push(resolve);
-      if (!isAdmitting) void admitAll();
-    });
-}
-
 /** Returns a function that does what it is given one thing at a time. A failure is its caller's alone. */
 export function oneAtATime(): <Result>(work: () => Promise<Result>) => Promise<Result> {
   let last: Promise<unknown> = Promise.resolve();

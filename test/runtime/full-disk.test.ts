@@ -1,4 +1,4 @@
-import { mkdirSync, rmdirSync } from 'node:fs';
+import { mkdirSync, renameSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { recordsFolder } from '../../src/runtime/folders.ts';
@@ -10,9 +10,10 @@ test('work that ends while nothing can be saved is not done again by the next ag
   const job = node.assign([shell(`echo working; ${AWAIT_TEST}`)], BATCH);
   await job.becomes('running');
 
-  // A folder in the place of the record's draft fails each save, as a full disk does.
-  const obstacle = join(recordsFolder(node.folder, NODE.ID), job.id, 'main.json.new');
-  mkdirSync(obstacle);
+  // A folder in the place of the record fails each save, as a full disk does.
+  const record = join(recordsFolder(node.folder, NODE.ID), job.id, 'main.jsonl');
+  renameSync(record, `${record}.aside`);
+  mkdirSync(record);
   let refusals = 0;
   node.server.beforeReport = async () => {
     refusals++;
@@ -22,7 +23,8 @@ test('work that ends while nothing can be saved is not done again by the next ag
   await expect.poll(() => refusals).toBeGreaterThan(2);
   node.close();
 
-  rmdirSync(obstacle);
+  rmdirSync(record);
+  renameSync(`${record}.aside`, record);
   node.server.beforeReport = async () => {};
   await node.open();
   await job.becomes('complete');

@@ -83,6 +83,7 @@ export class AllocationRunner {
     this.#reporter = new Reporter({
       subject: `allocation ${shortId(this.allocation.ID)}`,
       send: () => around.server.reportAllocation(this.#report()),
+      lull: machine.lull,
       clock: machine.clock,
       log: machine.log,
       released,

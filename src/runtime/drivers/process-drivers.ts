@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { processTableReader } from '../host/process-table.ts';
-import { turnstile } from '../waiting.ts';
+import { Turnstile } from '../turnstile.ts';
 import type { Driver } from './driver.ts';
 import { type CgroupSite, findCgroupSite } from './exec/cgroup-site.ts';
 import { execDriver } from './exec/exec-driver.ts';
@@ -18,7 +18,7 @@ export async function openProcessDrivers(
 ): Promise<Readonly<Record<'raw_exec' | 'exec' | 'java', Driver>>> {
   const host = {
     ...machine,
-    readProcessTable: processTableReader(machine.platform, machine.takeTurnToStop ?? turnstile()),
+    readProcessTable: processTableReader(machine.platform, machine.takeTurnToStop ?? new Turnstile().takeTurn),
   };
   const stateFolder = dirname(realpathSync(allocationsFolder));
   const sandboxHost = { ...host, cgroupSite, stateFolder, health: await probeSandbox(host, cgroupSite) };

@@ -3,7 +3,8 @@ import { messageOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import { Conditions, sleep } from '../waiting.ts';
-import { type RecordChange, saveTaskRecord, type TaskRecord } from './record.ts';
+import type { RecordChange, TaskRecord } from './record.ts';
+import { saveTaskRecord } from './record-file.ts';
 
 const SAVE_AGAIN_AFTER: Nanos = SECOND;
 

@@ -1,10 +1,8 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fromTimestamp, type Nanos, toTimestamp } from '../../base/time.ts';
 import { withoutIdentities } from '../../model/identity.ts';
 import { eventAt, type TaskState, withEvent } from '../../model/task-state.ts';
 import type { HealthNews, Run, TaskExit } from '../drivers/driver.ts';
-import { namesIn, readJson, writeJson } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
 import type { LogLimits } from '../logs/log-files.ts';
 import { type Happening, notRestarting, received, restarting, started } from './events.ts';
@@ -58,34 +56,21 @@ export const UNSTARTED: TaskState = {
 };
 
 /** The file is ahead of the server, unless a power failure took it. Only a restart undoes a reported ending. */
-export function loadTaskRecord(
-  folder: string,
+export function recordToGoOnFrom(
   taskName: string,
+  saved: TaskRecord | undefined,
   reported: TaskState | undefined,
   now: Nanos,
 ): TaskRecord {
-  const saved = readJson<TaskRecord>(fileOf(folder, taskName));
   if (saved && (reported?.State !== 'dead' || saved.state.Restarts > reported.Restarts)) return saved;
   const blank = { taskName, restartWindow: { openedAt: now, attempts: 0 }, notBefore: 0, starts: 0, run: null };
   if (!reported) return noting(received)({ ...blank, state: UNSTARTED }, now);
   return { ...blank, state: reported.State === 'running' ? { ...reported, State: 'pending' } : reported };
 }
 
-export function saveTaskRecord(folder: string, record: TaskRecord): void {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeJson(fileOf(folder, record.taskName), record);
-}
-
-export const taskRecordsIn = (folder: string): TaskRecord[] =>
-  namesIn(folder)
-    .filter((name) => name.endsWith('.json'))
-    .flatMap((name) => readJson<TaskRecord>(join(folder, name)) ?? []);
-
 /** It is never more than the whole delay, however far the clock has been set back. */
 export const delayLeft = ({ notBefore, state }: TaskRecord, now: Nanos): Nanos =>
   notBefore - Math.max(now, fromTimestamp(state.LastRestart) ?? 0);
-
-const fileOf = (folder: string, taskName: string): string => join(folder, `${fileNameOf(taskName)}.json`);
 
 /** Where an allocation's things are, and who hears of them. */
 export interface RunPlace extends Pick<Run, 'allocationId' | 'released' | 'announce' | 'mayPostpone'> {

@@ -31,16 +31,17 @@ import {
   endingRun,
   failing,
   finishing,
-  loadTaskRecord,
   noting,
   notingContainerHealth,
   type RecordChange,
   type RestartOrder,
   type RunRecord,
+  recordToGoOnFrom,
   running,
   runOf,
   waiting,
 } from './record.ts';
+import { savedTaskRecord } from './record-file.ts';
 import { notRunning, orderingRestart } from './restart.ts';
 import { asStartFailure } from './start-failure.ts';
 import { measureTask } from './usage.ts';
@@ -88,7 +89,8 @@ export class TaskRunner {
       released,
       onChange,
     } = around;
-    const record = loadTaskRecord(folder, name, around.allocation().TaskStates?.[name], clock.now());
+    const reported = around.allocation().TaskStates?.[name];
+    const record = recordToGoOnFrom(name, savedTaskRecord(folder, name), reported, clock.now());
     this.name = name;
     this.#around = around;
     this.role = this.task;
