@@ -1,3 +1,4 @@
+import { runsToCompletion } from '../../jobspec/job-types.ts';
 // The order in which a group's tasks start and stop, by their `lifecycle` blocks and `leader`.
 
 import type { Job, Task } from '../../jobspec/types.ts';
@@ -21,8 +22,8 @@ const stageOf = ({ Lifecycle }: Role): number => STAGES.indexOf(Lifecycle?.Hook 
 const isSidecar = (role: Role): boolean => Boolean(role.Lifecycle?.Sidecar) && !isPoststop(role);
 
 /** Whether an exit code of 0 finishes the task. For the others, any end is a failure. */
-export const isMeantToEnd = (role: Role, { Type }: Job): boolean =>
-  role.Lifecycle ? !isSidecar(role) : Type === 'batch' || Type === 'sysbatch';
+export const isMeantToEnd = (role: Role, job: Job): boolean =>
+  role.Lifecycle ? !isSidecar(role) : runsToCompletion(job);
 
 const isDead = ({ state }: Member): boolean => state.State === 'dead';
 
