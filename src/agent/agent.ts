@@ -46,6 +46,8 @@ interface Launch {
   readonly isInBackground: boolean;
 }
 
+const agentIsStopping = (): UserError => new UserError('The agent is stopping.', { code: 'unavailable' });
+
 /** Undefined if another agent has the home. */
 export async function startAgent(
   home: Home,
@@ -67,7 +69,12 @@ export async function startAgent(
     due[what] = true;
     orders.emit('order');
   };
-  const [leave, startOver] = [order('leave'), order('startOver')];
+  const leave = order('leave');
+  const startOver = async (): Promise<void> => {
+    order('startOver')();
+    const [failure] = await once(orders, 'outcome');
+    if (failure) throw failure;
+  };
   const open = async (): Promise<void> => {
     const takeBack = reserve.lend();
     const { status } = await wire({ home, config, log, reserve, ...launch, leave, startOver, defer })
@@ -83,6 +90,7 @@ export async function startAgent(
         due.startOver = false;
         await close();
         await open();
+        orders.emit('outcome');
       } else await once(orders, 'order');
     }
   };
@@ -98,6 +106,13 @@ export async function startAgent(
     throw error;
   }
   const ended = serve()
+    .then(
+      () => orders.emit('outcome', agentIsStopping()),
+      (error: unknown) => {
+        orders.emit('outcome', error);
+        throw error;
+      },
+    )
     .finally(end)
     .then(() =>
       log.info(existsSync(home.downMarker) ? 'The cluster is down.' : 'The agent has ended. Its tasks keep running.'),
@@ -111,8 +126,8 @@ interface Wiring extends Launch {
   readonly log: Log;
   readonly reserve: Reserve;
   readonly leave: () => void;
-  /** Lets go of all but the home's lock, and wires it anew. */
-  readonly startOver: () => void;
+  /** Lets go of all but the home's lock, and resolves once it is wired anew. */
+  readonly startOver: () => Promise<void>;
   readonly defer: Defer;
 }
 
@@ -169,15 +184,16 @@ async function wire(wiring: Wiring): Promise<ClusterControl> {
   const control: ClusterControl = {
     ...ownControl,
     saveSnapshot: async (signal) => (await import('./snapshots/save.ts')).saveSnapshot(home, database, signal),
-    async restoreSnapshot(snapshot) {
+    async restoreSnapshot(snapshot, onAccepted) {
       const { acceptRestore } = await import('./snapshots/accept.ts');
       const restored = await acceptRestore(home, Readable.from([snapshot]), () => {
-        if (isGoingDown() || !database.open) throw new UserError('The agent is stopping.', { code: 'unavailable' });
+        if (isGoingDown() || !database.open) throw agentIsStopping();
       });
       isRestoring = true;
       log.info('Restoring a snapshot.');
       server.stopLoops();
-      setImmediate(startOver);
+      onAccepted();
+      await startOver();
       return restored;
     },
   };

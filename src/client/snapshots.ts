@@ -4,13 +4,9 @@ import { createHash, randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { readFile, rename, rm, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageWithoutPath, UserError } from '../base/errors.ts';
 import { LARGEST_UPLOADED_SNAPSHOT_MB, type Restored, SNAPSHOT_ROUTE } from '../model/snapshot.ts';
 import type { Api } from './api/api.ts';
-
-const LONGEST_RETURN_MS = 60_000;
-const ASK_EVERY_MS = 25;
 
 /** The file appears, or is replaced, only once all of it has arrived. */
 export async function downloadSnapshot(
@@ -53,31 +49,13 @@ export async function uploadSnapshot(api: Api, path: string): Promise<Restored> 
     });
   }
   const bytes = await readFile(path).catch((cause: unknown) => Promise.reject(fileFailure('read', path, cause)));
-  const restored = await api.put<Restored | null>(SNAPSHOT_ROUTE, bytes);
-  // Nomad says nothing, and only once it is done.
-  if (restored) await untilBack(api);
-  return restored ?? {};
+  return (await api.put<Restored | null>(SNAPSHOT_ROUTE, bytes)) ?? {};
 }
 
 export async function sizeOfSnapshot(path: string): Promise<number> {
   const found = await stat(path).catch((cause: unknown) => Promise.reject(fileFailure('read', path, cause)));
   if (!found.isFile()) throw fileFailure('read', path, 'It is not a regular file.');
   return found.size;
-}
-
-async function untilBack(api: Api): Promise<void> {
-  // A refusal is an answer too: the snapshot need not know the token that restored it.
-  const isAway = (): Promise<boolean> =>
-    api.get('/v1/status/leader').then(
-      () => false,
-      (error: unknown) => error instanceof UserError && error.code === 'unavailable',
-    );
-  for (const deadline = Date.now() + LONGEST_RETURN_MS; Date.now() < deadline; await sleep(ASK_EVERY_MS))
-    if (!(await isAway())) return;
-  throw new UserError(`The snapshot was accepted, but ${api.endpoint.name} has not come back.`, {
-    code: 'unavailable',
-    next: 'On its machine, carry on with: nomadish cluster up',
-  });
 }
 
 const fileFailure = (verb: string, path: string, cause: unknown): UserError =>

@@ -9,6 +9,9 @@ import { parseJson } from './parse-json.ts';
 
 const LARGEST_BODY_MB = 32;
 
+/** An event of Node's request, for its listener. */
+export const OUTLASTS_LISTENER = Symbol('outlasts its listener');
+
 /** What the handler knows of a request besides its text. */
 export interface Arrival {
   readonly params: Readonly<Record<string, string | undefined>>;
@@ -49,6 +52,11 @@ export class ApiRequest {
 
   forgetCaller(): void {
     this.#caller = undefined;
+  }
+
+  /** Keeps the connection for the answer, though the listener that took it closes first. */
+  outlastListener(): void {
+    this.#incoming.emit(OUTLASTS_LISTENER);
   }
 
   /** The `:id` of the path. */

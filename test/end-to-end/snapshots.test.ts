@@ -1,4 +1,13 @@
-import { existsSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -88,6 +97,23 @@ test('tasks that a snapshot does not know get their kill_signal and their time, 
   await expect.poll(entries).toHaveLength(5);
   await cluster.ok(...SNAPSHOT, 'restore', '-yes', 'backup.snap');
   await expect.poll(() => entries().slice(5)).toEqual(['far stops', 'slow stops', 'old starts']);
+});
+
+test('a restore is answered once the cluster is back, or with the reason why it is not', async () => {
+  const cluster = coldCluster();
+  await cluster.ok(...SNAPSHOT, 'save', 'backup.snap');
+  const bytes = readFileSync(join(cluster.folder, 'backup.snap'));
+  const { NOMAD_ADDR, NOMAD_TOKEN } = await cluster.api.get('/v1/nomadish/environment');
+  const headers = { 'X-Nomad-Token': NOMAD_TOKEN };
+  const restore = () => fetch(`${NOMAD_ADDR}/v1/operator/snapshot`, { method: 'PUT', headers, body: bytes });
+  expect((await restore()).status).toBe(200);
+  expect(await cluster.api.get('/v1/nodes')).toMatchObject([{ Status: 'ready' }]);
+
+  // A later step of the restore cannot take this folder's name.
+  const obstacle = join(cluster.home.privateFolder, 'restore-2-fitted');
+  mkdirSync(join(obstacle, 'in the way'), { recursive: true });
+  expect(await (await restore()).text()).toContain('Cannot finish restoring');
+  rmSync(obstacle, { recursive: true });
 });
 
 test('a snapshot brings a cluster back in a new home, and in its own when no agent can start there', async () => {

@@ -27,7 +27,7 @@ export const TASK_LIMITS: Limits = { ...DEFAULT_LIMITS, connections: 256 };
 const GRACE_MS = 1000;
 
 /** The same for a connection and for the TLS that wraps it. */
-const nameOf = ({ remoteAddress, remotePort }: Socket): string => `${remoteAddress} ${remotePort}`;
+export const nameOf = ({ remoteAddress, remotePort }: Socket): string => `${remoteAddress} ${remotePort}`;
 
 /** Gives a handler that answers 429, as Nomad does, on the connections of a client that has too many. */
 export function limitingClients(server: Server, most: number, handle: RequestListener): RequestListener {

@@ -5,7 +5,8 @@ import type { AddressInfo, ListenOptions, Socket } from 'node:net';
 import type { TlsOptions } from 'node:tls';
 import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
 import { asksForWebSocket } from '../../http/channel.ts';
-import { DEFAULT_LIMITS, type Limits, limitingClients } from './connection-limits.ts';
+import { OUTLASTS_LISTENER } from '../../http/request.ts';
+import { DEFAULT_LIMITS, type Limits, limitingClients, nameOf } from './connection-limits.ts';
 
 /** Long enough for the answers that are already written to go out. */
 const LINGER_MS = 100;
@@ -76,6 +77,13 @@ async function listen(
   // Node's own list lacks those that are upgraded, and those still in their handshake.
   const open = new Set<Socket>();
   server.on('connection', (socket) => open.add(socket.once('close', () => open.delete(socket))));
+  server.on('request', (request, response) =>
+    request.once(OUTLASTS_LISTENER, () => {
+      response.shouldKeepAlive = false;
+      for (const each of open)
+        if (tls ? nameOf(each) === nameOf(request.socket) : each === request.socket) open.delete(each);
+    }),
+  );
   server.on('request', handle).on('upgrade', (request, _socket, head) => {
     const { socket } = request;
     socket.on('error', () => socket.destroy()).unshift(head);
@@ -87,7 +95,8 @@ async function listen(
     const cutting = setTimeout(() => {
       for (const socket of open) socket.destroy();
     }, LINGER_MS);
-    await once(server.close(), 'close');
+    server.close();
+    await Promise.all([...open].map((socket) => new Promise((resolve) => socket.once('close', resolve))));
     clearTimeout(cutting);
   }
   return { port: (server.address() as AddressInfo).port, close };

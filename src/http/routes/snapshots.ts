@@ -9,8 +9,8 @@ export interface SavedSnapshot {
 
 export interface Snapshots {
   saveSnapshot(signal: AbortSignal): Promise<SavedSnapshot>;
-  /** Resolves once nothing can undo it. The agent then starts over on the restored state. */
-  restoreSnapshot(snapshot: Buffer): Promise<Restored>;
+  /** Calls back once nothing can undo it. The agent then starts over, and this resolves when it is ready again. */
+  restoreSnapshot(snapshot: Buffer, onAccepted: () => void): Promise<Restored>;
 }
 
 export const snapshotRoutes = (snapshots: Snapshots): Route[] => [
@@ -22,7 +22,7 @@ export const snapshotRoutes = (snapshots: Snapshots): Route[] => [
   }),
   {
     ...route(`PUT ${SNAPSHOT_ROUTE}`, management, async (request) => ({
-      json: await snapshots.restoreSnapshot(await request.bodyBytes()),
+      json: await snapshots.restoreSnapshot(await request.bodyBytes(), () => request.outlastListener()),
     })),
     largestBodyMb: LARGEST_UPLOADED_SNAPSHOT_MB,
   },
