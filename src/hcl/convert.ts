@@ -1,6 +1,6 @@
 import { compare } from '../base/collections.ts';
 import type { HclNumber } from './number.ts';
-import { describeType, type Type, typeOf, unify } from './type.ts';
+import { ANY, describeType, type Type, typeOf, unify } from './type.ts';
 import {
   asBool,
   asExactNumber,
@@ -118,16 +118,29 @@ export function toOneType(values: readonly Value[]): readonly Value[] {
   return values.map((value) => reshape(value, type));
 }
 
-/** `convert` for a type that was unified from the value's own, so that nothing beneath needs unifying again. */
+/**
+ * `convert` for a type that was unified from the value's own, so that nothing beneath needs unifying again.
+ * What has that type already is not made anew, since making a set reads all that is beneath it.
+ */
 function reshape(value: Value, type: Type): Value {
-  if (isSequence(value) && value.items.length > 0 && (type.kind === 'list' || type.kind === 'set')) {
-    return (type.kind === 'set' ? set : list)(value.items.map((item) => reshape(item, type.element)));
-  }
-  if (isMapping(value) && value.entries.size > 0 && type.kind === 'map') {
-    return mapping(
-      'map',
-      [...value.entries].map(([key, entry]) => [key, reshape(entry, type.element)]),
+  if (
+    isSequence(value) &&
+    value.items.length > 0 &&
+    (type.kind === 'list' || type.kind === 'set' || type.kind === 'tuple')
+  ) {
+    const items = value.items.map((item, index) =>
+      reshape(item, type.kind === 'tuple' ? (type.elements[index] ?? ANY) : type.element),
     );
+    if (value.kind === type.kind && items.every((item, index) => item === value.items[index])) return value;
+    return { list, set, tuple }[type.kind](items);
+  }
+  if (isMapping(value) && value.entries.size > 0 && (type.kind === 'map' || type.kind === 'object')) {
+    const entries = [...value.entries].map(([key, entry]): [string, Value] => [
+      key,
+      reshape(entry, type.kind === 'object' ? (type.attributes.get(key) ?? ANY) : type.element),
+    ]);
+    if (value.kind === type.kind && entries.every(([key, entry]) => entry === value.entries.get(key))) return value;
+    return mapping(type.kind, entries);
   }
   return convert(value, type);
 }
@@ -149,7 +162,10 @@ export const distinct = (items: readonly Value[]): Value[] => [
   ...new Map(items.map((item) => [identityOf(item), item])).values(),
 ];
 
-export const set = (items: readonly Value[]): Sequence => ({ kind: 'set', items: distinct(items).sort(inSetOrder) });
+export const set = (items: readonly Value[]): Sequence => ({
+  kind: 'set',
+  items: items.length < 2 ? items : distinct(items).sort(inSetOrder),
+});
 
 function inSetOrder(a: Value, b: Value): number {
   if (a === null || b === null) return Number(a === null) - Number(b === null);

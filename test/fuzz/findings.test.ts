@@ -156,6 +156,13 @@ describe('a template', () => {
 });
 
 describe('a job file', () => {
+  test.for(['[@, 1]', '{ a = @ }'])('converts sets that alternate with %s level by level', (between) => {
+    const nested = Array(40)
+      .fill(`setunion([${between}])`)
+      .reduce((inner, outer) => outer.replace('@', inner), '1');
+    expect(problemsOf(`jsonencode(${nested})`)).toBe('[]');
+  });
+
   test('does not compile a vast pattern', () => {
     expect(problemsOf(`regex_replace("a", "${VAST_PATTERN}", "")`)).toContain('written out');
   });
