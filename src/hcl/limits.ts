@@ -1,7 +1,7 @@
 import { type Diagnostic, errorAt, type Range, type SourceFile } from './diagnostic.ts';
 
 /** In characters. */
-const MAX_FILE_LENGTH = 4 * 1024 * 1024;
+export const MAX_FILE_LENGTH = 4 * 1024 * 1024;
 /** Blocks, brackets and templates inside one another, and the depth of a computed value. */
 export const MAX_NESTING = 200;
 /** Operations that wait on one another: a chain of operators, or of locals. */

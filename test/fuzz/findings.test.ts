@@ -2,6 +2,7 @@
 
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { compileFilter } from '../../src/filter/filter.ts';
+import { formatFile } from '../../src/hcl/format/format.ts';
 import { readJobFile } from '../../src/jobspec/from-hcl.ts';
 import { decodeJobJson } from '../../src/jobspec/from-json.ts';
 import { render } from '../template/support.ts';
@@ -156,6 +157,16 @@ describe('a template', () => {
 });
 
 describe('a job file', () => {
+  test.for([
+    ['alignment', `${'a'.repeat(300_000)} = 1\n${Array.from({ length: 20 }, (_, at) => `b${at} = 1\n`).join('')}`],
+    ['indentation', `${'a {\n'.repeat(150)}${'#\n'.repeat(15_000)}${'}\n'.repeat(150)}`],
+  ])('is not formatted if %s would make it too long to read', ([, text]) => {
+    expect(formatFile({ name: 'a.hcl', text })).toMatchObject({
+      text: undefined,
+      diagnostics: [{ summary: 'Expansion too large' }],
+    });
+  });
+
   test.for(['[@, 1]', '{ a = @ }'])('converts sets that alternate with %s level by level', (between) => {
     const nested = Array(40)
       .fill(`setunion([${between}])`)

@@ -1,8 +1,9 @@
+import { sumBy } from '../../base/collections.ts';
 import { type Diagnostic, errorAt, hasErrors, inFileOrder, type SourceFile, textOf } from '../diagnostic.ts';
 import { charactersOf } from '../functions/characters.ts';
 import { withHints } from '../hints.ts';
 import { tokenize } from '../lexer.ts';
-import { MAX_STRING_LENGTH } from '../limits.ts';
+import { MAX_FILE_LENGTH } from '../limits.ts';
 import { parseFile } from '../parser/parse.ts';
 import type { Token } from '../token.ts';
 import { bracketChange, isSpaced } from './spacing.ts';
@@ -30,12 +31,15 @@ export function formatFile(file: SourceFile): Formatted {
   const { diagnostics } = parseFile(file);
   if (hasErrors(diagnostics)) return { text: undefined, diagnostics: withHints(file, inFileOrder(diagnostics)) };
   const lines = linesOf(tokenize(file));
-  if (appendAligned(lines, 'assignment') && appendAligned(lines, 'comment')) {
+  if (fits(lines) && appendAligned(lines, 'assignment') && appendAligned(lines, 'comment') && fits(lines)) {
     return { text: lines.map(({ text, ending }) => text + ending).join(''), diagnostics };
   }
-  const detail = `Aligning the lines of ${file.name} would add more than ${MAX_STRING_LENGTH} spaces.`;
+  const detail = `Laid out, ${file.name} would have more than ${MAX_FILE_LENGTH} characters, and could not be read.`;
   return { text: undefined, diagnostics: [errorAt(undefined, 'Expansion too large', detail)] };
 }
+
+const fits = (lines: readonly Line[]): boolean =>
+  sumBy(lines, ({ text, ending }) => text.length + ending.length) <= MAX_FILE_LENGTH;
 
 function linesOf(tokens: readonly Token[]): Line[] {
   const lines: Line[] = [];
@@ -90,7 +94,7 @@ function indentLevel(open: number[], net: number): number {
 
 /** Starts a column at one place in each run of lines that have it. False if that takes too many spaces. */
 function appendAligned(lines: readonly Line[], column: 'assignment' | 'comment'): boolean {
-  let spacesLeft = MAX_STRING_LENGTH;
+  let spacesLeft = MAX_FILE_LENGTH;
   for (let start = 0, end = 0; start < lines.length; start = ++end) {
     while (lines[end]?.[column]) end++;
     const run = lines.slice(start, end).map((line) => ({ line, width: charactersOf(line.text).length }));
