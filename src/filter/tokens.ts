@@ -1,4 +1,5 @@
 import { UserError } from '../base/errors.ts';
+import { simpleEscape } from '../base/go-escapes.ts';
 
 export interface Token {
   readonly type: 'word' | 'number' | 'string' | 'symbol' | 'end';
@@ -15,17 +16,6 @@ const PATTERNS = [
 ] as const;
 
 const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-3][0-7]{2}|.)/gs;
-const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-  '\\': '\\',
-  '"': '"',
-};
 
 const ADVICE: readonly (readonly [characters: RegExp, cause: string])[] = [
   [/["`]/, 'this string has no closing quote'],
@@ -76,7 +66,7 @@ function unquote(expression: string, start: number, written: string): string {
   return contents.replace(ESCAPE, (sequence, offset: number) => {
     if (/^\\\d{3}/.test(sequence)) return String.fromCodePoint(Number.parseInt(sequence.slice(1), 8));
     if (sequence.length > 2) return String.fromCodePoint(Number.parseInt(sequence.slice(2), 16));
-    const character = SIMPLE_ESCAPES[sequence.charAt(1)];
+    const character = simpleEscape(sequence.charAt(1));
     if (character) return character;
     throw syntaxError(
       expression,

@@ -1,23 +1,13 @@
 // Go's spellings of strings and numbers. Each reader gives undefined for what is not one.
 
+import { isCodePoint, simpleEscape } from '../base/go-escapes.ts';
 import { bytesOf, textOf } from './bytes.ts';
 import { int64 } from './value.ts';
 
 const ESCAPE = /\\(?:([0-3][0-7]{2})|x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|(.))/g;
-export const CONTROL_ESCAPES: Readonly<Record<string, string>> = {
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-};
-
-export const isCodePoint = (code: number): boolean => code >= 0 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
 
 function readEscape([, octal, hex, short, long, letter = '']: RegExpMatchArray, quote: string): string | undefined {
-  if (letter) return letter === quote || letter === '\\' ? letter : CONTROL_ESCAPES[letter];
+  if (letter) return simpleEscape(letter, quote);
   const code = Number.parseInt(octal ?? hex ?? short ?? long ?? '', octal ? 8 : 16);
   if ((octal || hex) && quote === '"') return textOf(Buffer.of(code));
   return isCodePoint(code) ? String.fromCodePoint(code) : undefined;

@@ -1,12 +1,10 @@
 import { isUtf8 } from 'node:buffer';
+import { isCodePoint, simpleEscape } from '../../base/go-escapes.ts';
 import { textOf } from '../diagnostic.ts';
 import { HclNumber } from '../number.ts';
 import { problem } from '../problems.ts';
 import { endOfSequence, type Token } from './scanner.ts';
 
-const ESCAPES = new Map(
-  Object.entries({ a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v', '"': '"', '\\': '\\' }),
-);
 const BYTE_ESCAPE = /\\(?:x([\da-fA-F]{2})|([0-3][0-7]{2}))/g;
 const SPECIAL = new RegExp(
   String.raw`\$\{|(?:${BYTE_ESCAPE.source}){1,1024}|\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.)`,
@@ -40,12 +38,10 @@ export function stringOf(token: Token): string {
 }
 
 function unescaped(written: string): string | undefined {
-  if (written.length === 2) return ESCAPES.get(written.slice(1));
+  if (written.length === 2) return simpleEscape(written.charAt(1));
   if (/^\\u/i.test(written)) {
     const codePoint = Number.parseInt(written.slice(2), 16);
-    return codePoint > 0x10ffff || (codePoint >= 0xd800 && codePoint <= 0xdfff)
-      ? undefined
-      : String.fromCodePoint(codePoint);
+    return isCodePoint(codePoint) ? String.fromCodePoint(codePoint) : undefined;
   }
   const bytes = Uint8Array.from(written.matchAll(BYTE_ESCAPE), ([, hex, octal = '']) =>
     hex ? Number.parseInt(hex, 16) : Number.parseInt(octal, 8),

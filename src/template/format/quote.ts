@@ -1,4 +1,4 @@
-import { CONTROL_ESCAPES } from '../literals.ts';
+import { CONTROL_ESCAPES } from '../../base/go-escapes.ts';
 
 const LETTER_OF = new Map(Object.entries(CONTROL_ESCAPES).map(([letter, character]) => [character, letter]));
 const SPECIAL = /["'\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;

@@ -1,7 +1,7 @@
 // One value under one of `printf`'s verbs.
 
+import { isCodePoint } from '../../base/go-escapes.ts';
 import { bytesOf } from '../bytes.ts';
-import { isCodePoint } from '../literals.ts';
 import { Dict, isList, type List, type Struct, typeOf, type Value } from '../value.ts';
 import { formatSize } from './float.ts';
 import { isPrintable, quote } from './quote.ts';
