@@ -19,7 +19,9 @@ const prose = (text) => text.replace(/`[^`]*`|[\\*<[$~]/g, (found) => (found.len
 
 /** As `GoStyleHelp` writes it. */
 function labelOf(flag) {
-  const names = [...new Set([flag.char, flag.name])].flatMap((name) => (name ? `-${name}` : [])).join(', ');
+  const names = [...new Set([flag.char, flag.name, ...(flag.aliases ?? [])])]
+    .flatMap((name) => (name ? `-${name}` : []))
+    .join(', ');
   if (flag.type === 'boolean') return flag.allowNo ? `${names}[=false]` : names;
   return `${names}=${flag.helpValue ?? 'VALUE'}${flag.multiple ? '...' : ''}`;
 }
@@ -52,7 +54,7 @@ function usageOf(command) {
 function entryOf(command) {
   const flags = flagsOf(command).filter((flag) => !general.includes(flagLine(flag)));
   const isCommon = (flag) => common.includes(flagLine(flag));
-  const named = flags.filter(isCommon).map(({ char, name }) => code(`-${char ?? name}`));
+  const named = flags.filter(isCommon).map(({ name }) => code(`-${name}`));
   const lines = [
     ...Object.values(command.args).map(
       ({ name, description }) => `- ${code(name.toUpperCase())}: ${prose(description)}`,

@@ -29,23 +29,24 @@ export interface Contexts {
   readonly named: ReadonlyMap<string, Context>;
 }
 
-/** All that may be printed of one. */
-export type ShownContext = Omit<Context, 'token' | 'http-auth'> & {
-  readonly name: string;
-  readonly 'has-token': boolean;
-  /** Commands without flags go there. */
-  readonly 'in-use': boolean;
-};
-
 export const isContextName = (name: string): boolean => /^[a-zA-Z0-9][\w.-]{0,63}$/.test(name);
 
-export const shownContext = (
-  name: string,
-  { token, 'http-auth': _, ...settings }: Context,
-  inUse: string | undefined,
-): ShownContext => ({
-  name,
-  ...settings,
-  'has-token': Boolean(token),
-  'in-use': name === inUse,
+/** All that may be printed of one, in the case of all other JSON that commands print. */
+export const shownContext = (name: string, context: Context, inUse: string | undefined) => ({
+  Name: name,
+  /** Commands without flags go there. */
+  InUse: name === inUse,
+  Address: context.address ?? '',
+  Home: context.home ?? '',
+  Namespace: context.namespace ?? '',
+  Region: context.region ?? '',
+  HasToken: Boolean(context.token),
+  CACert: context['ca-cert'] ?? '',
+  CAPath: context['ca-path'] ?? '',
+  ClientCert: context['client-cert'] ?? '',
+  ClientKey: context['client-key'] ?? '',
+  TLSServerName: context['tls-server-name'] ?? '',
+  TLSSkipVerify: Boolean(context['tls-skip-verify']),
 });
+
+export type ShownContext = Readonly<ReturnType<typeof shownContext>>;

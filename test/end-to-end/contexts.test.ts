@@ -11,14 +11,23 @@ test('a context aims commands, prompts and completion, and its token is never pr
   const cli = (line: string, input?: string) => runCli(line.split(' '), { env, input });
   await cli(`context add -address ${address} -namespace shop -token - prod`, 'prod-secret\n');
   await cli('context use prod');
-  const [list, json, prompt, completed] = await Promise.all([
+  const [list, shown, json, prompt, completed] = await Promise.all([
     cli('context list'),
+    cli('context show -json prod'),
     cli('namespace inspect shop'),
     cli('acl role delete ab'),
     runCli(['complete', '--', 'nomadish job status -context p'], { env }),
   ]);
   expect(list.text).toMatch(new RegExp(`\\* +prod +${address} +shop .*set`));
   expect(list.text).not.toContain('prod-secret');
+  expect(JSON.parse(shown.stdout)).toMatchObject({
+    Name: 'prod',
+    Address: address,
+    Region: '',
+    HasToken: true,
+    InUse: true,
+  });
+  expect(shown.text).not.toContain('prod-secret');
   expect(json.text).toContain('"Later": 9007199254740993');
   expect(prompt.text).toContain(`of prod (${address})?`);
   expect(completed.text).toContain(`prod\t${address}`);

@@ -88,6 +88,16 @@ test.each([
   expect(await job(['run', ...args])).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
 });
 
+test('job explain names its own flag for a file in JSON', async () => {
+  const { job } = withFiles({ 'web.hcl': jobWith(), 'web.json': '{"Job": {"TaskGroups": []}}' });
+  const [lacking, surplus] = await Promise.all([
+    job(['explain', '-json', 'web.json']),
+    job(['explain', '-json-file', 'web.hcl']),
+  ]);
+  expect(lacking.stderr).toContain('add -json-file.');
+  expect(surplus.stderr).toContain('leave out -json-file.');
+});
+
 const errorsIn = ({ stderr }) => stderr.match(/(?<=^\S+:)\d+(?=,\S+ error)/gm).map(Number);
 
 test('reading and validation problems come together, without those that only echo another', async () => {

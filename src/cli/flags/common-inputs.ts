@@ -12,7 +12,7 @@ export const nodeArg = Args.string({ required: true, description: NODE });
 export const optionalNodeArg = Args.string({ description: NODE });
 
 export const verboseFlag = Flags.boolean({ summary: 'Show whole ids' });
-export const yesFlag = Flags.boolean({ summary: 'Do not ask' });
+export const yesFlag = Flags.boolean({ char: 'y', summary: 'Do not ask' });
 
 /** For a flag that may be repeated. Without this, oclif would take the arguments after it for further values. */
 export const repeatable = { multiple: true, multipleNonGreedy: true } as const;

@@ -11,6 +11,9 @@ const REWORDINGS: readonly (readonly [RegExp, string])[] = [
   [/^All of the following must be provided when using --([\w-]+): --([\w-]+)$/, '-$1 needs -$2.'],
   [/^Flag --([\w-]+) can only be specified once$/, '-$1 is given twice.'],
   [/^Parsing --([\w-]+)\s+Expected an integer(.*?) but received: (.*)$/s, '-$1 takes a whole number$2, not "$3".'],
+  [/^Parsing --[\w-]+\s+/, ''],
+  [/^Expected --([\w-]+)=(.*) to be one of: (.*)$/s, '-$1 takes one of $3, not "$2".'],
+  [/^Expected (.*) to be one of: (.*)$/s, 'The argument is one of $2, not "$1".'],
   [/^Missing required flag ([\w-]+)$/, '-$1 is missing.'],
   [/^Missing \d+ required args?:\n(\S+) +(.*)[\s\S]*/, 'The argument "$1" is missing.\n$2.'],
 ];

@@ -46,7 +46,16 @@ export const jobFileFlagsBesideJson = {
   'json-file': jobFileFlags.json,
 };
 
-export type JobFileFlags = Interfaces.InferredFlags<typeof jobFileFlags>;
+export type JobFileFlags = Interfaces.InferredFlags<typeof jobFileFlags> & {
+  /** How the command spells `json`, if not as -json. */
+  readonly jsonSpelling?: string;
+};
+
+export const readingBesideJson = (flags: Interfaces.InferredFlags<typeof jobFileFlagsBesideJson>): JobFileFlags => ({
+  ...flags,
+  json: flags['json-file'],
+  jsonSpelling: '-json-file',
+});
 
 /** The words with which another command reads the same job. */
 export const jobFileWords = (path: string, flags: JobFileFlags): string[] => [
@@ -101,17 +110,18 @@ export async function loadJobFile(
   const source = await readJobSource(path);
   const { job, submission, diagnostics } = examine(source, flags, await readGiven(flags, host), checks);
   if (job) return { job, submission, warnings: diagnostics };
+  const { jsonSpelling = '-json' } = flags;
   if (!flags.json && isApiJson(source)) {
     throw new UserError(`${printable(source.name)} holds a job in the API's JSON.`, {
       code: 'invalid',
-      next: 'To read it, add -json.',
+      next: `To read it, add ${jsonSpelling}.`,
     });
   }
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
   throw new UserError(`The job in ${printable(source.name)} has ${plural(errors.length, 'error')}.`, {
     code: 'invalid',
     why: `\n${formatDiagnostics(diagnostics)}`,
-    next: flags.json && isHcl(source) ? '\nFor a job file in HCL, leave out -json.' : undefined,
+    next: flags.json && isHcl(source) ? `\nFor a job file in HCL, leave out ${jsonSpelling}.` : undefined,
   });
 }
 

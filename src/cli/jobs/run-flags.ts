@@ -20,7 +20,7 @@ export const runFlags = {
     summary: 'First add what the job expects to the local cluster, as `cluster fit` does. Only a terminal is asked',
     exclusive: ['output'],
   }),
-  yes: Flags.boolean({ summary: 'Do not ask before -fit adds anything', dependsOn: ['fit'] }),
+  yes: Flags.boolean({ char: 'y', summary: 'Do not ask before -fit adds anything', dependsOn: ['fit'] }),
   output: Flags.boolean({ summary: 'Print the JSON that would be submitted, and submit nothing', exclusive: ['wait'] }),
   'preserve-counts': Flags.boolean({ summary: 'Keep the counts that the groups have now' }),
   'preserve-resources': Flags.boolean({ summary: 'Keep the resources that the tasks have now' }),

@@ -10,7 +10,9 @@ export class GoStyleHelp extends CommandHelp {
   }
 
   protected override flagHelpLabel(flag: Command.Flag.Any): string {
-    const names = [...new Set([flag.char, flag.name])].flatMap((name) => (name ? `-${name}` : [])).join(', ');
+    const names = [...new Set([flag.char, flag.name, ...(flag.aliases ?? [])])]
+      .flatMap((name) => (name ? `-${name}` : []))
+      .join(', ');
     if (flag.type === 'boolean') return flag.allowNo ? `${names}[=false]` : names;
     return `${names}=${flag.helpValue ?? 'VALUE'}${flag.multiple ? '...' : ''}`;
   }

@@ -44,8 +44,11 @@ function likelyMeant(word: string, paths: readonly (readonly string[])[], depth:
   const endingIn = (last: string | undefined): string[] =>
     paths.filter((path) => path.at(-1) === last).map((path) => path.join(' '));
   const choices = new Set([...(depth === 0 ? SHORT_FORMS.keys() : []), ...paths.flatMap((path) => path[depth] ?? [])]);
+  // Where a topic has no `list`, its `status` lists.
+  const listers = word === 'list' && depth > 0 && choices.has('status') ? endingIn('status') : [];
   const guesses = [
     endingIn(word),
+    listers,
     [...choices].filter((choice) => word.length > 1 && choice.startsWith(word)),
     [closest(word, choices) ?? []].flat(),
     endingIn(

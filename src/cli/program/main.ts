@@ -58,6 +58,8 @@ async function dispatch([first = '-help', ...others]: readonly string[]): Promis
   await config.load();
   const { NomadishHelp } = await import('./help.ts');
   await new NomadishHelp(config).showHelp(invocation?.id.split(':') ?? words.filter((word) => !word.startsWith('-')));
+  // As in Nomad: a script whose command came out empty has not done its work.
+  if (flag === undefined) process.exitCode = 1;
 }
 
 async function execute(Chosen: CommandClass, words: readonly string[], config: Config): Promise<void> {

@@ -5,7 +5,7 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { reportFailure } from '../../cli/failure.ts';
 import { yesFlag } from '../../cli/flags/common-inputs.ts';
 import { UNPLACED_EXIT_CODE } from '../../cli/following/following.ts';
-import { jobFileFlagsBesideJson, loadJobFile, warnOf } from '../../cli/jobs/job-file.ts';
+import { jobFileFlagsBesideJson, loadJobFile, readingBesideJson, warnOf } from '../../cli/jobs/job-file.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { readFitReport, supply } from '../../client/local/fit.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
@@ -75,11 +75,7 @@ export default class ClusterFit extends ApiCommand<typeof ClusterFit> {
     const unread: Reading['unread'][number][] = [];
     for (const File of new Set(words)) {
       try {
-        const { job, warnings } = await loadJobFile(
-          File,
-          { ...flags, json: flags['json-file'] },
-          { beyondNomad: 'warning' },
-        );
+        const { job, warnings } = await loadJobFile(File, readingBesideJson(flags), { beyondNomad: 'warning' });
         warnOf([{ warnings }], (text) => this.note(text));
         jobs.push({ File, job });
       } catch (error) {

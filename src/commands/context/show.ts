@@ -9,7 +9,7 @@ import { formatContext } from '../../render/cluster/contexts.ts';
 export default class ContextShow extends ContextCommand<typeof ContextShow> {
   static override summary = 'Show where commands go now, or the settings of a context';
   static override description = 'Without a name, it takes the environment into account. It never prints a token.';
-  static override examples = ['<%= config.bin %> context show', "<%= config.bin %> context show -t '{{.name}}'"];
+  static override examples = ['<%= config.bin %> context show', "<%= config.bin %> context show -t '{{.Name}}'"];
   static override args = { context: Args.string({ description: "A context's name" }) };
   static override flags = outputFlags;
 

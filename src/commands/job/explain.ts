@@ -6,7 +6,7 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { isUrl } from '../../cli/files/download.ts';
 import { STANDARD_INPUT } from '../../cli/files/source-file.ts';
 import { type FitHint, fitHint } from '../../cli/jobs/fit-hint.ts';
-import { jobFileFlagsBesideJson, loadJobFile, warnOf } from '../../cli/jobs/job-file.ts';
+import { jobFileFlagsBesideJson, loadJobFile, readingBesideJson, warnOf } from '../../cli/jobs/job-file.ts';
 import { explainStoredJob, explainWrittenJob } from '../../client/explain/explain.ts';
 import { apiForJob } from '../../client/jobs/submit-job.ts';
 import { isLocalCluster } from '../../client/local/local-address.ts';
@@ -56,7 +56,7 @@ export default class JobExplain extends ApiCommand<typeof JobExplain> {
     if (!hasFileFlags && !namesFile(args.job)) {
       return { whole: await explainStoredJob(this.api, keyOfJob((await resolveJob(this.api, args.job)).record)) };
     }
-    const reading = { ...flags, json: flags['json-file'] };
+    const reading = readingBesideJson(flags);
     const { job, warnings } = await loadJobFile(args.job, reading, { beyondNomad: 'warning' });
     warnOf([{ warnings }], (text) => this.note(text));
     const api = apiForJob(this.api, job);

@@ -23,7 +23,7 @@ export default class JobRestart extends ApiCommand<typeof JobRestart> {
     reschedule: Flags.boolean({ summary: 'Replace the allocations with new ones instead', exclusive: ['task'] }),
     task: Flags.string({ ...repeatable, summary: 'Restart only this task; may be repeated' }),
     verbose: verboseFlag,
-    yes: Flags.boolean({ summary: 'Do not ask, and go on after an error unless -on-error is fail' }),
+    yes: Flags.boolean({ char: 'y', summary: 'Do not ask, and go on after an error unless -on-error is fail' }),
   };
 
   async run(): Promise<void> {

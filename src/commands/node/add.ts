@@ -35,7 +35,6 @@ export default class NodeAdd extends ApiCommand<typeof NodeAdd> {
       summary: 'A piece of metadata',
     }),
     attribute: Flags.string({
-      aliases: ['attr'],
       ...repeatable,
       helpValue: 'KEY=VALUE',
       summary: 'An attribute that names its site, such as unique.hostname. None that is measured',

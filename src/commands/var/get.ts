@@ -20,7 +20,7 @@ export default class VarGet extends ApiCommand<typeof VarGet> {
   ];
   static override args = { path: Args.string({ required: true, description: "The variable's path" }) };
   static override flags = {
-    item: Flags.string({ summary: "Print only this item's value, exactly", helpValue: 'KEY' }),
+    item: Flags.string({ summary: "Print only this item's value, exactly", helpValue: 'KEY', exclusive: ['json'] }),
     out: Flags.option({ options: VARIABLE_FORMATS, summary: 'Print it so (default: table, or json to a pipe)' })(),
     json: jsonFlag,
     template: templateFlag,

@@ -1,7 +1,13 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { variableFromWords } from '../../cli/variables/variable-input.ts';
-import { chooseFormat, templateFlag, VARIABLE_FORMATS, variablePrinter } from '../../cli/variables/variable-output.ts';
+import {
+  chooseFormat,
+  jsonFlag,
+  templateFlag,
+  VARIABLE_FORMATS,
+  variablePrinter,
+} from '../../cli/variables/variable-output.ts';
 import { storeVariable } from '../../client/variables.ts';
 import { oneNamespace } from '../../model/namespace.ts';
 import { variableConflict } from '../../render/variables.ts';
@@ -25,6 +31,7 @@ export default class VarPut extends ApiCommand<typeof VarPut> {
       summary: "The file's format (default: hcl for a name that ends in .hcl, else json)",
     })(),
     out: Flags.option({ options: VARIABLE_FORMATS, summary: 'Print it so (default: none, or json to a pipe)' })(),
+    json: jsonFlag,
     template: templateFlag,
     verbose: Flags.boolean({ summary: 'Say on standard error where it goes, and with which keys' }),
   };

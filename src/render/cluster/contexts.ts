@@ -1,33 +1,33 @@
 import { LOCAL_CONTEXT, type ShownContext } from '../../model/context.ts';
 import { fields, grid } from '../text/layout.ts';
 
-const placeOf = ({ name, address, home }: ShownContext): string =>
-  name === LOCAL_CONTEXT ? 'the local cluster' : (address ?? home ?? '');
+const placeOf = ({ Name, Address, Home }: ShownContext): string =>
+  Name === LOCAL_CONTEXT ? 'the local cluster' : Address || Home;
 
 export const formatContexts = (contexts: readonly ShownContext[]): string =>
   grid([
     ['In use', 'Name', 'Cluster', 'Namespace', 'Region', 'Token'],
     ...contexts.map((each) => [
-      each['in-use'] ? '*' : ' ',
-      each.name,
+      each.InUse ? '*' : ' ',
+      each.Name,
       placeOf(each),
-      each.namespace ?? '',
-      each.region ?? '',
-      each['has-token'] ? 'set' : '',
+      each.Namespace,
+      each.Region,
+      each.HasToken ? 'set' : '',
     ]),
   ]);
 
 export const formatContext = (context: ShownContext): string =>
   fields({
-    Name: context.name || undefined,
+    Name: context.Name || undefined,
     Cluster: placeOf(context),
-    Namespace: context.namespace,
-    Region: context.region,
-    Token: context['has-token'] ? 'set' : 'none',
-    'CA Cert': context['ca-cert'],
-    'CA Path': context['ca-path'],
-    'Client Cert': context['client-cert'],
-    'Client Key': context['client-key'],
-    'TLS Server Name': context['tls-server-name'],
-    'TLS Skip Verify': context['tls-skip-verify'],
+    Namespace: context.Namespace || undefined,
+    Region: context.Region || undefined,
+    Token: context.HasToken ? 'set' : 'none',
+    'CA Cert': context.CACert || undefined,
+    'CA Path': context.CAPath || undefined,
+    'Client Cert': context.ClientCert || undefined,
+    'Client Key': context.ClientKey || undefined,
+    'TLS Server Name': context.TLSServerName || undefined,
+    'TLS Skip Verify': context.TLSSkipVerify || undefined,
   });

@@ -39,6 +39,17 @@ test('every command that shows or lists records takes -t', () => {
   expect(lacking(({ id, flags }) => !shows.test(id) || flags.template?.char === 't')).toEqual([]);
 });
 
+test('-yes is always -y too, and whatever takes a template also prints JSON', () => {
+  expect(lacking(({ flags }) => !flags.yes || flags.yes.char === 'y')).toEqual([]);
+  expect(lacking(({ flags }) => !flags.template || flags.json)).toEqual([]);
+});
+
+test('only the command that shells call is hidden, and no flag is', () => {
+  expect(lacking(({ hidden, flags }) => !hidden && Object.values(flags).every((flag) => !flag.hidden))).toEqual([
+    'complete',
+  ]);
+});
+
 test('every example parses with the flags of its command', async () => {
   expect(await refusalsOf(commands.flatMap(({ examples }) => examples.flatMap(linesIn)))).toEqual([]);
 });
@@ -58,6 +69,7 @@ test.each([
   ['valdiate', '"validate"'],
   ['scael', '"job scale"'],
   ['job stat', '"status"'],
+  ['job list', '"job status"'],
   ['node pool lsit', '"list"'],
 ])('"%s" is taken to mean %s', (line, meant) => {
   expect(() => findCommand(line.split(' '), ids)).toThrow(`Did you mean ${meant}?`);

@@ -10,7 +10,7 @@ export default class VolumeClaimDelete extends ApiCommand<typeof VolumeClaimDele
   static override summary = 'Let a group take another volume than the one that it sticks to';
   static override examples = ['<%= config.bin %> volume claim delete e90302fb'];
   static override args = { claim: Args.string({ required: true, description: 'Its id, or the start of that' }) };
-  static override flags = { yes: { ...yesFlag, aliases: ['y'] } };
+  static override flags = { yes: yesFlag };
 
   async run(): Promise<void> {
     const { args, flags } = this.input;
