@@ -47,8 +47,8 @@ function likelyMeant(word: string, paths: readonly (readonly string[])[], depth:
   // Where a topic has no `list`, its `status` lists.
   const listers = word === 'list' && depth > 0 && choices.has('status') ? endingIn('status') : [];
   const guesses = [
-    endingIn(word),
     listers,
+    endingIn(word),
     [...choices].filter((choice) => word.length > 1 && choice.startsWith(word)),
     [closest(word, choices) ?? []].flat(),
     endingIn(

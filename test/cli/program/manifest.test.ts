@@ -70,6 +70,7 @@ test.each([
   ['scael', '"job scale"'],
   ['job stat', '"status"'],
   ['job list', '"job status"'],
+  ['volume list', '"volume status"'],
   ['node pool lsit', '"list"'],
 ])('"%s" is taken to mean %s', (line, meant) => {
   expect(() => findCommand(line.split(' '), ids)).toThrow(`Did you mean ${meant}?`);
