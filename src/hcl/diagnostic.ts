@@ -48,16 +48,37 @@ function lineStarts(file: SourceFile): number[] {
   return starts;
 }
 
-export function positionAt(file: SourceFile, offset: number): Position {
-  const starts = lineStarts(file);
-  let [low, high] = [0, starts.length - 1];
-  while (low < high) {
-    const middle = (low + high + 1) >> 1;
-    if ((starts[middle] ?? 0) <= offset) low = middle;
-    else high = middle - 1;
+const widthlessByFile = new WeakMap<SourceFile, number[]>();
+
+/** The offsets that add no column. Counting anew for each problem would be slow on a file of one long line. */
+function widthlessOffsets(file: SourceFile): number[] {
+  let offsets = widthlessByFile.get(file);
+  if (!offsets) {
+    offsets = [];
+    for (const { 0: found, 1: pair, index } of file.text.matchAll(
+      /\u200D.|\p{M}|\p{Emoji_Modifier}|([\u{10000}-\u{10FFFF}])/gu,
+    ))
+      for (let at = pair ? 1 : 0; at < found.length; at++) offsets.push(index + at);
+    widthlessByFile.set(file, offsets);
   }
-  const before = file.text.slice(starts[low], offset).replace(/\u200D.|\p{M}|\p{Emoji_Modifier}/gu, '');
-  return { line: low + 1, column: [...before].length + 1 };
+  return offsets;
+}
+
+function countBelow(sorted: readonly number[], bound: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? 0) < bound) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function positionAt(file: SourceFile, offset: number): Position {
+  const [starts, widthless] = [lineStarts(file), widthlessOffsets(file)];
+  const line = Math.max(1, countBelow(starts, offset + 1));
+  const start = Math.min(offset, starts[line - 1] ?? 0);
+  return { line, column: offset - start - (countBelow(widthless, offset) - countBelow(widthless, start)) + 1 };
 }
 
 /** One line of a file, without its ending, and the offset at which it starts. */

@@ -2,9 +2,11 @@
 
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { compileFilter } from '../../src/filter/filter.ts';
+import { positionAt } from '../../src/hcl/diagnostic.ts';
 import { formatFile } from '../../src/hcl/format/format.ts';
 import { readJobFile } from '../../src/jobspec/from-hcl.ts';
 import { decodeJobJson } from '../../src/jobspec/from-json.ts';
+import { quote } from '../../src/template/format/quote.ts';
 import { render } from '../template/support.ts';
 import { preparedCluster, requestOf } from './api/target.ts';
 import { JOBS } from './api/valid-requests.ts';
@@ -151,12 +153,23 @@ describe('a filter', () => {
 });
 
 describe('a template', () => {
+  test('quotes a long text whole, and stops as soon as that is too long', () => {
+    expect(quote(`"${'😀'.repeat(5000)}\n`)).toBe(`"\\"${'😀'.repeat(5000)}\\n"`);
+    expect(() => quote('\u200b'.repeat(16_000_000))).toThrow('grows past the limit');
+  });
+
   test('does not compile a vast pattern', () => {
     expect(() => render(`{{ regexMatch "${VAST_PATTERN}" "a" }}`)).toThrow('written out');
   });
 });
 
 describe('a job file', () => {
+  test('finds many columns at the end of a long line', () => {
+    const file = { name: 'a.hcl', text: `😀\ne\u0301😀${'a'.repeat(4_000_000)}` };
+    for (let before = 3_998_000; before < 4_000_000; before++)
+      expect(positionAt(file, 7 + before)).toEqual({ line: 2, column: 3 + before });
+  });
+
   test.for([
     ['alignment', `${'a'.repeat(300_000)} = 1\n${Array.from({ length: 20 }, (_, at) => `b${at} = 1\n`).join('')}`],
     ['indentation', `${'a {\n'.repeat(150)}${'#\n'.repeat(15_000)}${'}\n'.repeat(150)}`],
