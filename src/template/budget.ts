@@ -46,7 +46,7 @@ export class Budget {
   }
 
   /** For work that visits all of a value. A list can hold another many times over, and a map can hold itself. */
-  spendOnWhole(whole: Value): void {
+  spendOnWhole(whole: Value, stepsPerCharacter = 0): void {
     let length = 0;
     const visit = (value: Value, depth: number): void => {
       if (depth > MAX_DEPTH) fail(`a value holds itself, or is more than ${MAX_DEPTH} levels deep`);
@@ -60,6 +60,7 @@ export class Budget {
     };
     visit(whole, 0);
     this.spendOnText(length);
+    this.spend(length * stepsPerCharacter);
   }
 }
 

@@ -153,6 +153,10 @@ describe('a filter', () => {
 });
 
 describe('a template', () => {
+  test('pays for each character that it writes as YAML', () => {
+    expect(() => render('{{ toYAML (sprig_repeat 3000000 "a ") }}')).toThrow('million steps');
+  });
+
   test('quotes a long text whole, and stops as soon as that is too long', () => {
     expect(quote(`"${'😀'.repeat(5000)}\n`)).toBe(`"\\"${'😀'.repeat(5000)}\\n"`);
     expect(() => quote('\u200b'.repeat(16_000_000))).toThrow('grows past the limit');

@@ -7,11 +7,12 @@ import { toToml } from '../format/toml.ts';
 import { readYaml, toYaml } from '../format/yaml.ts';
 import { readFloat } from '../literals.ts';
 import { Dict, int64, type Value } from '../value.ts';
-import { type Context, data, type Functions, fn, type TemplateFunction, text } from './define.ts';
+import { any, type Context, data, type Functions, fn, type TemplateFunction, text } from './define.ts';
 
 /** Reading YAML is slow beside all else that a template does. */
 const STEPS_PER_YAML = 500;
 const STEPS_PER_YAML_CHARACTER = 8;
+const STEPS_PER_YAML_CHARACTER_WRITTEN = 1;
 const STEPS_PER_DIGEST = 20;
 
 export const encodeBase64 = (plain: string): string => bytesOf(plain).toString('base64');
@@ -92,6 +93,10 @@ export const encodings: Functions = {
   toJSONPretty: jsonWriter({ isPretty: true }),
   toUnescapedJSON: jsonWriter({ keepsHtml: true }),
   toUnescapedJSONPretty: jsonWriter({ isPretty: true, keepsHtml: true }),
-  toYAML: fn([data], toYaml),
+  toYAML: fn([any], (value, { budget }) => {
+    // Each text is searched several times, escaped and folded.
+    budget.spendOnWhole(value, STEPS_PER_YAML_CHARACTER_WRITTEN);
+    return toYaml(value);
+  }),
   toTOML: fn([data], toToml),
 };
