@@ -39,6 +39,8 @@ class Parser {
   readonly #functions = new Set<string>();
   #position = 0;
   #depth = 0;
+  /** The longest chain of fields so far in the operand being read, counted through its parentheses. */
+  #chain = 0;
   #variables = ['$'];
   #openRanges = 0;
 
@@ -183,12 +185,16 @@ class Parser {
 
   #operand(): Term {
     const first = this.#peek();
+    const chainBeside = this.#chain;
+    this.#chain = 0;
     let term = this.#term();
     while (this.#peek().kind === 'field' && (this.#peek() === first || this.#peek().isJoined)) {
       const field = this.#next();
       if (term.kind === 'constant') this.#fail('a constant has no fields', field);
+      if (++this.#chain > MAX_DEPTH) this.#fail(`a chain of fields is more than ${MAX_DEPTH} levels deep`, field);
       term = { kind: 'field', at: field.at, of: term, name: field.text.slice(1) };
     }
+    this.#chain = Math.max(this.#chain, chainBeside);
     return term;
   }
 

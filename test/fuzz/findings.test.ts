@@ -10,6 +10,7 @@ import { quote } from '../../src/template/format/quote.ts';
 import { render } from '../template/support.ts';
 import { preparedCluster, requestOf } from './api/target.ts';
 import { JOBS } from './api/valid-requests.ts';
+import { check as checkTemplate } from './template.ts';
 
 const VAST_PATTERN = `(${'a'.repeat(3000)}){1000}`;
 
@@ -153,6 +154,20 @@ describe('a filter', () => {
 });
 
 describe('a template', () => {
+  test('limits a chain of fields, through parentheses too, but not fields side by side', () => {
+    const fields = '.a'.repeat(200);
+    expect(() => render(`{{ ${fields}${fields} }}`)).toThrow('chain of fields');
+    expect(() => render(`{{ (or ${fields} 1)${fields} }}`)).toThrow('chain of fields');
+    expect(() => render(`{{ if false }}{{ (or ${fields} ${fields}) }}{{ end }}`)).not.toThrow();
+  });
+
+  test('that calls itself from inside a chain of fields fails, and crashes nothing', () => {
+    const calling = `{{ (executeTemplate "t")${'.a'.repeat(200)} }}`;
+    const text = `{{ define "t" }}${calling}{{ end }}${calling}`;
+    expect(() => render(text)).toThrow(/levels deep|nests too deeply/);
+    expect(() => checkTemplate(text)).not.toThrow();
+  });
+
   test('pays for each character that it writes as YAML', () => {
     expect(() => render('{{ toYAML (sprig_repeat 3000000 "a ") }}')).toThrow('million steps');
   });
