@@ -7,6 +7,8 @@ import type { Condition, Quantifier, Selector } from './syntax.ts';
 
 /** Loops within loops multiply, and the agent has one thread. */
 const MAX_STEPS_PER_RECORD = 100_000;
+/** Each step copies the path so far. */
+const MAX_SELECTOR_PARTS = 100;
 
 export interface FilterOptions {
   /** Values for the top-level fields that a record's JSON leaves out when they are empty. */
@@ -56,6 +58,8 @@ function contextFor(record: Readonly<Record<string, unknown>>, defaults: Readonl
 }
 
 function compile(condition: Condition): Predicate {
+  if ('selector' in condition && condition.selector.length > MAX_SELECTOR_PARTS)
+    throw cannotFilter(`a selector may have ${MAX_SELECTOR_PARTS} parts at most.`);
   switch (condition.kind) {
     case 'match': {
       const test = compileOperator(condition.operator, condition.operand);

@@ -142,6 +142,12 @@ describe('the API', () => {
 });
 
 describe('a filter', () => {
+  test('is refused if a selector is very long', () => {
+    expect(() => compileFilter(`"/Meta${'/'.repeat(50_000)}" == a`)).toThrow('100 parts');
+    expect(() => compileFilter(`any Meta${'.a'.repeat(100)} as v { v == a }`)).toThrow('100 parts');
+    expect(compileFilter(`Meta${'.a'.repeat(99)} == a`)({ Meta: null })).toBe(false);
+  });
+
   test('is refused if its patterns are vast, alone or together', () => {
     expect(() => compileFilter(`a matches "${VAST_PATTERN}"`)).toThrow('written out');
     expect(() => compileFilter(Array(60).fill('a not matches "a{1000}"').join(' or '))).toThrow('patterns together');
