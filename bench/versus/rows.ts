@@ -1,5 +1,8 @@
 import { equal } from 'node:assert/strict';
+import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Api } from '../../src/client/api/api.ts';
+import { send } from '../../src/client/api/transport.ts';
 import type { JobPlanResult } from '../../src/model/job-requests.ts';
 import { median, medianMs, repeat } from './measure.ts';
 import type { Round } from './round.ts';
@@ -37,6 +40,13 @@ const runCrowd = (round: Round): Promise<Milestones & { memoryBeforeMb: number }
     memoryBeforeMb: await round.settledMemoryMb(),
     ...(await round.run('crowd', CROWD)),
   }));
+
+/** Reads an answer as any read of our client does, on a connection that is kept open, but does not parse it. */
+async function download({ endpoint }: Api, path: string): Promise<void> {
+  const response = await send(endpoint, { path });
+  equal(response.statusCode, 200);
+  await finished(response.resume());
+}
 
 /** In the order in which a round takes them. Each can also run alone. */
 export const ROWS: readonly Row[] = [
@@ -82,12 +92,8 @@ export const ROWS: readonly Row[] = [
     target: 1 / 2,
     async measure(round) {
       for (const step of [runFirst, runSingles, runCrowd]) await step(round);
-      const { length } = await round.api.get<unknown[]>('/v1/allocations');
-      // A cluster that is short of CPU may have replaced one.
-      if (length !== LISTED) console.error(`The list has ${length} allocations, not ${LISTED}.`);
-      return medianMs(50, async () => {
-        for await (const _ of round.api.stream('/v1/allocations'));
-      });
+      equal((await round.api.get<unknown[]>('/v1/allocations')).length, LISTED);
+      return medianMs(50, () => download(round.api, '/v1/allocations'));
     },
   },
   {
