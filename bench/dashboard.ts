@@ -11,7 +11,7 @@ import { sumBy } from '../src/base/collections.ts';
 import { socketGate } from '../src/http/gate.ts';
 import { apiHandler } from '../src/http/handler.ts';
 import { allRoutes } from '../src/http/routes.ts';
-import type { Allocation } from '../src/model/allocation.ts';
+import type { Allocation } from '../src/model/allocations/allocation.ts';
 import { SAMPLING_TIME, totalUsage } from '../src/runtime/task/usage.ts';
 import { systemClock } from '../src/system/clock.ts';
 import { ServerRig } from '../test/support/server-rig.ts';

@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { Api } from '../src/client/api/api.ts';
 import { socketEndpoint } from '../src/client/api/endpoint.ts';
 import { currentHome } from '../src/client/local/home.ts';
-import type { AllocationStub } from '../src/model/allocation.ts';
+import type { AllocationStub } from '../src/model/allocations/allocation.ts';
 import { MockNomad, numbered } from '../test/support/mock-nomad.ts';
 import { describeMachine } from './machine.ts';
 

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../src/client/api/api.ts';
 import { socketEndpoint } from '../src/client/api/endpoint.ts';
 import { currentHome } from '../src/client/local/home.ts';
-import type { AllocationStub, ClientStatus } from '../src/model/allocation.ts';
+import type { AllocationStub, ClientStatus } from '../src/model/allocations/allocation.ts';
 import { describeMachine } from './machine.ts';
 import { percentile } from './scale/probe.ts';
 

@@ -2,7 +2,7 @@
 
 import { mapValues } from '../src/base/collections.ts';
 import type { Job } from '../src/jobspec/types.ts';
-import type { Allocation } from '../src/model/allocation.ts';
+import type { Allocation } from '../src/model/allocations/allocation.ts';
 import type { Plan } from '../src/scheduler/plan.ts';
 import { schedule } from '../src/scheduler/schedule.ts';
 import { buildJob } from '../test/support/jobs.ts';

@@ -1,5 +1,5 @@
 import { type Api, route } from '../../src/client/api/api.ts';
-import type { JobSummary } from '../../src/model/job-summary.ts';
+import type { JobSummary } from '../../src/model/jobs/job-summary.ts';
 
 /** A job of one `raw_exec` task, which runs this line of shell. */
 export const batchJob = (ID: string, script = 'echo done', MaxFileSizeMB = 1) => ({

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { AllocationStub } from '../../src/model/allocation.ts';
+import type { AllocationStub } from '../../src/model/allocations/allocation.ts';
 import { shortId } from '../../src/model/record.ts';
 import { openDatabase } from '../../src/state/database.ts';
 import { Store } from '../../src/state/store.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Agent, get, type IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../../src/client/api/api.ts';
-import type { AllocationStub } from '../../src/model/allocation.ts';
+import type { AllocationStub } from '../../src/model/allocations/allocation.ts';
 import { elapsedMs } from '../versus/measure.ts';
 import { runSleepers } from '../versus/workloads.ts';
 import { batchJob, runShortJobs, runToEnd } from './batch-jobs.ts';

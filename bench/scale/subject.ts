@@ -4,7 +4,7 @@ import { sumBy } from '../../src/base/collections.ts';
 import type { Api } from '../../src/client/api/api.ts';
 import { currentHome } from '../../src/client/local/home.ts';
 import { agentStatus } from '../../src/client/local/local-cluster.ts';
-import type { Home } from '../../src/model/home.ts';
+import type { Home } from '../../src/model/cluster/home.ts';
 import { makeFolder, removeFolder } from '../../test/support/temporary-folder.ts';
 import { CONTESTANTS } from '../versus/contestants.ts';
 import { aboutProcess } from '../versus/measure.ts';

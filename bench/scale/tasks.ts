@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { route } from '../../src/client/api/api.ts';
-import type { AllocationStub } from '../../src/model/allocation.ts';
-import type { Deployment } from '../../src/model/deployment.ts';
+import type { AllocationStub } from '../../src/model/allocations/allocation.ts';
+import type { Deployment } from '../../src/model/jobs/deployment.ts';
 import { median } from '../versus/measure.ts';
 import { runSleepers, stopSleepers } from '../versus/workloads.ts';
 import { type Case, counted } from './case.ts';

@@ -8,7 +8,7 @@ import { Api } from '../../src/client/api/api.ts';
 import { remoteEndpoint, socketEndpoint } from '../../src/client/api/endpoint.ts';
 import { currentHome } from '../../src/client/local/home.ts';
 import { isListening } from '../../src/client/local/start-agent.ts';
-import { type AgentEnvironment, LOCAL_ROUTES } from '../../src/model/local-cluster.ts';
+import { type AgentEnvironment, LOCAL_ROUTES } from '../../src/model/cluster/local-cluster.ts';
 import { descendantsOf, killAll } from '../../test/interop/support/leftovers.ts';
 import { NomadCluster, type NomadOptions } from '../../test/interop/support/nomad-cluster.ts';
 import { findNomad, nomadEnvironment } from '../../test/interop/support/nomad-program.ts';

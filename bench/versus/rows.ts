@@ -3,7 +3,7 @@ import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../../src/client/api/api.ts';
 import { send } from '../../src/client/api/transport.ts';
-import type { JobPlanResult } from '../../src/model/job-requests.ts';
+import type { JobPlanResult } from '../../src/model/jobs/job-requests.ts';
 import { median, medianMs, repeat } from './measure.ts';
 import type { Round } from './round.ts';
 import { type Milestones, sleepers, stopSleepers } from './workloads.ts';

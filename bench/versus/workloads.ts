@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { type Api, route } from '../../src/client/api/api.ts';
-import type { JobSummary } from '../../src/model/job-summary.ts';
+import type { JobSummary } from '../../src/model/jobs/job-summary.ts';
 
 /** What every task becomes, and so how it is told from the processes of the cluster. */
 export const WORKLOAD = ['sleep', '86400'];

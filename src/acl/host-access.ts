@@ -9,7 +9,7 @@ import { podmanConfig } from '../jobspec/drivers/podman.ts';
 import { readConfig } from '../jobspec/drivers/settings.ts';
 import type { Kind } from '../jobspec/kinds.ts';
 import type { Task, TaskGroup } from '../jobspec/types.ts';
-import { namespaceModeOf } from '../model/network.ts';
+import { namespaceModeOf } from '../model/services/network.ts';
 
 /** The first such thing, as a phrase like `privileged in task "web"`. A `sidecar_task` is among the tasks by now. */
 export function hostAccessIn(groups: readonly TaskGroup[]): string | undefined {

@@ -1,6 +1,6 @@
 import { groupBy, remember } from '../base/collections.ts';
 import { closestFirst, matchesGlob } from '../base/glob.ts';
-import type { JobAcl } from '../model/acl.ts';
+import type { JobAcl } from '../model/access/acl.ts';
 import {
   type Area,
   DENY,

@@ -5,8 +5,8 @@ import type { Stored } from '../jobspec/fields.ts';
 import { originOf } from '../jobspec/origins.ts';
 import { checkFields } from '../jobspec/validate.ts';
 import { error, under } from '../jobspec/validation/finding.ts';
-import type { TokenLifetimes } from '../model/acl.ts';
-import type { NodeChoices } from '../model/local-node.ts';
+import type { TokenLifetimes } from '../model/access/acl.ts';
+import type { NodeChoices } from '../model/nodes/local-node.ts';
 import type { MachineOptions } from '../runtime/machine.ts';
 import type { TemplateAccess } from '../server/templates/access.ts';
 import {

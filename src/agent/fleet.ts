@@ -1,8 +1,8 @@
 import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import { Turns } from '../base/turns.ts';
-import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices, type StopChoices } from '../model/local-node.ts';
-import { type Site, type SiteAdditions, withSupplies } from '../model/site.ts';
+import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices, type StopChoices } from '../model/nodes/local-node.ts';
+import { type Site, type SiteAdditions, withSupplies } from '../model/nodes/site.ts';
 import { unmountStaging } from '../runtime/csi/staging-folders.ts';
 import { fingerprintNode } from '../runtime/fingerprint.ts';
 import { isAddressPerNode } from '../runtime/host/address.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy, sortBy } from '../base/collections.ts';
 import { messageOf, UserError } from '../base/errors.ts';
-import { hasEnded } from '../model/allocation.ts';
+import { hasEnded } from '../model/allocations/allocation.ts';
 import { shortId } from '../model/record.ts';
 import { namesIn } from '../runtime/files.ts';
 import { allocationFolders, allRecordsFolder } from '../runtime/folders.ts';

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { messageOf } from '../base/errors.ts';
-import type { LocalNode } from '../model/local-node.ts';
+import type { LocalNode } from '../model/nodes/local-node.ts';
 import { namesIn } from '../runtime/files.ts';
 import { allRecordsFolder, fileNameOf, recordsFolder } from '../runtime/folders.ts';
 import type { Machine } from '../runtime/machine.ts';

@@ -1,5 +1,5 @@
 import { systemCodeOf, UserError } from '../base/errors.ts';
-import type { Home } from '../model/home.ts';
+import type { Home } from '../model/cluster/home.ts';
 
 export const comesOfFullDisk = (error: unknown): boolean =>
   ['ENOSPC', 'SQLITE_FULL', 'SQLITE_IOERR_SHMSIZE'].includes(systemCodeOf(error) ?? '') ||

@@ -1,6 +1,6 @@
 import type { FolderCollection } from '../http/routes/folder-collection.ts';
 import type { ClusterControl } from '../http/routes/local-cluster.ts';
-import type { Home } from '../model/home.ts';
+import type { Home } from '../model/cluster/home.ts';
 import type { ServerLink } from '../runtime/server-link.ts';
 import type { VolumeFolders } from '../server/host-volumes/host-volumes.ts';
 import type { NodeApi } from '../server/nodes/nodes.ts';

@@ -2,7 +2,7 @@ import { copyFileSync, fstatSync, ftruncateSync, openSync, writeSync } from 'nod
 import { inspect } from 'node:util';
 import { LOG_LEVELS, type Log, type LogEntry, type LogLevel, logLine } from '../base/log.ts';
 import { spelledOut } from '../base/words.ts';
-import type { Home } from '../model/home.ts';
+import type { Home } from '../model/cluster/home.ts';
 
 /** About 50,000 lines. The older file holds as much again. */
 const LONGEST_LOG_BYTES = 8 * 2 ** 20;

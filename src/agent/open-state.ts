@@ -1,5 +1,5 @@
 import type Database from 'better-sqlite3';
-import type { Home } from '../model/home.ts';
+import type { Home } from '../model/cluster/home.ts';
 import { namesIn } from '../runtime/files.ts';
 import { allRecordsFolder } from '../runtime/folders.ts';
 import { openDatabase } from '../state/database.ts';

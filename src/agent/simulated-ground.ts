@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors.ts';
-import type { LocalNode, NodeChoices } from '../model/local-node.ts';
-import { fingerprintOf } from '../model/node.ts';
-import { type NodeMeta, nodeMeta } from '../model/node-meta.ts';
+import type { LocalNode, NodeChoices } from '../model/nodes/local-node.ts';
+import { fingerprintOf } from '../model/nodes/node.ts';
+import { type NodeMeta, nodeMeta } from '../model/nodes/node-meta.ts';
 import { nodeLike, withoutUnique } from '../runtime/simulated/new-node.ts';
 import { simulatedCheckResults } from '../runtime/simulated/report.ts';
 import { simulatedController } from '../runtime/simulated/storage.ts';

@@ -1,12 +1,12 @@
 import { mapValues } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
-import { type Allocation, hasEnded, isWanted } from '../model/allocation.ts';
-import type { AllocationReport } from '../model/assignment.ts';
-import { runsPlugin } from '../model/csi-plugin.ts';
-import { isAbsent } from '../model/node.ts';
-import { waitOf } from '../model/stuck.ts';
-import type { TaskStates } from '../model/task-state.ts';
+import { type Allocation, hasEnded, isWanted } from '../model/allocations/allocation.ts';
+import type { AllocationReport } from '../model/allocations/assignment.ts';
+import { waitOf } from '../model/allocations/stuck.ts';
+import type { TaskStates } from '../model/allocations/task-state.ts';
+import { isAbsent } from '../model/nodes/node.ts';
+import { runsPlugin } from '../model/volumes/csi-plugin.ts';
 import { simulatedReport } from '../runtime/simulated/report.ts';
 import { withPluginsOf } from '../runtime/simulated/storage.ts';
 import { finishTimeOf, restarted, taskStatesAt } from '../runtime/simulated/tasks.ts';

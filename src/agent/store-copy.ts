@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import type { Home } from '../model/home.ts';
-import { type ClusterCopy, encodeRehearsal } from '../model/rehearsal.ts';
+import type { Home } from '../model/cluster/home.ts';
+import { type ClusterCopy, encodeRehearsal } from '../model/cluster/rehearsal.ts';
 import { simulatedReport } from '../runtime/simulated/report.ts';
 import { putCopy } from '../server/rehearsal.ts';
 import { openDatabase } from '../state/database.ts';

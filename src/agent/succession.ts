@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { VERSION } from '../base/version.ts';
-import type { Home } from '../model/home.ts';
-import type { Succession, Successor, SuccessorNote } from '../model/local-cluster.ts';
+import type { Home } from '../model/cluster/home.ts';
+import type { Succession, Successor, SuccessorNote } from '../model/cluster/local-cluster.ts';
 import { writeJson } from '../runtime/files.ts';
 import { meetsVersion } from '../scheduler/placement/versions.ts';
 

@@ -1,7 +1,7 @@
 import { access, constants } from 'node:fs/promises';
 import { messageOf, systemCodeOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
-import type { MachineSurvey } from '../model/checkup.ts';
+import type { MachineSurvey } from '../model/cluster/checkup.ts';
 import { Engine, type EngineLocation } from '../runtime/drivers/docker/engine.ts';
 import { EngineMonitor } from '../runtime/drivers/docker/engine-monitor.ts';
 import { findPodman } from '../runtime/drivers/docker/find-engine.ts';

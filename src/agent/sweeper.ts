@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.ts';
 import type { Nanos } from '../base/time.ts';
-import type { Retention } from '../model/collection.ts';
+import type { Retention } from '../model/cluster/collection.ts';
 import { allocationFolders } from '../runtime/folders.ts';
 import { collectGarbage } from '../server/collection.ts';
 import type { Server } from '../server/server.ts';

@@ -1,6 +1,6 @@
 import { chmod, chown, mkdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { csiFolderOf } from '../model/site.ts';
+import { csiFolderOf } from '../model/nodes/site.ts';
 import type { VolumeFolders } from '../server/host-volumes/host-volumes.ts';
 import { removeTree } from '../system/remove-tree.ts';
 

@@ -2,8 +2,8 @@ import { UserError } from '../base/errors.ts';
 import { quoteWord } from '../base/words.ts';
 import { defaultTarget } from '../client/contexts/target.ts';
 import { currentHome } from '../client/local/home.ts';
-import { LOCAL_CONTEXT } from '../model/context.ts';
-import type { Home } from '../model/home.ts';
+import { LOCAL_CONTEXT } from '../model/cluster/context.ts';
+import type { Home } from '../model/cluster/home.ts';
 
 /** `cluster` commands ignore contexts. Whoever has switched to a rehearsal and ends it must not lose their own cluster. */
 export function assertNoOtherHomeIsCurrent(home: Home): void {

@@ -3,7 +3,7 @@ import { UserError } from '../base/errors.ts';
 import { HOUR, MILLISECOND, type Nanos, parseDuration } from '../base/time.ts';
 import { printable } from '../base/words.ts';
 import type { Api } from '../client/api/api.ts';
-import type { Submitted } from '../model/rollout.ts';
+import type { Submitted } from '../model/jobs/rollout.ts';
 import { ApiCommand } from './api-command.ts';
 import { verboseFlag } from './flags/common-inputs.ts';
 import { followToStart } from './following/follow-to-start.ts';

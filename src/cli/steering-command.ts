@@ -7,10 +7,10 @@ import { followEvaluation, type Requested } from '../client/jobs/evaluations.ts'
 import type { JobName } from '../client/jobs/job-report.ts';
 import { submittedVersion } from '../client/jobs/submit-job.ts';
 import { resolveJob } from '../client/lookup/resolve.ts';
-import { type Deployment, isActive } from '../model/deployment.ts';
-import { hasFailures } from '../model/evaluation.ts';
-import type { EvaluationProgress } from '../model/evaluation-progress.ts';
-import type { JobWriteResult } from '../model/job-requests.ts';
+import { type Deployment, isActive } from '../model/jobs/deployment.ts';
+import type { JobWriteResult } from '../model/jobs/job-requests.ts';
+import { hasFailures } from '../model/scheduling/evaluation.ts';
+import type { EvaluationProgress } from '../model/scheduling/evaluation-progress.ts';
 import { withLink } from '../render/rollout/link.ts';
 import { evaluationStage } from '../render/scheduling/evaluations.ts';
 import { formatPlacementFailures } from '../render/scheduling/placement.ts';

@@ -1,6 +1,6 @@
 import { UserError } from '../base/errors.ts';
 import { didYouMean, printable } from '../base/words.ts';
-import type { AclPolicy, AclRole, AclToken, PolicyStub, RoleLink, TokenStub } from '../model/acl.ts';
+import type { AclPolicy, AclRole, AclToken, PolicyStub, RoleLink, TokenStub } from '../model/access/acl.ts';
 import { shortId } from '../model/record.ts';
 import { type Api, route } from './api/api.ts';
 import { hint } from './api/hint.ts';

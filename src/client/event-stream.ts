@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { PassThrough, Readable } from 'node:stream';
+import type { Namespace } from '../model/access/namespace.ts';
 import type { EventBatch } from '../model/event.ts';
-import type { Namespace } from '../model/namespace.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import type { Api } from './api/api.ts';
 import { jsonLines } from './api/json-stream.ts';

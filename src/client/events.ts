@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mapValues } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
-import type { AllocationStub } from '../model/allocation.ts';
-import type { Deployment } from '../model/deployment.ts';
-import type { Evaluation } from '../model/evaluation.ts';
+import type { AllocationStub } from '../model/allocations/allocation.ts';
 import type { ClusterEvent } from '../model/event.ts';
-import type { JobStub } from '../model/job-summary.ts';
-import type { NodeStub } from '../model/node.ts';
+import type { Deployment } from '../model/jobs/deployment.ts';
+import type { JobStub } from '../model/jobs/job-summary.ts';
+import type { NodeStub } from '../model/nodes/node.ts';
+import type { Evaluation } from '../model/scheduling/evaluation.ts';
 import type { Api, Query, Reply } from './api/api.ts';
 import { unless } from './api/unless.ts';
 import { eventStream } from './event-stream.ts';

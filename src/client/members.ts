@@ -1,5 +1,5 @@
 import { sortBy } from '../base/collections.ts';
-import type { ServerMember, ServerMembers } from '../model/member.ts';
+import type { ServerMember, ServerMembers } from '../model/cluster/member.ts';
 import type { Api } from './api/api.ts';
 import { ifAvailable } from './api/unless.ts';
 

@@ -1,6 +1,6 @@
 import type { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/words.ts';
-import { type Namespace, type NamespaceSpec, plainNamespace } from '../model/namespace.ts';
+import { type Namespace, type NamespaceSpec, plainNamespace } from '../model/access/namespace.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
 import { type Api, route } from './api/api.ts';
 import { hint } from './api/hint.ts';

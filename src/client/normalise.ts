@@ -2,13 +2,13 @@ import { mapValues, remember } from '../base/collections.ts';
 import { completeJob } from '../jobspec/complete.ts';
 import { decodeJobJson } from '../jobspec/from-json.ts';
 import type { Job, Network, TaskGroup } from '../jobspec/types.ts';
-import type { AllocatedResources } from '../model/allocated-resources.ts';
-import type { Allocation, AllocationStub } from '../model/allocation.ts';
-import { type Deployment, isPartOf } from '../model/deployment.ts';
-import type { JobStub } from '../model/job-summary.ts';
-import type { Node } from '../model/node.ts';
-import type { PlacementMetrics } from '../model/placement.ts';
+import type { AllocatedResources } from '../model/allocations/allocated-resources.ts';
+import type { Allocation, AllocationStub } from '../model/allocations/allocation.ts';
+import { type Deployment, isPartOf } from '../model/jobs/deployment.ts';
+import type { JobStub } from '../model/jobs/job-summary.ts';
+import type { Node } from '../model/nodes/node.ts';
 import { jobKey } from '../model/record.ts';
+import type { PlacementMetrics } from '../model/scheduling/placement.ts';
 
 /** A list leaves them out, and the scheduler never reads them. */
 const NO_METRICS: PlacementMetrics = {

@@ -1,4 +1,8 @@
-import { SCHEDULER_CONFIG_ROUTE, type SchedulerConfig, type StoredSchedulerConfig } from '../model/scheduler-config.ts';
+import {
+  SCHEDULER_CONFIG_ROUTE,
+  type SchedulerConfig,
+  type StoredSchedulerConfig,
+} from '../model/scheduling/scheduler-config.ts';
 import type { Api } from './api/api.ts';
 
 export const readSchedulerConfig = async (api: Api): Promise<StoredSchedulerConfig> =>

@@ -1,6 +1,6 @@
 import { groupBy, sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
-import type { ServiceListing, ServiceRegistration } from '../model/service.ts';
+import type { ServiceListing, ServiceRegistration } from '../model/services/service.ts';
 import { type Api, EVERYWHERE, route } from './api/api.ts';
 import { type Page, type PageRequest, readPage } from './api/pages.ts';
 import { readEach } from './api/read-each.ts';

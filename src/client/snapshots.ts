@@ -5,7 +5,7 @@ import { createWriteStream } from 'node:fs';
 import { readFile, rename, rm, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { messageWithoutPath, UserError } from '../base/errors.ts';
-import { LARGEST_UPLOADED_SNAPSHOT_MB, type Restored, SNAPSHOT_ROUTE } from '../model/snapshot.ts';
+import { LARGEST_UPLOADED_SNAPSHOT_MB, type Restored, SNAPSHOT_ROUTE } from '../model/cluster/snapshot.ts';
 import type { Api } from './api/api.ts';
 
 /** The file appears, or is replaced, only once all of it has arrived. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../base/errors.ts';
 import { formatDuration, MILLISECOND } from '../base/time.ts';
-import type { LockTerms } from '../model/variable-lock.ts';
+import type { LockTerms } from '../model/access/variable-lock.ts';
 import type { Api } from './api/api.ts';
 import { unless } from './api/unless.ts';
 import { fetchVariable, routeOf } from './variables.ts';

@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import type { Variable, VariableKey, VariableMetadata, VariableSpec } from '../model/variable.ts';
+import type { Variable, VariableKey, VariableMetadata, VariableSpec } from '../model/access/variable.ts';
 import type { Api, Call } from './api/api.ts';
 import { unless } from './api/unless.ts';
 import { assertNotElsewhere, findOnlyOne } from './lookup/choose.ts';

@@ -9,7 +9,7 @@ import { readSourceFile } from '../cli/files/source-file.ts';
 import { inOwnScope } from '../client/local/agent-scope.ts';
 import { checkAddress, checkAgent, checkHome, failedCheck, nearestExisting } from '../client/local/checkup.ts';
 import { currentHome } from '../client/local/home.ts';
-import { type Checkup, type Finding, findingsOf, fine } from '../model/checkup.ts';
+import { type Checkup, type Finding, findingsOf, fine } from '../model/cluster/checkup.ts';
 import { formatCheckup } from '../render/cluster/checkup.ts';
 import { driverFindings, machineFindings } from '../render/cluster/machine-findings.ts';
 import { formatDiagnostics } from '../render/jobs/diagnostics.ts';

@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import type { Nanos } from '../base/time.ts';
 import { plural } from '../base/words.ts';
-import { acceptsWork } from '../model/node.ts';
+import type { Rehearsal } from '../model/cluster/rehearsal.ts';
+import { acceptsWork } from '../model/nodes/node.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../model/record.ts';
-import type { Rehearsal } from '../model/rehearsal.ts';
 import { formatRehearsalBanner, rehearsalBadge } from '../render/cluster/rehearsal.ts';
 import { printable } from '../render/text/layout.ts';
 import { formatAge } from '../render/text/units.ts';

@@ -2,7 +2,7 @@
 
 import { UserError } from '../base/errors.ts';
 import { NEVER } from '../base/time.ts';
-import { ACLS_DISABLED } from '../model/acl.ts';
+import { ACLS_DISABLED } from '../model/access/acl.ts';
 import { OWNER } from '../server/acl/callers.ts';
 import type { Gate } from './gate.ts';
 import type { Route } from './route.ts';

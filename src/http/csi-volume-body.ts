@@ -1,8 +1,8 @@
 import { UserError } from '../base/errors.ts';
 import { natural, text, textList, textMap } from '../jobspec/kinds.ts';
-import type { MountOptions, Topology } from '../model/csi-calls.ts';
-import type { CsiVolumeSpec } from '../model/csi-volume.ts';
 import type { StringMap } from '../model/record.ts';
+import type { MountOptions, Topology } from '../model/volumes/csi-calls.ts';
+import type { CsiVolumeSpec } from '../model/volumes/csi-volume.ts';
 import type { JsonFields } from './json-fields.ts';
 import type { ApiRequest } from './request.ts';
 

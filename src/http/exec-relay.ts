@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { bool, natural } from '../jobspec/kinds.ts';
-import type { ExecOutputFrame, WindowSize } from '../model/exec.ts';
+import type { ExecOutputFrame, WindowSize } from '../model/allocations/exec.ts';
 import type { RunningCommand } from '../server/nodes/access.ts';
 import type { Channel } from './channel.ts';
 import type { JsonFields } from './json-fields.ts';

@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { UserError } from '../base/errors.ts';
-import { encodeRehearsal, REHEARSAL_HEADER } from '../model/rehearsal.ts';
+import { encodeRehearsal, REHEARSAL_HEADER } from '../model/cluster/rehearsal.ts';
 import { rehearsalOf } from '../server/rehearsal.ts';
 import type { Server } from '../server/server.ts';
 import { asksForWebSocket, Channel } from './channel.ts';

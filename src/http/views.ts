@@ -2,12 +2,17 @@
 
 import { mapValues, pick, remember, sumBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { AllocatedResources, AllocatedTaskResources } from '../model/allocated-resources.ts';
-import { type Allocation, type AllocationRecord, type AllocationStub, hasEnded } from '../model/allocation.ts';
-import { NO_TRANSITION, stubOf } from '../model/allocation-stub.ts';
-import type { JobStub, JobSummary } from '../model/job-summary.ts';
-import { withLiveHealth } from '../model/live-health.ts';
-import type { Node, NodeStub } from '../model/node.ts';
+import type { AllocatedResources, AllocatedTaskResources } from '../model/allocations/allocated-resources.ts';
+import {
+  type Allocation,
+  type AllocationRecord,
+  type AllocationStub,
+  hasEnded,
+} from '../model/allocations/allocation.ts';
+import { NO_TRANSITION, stubOf } from '../model/allocations/allocation-stub.ts';
+import type { JobStub, JobSummary } from '../model/jobs/job-summary.ts';
+import type { Node, NodeStub } from '../model/nodes/node.ts';
+import { withLiveHealth } from '../model/services/live-health.ts';
 import { lasting } from './json-bytes.ts';
 import type { ApiRequest } from './request.ts';
 import { wireJob, wireNetworks } from './wire-jobs.ts';

@@ -1,9 +1,9 @@
-import type { Allocation } from './allocation.ts';
-import type { CheckResults } from './check.ts';
-import type { CsiVolumeInUse } from './csi-volume.ts';
-import type { Evaluation } from './evaluation.ts';
-import type { Node } from './node.ts';
-import type { AllocationUsage, HostUsage } from './usage.ts';
+import type { Allocation } from './allocations/allocation.ts';
+import type { AllocationUsage, HostUsage } from './allocations/usage.ts';
+import type { Node } from './nodes/node.ts';
+import type { Evaluation } from './scheduling/evaluation.ts';
+import type { CheckResults } from './services/check.ts';
+import type { CsiVolumeInUse } from './volumes/csi-volume.ts';
 
 /** Something that only a node can tell. A status is worth showing without it, so a failure is a value. */
 export type Reading<Value> =

@@ -1,12 +1,12 @@
 import type { Job } from '../jobspec/types.ts';
-import type { AclPolicy, AclRole, AclToken } from './acl.ts';
-import type { AllocationRecord } from './allocation.ts';
-import type { CsiVolumeInUse } from './csi-volume.ts';
-import type { Deployment } from './deployment.ts';
-import type { Evaluation } from './evaluation.ts';
-import type { HostVolume } from './host-volume.ts';
-import type { Node } from './node.ts';
-import type { ServiceRegistration } from './service.ts';
+import type { AclPolicy, AclRole, AclToken } from './access/acl.ts';
+import type { AllocationRecord } from './allocations/allocation.ts';
+import type { Deployment } from './jobs/deployment.ts';
+import type { Node } from './nodes/node.ts';
+import type { Evaluation } from './scheduling/evaluation.ts';
+import type { ServiceRegistration } from './services/service.ts';
+import type { CsiVolumeInUse } from './volumes/csi-volume.ts';
+import type { HostVolume } from './volumes/host-volume.ts';
 
 /** The record that each topic carries. */
 export interface TopicRecords {

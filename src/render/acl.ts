@@ -6,7 +6,7 @@ import {
   hasExpired,
   type PolicyStub,
   type TokenStub,
-} from '../model/acl.ts';
+} from '../model/access/acl.ts';
 import { type Column, fields, paragraphs, printable, printableLines, section, table } from './text/layout.ts';
 import { formatTime } from './text/units.ts';
 

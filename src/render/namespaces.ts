@@ -1,4 +1,4 @@
-import type { Namespace } from '../model/namespace.ts';
+import type { Namespace } from '../model/access/namespace.ts';
 import { formatMeta } from './nodes/node-meta.ts';
 import { type Column, fields, paragraphs, printable, section, table } from './text/layout.ts';
 

@@ -1,6 +1,6 @@
 import { didYouMean } from '../base/words.ts';
 import { shortId } from '../model/record.ts';
-import type { SeenRegistration, ServiceListing } from '../model/service.ts';
+import type { SeenRegistration, ServiceListing } from '../model/services/service.ts';
 import { namespaceColumn } from './namespaces.ts';
 import { formatAddress } from './text/address.ts';
 import { fields, grid, paragraphs, printable, table } from './text/layout.ts';

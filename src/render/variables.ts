@@ -1,6 +1,6 @@
 import { sortedEntries } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
-import type { Variable, VariableMetadata } from '../model/variable.ts';
+import type { Variable, VariableMetadata } from '../model/access/variable.ts';
 import { type Column, fields, grid, paragraphs, printable, section, table } from './text/layout.ts';
 import { formatTime } from './text/units.ts';
 

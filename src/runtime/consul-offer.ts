@@ -1,6 +1,6 @@
-import { CONSUL_VERSION } from '../model/consul.ts';
-import type { NodeFingerprint } from '../model/node.ts';
+import type { NodeFingerprint } from '../model/nodes/node.ts';
 import type { StringMap } from '../model/record.ts';
+import { CONSUL_VERSION } from '../model/services/consul.ts';
 
 /** Only its being above zero matters: the built-in proxy is told what to do through a file. */
 const NOMINAL_GRPC_PORT = '8502';

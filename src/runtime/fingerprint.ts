@@ -1,11 +1,11 @@
 import { toTimestamp } from '../base/time.ts';
-import { MKDIR_PLUGIN } from '../model/host-volume.ts';
-import type { LocalNode } from '../model/local-node.ts';
-import type { DriverInfo, NodeFingerprint, NodeResources } from '../model/node.ts';
-import { suppliedAttributes } from '../model/node-attributes.ts';
-import { nodeMeta } from '../model/node-meta.ts';
+import type { LocalNode } from '../model/nodes/local-node.ts';
+import type { DriverInfo, NodeFingerprint, NodeResources } from '../model/nodes/node.ts';
+import { suppliedAttributes } from '../model/nodes/node-attributes.ts';
+import { nodeMeta } from '../model/nodes/node-meta.ts';
+import { OWN_ADDRESS } from '../model/nodes/site.ts';
 import type { StringMap } from '../model/record.ts';
-import { OWN_ADDRESS } from '../model/site.ts';
+import { MKDIR_PLUGIN } from '../model/volumes/host-volume.ts';
 import { artifactAttributes } from './artifacts/settings.ts';
 import { consulAttributes } from './consul-offer.ts';
 import type { DriverHealth } from './drivers/driver.ts';

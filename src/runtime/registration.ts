@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { LocalNode } from '../model/local-node.ts';
-import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
-import { type DynamicMeta, type NodeMeta, nodeMeta } from '../model/node-meta.ts';
-import { OWN_ADDRESS } from '../model/site.ts';
+import type { LocalNode } from '../model/nodes/local-node.ts';
+import type { NodeEvent, NodeFingerprint } from '../model/nodes/node.ts';
+import { type DynamicMeta, type NodeMeta, nodeMeta } from '../model/nodes/node-meta.ts';
+import { OWN_ADDRESS } from '../model/nodes/site.ts';
 import type { PluginRegistry } from './csi/plugin-registry.ts';
 import { fingerprintNode } from './fingerprint.ts';
 import type { Machine } from './machine.ts';

@@ -1,9 +1,9 @@
-import type { Allocation } from '../model/allocation.ts';
-import type { AllocationReport, Assignments } from '../model/assignment.ts';
-import type { ConsulInstance } from '../model/consul.ts';
-import type { Grant } from '../model/csi-calls.ts';
-import type { IdentityRequest, SignedIdentity } from '../model/identity.ts';
-import type { NodeEvent, NodeFingerprint } from '../model/node.ts';
+import type { IdentityRequest, SignedIdentity } from '../model/access/identity.ts';
+import type { Allocation } from '../model/allocations/allocation.ts';
+import type { AllocationReport, Assignments } from '../model/allocations/assignment.ts';
+import type { NodeEvent, NodeFingerprint } from '../model/nodes/node.ts';
+import type { ConsulInstance } from '../model/services/consul.ts';
+import type { Grant } from '../model/volumes/csi-calls.ts';
 import type { TaskData } from '../template/task-data.ts';
 
 export interface TaskApiListener {

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
-import type { LocalNode } from '../model/local-node.ts';
+import type { LocalNode } from '../model/nodes/local-node.ts';
 import { dropMountsOf } from './csi/staging-folders.ts';
 import { namesIn } from './files.ts';
 import { recordsFolder } from './folders.ts';

@@ -1,9 +1,9 @@
 import type { Clock } from '../base/clock.ts';
 import { type Nanos, SECOND } from '../base/time.ts';
 import type { Task } from '../jobspec/types.ts';
-import { type Allocation, groupOf } from '../model/allocation.ts';
-import { runsPlugin } from '../model/csi-plugin.ts';
-import { csiRequestsOf } from '../model/csi-volume.ts';
+import { type Allocation, groupOf } from '../model/allocations/allocation.ts';
+import { runsPlugin } from '../model/volumes/csi-plugin.ts';
+import { csiRequestsOf } from '../model/volumes/csi-volume.ts';
 import { turnToStop } from './allocation/lifecycle.ts';
 import type { Driver, RunningTask } from './drivers/driver.ts';
 import { unlessWaived } from './hooks/shutdown-delay.ts';

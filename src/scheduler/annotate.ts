@@ -1,6 +1,6 @@
 import { remember } from '../base/collections.ts';
-import { isLive } from '../model/allocation.ts';
-import type { DesiredUpdates, PlanAnnotations, PreemptedAllocation } from '../model/placement.ts';
+import { isLive } from '../model/allocations/allocation.ts';
+import type { DesiredUpdates, PlanAnnotations, PreemptedAllocation } from '../model/scheduling/placement.ts';
 import type { Preemption } from './draft.ts';
 import type { Transition } from './reconcile/absence.ts';
 import type { Change, GroupChanges } from './reconcile/changes.ts';

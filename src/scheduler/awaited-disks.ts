@@ -1,8 +1,8 @@
 import { groupBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
-import { type Allocation, hasEnded } from '../model/allocation.ts';
-import { isOpen } from '../model/evaluation.ts';
-import { hasStarted, keepsDisk } from '../model/inheritance.ts';
+import { type Allocation, hasEnded } from '../model/allocations/allocation.ts';
+import { hasStarted, keepsDisk } from '../model/allocations/inheritance.ts';
+import { isOpen } from '../model/scheduling/evaluation.ts';
 import type { History } from './garbage.ts';
 import { hasDoneItsWork, holdsSlot } from './reconcile/situation.ts';
 

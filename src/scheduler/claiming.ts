@@ -1,11 +1,11 @@
 // Whether an allocation that is otherwise free to start gets its CSI volumes.
 
-import { type Allocation, type AllocationRecord, isUnknown } from '../model/allocation.ts';
-import { type ClaimRequest, type CsiClaim, claimRequestsOf, refusalOf, useBeside } from '../model/csi-claim.ts';
-import { describeProgress } from '../model/csi-claim-steps.ts';
-import { type CsiVolume, isFolder } from '../model/csi-volume.ts';
+import { type Allocation, type AllocationRecord, isUnknown } from '../model/allocations/allocation.ts';
+import { isStuck, type Wait } from '../model/allocations/stuck.ts';
 import { UNSTORED } from '../model/record.ts';
-import { isStuck, type Wait } from '../model/stuck.ts';
+import { type ClaimRequest, type CsiClaim, claimRequestsOf, refusalOf, useBeside } from '../model/volumes/csi-claim.ts';
+import { describeProgress } from '../model/volumes/csi-claim-steps.ts';
+import { type CsiVolume, isFolder } from '../model/volumes/csi-volume.ts';
 
 /** Volumes are named by their ids in the allocation's namespace. */
 export interface ClaimView {

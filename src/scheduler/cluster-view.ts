@@ -1,9 +1,9 @@
 import { groupBy } from '../base/collections.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { Allocation } from '../model/allocation.ts';
-import type { Deployment } from '../model/deployment.ts';
-import type { Node } from '../model/node.ts';
-import type { SchedulerConfig } from '../model/scheduler-config.ts';
+import type { Allocation } from '../model/allocations/allocation.ts';
+import type { Deployment } from '../model/jobs/deployment.ts';
+import type { Node } from '../model/nodes/node.ts';
+import type { SchedulerConfig } from '../model/scheduling/scheduler-config.ts';
 import type { VolumeView } from './placement/volumes.ts';
 import type { JobView } from './plan.ts';
 

@@ -3,7 +3,7 @@ import { UserError } from '../base/errors.ts';
 import type { Nanos } from '../base/time.ts';
 import { didYouMean } from '../base/words.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { Deployment } from '../model/deployment.ts';
+import type { Deployment } from '../model/jobs/deployment.ts';
 import { shortId } from '../model/record.ts';
 import {
   type DeploymentProgress,

@@ -1,8 +1,8 @@
 import { groupBy } from '../base/collections.ts';
 import { SECOND } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { Allocation, AllocationHealth } from '../model/allocation.ts';
-import type { Deployment } from '../model/deployment.ts';
+import type { Allocation, AllocationHealth } from '../model/allocations/allocation.ts';
+import type { Deployment } from '../model/jobs/deployment.ts';
 import { keyOfJob, UNSTORED } from '../model/record.ts';
 import type { Chance } from './chance.ts';
 import type { Site } from './placement/placer.ts';

@@ -1,11 +1,11 @@
 // A storage plugin leaves a draining node last of all, since only it can undo what it has mounted and attached.
 
-import { type Allocation, isUnknown } from '../model/allocation.ts';
-import { claimRequestsOf } from '../model/csi-claim.ts';
-import { isOverdue } from '../model/csi-obstacle.ts';
-import { pluginOn, runsPlugin, servesAs } from '../model/csi-plugin.ts';
-import { isAbsent, type Node } from '../model/node.ts';
-import { isStuck } from '../model/stuck.ts';
+import { type Allocation, isUnknown } from '../model/allocations/allocation.ts';
+import { isStuck } from '../model/allocations/stuck.ts';
+import { isAbsent, type Node } from '../model/nodes/node.ts';
+import { claimRequestsOf } from '../model/volumes/csi-claim.ts';
+import { isOverdue } from '../model/volumes/csi-obstacle.ts';
+import { pluginOn, runsPlugin, servesAs } from '../model/volumes/csi-plugin.ts';
 import type { CsiView } from './placement/csi-users.ts';
 
 export interface StorageView {

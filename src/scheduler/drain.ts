@@ -2,11 +2,11 @@ import { groupBy } from '../base/collections.ts';
 import { earliest, fromTimestamp, type Nanos } from '../base/time.ts';
 import { runsToCompletion } from '../jobspec/job-types.ts';
 import type { Job } from '../jobspec/types.ts';
-import { type Allocation, allocationIndex, hasEnded, isLive, mayBeLive } from '../model/allocation.ts';
-import { runsPlugin } from '../model/csi-plugin.ts';
-import type { Node } from '../model/node.ts';
+import { type Allocation, allocationIndex, hasEnded, isLive, mayBeLive } from '../model/allocations/allocation.ts';
+import { isStuck } from '../model/allocations/stuck.ts';
+import type { Node } from '../model/nodes/node.ts';
 import type { JobKey } from '../model/record.ts';
-import { isStuck } from '../model/stuck.ts';
+import { runsPlugin } from '../model/volumes/csi-plugin.ts';
 import { type Dependence, dependencesOn, isServedBy, type StorageView } from './drain-plugins.ts';
 import { hasVerdict, isCanary, type Judgement, judgeHealth } from './health.ts';
 

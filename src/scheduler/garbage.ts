@@ -1,10 +1,10 @@
 import type { Nanos } from '../base/time.ts';
 import { runsToCompletion } from '../jobspec/job-types.ts';
 import type { Job } from '../jobspec/types.ts';
-import { type Allocation, hasEnded } from '../model/allocation.ts';
-import type { Retention } from '../model/collection.ts';
-import { type Deployment, isActive } from '../model/deployment.ts';
-import { type Evaluation, isOpen } from '../model/evaluation.ts';
+import { type Allocation, hasEnded } from '../model/allocations/allocation.ts';
+import type { Retention } from '../model/cluster/collection.ts';
+import { type Deployment, isActive } from '../model/jobs/deployment.ts';
+import { type Evaluation, isOpen } from '../model/scheduling/evaluation.ts';
 import { awaitedDisksIn } from './awaited-disks.ts';
 import { isDeploymentOf } from './reconcile/rollout.ts';
 import { hasDoneItsWork, holdsSlot } from './reconcile/situation.ts';

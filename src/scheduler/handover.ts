@@ -2,12 +2,12 @@
 
 import { hostAndPort } from '../base/address.ts';
 import { groupBy, remember, sumBy } from '../base/collections.ts';
-import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../model/allocated-resources.ts';
-import { type Allocation, type AllocationRecord, groupOf, isWanted } from '../model/allocation.ts';
-import { volumeNamed, volumeRequestsOf, writesAlone } from '../model/host-volume.ts';
-import { mayTakeDiskOf } from '../model/inheritance.ts';
-import { capacityOf, type Node } from '../model/node.ts';
-import { isStuck, type Wait } from '../model/stuck.ts';
+import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../model/allocations/allocated-resources.ts';
+import { type Allocation, type AllocationRecord, groupOf, isWanted } from '../model/allocations/allocation.ts';
+import { mayTakeDiskOf } from '../model/allocations/inheritance.ts';
+import { isStuck, type Wait } from '../model/allocations/stuck.ts';
+import { capacityOf, type Node } from '../model/nodes/node.ts';
+import { volumeNamed, volumeRequestsOf, writesAlone } from '../model/volumes/host-volume.ts';
 import { coreKey } from './placement/ledger.ts';
 
 export interface HandoverView {

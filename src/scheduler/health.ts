@@ -1,10 +1,10 @@
 import { isClockSetBackSince } from '../base/clock.ts';
 import { earliest, fromTimestamp, type Nanos, toTimestamp } from '../base/time.ts';
 import type { Task } from '../jobspec/types.ts';
-import { type Allocation, groupOf, isLive } from '../model/allocation.ts';
-import { checksOf, type DeclaredCheck } from '../model/check.ts';
-import { isPoststop } from '../model/task-roles.ts';
-import type { TaskState } from '../model/task-state.ts';
+import { type Allocation, groupOf, isLive } from '../model/allocations/allocation.ts';
+import { isPoststop } from '../model/allocations/task-roles.ts';
+import type { TaskState } from '../model/allocations/task-state.ts';
+import { checksOf, type DeclaredCheck } from '../model/services/check.ts';
 import { blamingDeadline, blamingFailedTasks, type Shortfall } from './unhealthy-events.ts';
 
 /** What the `update` and `migrate` blocks have in common. */

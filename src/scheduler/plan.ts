@@ -1,10 +1,10 @@
 import type { Nanos } from '../base/time.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { Allocation, AllocationRecord } from '../model/allocation.ts';
-import type { Deployment } from '../model/deployment.ts';
-import type { Node } from '../model/node.ts';
-import type { PlacementFailures, PlanAnnotations } from '../model/placement.ts';
-import type { SchedulerConfig } from '../model/scheduler-config.ts';
+import type { Allocation, AllocationRecord } from '../model/allocations/allocation.ts';
+import type { Deployment } from '../model/jobs/deployment.ts';
+import type { Node } from '../model/nodes/node.ts';
+import type { PlacementFailures, PlanAnnotations } from '../model/scheduling/placement.ts';
+import type { SchedulerConfig } from '../model/scheduling/scheduler-config.ts';
 import type { Atlas } from './placement/atlas.ts';
 import type { Ledger } from './placement/ledger.ts';
 import type { VolumeView } from './placement/volumes.ts';

@@ -7,8 +7,8 @@ import {
   hasEnded,
   type RescheduleEvent,
   type RescheduleTracker,
-} from '../model/allocation.ts';
-import { timeOfBecoming } from '../model/disconnect.ts';
+} from '../model/allocations/allocation.ts';
+import { timeOfBecoming } from '../model/allocations/disconnect.ts';
 
 /** How much history an unlimited policy keeps: enough for its delay function and for avoiding recent nodes. */
 const EVENTS_KEPT = 5;

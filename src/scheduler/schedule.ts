@@ -1,6 +1,6 @@
-import { type Allocation, groupOf } from '../model/allocation.ts';
-import type { PlacementMetrics } from '../model/placement.ts';
-import { isStuck } from '../model/stuck.ts';
+import { type Allocation, groupOf } from '../model/allocations/allocation.ts';
+import { isStuck } from '../model/allocations/stuck.ts';
+import type { PlacementMetrics } from '../model/scheduling/placement.ts';
 import { annotate } from './annotate.ts';
 import { seededChance } from './chance.ts';
 import { Draft } from './draft.ts';

@@ -1,6 +1,6 @@
 import type { Nanos } from '../base/time.ts';
 import { runsOnEveryNode } from '../jobspec/job-types.ts';
-import type { Allocation, DesiredTransition } from '../model/allocation.ts';
+import type { Allocation, DesiredTransition } from '../model/allocations/allocation.ts';
 import { hasAttemptLeft } from './reschedule.ts';
 
 /**

@@ -2,9 +2,9 @@
 
 import { mapValues } from '../base/collections.ts';
 import { formatDuration, type Nanos } from '../base/time.ts';
-import { type Allocation, groupOf } from '../model/allocation.ts';
-import { type DeclaredCheck, excerptOf } from '../model/check.ts';
-import { ALLOC_UNHEALTHY, eventAt, type TaskState, withEvent } from '../model/task-state.ts';
+import { type Allocation, groupOf } from '../model/allocations/allocation.ts';
+import { ALLOC_UNHEALTHY, eventAt, type TaskState, withEvent } from '../model/allocations/task-state.ts';
+import { type DeclaredCheck, excerptOf } from '../model/services/check.ts';
 import type { HealthRule } from './health.ts';
 
 /** What kept an allocation from being healthy. */

@@ -1,5 +1,5 @@
 import { MILLISECOND, type Nanos, SECOND } from '../base/time.ts';
-import type { Collected, Retention } from '../model/collection.ts';
+import type { Collected, Retention } from '../model/cluster/collection.ts';
 import { jobKey } from '../model/record.ts';
 import { awaitedDisksIn, takesOverData } from '../scheduler/awaited-disks.ts';
 import { garbageIn, type History, hasLapsed } from '../scheduler/garbage.ts';

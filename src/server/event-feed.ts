@@ -1,8 +1,8 @@
 import { sumBy } from '../base/collections.ts';
-import { claimedVolumeKey } from '../model/csi-claim.ts';
-import { csiVolumeKey } from '../model/csi-volume.ts';
 import type { ClusterEvent, Topic, TopicRecords } from '../model/event.ts';
-import { withLiveHealth } from '../model/live-health.ts';
+import { withLiveHealth } from '../model/services/live-health.ts';
+import { claimedVolumeKey } from '../model/volumes/csi-claim.ts';
+import { csiVolumeKey } from '../model/volumes/csi-volume.ts';
 import type { Changes } from '../state/changes.ts';
 import type { ReadableTable } from '../state/table.ts';
 import type { State, StoredCsiVolume } from '../state/tables.ts';

@@ -1,11 +1,11 @@
 import { UserError } from '../base/errors.ts';
 import type { Job } from '../jobspec/types.ts';
-import type { Allocation } from '../model/allocation.ts';
-import type { Deployment } from '../model/deployment.ts';
-import type { Evaluation } from '../model/evaluation.ts';
-import type { JobSummary } from '../model/job-summary.ts';
-import { isAbsent, type Node } from '../model/node.ts';
+import type { Allocation } from '../model/allocations/allocation.ts';
+import type { Deployment } from '../model/jobs/deployment.ts';
+import type { JobSummary } from '../model/jobs/job-summary.ts';
+import { isAbsent, type Node } from '../model/nodes/node.ts';
 import { type JobKey, jobKey } from '../model/record.ts';
+import type { Evaluation } from '../model/scheduling/evaluation.ts';
 import type { State } from '../state/tables.ts';
 import { withJob } from './allocations/allocations.ts';
 import type { NodeAccess } from './nodes/access.ts';

@@ -1,7 +1,7 @@
 import { sortBy } from '../base/collections.ts';
 import { UserError } from '../base/errors.ts';
 import type { Word } from '../base/words.ts';
-import { commandIn, isNamespaceName, type Namespace, plainNamespace } from '../model/namespace.ts';
+import { commandIn, isNamespaceName, type Namespace, plainNamespace } from '../model/access/namespace.ts';
 import { DEFAULT_NAMESPACE } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
 

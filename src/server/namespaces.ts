@@ -1,6 +1,6 @@
 import { UserError } from '../base/errors.ts';
 import { plural } from '../base/words.ts';
-import { commandIn, isNamespaceName, type NamespaceSpec } from '../model/namespace.ts';
+import { commandIn, isNamespaceName, type NamespaceSpec } from '../model/access/namespace.ts';
 import { DEFAULT_NAMESPACE, UNSTORED } from '../model/record.ts';
 import type { State } from '../state/tables.ts';
 import { purge } from './jobs/jobs.ts';

@@ -1,10 +1,10 @@
-import { type Allocation, hasEnded } from '../model/allocation.ts';
-import type { AllocationReport } from '../model/assignment.ts';
-import { claimRequestsOf, useBeside } from '../model/csi-claim.ts';
-import { csiVolumeKey } from '../model/csi-volume.ts';
-import { isAbsent, type Node } from '../model/node.ts';
+import { type Allocation, hasEnded } from '../model/allocations/allocation.ts';
+import type { AllocationReport } from '../model/allocations/assignment.ts';
+import type { ClusterCopy, Rehearsal } from '../model/cluster/rehearsal.ts';
+import { isAbsent, type Node } from '../model/nodes/node.ts';
 import { jobKey, keyOfJob, UNSTORED } from '../model/record.ts';
-import type { ClusterCopy, Rehearsal } from '../model/rehearsal.ts';
+import { claimRequestsOf, useBeside } from '../model/volumes/csi-claim.ts';
+import { csiVolumeKey } from '../model/volumes/csi-volume.ts';
 import type { State } from '../state/tables.ts';
 import { replaceServices } from './catalog/services.ts';
 import { claimsOn } from './csi/claims.ts';

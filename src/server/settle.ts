@@ -1,9 +1,9 @@
 import type { Job } from '../jobspec/types.ts';
-import { hasEnded, isLive, isUnknown, isWanted } from '../model/allocation.ts';
-import { isOverdue } from '../model/csi-obstacle.ts';
-import { isOpen } from '../model/evaluation.ts';
-import { launchesJobs } from '../model/launch.ts';
+import { hasEnded, isLive, isUnknown, isWanted } from '../model/allocations/allocation.ts';
+import { launchesJobs } from '../model/jobs/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../model/record.ts';
+import { isOpen } from '../model/scheduling/evaluation.ts';
+import { isOverdue } from '../model/volumes/csi-obstacle.ts';
 import { settleHandovers } from './allocations/handovers.ts';
 import { settleServices } from './catalog/services.ts';
 import { settleCsiClaims } from './csi/claims.ts';

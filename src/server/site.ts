@@ -1,9 +1,9 @@
 import { UserError } from '../base/errors.ts';
 import { printable } from '../base/words.ts';
-import { isNamespaceName, plainNamespace } from '../model/namespace.ts';
-import { isPoolName } from '../model/node-pool.ts';
+import { isNamespaceName, plainNamespace } from '../model/access/namespace.ts';
+import { isPoolName } from '../model/nodes/node-pool.ts';
+import { type MachineSize, type Site, type SiteAdditions, withSupplies } from '../model/nodes/site.ts';
 import { UNSTORED } from '../model/record.ts';
-import { type MachineSize, type Site, type SiteAdditions, withSupplies } from '../model/site.ts';
 import { ensureFolderVolume } from './csi/volumes.ts';
 import { bullets } from './jobs/admission.ts';
 import { NAMESPACE_NAME_RULE, namespaceNamed, namespaceNames } from './namespace-lookups.ts';

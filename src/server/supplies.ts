@@ -1,5 +1,5 @@
+import type { NodeSupplies } from '../model/nodes/site.ts';
 import { UNSTORED } from '../model/record.ts';
-import type { NodeSupplies } from '../model/site.ts';
 import type { State } from '../state/tables.ts';
 import type { Server } from './server.ts';
 import type { Transaction } from './transaction.ts';

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { FolderCollector } from '../../src/agent/folder-collector.ts';
-import { NO_RETENTION } from '../../src/model/collection.ts';
+import { NO_RETENTION } from '../../src/model/cluster/collection.ts';
 import { recordsFolder } from '../../src/runtime/folders.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
 import { stopJob } from '../../src/server/jobs/jobs.ts';

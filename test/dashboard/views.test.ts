@@ -14,7 +14,7 @@ import { nodeRows } from '../../src/dashboard/views/node-rows.ts';
 import { rolloutsInBrief } from '../../src/dashboard/views/rollouts.ts';
 import { serviceRows } from '../../src/dashboard/views/service-rows.ts';
 import { taskRows } from '../../src/dashboard/views/task-rows.ts';
-import { isPartOf } from '../../src/model/deployment.ts';
+import { isPartOf } from '../../src/model/jobs/deployment.ts';
 import { dashboardOver, subject } from '../support/dashboard.ts';
 import { listening } from '../support/ports.ts';
 

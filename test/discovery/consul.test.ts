@@ -2,7 +2,7 @@ import { get as httpGet } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listenOnPort } from '../../src/agent/listeners/listeners.ts';
 import { consulHandler } from '../../src/discovery/consul/handler.ts';
-import { allocationIndex } from '../../src/model/allocation.ts';
+import { allocationIndex } from '../../src/model/allocations/allocation.ts';
 import { consulAttributes } from '../../src/runtime/consul-offer.ts';
 import { ensureLocalNodes } from '../../src/server/nodes/local-nodes.ts';
 import { serverRig } from '../support/server-rig.ts';

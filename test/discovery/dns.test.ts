@@ -11,7 +11,7 @@ import { CODES } from '../../src/discovery/dns/messages.ts';
 import { relayBy } from '../../src/discovery/dns/relay.ts';
 import { catalogResponder } from '../../src/discovery/dns/responder.ts';
 import { framed, messagesIn, streamServer } from '../../src/discovery/dns/streams.ts';
-import { nameServersIn } from '../../src/model/dns-relay.ts';
+import { nameServersIn } from '../../src/model/services/dns-relay.ts';
 import { buildNode } from '../support/nodes.ts';
 import { makeFolder, removeFolder } from '../support/temporary-folder.ts';
 

@@ -1,6 +1,6 @@
 import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { findingsOf } from '../../src/model/checkup.ts';
+import { findingsOf } from '../../src/model/cluster/checkup.ts';
 import { runCli } from '../support/cli.ts';
 import { coldCluster, type TestCluster } from '../support/cluster.ts';
 import { inTerminal } from '../support/terminal.ts';

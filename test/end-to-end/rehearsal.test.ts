@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { hasEnded } from '../../src/model/allocation.ts';
+import { hasEnded } from '../../src/model/allocations/allocation.ts';
 import { cleanEnvironment, EXECUTABLE, runCli } from '../support/cli.ts';
 import { coldCluster, shellTask, TestCluster } from '../support/cluster.ts';
 import { jobWithSecrets } from '../support/job-with-secrets.ts';

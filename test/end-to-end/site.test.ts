@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { addToSite, readSite } from '../../src/client/local/site.ts';
-import { wouldBeNode } from '../../src/model/site.ts';
+import { wouldBeNode } from '../../src/model/nodes/site.ts';
 import { shellTask, useCluster } from '../support/cluster.ts';
 import { noSandbox } from '../support/sandbox.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { SECOND, toTimestamp } from '../../src/base/time.ts';
-import { unsupportedIn } from '../../src/model/unsupported.ts';
+import { unsupportedIn } from '../../src/model/jobs/unsupported.ts';
 import { formatCsiPlugin, formatCsiPlugins } from '../../src/render/volumes/csi-plugins.ts';
 import { controllerOf } from '../../src/server/csi/plugins.ts';
 import { registerNode } from '../../src/server/nodes/nodes.ts';

@@ -3,7 +3,7 @@ import { allocationDetails } from '../../src/client/allocations/details.ts';
 import { Api } from '../../src/client/api/api.ts';
 import { deleteCsiVolume } from '../../src/client/volumes/csi-volumes.ts';
 import { volumesServedBy } from '../../src/client/volumes/plugin-dependants.ts';
-import { CsiError } from '../../src/model/csi-calls.ts';
+import { CsiError } from '../../src/model/volumes/csi-calls.ts';
 import { formatCsiRequests, formatCsiVolume } from '../../src/render/volumes/csi-volumes.ts';
 import { formatAbandonedVolumes } from '../../src/render/volumes/storage-advice.ts';
 import { deleteCsiVolume as deleteOnServer } from '../../src/server/csi/removal.ts';

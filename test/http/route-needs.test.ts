@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { socketGate, taskGate } from '../../src/http/gate.ts';
-import { LOCAL_ROUTES } from '../../src/model/local-cluster.ts';
+import { LOCAL_ROUTES } from '../../src/model/cluster/local-cluster.ts';
 import { writtenJob } from '../support/jobs.ts';
 import nomadsAnswers from './access-survey.json';
 import { survey } from './access-survey.ts';

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ofChildren } from '../../src/client/jobs/job-report.ts';
-import { DEFAULT_RETENTION, NO_RETENTION } from '../../src/model/collection.ts';
+import { DEFAULT_RETENTION, NO_RETENTION } from '../../src/model/cluster/collection.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
 import { stopJob } from '../../src/server/jobs/jobs.ts';
 import { Table } from '../../src/state/table.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { SECOND, toTimestamp } from '../../src/base/time.ts';
-import type { TaskState } from '../../src/model/task-state.ts';
+import type { TaskState } from '../../src/model/allocations/task-state.ts';
 import { judgeHealth } from '../../src/scheduler/health.ts';
 import { find, run, worldAfter } from './story.ts';
 

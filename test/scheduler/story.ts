@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { mapValues, sumBy } from '../../src/base/collections.ts';
 import { SECOND, toTimestamp } from '../../src/base/time.ts';
-import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../../src/model/allocated-resources.ts';
-import type { Allocation } from '../../src/model/allocation.ts';
-import type { DeploymentStatus } from '../../src/model/deployment.ts';
-import { capacityOf, type Node } from '../../src/model/node.ts';
+import { capacityHeldBy, coresHeldBy, portsHeldBy } from '../../src/model/allocations/allocated-resources.ts';
+import type { Allocation } from '../../src/model/allocations/allocation.ts';
+import type { DeploymentStatus } from '../../src/model/jobs/deployment.ts';
+import { capacityOf, type Node } from '../../src/model/nodes/node.ts';
 import { advanceDeployment } from '../../src/scheduler/deployment-progress.ts';
 import { advanceDrains } from '../../src/scheduler/drain.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';

@@ -9,11 +9,11 @@ import {
   isUnknown,
   isWanted,
   mayBeLive,
-} from '../../src/model/allocation.ts';
-import { type Deployment, isActive } from '../../src/model/deployment.ts';
-import { withState } from '../../src/model/disconnect.ts';
-import type { Node } from '../../src/model/node.ts';
-import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduler-config.ts';
+} from '../../src/model/allocations/allocation.ts';
+import { withState } from '../../src/model/allocations/disconnect.ts';
+import { type Deployment, isActive } from '../../src/model/jobs/deployment.ts';
+import type { Node } from '../../src/model/nodes/node.ts';
+import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduling/scheduler-config.ts';
 import { advanceDeployment } from '../../src/scheduler/deployment-progress.ts';
 import { advanceDrains } from '../../src/scheduler/drain.ts';
 import type { JobView, Plan } from '../../src/scheduler/plan.ts';

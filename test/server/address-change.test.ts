@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { portsHeldBy } from '../../src/model/allocated-resources.ts';
+import { portsHeldBy } from '../../src/model/allocations/allocated-resources.ts';
 import { shortId } from '../../src/model/record.ts';
 import { serverRig } from '../support/server-rig.ts';
 

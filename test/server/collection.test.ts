@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { mapValues } from '../../src/base/collections.ts';
-import { DEFAULT_RETENTION, NO_RETENTION } from '../../src/model/collection.ts';
+import { DEFAULT_RETENTION, NO_RETENTION } from '../../src/model/cluster/collection.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
 import { stopJob } from '../../src/server/jobs/jobs.ts';
 import { requestEvaluation } from '../../src/server/scheduling/evaluations.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { NO_RETENTION } from '../../src/model/collection.ts';
+import { NO_RETENTION } from '../../src/model/cluster/collection.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
 import { startDrain } from '../../src/server/nodes/drains.ts';
 import { serverRig } from '../support/server-rig.ts';

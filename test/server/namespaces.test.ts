@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plainNamespace } from '../../src/model/namespace.ts';
+import { plainNamespace } from '../../src/model/access/namespace.ts';
 import { revertJob } from '../../src/server/jobs/history.ts';
 import { registerJob, stopJob } from '../../src/server/jobs/jobs.ts';
 import { namespaceNames, namespacesOf } from '../../src/server/namespace-lookups.ts';

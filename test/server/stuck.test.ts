@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { isLive } from '../../src/model/allocation.ts';
+import { isLive } from '../../src/model/allocations/allocation.ts';
 import { evaluateJob } from '../../src/server/allocations/steering.ts';
 import { startDrain } from '../../src/server/nodes/drains.ts';
 import { registerNode } from '../../src/server/nodes/nodes.ts';

@@ -3,7 +3,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { mapValues } from '../../src/base/collections.ts';
 import { SECOND } from '../../src/base/time.ts';
-import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduler-config.ts';
+import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduling/scheduler-config.ts';
 import { evaluateJob, stopAllocation } from '../../src/server/allocations/steering.ts';
 import { collectGarbage } from '../../src/server/collection.ts';
 import {

@@ -3,13 +3,13 @@
 
 import { groupBy, sumBy } from '../../src/base/collections.ts';
 import { fromTimestamp, type Nanos } from '../../src/base/time.ts';
-import { capacityHeldBy, portsHeldBy } from '../../src/model/allocated-resources.ts';
-import { type Allocation, groupOf, hasEnded, isLive, isWanted } from '../../src/model/allocation.ts';
-import { checksOf } from '../../src/model/check.ts';
-import { runsPlugin } from '../../src/model/csi-plugin.ts';
-import { capacityOf } from '../../src/model/node.ts';
+import { capacityHeldBy, portsHeldBy } from '../../src/model/allocations/allocated-resources.ts';
+import { type Allocation, groupOf, hasEnded, isLive, isWanted } from '../../src/model/allocations/allocation.ts';
+import { isStuck } from '../../src/model/allocations/stuck.ts';
+import { capacityOf } from '../../src/model/nodes/node.ts';
 import { jobKey, keyOfJob, shortId } from '../../src/model/record.ts';
-import { isStuck } from '../../src/model/stuck.ts';
+import { checksOf } from '../../src/model/services/check.ts';
+import { runsPlugin } from '../../src/model/volumes/csi-plugin.ts';
 import { hasVerdict, isCanary, isHealthy } from '../../src/scheduler/health.ts';
 import { schedule } from '../../src/scheduler/schedule.ts';
 import { jobView } from '../../src/server/scheduling/job-view.ts';

@@ -1,8 +1,8 @@
 // A simulator that finds nothing may be looking at nothing. Here the product is made to misbehave, one way at a time.
 
 import { afterEach, expect, test, vi } from 'vitest';
-import { isLive } from '../../src/model/allocation.ts';
-import { refusalOf } from '../../src/model/csi-claim.ts';
+import { isLive } from '../../src/model/allocations/allocation.ts';
+import { refusalOf } from '../../src/model/volumes/csi-claim.ts';
 import { advanceDeployment } from '../../src/scheduler/deployment-progress.ts';
 import { advanceDrains } from '../../src/scheduler/drain.ts';
 import { updateAllowance } from '../../src/scheduler/reconcile/rollout.ts';
@@ -28,7 +28,7 @@ const { pliable, originals } = vi.hoisted(() => {
   return { pliable, originals };
 });
 
-vi.mock('../../src/model/csi-claim.ts', pliable('refusalOf'));
+vi.mock('../../src/model/volumes/csi-claim.ts', pliable('refusalOf'));
 vi.mock('../../src/server/csi/claims.ts', pliable('settleCsiClaims'));
 vi.mock('../../src/scheduler/deployment-progress.ts', pliable('advanceDeployment'));
 vi.mock('../../src/scheduler/drain.ts', pliable('advanceDrains'));

@@ -1,8 +1,8 @@
 // Once faults stop, every feasible job reaches its count.
 
 import { sumBy } from '../../src/base/collections.ts';
-import { capacityHeldBy, portsHeldBy } from '../../src/model/allocated-resources.ts';
-import { hasEnded, isWanted } from '../../src/model/allocation.ts';
+import { capacityHeldBy, portsHeldBy } from '../../src/model/allocations/allocated-resources.ts';
+import { hasEnded, isWanted } from '../../src/model/allocations/allocation.ts';
 import { promoteDeployment, resumeDeployment } from '../../src/server/deployments/steering.ts';
 import { cancelDrain } from '../../src/server/nodes/drains.ts';
 import { isKeptFromVolume, OF_SETTLED_STORAGE } from './storage-invariants.ts';

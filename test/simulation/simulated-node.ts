@@ -1,7 +1,7 @@
 import { SECOND } from '../../src/base/time.ts';
 import { runsToCompletion } from '../../src/jobspec/job-types.ts';
-import { type Allocation, groupOf, hasEnded, isWanted } from '../../src/model/allocation.ts';
-import type { AllocationReport, Assignments } from '../../src/model/assignment.ts';
+import { type Allocation, groupOf, hasEnded, isWanted } from '../../src/model/allocations/allocation.ts';
+import type { AllocationReport, Assignments } from '../../src/model/allocations/assignment.ts';
 import type { FakeClock } from '../support/fake-clock.ts';
 import { FakeNode } from '../support/fake-node.ts';
 import type { Dice } from './dice.ts';

@@ -1,8 +1,8 @@
 // What must hold of CSI volumes. As in invariants.ts, none of it asks the rules that it checks.
 
 import { groupBy } from '../../src/base/collections.ts';
-import { groupOf, hasEnded } from '../../src/model/allocation.ts';
-import { isStuck } from '../../src/model/stuck.ts';
+import { groupOf, hasEnded } from '../../src/model/allocations/allocation.ts';
+import { isStuck } from '../../src/model/allocations/stuck.ts';
 import { drained, label, type Write } from './invariants.ts';
 import { useOf } from './storage.ts';
 import type { World } from './world.ts';

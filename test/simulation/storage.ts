@@ -1,8 +1,8 @@
 // The CSI volumes of a simulation: a folder, and those of a plugin that is slow, fails, and falls ill.
 
 import { SECOND } from '../../src/base/time.ts';
-import { type Allocation, allocationIndex, groupOf } from '../../src/model/allocation.ts';
-import { CsiError } from '../../src/model/csi-calls.ts';
+import { type Allocation, allocationIndex, groupOf } from '../../src/model/allocations/allocation.ts';
+import { CsiError } from '../../src/model/volumes/csi-calls.ts';
 import { putNode } from '../../src/server/nodes/nodes.ts';
 import { FakeStorage } from '../support/fake-storage.ts';
 import { drawTraits, MOST_IN_A_GROUP, NODES } from './workloads.ts';

@@ -1,6 +1,6 @@
 import { UserError } from '../../src/base/errors.ts';
 import { toTimestamp } from '../../src/base/time.ts';
-import type { Allocation } from '../../src/model/allocation.ts';
+import type { Allocation } from '../../src/model/allocations/allocation.ts';
 import { withJob } from '../../src/server/allocations/allocations.ts';
 import { registerJob } from '../../src/server/jobs/jobs.ts';
 import type { Changes } from '../../src/state/changes.ts';

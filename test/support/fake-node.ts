@@ -1,9 +1,9 @@
 import { toTimestamp } from '../../src/base/time.ts';
 import type { Check } from '../../src/jobspec/types.ts';
-import { portsHeldBy } from '../../src/model/allocated-resources.ts';
-import { type Allocation, groupOf, hasEnded, isWanted } from '../../src/model/allocation.ts';
-import type { Assignments } from '../../src/model/assignment.ts';
-import { type CheckStatus, checksOf, isUp } from '../../src/model/check.ts';
+import { portsHeldBy } from '../../src/model/allocations/allocated-resources.ts';
+import { type Allocation, groupOf, hasEnded, isWanted } from '../../src/model/allocations/allocation.ts';
+import type { Assignments } from '../../src/model/allocations/assignment.ts';
+import { type CheckStatus, checksOf, isUp } from '../../src/model/services/check.ts';
 
 export interface Behaviour {
   /** Allocations that fail as soon as they start. */

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
-import { CsiError } from '../../src/model/csi-calls.ts';
-import { CSI_ACCESS_MODES } from '../../src/model/csi-volume.ts';
+import { CsiError } from '../../src/model/volumes/csi-calls.ts';
+import { CSI_ACCESS_MODES } from '../../src/model/volumes/csi-volume.ts';
 import { ensureFolderVolume } from '../../src/server/csi/volumes.ts';
 import { Store } from '../../src/state/store.ts';
 import type { JobOptions } from './jobs.ts';

@@ -8,8 +8,8 @@ import { MILLISECOND, toTimestamp } from '../../src/base/time.ts';
 import { completeJob } from '../../src/jobspec/complete.ts';
 import { jobFromJson } from '../../src/jobspec/from-json.ts';
 import type { Job, TaskGroup } from '../../src/jobspec/types.ts';
-import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduler-config.ts';
-import { eventAt } from '../../src/model/task-state.ts';
+import { eventAt } from '../../src/model/allocations/task-state.ts';
+import { DEFAULT_SCHEDULER_CONFIG } from '../../src/model/scheduling/scheduler-config.ts';
 
 type Row = { readonly ID: string } & Readonly<Record<string, unknown>>;
 type MockNode = Row & { readonly Name: string; readonly Address: string };

@@ -1,4 +1,4 @@
-import type { Node } from '../../src/model/node.ts';
+import type { Node } from '../../src/model/nodes/node.ts';
 
 export interface NodeOptions extends Partial<Node> {
   cpuMhz?: number;

@@ -1,4 +1,4 @@
-import { rolloutOf } from '../../src/model/rollout.ts';
+import { rolloutOf } from '../../src/model/jobs/rollout.ts';
 
 /** Just enough of each record to tell the story of version 1 of the job "web". */
 export const event = (Type, more = {}) => ({

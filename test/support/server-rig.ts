@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import { parseDuration } from '../../src/base/time.ts';
-import type { NodeFingerprint } from '../../src/model/node.ts';
+import type { NodeFingerprint } from '../../src/model/nodes/node.ts';
 import { seededChance } from '../../src/scheduler/chance.ts';
 import { withJob } from '../../src/server/allocations/allocations.ts';
 import { watchAssignments } from '../../src/server/allocations/assignments.ts';

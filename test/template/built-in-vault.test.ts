@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { complaintAboutVariable } from '../../src/model/variable.ts';
+import { complaintAboutVariable } from '../../src/model/access/variable.ts';
 import { withoutSecrets } from '../../src/runtime/templates/redact.ts';
 import { dataFor } from '../../src/server/templates/task-data.ts';
 import { putVariable } from '../../src/server/variables/variables.ts';

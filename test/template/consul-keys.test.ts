@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { variableFromWords } from '../../src/cli/variables/variable-input.ts';
-import { complaintAboutVariable } from '../../src/model/variable.ts';
+import { complaintAboutVariable } from '../../src/model/access/variable.ts';
 import { dataFor } from '../../src/server/templates/task-data.ts';
 import { putVariable } from '../../src/server/variables/variables.ts';
 import { commandFor } from '../../src/template/missing.ts';

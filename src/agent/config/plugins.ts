@@ -4,7 +4,7 @@
 import { attr, block, label, one } from '../../jobspec/fields.ts';
 import { bool, duration, freeform, natural, text, textList } from '../../jobspec/kinds.ts';
 import { must, oneOf } from '../../jobspec/rules.ts';
-import { NODE_RULES } from '../../model/local-node.ts';
+import { NODE_RULES } from '../../model/nodes/local-node.ts';
 
 const OWN_NETWORK_IMAGE = "A group's network needs no image from a registry.";
 

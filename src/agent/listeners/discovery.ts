@@ -2,8 +2,8 @@
 
 import { messageOf } from '../../base/errors.ts';
 import type { Catalog } from '../../discovery/dns/targets.ts';
-import { portsHeldBy } from '../../model/allocated-resources.ts';
-import { type AllocationRecord, hasEnded } from '../../model/allocation.ts';
+import { portsHeldBy } from '../../model/allocations/allocated-resources.ts';
+import { type AllocationRecord, hasEnded } from '../../model/allocations/allocation.ts';
 import { addressOfNode, LOOPBACK } from '../../runtime/host/address.ts';
 import type { Machine } from '../../runtime/machine.ts';
 import { oneAtATime } from '../../runtime/waiting.ts';

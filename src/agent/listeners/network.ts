@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { hostAndPort } from '../../base/address.ts';
 import { withoutTokens } from '../../http/acls-off.ts';
 import { type Gate, networkGate } from '../../http/gate.ts';
-import type { AgentEnvironment } from '../../model/local-cluster.ts';
+import type { AgentEnvironment } from '../../model/cluster/local-cluster.ts';
 import { advertiseNodes, type NodeApi } from '../../server/nodes/nodes.ts';
 import type { Server } from '../../server/server.ts';
 import { putSetting, settingOf } from '../../server/settings.ts';

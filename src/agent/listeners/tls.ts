@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { SecureVersion, TlsOptions } from 'node:tls';
-import type { AgentEnvironment } from '../../model/local-cluster.ts';
+import type { AgentEnvironment } from '../../model/cluster/local-cluster.ts';
 import { readCertificates, readKeyPair } from '../../system/certificates.ts';
 
 export interface TlsSettings {

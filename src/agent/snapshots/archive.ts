@@ -10,7 +10,7 @@ import { constants, createGunzip, createGzip } from 'node:zlib';
 import { extract, pack } from 'tar-stream';
 import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import type { SnapshotManifest } from '../../model/snapshot.ts';
+import type { SnapshotManifest } from '../../model/cluster/snapshot.ts';
 
 export const DATABASE = 'state.db';
 export const KEY_FILE = /^keys\/([a-z]+)\.key$/;

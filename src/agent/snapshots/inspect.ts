@@ -2,7 +2,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { messageOf } from '../../base/errors.ts';
-import type { SnapshotSummary } from '../../model/snapshot.ts';
+import type { SnapshotSummary } from '../../model/cluster/snapshot.ts';
 import { rehearsalOf } from '../../server/rehearsal.ts';
 import { openDatabase } from '../../state/database.ts';
 import { MIGRATIONS } from '../../state/migrations.ts';

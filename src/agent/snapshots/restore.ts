@@ -4,7 +4,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf, UserError } from '../../base/errors.ts';
-import type { Home } from '../../model/home.ts';
+import type { Home } from '../../model/cluster/home.ts';
 import { namesIn } from '../../runtime/files.ts';
 import { moveDurably } from '../../state/durable-files.ts';
 import { sideFilesOf } from '../../state/soundness.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type Database from 'better-sqlite3';
 import { VERSION } from '../../base/version.ts';
 import type { SavedSnapshot } from '../../http/routes/snapshots.ts';
-import type { Home } from '../../model/home.ts';
+import type { Home } from '../../model/cluster/home.ts';
 import { namesIn } from '../../runtime/files.ts';
 import { DATABASE, digestOf, KEY_FILE, packSnapshot } from './archive.ts';
 import { withScratch } from './scratch.ts';

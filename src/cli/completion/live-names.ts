@@ -4,7 +4,7 @@ import { Api } from '../../client/api/api.ts';
 import { readContexts } from '../../client/contexts/context-file.ts';
 import { chooseTarget, targetEndpoint } from '../../client/contexts/target.ts';
 import { type Choice, namesOf } from '../../client/lookup/names.ts';
-import { LOCAL_CONTEXT } from '../../model/context.ts';
+import { LOCAL_CONTEXT } from '../../model/cluster/context.ts';
 import { isTargetFlag } from '../flags/target-flags.ts';
 import type { Expected } from './expect.ts';
 

@@ -4,9 +4,9 @@ import { attr, block, many, one, type Stored } from '../../jobspec/fields.ts';
 import { text, textMap } from '../../jobspec/kinds.ts';
 import { mountOptions } from '../../jobspec/schema/storage.ts';
 import { outlineOf } from '../../jobspec/vocabulary.ts';
-import type { Topology } from '../../model/csi-calls.ts';
-import type { CsiVolumeSpec } from '../../model/csi-volume.ts';
-import { checkCsiVolumeSpec } from '../../model/csi-volume-rules.ts';
+import type { Topology } from '../../model/volumes/csi-calls.ts';
+import type { CsiVolumeSpec } from '../../model/volumes/csi-volume.ts';
+import { checkCsiVolumeSpec } from '../../model/volumes/csi-volume-rules.ts';
 import { byteSize } from './byte-size.ts';
 import { type SpecKind, specFromHcl } from './spec-file.ts';
 

@@ -4,7 +4,7 @@ import { API_ONLY, attr, block, one, unstored } from '../../jobspec/fields.ts';
 import { natural, text, textList, textMap } from '../../jobspec/kinds.ts';
 import { present } from '../../jobspec/rules.ts';
 import { outlineOf } from '../../jobspec/vocabulary.ts';
-import type { NamespaceSpec } from '../../model/namespace.ts';
+import type { NamespaceSpec } from '../../model/access/namespace.ts';
 import { specFromHcl, specFromJson } from './spec-file.ts';
 
 const capabilities = block({

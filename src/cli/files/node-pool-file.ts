@@ -1,7 +1,7 @@
 import type { SourceFile } from '../../hcl/diagnostic.ts';
 import { attr, block, label, one } from '../../jobspec/fields.ts';
 import { bool, duration, text, textMap } from '../../jobspec/kinds.ts';
-import type { NodePoolSpec } from '../../model/node-pool.ts';
+import type { NodePoolSpec } from '../../model/nodes/node-pool.ts';
 import { notASpec, objectIn, specFromHcl } from './spec-file.ts';
 
 const schedulerConfig = block({

@@ -2,7 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import type { Api } from '../../client/api/api.ts';
 import { allocationOfJob } from '../../client/logs/logs.ts';
 import { resolveAllocation } from '../../client/lookup/resolve.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
 
 export const allocationArg = Args.string({ required: true, description: 'An id, the start of one, or a name' });
 

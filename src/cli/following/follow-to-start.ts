@@ -2,7 +2,7 @@ import type { Api } from '../../client/api/api.ts';
 import { followRollout } from '../../client/jobs/follow-rollout.ts';
 import { servicesOf, visibleNodes } from '../../client/jobs/job-report.ts';
 import { isLocalCluster } from '../../client/local/local-address.ts';
-import { outcomeOf, type Rollout, type Submitted } from '../../model/rollout.ts';
+import { outcomeOf, type Rollout, type Submitted } from '../../model/jobs/rollout.ts';
 import { withLink } from '../../render/rollout/link.ts';
 import { rolloutStages } from '../../render/rollout/progress.ts';
 import { formatSuccess, rolloutError, timeoutError } from '../../render/rollout/rollout-end.ts';

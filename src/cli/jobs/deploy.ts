@@ -7,8 +7,8 @@ import { apiForJob, hopelessPlacements, registerJob, submittedVersion } from '..
 import { completeJob } from '../../jobspec/complete.ts';
 import { runsToCompletion } from '../../jobspec/job-types.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
-import { launchesJobs } from '../../model/launch.ts';
-import type { Submitted } from '../../model/rollout.ts';
+import { launchesJobs } from '../../model/jobs/launch.ts';
+import type { Submitted } from '../../model/jobs/rollout.ts';
 import { formatLauncherAdvice } from '../../render/jobs/launches.ts';
 import { formatNotStarted, formatTurn } from '../../render/rollout/sequence.ts';
 import { explainUnplaced, refusalToSubmit } from '../../render/rollout/unplaced.ts';

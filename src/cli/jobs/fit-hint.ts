@@ -3,7 +3,7 @@ import type { Api } from '../../client/api/api.ts';
 import { ifAvailable } from '../../client/api/unless.ts';
 import { isLocalCluster } from '../../client/local/local-address.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
-import type { Addition } from '../../model/fit.ts';
+import type { Addition } from '../../model/scheduling/fit.ts';
 import type { Suggest } from '../../render/text/shell.ts';
 import { explainWords, type JobFileFlags } from './job-file.ts';
 

@@ -8,8 +8,8 @@ import { formatPath, type Problem } from '../../jobspec/problem.ts';
 import { job as jobBlock } from '../../jobspec/schema/job.ts';
 import type { Job } from '../../jobspec/types.ts';
 import { checkFields, validateJob } from '../../jobspec/validate.ts';
-import { meshWarnings } from '../../model/mesh-limits.ts';
-import { unsupportedIn } from '../../model/unsupported.ts';
+import { unsupportedIn } from '../../model/jobs/unsupported.ts';
+import { meshWarnings } from '../../model/services/mesh-limits.ts';
 
 export interface Checks {
   /** How to treat a mistake that Nomad would accept. */

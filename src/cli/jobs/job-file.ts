@@ -7,7 +7,7 @@ import { commentsIn } from '../../hcl/lexer.ts';
 import { type JobFile, readJobFile } from '../../jobspec/from-hcl.ts';
 import { readJsonJobFile } from '../../jobspec/from-json-file.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
-import type { JobSubmission } from '../../model/job-requests.ts';
+import type { JobSubmission } from '../../model/jobs/job-requests.ts';
 import type { StringMap } from '../../model/record.ts';
 import { formatDiagnostics, withoutRepeats } from '../../render/jobs/diagnostics.ts';
 import { readSourceFile, STANDARD_INPUT } from '../files/source-file.ts';

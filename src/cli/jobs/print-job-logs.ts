@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { JobLogEvent } from '../../model/job-logs.ts';
+import type { JobLogEvent } from '../../model/jobs/job-logs.ts';
 import {
   formatLogLines,
   formatLogLinesAsJson,

@@ -3,7 +3,7 @@ import { UserError } from '../../base/errors.ts';
 import { apiForJob, planJob, plannedAgainst } from '../../client/jobs/submit-job.ts';
 import { explainDiff } from '../../jobspec/diff/explain.ts';
 import type { JobDiff } from '../../jobspec/diff/types.ts';
-import type { Submitted } from '../../model/rollout.ts';
+import type { Submitted } from '../../model/jobs/rollout.ts';
 import { formatJobDiff } from '../../render/diff/diff.ts';
 import { formatFarewell, formatLeftBehind, formatSuperseded, formatUnchanged } from '../../render/rollout/watch.ts';
 import type { Ending } from '../following/following.ts';

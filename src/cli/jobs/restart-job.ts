@@ -6,7 +6,7 @@ import type { Api } from '../../client/api/api.ts';
 import { readJob } from '../../client/jobs/job-report.ts';
 import { allocationsOf, resolveJob } from '../../client/lookup/resolve.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { planRestart, type RestartStep } from '../../model/restart-plan.ts';
+import { planRestart, type RestartStep } from '../../model/jobs/restart-plan.ts';
 import type { Suggest } from '../../render/text/shell.ts';
 import { formatId } from '../../render/text/view.ts';
 import { unlessInterrupted } from '../interrupt.ts';

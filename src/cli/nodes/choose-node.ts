@@ -1,4 +1,4 @@
-import type { NodeStub } from '../../model/node.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { shortId } from '../../model/record.ts';
 import { ask, nothingChanged } from '../prompt.ts';
 

@@ -1,5 +1,5 @@
 import type { Api } from '../../client/api/api.ts';
-import type { DrainSpec } from '../../model/node.ts';
+import type { DrainSpec } from '../../model/nodes/node.ts';
 import type { StringMap } from '../../model/record.ts';
 import type { Suggest } from '../../render/text/shell.ts';
 import type { DrainFlags } from './drain-flags.ts';

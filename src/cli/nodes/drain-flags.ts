@@ -1,7 +1,7 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { HOUR, type Nanos, parseDuration } from '../../base/time.ts';
-import type { DrainSpec } from '../../model/node.ts';
+import type { DrainSpec } from '../../model/nodes/node.ts';
 import type { StringMap } from '../../model/record.ts';
 import { parseAssignments } from '../flags/assignments.ts';
 import { repeatable, yesFlag } from '../flags/common-inputs.ts';

@@ -4,7 +4,7 @@ import { noticedRehearsal } from '../../client/contexts/rehearsal.ts';
 import { addNode } from '../../client/local/local-nodes.ts';
 import { readDrainSite } from '../../client/nodes/drain.ts';
 import { handleOf, listNodes, namedNode, runningByNode } from '../../client/nodes/nodes.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { formatNodeChoices, nodeLabel } from '../../render/nodes/drain.ts';
 import { agrees, canAsk, nothingChanged } from '../prompt.ts';
 import { chooseNode } from './choose-node.ts';

@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { isLocalCluster } from '../../client/local/local-address.ts';
 import { cancelDrain, type DrainSite, readDrainSite, startDrain, watchDrain } from '../../client/nodes/drain.ts';
 import { namedNode } from '../../client/nodes/nodes.ts';
-import type { DrainSpec } from '../../model/node.ts';
+import type { DrainSpec } from '../../model/nodes/node.ts';
 import { formatDrainEvent, formatSilence, NOWHERE_TO_GO, nodeLabel } from '../../render/nodes/drain.ts';
 import { paragraphs } from '../../render/text/layout.ts';
 import { systemClock } from '../../system/clock.ts';

@@ -1,8 +1,8 @@
 import chalk from 'chalk';
 import { noticedRehearsal } from '../../client/contexts/rehearsal.ts';
 import { isLocalCluster } from '../../client/local/local-address.ts';
-import { type DrainForecast, lacksOnlyNodes } from '../../model/explanation.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
+import { type DrainForecast, lacksOnlyNodes } from '../../model/scheduling/explanation.ts';
 import { formatDrainForecast } from '../../render/nodes/drain-forecast.ts';
 import type { DrainContext } from './drain-context.ts';
 

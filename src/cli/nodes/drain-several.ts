@@ -4,7 +4,7 @@ import { readEach } from '../../client/api/read-each.ts';
 import { cancelDrain } from '../../client/nodes/drain.ts';
 import { jobsWithoutPlace, startDrains, watchDrains } from '../../client/nodes/drain-several.ts';
 import { readNode } from '../../client/nodes/nodes.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { jobKey } from '../../model/record.ts';
 import { nodeLabel } from '../../render/nodes/drain.ts';
 import { listOf } from '../../render/text/layout.ts';

@@ -6,7 +6,7 @@ import { hint } from '../../client/api/hint.ts';
 import { readEach } from '../../client/api/read-each.ts';
 import { unless } from '../../client/api/unless.ts';
 import { listNodes, namedNode, readNode } from '../../client/nodes/nodes.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { listOf } from '../../render/text/layout.ts';
 
 export const nodeFilterFlag = Flags.string({

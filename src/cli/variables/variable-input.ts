@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { extname } from 'node:path';
 import { UserError } from '../../base/errors.ts';
 import { tidyPath } from '../../client/variables.ts';
-import { standsForConsulKey, type VariableSpec } from '../../model/variable.ts';
+import { standsForConsulKey, type VariableSpec } from '../../model/access/variable.ts';
 import { readBinaryFile, readSourceFile, STANDARD_INPUT } from '../files/source-file.ts';
 import type { VariableFile } from './variable-file.ts';
 

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { UserError } from '../../base/errors.ts';
 import { stringifyExactly } from '../../client/api/exact-json.ts';
-import type { Variable } from '../../model/variable.ts';
+import type { Variable } from '../../model/access/variable.ts';
 import { formatVariable, formatVariableAsHcl } from '../../render/variables.ts';
 
 export const VARIABLE_FORMATS = ['table', 'json', 'hcl', 'go-template', 'none'] as const;

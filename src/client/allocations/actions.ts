@@ -1,8 +1,8 @@
 import { UserError } from '../../base/errors.ts';
 import { didYouMean, printable } from '../../base/words.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { actionsOf, type JobAction } from '../../model/action.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import { actionsOf, type JobAction } from '../../model/jobs/action.ts';
 import { shortId } from '../../model/record.ts';
 import type { Api } from '../api/api.ts';
 import { readJob } from '../jobs/job-report.ts';

@@ -2,8 +2,8 @@ import { on } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { messageOf, UserError } from '../../base/errors.ts';
-import type { Allocation } from '../../model/allocation.ts';
-import type { ExecInputFrame, ExecOutputFrame, StreamPiece, WindowSize } from '../../model/exec.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { ExecInputFrame, ExecOutputFrame, StreamPiece, WindowSize } from '../../model/allocations/exec.ts';
 import { type Api, type Query, route } from '../api/api.ts';
 
 const HEARTBEAT_MS = 10_000;

@@ -1,6 +1,6 @@
-import type { Allocation } from '../../model/allocation.ts';
-import type { FileInfo } from '../../model/files.ts';
-import type { LogFrame } from '../../model/logs.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { FileInfo } from '../../model/allocations/files.ts';
+import type { LogFrame } from '../../model/allocations/logs.ts';
 import { type Api, route } from '../api/api.ts';
 import { jsonFrames } from '../api/json-stream.ts';
 import { startOfLastLines, type Tail } from '../logs/logs.ts';

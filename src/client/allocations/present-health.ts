@@ -2,10 +2,10 @@
 
 import { UserError } from '../../base/errors.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import { type CheckResults, declaredIn } from '../../model/check.ts';
-import { healthFromChecks, lacksHealth, statusFromChecks } from '../../model/checked-health.ts';
-import type { SeenRegistration } from '../../model/service.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import { type CheckResults, declaredIn } from '../../model/services/check.ts';
+import { healthFromChecks, lacksHealth, statusFromChecks } from '../../model/services/checked-health.ts';
+import type { SeenRegistration } from '../../model/services/service.ts';
 import type { Api } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
 import { readChecks } from './details.ts';

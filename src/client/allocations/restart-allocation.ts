@@ -1,12 +1,12 @@
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type AllocationStub, isWanted } from '../../model/allocation.ts';
-import { type Deployment, isActive } from '../../model/deployment.ts';
+import { type AllocationStub, isWanted } from '../../model/allocations/allocation.ts';
+import type { RestartRequest } from '../../model/allocations/restart.ts';
+import { failureOf } from '../../model/allocations/task-failure.ts';
+import type { TaskState } from '../../model/allocations/task-state.ts';
+import { type Deployment, isActive } from '../../model/jobs/deployment.ts';
 import { shortId } from '../../model/record.ts';
-import type { RestartRequest } from '../../model/restart.ts';
-import { failureOf } from '../../model/task-failure.ts';
-import type { TaskState } from '../../model/task-state.ts';
 import { type Api, route } from '../api/api.ts';
 import { watchJob } from '../jobs/job-activity.ts';
 import { evaluateJob, stopAllocation } from '../jobs/steer-job.ts';

@@ -1,4 +1,4 @@
-import type { Allocation } from '../../model/allocation.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
 import { signalNamed } from '../../system/signals.ts';
 import { type Api, route } from '../api/api.ts';
 

@@ -2,7 +2,7 @@
 
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import type { AclToken } from '../../model/acl.ts';
+import type { AclToken } from '../../model/access/acl.ts';
 import type { Endpoint } from './endpoint.ts';
 import { type Request, urlOf } from './request.ts';
 import { rightFor } from './rights.ts';

@@ -3,7 +3,7 @@ import type { RequestOptions } from 'node:http';
 import { unescape as percentDecoded } from 'node:querystring';
 import { UserError } from '../../base/errors.ts';
 import { quoteWord } from '../../base/words.ts';
-import type { Home } from '../../model/home.ts';
+import type { Home } from '../../model/cluster/home.ts';
 import type { TlsChoices } from '../../system/tls-client.ts';
 import { assertPrivate } from '../local/home.ts';
 import { ensureAgentIsCurrent } from '../local/successor.ts';

@@ -1,6 +1,6 @@
 // What a request is, and what may safely be done with it.
 
-import { LOCAL_ROUTES } from '../../model/local-cluster.ts';
+import { LOCAL_ROUTES } from '../../model/cluster/local-cluster.ts';
 
 type QueryValue = string | number | boolean | undefined;
 /** Parameters that are undefined or empty are left out. */

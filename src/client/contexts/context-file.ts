@@ -7,8 +7,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject } from '../../base/collections.ts';
 import { messageWithoutPath, systemCodeOf, UserError } from '../../base/errors.ts';
 import { didYouMean, quoteWord } from '../../base/words.ts';
-import { type Context, type Contexts, isContextName, LOCAL_CONTEXT, TEXT_SETTINGS } from '../../model/context.ts';
-import { MARKER_VARIABLE } from '../../model/task-marker.ts';
+import { MARKER_VARIABLE } from '../../model/allocations/task-marker.ts';
+import {
+  type Context,
+  type Contexts,
+  isContextName,
+  LOCAL_CONTEXT,
+  TEXT_SETTINGS,
+} from '../../model/cluster/context.ts';
 
 const FORMAT = 1;
 const LOCK_PATIENCE_MS = 3000;

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UserError } from '../../base/errors.ts';
 import { quoteWord } from '../../base/words.ts';
-import { type Context, isContextName, LOCAL_CONTEXT } from '../../model/context.ts';
+import { type Context, isContextName, LOCAL_CONTEXT } from '../../model/cluster/context.ts';
 import { headersFor } from '../api/endpoint.ts';
 import { currentHome } from '../local/home.ts';
 import { changeContexts, contextNamed } from './context-file.ts';

@@ -2,8 +2,8 @@
 
 import { readFileSync } from 'node:fs';
 import { UserError } from '../../base/errors.ts';
-import type { Home } from '../../model/home.ts';
-import { decodeRehearsal, type Rehearsal } from '../../model/rehearsal.ts';
+import type { Home } from '../../model/cluster/home.ts';
+import { decodeRehearsal, type Rehearsal } from '../../model/cluster/rehearsal.ts';
 import { currentHome } from '../local/home.ts';
 
 /** One process serves one command, whichever clients that makes. */

@@ -2,7 +2,7 @@
 
 import { UserError } from '../../base/errors.ts';
 import { parseBool } from '../../base/words.ts';
-import { type Context, LOCAL_CONTEXT } from '../../model/context.ts';
+import { type Context, LOCAL_CONTEXT } from '../../model/cluster/context.ts';
 import { type Endpoint, localEndpoint, type OnDemand, remoteEndpoint, socketEndpoint } from '../api/endpoint.ts';
 import { currentHome } from '../local/home.ts';
 import { contextNamed, readContexts } from './context-file.ts';

@@ -1,17 +1,17 @@
 // What the scheduler must know of CSI volumes. Nomad's routes show no claims, so they are worked out from allocations.
 
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, type AllocationStub, hasEnded } from '../../model/allocation.ts';
-import { claimRequestsOf } from '../../model/csi-claim.ts';
-import { type CsiPluginInUse, pluginOn } from '../../model/csi-plugin.ts';
+import { type Allocation, type AllocationStub, hasEnded } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { claimRequestsOf } from '../../model/volumes/csi-claim.ts';
+import { type CsiPluginInUse, pluginOn } from '../../model/volumes/csi-plugin.ts';
 import {
   type CsiVolumeInUse,
   type CsiVolumeStub,
   csiVolumeBlocks,
   csiVolumeKey,
   isFolder,
-} from '../../model/csi-volume.ts';
-import type { Node } from '../../model/node.ts';
+} from '../../model/volumes/csi-volume.ts';
 import type { CsiView, KnownClaim } from '../../scheduler/placement/csi-users.ts';
 import { readAllocation } from '../allocations/details.ts';
 import { type Api, EVERYWHERE, route } from '../api/api.ts';

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { UserError } from '../../base/errors.ts';
-import type { Explanation } from '../../model/explanation.ts';
+import type { Explanation } from '../../model/scheduling/explanation.ts';
 import { Api, type Call, type Reply } from '../api/api.ts';
 
 const PATIENCE_MS = 5000;

@@ -1,10 +1,10 @@
 import { UserError } from '../../base/errors.ts';
 import { completeJob } from '../../jobspec/complete.ts';
 import type { Job, WrittenJob } from '../../jobspec/types.ts';
-import type { DrainForecast, Explanation } from '../../model/explanation.ts';
-import { oneNamespace } from '../../model/namespace.ts';
-import type { DrainSpec } from '../../model/node.ts';
+import { oneNamespace } from '../../model/access/namespace.ts';
+import type { DrainSpec } from '../../model/nodes/node.ts';
 import { type JobKey, keyOfJob } from '../../model/record.ts';
+import type { DrainForecast, Explanation } from '../../model/scheduling/explanation.ts';
 import { forecastDrain } from '../../scheduler/explain/drain.ts';
 import { explainJob } from '../../scheduler/explain/job.ts';
 import { systemClock } from '../../system/clock.ts';

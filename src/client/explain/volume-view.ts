@@ -1,7 +1,7 @@
 import type { Job } from '../../jobspec/types.ts';
-import { hasEnded } from '../../model/allocation.ts';
-import { type HostVolumeInUse, hostVolumeBlocks } from '../../model/host-volume.ts';
-import type { Node } from '../../model/node.ts';
+import { hasEnded } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { type HostVolumeInUse, hostVolumeBlocks } from '../../model/volumes/host-volume.ts';
 import type { VolumeView } from '../../scheduler/placement/volumes.ts';
 import { readAllocation } from '../allocations/details.ts';
 import { type Api, EVERYWHERE } from '../api/api.ts';

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { systemCodeOf, UserError } from '../../base/errors.ts';
-import type { Home } from '../../model/home.ts';
+import type { Home } from '../../model/cluster/home.ts';
 import { rehearsalIn } from '../contexts/rehearsal.ts';
 import { currentHome, isOrdinary, unusableHome } from '../local/home.ts';
 import { bringDown } from '../local/local-cluster.ts';

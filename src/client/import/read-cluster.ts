@@ -4,18 +4,24 @@ import { groupBy, mapValues, sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { toTimestamp } from '../../base/time.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, type AllocationStub, hasEnded, isHistory, isWanted } from '../../model/allocation.ts';
-import { NO_VOLUME_LIMIT } from '../../model/csi-plugin.ts';
-import { type Deployment, isActive, latestOfEachJob } from '../../model/deployment.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
-import type { JobStub } from '../../model/job-summary.ts';
-import type { Namespace } from '../../model/namespace.ts';
-import type { Node, NodeStub } from '../../model/node.ts';
-import { ALL_NODES_POOL, type NodePool } from '../../model/node-pool.ts';
+import type { Namespace } from '../../model/access/namespace.ts';
+import {
+  type Allocation,
+  type AllocationStub,
+  hasEnded,
+  isHistory,
+  isWanted,
+} from '../../model/allocations/allocation.ts';
+import type { ClusterCopy } from '../../model/cluster/rehearsal.ts';
+import { strippedAllocation, strippedJob, strippedNode } from '../../model/cluster/stripping.ts';
+import { type Deployment, isActive, latestOfEachJob } from '../../model/jobs/deployment.ts';
+import type { JobStub } from '../../model/jobs/job-summary.ts';
+import type { Node, NodeStub } from '../../model/nodes/node.ts';
+import { ALL_NODES_POOL, type NodePool } from '../../model/nodes/node-pool.ts';
 import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
-import type { ClusterCopy } from '../../model/rehearsal.ts';
-import { SCHEDULER_CONFIG_ROUTE, type SchedulerConfig } from '../../model/scheduler-config.ts';
-import { strippedAllocation, strippedJob, strippedNode } from '../../model/stripping.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
+import { SCHEDULER_CONFIG_ROUTE, type SchedulerConfig } from '../../model/scheduling/scheduler-config.ts';
+import { NO_VOLUME_LIMIT } from '../../model/volumes/csi-plugin.ts';
 import { systemClock } from '../../system/clock.ts';
 import { type Api, EVERYWHERE, route } from '../api/api.ts';
 import { isForbidden } from '../api/unless.ts';

@@ -1,10 +1,10 @@
 import type { Job } from '../../jobspec/types.ts';
-import { pluginsIn } from '../../model/csi-plugin.ts';
-import { type CsiVolumeInUse, type CsiVolumeStub, csiVolumeBlocks } from '../../model/csi-volume.ts';
-import { type HostVolume, type HostVolumeStub, hostVolumeBlocks } from '../../model/host-volume.ts';
-import type { Node } from '../../model/node.ts';
-import type { ClusterCopy } from '../../model/rehearsal.ts';
-import { strippedCsiVolume, strippedHostVolume } from '../../model/stripping.ts';
+import type { ClusterCopy } from '../../model/cluster/rehearsal.ts';
+import { strippedCsiVolume, strippedHostVolume } from '../../model/cluster/stripping.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { pluginsIn } from '../../model/volumes/csi-plugin.ts';
+import { type CsiVolumeInUse, type CsiVolumeStub, csiVolumeBlocks } from '../../model/volumes/csi-volume.ts';
+import { type HostVolume, type HostVolumeStub, hostVolumeBlocks } from '../../model/volumes/host-volume.ts';
 import { EVERYWHERE, route } from '../api/api.ts';
 import type { Source } from './source.ts';
 

@@ -1,5 +1,5 @@
 import { UserError } from '../../base/errors.ts';
-import { type AclToken, isClientToken } from '../../model/acl.ts';
+import { type AclToken, isClientToken } from '../../model/access/acl.ts';
 import type { Api, Query, Reply } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
 import { isForbidden, unless } from '../api/unless.ts';

@@ -1,6 +1,6 @@
-import { type Deployment, type DeploymentWriteResult, isActive } from '../../model/deployment.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
-import type { Submitted } from '../../model/rollout.ts';
+import { type Deployment, type DeploymentWriteResult, isActive } from '../../model/jobs/deployment.ts';
+import type { Submitted } from '../../model/jobs/rollout.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import { groupsToPromote } from '../../scheduler/deployment-steering.ts';
 import { type Api, route } from '../api/api.ts';
 import { type JobName, newestFirst, readJob } from './job-report.ts';

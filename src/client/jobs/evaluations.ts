@@ -1,8 +1,8 @@
 import { UserError } from '../../base/errors.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
-import { type EvaluationProgress, progressOf } from '../../model/evaluation-progress.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
 import { type JobKey, shortId } from '../../model/record.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
+import { type EvaluationProgress, progressOf } from '../../model/scheduling/evaluation-progress.ts';
 import { type Api, route } from '../api/api.ts';
 import { watchJob } from './job-activity.ts';
 import { newestFirst } from './job-report.ts';

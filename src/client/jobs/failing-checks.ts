@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors.ts';
 import { fromTimestamp, type Nanos, SECOND } from '../../base/time.ts';
 import type { TaskGroup } from '../../jobspec/types.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import { type CheckResult, declaredIn } from '../../model/check.ts';
-import type { FailingCheck, Rollout } from '../../model/rollout.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import type { FailingCheck, Rollout } from '../../model/jobs/rollout.ts';
+import { type CheckResult, declaredIn } from '../../model/services/check.ts';
 import { readChecks } from '../allocations/details.ts';
 import type { Api } from '../api/api.ts';
 

@@ -1,9 +1,9 @@
 import type { Job } from '../../jobspec/types.ts';
-import { type BatchRun, batchRunOf } from '../../model/batch-run.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
-import type { NodeStub } from '../../model/node.ts';
+import { type BatchRun, batchRunOf } from '../../model/jobs/batch-run.ts';
+import type { Submitted } from '../../model/jobs/rollout.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { keyOfJob } from '../../model/record.ts';
-import type { Submitted } from '../../model/rollout.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import { type Api, route } from '../api/api.ts';
 import { unless } from '../api/unless.ts';
 import { explainBriefly } from '../explain/explain-briefly.ts';

@@ -1,8 +1,8 @@
 import { UserError } from '../../base/errors.ts';
-import type { Explanation } from '../../model/explanation.ts';
+import { isExit } from '../../model/allocations/task-failure.ts';
+import { outcomeOf, type Rollout, rolloutOf, type Submitted, type Trouble } from '../../model/jobs/rollout.ts';
 import { keyOfJob } from '../../model/record.ts';
-import { outcomeOf, type Rollout, rolloutOf, type Submitted, type Trouble } from '../../model/rollout.ts';
-import { isExit } from '../../model/task-failure.ts';
+import type { Explanation } from '../../model/scheduling/explanation.ts';
 import type { Api } from '../api/api.ts';
 import { explainBriefly } from '../explain/explain-briefly.ts';
 import { readLog } from '../logs/logs.ts';

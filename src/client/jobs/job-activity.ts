@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AllocationStub } from '../../model/allocation.ts';
-import type { Deployment } from '../../model/deployment.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
+import type { JobActivity } from '../../model/jobs/rollout.ts';
 import type { JobKey } from '../../model/record.ts';
-import type { JobActivity } from '../../model/rollout.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import { type Api, type Query, route } from '../api/api.ts';
 
 /** On a busy cluster a blocking query may never block, so changes are gathered for at least this long. */

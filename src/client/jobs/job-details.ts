@@ -1,6 +1,6 @@
 import type { Job } from '../../jobspec/types.ts';
-import type { JobDetails } from '../../model/job-report.ts';
-import { launchesJobs } from '../../model/launch.ts';
+import type { JobDetails } from '../../model/jobs/job-report.ts';
+import { launchesJobs } from '../../model/jobs/launch.ts';
 import { allocationsWithHealth } from '../allocations/present-health.ts';
 import type { Api } from '../api/api.ts';
 import { allocationsOfChildren, childrenOf, readJobReport } from './job-report.ts';

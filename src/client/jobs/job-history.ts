@@ -1,7 +1,7 @@
 import { explainDiff } from '../../jobspec/diff/explain.ts';
 import type { JobDiff } from '../../jobspec/diff/types.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { JobVersion } from '../../model/job-report.ts';
+import type { JobVersion } from '../../model/jobs/job-report.ts';
 import { type Api, route } from '../api/api.ts';
 import { versionAmong } from './job-report.ts';
 

@@ -1,13 +1,13 @@
 import { UserError } from '../../base/errors.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import type { Deployment } from '../../model/deployment.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
-import type { JobReport } from '../../model/job-report.ts';
-import type { JobSubmission } from '../../model/job-requests.ts';
-import type { JobStub, JobSummary } from '../../model/job-summary.ts';
-import type { NodeStub } from '../../model/node.ts';
-import type { ServiceRegistration } from '../../model/service.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
+import type { JobReport } from '../../model/jobs/job-report.ts';
+import type { JobSubmission } from '../../model/jobs/job-requests.ts';
+import type { JobStub, JobSummary } from '../../model/jobs/job-summary.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
+import type { ServiceRegistration } from '../../model/services/service.ts';
 import { type Api, type Query, route } from '../api/api.ts';
 import { ifAvailable } from '../api/unless.ts';
 

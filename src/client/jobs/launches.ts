@@ -1,7 +1,7 @@
-import type { Evaluation } from '../../model/evaluation.ts';
-import type { DispatchResult, LaunchResult } from '../../model/launch.ts';
+import type { DispatchResult, LaunchResult } from '../../model/jobs/launch.ts';
+import type { Submitted } from '../../model/jobs/rollout.ts';
 import type { JobKey, StringMap } from '../../model/record.ts';
-import type { Submitted } from '../../model/rollout.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import { type Api, route } from '../api/api.ts';
 import { readJob } from './job-report.ts';
 

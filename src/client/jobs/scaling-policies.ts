@@ -1,5 +1,5 @@
+import type { ScalingPolicy } from '../../model/jobs/scaling-policy.ts';
 import { shortId } from '../../model/record.ts';
-import type { ScalingPolicy } from '../../model/scaling-policy.ts';
 import { type Api, route } from '../api/api.ts';
 import { hint } from '../api/hint.ts';
 import { onlyOne, unknown } from '../lookup/choose.ts';

@@ -1,5 +1,5 @@
 import type { Job } from '../../jobspec/types.ts';
-import type { JobWriteResult } from '../../model/job-requests.ts';
+import type { JobWriteResult } from '../../model/jobs/job-requests.ts';
 import type { Api } from '../api/api.ts';
 import { unless } from '../api/unless.ts';
 import { readHistory } from './job-history.ts';

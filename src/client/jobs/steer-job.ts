@@ -1,7 +1,7 @@
 import type { Job } from '../../jobspec/types.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import type { JobWriteResult } from '../../model/job-requests.ts';
-import type { ScaleStatus } from '../../model/scaling.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import type { JobWriteResult } from '../../model/jobs/job-requests.ts';
+import type { ScaleStatus } from '../../model/jobs/scaling.ts';
 import { type Api, route } from '../api/api.ts';
 import type { JobName } from './job-report.ts';
 

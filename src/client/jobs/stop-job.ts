@@ -1,10 +1,10 @@
 import { UserError } from '../../base/errors.ts';
 import { printable } from '../../base/words.ts';
-import { hasEnded, isWanted } from '../../model/allocation.ts';
-import type { JobWriteResult } from '../../model/job-requests.ts';
+import { hasEnded, isWanted } from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import type { JobWriteResult } from '../../model/jobs/job-requests.ts';
+import { inOrderOfName, isDue, isLeaving, type Shutdown } from '../../model/jobs/rollout.ts';
 import type { JobKey } from '../../model/record.ts';
-import { inOrderOfName, isDue, isLeaving, type Shutdown } from '../../model/rollout.ts';
-import { isStuck } from '../../model/stuck.ts';
 import { type Api, route } from '../api/api.ts';
 import { watchJob } from './job-activity.ts';
 import { readJob } from './job-report.ts';

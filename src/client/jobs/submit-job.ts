@@ -1,10 +1,10 @@
 import { UserError } from '../../base/errors.ts';
 import type { Job, WrittenJob } from '../../jobspec/types.ts';
-import type { JobPlanResult, JobSubmission, JobWriteResult } from '../../model/job-requests.ts';
-import { oneNamespace } from '../../model/namespace.ts';
-import { isHopeless } from '../../model/obstacle.ts';
-import type { PlacementFailures } from '../../model/placement.ts';
-import type { Submitted } from '../../model/rollout.ts';
+import { oneNamespace } from '../../model/access/namespace.ts';
+import type { JobPlanResult, JobSubmission, JobWriteResult } from '../../model/jobs/job-requests.ts';
+import type { Submitted } from '../../model/jobs/rollout.ts';
+import { isHopeless } from '../../model/scheduling/obstacle.ts';
+import type { PlacementFailures } from '../../model/scheduling/placement.ts';
 import { Api, route } from '../api/api.ts';
 import { hint } from '../api/hint.ts';
 import { ifAvailable } from '../api/unless.ts';

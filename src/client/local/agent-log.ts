@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageWithoutPath, systemCodeOf, UserError } from '../../base/errors.ts';
-import type { Home } from '../../model/home.ts';
+import type { Home } from '../../model/cluster/home.ts';
 import { startOfLastLines } from '../logs/logs.ts';
 
 /** A watch would end with the folder, and a follower should outlast `cluster destroy`. */

@@ -1,8 +1,8 @@
 import { groupBy } from '../../base/collections.ts';
 import { type AwaitedValue, awaitedBy } from '../../jobspec/awaited.ts';
 import type { Job, WrittenJob } from '../../jobspec/types.ts';
-import { asSiteAdditions, type Fit, type FitReport } from '../../model/fit.ts';
-import type { VariableMetadata } from '../../model/variable.ts';
+import type { VariableMetadata } from '../../model/access/variable.ts';
+import { asSiteAdditions, type Fit, type FitReport } from '../../model/scheduling/fit.ts';
 import { fitJobs } from '../../scheduler/fit/fit.ts';
 import { systemClock } from '../../system/clock.ts';
 import { Api, EVERYWHERE } from '../api/api.ts';

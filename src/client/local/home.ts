@@ -2,8 +2,8 @@ import { lstatSync, mkdirSync, realpathSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, UserError } from '../../base/errors.ts';
-import { type Home, homeAt } from '../../model/home.ts';
-import { MARKER_VARIABLE } from '../../model/task-marker.ts';
+import { MARKER_VARIABLE } from '../../model/allocations/task-marker.ts';
+import { type Home, homeAt } from '../../model/cluster/home.ts';
 import { thisPlatform } from '../../system/platform/this-platform.ts';
 
 const userId = (): number => process.getuid?.() ?? 0;

@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import { LOCAL_ROUTES } from '../../model/local-cluster.ts';
-import type { LocalNode, NodeChoices, StopChoices } from '../../model/local-node.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import { LOCAL_ROUTES } from '../../model/cluster/local-cluster.ts';
+import type { LocalNode, NodeChoices, StopChoices } from '../../model/nodes/local-node.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
 import { Api, route } from '../api/api.ts';
 import { socketEndpoint } from '../api/endpoint.ts';

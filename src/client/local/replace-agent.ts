@@ -3,8 +3,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../base/errors.ts';
 import { VERSION } from '../../base/version.ts';
-import type { Home } from '../../model/home.ts';
-import { LOCAL_ROUTES, type Succession, type Successor } from '../../model/local-cluster.ts';
+import type { Home } from '../../model/cluster/home.ts';
+import { LOCAL_ROUTES, type Succession, type Successor } from '../../model/cluster/local-cluster.ts';
 import { socketApi, untilEnded } from './local-cluster.ts';
 import { isListening, ownCommand, startAgent } from './start-agent.ts';
 import { awaitedSuccessor } from './successor.ts';

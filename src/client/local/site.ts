@@ -1,5 +1,5 @@
-import { LOCAL_ROUTES } from '../../model/local-cluster.ts';
-import type { Site, SiteAdditions } from '../../model/site.ts';
+import { LOCAL_ROUTES } from '../../model/cluster/local-cluster.ts';
+import type { Site, SiteAdditions } from '../../model/nodes/site.ts';
 import type { Api } from '../api/api.ts';
 import { asOwner } from './local-nodes.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { VERSION } from '../../base/version.ts';
-import type { Home } from '../../model/home.ts';
-import type { SuccessorNote } from '../../model/local-cluster.ts';
+import type { Home } from '../../model/cluster/home.ts';
+import type { SuccessorNote } from '../../model/cluster/local-cluster.ts';
 
 /** After this, whoever asked for the succession is taken to have gone. */
 const NOTE_LASTS_MS = 60_000;

@@ -1,6 +1,6 @@
 import { MILLISECOND, type Nanos } from '../../base/time.ts';
-import { type Allocation, hasEnded } from '../../model/allocation.ts';
-import type { LogFrame } from '../../model/logs.ts';
+import { type Allocation, hasEnded } from '../../model/allocations/allocation.ts';
+import type { LogFrame } from '../../model/allocations/logs.ts';
 import { systemClock } from '../../system/clock.ts';
 import { type Api, route } from '../api/api.ts';
 import type { LogSource } from './logs.ts';

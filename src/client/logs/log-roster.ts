@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Job } from '../../jobspec/types.ts';
-import { type AllocationStub, hasEnded, isUnknown } from '../../model/allocation.ts';
-import type { LoggedAllocation } from '../../model/job-logs.ts';
-import type { JobStub } from '../../model/job-summary.ts';
+import { type AllocationStub, hasEnded, isUnknown } from '../../model/allocations/allocation.ts';
+import type { LoggedAllocation } from '../../model/jobs/job-logs.ts';
+import type { JobStub } from '../../model/jobs/job-summary.ts';
 import { type Api, type Query, route } from '../api/api.ts';
 import { unless } from '../api/unless.ts';
 import { firstChange, GATHER_MS } from '../jobs/job-activity.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../base/errors.ts';
-import { hasFinished, hasLog, type JobLogEvent, type LoggedTask, stateOf } from '../../model/job-logs.ts';
-import type { LogStream } from '../../model/logs.ts';
+import type { LogStream } from '../../model/allocations/logs.ts';
+import { hasFinished, hasLog, type JobLogEvent, type LoggedTask, stateOf } from '../../model/jobs/job-logs.ts';
 import type { Api } from '../api/api.ts';
 import { GAP, LogCursor } from './log-cursor.ts';
 import { WholeLines } from './whole-lines.ts';

@@ -1,7 +1,7 @@
 // What `status WORD` means, when the word may name a record of any kind.
 
-import type { JobStub } from '../../model/job-summary.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { JobStub } from '../../model/jobs/job-summary.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import type { Api } from '../api/api.ts';
 import { hint } from '../api/hint.ts';
 import { unless } from '../api/unless.ts';

@@ -1,4 +1,4 @@
-import type { JobStub } from '../../model/job-summary.ts';
+import type { JobStub } from '../../model/jobs/job-summary.ts';
 import type { Api } from '../api/api.ts';
 import { unless } from '../api/unless.ts';
 import { isWholeId, listedWithIdPrefix } from './id-prefix.ts';

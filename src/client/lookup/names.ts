@@ -2,8 +2,8 @@
 
 import { groupBy } from '../../base/collections.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { shortId } from '../../model/record.ts';
 import type { Api } from '../api/api.ts';
 import { unless } from '../api/unless.ts';

@@ -1,6 +1,6 @@
-import type { CsiVolumeStub } from '../../model/csi-volume.ts';
-import type { HostVolumeStub } from '../../model/host-volume.ts';
 import { shortId } from '../../model/record.ts';
+import type { CsiVolumeStub } from '../../model/volumes/csi-volume.ts';
+import type { HostVolumeStub } from '../../model/volumes/host-volume.ts';
 import type { Api } from '../api/api.ts';
 import { hint } from '../api/hint.ts';
 import { unless } from '../api/unless.ts';

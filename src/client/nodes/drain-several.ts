@@ -1,6 +1,6 @@
-import type { Evaluation } from '../../model/evaluation.ts';
-import type { DrainSpec, NodeStub } from '../../model/node.ts';
+import type { DrainSpec, NodeStub } from '../../model/nodes/node.ts';
 import { ALL_NAMESPACES, type JobKey, type StringMap } from '../../model/record.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import type { Api } from '../api/api.ts';
 import { readEach } from '../api/read-each.ts';
 import { startDrain } from './drain.ts';

@@ -1,17 +1,17 @@
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
-import { type Allocation, hasEnded, isLive } from '../../model/allocation.ts';
-import { runsPlugin } from '../../model/csi-plugin.ts';
-import { csiRequestsOf } from '../../model/csi-volume.ts';
+import { type Allocation, hasEnded, isLive } from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
 import {
   DRAIN_STAGES,
   type DrainEvent,
   type DrainStage,
   drainStageOf,
   releaseNewsOf,
-} from '../../model/drain-progress.ts';
-import { acceptsWork, type DrainSpec, type Node, type NodeStub } from '../../model/node.ts';
+} from '../../model/nodes/drain-progress.ts';
+import { acceptsWork, type DrainSpec, type Node, type NodeStub } from '../../model/nodes/node.ts';
 import type { StringMap } from '../../model/record.ts';
-import { isStuck } from '../../model/stuck.ts';
+import { runsPlugin } from '../../model/volumes/csi-plugin.ts';
+import { csiRequestsOf } from '../../model/volumes/csi-volume.ts';
 import { type Api, route } from '../api/api.ts';
 import { allocationsOn, handleOf, listNodes, readNode } from './nodes.ts';
 

@@ -1,4 +1,4 @@
-import type { DynamicMeta, NodeMeta } from '../../model/node-meta.ts';
+import type { DynamicMeta, NodeMeta } from '../../model/nodes/node-meta.ts';
 import type { Api } from '../api/api.ts';
 import { resolveNode } from '../lookup/resolve.ts';
 

@@ -1,7 +1,7 @@
 import { groupBy, sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
-import type { Allocation, AllocationStub } from '../../model/allocation.ts';
-import type { Eligibility, Node, NodeStub } from '../../model/node.ts';
+import type { Allocation, AllocationStub } from '../../model/allocations/allocation.ts';
+import type { Eligibility, Node, NodeStub } from '../../model/nodes/node.ts';
 import { ALL_NAMESPACES } from '../../model/record.ts';
 import { type Api, route } from '../api/api.ts';
 import { hint } from '../api/hint.ts';

@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
-import type { StoredAt } from '../../model/csi-calls.ts';
-import type { CsiVolumeInUse, CsiVolumeKey, CsiVolumeSpec } from '../../model/csi-volume.ts';
-import { oneNamespace } from '../../model/namespace.ts';
+import { oneNamespace } from '../../model/access/namespace.ts';
+import type { StoredAt } from '../../model/volumes/csi-calls.ts';
+import type { CsiVolumeInUse, CsiVolumeKey, CsiVolumeSpec } from '../../model/volumes/csi-volume.ts';
 import { type Api, route } from '../api/api.ts';
 import type { VolumeChange } from './volumes.ts';
 

@@ -1,6 +1,6 @@
-import { pluginBlocksOf } from '../../model/csi-plugin.ts';
-import type { CsiVolumeStub } from '../../model/csi-volume.ts';
 import type { JobKey } from '../../model/record.ts';
+import { pluginBlocksOf } from '../../model/volumes/csi-plugin.ts';
+import type { CsiVolumeStub } from '../../model/volumes/csi-volume.ts';
 import { type Api, EVERYWHERE } from '../api/api.ts';
 import { ifAvailable } from '../api/unless.ts';
 import { readJob } from '../jobs/job-report.ts';

@@ -1,4 +1,4 @@
-import type { CsiPluginInUse, CsiPluginStub } from '../../model/csi-plugin.ts';
+import type { CsiPluginInUse, CsiPluginStub } from '../../model/volumes/csi-plugin.ts';
 import { type Api, route } from '../api/api.ts';
 import { hint } from '../api/hint.ts';
 import { namedOrBegun, unknown } from '../lookup/choose.ts';

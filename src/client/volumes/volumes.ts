@@ -1,13 +1,13 @@
 import { UserError } from '../../base/errors.ts';
-import type { CsiVolumeInUse, CsiVolumeStub } from '../../model/csi-volume.ts';
+import { oneNamespace } from '../../model/access/namespace.ts';
+import type { CsiVolumeInUse, CsiVolumeStub } from '../../model/volumes/csi-volume.ts';
 import type {
   HostVolume,
   HostVolumeInUse,
   HostVolumeSpec,
   HostVolumeStub,
   VolumeClaim,
-} from '../../model/host-volume.ts';
-import { oneNamespace } from '../../model/namespace.ts';
+} from '../../model/volumes/host-volume.ts';
 import { type Api, type Query, route } from '../api/api.ts';
 import { resolveNode } from '../lookup/resolve.ts';
 import { resolveVolume } from '../lookup/resolve-volume.ts';

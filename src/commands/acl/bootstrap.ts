@@ -2,7 +2,7 @@ import { Args } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { readSourceFile } from '../../cli/files/source-file.ts';
 import { outputFlags } from '../../cli/flags/output-flags.ts';
-import type { AclToken } from '../../model/acl.ts';
+import type { AclToken } from '../../model/access/acl.ts';
 import { formatToken } from '../../render/acl.ts';
 
 export default class AclBootstrap extends ApiCommand<typeof AclBootstrap> {

@@ -6,7 +6,7 @@ import { allocationArg, anyOfJobFlags, chooseAllocation } from '../../cli/flags/
 import { tailFlags, tailOf } from '../../cli/flags/tail-flags.ts';
 import { readAllocation } from '../../client/allocations/details.ts';
 import { chooseTask, readLog, untilStarted } from '../../client/logs/logs.ts';
-import type { LogStream } from '../../model/logs.ts';
+import type { LogStream } from '../../model/allocations/logs.ts';
 
 export default class AllocLogs extends ApiCommand<typeof AllocLogs> {
   static override summary = 'Print what a task wrote, byte for byte';

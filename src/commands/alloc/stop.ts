@@ -6,9 +6,9 @@ import { confirm } from '../../cli/prompt.ts';
 import { SteeringCommand } from '../../cli/steering-command.ts';
 import { stopAllocation } from '../../client/jobs/steer-job.ts';
 import { resolveAllocation } from '../../client/lookup/resolve.ts';
-import { type AllocationStub, isLive } from '../../model/allocation.ts';
-import { hasFailures } from '../../model/evaluation.ts';
+import { type AllocationStub, isLive } from '../../model/allocations/allocation.ts';
 import { shortId } from '../../model/record.ts';
+import { hasFailures } from '../../model/scheduling/evaluation.ts';
 
 export default class AllocStop extends SteeringCommand<typeof AllocStop> {
   static override summary = 'Stop an allocation, and wait until its replacement has started';

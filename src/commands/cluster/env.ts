@@ -3,7 +3,7 @@ import { BaseCommand } from '../../cli/base-command.ts';
 import { Api } from '../../client/api/api.ts';
 import { localEndpoint } from '../../client/api/endpoint.ts';
 import { currentHome } from '../../client/local/home.ts';
-import { type AgentEnvironment, LOCAL_ROUTES } from '../../model/local-cluster.ts';
+import { type AgentEnvironment, LOCAL_ROUTES } from '../../model/cluster/local-cluster.ts';
 import { formatExports } from '../../render/cluster/cluster.ts';
 
 export default class ClusterEnv extends BaseCommand<typeof ClusterEnv> {

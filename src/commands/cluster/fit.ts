@@ -9,7 +9,7 @@ import { jobFileFlagsBesideJson, loadJobFile, readingBesideJson, warnOf } from '
 import { confirm } from '../../cli/prompt.ts';
 import { readFitReport, supply } from '../../client/local/fit.ts';
 import type { WrittenJob } from '../../jobspec/types.ts';
-import type { FitReport } from '../../model/fit.ts';
+import type { FitReport } from '../../model/scheduling/fit.ts';
 import { fitQuestion, formatFit, formatSupplied, formatVerdict } from '../../render/scheduling/fit.ts';
 
 interface Reading {

@@ -5,7 +5,7 @@ import { currentHome } from '../../client/local/home.ts';
 import { bringUp, socketApi } from '../../client/local/local-cluster.ts';
 import { ensureAgentIsCurrent } from '../../client/local/successor.ts';
 import { listNodes } from '../../client/nodes/nodes.ts';
-import { MOST_LOCAL_NODES } from '../../model/local-node.ts';
+import { MOST_LOCAL_NODES } from '../../model/nodes/local-node.ts';
 import { formatCluster } from '../../render/cluster/cluster.ts';
 
 export default class ClusterUp extends BaseCommand<typeof ClusterUp> {

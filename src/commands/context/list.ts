@@ -3,7 +3,7 @@ import { ContextCommand } from '../../cli/context-command.ts';
 import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { readContexts } from '../../client/contexts/context-file.ts';
 import { defaultTarget } from '../../client/contexts/target.ts';
-import { LOCAL_CONTEXT, shownContext } from '../../model/context.ts';
+import { LOCAL_CONTEXT, shownContext } from '../../model/cluster/context.ts';
 import { formatContexts } from '../../render/cluster/contexts.ts';
 
 export default class ContextList extends ContextCommand<typeof ContextList> {

@@ -3,7 +3,7 @@ import { ContextCommand } from '../../cli/context-command.ts';
 import { outputFlags } from '../../cli/flags/output-flags.ts';
 import { contextNamed, readContexts } from '../../client/contexts/context-file.ts';
 import { chooseTarget, defaultTarget } from '../../client/contexts/target.ts';
-import { type ShownContext, shownContext } from '../../model/context.ts';
+import { type ShownContext, shownContext } from '../../model/cluster/context.ts';
 import { formatContext } from '../../render/cluster/contexts.ts';
 
 export default class ContextShow extends ContextCommand<typeof ContextShow> {

@@ -1,7 +1,7 @@
 import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { readPage } from '../../client/api/pages.ts';
-import type { Deployment } from '../../model/deployment.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
 import { formatDeployments } from '../../render/jobs/deployments.ts';
 
 export default class DeploymentList extends ListCommand<typeof DeploymentList> {

@@ -8,7 +8,7 @@ import { deploymentArg, SteeringCommand } from '../../cli/steering-command.ts';
 import { readPage } from '../../client/api/pages.ts';
 import { newestFirst } from '../../client/jobs/job-report.ts';
 import { resolveDeployment } from '../../client/lookup/resolve.ts';
-import { type Deployment, isActive } from '../../model/deployment.ts';
+import { type Deployment, isActive } from '../../model/jobs/deployment.ts';
 import { formatDeployment, formatDeployments } from '../../render/jobs/deployments.ts';
 import { deploymentAdvice } from '../../render/scheduling/advice.ts';
 

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { verboseFlag } from '../../cli/flags/common-inputs.ts';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { readPage } from '../../client/api/pages.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import { formatEvaluations } from '../../render/scheduling/evaluations.ts';
 
 export default class EvalList extends ListCommand<typeof EvalList> {

@@ -11,8 +11,8 @@ import { explainStoredJob, explainWrittenJob } from '../../client/explain/explai
 import { apiForJob } from '../../client/jobs/submit-job.ts';
 import { isLocalCluster } from '../../client/local/local-address.ts';
 import { resolveJob } from '../../client/lookup/resolve.ts';
-import type { Explanation } from '../../model/explanation.ts';
 import { keyOfJob } from '../../model/record.ts';
+import type { Explanation } from '../../model/scheduling/explanation.ts';
 import { formatExplanation } from '../../render/scheduling/explanation.ts';
 import { USUAL, WHOLE } from '../../render/scheduling/verdicts.ts';
 import { systemClock } from '../../system/clock.ts';

@@ -8,7 +8,7 @@ import { type JobName, readJob } from '../../client/jobs/job-report.ts';
 import { type JobLogOptions, readJobLogs } from '../../client/logs/job-logs.ts';
 import { assertInJob } from '../../client/logs/log-choice.ts';
 import { resolveJob } from '../../client/lookup/resolve.ts';
-import { hasLog, type JobLogEvent } from '../../model/job-logs.ts';
+import { hasLog, type JobLogEvent } from '../../model/jobs/job-logs.ts';
 
 export default class JobLogs extends ApiCommand<typeof JobLogs> {
   static override summary = "Print the logs of all of a job's tasks together";

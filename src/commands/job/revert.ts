@@ -9,7 +9,7 @@ import { readHistory } from '../../client/jobs/job-history.ts';
 import { readJob } from '../../client/jobs/job-report.ts';
 import { revertJob } from '../../client/jobs/steer-job.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { JobVersion } from '../../model/job-report.ts';
+import type { JobVersion } from '../../model/jobs/job-report.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { formatJobDiff } from '../../render/diff/diff.ts';
 

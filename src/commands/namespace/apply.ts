@@ -3,7 +3,7 @@ import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { readSourceFile, STANDARD_INPUT } from '../../cli/files/source-file.ts';
 import { applyNamespace, namespaceOrPlain } from '../../client/namespaces.ts';
-import type { NamespaceSpec } from '../../model/namespace.ts';
+import type { NamespaceSpec } from '../../model/access/namespace.ts';
 
 export default class NamespaceApply extends ApiCommand<typeof NamespaceApply> {
   static override summary = 'Make or change a namespace, by name or from a file';

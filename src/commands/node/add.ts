@@ -5,7 +5,7 @@ import { repeatable } from '../../cli/flags/common-inputs.ts';
 import { readEach } from '../../client/api/read-each.ts';
 import { addNode, asOwner, resolveLocalNode } from '../../client/local/local-nodes.ts';
 import { readNode } from '../../client/nodes/nodes.ts';
-import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices } from '../../model/local-node.ts';
+import { type LocalNode, MOST_LOCAL_NODES, type NodeChoices } from '../../model/nodes/local-node.ts';
 import { shortId } from '../../model/record.ts';
 
 export default class NodeAdd extends ApiCommand<typeof NodeAdd> {

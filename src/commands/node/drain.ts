@@ -8,7 +8,7 @@ import { drainOne } from '../../cli/nodes/drain-one.ts';
 import { forecastDrain, previewDrain, strandedAdvice } from '../../cli/nodes/drain-preview.ts';
 import { drainSeveral } from '../../cli/nodes/drain-several.ts';
 import { chosenNodes } from '../../cli/nodes/node-filter.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 
 export default class NodeDrain extends ApiCommand<typeof NodeDrain> {
   static override summary = 'Move the work off a node, and keep new work off it';

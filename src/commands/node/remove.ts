@@ -4,7 +4,7 @@ import { nodeArg, yesFlag } from '../../cli/flags/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { route } from '../../client/api/api.ts';
 import { asOwner, removeNode, resolveLocalNode } from '../../client/local/local-nodes.ts';
-import { type Allocation, hasEnded } from '../../model/allocation.ts';
+import { type Allocation, hasEnded } from '../../model/allocations/allocation.ts';
 import { formatAbandoned } from '../../render/allocations/stuck.ts';
 import { nodeLabel } from '../../render/nodes/drain.ts';
 

@@ -6,7 +6,7 @@ import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { nodeDetails } from '../../client/allocations/details.ts';
 import { readPage } from '../../client/api/pages.ts';
 import { namedNode, readNode, runningByNode } from '../../client/nodes/nodes.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { formatNodeStatus } from '../../render/nodes/node-status.ts';
 import { formatNodes } from '../../render/nodes/nodes.ts';
 import { systemClock } from '../../system/clock.ts';

@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
-import type { Collected } from '../../model/collection.ts';
+import type { Collected } from '../../model/cluster/collection.ts';
 import { formatCollected } from '../../render/cluster/collection.ts';
 
 export default class SystemGc extends ApiCommand<typeof SystemGc> {

@@ -10,7 +10,7 @@ import {
   variablePrinter,
 } from '../../cli/variables/variable-output.ts';
 import { findVariable, tidyPath } from '../../client/variables.ts';
-import type { Variable } from '../../model/variable.ts';
+import type { Variable } from '../../model/access/variable.ts';
 
 export default class VarGet extends ApiCommand<typeof VarGet> {
   static override summary = 'Show a variable, or one of its items';

@@ -2,7 +2,7 @@ import { Args, Flags } from '@oclif/core';
 import { ListCommand, listFlags } from '../../cli/list-command.ts';
 import { chooseFormat, jsonFlag, templateFlag, templatePrinter } from '../../cli/variables/variable-output.ts';
 import { readPage } from '../../client/api/pages.ts';
-import type { VariableMetadata } from '../../model/variable.ts';
+import type { VariableMetadata } from '../../model/access/variable.ts';
 import { formatVariablePaths, formatVariables } from '../../render/variables.ts';
 
 export default class VarList extends ListCommand<typeof VarList> {

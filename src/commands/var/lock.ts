@@ -7,7 +7,7 @@ import { ApiCommand } from '../../cli/api-command.ts';
 import { runWhileLocked } from '../../cli/variables/run-while-locked.ts';
 import { HeldLock } from '../../client/variable-lock.ts';
 import { tidyPath } from '../../client/variables.ts';
-import { DEFAULT_LOCK_TERMS } from '../../model/variable-lock.ts';
+import { DEFAULT_LOCK_TERMS } from '../../model/access/variable-lock.ts';
 
 const durationFlag = Flags.custom<Nanos>({
   helpValue: 'DURATION',

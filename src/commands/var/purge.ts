@@ -1,7 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { ApiCommand } from '../../cli/api-command.ts';
 import { purgeVariable, tidyPath } from '../../client/variables.ts';
-import { oneNamespace } from '../../model/namespace.ts';
+import { oneNamespace } from '../../model/access/namespace.ts';
 import { variableConflict } from '../../render/variables.ts';
 
 export default class VarPurge extends ApiCommand<typeof VarPurge> {

@@ -9,7 +9,7 @@ import {
   variablePrinter,
 } from '../../cli/variables/variable-output.ts';
 import { storeVariable } from '../../client/variables.ts';
-import { oneNamespace } from '../../model/namespace.ts';
+import { oneNamespace } from '../../model/access/namespace.ts';
 import { variableConflict } from '../../render/variables.ts';
 
 export default class VarPut extends ApiCommand<typeof VarPut> {

@@ -6,8 +6,13 @@ import { repeatable } from '../../cli/flags/common-inputs.ts';
 import { changeFlags } from '../../cli/flags/volume-flags.ts';
 import { submitCsiVolume } from '../../client/volumes/csi-volumes.ts';
 import { submitHostVolume, whenReady } from '../../client/volumes/volumes.ts';
-import type { CsiVolumeSpec } from '../../model/csi-volume.ts';
-import { DEFAULT_CAPABILITY, HOST_ACCESS_MODES, type HostVolumeSpec, MKDIR_PLUGIN } from '../../model/host-volume.ts';
+import type { CsiVolumeSpec } from '../../model/volumes/csi-volume.ts';
+import {
+  DEFAULT_CAPABILITY,
+  HOST_ACCESS_MODES,
+  type HostVolumeSpec,
+  MKDIR_PLUGIN,
+} from '../../model/volumes/host-volume.ts';
 import { printable } from '../../render/text/layout.ts';
 import { formatVolumeWarnings } from '../../render/volumes/csi-volumes.ts';
 

@@ -4,7 +4,7 @@ import { yesFlag } from '../../cli/flags/common-inputs.ts';
 import { confirm } from '../../cli/prompt.ts';
 import { route } from '../../client/api/api.ts';
 import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
-import { FOLDER_PLUGIN } from '../../model/csi-volume.ts';
+import { FOLDER_PLUGIN } from '../../model/volumes/csi-volume.ts';
 import { printable } from '../../render/text/layout.ts';
 
 export default class VolumeDeregister extends ApiCommand<typeof VolumeDeregister> {

@@ -4,7 +4,7 @@ import { resolveNode } from '../../client/lookup/resolve.ts';
 import { resolveVolume } from '../../client/lookup/resolve-volume.ts';
 import { detachCsiVolume } from '../../client/volumes/csi-volumes.ts';
 import { readCsiVolume } from '../../client/volumes/volumes.ts';
-import type { CsiVolumeKey } from '../../model/csi-volume.ts';
+import type { CsiVolumeKey } from '../../model/volumes/csi-volume.ts';
 import { printable } from '../../render/text/layout.ts';
 
 export default class VolumeDetach extends ApiCommand<typeof VolumeDetach> {

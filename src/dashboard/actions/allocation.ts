@@ -3,7 +3,7 @@ import { readAllocation } from '../../client/allocations/details.ts';
 import { restartAndWait } from '../../client/allocations/restart-allocation.ts';
 import { signalAllocation } from '../../client/allocations/signal-allocation.ts';
 import { stopAllocation } from '../../client/jobs/steer-job.ts';
-import { mayBeLive } from '../../model/allocation.ts';
+import { mayBeLive } from '../../model/allocations/allocation.ts';
 import { shortId } from '../../model/record.ts';
 import { signalNamed } from '../../system/signals.ts';
 import type { WatchedAllocation } from '../model/watched.ts';

@@ -1,5 +1,5 @@
 import { failDeployment, promoteDeployment } from '../../client/jobs/deployments.ts';
-import { type Deployment, isActive } from '../../model/deployment.ts';
+import { type Deployment, isActive } from '../../model/jobs/deployment.ts';
 import { shortId } from '../../model/record.ts';
 import { printable, table } from '../../render/text/layout.ts';
 import { awaitsPromotion } from '../../scheduler/reconcile/rollout.ts';

@@ -1,5 +1,5 @@
 import chalk from 'chalk';
-import { hasFinished, hasLog, type LoggedTask } from '../../model/job-logs.ts';
+import { hasFinished, hasLog, type LoggedTask } from '../../model/jobs/job-logs.ts';
 import { shortId } from '../../model/record.ts';
 import { describeLoggedTask, type LogPrefixes } from '../../render/allocations/job-logs.ts';
 import { describeHoldUp } from '../../render/allocations/stuck.ts';

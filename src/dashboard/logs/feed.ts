@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { UserError } from '../../base/errors.ts';
-import type { JobLogEvent, LoggedTask } from '../../model/job-logs.ts';
+import type { JobLogEvent, LoggedTask } from '../../model/jobs/job-logs.ts';
 import { describeLogNotice, type LogPrefixes } from '../../render/allocations/job-logs.ts';
 import { LogBuffer, type Origin } from './buffer.ts';
 import { LogWindow } from './window.ts';

@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { MILLISECOND, type Nanos } from '../../base/time.ts';
 import { printable } from '../../base/words.ts';
 import { readJobLogs } from '../../client/logs/job-logs.ts';
-import type { LogStream } from '../../model/logs.ts';
+import type { LogStream } from '../../model/allocations/logs.ts';
 import { LogPrefixes, MARKS } from '../../render/allocations/job-logs.ts';
 import { cut, folded, padded, shortened } from '../cells.ts';
 import { movementBindings } from '../pages/cursor.ts';

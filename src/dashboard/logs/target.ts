@@ -1,7 +1,7 @@
 import type { JobName } from '../../client/jobs/job-report.ts';
 import type { LogScope } from '../../client/logs/log-roster.ts';
-import type { Deployment } from '../../model/deployment.ts';
-import type { LoggedAllocation } from '../../model/job-logs.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
+import type { LoggedAllocation } from '../../model/jobs/job-logs.ts';
 
 export type LogTarget =
   | { readonly job: JobName }

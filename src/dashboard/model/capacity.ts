@@ -1,9 +1,9 @@
 import { sumBy } from '../../base/collections.ts';
 import type { Api } from '../../client/api/api.ts';
-import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocated-resources.ts';
-import { hasEnded } from '../../model/allocation.ts';
-import type { Namespace } from '../../model/namespace.ts';
-import { isAbsent } from '../../model/node.ts';
+import type { Namespace } from '../../model/access/namespace.ts';
+import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocations/allocated-resources.ts';
+import { hasEnded } from '../../model/allocations/allocation.ts';
+import { isAbsent } from '../../model/nodes/node.ts';
 import { DEFAULT_NAMESPACE } from '../../model/record.ts';
 import type { WatchedAllocation, WatchedNode } from './model.ts';
 

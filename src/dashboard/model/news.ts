@@ -1,9 +1,9 @@
 import type { Nanos } from '../../base/time.ts';
 import { printable } from '../../base/words.ts';
-import { hasEnded, isWanted } from '../../model/allocation.ts';
-import { hasFailures } from '../../model/evaluation.ts';
+import { hasEnded, isWanted } from '../../model/allocations/allocation.ts';
 import type { ClusterEvent } from '../../model/event.ts';
 import { shortId } from '../../model/record.ts';
+import { hasFailures } from '../../model/scheduling/evaluation.ts';
 import { describeEvent, tellingEventOf } from '../../render/allocations/task-events.ts';
 import { formatAddress } from '../../render/text/address.ts';
 import { progressOf } from '../views/deployment-rows.ts';

@@ -2,7 +2,7 @@ import type { Clock } from '../../base/clock.ts';
 import type { Nanos } from '../../base/time.ts';
 import { readUsage } from '../../client/allocations/details.ts';
 import type { Api } from '../../client/api/api.ts';
-import { type AllocationUsage, isUnmeasured, type ResourceUsage } from '../../model/usage.ts';
+import { type AllocationUsage, isUnmeasured, type ResourceUsage } from '../../model/allocations/usage.ts';
 import { memoryInUse } from '../../render/allocations/task-status.ts';
 import { type Asked, promptly, ROUND, Rounds } from './rounds.ts';
 

@@ -1,9 +1,9 @@
 import { pick } from '../../base/collections.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { Capacity } from '../../model/allocated-resources.ts';
-import type { AllocationRecord, AllocationStub } from '../../model/allocation.ts';
-import type { JobStub } from '../../model/job-summary.ts';
-import { capacityOf, type Node, type NodeStub } from '../../model/node.ts';
+import type { Capacity } from '../../model/allocations/allocated-resources.ts';
+import type { AllocationRecord, AllocationStub } from '../../model/allocations/allocation.ts';
+import type { JobStub } from '../../model/jobs/job-summary.ts';
+import { capacityOf, type Node, type NodeStub } from '../../model/nodes/node.ts';
 
 // What the dashboard keeps of a record: the part that a row of a list and the whole record in an event have in common.
 

@@ -1,10 +1,10 @@
 import chalk from 'chalk';
 import { sumBy } from '../../base/collections.ts';
 import { MINUTE, type Nanos } from '../../base/time.ts';
-import { hasEnded, isLive, isWanted } from '../../model/allocation.ts';
+import { hasEnded, isLive, isWanted } from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import { isRestarting } from '../../model/allocations/task-state.ts';
 import { shortId } from '../../model/record.ts';
-import { isStuck } from '../../model/stuck.ts';
-import { isRestarting } from '../../model/task-state.ts';
 import { healthOf } from '../../render/allocations/allocation-status.ts';
 import { describeConcern, findingsIn } from '../../render/allocations/health.ts';
 import { describeHoldUp, shownStatus } from '../../render/allocations/stuck.ts';

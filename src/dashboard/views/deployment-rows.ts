@@ -1,6 +1,6 @@
 import { sumBy } from '../../base/collections.ts';
-import { type Deployment, type DeploymentGroup, isActive } from '../../model/deployment.ts';
-import { awaitsPromotion } from '../../model/rollout.ts';
+import { type Deployment, type DeploymentGroup, isActive } from '../../model/jobs/deployment.ts';
+import { awaitsPromotion } from '../../model/jobs/rollout.ts';
 import type { WatchedJob } from '../model/model.ts';
 import { stackedBar } from './bars.ts';
 import type { Condition } from './columns.ts';

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { sortedEntries } from '../../base/collections.ts';
-import { type Deployment, type DeploymentGroup, isPartOf } from '../../model/deployment.ts';
+import { type Deployment, type DeploymentGroup, isPartOf } from '../../model/jobs/deployment.ts';
 import { shortId } from '../../model/record.ts';
 import { printable } from '../../render/text/layout.ts';
 import { deploymentActions } from '../actions/deployment.ts';

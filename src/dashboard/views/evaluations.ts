@@ -1,5 +1,5 @@
-import { type Evaluation, hasFailures, isOpen } from '../../model/evaluation.ts';
 import { shortId } from '../../model/record.ts';
+import { type Evaluation, hasFailures, isOpen } from '../../model/scheduling/evaluation.ts';
 import { printable } from '../../render/text/layout.ts';
 import { memoized } from '../memoized.ts';
 import { EVALUATIONS_KEPT } from '../model/model.ts';

@@ -1,9 +1,9 @@
 import { groupBy } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
-import { isLive, isWanted } from '../../model/allocation.ts';
-import { type Deployment, isActive } from '../../model/deployment.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
+import { isLive, isWanted } from '../../model/allocations/allocation.ts';
+import { type Deployment, isActive } from '../../model/jobs/deployment.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import type { Row, Snapshot, WatchedJob } from '../model/model.ts';
 import { eventCell } from './allocation-columns.ts';
 import { type Condition, type Tone, worstFirst } from './columns.ts';

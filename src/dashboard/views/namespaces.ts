@@ -1,5 +1,5 @@
 import chalk from 'chalk';
-import type { Namespace } from '../../model/namespace.ts';
+import type { Namespace } from '../../model/access/namespace.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../../model/record.ts';
 import type { Page } from '../pages/page.ts';
 import { TablePage } from '../pages/table-page.ts';

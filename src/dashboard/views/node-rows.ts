@@ -1,7 +1,7 @@
 import { groupBy, sumBy } from '../../base/collections.ts';
-import type { Capacity } from '../../model/allocated-resources.ts';
-import { hasEnded } from '../../model/allocation.ts';
-import { isAbsent } from '../../model/node.ts';
+import type { Capacity } from '../../model/allocations/allocated-resources.ts';
+import { hasEnded } from '../../model/allocations/allocation.ts';
+import { isAbsent } from '../../model/nodes/node.ts';
 import { reservedBy } from '../model/capacity.ts';
 import type { WatchedAllocation, WatchedNode } from '../model/model.ts';
 import { type Condition, worstFirst } from './columns.ts';

@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
 import { fromTimestamp, type Nanos } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
-import type { Capacity } from '../../model/allocated-resources.ts';
+import type { Capacity } from '../../model/allocations/allocated-resources.ts';
 import { shortId } from '../../model/record.ts';
 import { printable } from '../../render/text/layout.ts';
 import { formatBytes, MEBIBYTE } from '../../render/text/units.ts';

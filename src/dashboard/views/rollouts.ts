@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { groupBy } from '../../base/collections.ts';
-import { type Deployment, isActive } from '../../model/deployment.ts';
+import { type Deployment, isActive } from '../../model/jobs/deployment.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { qualified } from '../actions/action.ts';
 import { dotted } from '../cells.ts';

@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
-import { type CheckStatus, isUp, worstOf } from '../../model/check.ts';
-import type { SeenRegistration } from '../../model/service.ts';
+import { type CheckStatus, isUp, worstOf } from '../../model/services/check.ts';
+import type { SeenRegistration } from '../../model/services/service.ts';
 import { type Condition, type Tone, worstFirst } from './columns.ts';
 
 export interface ServiceRow extends Pick<SeenRegistration, 'ServiceName' | 'Namespace' | 'Tags'> {

@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { naturalOrder } from '../../base/words.ts';
 import { listInstances } from '../../client/services.ts';
 import { shortId } from '../../model/record.ts';
-import type { SeenRegistration } from '../../model/service.ts';
+import type { SeenRegistration } from '../../model/services/service.ts';
 import { formatAddress } from '../../render/text/address.ts';
 import { printable } from '../../render/text/layout.ts';
 import { logBindings } from '../logs/log-page.ts';

@@ -1,6 +1,6 @@
 import { sortBy } from '../../base/collections.ts';
-import { hasEnded } from '../../model/allocation.ts';
-import { isRestarting, type TaskState } from '../../model/task-state.ts';
+import { hasEnded } from '../../model/allocations/allocation.ts';
+import { isRestarting, type TaskState } from '../../model/allocations/task-state.ts';
 import type { WatchedAllocation } from '../model/model.ts';
 import type { Condition } from './columns.ts';
 

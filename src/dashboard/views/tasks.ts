@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { fromTimestamp, type Nanos, SECOND } from '../../base/time.ts';
-import type { TaskEvent, TaskState } from '../../model/task-state.ts';
+import type { TaskEvent, TaskState } from '../../model/allocations/task-state.ts';
 import { describeEvent, tellingEventOf } from '../../render/allocations/task-events.ts';
 import { printable, table } from '../../render/text/layout.ts';
 import { formatAgo, formatBytes } from '../../render/text/units.ts';

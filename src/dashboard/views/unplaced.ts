@@ -1,8 +1,8 @@
 import chalk from 'chalk';
 import { sumBy } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
-import type { PlacementMetrics } from '../../model/placement.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
+import type { PlacementMetrics } from '../../model/scheduling/placement.ts';
 import { placementReasons } from '../../render/scheduling/placement.ts';
 import { printable } from '../../render/text/layout.ts';
 import { qualified } from '../actions/action.ts';

@@ -4,7 +4,8 @@ import { UserError } from '../../base/errors.ts';
 import { anyone } from '../../http/needs.ts';
 import type { ApiRequest } from '../../http/request.ts';
 import { type Route, route } from '../../http/route.ts';
-import { CONSUL_VERSION, type ConsulInstance } from '../../model/consul.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { CONSUL_VERSION, type ConsulInstance } from '../../model/services/consul.ts';
 import {
   type CheckJson,
   catalogRow,
@@ -14,8 +15,7 @@ import {
   nodeJson,
   serviceChecks,
   serviceJson,
-} from '../../model/consul-shapes.ts';
-import type { Node } from '../../model/node.ts';
+} from '../../model/services/consul-shapes.ts';
 import { consulInstances, consulNodes, meshEntrances } from '../../server/catalog/consul.ts';
 import { localNodesOf } from '../../server/nodes/local-nodes.ts';
 import type { State } from '../../server/server.ts';

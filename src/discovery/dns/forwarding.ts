@@ -4,7 +4,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { connect, isIPv6, type NetConnectOpts } from 'node:net';
 import { addAbortSignal } from 'node:stream';
-import { DNS_PORT } from '../../model/dns-relay.ts';
+import { DNS_PORT } from '../../model/services/dns-relay.ts';
 import { CODES, codeOf, isReplyTo, refusalOf, type Transport } from './messages.ts';
 import { framed, messagesIn } from './streams.ts';
 

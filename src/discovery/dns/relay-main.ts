@@ -1,7 +1,7 @@
 // The program of the relay's container, built as dist/dns-relay.cjs.
 
 import { readFileSync } from 'node:fs';
-import { DNS_PORT, nameServersIn, RELAY_IS_READY, type RelayOrder } from '../../model/dns-relay.ts';
+import { DNS_PORT, nameServersIn, RELAY_IS_READY, type RelayOrder } from '../../model/services/dns-relay.ts';
 import { agentAt } from './agent-link.ts';
 import { serverAt } from './forwarding.ts';
 import { relayBy } from './relay.ts';

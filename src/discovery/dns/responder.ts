@@ -4,7 +4,7 @@ import { randomInt } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { type Answer, decode, encode, type Question, RECURSION_DESIRED } from 'dns-packet';
 import type { Log } from '../../base/log.ts';
-import { nameServersIn } from '../../model/dns-relay.ts';
+import { nameServersIn } from '../../model/services/dns-relay.ts';
 import { Forwarder, serverAt, type Upstream } from './forwarding.ts';
 import {
   CODES,

@@ -1,10 +1,10 @@
 // Where the catalog says that a name leads.
 
-import { portsHeldBy } from '../../model/allocated-resources.ts';
-import { groupOf } from '../../model/allocation.ts';
-import { type ConsulInstance, consulStatus } from '../../model/consul.ts';
-import type { Node } from '../../model/node.ts';
-import { OWN_ADDRESS } from '../../model/site.ts';
+import { portsHeldBy } from '../../model/allocations/allocated-resources.ts';
+import { groupOf } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { OWN_ADDRESS } from '../../model/nodes/site.ts';
+import { type ConsulInstance, consulStatus } from '../../model/services/consul.ts';
 import { withJob } from '../../server/allocations/allocations.ts';
 import { consulInstances, consulNodes, meshEntrances } from '../../server/catalog/consul.ts';
 import type { State } from '../../server/server.ts';

@@ -8,7 +8,7 @@ import {
   ANONYMOUS_TOKEN,
   stubOfPolicy,
   stubOfToken,
-} from '../../model/acl.ts';
+} from '../../model/access/acl.ts';
 import type { Caller } from '../../server/acl/callers.ts';
 import { deletePolicy, deleteRole, putPolicy, putRole, roleNamed } from '../../server/acl/policies.ts';
 import { policyNamesOf, rolesOfToken } from '../../server/acl/rights.ts';

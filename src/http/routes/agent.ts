@@ -1,7 +1,7 @@
 import { hostAndPort } from '../../base/address.ts';
 import { toTimestamp } from '../../base/time.ts';
 import { NOMAD_VERSION, VERSION } from '../../base/version.ts';
-import type { ServerMember, ServerMembers } from '../../model/member.ts';
+import type { ServerMember, ServerMembers } from '../../model/cluster/member.ts';
 import { localNodesOf } from '../../server/nodes/local-nodes.ts';
 import type { Server } from '../../server/server.ts';
 import { settingOf } from '../../server/settings.ts';

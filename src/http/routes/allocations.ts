@@ -1,8 +1,8 @@
 import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
 import { bool, text } from '../../jobspec/kinds.ts';
-import { type Allocation, groupOf } from '../../model/allocation.ts';
-import type { LogChunk, LogFrame, LogRequest } from '../../model/logs.ts';
+import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
+import type { LogChunk, LogFrame, LogRequest } from '../../model/allocations/logs.ts';
 import { jobKey } from '../../model/record.ts';
 import { withJob } from '../../server/allocations/allocations.ts';
 import { stopAllocation } from '../../server/allocations/steering.ts';

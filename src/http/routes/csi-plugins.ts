@@ -1,4 +1,4 @@
-import type { CsiPlugin, CsiPluginInUse } from '../../model/csi-plugin.ts';
+import type { CsiPlugin, CsiPluginInUse } from '../../model/volumes/csi-plugin.ts';
 import { allocationsOfPlugin, csiPluginById, csiPlugins } from '../../server/csi/plugins.ts';
 import { onPlugins, readsJobs, visible } from '../needs.ts';
 import { hasPrefix, readList, readView } from '../reads.ts';

@@ -1,5 +1,5 @@
 import { pick } from '../../base/collections.ts';
-import { CSI_STUB_FIELDS, type CsiVolumeKey, type CsiVolumeStub } from '../../model/csi-volume.ts';
+import { CSI_STUB_FIELDS, type CsiVolumeKey, type CsiVolumeStub } from '../../model/volumes/csi-volume.ts';
 import { detachCsiVolume } from '../../server/csi/detach.ts';
 import { createCsiVolume, type Registered, registerCsiVolume } from '../../server/csi/registration.ts';
 import { deleteCsiVolume, deregisterCsiVolume } from '../../server/csi/removal.ts';

@@ -1,8 +1,8 @@
 import { pick } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { text, textList } from '../../jobspec/kinds.ts';
-import { type Evaluation, relatedTo } from '../../model/evaluation.ts';
 import { jobKey } from '../../model/record.ts';
+import { type Evaluation, relatedTo } from '../../model/scheduling/evaluation.ts';
 import { evaluationById } from '../../server/lookups.ts';
 import { deleteEvaluations, deleteEvaluationsWhere } from '../../server/scheduling/evaluation-removal.ts';
 import type { Server } from '../../server/server.ts';

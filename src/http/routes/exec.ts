@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
-import { actionsOf } from '../../model/action.ts';
-import type { Allocation } from '../../model/allocation.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import { actionsOf } from '../../model/jobs/action.ts';
 import { allocationOnNode, jobByKey, nodeAccess } from '../../server/lookups.ts';
 import type { Server } from '../../server/server.ts';
 import { relayExec } from '../exec-relay.ts';

@@ -1,5 +1,5 @@
-import type { FileChunk, FileRequest } from '../../model/files.ts';
-import type { LogFrame } from '../../model/logs.ts';
+import type { FileChunk, FileRequest } from '../../model/allocations/files.ts';
+import type { LogFrame } from '../../model/allocations/logs.ts';
 import { allocationOnNode, nodeAccess } from '../../server/lookups.ts';
 import type { AllocationFiles } from '../../server/nodes/access.ts';
 import type { Server } from '../../server/server.ts';

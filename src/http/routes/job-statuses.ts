@@ -3,8 +3,8 @@
 import { pick, sumBy } from '../../base/collections.ts';
 import { text } from '../../jobspec/kinds.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type Deployment, isActive } from '../../model/deployment.ts';
-import { launchesJobs } from '../../model/launch.ts';
+import { type Deployment, isActive } from '../../model/jobs/deployment.ts';
+import { launchesJobs } from '../../model/jobs/launch.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { withJob } from '../../server/allocations/allocations.ts';
 import { latestDeployment } from '../../server/deployments/deployments.ts';

@@ -2,7 +2,7 @@ import { pick, sortBy } from '../../base/collections.ts';
 import { diffJobs } from '../../jobspec/diff/diff.ts';
 import { bool, natural, text, textMap } from '../../jobspec/kinds.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { Deployment } from '../../model/deployment.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { deploymentsOf } from '../../server/deployments/deployments.ts';
 import { checkJob, planJob } from '../../server/jobs/dry-runs.ts';

@@ -6,10 +6,10 @@ import {
   LOCAL_ROUTES,
   type Succession,
   type Successor,
-} from '../../model/local-cluster.ts';
-import type { LocalNode, NodeChoices, StopChoices } from '../../model/local-node.ts';
+} from '../../model/cluster/local-cluster.ts';
+import type { LocalNode, NodeChoices, StopChoices } from '../../model/nodes/local-node.ts';
+import type { Site, SiteAdditions } from '../../model/nodes/site.ts';
 import { DEFAULT_NAMESPACE } from '../../model/record.ts';
-import type { Site, SiteAdditions } from '../../model/site.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { ownersSocket } from '../needs.ts';
 import { type Route, route } from '../route.ts';

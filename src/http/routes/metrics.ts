@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import { MILLISECOND, type Nanos } from '../../base/time.ts';
-import type { Gauge } from '../../model/metric.ts';
+import type { Gauge } from '../../model/cluster/metric.ts';
 import { gatherMetrics } from '../../server/metrics/gather.ts';
 import { onAgent } from '../needs.ts';
 import { type Route, route } from '../route.ts';

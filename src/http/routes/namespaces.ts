@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.ts';
 import { freeform, text, textList, textMap } from '../../jobspec/kinds.ts';
-import type { NamespaceCapabilities } from '../../model/namespace.ts';
+import type { NamespaceCapabilities } from '../../model/access/namespace.ts';
 import { found } from '../../server/lookups.ts';
 import { namespaceNamed, namespacesOf } from '../../server/namespace-lookups.ts';
 import { deleteNamespace, putNamespace } from '../../server/namespaces.ts';

@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.ts';
 import { freeform, text, textMap } from '../../jobspec/kinds.ts';
-import { ALL_NODES_POOL } from '../../model/node-pool.ts';
+import { ALL_NODES_POOL } from '../../model/nodes/node-pool.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { found, summaryOf } from '../../server/lookups.ts';
 import { deleteNodePool, nodePoolNamed, nodePoolsOf, putNodePool } from '../../server/nodes/pools.ts';

@@ -1,6 +1,10 @@
 import { UserError } from '../../base/errors.ts';
 import { bool, text } from '../../jobspec/kinds.ts';
-import { SCHEDULER_ALGORITHMS, SCHEDULER_CONFIG_ROUTE, type SchedulerConfig } from '../../model/scheduler-config.ts';
+import {
+  SCHEDULER_ALGORITHMS,
+  SCHEDULER_CONFIG_ROUTE,
+  type SchedulerConfig,
+} from '../../model/scheduling/scheduler-config.ts';
 import { putSchedulerConfig, schedulerConfigOf } from '../../server/scheduling/config.ts';
 import type { JsonFields } from '../json-fields.ts';
 import { asOperator } from '../needs.ts';

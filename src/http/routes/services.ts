@@ -2,7 +2,7 @@ import { groupBy, sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { rankedFor } from '../../base/rendezvous.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
-import type { ServiceListing, ServiceRegistration } from '../../model/service.ts';
+import type { ServiceListing, ServiceRegistration } from '../../model/services/service.ts';
 import { deleteService } from '../../server/catalog/services.ts';
 import { found, jobByKey } from '../../server/lookups.ts';
 import {

@@ -1,4 +1,4 @@
-import { LARGEST_UPLOADED_SNAPSHOT_MB, type Restored, SNAPSHOT_ROUTE } from '../../model/snapshot.ts';
+import { LARGEST_UPLOADED_SNAPSHOT_MB, type Restored, SNAPSHOT_ROUTE } from '../../model/cluster/snapshot.ts';
 import { management } from '../needs.ts';
 import { type Route, route } from '../route.ts';
 

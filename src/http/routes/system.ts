@@ -1,4 +1,4 @@
-import { NO_RETENTION } from '../../model/collection.ts';
+import { NO_RETENTION } from '../../model/cluster/collection.ts';
 import { collectGarbage } from '../../server/collection.ts';
 import { reconcileSummaries } from '../../server/jobs/summaries.ts';
 import { management } from '../needs.ts';

@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.ts';
 import { freeform, listOf, natural, text, textMap } from '../../jobspec/kinds.ts';
-import { type HostVolume, type HostVolumeSpec, STUB_FIELDS } from '../../model/host-volume.ts';
+import { type HostVolume, type HostVolumeSpec, STUB_FIELDS } from '../../model/volumes/host-volume.ts';
 import {
   createHostVolume,
   deleteHostVolume,

@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { formatDuration, fromTimestamp } from '../../base/time.ts';
-import { type Allocation, type AllocationHealth, groupOf } from '../../model/allocation.ts';
+import { type Allocation, type AllocationHealth, groupOf } from '../../model/allocations/allocation.ts';
 import type { AllocationDetails, Reading } from '../../model/details.ts';
-import type { PlacementMetrics } from '../../model/placement.ts';
 import { DEFAULT_NAMESPACE } from '../../model/record.ts';
+import type { PlacementMetrics } from '../../model/scheduling/placement.ts';
 import { attemptsOf } from '../../scheduler/reschedule.ts';
 import { formatPlacementMetrics, formatScores } from '../scheduling/placement.ts';
 import { formatAddress } from '../text/address.ts';

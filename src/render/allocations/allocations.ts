@@ -1,4 +1,4 @@
-import type { AllocationStub } from '../../model/allocation.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
 import { type Column, printable, table } from '../text/layout.ts';
 import { formatStatus } from '../text/status.ts';
 import type { View } from '../text/view.ts';

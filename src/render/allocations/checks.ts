@@ -1,7 +1,7 @@
 import { sortBy } from '../../base/collections.ts';
 import { SECOND } from '../../base/time.ts';
-import { type CheckResult, type CheckResults, nameOfCheck } from '../../model/check.ts';
-import type { FailingCheck } from '../../model/rollout.ts';
+import type { FailingCheck } from '../../model/jobs/rollout.ts';
+import { type CheckResult, type CheckResults, nameOfCheck } from '../../model/services/check.ts';
 import { quoteLog } from '../rollout/trouble.ts';
 import { fields, paragraphs, printable, printableLines, section, table } from '../text/layout.ts';
 import { formatStatus } from '../text/status.ts';

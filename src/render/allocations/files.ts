@@ -1,5 +1,5 @@
 import { fromTimestamp } from '../../base/time.ts';
-import type { FileInfo } from '../../model/files.ts';
+import type { FileInfo } from '../../model/allocations/files.ts';
 import { type Column, printable, table } from '../text/layout.ts';
 import { formatBytes, formatTime } from '../text/units.ts';
 

@@ -1,9 +1,9 @@
 import type { Nanos } from '../../base/time.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import { excerptOf, nameOfCheck } from '../../model/check.ts';
-import type { Concern, LiveHealth } from '../../model/live-health.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import { inOrderOfName } from '../../model/jobs/rollout.ts';
 import { shortId } from '../../model/record.ts';
-import { inOrderOfName } from '../../model/rollout.ts';
+import { excerptOf, nameOfCheck } from '../../model/services/check.ts';
+import type { Concern, LiveHealth } from '../../model/services/live-health.ts';
 import { printable, section } from '../text/layout.ts';
 import { formatAge } from '../text/units.ts';
 import { quoteOutput } from './checks.ts';

@@ -1,6 +1,7 @@
 import chalk from 'chalk';
 import { remember } from '../../base/collections.ts';
 import { plural, printable, spelledOut } from '../../base/words.ts';
+import type { TaskEvent } from '../../model/allocations/task-state.ts';
 import {
   hasFinished,
   hasLog,
@@ -9,9 +10,8 @@ import {
   type LogNotice,
   stateOf,
   taskKeyOf,
-} from '../../model/job-logs.ts';
+} from '../../model/jobs/job-logs.ts';
 import { shortId } from '../../model/record.ts';
-import type { TaskEvent } from '../../model/task-state.ts';
 import { widthOf } from '../text/layout.ts';
 import { describeEvent, tellingEventOf } from './task-events.ts';
 

@@ -1,10 +1,10 @@
 import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
 import { plural } from '../../base/words.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import { describeStuck, describeWait, isStuck, stuckOf, waitOf } from '../../model/allocations/stuck.ts';
+import { inOrderOfName } from '../../model/jobs/rollout.ts';
 import { jobKey, shortId } from '../../model/record.ts';
-import { inOrderOfName } from '../../model/rollout.ts';
-import { describeStuck, describeWait, isStuck, stuckOf, waitOf } from '../../model/stuck.ts';
 import { printable, section } from '../text/layout.ts';
 import type { SuggestFor } from '../text/shell.ts';
 

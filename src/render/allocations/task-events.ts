@@ -1,6 +1,6 @@
 import { sortBy } from '../../base/collections.ts';
-import { isCheckRestart } from '../../model/task-failure.ts';
-import { isRestarting, type TaskEvent, type TaskStates } from '../../model/task-state.ts';
+import { isCheckRestart } from '../../model/allocations/task-failure.ts';
+import { isRestarting, type TaskEvent, type TaskStates } from '../../model/allocations/task-state.ts';
 import { printable } from '../text/layout.ts';
 
 export interface EventOfTask {

@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { sortBy } from '../../base/collections.ts';
 import type { Task } from '../../jobspec/types.ts';
-import { type Allocation, groupOf } from '../../model/allocation.ts';
-import type { TaskState } from '../../model/task-state.ts';
-import type { ResourceUsage } from '../../model/usage.ts';
+import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
+import type { TaskState } from '../../model/allocations/task-state.ts';
+import type { ResourceUsage } from '../../model/allocations/usage.ts';
 import { formatAddress } from '../text/address.ts';
 import { type Cell, fields, grid, paragraphs, printable, section, table } from '../text/layout.ts';
 import { formatStatus } from '../text/status.ts';

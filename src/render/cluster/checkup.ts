@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import { plural } from '../../base/words.ts';
-import { type Checkup, type Finding, findingsOf, type Verdict } from '../../model/checkup.ts';
+import { type Checkup, type Finding, findingsOf, type Verdict } from '../../model/cluster/checkup.ts';
 import { paragraphs, printableLines, section, wrap } from '../text/layout.ts';
 
 const MARKS: Readonly<Record<Verdict, () => string>> = {

@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { fromTimestamp } from '../../base/time.ts';
 import { quoteWord } from '../../base/words.ts';
-import type { AgentEnvironment, AgentStatus, Dormancy } from '../../model/local-cluster.ts';
-import type { NodeStub } from '../../model/node.ts';
-import type { Rehearsal } from '../../model/rehearsal.ts';
+import type { AgentEnvironment, AgentStatus, Dormancy } from '../../model/cluster/local-cluster.ts';
+import type { Rehearsal } from '../../model/cluster/rehearsal.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { formatNodes } from '../nodes/nodes.ts';
 import { fields, paragraphs, section } from '../text/layout.ts';
 import { formatTime } from '../text/units.ts';

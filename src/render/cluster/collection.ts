@@ -1,5 +1,5 @@
 import { plural } from '../../base/words.ts';
-import type { Collected } from '../../model/collection.ts';
+import type { Collected } from '../../model/cluster/collection.ts';
 
 export function formatCollected(collected: Collected | null): string {
   if (!collected) return 'The collection has begun. Nomad does not say what it removes.';

@@ -1,4 +1,4 @@
-import { LOCAL_CONTEXT, type ShownContext } from '../../model/context.ts';
+import { LOCAL_CONTEXT, type ShownContext } from '../../model/cluster/context.ts';
 import { fields, grid } from '../text/layout.ts';
 
 const placeOf = ({ Name, Address, Home }: ShownContext): string =>

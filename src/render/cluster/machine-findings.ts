@@ -1,4 +1,4 @@
-import { type Finding, fine, lacking, type MachineSurvey } from '../../model/checkup.ts';
+import { type Finding, fine, lacking, type MachineSurvey } from '../../model/cluster/checkup.ts';
 import { formatBytes } from '../text/units.ts';
 
 const NEEDS_LINUX = 'Use a Linux machine, or the docker driver.';

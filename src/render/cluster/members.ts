@@ -1,4 +1,4 @@
-import type { ServerMember } from '../../model/member.ts';
+import type { ServerMember } from '../../model/cluster/member.ts';
 import { type Column, formatPairs, printable, table } from '../text/layout.ts';
 import { formatStatus } from '../text/status.ts';
 

@@ -1,8 +1,8 @@
 import chalk from 'chalk';
 import { fromTimestamp } from '../../base/time.ts';
 import { commandLine, plural, printable, quoteWord } from '../../base/words.ts';
-import { hasEnded } from '../../model/allocation.ts';
-import type { ClusterCopy, Rehearsal } from '../../model/rehearsal.ts';
+import { hasEnded } from '../../model/allocations/allocation.ts';
+import type { ClusterCopy, Rehearsal } from '../../model/cluster/rehearsal.ts';
 import { paragraphs } from '../text/layout.ts';
 import { formatTime } from '../text/units.ts';
 

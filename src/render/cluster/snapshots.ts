@@ -1,5 +1,5 @@
 import { fromTimestamp } from '../../base/time.ts';
-import type { Restored, SnapshotSummary } from '../../model/snapshot.ts';
+import type { Restored, SnapshotSummary } from '../../model/cluster/snapshot.ts';
 import { fields, paragraphs, printable, table } from '../text/layout.ts';
 import { formatTime } from '../text/units.ts';
 import { describeRehearsal } from './rehearsal.ts';

@@ -1,8 +1,8 @@
 import chalk from 'chalk';
-import { type AllocationStub, hasEnded } from '../../model/allocation.ts';
-import { exitCodeOf, resultOf } from '../../model/batch-run.ts';
-import type { JobStub } from '../../model/job-summary.ts';
-import { isLaunchFailure } from '../../model/task-failure.ts';
+import { type AllocationStub, hasEnded } from '../../model/allocations/allocation.ts';
+import { isLaunchFailure } from '../../model/allocations/task-failure.ts';
+import { exitCodeOf, resultOf } from '../../model/jobs/batch-run.ts';
+import type { JobStub } from '../../model/jobs/job-summary.ts';
 import { formatStatus } from '../text/status.ts';
 
 /** A few words for the list of a parent's children. */

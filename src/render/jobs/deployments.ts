@@ -1,5 +1,5 @@
 import { sortedEntries } from '../../base/collections.ts';
-import type { Deployment, DeploymentGroup } from '../../model/deployment.ts';
+import type { Deployment, DeploymentGroup } from '../../model/jobs/deployment.ts';
 import { DEFAULT_NAMESPACE } from '../../model/record.ts';
 import { namespaceColumn } from '../namespaces.ts';
 import { type Cell, type Column, fields, paragraphs, printable, section, table } from '../text/layout.ts';

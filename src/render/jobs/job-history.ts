@@ -1,6 +1,6 @@
 import { sortedEntries } from '../../base/collections.ts';
-import type { JobVersion } from '../../model/job-report.ts';
-import type { JobSubmission } from '../../model/job-requests.ts';
+import type { JobVersion } from '../../model/jobs/job-report.ts';
+import type { JobSubmission } from '../../model/jobs/job-requests.ts';
 import { type DiffView, formatJobDiff } from '../diff/diff.ts';
 import { fields, paragraphs, printable, printableLines, section } from '../text/layout.ts';
 import { shellCommand } from '../text/shell.ts';

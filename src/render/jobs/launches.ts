@@ -1,7 +1,7 @@
 import type { Nanos } from '../../base/time.ts';
 import { nextLaunch } from '../../jobspec/cron.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { awaitsDispatch, scheduleOf } from '../../model/launch.ts';
+import { awaitsDispatch, scheduleOf } from '../../model/jobs/launch.ts';
 import type { Suggest } from '../text/shell.ts';
 import { formatAge, formatTime } from '../text/units.ts';
 import { dispatchCommand } from './dispatch.ts';

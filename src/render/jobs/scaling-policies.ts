@@ -1,5 +1,5 @@
 import { sortBy, sortedEntries } from '../../base/collections.ts';
-import type { ScalingPolicy } from '../../model/scaling-policy.ts';
+import type { ScalingPolicy } from '../../model/jobs/scaling-policy.ts';
 import { fields, paragraphs, printable, printableLines, section, table } from '../text/layout.ts';
 import type { IdView } from '../text/view.ts';
 import { formatId } from '../text/view.ts';

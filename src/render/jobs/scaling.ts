@@ -1,5 +1,5 @@
 import { sortBy, sortedEntries } from '../../base/collections.ts';
-import type { ScaleStatus, ScalingEvent } from '../../model/scaling.ts';
+import type { ScaleStatus, ScalingEvent } from '../../model/jobs/scaling.ts';
 import { type Column, printable, table } from '../text/layout.ts';
 import { formatTime } from '../text/units.ts';
 import type { IdView } from '../text/view.ts';

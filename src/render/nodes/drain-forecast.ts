@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { formatDuration, SECOND } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
-import type { DrainForecast, DrainStep, Stranding } from '../../model/explanation.ts';
-import type { DrainSpec, NodeStub } from '../../model/node.ts';
+import type { DrainSpec, NodeStub } from '../../model/nodes/node.ts';
 import { DEFAULT_NAMESPACE, type JobKey } from '../../model/record.ts';
+import type { DrainForecast, DrainStep, Stranding } from '../../model/scheduling/explanation.ts';
 import { formatRefusals, formatUnjudged, USUAL } from '../scheduling/verdicts.ts';
 import { indent, listOf, paragraphs, printable, section, table, wrap } from '../text/layout.ts';
 import type { Suggest } from '../text/shell.ts';

@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import type { Nanos } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import type { DrainEvent } from '../../model/drain-progress.ts';
-import type { NodeStub } from '../../model/node.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import type { DrainEvent } from '../../model/nodes/drain-progress.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { shortId } from '../../model/record.ts';
 import { listOf, printable, table, wrap } from '../text/layout.ts';
 import { formatStatus } from '../text/status.ts';

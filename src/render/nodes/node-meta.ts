@@ -1,5 +1,5 @@
 import { sortedEntries } from '../../base/collections.ts';
-import type { DynamicMeta, NodeMeta } from '../../model/node-meta.ts';
+import type { DynamicMeta, NodeMeta } from '../../model/nodes/node-meta.ts';
 import { grid, paragraphs, printable, section } from '../text/layout.ts';
 
 /** `key = value` lines, by key. */

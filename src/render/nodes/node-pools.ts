@@ -1,5 +1,5 @@
 import { formatDuration } from '../../base/time.ts';
-import type { NodePool } from '../../model/node-pool.ts';
+import type { NodePool } from '../../model/nodes/node-pool.ts';
 import { type Column, fields, paragraphs, printable, section, table } from '../text/layout.ts';
 import { formatMeta } from './node-meta.ts';
 

@@ -1,4 +1,4 @@
-import type { NodeStub } from '../../model/node.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
 import { type Column, printable, table } from '../text/layout.ts';
 import { formatStatus } from '../text/status.ts';
 import { formatId } from '../text/view.ts';

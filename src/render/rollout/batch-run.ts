@@ -1,10 +1,10 @@
 import chalk from 'chalk';
 import { UserError } from '../../base/errors.ts';
 import { plural } from '../../base/words.ts';
-import { type AllocationStub, hasEnded } from '../../model/allocation.ts';
-import { type BatchEnd, type BatchRun, failuresOf } from '../../model/batch-run.ts';
+import { type AllocationStub, hasEnded } from '../../model/allocations/allocation.ts';
+import { type BatchEnd, type BatchRun, failuresOf } from '../../model/jobs/batch-run.ts';
+import { troublesOf } from '../../model/jobs/rollout.ts';
 import { shortId } from '../../model/record.ts';
-import { troublesOf } from '../../model/rollout.ts';
 import { describeHoldUp, describeMissing } from '../allocations/stuck.ts';
 import { printable } from '../text/layout.ts';
 import type { Suggest } from '../text/shell.ts';

@@ -2,8 +2,11 @@ import chalk from 'chalk';
 import { sumBy } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type AllocationStub, hasEnded, isWanted } from '../../model/allocation.ts';
-import { isActive } from '../../model/deployment.ts';
+import { type AllocationStub, hasEnded, isWanted } from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import { hasEverRun } from '../../model/allocations/task-failure.ts';
+import { mustFinishFirst } from '../../model/allocations/task-roles.ts';
+import { isActive } from '../../model/jobs/deployment.ts';
 import {
   awaitsPromotion,
   type FailingCheck,
@@ -13,10 +16,7 @@ import {
   type Rollout,
   type Shutdown,
   type Trouble,
-} from '../../model/rollout.ts';
-import { isStuck } from '../../model/stuck.ts';
-import { hasEverRun } from '../../model/task-failure.ts';
-import { mustFinishFirst } from '../../model/task-roles.ts';
+} from '../../model/jobs/rollout.ts';
 import { describeFailingCheck } from '../allocations/checks.ts';
 import { describeHoldUp } from '../allocations/stuck.ts';
 import { type Advisor, placementAdvice, promotionAdvice, resumeAdvice } from '../scheduling/advice.ts';

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import chalk from 'chalk';
-import type { Trouble } from '../../model/rollout.ts';
-import { isExit, isLaunchFailure } from '../../model/task-failure.ts';
-import type { TaskEvent } from '../../model/task-state.ts';
+import { isExit, isLaunchFailure } from '../../model/allocations/task-failure.ts';
+import type { TaskEvent } from '../../model/allocations/task-state.ts';
+import type { Trouble } from '../../model/jobs/rollout.ts';
 import { printable } from '../text/layout.ts';
 
 const LONGEST_LOG_LINE = 240;

@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors.ts';
 import type { Job, WrittenJob } from '../../jobspec/types.ts';
-import type { Explanation } from '../../model/explanation.ts';
-import type { NodeStub } from '../../model/node.ts';
-import { lacksDrivers, takenPorts } from '../../model/obstacle.ts';
-import type { PlacementFailures } from '../../model/placement.ts';
+import type { NodeStub } from '../../model/nodes/node.ts';
+import type { Explanation } from '../../model/scheduling/explanation.ts';
+import { lacksDrivers, takenPorts } from '../../model/scheduling/obstacle.ts';
+import type { PlacementFailures } from '../../model/scheduling/placement.ts';
 import { formatShortExplanation } from '../scheduling/explanation.ts';
 import { formatPlacementFailures } from '../scheduling/placement.ts';
 import { printable } from '../text/layout.ts';

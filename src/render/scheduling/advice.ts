@@ -1,5 +1,7 @@
 import type { Word } from '../../base/words.ts';
-import type { Deployment } from '../../model/deployment.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
+import { awaitsPromotion } from '../../model/jobs/rollout.ts';
+import { shortId } from '../../model/record.ts';
 import {
   beyondEveryNode,
   closedAmong,
@@ -8,9 +10,7 @@ import {
   type Hold,
   lacksOnlyNodes,
   missesConsul,
-} from '../../model/explanation.ts';
-import { shortId } from '../../model/record.ts';
-import { awaitsPromotion } from '../../model/rollout.ts';
+} from '../../model/scheduling/explanation.ts';
 import { dispatchCommand } from '../jobs/dispatch.ts';
 import { printable } from '../text/layout.ts';
 import type { Suggest } from '../text/shell.ts';

@@ -1,9 +1,9 @@
 import chalk from 'chalk';
 import { formatDuration, type Nanos } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
-import type { DelayedAllocation } from '../../model/explanation.ts';
+import { describeWait } from '../../model/allocations/stuck.ts';
 import { shortId } from '../../model/record.ts';
-import { describeWait } from '../../model/stuck.ts';
+import type { DelayedAllocation } from '../../model/scheduling/explanation.ts';
 import { indent, printable, wrap } from '../text/layout.ts';
 import { formatAge } from '../text/units.ts';
 

@@ -1,9 +1,9 @@
 import { sortedEntries } from '../../base/collections.ts';
 import { fromTimestamp } from '../../base/time.ts';
-import type { AllocationStub } from '../../model/allocation.ts';
-import { type Evaluation, hasFailures } from '../../model/evaluation.ts';
-import type { EvaluationProgress } from '../../model/evaluation-progress.ts';
-import type { DesiredUpdates } from '../../model/placement.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
+import { type Evaluation, hasFailures } from '../../model/scheduling/evaluation.ts';
+import type { EvaluationProgress } from '../../model/scheduling/evaluation-progress.ts';
+import type { DesiredUpdates } from '../../model/scheduling/placement.ts';
 import { formatAllocations } from '../allocations/allocations.ts';
 import { allocationRow, type Stage } from '../rollout/progress.ts';
 import { type Cell, type Column, fields, grid, paragraphs, printable, section, table } from '../text/layout.ts';

@@ -1,7 +1,7 @@
 import chalk from 'chalk';
 import type { Nanos } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
-import type { Explanation, GroupExplanation, Hold } from '../../model/explanation.ts';
+import type { Explanation, GroupExplanation, Hold } from '../../model/scheduling/explanation.ts';
 import { indent, paragraphs, printable, section, wrap } from '../text/layout.ts';
 import { type Advisor, isUnplaceable, nextSteps } from './advice.ts';
 import { formatDelay } from './delays.ts';

@@ -2,8 +2,8 @@ import chalk from 'chalk';
 import { sortBy, sortedEntries } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
 import type { AwaitedValue } from '../../jobspec/awaited.ts';
-import type { Addition, Fit, FitReport, Need, ReportedJob, Spreading } from '../../model/fit.ts';
-import type { NewNode } from '../../model/site.ts';
+import type { NewNode } from '../../model/nodes/site.ts';
+import type { Addition, Fit, FitReport, Need, ReportedJob, Spreading } from '../../model/scheduling/fit.ts';
 import { grid, indent, listOf, paragraphs, printable, section, wrap } from '../text/layout.ts';
 import { shellCommand } from '../text/shell.ts';
 

@@ -1,6 +1,6 @@
 import { sortedEntries } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
-import type { NodeScore, PlacementFailures, PlacementMetrics } from '../../model/placement.ts';
+import type { NodeScore, PlacementFailures, PlacementMetrics } from '../../model/scheduling/placement.ts';
 import { indent, printable, table } from '../text/layout.ts';
 
 /** Why nodes were passed over, one reason a line, in the words that Nomad's users search for. */

@@ -1,9 +1,9 @@
 import chalk, { type ChalkInstance } from 'chalk';
 import { fromTimestamp, type Nanos } from '../../base/time.ts';
 import { plural } from '../../base/words.ts';
-import type { JobPlanResult } from '../../model/job-requests.ts';
-import type { PreemptedAllocation } from '../../model/placement.ts';
-import { totalsOf, verdictOn } from '../../model/plan-outcome.ts';
+import type { JobPlanResult } from '../../model/jobs/job-requests.ts';
+import type { PreemptedAllocation } from '../../model/scheduling/placement.ts';
+import { totalsOf, verdictOn } from '../../model/scheduling/plan-outcome.ts';
 import { formatJobDiff } from '../diff/diff.ts';
 import { type Column, indent, paragraphs, printable, printableLines, section, table } from '../text/layout.ts';
 import { shellCommand } from '../text/shell.ts';

@@ -1,4 +1,4 @@
-import type { StoredSchedulerConfig } from '../../model/scheduler-config.ts';
+import type { StoredSchedulerConfig } from '../../model/scheduling/scheduler-config.ts';
 import { fields } from '../text/layout.ts';
 
 export const formatSchedulerConfig = ({ PreemptionConfig: preemption, ...config }: StoredSchedulerConfig): string =>

@@ -1,7 +1,7 @@
 import chalk from 'chalk';
 import { groupBy, sortBy } from '../../base/collections.ts';
 import { naturalOrder, plural } from '../../base/words.ts';
-import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/explanation.ts';
+import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/scheduling/explanation.ts';
 import { indent, listOf, printable, table, wrap } from '../text/layout.ts';
 
 /** How much to show. What is left out is counted. */

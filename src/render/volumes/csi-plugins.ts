@@ -7,7 +7,7 @@ import type {
   CsiPluginInUse,
   CsiPluginStub,
   NodePlugins,
-} from '../../model/csi-plugin.ts';
+} from '../../model/volumes/csi-plugin.ts';
 import { formatAllocations } from '../allocations/allocations.ts';
 import { fields, formatPairs, grid, orNone, paragraphs, printable, section, table } from '../text/layout.ts';
 import { formatId, type View } from '../text/view.ts';

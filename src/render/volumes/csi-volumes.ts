@@ -1,11 +1,17 @@
 import chalk from 'chalk';
 import { sortedEntries } from '../../base/collections.ts';
 import { commandLine } from '../../base/words.ts';
-import type { MountOptions, Topology } from '../../model/csi-calls.ts';
-import { describeProgress } from '../../model/csi-claim-steps.ts';
-import { type CsiVolumeInUse, type CsiVolumeStub, csiRequestsOf, isFolder, REDACTED } from '../../model/csi-volume.ts';
+import { commandIn } from '../../model/access/namespace.ts';
 import type { AllocationDetails } from '../../model/details.ts';
-import { commandIn } from '../../model/namespace.ts';
+import type { MountOptions, Topology } from '../../model/volumes/csi-calls.ts';
+import { describeProgress } from '../../model/volumes/csi-claim-steps.ts';
+import {
+  type CsiVolumeInUse,
+  type CsiVolumeStub,
+  csiRequestsOf,
+  isFolder,
+  REDACTED,
+} from '../../model/volumes/csi-volume.ts';
 import { formatHoldUps } from '../allocations/stuck.ts';
 import { type Cell, type Column, fields, orNone, paragraphs, printable, section, table } from '../text/layout.ts';
 import { formatBytes } from '../text/units.ts';

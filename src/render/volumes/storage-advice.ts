@@ -1,7 +1,7 @@
-import { ruleBehind } from '../../model/csi-obstacle.ts';
-import { type CsiVolumeKey, csiVolumeKey } from '../../model/csi-volume.ts';
-import type { NodeVerdict, StorageFault } from '../../model/explanation.ts';
 import { DEFAULT_NAMESPACE } from '../../model/record.ts';
+import type { NodeVerdict, StorageFault } from '../../model/scheduling/explanation.ts';
+import { ruleBehind } from '../../model/volumes/csi-obstacle.ts';
+import { type CsiVolumeKey, csiVolumeKey } from '../../model/volumes/csi-volume.ts';
 import { listOf, printable, wrap } from '../text/layout.ts';
 import type { Suggest } from '../text/shell.ts';
 

@@ -1,12 +1,12 @@
 import { sortBy } from '../../base/collections.ts';
-import { type NodeVerdict, volumeWanted } from '../../model/explanation.ts';
+import { type NodeVerdict, volumeWanted } from '../../model/scheduling/explanation.ts';
 import {
   type Capability,
   DEFAULT_CAPABILITY,
   type HostVolumeInUse,
   type HostVolumeStub,
   type VolumeClaim,
-} from '../../model/host-volume.ts';
+} from '../../model/volumes/host-volume.ts';
 import { formatAllocations } from '../allocations/allocations.ts';
 import { fields, orNone, paragraphs, printable, section, table } from '../text/layout.ts';
 import type { Suggest } from '../text/shell.ts';

@@ -1,5 +1,5 @@
-import type { AllocationReport } from '../../model/assignment.ts';
-import type { TaskState } from '../../model/task-state.ts';
+import type { AllocationReport } from '../../model/allocations/assignment.ts';
+import type { TaskState } from '../../model/allocations/task-state.ts';
 
 /** An allocation has failed only once all its tasks have ended, since the server then gives its ports away. */
 export function clientStatusOf(

@@ -1,9 +1,9 @@
 import type { Clock } from '../../base/clock.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import type { Allocation } from '../../model/allocation.ts';
-import { isPoststop } from '../../model/task-roles.ts';
-import type { TaskStates } from '../../model/task-state.ts';
-import type { AllocationUsage } from '../../model/usage.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import { isPoststop } from '../../model/allocations/task-roles.ts';
+import type { TaskStates } from '../../model/allocations/task-state.ts';
+import type { AllocationUsage } from '../../model/allocations/usage.ts';
 import { timeToStopTasks } from '../stopping.ts';
 import type { Happening } from '../task/events.ts';
 import { notRunning, type Restart } from '../task/restart.ts';

@@ -2,8 +2,8 @@ import { runsToCompletion } from '../../jobspec/job-types.ts';
 // The order in which a group's tasks start and stop, by their `lifecycle` blocks and `leader`.
 
 import type { Job, Task } from '../../jobspec/types.ts';
-import { isPoststop, mustFinishFirst } from '../../model/task-roles.ts';
-import type { TaskState } from '../../model/task-state.ts';
+import { isPoststop, mustFinishFirst } from '../../model/allocations/task-roles.ts';
+import type { TaskState } from '../../model/allocations/task-state.ts';
 import { type Happening, leaderDead, mainTasksDead, siblingFailed } from '../task/events.ts';
 
 export type Role = Pick<Task, 'Name' | 'Lifecycle' | 'Leader'>;

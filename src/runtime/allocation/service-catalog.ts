@@ -4,7 +4,7 @@ import { SIDECAR_SUFFIX, sidecarPortLabel } from '../../jobspec/connect/sidecar.
 import { isEmpty } from '../../jobspec/kinds.ts';
 import type { Service } from '../../jobspec/types.ts';
 import type { StringMap } from '../../model/record.ts';
-import type { ServiceInstance } from '../../model/service.ts';
+import type { ServiceInstance } from '../../model/services/service.ts';
 import { type Endpoint, endpointOf, type Whereabouts } from '../network/endpoints.ts';
 import { interpolate, type Variables } from '../task/interpolate.ts';
 

@@ -1,6 +1,6 @@
-import type { Allocation } from '../../model/allocation.ts';
-import type { Stuck } from '../../model/stuck.ts';
-import { isPoststop } from '../../model/task-roles.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { Stuck } from '../../model/allocations/stuck.ts';
+import { isPoststop } from '../../model/allocations/task-roles.ts';
 import type { Machine } from '../machine.ts';
 import { STUCK_GRACE, stopsWithin, timeToStop, whyStuck } from '../stopping.ts';
 import * as events from '../task/events.ts';

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { MILLISECOND, toTimestamp } from '../../base/time.ts';
-import type { FileInfo } from '../../model/files.ts';
+import type { FileInfo } from '../../model/allocations/files.ts';
 
 export const fileInfo = (Name: string, stats: Stats): FileInfo => ({
   Name,

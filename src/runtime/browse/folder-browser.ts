@@ -3,7 +3,7 @@ import { lstat, readdir } from 'node:fs/promises';
 import { basename, join, normalize, sep } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf, systemCodeOf, UserError } from '../../base/errors.ts';
-import type { FileChunk, FileInfo, FileRequest } from '../../model/files.ts';
+import type { FileChunk, FileInfo, FileRequest } from '../../model/allocations/files.ts';
 import { holdFolder, OutsideFolder, openFile, resolveWithin } from '../confined.ts';
 import type { AllocationFolders } from '../folders.ts';
 import { watchFolder } from '../watch-folder.ts';

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, readSync, type Stats } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { FileChunk, FileRequest } from '../../model/files.ts';
+import type { FileChunk, FileRequest } from '../../model/allocations/files.ts';
 import { Bell } from '../waiting.ts';
 
 const CHUNK_BYTES = 64 * 1024;

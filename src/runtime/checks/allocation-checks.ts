@@ -1,5 +1,5 @@
-import type { CheckResults, CheckState, CheckStates, CheckStatus } from '../../model/check.ts';
-import type { Happening } from '../../model/task-state.ts';
+import type { Happening } from '../../model/allocations/task-state.ts';
+import type { CheckResults, CheckState, CheckStates, CheckStatus } from '../../model/services/check.ts';
 import { checkChanged } from '../task/health-events.ts';
 import { CheckMonitor, type MonitorSurroundings } from './check-monitor.ts';
 import type { ResolvedCheck } from './resolve-checks.ts';

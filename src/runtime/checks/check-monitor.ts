@@ -1,5 +1,5 @@
 import { MILLISECOND, type Nanos, SECOND } from '../../base/time.ts';
-import { type CheckResult, type CheckState, type CheckStatus, isUp } from '../../model/check.ts';
+import { type CheckResult, type CheckState, type CheckStatus, isUp } from '../../model/services/check.ts';
 import { sleep } from '../waiting.ts';
 import type { Finding } from './probe.ts';
 import type { ResolvedCheck } from './resolve-checks.ts';

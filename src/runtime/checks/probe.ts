@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import type { Check, Service } from '../../jobspec/types.ts';
-import type { CheckStatus } from '../../model/check.ts';
+import type { CheckStatus } from '../../model/services/check.ts';
 
 /** What to probe, with every `${...}` replaced. */
 export interface ProbeTarget {

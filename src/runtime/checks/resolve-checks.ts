@@ -1,5 +1,5 @@
-import { checksOf } from '../../model/check.ts';
-import { isSidecar } from '../../model/service.ts';
+import { checksOf } from '../../model/services/check.ts';
+import { isSidecar } from '../../model/services/service.ts';
 import { resolveServices, type ServiceOwner } from '../allocation/service-catalog.ts';
 import { endpointOf } from '../network/endpoints.ts';
 import { interpolate } from '../task/interpolate.ts';

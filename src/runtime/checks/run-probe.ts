@@ -2,7 +2,7 @@ import { hostAndPort } from '../../base/address.ts';
 import type { Clock } from '../../base/clock.ts';
 import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import { formatDuration } from '../../base/time.ts';
-import { withoutIdentities } from '../../model/identity.ts';
+import { withoutIdentities } from '../../model/access/identity.ts';
 import { probeGrpc } from './grpc.ts';
 import { probeHttp } from './http.ts';
 import { type Finding, LONGEST_OUTPUT_BYTES, type Probe, type ProbeTarget } from './probe.ts';

@@ -1,5 +1,5 @@
 import type { Check } from '../../jobspec/types.ts';
-import type { CheckStatus } from '../../model/check.ts';
+import type { CheckStatus } from '../../model/services/check.ts';
 import type { Finding } from './probe.ts';
 
 /** A status, and the run of like findings that may be about to change it. */

@@ -1,7 +1,7 @@
 import { fromTimestamp } from '../../base/time.ts';
-import type { Allocation } from '../../model/allocation.ts';
-import { type CheckState, type CheckStates, checksOf } from '../../model/check.ts';
-import type { TaskState } from '../../model/task-state.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { TaskState } from '../../model/allocations/task-state.ts';
+import { type CheckState, type CheckStates, checksOf } from '../../model/services/check.ts';
 
 /**
  * The checks of the tasks that run, as they stand while nobody probes them: just after a start, and on the way to a

@@ -6,7 +6,7 @@ import {
   type CsiNodeInfo,
   NO_VOLUME_LIMIT,
   type PluginBlock,
-} from '../../model/csi-plugin.ts';
+} from '../../model/volumes/csi-plugin.ts';
 import type { PluginConnection } from './rpc/connection.ts';
 
 /** It has no `ControllerInfo` or `NodeInfo` for a role that it does not play. */

@@ -1,8 +1,8 @@
 import { messageOf, UserError } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import { Turns } from '../../base/turns.ts';
-import { CsiError, type Grant } from '../../model/csi-calls.ts';
 import { shortId } from '../../model/record.ts';
+import { CsiError, type Grant } from '../../model/volumes/csi-calls.ts';
 import type { Machine } from '../machine.ts';
 import { Conditions } from '../waiting.ts';
 import { type Holding, Holdings, storageOf } from './holdings.ts';

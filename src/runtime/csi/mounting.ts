@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, rmdirSync, unlinkSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { CsiError, type Grant } from '../../model/csi-calls.ts';
+import { CsiError, type Grant } from '../../model/volumes/csi-calls.ts';
 import { mountHolding, mountsBeneath } from '../../system/mount-table.ts';
 import { fileNameOf } from '../folders.ts';
 import type { Holding, Holdings } from './holdings.ts';

@@ -1,4 +1,4 @@
-import type { CsiInfo, CsiInfos, NodePlugins, PluginRole } from '../../model/csi-plugin.ts';
+import type { CsiInfo, CsiInfos, NodePlugins, PluginRole } from '../../model/volumes/csi-plugin.ts';
 import { Conditions, whenAborted } from '../waiting.ts';
 import type { PluginConnection } from './rpc/connection.ts';
 

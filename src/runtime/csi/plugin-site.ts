@@ -3,7 +3,7 @@
 import { accessSync, constants, existsSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import type { PluginBlock } from '../../model/csi-plugin.ts';
+import type { PluginBlock } from '../../model/volumes/csi-plugin.ts';
 import { thisPlatform } from '../../system/platform/this-platform.ts';
 import type { Mount } from '../drivers/driver.ts';
 import { makeFolder } from '../folders.ts';

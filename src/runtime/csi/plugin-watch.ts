@@ -1,7 +1,7 @@
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { MILLISECOND, type Nanos, SECOND, type Timestamp, toTimestamp } from '../../base/time.ts';
-import type { CsiInfo, PluginBlock, PluginRole } from '../../model/csi-plugin.ts';
+import type { CsiInfo, PluginBlock, PluginRole } from '../../model/volumes/csi-plugin.ts';
 import { sleep } from '../waiting.ts';
 import { examine, NO_CONTROLLER_SERVICE, type PluginFacts } from './examine.ts';
 import type { PluginConnection } from './rpc/connection.ts';

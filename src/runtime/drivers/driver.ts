@@ -1,11 +1,11 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Nanos } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
-import type { AllocatedPort, AllocatedTaskResources } from '../../model/allocated-resources.ts';
-import type { Allocation } from '../../model/allocation.ts';
+import type { AllocatedPort, AllocatedTaskResources } from '../../model/allocations/allocated-resources.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { ContainerHealth } from '../../model/allocations/task-state.ts';
+import type { ResourceUsage } from '../../model/allocations/usage.ts';
 import type { StringMap } from '../../model/record.ts';
-import type { ContainerHealth } from '../../model/task-state.ts';
-import type { ResourceUsage } from '../../model/usage.ts';
 import type { TaskFolders } from '../folders.ts';
 import type { LogSettings } from '../logs/log-files.ts';
 import type { Resolvers } from '../network/resolvers.ts';

@@ -1,4 +1,4 @@
-import { OWN_ADDRESS } from '../../model/site.ts';
+import { OWN_ADDRESS } from '../../model/nodes/site.ts';
 import type { TaskHook } from './hook.ts';
 
 /** As in Nomad, only a task that speaks Connect itself is told where Consul is. Any other may mean a Consul of its own. */

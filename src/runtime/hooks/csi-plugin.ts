@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import { formatDuration } from '../../base/time.ts';
-import { type PluginBlock, rolesOf } from '../../model/csi-plugin.ts';
+import { type PluginBlock, rolesOf } from '../../model/volumes/csi-plugin.ts';
 import { LONGEST_WAIT_FOR_UNMOUNT } from '../csi/mount-ledger.ts';
 import { ensureSocketOpens, leaveSite, prepareSite, socketOnHost, stagingOf, suppliesFor } from '../csi/plugin-site.ts';
 import { infoOf, type PluginWatch, type Standing, starting, watchPlugin } from '../csi/plugin-watch.ts';

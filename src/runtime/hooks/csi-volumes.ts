@@ -1,6 +1,6 @@
 import { messageOf, UserError } from '../../base/errors.ts';
-import { CsiError, type Grant } from '../../model/csi-calls.ts';
-import { csiRequestsOf } from '../../model/csi-volume.ts';
+import { CsiError, type Grant } from '../../model/volumes/csi-calls.ts';
+import { csiRequestsOf } from '../../model/volumes/csi-volume.ts';
 import { LONGEST_WAIT_FOR_UNMOUNT, retryDelay } from '../csi/mount-ledger.ts';
 import { taskSetup } from '../task/events.ts';
 import { StartFailure } from '../task/start-failure.ts';

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
-import { groupOf } from '../../model/allocation.ts';
+import { groupOf } from '../../model/allocations/allocation.ts';
 import { shortId } from '../../model/record.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { copyTree } from '../copy-tree.ts';

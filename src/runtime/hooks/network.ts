@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
-import { groupOf } from '../../model/allocation.ts';
+import { groupOf } from '../../model/allocations/allocation.ts';
 import type { OwnAddress } from '../drivers/driver.ts';
 import { type ExtraHost, parseExtraHost } from '../network/hosts.ts';
 import { taskSetup } from '../task/events.ts';

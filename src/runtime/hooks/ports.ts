@@ -1,4 +1,4 @@
-import { portsHeldBy } from '../../model/allocated-resources.ts';
+import { portsHeldBy } from '../../model/allocations/allocated-resources.ts';
 import { obstacleToListening } from '../host/address.ts';
 import { addressOf } from '../task/environment.ts';
 import { StartFailure } from '../task/start-failure.ts';

@@ -1,4 +1,4 @@
-import { groupOf } from '../../model/allocation.ts';
+import { groupOf } from '../../model/allocations/allocation.ts';
 import { resolveServices, type ServiceOwner } from '../allocation/service-catalog.ts';
 import { groupVariables } from '../task/environment.ts';
 import type { AllocationContext, AllocationHook, TaskContext, TaskHook } from './hook.ts';

@@ -1,5 +1,5 @@
 import type { Nanos } from '../../base/time.ts';
-import { type Allocation, groupOf } from '../../model/allocation.ts';
+import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
 import { waitingForShutdownDelay } from '../task/events.ts';
 import type { AllocationHook, TaskHook } from './hook.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { VolumeMount } from '../../jobspec/types.ts';
-import { csiRequestsOf } from '../../model/csi-volume.ts';
-import { volumeRequestsOf } from '../../model/host-volume.ts';
+import { csiRequestsOf } from '../../model/volumes/csi-volume.ts';
+import { volumeRequestsOf } from '../../model/volumes/host-volume.ts';
 import type { Mount } from '../drivers/driver.ts';
 import { makeFolder } from '../folders.ts';
 import { interpolate } from '../task/interpolate.ts';

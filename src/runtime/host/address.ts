@@ -2,7 +2,7 @@ import { createServer } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { systemCodeOf, UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
-import { loopbackOf } from '../../model/site.ts';
+import { loopbackOf } from '../../model/nodes/site.ts';
 import { addressInBlock } from './node-block.ts';
 
 /** Where tasks listen, and what the catalog hands out. */

@@ -1,4 +1,4 @@
-import type { CoreUsage } from '../../model/usage.ts';
+import type { CoreUsage } from '../../model/allocations/usage.ts';
 import type { Cores, CoreTimes } from '../../system/platform/platform.ts';
 
 /** A counter that stood still or went backwards counts as zero. */

@@ -2,8 +2,8 @@ import { realpathSync, statfsSync } from 'node:fs';
 import os from 'node:os';
 import { numbersIn } from '../../base/ranges.ts';
 import { NOMAD_VERSION, VERSION } from '../../base/version.ts';
+import type { MachineSize } from '../../model/nodes/site.ts';
 import type { StringMap } from '../../model/record.ts';
-import type { MachineSize } from '../../model/site.ts';
 import type { Platform } from '../../system/platform/platform.ts';
 
 export const BYTES_PER_MB = 2 ** 20;

@@ -2,7 +2,7 @@ import { realpathSync, statfsSync } from 'node:fs';
 import os from 'node:os';
 import type { Clock } from '../../base/clock.ts';
 import { sumBy } from '../../base/collections.ts';
-import type { DiskUsage, HostUsage } from '../../model/usage.ts';
+import type { DiskUsage, HostUsage } from '../../model/allocations/usage.ts';
 import type { Platform } from '../../system/platform/platform.ts';
 import { SAMPLING_TIME } from '../task/usage.ts';
 import { sleep } from '../waiting.ts';

@@ -1,7 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { groupBy, sortBy } from '../../base/collections.ts';
-import type { HostNetwork, NodeAddress, NodeNetwork } from '../../model/node.ts';
+import type { HostNetwork, NodeAddress, NodeNetwork } from '../../model/nodes/node.ts';
 import type { HostAddress } from './address.ts';
 
 const DEFAULT_NETWORK = 'default';

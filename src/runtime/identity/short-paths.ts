@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { LONGEST_SOCKET_PATH_BYTES } from '../../model/home.ts';
+import { LONGEST_SOCKET_PATH_BYTES } from '../../model/cluster/home.ts';
 import { makeFolder } from '../folders.ts';
 
 /** Others may pass through, as a task's user must, but not list it. A link gives them no rights where it leads. */

@@ -2,7 +2,7 @@ import { closeSync, constants, fstatSync, lstatSync, openSync, rmSync } from 'no
 import { join } from 'node:path';
 import { sumBy } from '../../base/collections.ts';
 import { systemCodeOf } from '../../base/errors.ts';
-import type { LogStream } from '../../model/logs.ts';
+import type { LogStream } from '../../model/allocations/logs.ts';
 import { ifPresent, namesIn } from '../files.ts';
 import { fileNameOf } from '../folders.ts';
 

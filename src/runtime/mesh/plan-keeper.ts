@@ -1,8 +1,8 @@
 import { messageOf } from '../../base/errors.ts';
 import { MILLISECOND, type Nanos, SECOND } from '../../base/time.ts';
 import { serviceProxiedBy } from '../../jobspec/connect/roles.ts';
-import { groupOf } from '../../model/allocation.ts';
-import type { ConsulInstance } from '../../model/consul.ts';
+import { groupOf } from '../../model/allocations/allocation.ts';
+import type { ConsulInstance } from '../../model/services/consul.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 import { endpointOf } from '../network/endpoints.ts';
 import { planFor } from '../proxy/plan-for.ts';

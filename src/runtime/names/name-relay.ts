@@ -3,7 +3,7 @@ import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import { DEFAULT_NETWORK } from '../../model/name-servers.ts';
+import { DEFAULT_NETWORK } from '../../model/services/name-servers.ts';
 import { EngineUnreachable, unlessGone } from '../drivers/docker/engine.ts';
 import { type BridgeNetwork, bridgeOf, type EngineMonitor } from '../drivers/docker/engine-monitor.ts';
 import { obstacleToListening } from '../host/address.ts';

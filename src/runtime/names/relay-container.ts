@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { formatDuration, type Nanos, SECOND } from '../../base/time.ts';
-import { RELAY_IS_READY } from '../../model/dns-relay.ts';
+import { RELAY_IS_READY } from '../../model/services/dns-relay.ts';
 import { type Engine, EngineRefusal, EngineUnreachable, unlessGone } from '../drivers/docker/engine.ts';
 import { frames } from '../drivers/docker/log-frames.ts';
 

@@ -2,7 +2,7 @@
 
 import { posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { nameServersIn, type RelayOrder } from '../../model/dns-relay.ts';
+import { nameServersIn, type RelayOrder } from '../../model/services/dns-relay.ts';
 import { CLUSTER_LABEL } from '../drivers/docker/container-spec.ts';
 import { suppliedMount } from '../drivers/docker/mounts.ts';
 import { readText } from '../files.ts';

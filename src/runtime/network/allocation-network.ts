@@ -1,10 +1,10 @@
 import { messageOf } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import { portsHeldBy } from '../../model/allocated-resources.ts';
-import { type Allocation, groupOf } from '../../model/allocation.ts';
-import { type NamespaceMode, type NetworkStatus, namespaceModeOf } from '../../model/network.ts';
-import type { NodeFingerprint } from '../../model/node.ts';
+import { portsHeldBy } from '../../model/allocations/allocated-resources.ts';
+import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
+import type { NodeFingerprint } from '../../model/nodes/node.ts';
 import type { StringMap } from '../../model/record.ts';
+import { type NamespaceMode, type NetworkStatus, namespaceModeOf } from '../../model/services/network.ts';
 import { EngineUnreachable } from '../drivers/docker/engine.ts';
 import type { GroupNetwork, GroupResolvers, OwnAddress } from '../drivers/driver.ts';
 import { readText } from '../files.ts';

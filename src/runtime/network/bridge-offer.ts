@@ -1,6 +1,6 @@
 import { BRIDGE_PLUGINS } from '../../jobspec/implied-constraints.ts';
-import { BRIDGE_OBSTACLE } from '../../model/network.ts';
 import type { StringMap } from '../../model/record.ts';
+import { BRIDGE_OBSTACLE } from '../../model/services/network.ts';
 import type { EngineMonitor } from '../drivers/docker/engine-monitor.ts';
 import { obstacleOfProcessor } from './holder-image.ts';
 

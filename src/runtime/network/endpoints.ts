@@ -1,9 +1,9 @@
 // Where a service is to be reached, or a check is to look, under each `address_mode`.
 
-import { portsKnownTo } from '../../model/allocated-resources.ts';
-import type { Allocation } from '../../model/allocation.ts';
-import type { NodeFingerprint } from '../../model/node.ts';
-import { OWN_ADDRESS } from '../../model/site.ts';
+import { portsKnownTo } from '../../model/allocations/allocated-resources.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { NodeFingerprint } from '../../model/nodes/node.ts';
+import { OWN_ADDRESS } from '../../model/nodes/site.ts';
 import type { OwnAddress } from '../drivers/driver.ts';
 import { innerPort } from '../task/environment.ts';
 

@@ -4,7 +4,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { messageOf, systemCodeOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
-import type { AllocatedPort } from '../../model/allocated-resources.ts';
+import type { AllocatedPort } from '../../model/allocations/allocated-resources.ts';
 import { thisPlatform } from '../../system/platform/this-platform.ts';
 import { readJson, writeJson } from '../files.ts';
 import type { HostAddress } from '../host/address.ts';

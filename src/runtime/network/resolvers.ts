@@ -1,6 +1,6 @@
 // Which name servers a task asks, in every network mode and under every driver.
 
-import { type Allocation, groupOf } from '../../model/allocation.ts';
+import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
 import { interpolate, type Variables } from '../task/interpolate.ts';
 
 /** A list that is empty leaves that setting as it would have been. */

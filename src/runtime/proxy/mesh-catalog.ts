@@ -1,8 +1,8 @@
 // Where the mesh finds a service, according to the catalog.
 
 import { groupBy } from '../../base/collections.ts';
-import { type ConsulInstance, consulStatus } from '../../model/consul.ts';
-import type { ServiceRegistration } from '../../model/service.ts';
+import { type ConsulInstance, consulStatus } from '../../model/services/consul.ts';
+import type { ServiceRegistration } from '../../model/services/service.ts';
 import type { Target } from './plan.ts';
 
 export const EVERY_SERVICE = '*';

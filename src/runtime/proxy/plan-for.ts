@@ -1,8 +1,8 @@
 import { MILLISECOND } from '../../base/time.ts';
 import { serviceProxiedBy } from '../../jobspec/connect/roles.ts';
 import type { Task } from '../../jobspec/types.ts';
-import { type Allocation, groupOf } from '../../model/allocation.ts';
-import type { ConsulInstance } from '../../model/consul.ts';
+import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
+import type { ConsulInstance } from '../../model/services/consul.ts';
 import { interpolate, type Variables } from '../task/interpolate.ts';
 import { StartFailure } from '../task/start-failure.ts';
 import { gatewayListeners } from './gateway-plan.ts';

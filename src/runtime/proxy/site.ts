@@ -1,5 +1,5 @@
 import { didYouMean } from '../../base/words.ts';
-import type { Allocation } from '../../model/allocation.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
 import { innerPort } from '../task/environment.ts';
 import { StartFailure } from '../task/start-failure.ts';
 import type { MeshCatalog } from './mesh-catalog.ts';

@@ -1,8 +1,8 @@
 import { mapValues } from '../../base/collections.ts';
-import type { LocalNode } from '../../model/local-node.ts';
-import { fingerprintOf, type Node, type NodeFingerprint } from '../../model/node.ts';
+import type { LocalNode } from '../../model/nodes/local-node.ts';
+import { fingerprintOf, type Node, type NodeFingerprint } from '../../model/nodes/node.ts';
+import { OWN_ADDRESS } from '../../model/nodes/site.ts';
 import type { StringMap } from '../../model/record.ts';
-import { OWN_ADDRESS } from '../../model/site.ts';
 
 /** Of the same make as `model`, but for what was chosen. It has its own addresses, and none of the dynamic volumes. */
 export function nodeLike(model: Node, chosen: LocalNode): NodeFingerprint {

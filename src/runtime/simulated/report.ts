@@ -1,10 +1,10 @@
 import { type Nanos, SECOND } from '../../base/time.ts';
 import type { Service } from '../../jobspec/types.ts';
-import { type Allocation, groupOf } from '../../model/allocation.ts';
-import type { AllocationReport } from '../../model/assignment.ts';
-import { type CheckResults, type CheckState, checksOf } from '../../model/check.ts';
-import type { NodeFingerprint } from '../../model/node.ts';
-import type { TaskStates } from '../../model/task-state.ts';
+import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
+import type { AllocationReport } from '../../model/allocations/assignment.ts';
+import type { TaskStates } from '../../model/allocations/task-state.ts';
+import type { NodeFingerprint } from '../../model/nodes/node.ts';
+import { type CheckResults, type CheckState, checksOf } from '../../model/services/check.ts';
 import { clientStatusOf } from '../allocation/client-status.ts';
 import { resolveServices, type ServiceOwner } from '../allocation/service-catalog.ts';
 import { resolveChecks } from '../checks/resolve-checks.ts';

@@ -1,8 +1,9 @@
 // Storage plugins that agree to everything.
 
 import { type Nanos, toTimestamp } from '../../base/time.ts';
-import { type Allocation, groupOf, hasEnded } from '../../model/allocation.ts';
-import type { CsiController } from '../../model/csi-calls.ts';
+import { type Allocation, groupOf, hasEnded } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import type { CsiController } from '../../model/volumes/csi-calls.ts';
 import {
   type CsiInfo,
   NO_VOLUME_LIMIT,
@@ -11,8 +12,7 @@ import {
   pluginOn,
   pluginsIn,
   rolesOf,
-} from '../../model/csi-plugin.ts';
-import type { Node } from '../../model/node.ts';
+} from '../../model/volumes/csi-plugin.ts';
 import type { PluginFacts } from '../csi/examine.ts';
 
 export const simulatedController: CsiController = {

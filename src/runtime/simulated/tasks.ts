@@ -2,10 +2,16 @@
 
 import { fromTimestamp, type Nanos, SECOND, toTimestamp } from '../../base/time.ts';
 import type { Task } from '../../jobspec/types.ts';
-import { type Allocation, groupOf, isWanted } from '../../model/allocation.ts';
-import type { Node } from '../../model/node.ts';
-import { isMain, isPoststop } from '../../model/task-roles.ts';
-import { eventAt, type Happening, type TaskState, type TaskStates, withEvent } from '../../model/task-state.ts';
+import { type Allocation, groupOf, isWanted } from '../../model/allocations/allocation.ts';
+import { isMain, isPoststop } from '../../model/allocations/task-roles.ts';
+import {
+  eventAt,
+  type Happening,
+  type TaskState,
+  type TaskStates,
+  withEvent,
+} from '../../model/allocations/task-state.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { isMeantToEnd } from '../allocation/lifecycle.ts';
 import { killed, received, restartSignaled, terminated } from '../task/events.ts';
 import { UNSTARTED } from '../task/record.ts';

@@ -1,9 +1,9 @@
 import { hostAndPort } from '../../base/address.ts';
 import { mapValues } from '../../base/collections.ts';
 import type { Task } from '../../jobspec/types.ts';
-import { type AllocatedPort, portsOfTask } from '../../model/allocated-resources.ts';
-import { type Allocation, allocationIndex, groupOf } from '../../model/allocation.ts';
-import type { NodeFingerprint } from '../../model/node.ts';
+import { type AllocatedPort, portsOfTask } from '../../model/allocations/allocated-resources.ts';
+import { type Allocation, allocationIndex, groupOf } from '../../model/allocations/allocation.ts';
+import type { NodeFingerprint } from '../../model/nodes/node.ts';
 import { type StringMap, shortId } from '../../model/record.ts';
 import type { TaskFolders } from '../folders.ts';
 import { upstreamVariables } from '../mesh/upstream-variables.ts';

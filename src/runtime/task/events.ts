@@ -1,7 +1,7 @@
 // Nomad's task events, with the fields and wording that its clients expect.
 
 import { formatDuration, MILLISECOND, type Nanos } from '../../base/time.ts';
-import type { Happening } from '../../model/task-state.ts';
+import type { Happening } from '../../model/allocations/task-state.ts';
 import { commandFor, type Missing } from '../../template/missing.ts';
 import type { TaskExit } from '../drivers/driver.ts';
 import type { StartFailure } from './start-failure.ts';

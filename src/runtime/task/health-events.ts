@@ -1,8 +1,8 @@
 // A change of health, as an event of a task. Nomad has none. To begin by passing is no change.
 
-import { type CheckState, type CheckStatus, excerptOf, nameOfCheck } from '../../model/check.ts';
+import { type ContainerHealth, type Happening, HEALTH_CHANGED } from '../../model/allocations/task-state.ts';
 import type { StringMap } from '../../model/record.ts';
-import { type ContainerHealth, type Happening, HEALTH_CHANGED } from '../../model/task-state.ts';
+import { type CheckState, type CheckStatus, excerptOf, nameOfCheck } from '../../model/services/check.ts';
 
 export function checkChanged(from: CheckStatus, now: CheckState): Happening | undefined {
   const { Name: check, ServiceName: service, Status: to, Output } = now;

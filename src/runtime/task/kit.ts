@@ -1,5 +1,5 @@
 import type { Task } from '../../jobspec/types.ts';
-import type { TaskState } from '../../model/task-state.ts';
+import type { TaskState } from '../../model/allocations/task-state.ts';
 import type { Launch } from '../drivers/driver.ts';
 import { taskFolders } from '../folders.ts';
 import { type AllocationContext, combined, type Supplies, type TaskContext, type TaskHook } from '../hooks/hook.ts';

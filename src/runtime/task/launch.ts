@@ -1,5 +1,5 @@
 import type { Task } from '../../jobspec/types.ts';
-import { portsKnownTo } from '../../model/allocated-resources.ts';
+import { portsKnownTo } from '../../model/allocations/allocated-resources.ts';
 import type { Driver, Launch } from '../drivers/driver.ts';
 import type { Supplies, TaskContext } from '../hooks/hook.ts';
 import { BYTES_PER_MB } from '../host/facts.ts';

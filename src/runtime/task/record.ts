@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { fromTimestamp, type Nanos, toTimestamp } from '../../base/time.ts';
-import { withoutIdentities } from '../../model/identity.ts';
-import { eventAt, type TaskState, withEvent } from '../../model/task-state.ts';
+import { withoutIdentities } from '../../model/access/identity.ts';
+import { eventAt, type TaskState, withEvent } from '../../model/allocations/task-state.ts';
 import type { HealthNews, Run, TaskExit } from '../drivers/driver.ts';
 import { fileNameOf } from '../folders.ts';
 import type { LogLimits } from '../logs/log-files.ts';

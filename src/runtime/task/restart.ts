@@ -1,9 +1,9 @@
 // A restart in place. It is noted in the task's record before anything is signalled, so any later agent completes it.
 
 import { UserError } from '../../base/errors.ts';
-import type { RestartRequest } from '../../model/restart.ts';
-import { CHECK_RESTART_PREFIX } from '../../model/task-failure.ts';
-import type { TaskState } from '../../model/task-state.ts';
+import type { RestartRequest } from '../../model/allocations/restart.ts';
+import { CHECK_RESTART_PREFIX } from '../../model/allocations/task-failure.ts';
+import type { TaskState } from '../../model/allocations/task-state.ts';
 import type { ResolvedCheck } from '../checks/resolve-checks.ts';
 import { restartSignaled } from './events.ts';
 import { amendingRun, following, noting, type RecordChange, type RestartOrder } from './record.ts';

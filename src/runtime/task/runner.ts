@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import type { Job, Task } from '../../jobspec/types.ts';
-import { type Allocation, groupOf } from '../../model/allocation.ts';
-import type { TaskState } from '../../model/task-state.ts';
-import type { TaskUsage } from '../../model/usage.ts';
+import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
+import type { TaskState } from '../../model/allocations/task-state.ts';
+import type { TaskUsage } from '../../model/allocations/usage.ts';
 import type { Role } from '../allocation/lifecycle.ts';
 import {
   DriverAway,

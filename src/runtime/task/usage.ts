@@ -1,7 +1,7 @@
 import type { Clock } from '../../base/clock.ts';
 import { sumBy } from '../../base/collections.ts';
 import { MILLISECOND, type Nanos, SECOND } from '../../base/time.ts';
-import type { AllocationUsage, ResourceUsage, TaskUsage } from '../../model/usage.ts';
+import type { AllocationUsage, ResourceUsage, TaskUsage } from '../../model/allocations/usage.ts';
 import type { RunningTask, UsageSample } from '../drivers/driver.ts';
 import { sleep } from '../waiting.ts';
 

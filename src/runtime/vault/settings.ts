@@ -1,4 +1,4 @@
-import type { IdentityRequest } from '../../model/identity.ts';
+import type { IdentityRequest } from '../../model/access/identity.ts';
 import type { TlsChoices } from '../../system/tls-client.ts';
 
 /** The agent's `vault` block. What is not set is empty. */

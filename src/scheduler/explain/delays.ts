@@ -8,12 +8,12 @@ import {
   isLive,
   isUnknown,
   isWanted,
-} from '../../model/allocation.ts';
-import { lostAfter, timeOfBecoming } from '../../model/disconnect.ts';
-import { type Delay, type DelayedAllocation, nameOf } from '../../model/explanation.ts';
-import { stuckOf, waitOf } from '../../model/stuck.ts';
-import { isPoststop, mustFinishFirst } from '../../model/task-roles.ts';
-import { ALLOC_UNHEALTHY, type TaskState } from '../../model/task-state.ts';
+} from '../../model/allocations/allocation.ts';
+import { lostAfter, timeOfBecoming } from '../../model/allocations/disconnect.ts';
+import { stuckOf, waitOf } from '../../model/allocations/stuck.ts';
+import { isPoststop, mustFinishFirst } from '../../model/allocations/task-roles.ts';
+import { ALLOC_UNHEALTHY, type TaskState } from '../../model/allocations/task-state.ts';
+import { type Delay, type DelayedAllocation, nameOf } from '../../model/scheduling/explanation.ts';
 import type { JobView, Plan } from '../plan.ts';
 import { isHalted } from '../reconcile/rollout.ts';
 import { retryTime } from '../reschedule.ts';

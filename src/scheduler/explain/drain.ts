@@ -1,11 +1,11 @@
 import { compare, groupBy } from '../../base/collections.ts';
 import { type Nanos, toTimestamp } from '../../base/time.ts';
 import { runsOnEveryNode, runsToCompletion } from '../../jobspec/job-types.ts';
-import { type Allocation, allocationIndex, isLive } from '../../model/allocation.ts';
-import { runsPlugin } from '../../model/csi-plugin.ts';
-import { type DrainForecast, type DrainStep, nameOf, type Stranding } from '../../model/explanation.ts';
-import type { DrainSpec, Node } from '../../model/node.ts';
+import { type Allocation, allocationIndex, isLive } from '../../model/allocations/allocation.ts';
+import type { DrainSpec, Node } from '../../model/nodes/node.ts';
 import { jobKey } from '../../model/record.ts';
+import { type DrainForecast, type DrainStep, nameOf, type Stranding } from '../../model/scheduling/explanation.ts';
+import { runsPlugin } from '../../model/volumes/csi-plugin.ts';
 import type { ClusterView } from '../cluster-view.ts';
 import { DryRun } from './dry-run.ts';
 import { judgeNodes } from './nodes.ts';

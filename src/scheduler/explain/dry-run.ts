@@ -1,12 +1,12 @@
 import { groupBy, sortBy } from '../../base/collections.ts';
 import { earliest, MILLISECOND, type Nanos } from '../../base/time.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, groupOf, hasEnded, isLive, isWanted } from '../../model/allocation.ts';
-import type { Deployment } from '../../model/deployment.ts';
-import type { Node } from '../../model/node.ts';
+import { type Allocation, groupOf, hasEnded, isLive, isWanted } from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
-import type { SchedulerConfig } from '../../model/scheduler-config.ts';
-import { isStuck } from '../../model/stuck.ts';
+import type { SchedulerConfig } from '../../model/scheduling/scheduler-config.ts';
 import { type ClusterView, surroundings } from '../cluster-view.ts';
 import { advanceDrains } from '../drain.ts';
 import { hasVerdict, withVerdict } from '../health.ts';

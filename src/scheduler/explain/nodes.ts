@@ -1,7 +1,7 @@
 import { compare, groupBy } from '../../base/collections.ts';
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { portsHeldBy } from '../../model/allocated-resources.ts';
+import { portsHeldBy } from '../../model/allocations/allocated-resources.ts';
 import {
   type Allocation,
   allocationIndex,
@@ -9,9 +9,9 @@ import {
   hasEnded,
   isLive,
   type RescheduleTracker,
-} from '../../model/allocation.ts';
-import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/explanation.ts';
-import { acceptsWork, type Node } from '../../model/node.ts';
+} from '../../model/allocations/allocation.ts';
+import { acceptsWork, type Node } from '../../model/nodes/node.ts';
+import { type FailedCheck, type NodeVerdict, STATUS_CHECK } from '../../model/scheduling/explanation.ts';
 import type { Demand, PortRequest } from '../placement/demand.ts';
 import { NODE_FILTERS, OCCUPANCY_FILTERS, type Occupancy, SCOPE_FILTERS } from '../placement/filters.ts';
 import { occupancyOf } from '../placement/placer.ts';

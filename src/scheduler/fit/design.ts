@@ -1,9 +1,9 @@
 import { sumBy } from '../../base/collections.ts';
-import { NODE_RULES } from '../../model/local-node.ts';
-import type { Node } from '../../model/node.ts';
-import { obstacleToSupplying } from '../../model/node-attributes.ts';
+import { NODE_RULES } from '../../model/nodes/local-node.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { obstacleToSupplying } from '../../model/nodes/node-attributes.ts';
+import type { NewNode } from '../../model/nodes/site.ts';
 import type { StringMap } from '../../model/record.ts';
-import type { NewNode } from '../../model/site.ts';
 import { resolveTarget } from '../placement/constraints.ts';
 import { valuesFrom } from './candidates.ts';
 import { CLASS, CPU, DATACENTER, ID, NAME, POOL, type Wish } from './wishes.ts';

@@ -1,8 +1,8 @@
 import type { Nanos } from '../../base/time.ts';
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { groupOf } from '../../model/allocation.ts';
-import { MOST_LOCAL_NODES } from '../../model/local-node.ts';
+import { groupOf } from '../../model/allocations/allocation.ts';
+import { MOST_LOCAL_NODES } from '../../model/nodes/local-node.ts';
 import { keyOfJob } from '../../model/record.ts';
 import { demandOf } from '../placement/demand.ts';
 import { type Proposal, withNeed, withPromises } from './proposal.ts';

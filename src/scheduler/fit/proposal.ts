@@ -1,9 +1,9 @@
-import { FOLDER_PLUGIN } from '../../model/csi-volume.ts';
-import type { Addition, Need, Supply } from '../../model/fit.ts';
-import { namesOf, supplyKey } from '../../model/fit.ts';
-import type { Node } from '../../model/node.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { type NewNode, type Site, withSupplies, wouldBeNode } from '../../model/nodes/site.ts';
 import { jobKey } from '../../model/record.ts';
-import { type NewNode, type Site, withSupplies, wouldBeNode } from '../../model/site.ts';
+import type { Addition, Need, Supply } from '../../model/scheduling/fit.ts';
+import { namesOf, supplyKey } from '../../model/scheduling/fit.ts';
+import { FOLDER_PLUGIN } from '../../model/volumes/csi-volume.ts';
 import type { ClusterView } from '../cluster-view.ts';
 import type { CsiOffer, CsiView } from '../placement/csi-users.ts';
 import { canName, choicesOf, type Design, type Workbench } from './design.ts';

@@ -1,9 +1,9 @@
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { TaskGroup } from '../../jobspec/types.ts';
-import { allocationIndex } from '../../model/allocation.ts';
-import { supplyKey } from '../../model/fit.ts';
-import { acceptsWork, type Node } from '../../model/node.ts';
+import { allocationIndex } from '../../model/allocations/allocation.ts';
+import { acceptsWork, type Node } from '../../model/nodes/node.ts';
 import { keyOfJob } from '../../model/record.ts';
+import { supplyKey } from '../../model/scheduling/fit.ts';
 import { Census } from '../placement/census.ts';
 import { type Demand, demandOf } from '../placement/demand.ts';
 import { type Design, designFor, obstacleToChoosing } from './design.ts';

@@ -1,12 +1,12 @@
 // What a job asks for by name.
 
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { csiVolumeKey } from '../../model/csi-volume.ts';
-import type { Supply } from '../../model/fit.ts';
-import { sourceFor, volumeNamed } from '../../model/host-volume.ts';
-import type { Node } from '../../model/node.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import type { Site } from '../../model/nodes/site.ts';
 import { keyOfJob } from '../../model/record.ts';
-import type { Site } from '../../model/site.ts';
+import type { Supply } from '../../model/scheduling/fit.ts';
+import { csiVolumeKey } from '../../model/volumes/csi-volume.ts';
+import { sourceFor, volumeNamed } from '../../model/volumes/host-volume.ts';
 import { resolveTarget } from '../placement/constraints.ts';
 import type { Demand } from '../placement/demand.ts';
 import { addressesOf } from '../placement/ports.ts';

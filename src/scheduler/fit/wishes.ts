@@ -1,7 +1,7 @@
 import { sumBy } from '../../base/collections.ts';
 import type { Constraint } from '../../jobspec/types.ts';
-import { capacityOf, type Node } from '../../model/node.ts';
-import { ALL_NODES_POOL } from '../../model/node-pool.ts';
+import { capacityOf, type Node } from '../../model/nodes/node.ts';
+import { ALL_NODES_POOL } from '../../model/nodes/node-pool.ts';
 import type { Census } from '../placement/census.ts';
 import { resolveTarget } from '../placement/constraints.ts';
 import { type Demand, demandOf } from '../placement/demand.ts';

@@ -1,5 +1,5 @@
 import { compare, remember } from '../../base/collections.ts';
-import { acceptsWork, type Node } from '../../model/node.ts';
+import { acceptsWork, type Node } from '../../model/nodes/node.ts';
 import type { Demand } from './demand.ts';
 import { firstRefusal, NODE_FILTERS, questionOf, SCOPE_FILTERS } from './filters.ts';
 import type { Refusal } from './refusal.ts';

@@ -1,6 +1,6 @@
 import { groupBy, remember } from '../../base/collections.ts';
-import type { Allocation } from '../../model/allocation.ts';
-import type { Node } from '../../model/node.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { resolveTarget } from './constraints.ts';
 import type { Scope } from './demand.ts';
 import { PropertyTally, Tally } from './tally.ts';

@@ -2,7 +2,7 @@ import { RE2JS, RE2JSException } from 're2js';
 import { compare, remember } from '../../base/collections.ts';
 import { patternsComplaint } from '../../base/pattern-limits.ts';
 import type { Constraint } from '../../jobspec/types.ts';
-import type { Node } from '../../model/node.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { meetsVersion } from './versions.ts';
 
 /** A constraint or an affinity. */

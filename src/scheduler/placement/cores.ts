@@ -1,6 +1,6 @@
 import { mapValues } from '../../base/collections.ts';
-import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocated-resources.ts';
-import type { Node } from '../../model/node.ts';
+import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocations/allocated-resources.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import type { Demand } from './demand.ts';
 import type { Ledger } from './ledger.ts';
 

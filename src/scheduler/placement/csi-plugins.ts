@@ -1,10 +1,10 @@
 // Whether a volume's plugin can serve a node.
 
-import { isLive } from '../../model/allocation.ts';
-import type { Topology } from '../../model/csi-calls.ts';
-import { CSI_REASONS } from '../../model/csi-obstacle.ts';
-import { type CsiInfo, type PluginRole, pluginOn, servesAs } from '../../model/csi-plugin.ts';
-import { isAbsent, type Node } from '../../model/node.ts';
+import { isLive } from '../../model/allocations/allocation.ts';
+import { isAbsent, type Node } from '../../model/nodes/node.ts';
+import type { Topology } from '../../model/volumes/csi-calls.ts';
+import { CSI_REASONS } from '../../model/volumes/csi-obstacle.ts';
+import { type CsiInfo, type PluginRole, pluginOn, servesAs } from '../../model/volumes/csi-plugin.ts';
 import type { JobView } from '../plan.ts';
 import type { CsiOffer } from './csi-users.ts';
 import { filtered, passing, type Refusal } from './refusal.ts';

@@ -1,9 +1,15 @@
 import { remember } from '../../base/collections.ts';
-import { type AllocationRecord, allocationIndex, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
-import { type CsiClaim, claimedVolumeKey, claimKey, claimRequests, type Use } from '../../model/csi-claim.ts';
-import { isOverdue } from '../../model/csi-obstacle.ts';
-import type { CsiVolume, CsiVolumeKey } from '../../model/csi-volume.ts';
-import { isStuck } from '../../model/stuck.ts';
+import {
+  type AllocationRecord,
+  allocationIndex,
+  isLive,
+  isUnknown,
+  isWanted,
+} from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import { type CsiClaim, claimedVolumeKey, claimKey, claimRequests, type Use } from '../../model/volumes/csi-claim.ts';
+import { isOverdue } from '../../model/volumes/csi-obstacle.ts';
+import type { CsiVolume, CsiVolumeKey } from '../../model/volumes/csi-volume.ts';
 import type { Occupant } from '../plan.ts';
 
 export type CsiOffer = Pick<CsiVolume, 'PluginID' | 'RequestedCapabilities' | 'Topologies' | 'Deleting'>;

@@ -4,13 +4,19 @@ import { groupBy } from '../../base/collections.ts';
 import { plural } from '../../base/words.ts';
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { type ClaimRequest, claimedVolumeKey, claimRequests, refusalOf, type Use } from '../../model/csi-claim.ts';
-import { CSI_REASONS } from '../../model/csi-obstacle.ts';
-import { pluginOn } from '../../model/csi-plugin.ts';
-import { isFolder } from '../../model/csi-volume.ts';
-import type { StorageFault } from '../../model/explanation.ts';
-import type { Node } from '../../model/node.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { shortId } from '../../model/record.ts';
+import type { StorageFault } from '../../model/scheduling/explanation.ts';
+import {
+  type ClaimRequest,
+  claimedVolumeKey,
+  claimRequests,
+  refusalOf,
+  type Use,
+} from '../../model/volumes/csi-claim.ts';
+import { CSI_REASONS } from '../../model/volumes/csi-obstacle.ts';
+import { pluginOn } from '../../model/volumes/csi-plugin.ts';
+import { isFolder } from '../../model/volumes/csi-volume.ts';
 import { type Cluster, controllerRefusals, nodePluginRefusals, topologyRefusals } from './csi-plugins.ts';
 import type { CsiOffer, CsiUser, CsiUsers, CsiView } from './csi-users.ts';
 import { filtered, passing, type Refusal } from './refusal.ts';

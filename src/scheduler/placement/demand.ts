@@ -1,8 +1,8 @@
 import { sumBy } from '../../base/collections.ts';
 import type { Constraint, Job, Network, Port, Spread, TaskGroup } from '../../jobspec/types.ts';
-import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocated-resources.ts';
-import type { Node } from '../../model/node.ts';
-import { DEFAULT_SCHEDULER_CONFIG, type SchedulerConfig } from '../../model/scheduler-config.ts';
+import { type AllocatedResources, type Capacity, capacityHeldBy } from '../../model/allocations/allocated-resources.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { DEFAULT_SCHEDULER_CONFIG, type SchedulerConfig } from '../../model/scheduling/scheduler-config.ts';
 import type { JobView } from '../plan.ts';
 import { matcherFor } from './constraints.ts';
 import { CsiDemand } from './csi.ts';

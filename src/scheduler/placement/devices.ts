@@ -2,8 +2,12 @@
 
 import { mapValues } from '../../base/collections.ts';
 import type { Task, TaskGroup } from '../../jobspec/types.ts';
-import { type AllocatedDevice, type AllocatedResources, deviceKey } from '../../model/allocated-resources.ts';
-import type { Node, NodeDevice } from '../../model/node.ts';
+import {
+  type AllocatedDevice,
+  type AllocatedResources,
+  deviceKey,
+} from '../../model/allocations/allocated-resources.ts';
+import type { Node, NodeDevice } from '../../model/nodes/node.ts';
 import type { Ledger } from './ledger.ts';
 
 type DeviceRequest = NonNullable<Task['Resources']['Devices']>[number];

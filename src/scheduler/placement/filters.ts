@@ -1,8 +1,8 @@
 import { matchesGlob } from '../../base/glob.ts';
 import { plural } from '../../base/words.ts';
-import { BRIDGE_OBSTACLE, namespaceModeOf } from '../../model/network.ts';
-import { capacityOf, type Node } from '../../model/node.ts';
-import { ALL_NODES_POOL } from '../../model/node-pool.ts';
+import { capacityOf, type Node } from '../../model/nodes/node.ts';
+import { ALL_NODES_POOL } from '../../model/nodes/node-pool.ts';
+import { BRIDGE_OBSTACLE, namespaceModeOf } from '../../model/services/network.ts';
 import type { Census } from './census.ts';
 import { resolveTarget } from './constraints.ts';
 import { capacityWantedOn, freeCoresOn } from './cores.ts';

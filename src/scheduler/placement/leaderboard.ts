@@ -1,5 +1,5 @@
 import { remember } from '../../base/collections.ts';
-import type { Node } from '../../model/node.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { meanWithSpread, type Rating } from './scorers.ts';
 import type { SpreadValues } from './spread.ts';
 

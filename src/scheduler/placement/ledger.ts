@@ -1,7 +1,13 @@
 import { remember } from '../../base/collections.ts';
-import { type Capacity, capacityHeldBy, coresHeldBy, deviceKey, portsHeldBy } from '../../model/allocated-resources.ts';
-import { volumeRequestsOf, writesAlone } from '../../model/host-volume.ts';
-import type { Node } from '../../model/node.ts';
+import {
+  type Capacity,
+  capacityHeldBy,
+  coresHeldBy,
+  deviceKey,
+  portsHeldBy,
+} from '../../model/allocations/allocated-resources.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { volumeRequestsOf, writesAlone } from '../../model/volumes/host-volume.ts';
 import type { Occupant } from '../plan.ts';
 import { Tally } from './tally.ts';
 

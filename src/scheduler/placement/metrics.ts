@@ -1,6 +1,6 @@
 import type { Resources } from '../../jobspec/types.ts';
-import type { Node } from '../../model/node.ts';
-import type { NodeScore, PlacementMetrics } from '../../model/placement.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import type { NodeScore, PlacementMetrics } from '../../model/scheduling/placement.ts';
 import type { Demand } from './demand.ts';
 import type { Refusal } from './refusal.ts';
 import type { Survey } from './survey.ts';

@@ -1,5 +1,5 @@
 import { remember } from '../../base/collections.ts';
-import type { AllocatedResources } from '../../model/allocated-resources.ts';
+import type { AllocatedResources } from '../../model/allocations/allocated-resources.ts';
 import {
   type Allocation,
   allocationIndex,
@@ -8,11 +8,11 @@ import {
   isLive,
   isUnknown,
   isWanted,
-} from '../../model/allocation.ts';
-import type { Node } from '../../model/node.ts';
-import type { PlacementMetrics } from '../../model/placement.ts';
-import { mayPreempt } from '../../model/scheduler-config.ts';
-import { isStuck } from '../../model/stuck.ts';
+} from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import type { PlacementMetrics } from '../../model/scheduling/placement.ts';
+import { mayPreempt } from '../../model/scheduling/scheduler-config.ts';
 import type { Chance } from '../chance.ts';
 import type { JobView, Occupant } from '../plan.ts';
 import type { Placement } from '../reconcile/changes.ts';

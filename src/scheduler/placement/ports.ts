@@ -1,8 +1,8 @@
 import { mapValues, remember, sumBy } from '../../base/collections.ts';
 import { parseRanges } from '../../base/ranges.ts';
 import type { Network, Port } from '../../jobspec/types.ts';
-import type { AllocatedPort, AllocatedResources } from '../../model/allocated-resources.ts';
-import type { Node, NodeAddress } from '../../model/node.ts';
+import type { AllocatedPort, AllocatedResources } from '../../model/allocations/allocated-resources.ts';
+import type { Node, NodeAddress } from '../../model/nodes/node.ts';
 import type { Chance } from '../chance.ts';
 import { resolveTarget } from './constraints.ts';
 import type { Demand, PortRequest } from './demand.ts';

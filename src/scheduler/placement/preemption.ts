@@ -1,10 +1,10 @@
 import { remember, sumBy } from '../../base/collections.ts';
-import { capacityHeldBy } from '../../model/allocated-resources.ts';
-import { type Allocation, isLive, isWanted } from '../../model/allocation.ts';
-import type { Node } from '../../model/node.ts';
-import type { NodeScore } from '../../model/placement.ts';
+import { capacityHeldBy } from '../../model/allocations/allocated-resources.ts';
+import { type Allocation, isLive, isWanted } from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
-import { isStuck } from '../../model/stuck.ts';
+import type { NodeScore } from '../../model/scheduling/placement.ts';
 import { capacityWantedOn } from './cores.ts';
 import type { Demand } from './demand.ts';
 import { firstRefusal, OCCUPANCY_FILTERS, type Occupancy, VOLUME_FILTERS } from './filters.ts';

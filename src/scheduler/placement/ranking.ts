@@ -1,5 +1,5 @@
-import type { Node } from '../../model/node.ts';
-import type { NodeScore, PlacementMetrics } from '../../model/placement.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import type { NodeScore, PlacementMetrics } from '../../model/scheduling/placement.ts';
 import { type Filter, firstRefusal, type Occupancy, occupancyFiltersFor } from './filters.ts';
 import { type Entry, Leaderboard } from './leaderboard.ts';
 import { Refusals } from './metrics.ts';

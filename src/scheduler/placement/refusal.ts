@@ -1,5 +1,5 @@
-import { WAITING_FOR } from '../../model/csi-obstacle.ts';
-import type { MissingVolume, StorageFault } from '../../model/explanation.ts';
+import type { MissingVolume, StorageFault } from '../../model/scheduling/explanation.ts';
+import { WAITING_FOR } from '../../model/volumes/csi-obstacle.ts';
 
 /** Why a node will not do. */
 export interface Refusal {

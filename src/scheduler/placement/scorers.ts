@@ -1,6 +1,6 @@
 import { sumBy } from '../../base/collections.ts';
-import { capacityOf, type Node } from '../../model/node.ts';
-import type { NodeScore } from '../../model/placement.ts';
+import { capacityOf, type Node } from '../../model/nodes/node.ts';
+import type { NodeScore } from '../../model/scheduling/placement.ts';
 import { capacityWantedOn } from './cores.ts';
 import type { Demand } from './demand.ts';
 import type { Occupancy } from './filters.ts';

@@ -1,6 +1,6 @@
 import { sumBy } from '../../base/collections.ts';
 import type { Spread } from '../../jobspec/types.ts';
-import type { Node } from '../../model/node.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import type { Census } from './census.ts';
 import { resolveTarget } from './constraints.ts';
 import type { Demand } from './demand.ts';

@@ -1,8 +1,8 @@
 import { remember } from '../../base/collections.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { type Allocation, allocationIndex, hasEnded, isLive, isUnknown } from '../../model/allocation.ts';
-import { acceptsWork, isAbsent, type Node } from '../../model/node.ts';
-import { hangsInDriver } from '../../model/stuck.ts';
+import { type Allocation, allocationIndex, hasEnded, isLive, isUnknown } from '../../model/allocations/allocation.ts';
+import { hangsInDriver } from '../../model/allocations/stuck.ts';
+import { acceptsWork, isAbsent, type Node } from '../../model/nodes/node.ts';
 import type { JobView } from '../plan.ts';
 import type { Terrain } from '../reconcile/changes.ts';
 import { Atlas, type Suitability } from './atlas.ts';

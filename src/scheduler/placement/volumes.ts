@@ -1,5 +1,8 @@
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { allocationName } from '../../model/allocation.ts';
+import { allocationName } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import { jobKey, keyOfJob, shortId } from '../../model/record.ts';
+import { MISSING_HOST_VOLUMES } from '../../model/scheduling/obstacle.ts';
 import {
   type Capability,
   claimableId,
@@ -10,10 +13,7 @@ import {
   volumeNamed,
   volumeRequests,
   writesAlone,
-} from '../../model/host-volume.ts';
-import type { Node } from '../../model/node.ts';
-import { MISSING_HOST_VOLUMES } from '../../model/obstacle.ts';
-import { jobKey, keyOfJob, shortId } from '../../model/record.ts';
+} from '../../model/volumes/host-volume.ts';
 import type { CsiView } from './csi-users.ts';
 import type { Ledger } from './ledger.ts';
 import { filtered, type Refusal } from './refusal.ts';

@@ -1,9 +1,15 @@
 import { groupBy, remember } from '../../base/collections.ts';
 import { MILLISECOND, type Nanos } from '../../base/time.ts';
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
-import { type Allocation, groupOf, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
-import { lostAfter, statusOnReturn, stopOnClientAfter, timeOfBecoming, withState } from '../../model/disconnect.ts';
-import type { NodeStatus } from '../../model/node.ts';
+import { type Allocation, groupOf, isLive, isUnknown, isWanted } from '../../model/allocations/allocation.ts';
+import {
+  lostAfter,
+  statusOnReturn,
+  stopOnClientAfter,
+  timeOfBecoming,
+  withState,
+} from '../../model/allocations/disconnect.ts';
+import type { NodeStatus } from '../../model/nodes/node.ts';
 import { isCanary } from '../health.ts';
 import type { FollowUp, JobView } from '../plan.ts';
 import { type Change, type GroupChanges, STOPPED } from './changes.ts';

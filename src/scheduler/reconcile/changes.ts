@@ -1,7 +1,7 @@
 import type { Nanos } from '../../base/time.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import type { Allocation, RescheduleTracker } from '../../model/allocation.ts';
-import type { Node } from '../../model/node.ts';
+import type { Allocation, RescheduleTracker } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
 
 /** Why an allocation is stopped, in the words of its `DesiredDescription`. */
 export const STOPPED = {

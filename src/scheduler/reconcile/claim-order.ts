@@ -1,5 +1,5 @@
-import { type Allocation, allocationIndex, groupOf } from '../../model/allocation.ts';
-import { claimRequests, claimRequestsOf, conflictBetween } from '../../model/csi-claim.ts';
+import { type Allocation, allocationIndex, groupOf } from '../../model/allocations/allocation.ts';
+import { claimRequests, claimRequestsOf, conflictBetween } from '../../model/volumes/csi-claim.ts';
 import type { Change } from './changes.ts';
 
 /**

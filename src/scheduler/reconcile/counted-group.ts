@@ -1,7 +1,13 @@
 import { groupBy } from '../../base/collections.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, allocationIndex, allocationName, groupOf, hasEnded } from '../../model/allocation.ts';
-import { isActive } from '../../model/deployment.ts';
+import {
+  type Allocation,
+  allocationIndex,
+  allocationName,
+  groupOf,
+  hasEnded,
+} from '../../model/allocations/allocation.ts';
+import { isActive } from '../../model/jobs/deployment.ts';
 import { isCanary } from '../health.ts';
 import { type Change, type Goal, type GroupChanges, keep, type Placement } from './changes.ts';
 import { awaitsClaimsOf } from './claim-order.ts';

@@ -1,5 +1,5 @@
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, isLive, isUnknown, isWanted } from '../../model/allocation.ts';
+import { type Allocation, isLive, isUnknown, isWanted } from '../../model/allocations/allocation.ts';
 import { isCanary } from '../health.ts';
 import { retryTimeSeenAt, trackerAfter } from '../reschedule.ts';
 import { type Change, keep, type Placement, stop } from './changes.ts';

@@ -1,7 +1,7 @@
 import { remember } from '../../base/collections.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, isLive } from '../../model/allocation.ts';
-import type { Node } from '../../model/node.ts';
+import { type Allocation, isLive } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { Census } from '../placement/census.ts';
 import { type Demand, demandOf } from '../placement/demand.ts';
 import { firstRefusal, NEIGHBOUR_FILTERS } from '../placement/filters.ts';

@@ -1,7 +1,7 @@
 import { fromTimestamp, type Nanos } from '../../base/time.ts';
 import { mustReplace } from '../../jobspec/compare.ts';
 import { runsOnEveryNode, runsToCompletion } from '../../jobspec/job-types.ts';
-import { type Allocation, groupOf, isLive, isWanted } from '../../model/allocation.ts';
+import { type Allocation, groupOf, isLive, isWanted } from '../../model/allocations/allocation.ts';
 import { isCanary } from '../health.ts';
 
 /** Whether `other`, which has the same name, has taken the place of an original that was `unknown`. */

@@ -1,7 +1,7 @@
 import type { Nanos } from '../../base/time.ts';
 import { runsToCompletion } from '../../jobspec/job-types.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { type Deployment, type DeploymentGroup, isActive } from '../../model/deployment.ts';
+import { type Deployment, type DeploymentGroup, isActive } from '../../model/jobs/deployment.ts';
 import { keyOfJob, UNSTORED } from '../../model/record.ts';
 import { isHealthy, isUnhealthy } from '../health.ts';
 import type { Change, Goal } from './changes.ts';

@@ -1,7 +1,14 @@
 import { runsToCompletion } from '../../jobspec/job-types.ts';
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
-import { type Allocation, hasEnded, isLive, isUnknown, isWanted, mayBeLive } from '../../model/allocation.ts';
-import type { Deployment } from '../../model/deployment.ts';
+import {
+  type Allocation,
+  hasEnded,
+  isLive,
+  isUnknown,
+  isWanted,
+  mayBeLive,
+} from '../../model/allocations/allocation.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
 import { isHealthy } from '../health.ts';
 import type { Occasion } from '../plan.ts';
 import { type Change, keep, type Stop, stop, type Terrain } from './changes.ts';

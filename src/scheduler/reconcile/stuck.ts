@@ -1,5 +1,5 @@
-import { isLive } from '../../model/allocation.ts';
-import { isStranded, isStuck } from '../../model/stuck.ts';
+import { isLive } from '../../model/allocations/allocation.ts';
+import { isStranded, isStuck } from '../../model/allocations/stuck.ts';
 import { isCanary } from '../health.ts';
 import type { Change, GroupChanges, Placement } from './changes.ts';
 import { reschedule } from './mend.ts';

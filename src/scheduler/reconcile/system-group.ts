@@ -1,9 +1,9 @@
 import { groupBy } from '../../base/collections.ts';
 import { runsToCompletion } from '../../jobspec/job-types.ts';
-import { type Allocation, allocationName, hasEnded, isLive, mayBeLive } from '../../model/allocation.ts';
-import { isActive } from '../../model/deployment.ts';
-import type { Node } from '../../model/node.ts';
-import { isStuck } from '../../model/stuck.ts';
+import { type Allocation, allocationName, hasEnded, isLive, mayBeLive } from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import { isActive } from '../../model/jobs/deployment.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { isCanary } from '../health.ts';
 import { type Change, type Goal, type GroupChanges, keep, type Placement, stop } from './changes.ts';
 import { awaitsClaimsOf } from './claim-order.ts';

@@ -1,4 +1,4 @@
-import { type Allocation, groupOf, isUnknown, isWanted } from '../../model/allocation.ts';
+import { type Allocation, groupOf, isUnknown, isWanted } from '../../model/allocations/allocation.ts';
 import { type Change, keep, type Placement, stop } from './changes.ts';
 import type { Situation } from './situation.ts';
 

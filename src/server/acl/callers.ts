@@ -1,9 +1,9 @@
 import { ALL_RIGHTS, type Rights } from '../../acl/rights.ts';
 import { UserError } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
-import { type AclPolicy, type AclToken, ANONYMOUS, expiryOf, hasExpired, type JobAcl } from '../../model/acl.ts';
-import { type Allocation, hasEnded } from '../../model/allocation.ts';
-import { expiryOfIdentity, type IdentityClaims } from '../../model/identity.ts';
+import { type AclPolicy, type AclToken, ANONYMOUS, expiryOf, hasExpired, type JobAcl } from '../../model/access/acl.ts';
+import { expiryOfIdentity, type IdentityClaims } from '../../model/access/identity.ts';
+import { type Allocation, hasEnded } from '../../model/allocations/allocation.ts';
 import { digestOfSecret } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';
 import type { Server } from '../server.ts';

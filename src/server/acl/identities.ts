@@ -1,5 +1,5 @@
-import type { Allocation } from '../../model/allocation.ts';
-import { claimsOf, expiryOfIdentity, type IdentityRequest, type SignedIdentity } from '../../model/identity.ts';
+import { claimsOf, expiryOfIdentity, type IdentityRequest, type SignedIdentity } from '../../model/access/identity.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
 import { type PublicKey, SIGNING_ALGORITHM } from '../../state/signer.ts';
 import type { Server } from '../server.ts';
 

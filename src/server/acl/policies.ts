@@ -4,7 +4,7 @@ import { readPolicy } from '../../acl/read-policy.ts';
 import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/words.ts';
 import { formatDiagnostic } from '../../hcl/diagnostic.ts';
-import type { AclRole, JobAcl, PolicySpec } from '../../model/acl.ts';
+import type { AclRole, JobAcl, PolicySpec } from '../../model/access/acl.ts';
 import { type Indexed, UNSTORED } from '../../model/record.ts';
 import type { State } from '../../state/tables.ts';
 import { found } from '../lookups.ts';

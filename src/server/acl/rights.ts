@@ -3,7 +3,7 @@
 import type { Rule } from '../../acl/capabilities.ts';
 import { readPolicy } from '../../acl/read-policy.ts';
 import { type Rights, rightsFrom } from '../../acl/rights.ts';
-import type { AclPolicy, AclRole, AclToken, JobAcl } from '../../model/acl.ts';
+import type { AclPolicy, AclRole, AclToken, JobAcl } from '../../model/access/acl.ts';
 import type { State } from '../../state/tables.ts';
 
 /** A name with no policy grants nothing, and takes nothing from the others. */

@@ -7,7 +7,7 @@ import {
   expiryOf,
   type RoleLink,
   type TokenLifetimes,
-} from '../../model/acl.ts';
+} from '../../model/access/acl.ts';
 import { UNSTORED } from '../../model/record.ts';
 import type { State } from '../../state/tables.ts';
 import { found } from '../lookups.ts';

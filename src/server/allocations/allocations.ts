@@ -1,4 +1,4 @@
-import type { Allocation } from '../../model/allocation.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
 import { type State, type StoredAllocation, versionKey } from '../../state/tables.ts';
 import type { Transaction } from '../transaction.ts';
 

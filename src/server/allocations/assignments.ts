@@ -1,8 +1,8 @@
-import type { Allocation } from '../../model/allocation.ts';
-import type { Assignment, Assignments } from '../../model/assignment.ts';
-import { volumeNamed, volumeRequestsOf } from '../../model/host-volume.ts';
-import { inheritanceOf } from '../../model/inheritance.ts';
-import { forbidsDriver } from '../../model/namespace.ts';
+import { forbidsDriver } from '../../model/access/namespace.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { Assignment, Assignments } from '../../model/allocations/assignment.ts';
+import { inheritanceOf } from '../../model/allocations/inheritance.ts';
+import { volumeNamed, volumeRequestsOf } from '../../model/volumes/host-volume.ts';
 import { csiFoldersFor } from '../csi/volumes.ts';
 import type { Server } from '../server.ts';
 import { withJob } from './allocations.ts';

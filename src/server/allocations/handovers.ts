@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sortBy } from '../../base/collections.ts';
-import { type Allocation, hasEnded, isLive } from '../../model/allocation.ts';
-import { describeWait, hangsInDriver, isStranded, isStuck, type Wait } from '../../model/stuck.ts';
+import { type Allocation, hasEnded, isLive } from '../../model/allocations/allocation.ts';
+import { describeWait, hangsInDriver, isStranded, isStuck, type Wait } from '../../model/allocations/stuck.ts';
 import { Handover } from '../../scheduler/handover.ts';
 import type { Change } from '../../state/changes.ts';
 import type { StoredAllocation } from '../../state/tables.ts';

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { mapValues, sortBy } from '../../base/collections.ts';
 import type { Nanos } from '../../base/time.ts';
-import { hasEnded, isUnknown, isWanted, mayBeLive } from '../../model/allocation.ts';
-import type { AllocationReport } from '../../model/assignment.ts';
-import { statusOnReturn, withState } from '../../model/disconnect.ts';
-import { describeStuck, describeWait, waitOf } from '../../model/stuck.ts';
-import { ALLOC_UNHEALTHY, MAX_EVENTS, type TaskState } from '../../model/task-state.ts';
+import { hasEnded, isUnknown, isWanted, mayBeLive } from '../../model/allocations/allocation.ts';
+import type { AllocationReport } from '../../model/allocations/assignment.ts';
+import { statusOnReturn, withState } from '../../model/allocations/disconnect.ts';
+import { describeStuck, describeWait, waitOf } from '../../model/allocations/stuck.ts';
+import { ALLOC_UNHEALTHY, MAX_EVENTS, type TaskState } from '../../model/allocations/task-state.ts';
 import type { StoredAllocation } from '../../state/tables.ts';
 import { replaceServices, stillDeleted } from '../catalog/services.ts';
 import { isNodeAway } from '../lookups.ts';

@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors.ts';
-import { type Allocation, type DesiredTransition, mayBeLive } from '../../model/allocation.ts';
-import type { JobWriteResult } from '../../model/job-requests.ts';
-import { awaitsDispatch, launchesJobs } from '../../model/launch.ts';
+import { type Allocation, type DesiredTransition, mayBeLive } from '../../model/allocations/allocation.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
+import type { JobWriteResult } from '../../model/jobs/job-requests.ts';
+import { awaitsDispatch, launchesJobs } from '../../model/jobs/launch.ts';
 import { type JobKey, jobKey } from '../../model/record.ts';
-import { isStuck } from '../../model/stuck.ts';
 import { stopRequest } from '../../scheduler/stop-request.ts';
 import { evaluated } from '../jobs/jobs.ts';
 import { allocationById, jobByKey } from '../lookups.ts';

@@ -1,10 +1,10 @@
 // The catalog as Consul would have it: the `consul` provider's services, of every namespace.
 
 import { sortBy } from '../../base/collections.ts';
-import { isUnknown } from '../../model/allocation.ts';
-import type { ConsulInstance } from '../../model/consul.ts';
-import { isAbsent, type Node } from '../../model/node.ts';
-import { checksFor, leadsTo, type ServiceRegistration } from '../../model/service.ts';
+import { isUnknown } from '../../model/allocations/allocation.ts';
+import { isAbsent, type Node } from '../../model/nodes/node.ts';
+import type { ConsulInstance } from '../../model/services/consul.ts';
+import { checksFor, leadsTo, type ServiceRegistration } from '../../model/services/service.ts';
 import type { State } from '../../state/tables.ts';
 
 /** Consul ignores case. */

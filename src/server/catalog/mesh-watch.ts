@@ -1,4 +1,4 @@
-import type { ConsulInstance } from '../../model/consul.ts';
+import type { ConsulInstance } from '../../model/services/consul.ts';
 import type { Changes } from '../../state/changes.ts';
 import type { Server } from '../server.ts';
 import { consulInstances } from './consul.ts';

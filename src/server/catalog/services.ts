@@ -2,11 +2,11 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { sumBy } from '../../base/collections.ts';
-import { hasEnded, isUnknown, isWanted } from '../../model/allocation.ts';
-import type { AllocationReport } from '../../model/assignment.ts';
-import { type CheckStatus, worstOf } from '../../model/check.ts';
+import { hasEnded, isUnknown, isWanted } from '../../model/allocations/allocation.ts';
+import type { AllocationReport } from '../../model/allocations/assignment.ts';
 import { UNSTORED } from '../../model/record.ts';
-import { checksFor, type ServiceInstance, type ServiceRegistration } from '../../model/service.ts';
+import { type CheckStatus, worstOf } from '../../model/services/check.ts';
+import { checksFor, type ServiceInstance, type ServiceRegistration } from '../../model/services/service.ts';
 import type { StoredAllocation } from '../../state/tables.ts';
 import { found } from '../lookups.ts';
 import type { Server } from '../server.ts';

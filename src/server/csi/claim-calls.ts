@@ -1,10 +1,16 @@
 // The calls that move a claim on. Each is made only for what the store already holds, and is safe to repeat.
 
 import { messageOf, UserError } from '../../base/errors.ts';
-import { CsiError } from '../../model/csi-calls.ts';
-import { attachesReadOnly, type CsiClaim, claimedVolumeKey, claimKey, isSoleWriter } from '../../model/csi-claim.ts';
-import { afterFailure, afterUnmounting, atStage, isAttached, sharersOf } from '../../model/csi-claim-steps.ts';
-import { pluginOn } from '../../model/csi-plugin.ts';
+import { CsiError } from '../../model/volumes/csi-calls.ts';
+import {
+  attachesReadOnly,
+  type CsiClaim,
+  claimedVolumeKey,
+  claimKey,
+  isSoleWriter,
+} from '../../model/volumes/csi-claim.ts';
+import { afterFailure, afterUnmounting, atStage, isAttached, sharersOf } from '../../model/volumes/csi-claim-steps.ts';
+import { pluginOn } from '../../model/volumes/csi-plugin.ts';
 import type { StoredCsiVolume } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';
 import { found, isNodeAway } from '../lookups.ts';

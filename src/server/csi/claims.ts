@@ -1,10 +1,10 @@
 // What follows for claims from other writes. Whatever takes a call is left to loops/csi-claims.ts.
 
-import { type Allocation, hasEnded } from '../../model/allocation.ts';
-import { type CsiClaim, claimedVolumeKey } from '../../model/csi-claim.ts';
-import { afterAllocation, BUSY_STAGES } from '../../model/csi-claim-steps.ts';
-import { type CsiVolumeKey, csiVolumeKey, isFolder } from '../../model/csi-volume.ts';
-import type { Wait } from '../../model/stuck.ts';
+import { type Allocation, hasEnded } from '../../model/allocations/allocation.ts';
+import type { Wait } from '../../model/allocations/stuck.ts';
+import { type CsiClaim, claimedVolumeKey } from '../../model/volumes/csi-claim.ts';
+import { afterAllocation, BUSY_STAGES } from '../../model/volumes/csi-claim-steps.ts';
+import { type CsiVolumeKey, csiVolumeKey, isFolder } from '../../model/volumes/csi-volume.ts';
 import { claimingOf } from '../../scheduler/claiming.ts';
 import type { State } from '../../state/tables.ts';
 import type { Transaction } from '../transaction.ts';

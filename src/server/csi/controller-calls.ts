@@ -2,9 +2,9 @@
 
 import { UserError } from '../../base/errors.ts';
 import { commandLine, didYouMean } from '../../base/words.ts';
-import { type CsiController, CsiError } from '../../model/csi-calls.ts';
-import type { CsiControllerInfo, CsiPlugin } from '../../model/csi-plugin.ts';
-import type { CsiVolume } from '../../model/csi-volume.ts';
+import { type CsiController, CsiError } from '../../model/volumes/csi-calls.ts';
+import type { CsiControllerInfo, CsiPlugin } from '../../model/volumes/csi-plugin.ts';
+import type { CsiVolume } from '../../model/volumes/csi-volume.ts';
 import type { Server } from '../server.ts';
 import { controllerOf, csiPlugins, findCsiPlugin } from './plugins.ts';
 

@@ -2,11 +2,11 @@
 
 import { UserError } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import { CsiError } from '../../model/csi-calls.ts';
-import { type CsiClaim, isBeingFreed } from '../../model/csi-claim.ts';
-import { describeProgress, withoutFailure } from '../../model/csi-claim-steps.ts';
-import { type CsiVolumeKey, csiVolumeKey, isFolder } from '../../model/csi-volume.ts';
 import { shortId } from '../../model/record.ts';
+import { CsiError } from '../../model/volumes/csi-calls.ts';
+import { type CsiClaim, isBeingFreed } from '../../model/volumes/csi-claim.ts';
+import { describeProgress, withoutFailure } from '../../model/volumes/csi-claim-steps.ts';
+import { type CsiVolumeKey, csiVolumeKey, isFolder } from '../../model/volumes/csi-volume.ts';
 import type { State, StoredCsiVolume } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';
 import { assertNoUsers } from '../host-volumes/host-volumes.ts';

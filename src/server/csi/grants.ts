@@ -1,8 +1,8 @@
 import { UserError } from '../../base/errors.ts';
-import type { Allocation } from '../../model/allocation.ts';
-import type { Grant } from '../../model/csi-calls.ts';
-import { type CsiClaim, claimedVolumeKey, claimKey, claimRequestsOf, usageOf } from '../../model/csi-claim.ts';
-import { isFolder } from '../../model/csi-volume.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { Grant } from '../../model/volumes/csi-calls.ts';
+import { type CsiClaim, claimedVolumeKey, claimKey, claimRequestsOf, usageOf } from '../../model/volumes/csi-claim.ts';
+import { isFolder } from '../../model/volumes/csi-volume.ts';
 import type { StoredCsiVolume } from '../../state/tables.ts';
 import type { Server } from '../server.ts';
 import { mountOptionsOf, storedAt } from './secrets.ts';

@@ -3,8 +3,11 @@
 import { sortBy, sumBy } from '../../base/collections.ts';
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { type Allocation, groupOf, hasEnded } from '../../model/allocation.ts';
-import { type CsiController, CsiError } from '../../model/csi-calls.ts';
+import { type Allocation, groupOf, hasEnded } from '../../model/allocations/allocation.ts';
+import { launchesJobs } from '../../model/jobs/launch.ts';
+import { isAbsent, type Node } from '../../model/nodes/node.ts';
+import { jobKey, keyOfJob } from '../../model/record.ts';
+import { type CsiController, CsiError } from '../../model/volumes/csi-calls.ts';
 import {
   type CsiControllerInfo,
   type CsiInfo,
@@ -16,10 +19,7 @@ import {
   pluginOn,
   pluginsIn,
   rolesOf,
-} from '../../model/csi-plugin.ts';
-import { launchesJobs } from '../../model/launch.ts';
-import { isAbsent, type Node } from '../../model/node.ts';
-import { jobKey, keyOfJob } from '../../model/record.ts';
+} from '../../model/volumes/csi-plugin.ts';
 import type { State } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';
 import { found } from '../lookups.ts';

@@ -1,10 +1,10 @@
 import { messageOf, UserError } from '../../base/errors.ts';
 import { under } from '../../jobspec/validation/finding.ts';
-import type { Created, Usage } from '../../model/csi-calls.ts';
-import { usageOf } from '../../model/csi-claim.ts';
-import { type CsiVolumeSpec, csiVolumeKey, isFolder } from '../../model/csi-volume.ts';
-import { checkCsiVolumeSpec } from '../../model/csi-volume-rules.ts';
 import { UNSTORED } from '../../model/record.ts';
+import type { Created, Usage } from '../../model/volumes/csi-calls.ts';
+import { usageOf } from '../../model/volumes/csi-claim.ts';
+import { type CsiVolumeSpec, csiVolumeKey, isFolder } from '../../model/volumes/csi-volume.ts';
+import { checkCsiVolumeSpec } from '../../model/volumes/csi-volume-rules.ts';
 import type { State, StoredCsiVolume } from '../../state/tables.ts';
 import { bullets } from '../jobs/admission.ts';
 import { assertNamespaceExists } from '../namespace-lookups.ts';

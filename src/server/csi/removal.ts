@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.ts';
-import { type CsiVolumeKey, csiVolumeKey, isFolder } from '../../model/csi-volume.ts';
 import type { StringMap } from '../../model/record.ts';
+import { type CsiVolumeKey, csiVolumeKey, isFolder } from '../../model/volumes/csi-volume.ts';
 import type { State, StoredCsiVolume } from '../../state/tables.ts';
 import { assertNoUsers, filesAreLeft, type VolumeFolders } from '../host-volumes/host-volumes.ts';
 import { commandFor } from '../namespace-lookups.ts';

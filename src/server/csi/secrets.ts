@@ -1,9 +1,9 @@
 // A volume's secrets and mount flags are sealed at rest, and opened only for a call to its plugin.
 
 import { messageOf, UserError } from '../../base/errors.ts';
-import type { MountOptions, StoredAt } from '../../model/csi-calls.ts';
-import { confidencesOf, hidingConfidences } from '../../model/csi-confidences.ts';
-import { type CsiVolumeKey, csiVolumeKey } from '../../model/csi-volume.ts';
+import type { MountOptions, StoredAt } from '../../model/volumes/csi-calls.ts';
+import { confidencesOf, hidingConfidences } from '../../model/volumes/csi-confidences.ts';
+import { type CsiVolumeKey, csiVolumeKey } from '../../model/volumes/csi-volume.ts';
 import { type Sealed, seal, unseal } from '../../state/sealing.ts';
 import type { StoredCsiVolume } from '../../state/tables.ts';
 import { keyForWriting, keyThatSealed, type SealingKey } from '../sealing-keys.ts';

@@ -2,8 +2,8 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../base/errors.ts';
-import { type CsiVolumeSpec, isFolder, REDACTED } from '../../model/csi-volume.ts';
-import { fixedSettingsChanged } from '../../model/csi-volume-rules.ts';
+import { type CsiVolumeSpec, isFolder, REDACTED } from '../../model/volumes/csi-volume.ts';
+import { fixedSettingsChanged } from '../../model/volumes/csi-volume-rules.ts';
 import type { State, StoredCsiVolume } from '../../state/tables.ts';
 import { commandFor } from '../namespace-lookups.ts';
 import type { Server } from '../server.ts';

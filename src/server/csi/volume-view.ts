@@ -1,9 +1,9 @@
 // Whatever leaves the server of a CSI volume is made here: for routes, their filters, and the event stream.
 
-import { type Allocation, hasEnded } from '../../model/allocation.ts';
-import { stubOf } from '../../model/allocation-stub.ts';
-import type { CsiClaim } from '../../model/csi-claim.ts';
-import type { CsiPlugin } from '../../model/csi-plugin.ts';
+import { type Allocation, hasEnded } from '../../model/allocations/allocation.ts';
+import { stubOf } from '../../model/allocations/allocation-stub.ts';
+import type { CsiClaim } from '../../model/volumes/csi-claim.ts';
+import type { CsiPlugin } from '../../model/volumes/csi-plugin.ts';
 import {
   type CsiVolume,
   type CsiVolumeInUse,
@@ -11,7 +11,7 @@ import {
   FOLDER_PLUGIN,
   isFolder,
   REDACTED,
-} from '../../model/csi-volume.ts';
+} from '../../model/volumes/csi-volume.ts';
 import type { State, StoredCsiVolume } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';
 import type { Server } from '../server.ts';

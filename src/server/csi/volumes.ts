@@ -1,4 +1,6 @@
-import type { Allocation } from '../../model/allocation.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import { csiFolderOf } from '../../model/nodes/site.ts';
+import { UNSTORED } from '../../model/record.ts';
 import {
   type CsiVolume,
   type CsiVolumeKey,
@@ -6,10 +8,8 @@ import {
   csiVolumeKey,
   FOLDER_PLUGIN,
   isFolder,
-} from '../../model/csi-volume.ts';
-import type { NodeVolume } from '../../model/host-volume.ts';
-import { UNSTORED } from '../../model/record.ts';
-import { csiFolderOf } from '../../model/site.ts';
+} from '../../model/volumes/csi-volume.ts';
+import type { NodeVolume } from '../../model/volumes/host-volume.ts';
 import type { State, StoredCsiVolume } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';
 import { found } from '../lookups.ts';

@@ -1,4 +1,4 @@
-import type { Deployment } from '../../model/deployment.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
 import type { JobKey } from '../../model/record.ts';
 import { jobKey } from '../../model/record.ts';
 import type { State } from '../../state/tables.ts';

@@ -1,7 +1,7 @@
 import type { Job } from '../../jobspec/types.ts';
-import type { Deployment } from '../../model/deployment.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
 import { jobKey } from '../../model/record.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import type { SteerableView, Steering } from '../../scheduler/deployment-steering.ts';
 import { putAllocation, putWish, withJob } from '../allocations/allocations.ts';
 import { putStability, putVersionLike, versionsOf } from '../jobs/versions.ts';

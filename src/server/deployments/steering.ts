@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
-import { type DeploymentWriteResult, isActive } from '../../model/deployment.ts';
+import { type DeploymentWriteResult, isActive } from '../../model/jobs/deployment.ts';
 import { shortId } from '../../model/record.ts';
 import {
   failed,

@@ -1,18 +1,18 @@
 import { sortBy } from '../../base/collections.ts';
 import { messageOf, UserError } from '../../base/errors.ts';
-import type { Allocation } from '../../model/allocation.ts';
-import type { CsiVolumeKey } from '../../model/csi-volume.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import { acceptsWork, type Node } from '../../model/nodes/node.ts';
+import { ALL_NODES_POOL } from '../../model/nodes/node-pool.ts';
+import { withSupplies } from '../../model/nodes/site.ts';
+import { ALL_NAMESPACES, shortId, UNSTORED } from '../../model/record.ts';
+import type { CsiVolumeKey } from '../../model/volumes/csi-volume.ts';
 import {
   DEFAULT_CAPABILITY,
   type HostVolume,
   type HostVolumeSpec,
   volumeNamed,
   volumeRequestsOf,
-} from '../../model/host-volume.ts';
-import { acceptsWork, type Node } from '../../model/node.ts';
-import { ALL_NODES_POOL } from '../../model/node-pool.ts';
-import { ALL_NAMESPACES, shortId, UNSTORED } from '../../model/record.ts';
-import { withSupplies } from '../../model/site.ts';
+} from '../../model/volumes/host-volume.ts';
 import { matcherFor } from '../../scheduler/placement/constraints.ts';
 import type { State } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';

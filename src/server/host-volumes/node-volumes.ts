@@ -1,5 +1,5 @@
-import type { NodeVolume } from '../../model/host-volume.ts';
-import type { Node } from '../../model/node.ts';
+import type { Node } from '../../model/nodes/node.ts';
+import type { NodeVolume } from '../../model/volumes/host-volume.ts';
 import type { State } from '../../state/tables.ts';
 import type { Transaction } from '../transaction.ts';
 

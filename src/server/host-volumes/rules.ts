@@ -1,8 +1,13 @@
 import { isAbsolute } from 'node:path';
 import { UserError } from '../../base/errors.ts';
 import { regexpsComplaint } from '../../jobspec/validation/size.ts';
-import { HOST_ACCESS_MODES, type HostVolume, type HostVolumeSpec, MKDIR_PLUGIN } from '../../model/host-volume.ts';
 import type { StringMap } from '../../model/record.ts';
+import {
+  HOST_ACCESS_MODES,
+  type HostVolume,
+  type HostVolumeSpec,
+  MKDIR_PLUGIN,
+} from '../../model/volumes/host-volume.ts';
 
 type Complaint = string | false;
 

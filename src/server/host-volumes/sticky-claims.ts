@@ -1,7 +1,7 @@
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
-import type { Allocation } from '../../model/allocation.ts';
-import { claimableId, volumeRequestsOf } from '../../model/host-volume.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
 import { jobKey, keyOfJob, UNSTORED } from '../../model/record.ts';
+import { claimableId, volumeRequestsOf } from '../../model/volumes/host-volume.ts';
 import { withJob } from '../allocations/allocations.ts';
 import { found } from '../lookups.ts';
 import type { Server } from '../server.ts';

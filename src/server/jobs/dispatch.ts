@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
 import { SECOND } from '../../base/time.ts';
 import type { Job } from '../../jobspec/types.ts';
-import { awaitsDispatch, type DispatchResult, LARGEST_PAYLOAD_BYTES } from '../../model/launch.ts';
+import { awaitsDispatch, type DispatchResult, LARGEST_PAYLOAD_BYTES } from '../../model/jobs/launch.ts';
 import { type JobKey, jobKey, keyOfJob, type StringMap, shortId } from '../../model/record.ts';
 import { jobByKey } from '../lookups.ts';
 import { requestEvaluation } from '../scheduling/evaluations.ts';

@@ -5,7 +5,7 @@ import { sameSpecification } from '../../jobspec/compare.ts';
 import { nextLaunch } from '../../jobspec/cron.ts';
 import { annotateDiff } from '../../jobspec/diff/annotate.ts';
 import { diffJobs } from '../../jobspec/diff/diff.ts';
-import type { JobPlanResult, JobValidationResult } from '../../model/job-requests.ts';
+import type { JobPlanResult, JobValidationResult } from '../../model/jobs/job-requests.ts';
 import { jobKey, keyOfJob } from '../../model/record.ts';
 import { schedule } from '../../scheduler/schedule.ts';
 import { blockedAfter } from '../scheduling/evaluations.ts';

@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
 import { sameSpecification } from '../../jobspec/compare.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { JobWriteResult } from '../../model/job-requests.ts';
+import type { JobWriteResult } from '../../model/jobs/job-requests.ts';
 import type { JobKey } from '../../model/record.ts';
 import type { State } from '../../state/tables.ts';
 import { jobByKey } from '../lookups.ts';

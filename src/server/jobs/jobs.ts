@@ -1,10 +1,10 @@
 import { UserError } from '../../base/errors.ts';
 import { sameSpecification } from '../../jobspec/compare.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { EvaluationTrigger } from '../../model/evaluation.ts';
-import type { JobSubmission, JobWriteResult } from '../../model/job-requests.ts';
-import { awaitsDispatch, launchesJobs } from '../../model/launch.ts';
+import type { JobSubmission, JobWriteResult } from '../../model/jobs/job-requests.ts';
+import { awaitsDispatch, launchesJobs } from '../../model/jobs/launch.ts';
 import { type JobKey, jobKey, keyOfJob } from '../../model/record.ts';
+import type { EvaluationTrigger } from '../../model/scheduling/evaluation.ts';
 import type { State } from '../../state/tables.ts';
 import { putWish, withJob } from '../allocations/allocations.ts';
 import { jobByKey } from '../lookups.ts';

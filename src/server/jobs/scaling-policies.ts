@@ -1,4 +1,4 @@
-import { type ScalingPolicy, scalingPoliciesOf } from '../../model/scaling-policy.ts';
+import { type ScalingPolicy, scalingPoliciesOf } from '../../model/jobs/scaling-policy.ts';
 import type { State } from '../../state/tables.ts';
 
 export interface NamespacedPolicy extends ScalingPolicy {

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy, mapValues } from '../../base/collections.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { ClientStatus } from '../../model/allocation.ts';
-import type { GroupSummary, JobSummary } from '../../model/job-summary.ts';
+import type { ClientStatus } from '../../model/allocations/allocation.ts';
+import type { GroupSummary, JobSummary } from '../../model/jobs/job-summary.ts';
 import { type Indexed, jobKey, keyOfJob, UNSTORED } from '../../model/record.ts';
 import type { Server } from '../server.ts';
 import type { Transaction } from '../transaction.ts';

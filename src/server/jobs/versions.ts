@@ -1,7 +1,7 @@
 import type { Job } from '../../jobspec/types.ts';
-import type { JobSubmission } from '../../model/job-requests.ts';
+import type { JobSubmission } from '../../model/jobs/job-requests.ts';
+import { withPolicyIds } from '../../model/jobs/scaling-policy.ts';
 import { jobKey, keyOfJob, UNSTORED } from '../../model/record.ts';
-import { withPolicyIds } from '../../model/scaling-policy.ts';
 import { keyOfVersion, referenceTo, type State } from '../../state/tables.ts';
 import type { Transaction } from '../transaction.ts';
 import { putSummaryRows } from './summaries.ts';

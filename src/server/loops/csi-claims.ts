@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { remember } from '../../base/collections.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import { type ClaimFailure, type CsiClaim, claimKey } from '../../model/csi-claim.ts';
-import { pauseLeft } from '../../model/csi-claim-steps.ts';
+import { type ClaimFailure, type CsiClaim, claimKey } from '../../model/volumes/csi-claim.ts';
+import { pauseLeft } from '../../model/volumes/csi-claim-steps.ts';
 import { advanceClaim } from '../csi/claim-calls.ts';
 import { busyClaims } from '../csi/claims.ts';
 import type { Server } from '../server.ts';

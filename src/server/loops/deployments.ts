@@ -1,6 +1,6 @@
 import type { Nanos } from '../../base/time.ts';
 import { earliest } from '../../base/time.ts';
-import type { Deployment } from '../../model/deployment.ts';
+import type { Deployment } from '../../model/jobs/deployment.ts';
 import { advanceDeployment } from '../../scheduler/deployment-progress.ts';
 import { deploymentView, putProgress } from '../deployments/progress.ts';
 import type { Transaction } from '../transaction.ts';

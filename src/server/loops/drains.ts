@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
-import { type AllocationRecord, isWanted } from '../../model/allocation.ts';
+import { type AllocationRecord, isWanted } from '../../model/allocations/allocation.ts';
 import { jobKey } from '../../model/record.ts';
 import { advanceDrains } from '../../scheduler/drain.ts';
 import { putAllocation, withJob } from '../allocations/allocations.ts';

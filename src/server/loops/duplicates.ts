@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
-import { isLive } from '../../model/allocation.ts';
+import { isLive } from '../../model/allocations/allocation.ts';
 import { jobKey } from '../../model/record.ts';
 import { isCanary } from '../../scheduler/health.ts';
 import type { StoredAllocation } from '../../state/tables.ts';

@@ -1,9 +1,9 @@
 import { isClockSetBackSince } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { fromTimestamp, MILLISECOND, toTimestamp } from '../../base/time.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
-import { launchesJobs } from '../../model/launch.ts';
+import { launchesJobs } from '../../model/jobs/launch.ts';
 import { type JobKey, jobKey } from '../../model/record.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import type { Plan } from '../../scheduler/plan.ts';
 import { schedule } from '../../scheduler/schedule.ts';
 import { putWish } from '../allocations/allocations.ts';

@@ -1,5 +1,5 @@
 import { HOUR, MILLISECOND } from '../../base/time.ts';
-import { expiryOf } from '../../model/acl.ts';
+import { expiryOf } from '../../model/access/acl.ts';
 import type { Loop } from './runner.ts';
 
 /** Meanwhile its bearer is told that it expired, which says more than that it is unknown. */

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import { type Gauge, gauges } from '../../model/metric.ts';
+import { type Gauge, gauges } from '../../model/cluster/metric.ts';
 import { withJob } from '../allocations/allocations.ts';
 import type { Server } from '../server.ts';
 import { hostGauges, taskGauges } from './measured.ts';

@@ -1,9 +1,9 @@
 // The figures that a node has to measure.
 
-import type { Allocation } from '../../model/allocation.ts';
-import { type Gauge, gauges } from '../../model/metric.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { AllocationUsage, HostUsage, ResourceUsage } from '../../model/allocations/usage.ts';
+import { type Gauge, gauges } from '../../model/cluster/metric.ts';
 import type { StringMap } from '../../model/record.ts';
-import type { AllocationUsage, HostUsage, ResourceUsage } from '../../model/usage.ts';
 
 const BYTES_PER_MB = 2 ** 20;
 

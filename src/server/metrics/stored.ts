@@ -1,11 +1,11 @@
 // The figures that can be read from the store.
 
 import { sumBy } from '../../base/collections.ts';
-import { type Capacity, capacityHeldBy } from '../../model/allocated-resources.ts';
-import { type Gauge, gauges } from '../../model/metric.ts';
-import { capacityOf, type Node } from '../../model/node.ts';
+import { type Capacity, capacityHeldBy } from '../../model/allocations/allocated-resources.ts';
+import { waitOf } from '../../model/allocations/stuck.ts';
+import { type Gauge, gauges } from '../../model/cluster/metric.ts';
+import { capacityOf, type Node } from '../../model/nodes/node.ts';
 import type { StringMap } from '../../model/record.ts';
-import { waitOf } from '../../model/stuck.ts';
 import type { State } from '../../state/tables.ts';
 
 export const labelsOfNode = (node: Node): StringMap => ({

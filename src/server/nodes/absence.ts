@@ -1,8 +1,8 @@
 import { groupBy } from '../../base/collections.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
-import { hasEnded, isUnknown, isWanted } from '../../model/allocation.ts';
-import { lostAfter, stopOnClientAfter } from '../../model/disconnect.ts';
-import { isAbsent, type Node, type NodeStatus } from '../../model/node.ts';
+import { hasEnded, isUnknown, isWanted } from '../../model/allocations/allocation.ts';
+import { lostAfter, stopOnClientAfter } from '../../model/allocations/disconnect.ts';
+import { isAbsent, type Node, type NodeStatus } from '../../model/nodes/node.ts';
 import { jobKey } from '../../model/record.ts';
 import type { State } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';

@@ -1,13 +1,13 @@
 import type { Readable, Writable } from 'node:stream';
-import type { Allocation } from '../../model/allocation.ts';
-import type { CheckResults } from '../../model/check.ts';
-import type { CsiController } from '../../model/csi-calls.ts';
-import type { WindowSize } from '../../model/exec.ts';
-import type { FileChunk, FileInfo, FileRequest } from '../../model/files.ts';
-import type { LogChunk, LogRequest } from '../../model/logs.ts';
-import type { DynamicMeta, NodeMeta } from '../../model/node-meta.ts';
-import type { RestartRequest } from '../../model/restart.ts';
-import type { AllocationUsage, HostUsage } from '../../model/usage.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import type { WindowSize } from '../../model/allocations/exec.ts';
+import type { FileChunk, FileInfo, FileRequest } from '../../model/allocations/files.ts';
+import type { LogChunk, LogRequest } from '../../model/allocations/logs.ts';
+import type { RestartRequest } from '../../model/allocations/restart.ts';
+import type { AllocationUsage, HostUsage } from '../../model/allocations/usage.ts';
+import type { DynamicMeta, NodeMeta } from '../../model/nodes/node-meta.ts';
+import type { CheckResults } from '../../model/services/check.ts';
+import type { CsiController } from '../../model/volumes/csi-calls.ts';
 
 /** All that the server needs of a node. It serves allocations that have ended too. */
 export interface NodeAccess {

@@ -1,6 +1,6 @@
 import { sortBy } from '../../base/collections.ts';
-import { portsHeldBy } from '../../model/allocated-resources.ts';
-import type { NodeFingerprint } from '../../model/node.ts';
+import { portsHeldBy } from '../../model/allocations/allocated-resources.ts';
+import type { NodeFingerprint } from '../../model/nodes/node.ts';
 import { shortId } from '../../model/record.ts';
 import type { State } from '../../state/tables.ts';
 import type { NodeNews } from './nodes.ts';

@@ -1,10 +1,10 @@
 import { fromTimestamp, toTimestamp } from '../../base/time.ts';
-import { isBeingFreed } from '../../model/csi-claim.ts';
-import { describeProgress } from '../../model/csi-claim-steps.ts';
-import { isOverdue } from '../../model/csi-obstacle.ts';
-import { RELEASE_NEWS, releaseNewsOf } from '../../model/drain-progress.ts';
-import type { DrainRecord, DrainSpec, Node } from '../../model/node.ts';
+import { RELEASE_NEWS, releaseNewsOf } from '../../model/nodes/drain-progress.ts';
+import type { DrainRecord, DrainSpec, Node } from '../../model/nodes/node.ts';
 import type { StringMap } from '../../model/record.ts';
+import { isBeingFreed } from '../../model/volumes/csi-claim.ts';
+import { describeProgress } from '../../model/volumes/csi-claim-steps.ts';
+import { isOverdue } from '../../model/volumes/csi-obstacle.ts';
 import { nodeById } from '../lookups.ts';
 import type { Server } from '../server.ts';
 import type { Transaction } from '../transaction.ts';

@@ -2,18 +2,18 @@ import { isDeepStrictEqual } from 'node:util';
 import { sortBy } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import { commandLine } from '../../base/words.ts';
-import { isSoleWriter } from '../../model/csi-claim.ts';
+import { isStuck } from '../../model/allocations/stuck.ts';
 import {
   type LocalNode,
   MOST_LOCAL_NODES,
   NODE_RULES,
   type NodeChoices,
   type StopChoices,
-} from '../../model/local-node.ts';
-import { isAbsent } from '../../model/node.ts';
+} from '../../model/nodes/local-node.ts';
+import { isAbsent } from '../../model/nodes/node.ts';
+import type { NewNode } from '../../model/nodes/site.ts';
 import { shortId, UNSTORED } from '../../model/record.ts';
-import type { NewNode } from '../../model/site.ts';
-import { isStuck } from '../../model/stuck.ts';
+import { isSoleWriter } from '../../model/volumes/csi-claim.ts';
 import type { State } from '../../state/tables.ts';
 import { found, isNodeAway } from '../lookups.ts';
 import { rehearsalOf } from '../rehearsal.ts';

@@ -1,5 +1,5 @@
 import { UserError } from '../../base/errors.ts';
-import { type DynamicMeta, isMetaKey, type NodeMeta, withMetaChanges } from '../../model/node-meta.ts';
+import { type DynamicMeta, isMetaKey, type NodeMeta, withMetaChanges } from '../../model/nodes/node-meta.ts';
 import { found, nodeAccess } from '../lookups.ts';
 import type { Server } from '../server.ts';
 

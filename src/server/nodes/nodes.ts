@@ -3,8 +3,7 @@ import { UserError } from '../../base/errors.ts';
 import { type Nanos, SECOND, toTimestamp } from '../../base/time.ts';
 import { commandLine } from '../../base/words.ts';
 import type { Job } from '../../jobspec/types.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
-import { launchesJobs } from '../../model/launch.ts';
+import { launchesJobs } from '../../model/jobs/launch.ts';
 import {
   acceptsWork,
   type Eligibility,
@@ -12,9 +11,10 @@ import {
   type Node,
   type NodeEvent,
   type NodeFingerprint,
-} from '../../model/node.ts';
+} from '../../model/nodes/node.ts';
+import { withSupplies } from '../../model/nodes/site.ts';
 import { type JobKey, keyOfJob, UNSTORED } from '../../model/record.ts';
-import { withSupplies } from '../../model/site.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import { withDynamicVolumes } from '../host-volumes/node-volumes.ts';
 import { nodeById } from '../lookups.ts';
 import { requestEvaluations } from '../scheduling/evaluations.ts';

@@ -1,5 +1,11 @@
 import { UserError } from '../../base/errors.ts';
-import { ALL_NODES_POOL, isPoolName, type NodePool, type NodePoolSpec, plainPool } from '../../model/node-pool.ts';
+import {
+  ALL_NODES_POOL,
+  isPoolName,
+  type NodePool,
+  type NodePoolSpec,
+  plainPool,
+} from '../../model/nodes/node-pool.ts';
 import { UNSTORED } from '../../model/record.ts';
 import type { State } from '../../state/tables.ts';
 import { found } from '../lookups.ts';

@@ -4,7 +4,7 @@ import {
   DEFAULT_SCHEDULER_CONFIG,
   type SchedulerConfig,
   type StoredSchedulerConfig,
-} from '../../model/scheduler-config.ts';
+} from '../../model/scheduling/scheduler-config.ts';
 import type { State } from '../../state/tables.ts';
 import type { Server } from '../server.ts';
 

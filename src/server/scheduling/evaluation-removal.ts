@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.ts';
-import type { Evaluation } from '../../model/evaluation.ts';
 import { jobKey } from '../../model/record.ts';
+import type { Evaluation } from '../../model/scheduling/evaluation.ts';
 import type { State } from '../../state/tables.ts';
 import { evaluationById } from '../lookups.ts';
 import type { Server } from '../server.ts';

@@ -1,5 +1,5 @@
-import type { Evaluation, EvaluationTrigger } from '../../model/evaluation.ts';
 import { type JobKey, jobKey, UNSTORED } from '../../model/record.ts';
+import type { Evaluation, EvaluationTrigger } from '../../model/scheduling/evaluation.ts';
 import type { Transaction } from '../transaction.ts';
 
 /** For an evaluation of a job that is gone, which can only stop things. */

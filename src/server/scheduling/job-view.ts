@@ -1,6 +1,6 @@
-import { csiVolumeKey } from '../../model/csi-volume.ts';
 import type { JobKey } from '../../model/record.ts';
 import { jobKey } from '../../model/record.ts';
+import { csiVolumeKey } from '../../model/volumes/csi-volume.ts';
 import type { CsiView } from '../../scheduler/placement/csi-users.ts';
 import type { JobView } from '../../scheduler/plan.ts';
 import type { State } from '../../state/tables.ts';

@@ -1,7 +1,7 @@
 // Counting a large cluster afresh for each plan would take most of the scheduler's time, so one count is kept up.
 
-import { type Allocation, hasEnded } from '../../model/allocation.ts';
-import type { Node } from '../../model/node.ts';
+import { type Allocation, hasEnded } from '../../model/allocations/allocation.ts';
+import type { Node } from '../../model/nodes/node.ts';
 import { Ledger } from '../../scheduler/placement/ledger.ts';
 import type { State } from '../../state/tables.ts';
 import { withJob } from '../allocations/allocations.ts';

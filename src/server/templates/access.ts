@@ -3,8 +3,8 @@
 import { createHash } from 'node:crypto';
 import { ALL_RIGHTS, type Rights } from '../../acl/rights.ts';
 import { quoteWord } from '../../base/words.ts';
-import { ANONYMOUS } from '../../model/acl.ts';
-import type { Allocation } from '../../model/allocation.ts';
+import { ANONYMOUS } from '../../model/access/acl.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
 import type { Denied } from '../../template/source.ts';
 import { type Caller, rightsOfTask } from '../acl/callers.ts';
 import { withJob } from '../allocations/allocations.ts';

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Allocation } from '../../model/allocation.ts';
-import type { ConsulInstance } from '../../model/consul.ts';
-import { healthRow, nodeJson, serviceJson } from '../../model/consul-shapes.ts';
-import { isAbsent, type Node } from '../../model/node.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
+import { isAbsent, type Node } from '../../model/nodes/node.ts';
 import type { Indexed } from '../../model/record.ts';
-import { leadsTo, type ServiceRegistration } from '../../model/service.ts';
+import type { ConsulInstance } from '../../model/services/consul.ts';
+import { healthRow, nodeJson, serviceJson } from '../../model/services/consul-shapes.ts';
+import { leadsTo, type ServiceRegistration } from '../../model/services/service.ts';
 import type { Change, Changes } from '../../state/changes.ts';
 import type { State } from '../../state/tables.ts';
 import type { CatalogEntry, CatalogSource } from '../../template/consul-source.ts';

@@ -1,5 +1,5 @@
 import type { Rights } from '../../acl/rights.ts';
-import type { Allocation } from '../../model/allocation.ts';
+import type { Allocation } from '../../model/allocations/allocation.ts';
 import type { Change } from '../../state/changes.ts';
 import { isCutShort, NAME_ITEM, standInName, standInPath, standInPrefix } from '../../template/stand-in-path.ts';
 import type { TaskData } from '../../template/task-data.ts';

@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.ts';
-import { type VariableKey, type VariableSpec, variableKey } from '../../model/variable.ts';
-import { canBeRenewed, complaintAboutLock, type LockTerms, lockInForce } from '../../model/variable-lock.ts';
+import { type VariableKey, type VariableSpec, variableKey } from '../../model/access/variable.ts';
+import { canBeRenewed, complaintAboutLock, type LockTerms, lockInForce } from '../../model/access/variable-lock.ts';
 import type { Server } from '../server.ts';
 import type { Transaction } from '../transaction.ts';
 import { assertStorable, lockedOut, lockOn, metadataOf, putItems, type VariableOutcome } from './variables.ts';

@@ -1,7 +1,6 @@
 import { sortedEntries } from '../../base/collections.ts';
 import { UserError } from '../../base/errors.ts';
 import type { Nanos } from '../../base/time.ts';
-import { UNSTORED } from '../../model/record.ts';
 import {
   complaintAboutVariable,
   type Variable,
@@ -9,8 +8,9 @@ import {
   type VariableMetadata,
   type VariableSpec,
   variableKey,
-} from '../../model/variable.ts';
-import { lockInForce, type VariableLock } from '../../model/variable-lock.ts';
+} from '../../model/access/variable.ts';
+import { lockInForce, type VariableLock } from '../../model/access/variable-lock.ts';
+import { UNSTORED } from '../../model/record.ts';
 import { seal, unseal } from '../../state/sealing.ts';
 import type { State, StoredVariable } from '../../state/tables.ts';
 import { assertNamespaceExists, commandFor } from '../namespace-lookups.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { namespaceFromHcl, namespaceFromJson } from '../../../src/cli/files/namespace-file.ts';
-import { plainNamespace } from '../../../src/model/namespace.ts';
+import { plainNamespace } from '../../../src/model/access/namespace.ts';
 
 const PROD = {
   ...plainNamespace('prod', 'Live'),

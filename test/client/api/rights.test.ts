@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { RIGHTS, rightFor } from '../../../src/client/api/rights.ts';
-import { LOCAL_ROUTES } from '../../../src/model/local-cluster.ts';
+import { LOCAL_ROUTES } from '../../../src/model/cluster/local-cluster.ts';
 import { guardedApi, routes } from '../../http/guarded-api.ts';
 
 const rightsIn = (text: string): string[] =>

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { ClusterModel, EVALUATIONS_KEPT } from '../../../src/dashboard/model/model.ts';
 import { NEWS_KEPT } from '../../../src/dashboard/model/news.ts';
 import { Ordered } from '../../../src/dashboard/model/ordered.ts';
-import { capacityOf } from '../../../src/model/node.ts';
+import { capacityOf } from '../../../src/model/nodes/node.ts';
 import { buildNode } from '../../support/nodes.ts';
 
 const JOB = { ID: 'web', Namespace: 'default', Stop: false, Status: 'running', Version: 0 };

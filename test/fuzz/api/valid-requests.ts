@@ -1,7 +1,7 @@
 // What the fuzzer starts from. Each is `[signature, body]`, and a body names every field that its route reads.
 
 import { readJobFile } from '../../../src/jobspec/from-hcl.ts';
-import { LOCAL_ROUTES } from '../../../src/model/local-cluster.ts';
+import { LOCAL_ROUTES } from '../../../src/model/cluster/local-cluster.ts';
 import { examples, jobFiles } from '../job-fields.ts';
 import { words } from '../mutate.ts';
 

@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { routerOf } from '../../../src/http/router.ts';
-import { LOCAL_ROUTES } from '../../../src/model/local-cluster.ts';
+import { LOCAL_ROUTES } from '../../../src/model/cluster/local-cluster.ts';
 import { routes } from '../../http/guarded-api.ts';
 import { TestCluster } from '../../support/cluster.ts';
 import { freePort } from '../../support/ports.ts';

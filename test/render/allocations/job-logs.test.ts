@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { LoggedTask } from '../../../src/model/job-logs.ts';
-import { eventAt } from '../../../src/model/task-state.ts';
+import { eventAt } from '../../../src/model/allocations/task-state.ts';
+import type { LoggedTask } from '../../../src/model/jobs/job-logs.ts';
 import { describeLoggedTask, LogPrefixes, plainLine } from '../../../src/render/allocations/job-logs.ts';
 
 const logged = (ID: string, task: string, state = {}) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { MachineSurvey } from '../../../src/model/checkup.ts';
+import type { MachineSurvey } from '../../../src/model/cluster/checkup.ts';
 import { driverFindings, machineFindings } from '../../../src/render/cluster/machine-findings.ts';
 
 const healthy = { state: 'healthy', description: 'Healthy', attributes: { version: '1' } } as const;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { outcomeOf } from '../../../src/model/rollout.ts';
+import { outcomeOf } from '../../../src/model/jobs/rollout.ts';
 import { allocationRow, rolloutStages } from '../../../src/render/rollout/progress.ts';
 import { formatSuccess, rolloutError, timeoutError } from '../../../src/render/rollout/rollout-end.ts';
 import { suggestWith } from '../../../src/render/text/shell.ts';

@@ -5,7 +5,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { HOUR, MILLISECOND } from '../../../src/base/time.ts';
-import { failureOf } from '../../../src/model/task-failure.ts';
+import { failureOf } from '../../../src/model/allocations/task-failure.ts';
 import { causesOfFailure } from '../../../src/render/allocations/task-events.ts';
 import { standingAfter } from '../../../src/runtime/checks/thresholds.ts';
 import { killTasksOf } from '../../../src/runtime/stopped-node.ts';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { CsiError } from '../../../src/model/csi-calls.ts';
+import { CsiError } from '../../../src/model/volumes/csi-calls.ts';
 import { volumesAt } from '../../../src/runtime/csi/holdings.ts';
 import { MountLedger } from '../../../src/runtime/csi/mount-ledger.ts';
 import { PluginRegistry } from '../../../src/runtime/csi/plugin-registry.ts';

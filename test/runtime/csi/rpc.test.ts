@@ -8,7 +8,7 @@ import { inspect } from 'node:util';
 import { status } from '@grpc/grpc-js';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { MILLISECOND, MINUTE } from '../../../src/base/time.ts';
-import { CsiError } from '../../../src/model/csi-calls.ts';
+import { CsiError } from '../../../src/model/volumes/csi-calls.ts';
 import { MOST_TRIES } from '../../../src/runtime/csi/rpc/caller.ts';
 import { rulingOn } from '../../../src/runtime/csi/rpc/codes.ts';
 import { connectToPlugin } from '../../../src/runtime/csi/rpc/connection.ts';

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { groupOf } from '../../../src/model/allocation.ts';
-import { unsupportedIn } from '../../../src/model/unsupported.ts';
+import { groupOf } from '../../../src/model/allocations/allocation.ts';
+import { unsupportedIn } from '../../../src/model/jobs/unsupported.ts';
 import { volumeMountsHook } from '../../../src/runtime/hooks/volume-mounts.ts';
 import { temporaryFolder } from '../../support/temporary-folder.ts';
 import { allocationOf, shell } from '../support/allocations.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { SECOND } from '../../../src/base/time.ts';
-import { leadsTo } from '../../../src/model/service.ts';
+import { leadsTo } from '../../../src/model/services/service.ts';
 import { resolveServices } from '../../../src/runtime/allocation/service-catalog.ts';
 import { resolveChecks } from '../../../src/runtime/checks/resolve-checks.ts';
 import { groupAsOwner } from '../../../src/runtime/hooks/services.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { MILLISECOND, SECOND } from '../../../src/base/time.ts';
-import { groupOf } from '../../../src/model/allocation.ts';
+import { groupOf } from '../../../src/model/allocations/allocation.ts';
 import { meshWithdrawalHook, proxyPlanHook } from '../../../src/runtime/hooks/mesh.ts';
 import { asRun } from '../../../src/runtime/mesh/proxy-task.ts';
 import { receiptFileOf, receiptFor } from '../../../src/runtime/proxy/receipt.ts';

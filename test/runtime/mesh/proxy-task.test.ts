@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { hostAccessIn } from '../../../src/acl/host-access.ts';
-import { groupOf } from '../../../src/model/allocation.ts';
-import { meshWarnings } from '../../../src/model/mesh-limits.ts';
-import { unsupportedIn } from '../../../src/model/unsupported.ts';
+import { groupOf } from '../../../src/model/allocations/allocation.ts';
+import { unsupportedIn } from '../../../src/model/jobs/unsupported.ts';
+import { meshWarnings } from '../../../src/model/services/mesh-limits.ts';
 import { inContainer, inSandbox } from '../../../src/runtime/mesh/proxy-launch.ts';
 import { asRun, PROXY_DRIVER } from '../../../src/runtime/mesh/proxy-task.ts';
 import { upstreamVariables } from '../../../src/runtime/mesh/upstream-variables.ts';

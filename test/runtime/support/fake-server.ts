@@ -1,5 +1,5 @@
 import { listenOnSocket } from '../../../src/agent/listeners/listeners.ts';
-import { hasEnded } from '../../../src/model/allocation.ts';
+import { hasEnded } from '../../../src/model/allocations/allocation.ts';
 import { systemClock } from '../../../src/system/clock.ts';
 
 /** The least of a server: it keeps what a node tells it, and hands out the allocations that a test gives it. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MOST_LOCAL_NODES } from '../../../src/model/local-node.ts';
-import { plainNamespace } from '../../../src/model/namespace.ts';
+import { plainNamespace } from '../../../src/model/access/namespace.ts';
+import { MOST_LOCAL_NODES } from '../../../src/model/nodes/local-node.ts';
 import { examplesOf } from '../../../src/scheduler/fit/regexp-examples.ts';
 import { claiming } from '../../support/fake-storage.ts';
 import { buildJob, type JobOptions, writtenJob } from '../../support/jobs.ts';

@@ -1,7 +1,7 @@
 import type { Job } from '../../../src/jobspec/types.ts';
-import { csiVolumeKey, FOLDER_PLUGIN } from '../../../src/model/csi-volume.ts';
-import { asSiteAdditions, type Fit } from '../../../src/model/fit.ts';
-import { OWN_ADDRESS, withSupplies, wouldBeNode } from '../../../src/model/site.ts';
+import { OWN_ADDRESS, withSupplies, wouldBeNode } from '../../../src/model/nodes/site.ts';
+import { asSiteAdditions, type Fit } from '../../../src/model/scheduling/fit.ts';
+import { csiVolumeKey, FOLDER_PLUGIN } from '../../../src/model/volumes/csi-volume.ts';
 import { fitJobs } from '../../../src/scheduler/fit/fit.ts';
 import { schedule } from '../../../src/scheduler/schedule.ts';
 import { buildNode } from '../../support/nodes.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { portsHeldBy } from '../../../src/model/allocated-resources.ts';
+import { portsHeldBy } from '../../../src/model/allocations/allocated-resources.ts';
 import { demandOf } from '../../../src/scheduler/placement/demand.ts';
 import { NODE_FILTERS } from '../../../src/scheduler/placement/filters.ts';
 import { schedule } from '../../../src/scheduler/schedule.ts';

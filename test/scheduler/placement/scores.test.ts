@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEFAULT_SCHEDULER_CONFIG } from '../../../src/model/scheduler-config.ts';
+import { DEFAULT_SCHEDULER_CONFIG } from '../../../src/model/scheduling/scheduler-config.ts';
 import { Census } from '../../../src/scheduler/placement/census.ts';
 import { demandOf } from '../../../src/scheduler/placement/demand.ts';
 import { Ledger } from '../../../src/scheduler/placement/ledger.ts';

@@ -1,7 +1,7 @@
 import { createLocalJWKSet, decodeJwt, generateKeyPair, jwtVerify, SignJWT, UnsecuredJWT } from 'jose';
 import { describe, expect, test } from 'vitest';
 import { HOUR, MILLISECOND } from '../../../src/base/time.ts';
-import { withoutIdentities } from '../../../src/model/identity.ts';
+import { withoutIdentities } from '../../../src/model/access/identity.ts';
 import { callerOf } from '../../../src/server/acl/callers.ts';
 import { identityKeys, signIdentity } from '../../../src/server/acl/identities.ts';
 import { deletePolicy, putPolicy } from '../../../src/server/acl/policies.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR } from '../../../src/base/time.ts';
-import { isLive } from '../../../src/model/allocation.ts';
+import { isLive } from '../../../src/model/allocations/allocation.ts';
 import { shortId } from '../../../src/model/record.ts';
 import { stopAllocation } from '../../../src/server/allocations/steering.ts';
 import { collectGarbage } from '../../../src/server/collection.ts';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { HOUR } from '../../../src/base/time.ts';
-import { isLive } from '../../../src/model/allocation.ts';
-import { awaitsStorage } from '../../../src/model/csi-obstacle.ts';
-import { releaseNewsOf } from '../../../src/model/drain-progress.ts';
-import { isHopeless } from '../../../src/model/obstacle.ts';
+import { isLive } from '../../../src/model/allocations/allocation.ts';
+import { releaseNewsOf } from '../../../src/model/nodes/drain-progress.ts';
+import { isHopeless } from '../../../src/model/scheduling/obstacle.ts';
+import { awaitsStorage } from '../../../src/model/volumes/csi-obstacle.ts';
 import { placementAdvice } from '../../../src/render/scheduling/advice.ts';
 import { formatShortExplanation } from '../../../src/render/scheduling/explanation.ts';
 import { forecastDrain } from '../../../src/scheduler/explain/drain.ts';

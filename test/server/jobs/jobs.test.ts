@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { unsupportedIn } from '../../../src/model/unsupported.ts';
+import { unsupportedIn } from '../../../src/model/jobs/unsupported.ts';
 import { planJob } from '../../../src/server/jobs/dry-runs.ts';
 import { stopJob } from '../../../src/server/jobs/jobs.ts';
 import { submissionOf, versionsOf } from '../../../src/server/jobs/versions.ts';

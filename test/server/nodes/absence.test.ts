@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../../src/base/time.ts';
-import { isLive } from '../../../src/model/allocation.ts';
-import { healthRow } from '../../../src/model/consul-shapes.ts';
+import { isLive } from '../../../src/model/allocations/allocation.ts';
+import { healthRow } from '../../../src/model/services/consul-shapes.ts';
 import { reportTaker } from '../../../src/server/allocations/reports.ts';
 import { stopAllocation } from '../../../src/server/allocations/steering.ts';
 import { consulInstances } from '../../../src/server/catalog/consul.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { plainPool } from '../../../src/model/node-pool.ts';
-import { DEFAULT_SCHEDULER_CONFIG } from '../../../src/model/scheduler-config.ts';
+import { plainPool } from '../../../src/model/nodes/node-pool.ts';
+import { DEFAULT_SCHEDULER_CONFIG } from '../../../src/model/scheduling/scheduler-config.ts';
 import { checkJob, planJob } from '../../../src/server/jobs/dry-runs.ts';
 import { stopJob } from '../../../src/server/jobs/jobs.ts';
 import { deleteNodePool, nodePoolsOf, putNodePool } from '../../../src/server/nodes/pools.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { plainNamespace } from '../../../src/model/namespace.ts';
+import { plainNamespace } from '../../../src/model/access/namespace.ts';
 import { putNamespace } from '../../../src/server/namespaces.ts';
 import { deleteVariable, listVariables, putVariable, readVariable } from '../../../src/server/variables/variables.ts';
 import { keyringIn } from '../../../src/state/keyring.ts';

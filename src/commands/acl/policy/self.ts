@@ -1,6 +1,6 @@
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
-import type { AclToken, PolicyStub } from '../../../model/acl.ts';
+import type { AclToken, PolicyStub } from '../../../model/access/acl.ts';
 import { formatPolicies } from '../../../render/acl.ts';
 
 export default class AclPolicySelf extends ApiCommand<typeof AclPolicySelf> {

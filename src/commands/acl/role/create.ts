@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { policyFlag } from '../../../cli/acl-command.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
-import type { AclRole } from '../../../model/acl.ts';
+import type { AclRole } from '../../../model/access/acl.ts';
 import { formatRole } from '../../../render/acl.ts';
 
 export default class AclRoleCreate extends ApiCommand<typeof AclRoleCreate> {

@@ -4,7 +4,7 @@ import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { resolveRole } from '../../../client/acl.ts';
 import { route } from '../../../client/api/api.ts';
-import type { AclRole } from '../../../model/acl.ts';
+import type { AclRole } from '../../../model/access/acl.ts';
 import { formatRole } from '../../../render/acl.ts';
 
 export default class AclRoleUpdate extends ApiCommand<typeof AclRoleUpdate> {

@@ -4,7 +4,7 @@ import { parseDuration } from '../../../base/time.ts';
 import { AclCommand, tokenFlags } from '../../../cli/acl-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { roleLinks } from '../../../client/acl.ts';
-import type { AclToken } from '../../../model/acl.ts';
+import type { AclToken } from '../../../model/access/acl.ts';
 import { formatToken } from '../../../render/acl.ts';
 
 export default class AclTokenCreate extends AclCommand<typeof AclTokenCreate> {

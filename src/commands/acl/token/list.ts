@@ -1,6 +1,6 @@
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
-import type { TokenStub } from '../../../model/acl.ts';
+import type { TokenStub } from '../../../model/access/acl.ts';
 import { formatTokens } from '../../../render/acl.ts';
 import { systemClock } from '../../../system/clock.ts';
 

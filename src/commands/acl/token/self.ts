@@ -1,6 +1,6 @@
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
-import type { AclToken } from '../../../model/acl.ts';
+import type { AclToken } from '../../../model/access/acl.ts';
 import { formatToken } from '../../../render/acl.ts';
 
 export default class AclTokenSelf extends ApiCommand<typeof AclTokenSelf> {

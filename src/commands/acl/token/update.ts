@@ -2,7 +2,7 @@ import { AclCommand, tokenArg, tokenFlags } from '../../../cli/acl-command.ts';
 import { outputFlags } from '../../../cli/flags/output-flags.ts';
 import { resolveToken, roleLinks } from '../../../client/acl.ts';
 import { route } from '../../../client/api/api.ts';
-import type { AclToken } from '../../../model/acl.ts';
+import type { AclToken } from '../../../model/access/acl.ts';
 import { formatToken } from '../../../render/acl.ts';
 
 export default class AclTokenUpdate extends AclCommand<typeof AclTokenUpdate> {

@@ -3,7 +3,7 @@ import { ListCommand, listFlags } from '../../../cli/list-command.ts';
 import { route } from '../../../client/api/api.ts';
 import { readPage } from '../../../client/api/pages.ts';
 import { resolveNodePool } from '../../../client/lookup/resolve.ts';
-import type { JobStub } from '../../../model/job-summary.ts';
+import type { JobStub } from '../../../model/jobs/job-summary.ts';
 import { jobColumns } from '../../../render/jobs/jobs.ts';
 import { table } from '../../../render/text/layout.ts';
 

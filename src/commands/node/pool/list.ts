@@ -1,6 +1,6 @@
 import { ListCommand, listFlags } from '../../../cli/list-command.ts';
 import { readPage } from '../../../client/api/pages.ts';
-import type { NodePool } from '../../../model/node-pool.ts';
+import type { NodePool } from '../../../model/nodes/node-pool.ts';
 import { formatNodePools } from '../../../render/nodes/node-pools.ts';
 
 export default class NodePoolList extends ListCommand<typeof NodePoolList> {

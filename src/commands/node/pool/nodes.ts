@@ -4,7 +4,7 @@ import { ListCommand, listFlags } from '../../../cli/list-command.ts';
 import { route } from '../../../client/api/api.ts';
 import { readPage } from '../../../client/api/pages.ts';
 import { resolveNodePool } from '../../../client/lookup/resolve.ts';
-import type { NodeStub } from '../../../model/node.ts';
+import type { NodeStub } from '../../../model/nodes/node.ts';
 import { formatNodes } from '../../../render/nodes/nodes.ts';
 
 export default class NodePoolNodes extends ListCommand<typeof NodePoolNodes> {

@@ -2,7 +2,7 @@ import { Flags, type Interfaces } from '@oclif/core';
 import { UserError } from '../../../base/errors.ts';
 import { ApiCommand } from '../../../cli/api-command.ts';
 import { readSchedulerConfig, replaceSchedulerConfig } from '../../../client/scheduler-config.ts';
-import { SCHEDULER_ALGORITHMS, type SchedulerConfig } from '../../../model/scheduler-config.ts';
+import { SCHEDULER_ALGORITHMS, type SchedulerConfig } from '../../../model/scheduling/scheduler-config.ts';
 
 const onOrOff = (summary: string): Interfaces.BooleanFlag<boolean | undefined> =>
   Flags.boolean({ summary, allowNo: true });

@@ -9,8 +9,8 @@ import { currentHome, isOrdinary, prepareHome } from '../../../client/local/home
 import { dormancyOf } from '../../../client/local/local-cluster.ts';
 import { startAgent } from '../../../client/local/start-agent.ts';
 import { sizeOfSnapshot, uploadSnapshot } from '../../../client/snapshots.ts';
-import type { Home } from '../../../model/home.ts';
-import type { Restored, SnapshotSummary } from '../../../model/snapshot.ts';
+import type { Home } from '../../../model/cluster/home.ts';
+import type { Restored, SnapshotSummary } from '../../../model/cluster/snapshot.ts';
 import { formatRestored } from '../../../render/cluster/snapshots.ts';
 
 export default class SnapshotRestore extends ApiCommand<typeof SnapshotRestore> {

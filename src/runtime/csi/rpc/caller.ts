@@ -5,7 +5,7 @@ import { basename, dirname } from 'node:path';
 import type { Clock } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { formatDuration, MILLISECOND, MINUTE, type Nanos, SECOND } from '../../../base/time.ts';
-import { CsiError } from '../../../model/csi-calls.ts';
+import { CsiError } from '../../../model/volumes/csi-calls.ts';
 import { type ShortPath, shortPathTo } from '../../identity/short-paths.ts';
 import { sleep } from '../../waiting.ts';
 import { rulingOn } from './codes.ts';

@@ -1,4 +1,4 @@
-import { type CreateCall, type CsiController, CsiError, type Topology } from '../../../model/csi-calls.ts';
+import { type CreateCall, type CsiController, CsiError, type Topology } from '../../../model/volumes/csi-calls.ts';
 import { badAnswer, type Caller } from './caller.ts';
 import { identityService } from './identity.ts';
 import { type ControllerCapability, knownNames, type Request, type TopologyMessage } from './messages.ts';

@@ -1,4 +1,4 @@
-import type { Grant, Topology } from '../../../model/csi-calls.ts';
+import type { Grant, Topology } from '../../../model/volumes/csi-calls.ts';
 import { badAnswer, type Caller } from './caller.ts';
 import { knownNames, type NodeCapability, type Request } from './messages.ts';
 import { capabilityFor } from './usage.ts';

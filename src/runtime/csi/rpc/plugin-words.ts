@@ -1,5 +1,5 @@
-import { confidencesOf, hidingConfidences } from '../../../model/csi-confidences.ts';
 import type { StringMap } from '../../../model/record.ts';
+import { confidencesOf, hidingConfidences } from '../../../model/volumes/csi-confidences.ts';
 import type { VolumeCapability } from './messages.ts';
 
 const LONGEST_WORDS = 1000;

@@ -1,4 +1,4 @@
-import { CsiError, type Usage } from '../../../model/csi-calls.ts';
+import { CsiError, type Usage } from '../../../model/volumes/csi-calls.ts';
 import type { VolumeCapability } from './messages.ts';
 
 const ACCESS_MODES = new Map([

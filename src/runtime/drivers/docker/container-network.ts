@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type AllocatedPort, portsOfTask } from '../../../model/allocated-resources.ts';
+import { type AllocatedPort, portsOfTask } from '../../../model/allocations/allocated-resources.ts';
 import { type Resolvers, resolverText } from '../../network/resolvers.ts';
 import { innerPort } from '../../task/environment.ts';
 import { StartFailure } from '../../task/start-failure.ts';

@@ -1,6 +1,6 @@
 import { closeSync, constants, ftruncateSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import type { LogStream } from '../../../model/logs.ts';
+import type { LogStream } from '../../../model/allocations/logs.ts';
 import { readJson } from '../../files.ts';
 import { type LogFile, LogFiles } from '../../logs/log-files.ts';
 import type { Run } from '../driver.ts';

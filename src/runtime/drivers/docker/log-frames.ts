@@ -1,4 +1,4 @@
-import type { LogStream } from '../../../model/logs.ts';
+import type { LogStream } from '../../../model/allocations/logs.ts';
 
 const HEADER_BYTES = 8;
 const STREAMS: Readonly<Record<number, LogStream>> = { 1: 'stdout', 2: 'stderr' };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Clock } from '../../../base/clock.ts';
 import { systemCodeOf } from '../../../base/errors.ts';
 import { MILLISECOND, SECOND } from '../../../base/time.ts';
-import type { AllocatedTaskResources } from '../../../model/allocated-resources.ts';
+import type { AllocatedTaskResources } from '../../../model/allocations/allocated-resources.ts';
 import { ifPresent, readJson, readText, writeJson } from '../../files.ts';
 import { BYTES_PER_MB } from '../../host/facts.ts';
 import { sleep } from '../../waiting.ts';

@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path';
+import { MARKER_VARIABLE } from '../../../model/allocations/task-marker.ts';
 import type { StringMap } from '../../../model/record.ts';
-import { MARKER_VARIABLE } from '../../../model/task-marker.ts';
 import { readJson } from '../../files.ts';
 import { StartFailure } from '../../task/start-failure.ts';
 import { Bell } from '../../waiting.ts';

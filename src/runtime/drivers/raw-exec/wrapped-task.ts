@@ -4,7 +4,7 @@ import { sumBy } from '../../../base/collections.ts';
 import { messageOf, UserError } from '../../../base/errors.ts';
 import type { Log } from '../../../base/log.ts';
 import { MILLISECOND, type Nanos, SECOND } from '../../../base/time.ts';
-import { MARKER_VARIABLE } from '../../../model/task-marker.ts';
+import { MARKER_VARIABLE } from '../../../model/allocations/task-marker.ts';
 import { isRunning, type ProcessEntry } from '../../../system/platform/platform.ts';
 import { readText } from '../../files.ts';
 import type { ProcessTable } from '../../host/process-table.ts';
