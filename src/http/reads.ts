@@ -5,6 +5,7 @@ import { Turns } from '../base/turns.ts';
 import type { Indexed } from '../model/record.ts';
 import type { Server, State } from '../server/server.ts';
 import { restoreIndex } from '../server/settings.ts';
+import { lasting } from './json-bytes.ts';
 import type { ApiRequest } from './request.ts';
 import type { JsonReply, Route } from './route.ts';
 
@@ -71,14 +72,26 @@ export interface Listing<Row> {
   readonly defaults?: Readonly<Record<string, unknown>>;
 }
 
-/** A blocking query for a list that takes `filter`, `reverse`, `per_page` and `next_token`. */
-export const readList =
-  <Row extends object>(tables: readonly TableName[], listing: Listing<Row>): Route['handle'] =>
-  async (request, server) => {
+/**
+ * A blocking query for a list that takes `filter`, `reverse`, `per_page` and `next_token`.
+ * Pollers ask the same again, and one write wakes many blocking queries alike, so the last page is sent again until the
+ * state changes. A listing must therefore go by the request and the state alone.
+ */
+export function readList<Row extends object>(tables: readonly TableName[], listing: Listing<Row>): Route['handle'] {
+  let last: WeakRef<{ readonly state: State; readonly key: string; readonly reply: JsonReply }> | undefined;
+  return async (request, server) => {
+    const { state } = server;
     const matches = await filterOf(request.text('filter'), listing);
-    const index = await whenNewer(request, server, tables, () => indexOf(server.state, tables));
-    return { ...page(request, server.state, listing, matches), index, isRead: true };
+    const index = await whenNewer(request, server, tables, () => indexOf(state, tables));
+    const key = `${server.index} ${request.question}`;
+    let answer = last?.deref();
+    if (answer?.state !== state || answer.key !== key) {
+      answer = { state, key, reply: page(request, state, listing, matches) };
+      last = new WeakRef(answer);
+    }
+    return { ...answer.reply, index, isRead: true };
   };
+}
 
 /** The filter language is loaded only when there is an expression. */
 export const filterOf = async (
@@ -115,7 +128,7 @@ function page<Row extends object>(
     ({ rank }) => rank,
   );
   const start = token === undefined ? undefined : rankOf(token);
-  const json: object[] = [];
+  const json = lasting<object[]>([]);
   for (const { row, rank } of isReversed ? ranked.reverse() : ranked) {
     if (start !== undefined && (isReversed ? rank > start : rank < start)) continue;
     const shown = stub(row, request, state);

@@ -50,6 +50,11 @@ export class ApiRequest {
     return this.#caller;
   }
 
+  /** Equal for two reads only if the same caller asks the same. It holds the token, so it is never to be shown. */
+  get question(): string {
+    return JSON.stringify([this.caller.kind, secretIn(this.#incoming), this.#incoming.url]);
+  }
+
   forgetCaller(): void {
     this.#caller = undefined;
   }

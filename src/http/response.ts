@@ -3,7 +3,6 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { constants, gzip } from 'node:zlib';
-import { sumBy } from '../base/collections.ts';
 import { type ErrorCode, messageOf, systemCodeOf, UserError } from '../base/errors.ts';
 import { jsonBytes } from './json-bytes.ts';
 import type { JsonReply, StreamReply } from './route.ts';
@@ -12,8 +11,6 @@ import { WrongMethod } from './router.ts';
 const HEARTBEAT_MS = 10_000;
 /** In bytes. Less than this fits one packet as it is. */
 const SHORTEST_PACKED = 1400;
-/** In bytes. A longer list goes out piece by piece, and unpacked. */
-const LONGEST_JOINED = 64 * 2 ** 20;
 
 const STATUS: Readonly<Record<ErrorCode, number>> = {
   invalid: 400,
@@ -63,17 +60,15 @@ async function sendJson(
   const ofIndex = indexHeaders(index, isRead ?? response.req.method === 'GET');
   if (json === undefined) return void response.writeHead(status ?? 200, ofIndex).end();
   const isPretty = /[?&]pretty(?:=(?!0(?:&|$))|&|$)/.test(response.req.url ?? '');
-  const pieces = isPretty ? [Buffer.from(`${JSON.stringify(json, null, 4)}\n`)] : jsonBytes(json);
+  const bytes = isPretty ? Buffer.from(`${JSON.stringify(json, null, 4)}\n`) : jsonBytes(json);
   const described = {
     ...headers,
     ...ofIndex,
     // Node writes a header's characters as single bytes, so this sends UTF-8.
     ...(nextToken !== undefined && { 'X-Nomad-NextToken': Buffer.from(nextToken).toString('latin1') }),
   };
-  const [first, second] = pieces;
-  if (second && sumBy(pieces, ({ length }) => length) > LONGEST_JOINED)
-    return sendStream(response, { stream: Readable.from(pieces), contentType: 'application/json', headers: described });
-  const bytes = first && !second ? first : Buffer.concat(pieces);
+  if (Array.isArray(bytes))
+    return sendStream(response, { stream: Readable.from(bytes), contentType: 'application/json', headers: described });
   const isPacked = bytes.length >= SHORTEST_PACKED && takesGzip(response.req);
   const body = isPacked ? await packed(bytes) : bytes;
   // The caller may have been cut off meanwhile.

@@ -100,7 +100,7 @@ describe('blocking queries', () => {
     await rig.run('web');
     const answers = [];
     for (const path of paths) {
-      answers.push(owner.json(`GET ${path}?index=${rig.server.index}`));
+      answers.push(owner.json(`GET ${path}${path.includes('?') ? '&' : '?'}index=${rig.server.index}`));
       await nextArrival();
     }
     await nextTurn();
@@ -118,7 +118,13 @@ describe('blocking queries', () => {
   });
 
   test('that end together are answered in turns of their own', async () => {
-    const { rig, answers } = await blocked(Array(5).fill('jobs'));
+    const { rig, answers } = await blocked([
+      'jobs',
+      'jobs?prefix=w',
+      'jobs?prefix=we',
+      'jobs?meta=true',
+      'jobs?reverse=true',
+    ]);
     const turnsOfReads = new Set<number>();
     let turn = 0;
     const find = rig.state.jobs.find.bind(rig.state.jobs);

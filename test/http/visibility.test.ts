@@ -23,6 +23,17 @@ async function twoOfEverything(capability = 'list') {
   return { ...api, client };
 }
 
+test('a list that is asked for again follows the caller, the query and each write', async () => {
+  const { owner, client } = await twoOfEverything();
+  const idsFor = async (who, query = 'namespace=*') => (await who.json(`GET jobs?${query}`)).map(({ ID }) => ID);
+  expect([await idsFor(owner), await idsFor(owner)]).toEqual(Array(2).fill(['hidden', 'shown']));
+  expect(await idsFor(client)).toEqual(['shown']);
+  expect(await idsFor(client, 'namespace=*&prefix=x')).toEqual([]);
+  expect(await idsFor(client)).toEqual(['shown']);
+  await owner.json('DELETE job/shown?namespace=shown&purge=true');
+  expect(await idsFor(client)).toEqual([]);
+});
+
 test('a list or a search shows only what the token may see', async () => {
   const { rig, owner, client } = await twoOfEverything();
   const paths = `jobs allocations evaluations deployments services vars namespaces node/pool/default/jobs
