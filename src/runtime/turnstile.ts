@@ -8,6 +8,8 @@ export interface TurnstileLimits {
 }
 
 const DEFAULT_LIMITS: TurnstileLimits = { turnMs: 15, rushMs: 150 };
+/** A round of the event loop that takes less than this had nothing to do. */
+const EMPTY_ROUND_MS = 0.05;
 
 /**
  * Lets callers through one by one, and gives way to the event loop in between.
@@ -50,12 +52,22 @@ export class Turnstile {
 
   async #admitOne(): Promise<void> {
     if (performance.now() >= this.#turnEndsAtMs) {
-      await nextTurn();
+      await giveWay(this.#limits.turnMs);
       this.#turnEndsAtMs = performance.now() + this.#limits.turnMs;
     }
     (this.#lines.first.shift() ?? this.#lines.last.shift())?.();
     // This comes after all that the caller can do without waiting.
     await Promise.resolve();
     await new Promise((resolve) => process.nextTick(resolve));
+  }
+}
+
+/** For as long as the event loop has work, within a limit. Once is too little: Node accepts one connection a round. */
+async function giveWay(longestMs: number): Promise<void> {
+  const endsAtMs = performance.now() + longestMs;
+  for (let beganMs = -Infinity; performance.now() - beganMs > EMPTY_ROUND_MS; ) {
+    beganMs = performance.now();
+    await nextTurn();
+    if (performance.now() > endsAtMs) return;
   }
 }

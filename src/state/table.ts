@@ -50,6 +50,10 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
   readonly #spec: TableSpec<Row, Column>;
   readonly #database: Database.Database;
   readonly #journal: Journal;
+  readonly #columns: readonly [name: string, extract: (row: Row) => ColumnValue][];
+  readonly #bodySql: string;
+  readonly #columnsSql: string;
+  readonly #insertSql: string;
   readonly #statements = new Map<string, Database.Statement>();
   readonly #hot = new Map<string, Row>();
   readonly #watchers: Set<string>[] = [];
@@ -59,6 +63,12 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
     this.#spec = spec;
     this.#database = database;
     this.#journal = journal;
+    this.#columns = Object.entries(spec.columns);
+    const names = Object.keys(spec.columns);
+    const allNames = ['key', 'body', ...names];
+    this.#bodySql = `SELECT body FROM ${spec.name} WHERE key = ?`;
+    this.#columnsSql = `SELECT json_array(${names}) FROM ${spec.name} WHERE key = ?`;
+    this.#insertSql = `INSERT INTO ${spec.name} (${allNames}) VALUES (${allNames.map(() => '?')})`;
   }
 
   get index(): number {
@@ -68,7 +78,7 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
   get(key: string): Row | undefined {
     const hot = this.#hot.get(key);
     if (hot) return hot;
-    const body = this.#prepared(`SELECT body FROM ${this.name} WHERE key = ?`).get(key) as string | undefined;
+    const body = this.#prepared(this.#bodySql).get(key) as string | undefined;
     return body === undefined ? undefined : this.#remember(key, JSON.parse(body));
   }
 
@@ -107,7 +117,8 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
       ModifyIndex: writeIndex,
     };
     this.#journal.record(this.name, key, before, row);
-    this.#save(key, row);
+    if (before) this.#update(key, row);
+    else this.#insert(key, row);
     this.forget(key);
     return this.#remember(key, row);
   }
@@ -127,18 +138,19 @@ export class Table<Row extends Indexed, Column extends string> implements Readab
     for (const keys of this.#watchers) keys.add(key);
   }
 
+  #insert(key: string, row: Row): void {
+    const values = this.#columns.map(([, extract]) => bindable(extract(row)));
+    this.#prepared(this.#insertSql).run(key, JSON.stringify(row), ...values);
+  }
+
   /** SQLite rewrites a page of every index whose column is set, even to the same value, so only changes are set. */
-  #save(key: string, row: Row): void {
-    const columns = Object.entries<(row: Row) => ColumnValue>(this.#spec.columns);
-    const select = `SELECT json_array(${columns.map(([name]) => name)}) FROM ${this.name} WHERE key = ?`;
-    const stored: unknown[] | null = JSON.parse((this.#prepared(select).get(key) as string | undefined) ?? 'null');
-    const changed = columns
+  #update(key: string, row: Row): void {
+    const stored: unknown[] = JSON.parse(this.#prepared(this.#columnsSql).get(key) as string);
+    const changed = this.#columns
       .map(([name, extract]) => ({ name, value: bindable(extract(row)) }))
-      .filter(({ value }, place) => !stored || value !== stored[place]);
-    const names = ['body', ...changed.map(({ name }) => name)];
-    const sql = stored
-      ? `UPDATE ${this.name} SET ${names.map((name) => `${name} = ?`)} WHERE key = ?`
-      : `INSERT INTO ${this.name} (${names}, key) VALUES (${names.map(() => '?')}, ?)`;
+      .filter(({ value }, place) => value !== stored[place]);
+    const settings = ['body', ...changed.map(({ name }) => name)].map((name) => `${name} = ?`);
+    const sql = `UPDATE ${this.name} SET ${settings} WHERE key = ?`;
     this.#prepared(sql).run(JSON.stringify(row), ...changed.map(({ value }) => value), key);
   }
 
