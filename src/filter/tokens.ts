@@ -1,5 +1,5 @@
 import { UserError } from '../base/errors.ts';
-import { simpleEscape } from '../base/go-escapes.ts';
+import { ESCAPED, unescaped } from '../base/go-escapes.ts';
 
 export interface Token {
   readonly type: 'word' | 'number' | 'string' | 'symbol' | 'end';
@@ -15,7 +15,7 @@ const PATTERNS = [
   ['string', /"(?:[^"\\]|\\.)*"|`[^`]*`/sy],
 ] as const;
 
-const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-3][0-7]{2}|.)/gs;
+const ESCAPE = new RegExp(ESCAPED, 'gs');
 
 const ADVICE: readonly (readonly [characters: RegExp, cause: string])[] = [
   [/["`]/, 'this string has no closing quote'],
@@ -64,14 +64,9 @@ function unquote(expression: string, start: number, written: string): string {
   const contents = written.slice(1, -1);
   if (written.startsWith('`')) return contents;
   return contents.replace(ESCAPE, (sequence, offset: number) => {
-    if (/^\\\d{3}/.test(sequence)) return String.fromCodePoint(Number.parseInt(sequence.slice(1), 8));
-    if (sequence.length > 2) return String.fromCodePoint(Number.parseInt(sequence.slice(2), 16));
-    const character = simpleEscape(sequence.charAt(1));
-    if (character) return character;
-    throw syntaxError(
-      expression,
-      start + 1 + offset,
-      `${sequence} is not an escape; double the backslash, or use backticks`,
-    );
+    const character = unescaped(sequence);
+    if (character !== undefined) return character;
+    const cause = `${sequence} stands for no character; double the backslash, or use backticks`;
+    throw syntaxError(expression, start + 1 + offset, cause);
   });
 }

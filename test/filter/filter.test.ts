@@ -13,7 +13,7 @@ const record = {
   Constraints: null,
   Periodic: null,
   Update: { MaxParallel: 1 },
-  Meta: { owner: 'ann', 'a/b.c': 'say "hi"' },
+  Meta: { owner: 'ann', city: 'Orléans', 'a/b.c': 'say "hi"' },
   TaskGroups: [{ Name: 'g', Meta: null, Tasks: [{ Driver: 'raw_exec', Config: { args: ['-n', 100] } }] }],
 };
 
@@ -33,6 +33,7 @@ describe('a filter', () => {
     'Name == web',
     'Name=="w\\x65\\142"',
     'Name == `web`',
+    'Meta.city == "Orl\\xc3\\xa9ans" and Meta.city == "Orl\\303\\251ans" and Meta.city == "Orl\\u00e9ans" and Meta.city != "Orl\\u00c3\\u00a9ans"',
     'Name != web.x',
     'Port == 8080 and Port == "8080" and Port == "0x1f90" and Port != -1',
     'Stop == false and Stop == 0 and Stop != T',
@@ -106,6 +107,8 @@ describe('a bad filter', () => {
     ['(Port == 1', 'or ")"'],
     ['Tags[0] == a', 'as in Tags.0'],
     ['Name matches "\\w"', 'use backticks'],
+    ['Name == "caf\\xe9"', 'column 13: \\xe9 stands for no character'],
+    ['Name == "\\ud800"', 'stands for no character'],
     ['Name matches "("', 'not a regular expression'],
     ['any Tags as t, t { t == a }', 'both the key and the value'],
     ['Tag is empty', 'no field "Tag". Did you mean "Tags"?'],

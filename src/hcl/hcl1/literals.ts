@@ -1,15 +1,10 @@
-import { isUtf8 } from 'node:buffer';
-import { isCodePoint, simpleEscape } from '../../base/go-escapes.ts';
+import { ESCAPED, unescaped } from '../../base/go-escapes.ts';
 import { textOf } from '../diagnostic.ts';
 import { HclNumber } from '../number.ts';
 import { problem } from '../problems.ts';
 import { endOfSequence, type Token } from './scanner.ts';
 
-const BYTE_ESCAPE = /\\(?:x([\da-fA-F]{2})|([0-3][0-7]{2}))/g;
-const SPECIAL = new RegExp(
-  String.raw`\$\{|(?:${BYTE_ESCAPE.source}){1,1024}|\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.)`,
-  'gs',
-);
+const SPECIAL = new RegExp(String.raw`\$\{|${ESCAPED}`, 'gs');
 
 /** Escapes are Go's, and a `${...}` is kept exactly as written. */
 export function stringOf(token: Token): string {
@@ -35,18 +30,6 @@ export function stringOf(token: Token): string {
     at = SPECIAL.lastIndex;
   }
   return result + text.slice(at);
-}
-
-function unescaped(written: string): string | undefined {
-  if (written.length === 2) return simpleEscape(written.charAt(1));
-  if (/^\\u/i.test(written)) {
-    const codePoint = Number.parseInt(written.slice(2), 16);
-    return isCodePoint(codePoint) ? String.fromCodePoint(codePoint) : undefined;
-  }
-  const bytes = Uint8Array.from(written.matchAll(BYTE_ESCAPE), ([, hex, octal = '']) =>
-    hex ? Number.parseInt(hex, 16) : Number.parseInt(octal, 8),
-  );
-  return isUtf8(bytes) ? Buffer.from(bytes).toString() : undefined;
 }
 
 /** `<<-` removes the closing marker's indent, and only if every line has it. */
