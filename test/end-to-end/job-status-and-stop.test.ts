@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { shellTask, useCluster } from '../support/cluster.ts';
 import { ourAgentTest } from '../support/pairing.ts';
+import { temporaryFolder } from '../support/temporary-folder.ts';
 import { inTerminal } from '../support/terminal.ts';
 
 const cluster = useCluster();
@@ -52,6 +54,15 @@ test('inspect prints any kept version, in a form that plans as no change', async
 test.each(['status', 'inspect', 'stop'])('%s of an unknown job suggests the likely one', async (command) => {
   const result = await cluster.cli('job', command, 'shwon');
   expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('Did you mean "shown"?') });
+});
+
+test('a job file in place of an id is called a file, if it is one', async () => {
+  const file = join(temporaryFolder(), 'shown.hcl');
+  const errorOf = async (command: string) => (await cluster.cli(...command.split(' '), file)).stderr;
+  expect(await errorOf('job stop')).not.toContain('That is a file');
+  writeFileSync(file, 'job "shown" {}');
+  for (const error of await Promise.all(['job stop', 'status', 'logs', 'deployment status'].map(errorOf)))
+    expect(error).toContain('That is a file. This command takes the id of the job in it');
 });
 
 test('stop changes nothing if one of its names is unknown, or a mere prefix', async () => {

@@ -1,5 +1,6 @@
 // How a word that may match no record, or several, becomes one record or an error.
 
+import { existsSync } from 'node:fs';
 import { UserError } from '../../base/errors.ts';
 import { didYouMean, plural, printable } from '../../base/words.ts';
 import { ALL_NAMESPACES, DEFAULT_NAMESPACE } from '../../model/record.ts';
@@ -82,3 +83,11 @@ const namespacesOf = (records: readonly Namespaced[]): string[] =>
 
 export const unknown = (noun: string, wanted: string, names: readonly string[], next: string): UserError =>
   new UserError(printable(`No ${noun} matches "${wanted}".${didYouMean(wanted, names)}`), { code: 'not-found', next });
+
+/** As `unknown`, where a job's id would have done. Whoever has just run a file may well give that instead. */
+export function unknownJob(noun: string, wanted: string, names: readonly string[], next: string): UserError {
+  const error = unknown(noun, wanted, names, next);
+  if (!(/\.(?:hcl|nomad|json)$/.test(wanted) && existsSync(wanted))) return error;
+  const why = 'That is a file. This command takes the id of the job in it, as in: job "ID" { ... }';
+  return new UserError(error.message, { ...error, why });
+}

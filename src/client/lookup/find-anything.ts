@@ -5,7 +5,7 @@ import type { NodeStub } from '../../model/nodes/node.ts';
 import type { Api } from '../api/api.ts';
 import { hint } from '../api/hint.ts';
 import { unless } from '../api/unless.ts';
-import { assertNotElsewhere, onlyOne, unknown } from './choose.ts';
+import { assertNotElsewhere, onlyOne, unknownJob } from './choose.ts';
 import { isWholeId } from './id-prefix.ts';
 import { allocationsNamed, resolveJob } from './resolve.ts';
 import { listVolumes } from './resolve-volume.ts';
@@ -48,7 +48,7 @@ export async function findAnything(api: Api, wanted: string): Promise<Found> {
   await assertNotElsewhere(api, { noun: 'job', wanted }, async (via) =>
     (await jobsOf(via)).filter(({ ID }) => wanted && ID.startsWith(wanted)),
   );
-  throw unknown(
+  throw unknownJob(
     'job, allocation, node or other record',
     wanted,
     [...(await jobsOf(api)).map(({ ID }) => ID), ...(await nodesOf(api)).map(({ Name }) => Name)],

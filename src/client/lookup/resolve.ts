@@ -13,7 +13,7 @@ import { type Api, route } from '../api/api.ts';
 import { hint } from '../api/hint.ts';
 import { isForbidden, unless } from '../api/unless.ts';
 import { type JobName, readJob } from '../jobs/job-report.ts';
-import { assertNotElsewhere, findOnlyOne, namedOrBegun, onlyOne, unknown } from './choose.ts';
+import { assertNotElsewhere, findOnlyOne, namedOrBegun, onlyOne, unknown, unknownJob } from './choose.ts';
 import { isIdPrefix, isWholeId, listedWithIdPrefix, withIdPrefix } from './id-prefix.ts';
 
 export interface Match<Value> {
@@ -45,7 +45,7 @@ async function unlistedJob(api: Api, wanted: string): Promise<JobName> {
     )
   )
     return name;
-  throw unknown('job', wanted, [], 'Give its whole id: the token may not list jobs.');
+  throw unknownJob('job', wanted, [], 'Give its whole id: the token may not list jobs.');
 }
 
 const nameIn = ({ scope }: Api, ID: string): JobName => ({ ID, Namespace: scope.namespace || DEFAULT_NAMESPACE });
@@ -59,7 +59,7 @@ async function listedJob(api: Api, wanted: string): Promise<Match<JobStub>> {
   });
   if (record) return { record, isExact: record.ID === wanted };
   const ids = (await api.get<JobStub[]>('/v1/jobs')).map(({ ID }) => ID);
-  throw unknown('job', wanted, ids, `List the jobs with: ${hint(api, 'job status')}`);
+  throw unknownJob('job', wanted, ids, `List the jobs with: ${hint(api, 'job status')}`);
 }
 
 /** The node with this name or id, or else the only one whose id begins so. */
@@ -112,7 +112,7 @@ export async function resolveAllocation(api: Api, wanted: string): Promise<Match
 
   const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
   const names = [...jobIds, ...(await allocationsOfAll(api, await jobsNamedIn(api, wanted))).map(({ Name }) => Name)];
-  throw unknown('allocation', wanted, names, `List a job's allocations with: ${hint(api, 'job status', 'JOB')}`);
+  throw unknownJob('allocation', wanted, names, `List a job's allocations with: ${hint(api, 'job status', 'JOB')}`);
 }
 
 const bearsName = ({ JobID, TaskGroup, Name }: AllocationStub, name: string): boolean =>
@@ -134,7 +134,7 @@ export async function resolveDeployment(api: Api, wanted: string): Promise<Deplo
   if (deployment) return deployment;
   await assertNotElsewhere(api, { noun: 'deployment or job', wanted }, namesakes);
   const jobIds = (await api.get<JobStub[]>('/v1/jobs').catch(() => [])).map(({ ID }) => ID);
-  throw unknown('deployment or job', wanted, jobIds, `List the deployments with: ${hint(api, 'deployment list')}`);
+  throw unknownJob('deployment or job', wanted, jobIds, `List the deployments with: ${hint(api, 'deployment list')}`);
 }
 
 export async function latestDeploymentOf(api: Api, { ID, Namespace }: JobName): Promise<Deployment> {
