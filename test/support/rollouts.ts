@@ -59,8 +59,13 @@ export function blocked(metrics) {
   return [evaluation({ FailedTGAllocs }), evaluation({ ID: 'waiting', Status: 'blocked', CreateIndex: 11 })];
 }
 
-export function rollout({ type = 'service', reschedule = { Unlimited: true }, ...activity } = {}) {
-  const group = { Name: 'app', ReschedulePolicy: reschedule, Tasks: [{ Name: 'server', Driver: 'docker' }] };
+export function rollout({ type = 'service', reschedule = { Unlimited: true }, update = undefined, ...activity } = {}) {
+  const group = {
+    Name: 'app',
+    ReschedulePolicy: reschedule,
+    Update: update,
+    Tasks: [{ Name: 'server', Driver: 'docker' }],
+  };
   const job = { ID: 'web', Type: type, Version: 1, CreateIndex: 5, TaskGroups: [group] };
   return rolloutOf(
     { job, evalId: 'eeeeeeee-1111' },

@@ -185,6 +185,16 @@ export function awaitsPromotion({ Status, TaskGroups }: Deployment): boolean {
   );
 }
 
+/** Those that run, and whose health only a person can declare. */
+export function awaitingVerdict({ job, deployment, allocations }: Rollout): AllocationStub[] {
+  if (deployment?.Status !== 'running') return [];
+  const manual = job.TaskGroups.filter(({ Update }) => Update?.HealthCheck === 'manual').map(({ Name }) => Name);
+  return allocations.filter(
+    ({ TaskGroup, ClientStatus, DeploymentStatus }) =>
+      manual.includes(TaskGroup) && ClientStatus === 'running' && typeof DeploymentStatus?.Healthy !== 'boolean',
+  );
+}
+
 /** How far the stopping of a job has got. */
 export interface Shutdown {
   readonly jobId: string;

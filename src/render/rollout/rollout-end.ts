@@ -6,12 +6,26 @@ import { plural } from '../../base/words.ts';
 import { runsToCompletion } from '../../jobspec/job-types.ts';
 import { isMain } from '../../model/allocations/task-roles.ts';
 import { type Deployment, isActive } from '../../model/jobs/deployment.ts';
-import { awaitsPromotion, type Outcome, type Rollout, type Submitted, type Trouble } from '../../model/jobs/rollout.ts';
+import {
+  awaitingVerdict,
+  awaitsPromotion,
+  type Outcome,
+  type Rollout,
+  type Submitted,
+  type Trouble,
+} from '../../model/jobs/rollout.ts';
 import { acceptsWork, type NodeStub } from '../../model/nodes/node.ts';
 import { shortId } from '../../model/record.ts';
 import type { ServiceRegistration } from '../../model/services/service.ts';
 import { describeFailingCheck } from '../allocations/checks.ts';
-import { type Advisor, placementAdvice, promotionAdvice, resumeAdvice, revertAdvice } from '../scheduling/advice.ts';
+import {
+  type Advisor,
+  placementAdvice,
+  promotionAdvice,
+  resumeAdvice,
+  revertAdvice,
+  verdictAdvice,
+} from '../scheduling/advice.ts';
 import { formatAddress } from '../text/address.ts';
 import { grid, indent, paragraphs, printable, section } from '../text/layout.ts';
 import type { Suggest } from '../text/shell.ts';
@@ -177,6 +191,11 @@ function waitOf(jobId: string, rollout: Rollout | undefined, advisor: Advisor): 
   if (unplaced) return [': it waits for capacity', ...placementAdvice(explanation, [jobId], advisor)];
   if (deployment && awaitsPromotion(deployment)) {
     return [': its canaries wait for promotion', promotionAdvice(jobId, advisor)];
+  }
+  const unjudged = rollout ? awaitingVerdict(rollout) : [];
+  if (deployment && unjudged[0]) {
+    const wait = `: health_check is "manual", so it waits for a verdict on ${plural(unjudged.length, 'allocation')}`;
+    return [wait, ...verdictAdvice(deployment, unjudged[0], advisor)];
   }
   return ['', `See what it waits for with: ${advisor.suggest('job explain', jobId)}`];
 }

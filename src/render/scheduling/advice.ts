@@ -1,4 +1,5 @@
-import type { Word } from '../../base/words.ts';
+import { quoteWord, type Word } from '../../base/words.ts';
+import type { AllocationStub } from '../../model/allocations/allocation.ts';
 import type { Deployment } from '../../model/jobs/deployment.ts';
 import { awaitsPromotion } from '../../model/jobs/rollout.ts';
 import { shortId } from '../../model/record.ts';
@@ -38,6 +39,16 @@ export const placementAdvice = (
 
 export const promotionAdvice = (jobId: string, { suggest }: Advisor): string =>
   `Promote them with: ${suggest('job promote', jobId)}`;
+
+/** Nomad has no command for it, only a route. */
+export function verdictAdvice({ ID }: Deployment, allocation: AllocationStub, { suggest }: Advisor): string[] {
+  const body = JSON.stringify({ DeploymentID: ID, HealthyAllocationIDs: [allocation.ID] });
+  return [
+    `Call ${printable(allocation.Name)} healthy with:`,
+    `  echo ${quoteWord(body)} | ${suggest('operator api', `/v1/deployment/allocation-health/${ID}`)}`,
+    'With UnhealthyAllocationIDs instead, the deployment fails.',
+  ];
+}
 
 export const resumeAdvice = (jobId: string, { suggest }: Advisor): string =>
   `Resume it with: ${suggest('deployment resume', jobId)}`;

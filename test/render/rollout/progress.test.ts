@@ -113,6 +113,20 @@ test('whoever follows a paused deployment is told how to resume it', () => {
   );
 });
 
+test('a timeout says how to give a verdict, if one is awaited', () => {
+  const timedOut = (HealthCheck, allocations) => {
+    const seen = rollout({ update: { HealthCheck }, deployments: [deployment('running')], allocations });
+    return timeoutError(seen, seen, 1e9, { suggest: suggestWith([]) }).fullText;
+  };
+  const notAwaited = [allocation('pending'), allocation('running', [], { DeploymentStatus: { Healthy: true } })];
+  const text = timedOut('manual', [...notAwaited, allocation('running', [], { ID: 'bbbb', Name: 'web.app[2]' })]);
+  expect(text).toContain('after 1s: health_check is "manual", so it waits for a verdict on 1 allocation.');
+  expect(text).toContain(`Call web.app[2] healthy with:
+  echo '{"DeploymentID":"dddddddd-1111","HealthyAllocationIDs":["bbbb"]}' | nomadish operator api /v1/deployment/allocation-health/dddddddd-1111`);
+  expect(timedOut('manual', notAwaited)).not.toContain('verdict');
+  expect(timedOut('checks', [allocation('running')])).not.toContain('verdict');
+});
+
 test('of checks that fail alike only the first is quoted, and a default name is not spelled out', () => {
   const result = { Check: 'service: "web" check', Service: 'web', Status: 'failure', Output: 'no database' };
   const failingChecks = [0, 1].map((at) => ({ allocation: { ID: `${at}`, Name: `web.app[${at}]` }, result }));
