@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { routerOf } from '../../src/http/router.ts';
 import { UNSUPPORTED_FEATURES } from '../../src/http/unsupported.ts';
+import { LOCAL_ROUTES } from '../../src/model/cluster/local-cluster.ts';
 import { guardedApi, routes } from './guarded-api.ts';
 
 const page = readFileSync(new URL('../../docs/compatibility.md', import.meta.url), 'utf8');
@@ -35,6 +36,13 @@ test('the page lists exactly the routes that are served, and each of its rows re
       expect(`${route.method} ${route.path}`).toBe(signature);
     }
   }
+});
+
+test('the page describes each of our own routes', () => {
+  const described = rowsUnder('Our own routes').flatMap(([cell]) => signaturesIn(cell));
+  expect(described.map((signature) => signature.replace(' ', ` ${LOCAL_ROUTES}`)).sort()).toEqual(
+    served.filter((signature) => signature.includes(LOCAL_ROUTES)).sort(),
+  );
 });
 
 test('the page lists exactly the routes that are refused, and anyone who calls one is told what the page says', async () => {
