@@ -1,3 +1,4 @@
+import { whenDue } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import type { Identity } from '../../jobspec/types.ts';
@@ -87,7 +88,7 @@ class Keeper {
         await this.#inTurn(() => this.#tokens.renewDue(({ Env }) => this.#isRunning || Env));
         if (this.#isRunning) await this.#tell(this.#tokens.news);
         lastFault = undefined;
-        const cancel = machine.clock.at(this.#tokens.nextRenewal, this.#bell.ring);
+        const cancel = whenDue(machine.clock, this.#tokens.nextRenewal, this.#bell.ring);
         await this.#bell.wait();
         cancel();
       } catch (error) {

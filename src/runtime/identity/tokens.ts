@@ -1,3 +1,4 @@
+import { isClockSetBackSince } from '../../base/clock.ts';
 import { messageWithoutPath } from '../../base/errors.ts';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import { isDefaultIdentity } from '../../jobspec/schema/credentials.ts';
@@ -15,6 +16,7 @@ const SHORTEST_USE: Nanos = SECOND / 2;
 interface Entry {
   readonly name: string;
   readonly token: string;
+  readonly signedAt: Nanos;
   /** Null if it never expires. */
   readonly renewAt: Nanos | null;
   /** It has changed under a task that has yet to be told. */
@@ -64,7 +66,7 @@ export class Tokens {
     for (const identity of this.#identities) this.#writeFile(identity, this.#entryOf(identity)?.token);
   }
 
-  /** Signs those that are missing, or have had half of their time. */
+  /** Signs those that are missing, have had half of their time, or are dated in the future. */
   async renewDue(isNews: (identity: Identity) => boolean): Promise<void> {
     const { server, allocation, task, machine, lifetime } = this.#context;
     for (const identity of this.#identities.filter((each) => this.#dueAt(each) <= machine.clock.now())) {
@@ -75,7 +77,7 @@ export class Tokens {
       // The file comes first: if the agent dies in between, the token is still due.
       if (this.#entryOf(identity)) this.#writeFile(identity, token);
       const others = this.#entries.filter(({ name }) => name !== identity.Name);
-      this.#save([...others, { name: identity.Name, token, renewAt, isNews: isNews(identity) }]);
+      this.#save([...others, { name: identity.Name, token, signedAt: now, renewAt, isNews: isNews(identity) }]);
     }
   }
 
@@ -87,7 +89,10 @@ export class Tokens {
 
   #dueAt(identity: Identity): Nanos {
     const entry = this.#entryOf(identity);
-    return entry ? (entry.renewAt ?? Infinity) : 0;
+    if (!entry) return 0;
+    if (entry.renewAt === null) return Infinity;
+    // Whoever checks the token may have a clock that was not set back.
+    return isClockSetBackSince(entry.signedAt, this.#context.machine.clock.now()) ? 0 : entry.renewAt;
   }
 
   #entryOf({ Name }: Identity): Entry | undefined {

@@ -68,6 +68,20 @@ test.each([
   await expect.poll(() => job.state().Events[3]?.DisplayMessage).toContain(reason);
 });
 
+test('a clock that is set back by hours does not put off a renewal, for this agent or the next', async () => {
+  const node = await nodeWithClock();
+  const job = node.assign([withIdentity(`echo up; ${IDLE}`, {})]);
+  const token = () => job.file('main/secrets/nomad_db.jwt');
+  await Promise.all([job.prints(/up/), job.becomes('running')]);
+  node.setClockBack(5 * HOUR);
+  node.skip(31 * MINUTE);
+  await expect.poll(token).toBe('db.2');
+  node.close();
+  node.setClockBack(5 * HOUR);
+  await node.open();
+  await expect.poll(token).toBe('db.3');
+});
+
 test('a renewal that fails is told of, and tried again', async () => {
   const node = await nodeWithClock();
   const job = node.assign([withIdentity(`echo up; ${IDLE}`, {})]);

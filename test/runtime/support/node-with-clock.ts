@@ -1,30 +1,40 @@
 import { systemClock } from '../../../src/system/clock.ts';
-import { neverSet } from '../../support/fake-clock.ts';
 import { testNode } from './test-node.ts';
 
-/** A node whose clock runs as usual, and can also be put forward. */
+/** A node whose clock runs as usual. A test can also skip time, or set the time of day with no time passing. */
 export async function nodeWithClock(options = {}) {
-  let ahead = 0;
+  let [skipped, setBy] = [0, 0];
   const timers = new Set<() => void>();
-  const clock = neverSet({
-    now: () => systemClock.now() + ahead,
-    at(time: number, callback: () => void) {
-      let cancel = () => {};
-      const forget = () => timers.delete(set);
-      const set = () => {
-        cancel();
-        cancel = systemClock.at(time - ahead, () => forget() && callback());
-      };
-      timers.add(set);
-      set();
-      return () => void (forget() && cancel());
+  const elapsed = () => systemClock.now() + skipped;
+  const whenElapsed = (target: () => number, callback: () => void) => {
+    let cancel = () => {};
+    const forget = () => timers.delete(set);
+    const set = () => {
+      cancel();
+      cancel = systemClock.at(target() - skipped, () => forget() && callback());
+    };
+    timers.add(set);
+    set();
+    return () => void (forget() && cancel());
+  };
+  const clock = {
+    now: () => elapsed() + setBy,
+    elapsed,
+    at: (time: number, callback: () => void) => whenElapsed(() => time - setBy, callback),
+    after(duration: number, callback: () => void) {
+      const end = elapsed() + duration;
+      return whenElapsed(() => end, callback);
     },
-  });
+  };
   const node = await testNode({ ...options, clock });
   node.server.clock = clock;
   const skip = (duration: number) => {
-    ahead += duration;
+    skipped += duration;
     for (const set of timers) set();
   };
-  return Object.assign(node, { skip });
+  const setClockBack = (duration: number) => {
+    setBy -= duration;
+    skip(0);
+  };
+  return Object.assign(node, { skip, setClockBack });
 }
