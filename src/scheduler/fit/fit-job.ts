@@ -21,7 +21,7 @@ export interface Outcome {
 
 /** Adds to a proposal what one job needs. If that would leave it unplaced, the proposal comes back as it was. */
 export function fitJob(job: Job, before: Proposal, now: Nanos): Outcome {
-  let proposal = before.supplying(missingNames(job, before.site));
+  let proposal = before.supplying(missingNames(job, before));
   const obstacles = new Set<string>();
   for (const subject of casesOf(job, before.cluster, now)) {
     const cured = cure(new Trial(subject, proposal), before);

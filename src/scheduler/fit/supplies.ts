@@ -2,10 +2,9 @@
 
 import type { Job, TaskGroup } from '../../jobspec/types.ts';
 import type { Node } from '../../model/nodes/node.ts';
-import type { Site } from '../../model/nodes/site.ts';
 import { keyOfJob } from '../../model/record.ts';
 import type { Supply } from '../../model/scheduling/fit.ts';
-import { csiVolumeKey } from '../../model/volumes/csi-volume.ts';
+import { csiVolumeKey, FOLDER_PLUGIN } from '../../model/volumes/csi-volume.ts';
 import { sourceFor, volumeNamed } from '../../model/volumes/host-volume.ts';
 import { resolveTarget } from '../placement/constraints.ts';
 import type { Demand } from '../placement/demand.ts';
@@ -15,7 +14,7 @@ import type { Proposal, Wanted } from './proposal.ts';
 const wanted = (job: Job, supply: Supply, Reason: string): Wanted => ({ supply, need: { ...keyOfJob(job), Reason } });
 
 /** Those that the site lacks, and without which the job is refused. */
-export function missingNames(job: Job, site: Site): Wanted[] {
+export function missingNames(job: Job, { site, cluster }: Proposal): Wanted[] {
   const names = [
     ['region', job.Region, ['global', ...site.Regions]],
     ['namespace', job.Namespace, site.Namespaces],
@@ -23,18 +22,25 @@ export function missingNames(job: Job, site: Site): Wanted[] {
   ] as const;
   const volumes = new Set(site.CSIVolumes.map(csiVolumeKey));
   const isKnown = ({ supply }: Wanted): boolean => volumes.has(csiVolumeKey({ ...job, ID: supply.Name }));
+  const isOfPlugin = ({ supply }: Wanted): boolean => {
+    const volume = cluster.volumes?.csi.volume({ Namespace: job.Namespace, ID: supply.Name });
+    return volume !== undefined && volume.PluginID !== FOLDER_PLUGIN;
+  };
+  // A folder among a plugin's `per_alloc` volumes would quietly keep one allocation's data off the storage.
+  const blocks = job.TaskGroups.flatMap((group) => volumesByBlock(job, group, 'csi'));
+  const folders = blocks.filter((ofBlock) => !ofBlock.some(isOfPlugin)).flat();
   return [
     ...names.flatMap(([Kind, Name, known]) => (known.includes(Name) ? [] : wanted(job, { Kind, Name }, `its ${Kind}`))),
-    ...job.TaskGroups.flatMap((group) => volumesOf(job, group, 'csi')).filter((each) => !isKnown(each)),
+    ...folders.filter((each) => !isKnown(each)),
   ];
 }
 
 /** Those of every allocation, or of the one with this index. */
-function volumesOf(job: Job, group: TaskGroup, type: 'host' | 'csi', index?: number): Wanted[] {
+function volumesByBlock(job: Job, group: TaskGroup, type: 'host' | 'csi', index?: number): Wanted[][] {
   const indexes = index === undefined ? [...Array(group.Count).keys()] : [index];
   return Object.entries(group.Volumes ?? {})
     .filter(([, { Type }]) => Type === type)
-    .flatMap(([label, block]) =>
+    .map(([label, block]) =>
       (block.PerAlloc ? indexes : [0])
         .map((each) => sourceFor(block, each))
         .map((Name) =>
@@ -47,6 +53,9 @@ function volumesOf(job: Job, group: TaskGroup, type: 'host' | 'csi', index?: num
     );
 }
 
+const hostVolumesOf = (job: Job, group: TaskGroup, index?: number): Wanted[] =>
+  volumesByBlock(job, group, 'host', index).flat();
+
 const networksOn = ({ job, ports }: Demand, node: Node): Wanted[] =>
   ports.flatMap(({ port }) => {
     const Name = resolveTarget(port.HostNetwork, node);
@@ -56,7 +65,7 @@ const networksOn = ({ job, ports }: Demand, node: Node): Wanted[] =>
 /** The host networks and volumes that the group's allocations would use on a node. */
 export const usedOn = (demand: Demand, node: Node): Wanted[] => [
   ...networksOn(demand, node),
-  ...volumesOf(demand.job, demand.group, 'host'),
+  ...hostVolumesOf(demand.job, demand.group),
 ];
 
 /** What a node lacks for one allocation. The volumes of later ones that no node has come along, to save a round each. */
@@ -65,7 +74,7 @@ export function lackingOn(demand: Demand, index: number, node: Node, { nodes }: 
   const aliases = addressesOf(node).map(({ Alias }) => Alias);
   return [
     ...networksOn(demand, node).filter(({ supply }) => !aliases.includes(supply.Name)),
-    ...volumesOf(job, group, 'host', index).filter(({ supply }) => !volumeNamed(node, supply.Name)),
-    ...volumesOf(job, group, 'host').filter(({ supply }) => !nodes.some((each) => volumeNamed(each, supply.Name))),
+    ...hostVolumesOf(job, group, index).filter(({ supply }) => !volumeNamed(node, supply.Name)),
+    ...hostVolumesOf(job, group).filter(({ supply }) => !nodes.some((each) => volumeNamed(each, supply.Name))),
   ];
 }

@@ -366,6 +366,17 @@ describe('CSI volumes', () => {
     expect([added(fit), obstacles(fit)]).toEqual([[], expect.stringContaining('CSI plugin "disks"')]);
   });
 
+  test("a folder completes a per_alloc set of folders, and never one of a plugin's volumes", () => {
+    const site = siteWithDisk();
+    const job = web(claiming({ pg: { PerAlloc: true } }, { count: 2 }));
+    site.run(buildJob('disks', PLUGIN));
+    site.site.CSIVolumes.push({ Namespace: 'default', ID: 'pg[0]' });
+    expect(added(site.propose(job))).toEqual(['CSI volume pg[1]']);
+    site.pluginVolumes['pg[0]'] = site.pluginVolumes.pg;
+    const fit = site.propose(job);
+    expect([added(fit), obstacles(fit)]).toEqual([[], expect.stringMatching(/"pg\[1]".*wants it registered/)]);
+  });
+
   test('a new node counts on the plugin that a system job will bring to it', () => {
     const site = siteWithDisk();
     site.run(buildJob('disks', PLUGIN));
