@@ -140,8 +140,8 @@ export interface RunningTask {
   exec(launch: Launch, request: ExecRequest): Promise<ExecSession>;
   /** Only a container has one, and only on a network of its own. */
   ownAddress?(): Promise<OwnAddress | undefined>;
-  /** Only a container has a health of its own. It is told at once, and then whenever it may have changed. */
-  watchHealth?(tell: (news: HealthNews) => void): void;
+  /** Only a container has a health of its own. It is told whenever it may have changed. Resolves after the first look. */
+  watchHealth?(tell: (news: HealthNews) => void): Promise<void>;
   /** Undefined if the task has ended. */
   sample(): Promise<UsageSample | undefined>;
   /** For output that reaches the log late: the part of `destroy` that takes as long as it needs, until `hurry` aborts. */

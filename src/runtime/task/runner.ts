@@ -47,6 +47,7 @@ import { asStartFailure } from './start-failure.ts';
 import { measureTask } from './usage.ts';
 
 const RETRY_DELAY_AFTER_BUG: Nanos = 5 * SECOND;
+const LONGEST_WAIT_FOR_HEALTH: Nanos = 2 * SECOND;
 const LOST: TaskExit = { code: -1, signal: 0, message: 'The task is gone and left no exit code' };
 
 /** What a task has of its allocation. */
@@ -243,11 +244,13 @@ export class TaskRunner {
     const over = new AbortController();
     const exited = task.exited.finally(() => over.abort());
     exited.catch(() => {});
+    const firstLook = task.watchHealth?.((news) => this.#journal.update(notingContainerHealth(news)));
     if (this.state.State !== 'running') {
+      // A task that runs and has no health of its own reads as healthy.
+      if (firstLook) await endsWithin(this.#around.machine.clock, LONGEST_WAIT_FOR_HEALTH, firstLook);
       this.#journal.update(running);
       await this.#runHooks('poststart');
     }
-    task.watchHealth?.((news) => this.#journal.update(notingContainerHealth(news)));
     await Promise.race([
       exited,
       whenAborted(this.#around.unwanted, over.signal).then(() => this.#around.clearedToKill(this)),

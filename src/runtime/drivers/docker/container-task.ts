@@ -63,9 +63,15 @@ export class ContainerTask implements RunningTask {
     return found && ownAddressOf(found);
   }
 
-  watchHealth(tell: (news: HealthNews) => void): void {
-    // It fails only when the agent lets go of the container, which `exited` tells of.
-    watchContainerHealth(this.#container, this.#tools, tell, this.#over.signal).catch(() => {});
+  watchHealth(tell: (news: HealthNews) => void): Promise<void> {
+    return new Promise((hasLooked) => {
+      const pass = (news: HealthNews): void => {
+        tell(news);
+        hasLooked();
+      };
+      // It fails only when the agent lets go of the container, which `exited` tells of.
+      watchContainerHealth(this.#container, this.#tools, pass, this.#over.signal).then(hasLooked, () => hasLooked());
+    });
   }
 
   async sample(): Promise<UsageSample | undefined> {

@@ -92,6 +92,9 @@ describeWithEngine('on a real engine', (engine) => {
     const turns = (status: string) => expect.poll(() => job.state()?.ContainerHealth?.Status).toBe(status);
     const complaint = join(job.folder, 'main/local/complaint');
     await turns('healthy');
+    await job.becomes('running');
+    const firstRunning = node.server.reports.find(({ TaskStates }) => TaskStates?.main?.State === 'running');
+    expect(firstRunning.TaskStates.main).toHaveProperty('ContainerHealth');
 
     node.close();
     writeFileSync(`${complaint}.new`, 'queue is full');
