@@ -48,6 +48,12 @@ interface Launch {
 
 const agentIsStopping = (): UserError => new UserError('The agent is stopping.', { code: 'unavailable' });
 
+const restoreLeftUnfinished = (): UserError =>
+  new UserError('The snapshot was accepted, but the agent is stopping.', {
+    code: 'unavailable',
+    next: 'Its next start finishes the restore: nomadish cluster up',
+  });
+
 /** Undefined if another agent has the home. */
 export async function startAgent(
   home: Home,
@@ -70,14 +76,16 @@ export async function startAgent(
     orders.emit('order');
   };
   const leave = order('leave');
+  const isLeaving = (): boolean => due.leave;
   const startOver = async (): Promise<void> => {
+    if (isLeaving()) throw restoreLeftUnfinished();
     order('startOver')();
     const [failure] = await once(orders, 'outcome');
     if (failure) throw failure;
   };
   const open = async (): Promise<void> => {
     const takeBack = reserve.lend();
-    const { status } = await wire({ home, config, log, reserve, ...launch, leave, startOver, defer })
+    const { status } = await wire({ home, config, log, reserve, ...launch, leave, isLeaving, startOver, defer })
       .catch((error: unknown) => Promise.reject(namingFullDisk(error, home)))
       .finally(takeBack);
     const { Address, Pid, Warning } = status();
@@ -107,7 +115,7 @@ export async function startAgent(
   }
   const ended = serve()
     .then(
-      () => orders.emit('outcome', agentIsStopping()),
+      () => orders.emit('outcome', restoreLeftUnfinished()),
       (error: unknown) => {
         orders.emit('outcome', error);
         throw error;
@@ -126,13 +134,14 @@ interface Wiring extends Launch {
   readonly log: Log;
   readonly reserve: Reserve;
   readonly leave: () => void;
+  readonly isLeaving: () => boolean;
   /** Lets go of all but the home's lock, and resolves once it is wired anew. */
   readonly startOver: () => Promise<void>;
   readonly defer: Defer;
 }
 
 async function wire(wiring: Wiring): Promise<ClusterControl> {
-  const { home, config, log, reserve, isInBackground, leave, startOver, defer } = wiring;
+  const { home, config, log, reserve, isInBackground, leave, isLeaving, startOver, defer } = wiring;
   const clock = systemClock;
   const StartedAt = toTimestamp(clock.now());
   const { database, store } = await openState(home, reserve, defer);
@@ -187,7 +196,7 @@ async function wire(wiring: Wiring): Promise<ClusterControl> {
     async restoreSnapshot(snapshot, onAccepted) {
       const { acceptRestore } = await import('./snapshots/accept.ts');
       const restored = await acceptRestore(home, Readable.from([snapshot]), () => {
-        if (isGoingDown() || !database.open) throw agentIsStopping();
+        if (isGoingDown() || isLeaving() || !database.open) throw agentIsStopping();
       });
       isRestoring = true;
       log.info('Restoring a snapshot.');

@@ -6,6 +6,7 @@ import {
   rmSync,
   statSync,
   truncateSync,
+  watch,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -114,6 +115,21 @@ test('a restore is answered once the cluster is back, or with the reason why it 
   mkdirSync(join(obstacle, 'in the way'), { recursive: true });
   expect(await (await restore()).text()).toContain('Cannot finish restoring');
   rmSync(obstacle, { recursive: true });
+});
+
+test('an agent that is told to end while it checks a snapshot ends, though the caller waits', async () => {
+  const cluster = coldCluster();
+  await cluster.ok(...SNAPSHOT, 'save', 'backup.snap');
+  const { Pid } = await cluster.api.get('/v1/nomadish/agent');
+  const watcher = watch(cluster.home.privateFolder, (_, name) => {
+    if (!name?.startsWith('snapshot-scratch')) return;
+    watcher.close();
+    process.kill(Pid, 'SIGTERM');
+  });
+  // Whether it is refused, accepted or done depends on how far the agent had come.
+  const bytes = readFileSync(join(cluster.folder, 'backup.snap'));
+  cluster.api.put('/v1/operator/snapshot', bytes).catch(() => {});
+  await expect.poll(() => isAlive(Pid)).toBe(false);
 });
 
 test('a snapshot brings a cluster back in a new home, and in its own when no agent can start there', async () => {
