@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, mkdirSync } from 'node:fs';
+import { chmodSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
 const SHARED = 'alloc';
@@ -54,4 +54,11 @@ export const recordsFolder = (allocationsFolder: string, nodeId: string): string
 /** Makes a folder with exactly this mode, whatever the umask. What is there already belongs to the task, and is left. */
 export function makeFolder(path: string, mode: number): void {
   if (mkdirSync(path, { recursive: true, mode })) chmodSync(path, mode);
+}
+
+/** Whatever is there already is removed. */
+export function makeEmptyFolder(path: string): void {
+  if (mkdirSync(path, { recursive: true })) return;
+  rmSync(path, { recursive: true });
+  mkdirSync(path);
 }

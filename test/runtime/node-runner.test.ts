@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { HOUR } from '../../src/base/time.ts';
@@ -65,6 +65,20 @@ describe('restarts', () => {
     await node.open((machine) => ({ ...machine, platform: { ...machine.platform, bootId: 'another' } }));
     await expect.poll(() => job.eventTypes().slice(3)).toEqual(['Terminated', 'Interrupted', 'Started']);
     expect(job.state().Restarts).toBe(0);
+  });
+
+  test('a power failure that takes the record, but leaves the folder of the run, costs no attempt', async () => {
+    const node = await testNode();
+    const job = node.assign([shell(SERVER)]);
+    const pid = await pidOf(job);
+    await job.becomes('running');
+    node.close();
+    process.kill(pid, 'SIGKILL');
+    await expect.poll(() => job.file(`../.records/${NODE.ID}/${job.id}/main.1/exit`)).toMatch(/^137/);
+    truncateSync(join(node.folder, '.records', NODE.ID, job.id, 'main.jsonl'));
+    await node.open((machine) => ({ ...machine, platform: { ...machine.platform, bootId: 'another' } }));
+    await expect.poll(() => job.eventTypes().slice(3)).toEqual(['Started']);
+    expect(job.state()).toMatchObject({ State: 'running', Restarts: 0 });
   });
 
   test('a batch task that has finished is not run again with its siblings', async () => {

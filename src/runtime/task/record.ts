@@ -55,17 +55,19 @@ export const UNSTARTED: TaskState = {
   Events: null,
 };
 
-/** The file is ahead of the server, unless a power failure took it. Only a restart undoes a reported ending. */
+/** The file is ahead of the server, unless a power failure took its end. Only a restart undoes a reported ending. */
 export function recordToGoOnFrom(
   taskName: string,
   saved: TaskRecord | undefined,
   reported: TaskState | undefined,
   now: Nanos,
 ): TaskRecord {
-  if (saved && (reported?.State !== 'dead' || saved.state.Restarts > reported.Restarts)) return saved;
   const blank = { taskName, restartWindow: { openedAt: now, attempts: 0 }, notBefore: 0, starts: 0, run: null };
-  if (!reported) return noting(received)({ ...blank, state: UNSTARTED }, now);
-  return { ...blank, state: reported.State === 'running' ? { ...reported, State: 'pending' } : reported };
+  if (!reported) return saved ?? noting(received)({ ...blank, state: UNSTARTED }, now);
+  if (saved && saved.state.Restarts > reported.Restarts) return saved;
+  const state: TaskState = reported.State === 'running' ? { ...reported, State: 'pending' } : reported;
+  if (!saved || reported.State === 'dead') return { ...blank, state };
+  return saved.state.Restarts < reported.Restarts ? { ...saved, state } : saved;
 }
 
 /** It is never more than the whole delay, however far the clock has been set back. */

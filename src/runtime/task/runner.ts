@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { type Nanos, SECOND } from '../../base/time.ts';
 import type { Job, Task } from '../../jobspec/types.ts';
 import { type Allocation, groupOf } from '../../model/allocations/allocation.ts';
@@ -14,6 +14,7 @@ import {
   type RunningTask,
   type TaskExit,
 } from '../drivers/driver.ts';
+import { makeEmptyFolder } from '../folders.ts';
 import { type AllocationContext, runHooks, runPrestart, type Supplies } from '../hooks/hook.ts';
 import type { Machine } from '../machine.ts';
 import { asRun } from '../mesh/proxy-task.ts';
@@ -209,7 +210,8 @@ export class TaskRunner {
       };
       this.#journal.commit(beginningRun(record));
       const run = this.#runOf(record);
-      mkdirSync(run.folder, { recursive: true });
+      // A power failure can take the record of a run, and leave its folder.
+      makeEmptyFolder(run.folder);
       this.#running = await driver.start(run, launch);
     } catch (error) {
       if (error instanceof DriverAway) throw error;

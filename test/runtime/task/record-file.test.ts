@@ -28,6 +28,12 @@ test('wherever a save is cut short, the record before it counts, and so does the
   }
 });
 
+test('a file that a power failure has set back does not take back restarts that were reported', () => {
+  const saved = after(1);
+  const reported = { ...saved.state, State: 'running', Restarts: 2 } as const;
+  expect(recordToGoOnFrom('main', saved, reported, 0)).toEqual({ ...saved, state: { ...reported, State: 'pending' } });
+});
+
 test('the file of a task that restarts for ever stays short', () => {
   const folder = join(temporaryFolder(), 'not yet made');
   for (let starts = 1; starts <= 500; starts++) {
