@@ -1,5 +1,10 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Turnstile } from '../../src/runtime/turnstile.ts';
+import { temporaryFolder } from '../support/temporary-folder.ts';
 
 /** What happened, in order, when three callers came at once, and the first left something for the event loop. */
 async function passThree(turnMs: number) {
@@ -47,4 +52,41 @@ test.each([
 test('with nobody in line, a lull comes before the event loop', async () => {
   const eventLoop = new Promise((resolve) => setImmediate(resolve, 'event loop'));
   expect(await Promise.race([eventLoop, new Turnstile().lull().then(() => 'lull')])).toBe('lull');
+});
+
+/** Time stands still, but for the millisecond that each call of `work` takes. */
+function workOnStoppedClock() {
+  const clock = { nowMs: 0, work: () => void clock.nowMs++ };
+  const now = vi.spyOn(performance, 'now').mockImplementation(() => clock.nowMs);
+  onTestFinished(() => now.mockRestore());
+  return clock;
+}
+
+test('all connections that wait are accepted before a turn, which begins as soon as they are', async () => {
+  const path = join(temporaryFolder(), 'socket');
+  const clock = workOnStoppedClock();
+  let accepted = 0;
+  const server = createServer((socket) => {
+    accepted++;
+    clock.work();
+    socket.destroy();
+  });
+  await once(server.listen(path), 'listening');
+  onTestFinished(() => void server.close());
+  await nextTurn();
+  // To a Unix socket they are made at once, and wait in its backlog.
+  for (let count = 0; count < 10; count++) connect(path).resume();
+  await new Turnstile({ turnMs: Infinity }).takeTurn();
+  expect(accepted).toBe(10);
+});
+
+test('an event loop that always has work holds a caller up for one turn and no longer', async () => {
+  const clock = workOnStoppedClock();
+  let busy = setImmediate(function again() {
+    clock.work();
+    busy = setImmediate(again);
+  });
+  onTestFinished(() => clearImmediate(busy));
+  await new Turnstile({ turnMs: 15 }).takeTurn();
+  expect(clock.nowMs).toBe(16);
 });
