@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { bridgeAttributes, obstacleToBridge } from '../../src/runtime/network/bridge-offer.ts';
@@ -8,6 +8,7 @@ import { endpointOf } from '../../src/runtime/network/endpoints.ts';
 import { Firewall } from '../../src/runtime/network/firewall.ts';
 import { holderProgram } from '../../src/runtime/network/holder-image.ts';
 import { hostsText, parseExtraHost } from '../../src/runtime/network/hosts.ts';
+import { NetworkRecord } from '../../src/runtime/network/network-record.ts';
 import { resolverText } from '../../src/runtime/network/resolvers.ts';
 import { temporaryFolder } from '../support/temporary-folder.ts';
 
@@ -113,4 +114,10 @@ test('root is told when a gateway cannot be guarded, and any other user does not
   expect(shortcoming).toEqual(tries ? expect.stringContaining('could be added: no raw table') : undefined);
   await firewall.cover([{ HostIP: '192.0.2.1', Value: 80 }]);
   expect(existsSync(markerFile)).toBe(false);
+});
+
+test("records are the owner's alone, even if a network is the first thing recorded", () => {
+  const records = join(temporaryFolder(), 'records');
+  new NetworkRecord(records).expectHolder();
+  expect(statSync(records).mode & 0o777).toBe(0o700);
 });

@@ -30,7 +30,7 @@ export const ephemeralDiskHook: AllocationHook = {
     if (inheritance.kind === 'nothing') emit(notCarriedOver('ephemeral disk', inheritance.reason));
     else await inherit(inheritance.from, context);
     if (unwanted.aborted) return;
-    mkdirSync(recordsFolder, { recursive: true });
+    mkdirSync(recordsFolder, { recursive: true, mode: 0o700 });
     writeFileSync(doneMarker, '');
   },
 };

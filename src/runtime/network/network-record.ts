@@ -71,7 +71,7 @@ export class NetworkRecord {
   #save(contents: Contents): void {
     const { holder, members } = contents;
     const extraHosts = members.flatMap((member) => member.extraHosts);
-    mkdirSync(this.#folder, { recursive: true });
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     if (holder) this.#share(this.hostsFile, hostsText(holder, extraHosts));
     writeJson(this.#file, contents);
     this.#contents = contents;
@@ -80,7 +80,7 @@ export class NetworkRecord {
   /** Written in place, since a task that has the file mounted would not see one that took its name. */
   #share(path: string, text: string): void {
     if (readText(path) === text) return;
-    mkdirSync(this.#folder, { recursive: true });
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     writeFileSync(path, text);
     chmodSync(path, 0o644);
   }
