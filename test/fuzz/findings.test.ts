@@ -112,9 +112,18 @@ describe('the API', () => {
     expect(rig.allocations('j')).toHaveLength(1);
   });
 
+  const meshedGroup = (length: number) => ({
+    Name: 'g',
+    Tasks: [TASK],
+    Networks: [{ Mode: 'bridge' }],
+    Services: Array.from({ length }, (_, at) => ({ Name: `s${at}`, Connect: { SidecarService: {} } })),
+  });
+
   test.for([
     [{ TaskGroups: groups(1001) }, '1000 groups at most, not 1001'],
     [{ TaskGroups: groups(100), Datacenters: Array(50_000).fill('a') }, 'counted once for each group'],
+    [{ TaskGroups: [{ Name: 'g', Tasks: Array(1001).fill(TASK) }] }, '1000 tasks at most, not 1001'],
+    [{ TaskGroups: [meshedGroup(10_000)] }, '500 services at most, not 10000'],
   ])('refuses a job whose groups would keep the scheduler for long: %#', async ([fields, complaint]) => {
     expect((await submit(fields)).text).toContain(complaint);
   });

@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import type { Connect, Job, Service, TaskGroup } from '../types.ts';
+import { crowdingOf } from '../validation/size.ts';
 import { withExposedChecks } from './expose.ts';
 import { withProxyDefaults } from './gateway.ts';
 import { customised, defaultProxyTask } from './proxy-task.ts';
@@ -13,15 +14,13 @@ type Injected = readonly [service: Service, group: TaskGroup];
 
 export function withConnect(given: TaskGroup, job: Job): TaskGroup {
   const network = given.Networks?.[0];
-  if (!network || !given.Services) return given;
+  // A crowded group is refused later, and would take long here.
+  if (!network || !given.Services || crowdingOf(given)) return given;
+  const interpolate = interpolator(given, job);
   let group = given;
   const services = given.Services.map((service) => {
     if (!service.Connect || !roleOf(service.Connect)) return service;
-    const [injected, grown] = inject(
-      { ...service, Name: interpolate(service.Name, given, job) },
-      service.Connect,
-      group,
-    );
+    const [injected, grown] = inject({ ...service, Name: interpolate(service.Name) }, service.Connect, group);
     group = grown;
     return injected;
   });
@@ -73,7 +72,7 @@ function withPort(group: TaskGroup, Label: string): TaskGroup {
 }
 
 /** The proxy is named after its service, so that name is filled in now, with what is known before placement. */
-function interpolate(name: string, group: TaskGroup, job: Job): string {
+function interpolator(group: TaskGroup, job: Job): (name: string) => string {
   const meta = Object.entries({ ...job.Meta, ...group.Meta });
   const known = new Map([
     ...meta.flatMap(([key, value]) => [key.toUpperCase(), key].map((each) => [`NOMAD_META_${each}`, value] as const)),
@@ -83,5 +82,5 @@ function interpolate(name: string, group: TaskGroup, job: Job): string {
     ['NOMAD_REGION', job.Region],
     ['NOMAD_ALLOC_INDEX', '0'],
   ]);
-  return name.replace(/\$\{([\w.-]+)\}/g, (whole, key) => known.get(key) ?? whole);
+  return (name) => name.replace(/\$\{([\w.-]+)\}/g, (whole, key) => known.get(key) ?? whole);
 }

@@ -27,6 +27,7 @@ const isHostname = (name: string): boolean =>
 
 /** Checks the services of a group, or of one of its tasks. */
 export function checkServices(group: TaskGroup, task?: Task): Finding[] {
+  if (!(task ?? group).Services) return [];
   const isRepeated = repeats();
   const labels = [...portsOf(group.Networks), ...portsOf(task?.Resources.Networks ?? null)].map(({ Label }) => Label);
   return inEach(task ?? group, 'Services', (service) => [

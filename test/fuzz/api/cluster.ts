@@ -2,6 +2,7 @@
 
 import { ServerResponse } from 'node:http';
 import { Readable, Writable } from 'node:stream';
+import { remember } from '../../../src/base/collections.ts';
 import { socketGate } from '../../../src/http/gate.ts';
 import { apiHandler } from '../../../src/http/handler.ts';
 import { allRoutes } from '../../../src/http/routes.ts';
@@ -96,10 +97,14 @@ export class Cluster {
   }
 
   #withIds(text: string) {
-    return text.replace(/\$(ALLOC|EVAL|DEPLOYMENT|ROLE|TOKEN|VOLUME)/g, (_, name) => {
+    const idOf = (name: string) => {
       const rows = this.rig.state[TABLES[name]].find().filter(({ JobID = 'web' }) => JobID === 'web');
       const newest = rows.toSorted((a, b) => b.CreateIndex - a.CreateIndex)[0];
       return newest?.ID ?? newest?.AccessorID ?? 'none';
-    });
+    };
+    const ids = new Map();
+    return text.replace(/\$(ALLOC|EVAL|DEPLOYMENT|ROLE|TOKEN|VOLUME)/g, (_, name) =>
+      remember(ids, name, () => idOf(name)),
+    );
   }
 }
