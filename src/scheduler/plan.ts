@@ -48,6 +48,8 @@ export interface Occasion {
   readonly evaluationId: string;
   readonly now: Nanos;
   readonly seed: string;
+  /** The job's other evaluations that have yet to run. Without it, every follow-up is taken to be among them. */
+  readonly awaitedIds?: ReadonlySet<string>;
 }
 
 /** A time at which the job must be looked at again, such as the end of a reschedule delay. */

@@ -44,4 +44,32 @@ describe('when the clock is set back by hours', () => {
     await rig.wait('22s');
     expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
   });
+
+  test.each([
+    ['before', '10s'],
+    ['after', '1m'],
+  ])('%s its delay is over, a replacement that found no node comes once there is one', async (_, waited) => {
+    const rig = await serverRig();
+    await rig.run('web', { group: { ReschedulePolicy: { Delay: 30 * SECOND } } });
+    await rig.wait('1m');
+    await rig.settled(rig.nodes.get('a').report(rig.allocations('web')[0], 'failed'));
+    await rig.stopNode('a');
+    await rig.wait(waited);
+    rig.clock.setBy(-2 * HOUR);
+    await rig.wait('1m');
+    expect(rig.unended('web')).toEqual([]);
+    await rig.startNode('a');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
+  });
+
+  test('what was lost with its node is replaced once there is another, if its node has stopped it', async () => {
+    const rig = await serverRig();
+    await rig.run('web', { group: { Disconnect: { StopOnClientAfter: 30 * SECOND } } });
+    await rig.stopNode('a');
+    await rig.wait('1m');
+    expect(rig.allocations('web').map(({ ClientStatus }) => ClientStatus)).toEqual(['lost']);
+    rig.clock.setBy(-2 * HOUR);
+    await rig.addNode('b');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on b']);
+  });
 });

@@ -1,3 +1,4 @@
+import { isClockSetBackSince } from '../../base/clock.ts';
 import { groupBy, remember } from '../../base/collections.ts';
 import { MILLISECOND, type Nanos } from '../../base/time.ts';
 import { runsOnEveryNode } from '../../jobspec/job-types.ts';
@@ -123,7 +124,7 @@ function stillRunsUntil(allocation: Allocation, now: Nanos): Nanos | undefined {
   const lostAt = timeOfBecoming(allocation, 'lost');
   if (lostAt === undefined || runsOnEveryNode(allocation.Job)) return undefined;
   const until = lostAt + stopOnClientAfter(allocation);
-  return isDue(until, now) ? undefined : until;
+  return isDue(until, now) || isClockSetBackSince(lostAt, now) ? undefined : until;
 }
 
 /** `stop_on_client_after` promises that a replacement does not run beside the original. */

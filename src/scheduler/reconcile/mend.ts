@@ -1,6 +1,7 @@
 import type { Job } from '../../jobspec/types.ts';
 import { type Allocation, isLive, isUnknown, isWanted } from '../../model/allocations/allocation.ts';
 import { isCanary } from '../health.ts';
+import type { Occasion } from '../plan.ts';
 import { retryTimeSeenAt, trackerAfter } from '../reschedule.ts';
 import { type Change, keep, type Placement, stop } from './changes.ts';
 import { isHalted } from './rollout.ts';
@@ -38,9 +39,10 @@ export function reschedule(failed: Allocation, replacement: Placement, { deploym
   const isFrozen = isHalted(deployment) && failed.DeploymentID === deployment?.ID;
   const until = isForced ? occasion.now : isFrozen ? undefined : retryTimeSeenAt(failed, occasion.now);
   if (until === undefined) return keep(failed);
-  // The follow-up is the only one there will be, so it must do the work even if its timer ran a little early.
-  if (occasion.now < until && failed.FollowupEvalID !== occasion.evaluationId) {
-    return { kind: 'delay', allocation: failed, until };
-  }
+  if (occasion.now < until && !hasHadFollowUp(failed, occasion)) return { kind: 'delay', allocation: failed, until };
   return { ...replacement, stopsPrevious: 'rescheduled', tracker: trackerAfter(failed, occasion.now) };
 }
+
+/** It gets only one, so from then on its delay is over, even if the timer ran early or the clock has been set back. */
+const hasHadFollowUp = ({ FollowupEvalID: id }: Allocation, { evaluationId, awaitedIds }: Occasion): boolean =>
+  id === evaluationId || Boolean(id && awaitedIds && !awaitedIds.has(id));

@@ -52,7 +52,8 @@ function evaluate(tx: Transaction, evaluation: Evaluation): void {
   }
   // A blocked evaluation runs more than once, and must not pick the same ids again.
   const seed = `${evaluation.ID}/${tx.index}`;
-  const plan = schedule(view, { evaluationId: evaluation.ID, now: tx.now, seed });
+  const awaitedIds = new Set(tx.evaluations.distinct('key', { job: jobKey(evaluation), status: 'pending' }));
+  const plan = schedule(view, { evaluationId: evaluation.ID, now: tx.now, seed, awaitedIds });
   commitPlan(tx, evaluation, plan);
   recordOutcome(tx, evaluation, plan);
   if (!view.job || view.job.Stop) cancelRetries(tx, evaluation);
