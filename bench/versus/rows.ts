@@ -48,6 +48,13 @@ async function download({ endpoint }: Api, path: string): Promise<void> {
   await finished(response.resume());
 }
 
+async function timeLists(round: Round, queryOf: (turn: number) => string): Promise<number> {
+  for (const step of [runFirst, runSingles, runCrowd]) await step(round);
+  equal((await round.api.get<unknown[]>('/v1/allocations')).length, LISTED);
+  let turn = 0;
+  return medianMs(50, () => download(round.api, `/v1/allocations${queryOf(turn++)}`));
+}
+
 /** In the order in which a round takes them. Each can also run alone. */
 export const ROWS: readonly Row[] = [
   {
@@ -90,11 +97,15 @@ export const ROWS: readonly Row[] = [
     title: `List ${LISTED} allocations`,
     unit: 'ms',
     target: 1 / 2,
-    async measure(round) {
-      for (const step of [runFirst, runSingles, runCrowd]) await step(round);
-      equal((await round.api.get<unknown[]>('/v1/allocations')).length, LISTED);
-      return medianMs(50, () => download(round.api, '/v1/allocations'));
-    },
+    measure: (round) => timeLists(round, () => ''),
+  },
+  {
+    name: 'fresh-list',
+    title: 'The same, never asked twice alike',
+    unit: 'ms',
+    target: 1 / 2,
+    // Both agents ignore the parameter, but ours cannot send its last page again.
+    measure: (round) => timeLists(round, (turn) => `?turn=${turn}`),
   },
   {
     name: 'status',
