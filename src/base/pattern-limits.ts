@@ -5,6 +5,8 @@ import { sumBy } from './collections.ts';
 /** Both in characters. */
 const LONGEST_PATTERN = 4096;
 const LONGEST_WRITTEN_OUT = 50_000;
+/** However it is spelt, a class is one step for the engine, and costs what `\pL` does. */
+const LENGTH_OF_CLASS = 3;
 
 /** What is never closed runs to the end, so that nothing is read twice. */
 const PIECE = new RegExp(
@@ -33,7 +35,7 @@ function lengthWrittenOut(pattern: string): number {
       if (piece === '(') groupStarts.push(length);
       if (piece === ')') start = groupStarts.pop() ?? 0;
       else if (!'*+?'.includes(piece)) start = length;
-      length += piece.length;
+      length += piece.startsWith('[') ? LENGTH_OF_CLASS : piece.length;
     }
     if (length > LONGEST_WRITTEN_OUT) break;
   }

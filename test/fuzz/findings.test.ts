@@ -91,6 +91,10 @@ describe('the API', () => {
     expect((await submit({ Constraints }, { Affinities })).text).toContain('patterns together');
   });
 
+  test('takes an everyday pattern in hundreds of places', async () => {
+    expect((await submit({ Constraints: Array(250).fill(matching('^[a-z0-9-]{1,63}$')) })).status).toBe(200);
+  });
+
   test("refuses a volume's patterns that are vast together", async () => {
     const Volume = { Name: 'more', PluginID: 'mkdir', Constraints: Array(60).fill(matching('a{1000}')) };
     expect((await answerTo('PUT volume/host/create', { Volume })).text).toContain('patterns together');

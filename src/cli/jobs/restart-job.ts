@@ -86,7 +86,7 @@ async function tryRestart(step: RestartStep, context: RestartContext, signal: Ab
     return true;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    note(`${subject}: ${chalk.red(error.fullText)}`);
+    note(`${subject}: ${chalk.red(error.fullText.replaceAll('\n', '\n    '))}`);
     return false;
   }
 }
