@@ -15,6 +15,8 @@ import { scheduleOf } from './schedule.ts';
 const ID = '11111111-2222-3333-4444-555555555555';
 const ledger = (...lines: string[]) => runsIn(`${lines.join('\n')}\n`);
 const start = (run: string, driver = 'raw_exec', allocation = ID) => `start ${run} ${allocation} web ${driver}`;
+const asking = (run: string, nameServer: string) => `${start(run, 'docker')} ${nameServer}`;
+const OUTAGE = ['engine-down', 'engine-up'];
 const allocation = { ID, JobID: 'web', JobVersion: 1, ClientStatus: 'running', DesiredStatus: 'run' };
 const job = { ID: 'web', Status: 'running', Version: 1, revision: '7', count: 1 };
 const task = { pid: 5, command: 'sh', marks: `NOMAD_ALLOC_ID=${ID}` };
@@ -53,6 +55,10 @@ test.each([
 test.each([
   ['after a reboot', [start('a'), 'power-off', start('b')], undefined],
   ['with its engine', [start('a', 'docker'), 'engine-down', 'engine-up', start('b', 'docker')], undefined],
+  ['for a relay that an outage moved', [...OUTAGE, asking('a', 'x'), asking('b', 'y')], undefined],
+  ['for a relay that stayed', [...OUTAGE, asking('a', 'x'), asking('b', 'x')], 'no reason'],
+  ['for a relay that moved by itself', [asking('a', 'x'), asking('b', 'y')], 'no reason'],
+  ['for a relay that moved twice', [...OUTAGE, asking('a', 'x'), asking('b', 'y'), asking('c', 'z')], 'no reason'],
   ['for no reason', [start('a'), start('b')], 'no reason'],
   ['twice for one reboot', [start('a'), 'power-off', start('b'), start('c')], 'no reason'],
   ['with an engine that it is not in', [start('a'), 'engine-down', start('b')], 'no reason'],

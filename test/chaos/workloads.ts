@@ -21,7 +21,8 @@ const SCRIPT = `
   read run </proc/sys/kernel/random/uuid
   note() { echo "$1 $run $2" >>"$LEDGER"; }
   trap 'exit 143' INT TERM
-  note start "$NOMAD_ALLOC_ID $NOMAD_JOB_ID $DRIVER"
+  [ $DRIVER = docker ] && server=$(sed -n 's/^nameserver //p' /etc/resolv.conf | head -n 1)
+  note start "$NOMAD_ALLOC_ID $NOMAD_JOB_ID $DRIVER $server"
   n=0
   while :; do
     last=$((n + ${LINES_PER_BURST}))
