@@ -20,8 +20,11 @@ export interface Clock {
 /** Whether something that has happened is dated in the future. A wait that is counted from it could last for hours. */
 export const isClockSetBackSince = (happenedAt: Nanos, now: Nanos): boolean => happenedAt > now + LEEWAY;
 
-/** At `time`, or when that would have come had the clock not been set back. It is for callers that then look afresh. */
-export function whenDue(clock: Clock, time: Nanos, callback: () => void): () => void {
+/**
+ * At `time`, or when that would have come had the clock not been set back since it read `seenAt`.
+ * It is for callers that then look afresh.
+ */
+export function whenDue(clock: Clock, time: Nanos, callback: () => void, seenAt = clock.now()): () => void {
   const cancel = (): void => {
     for (const cancelOne of timers) cancelOne();
   };
@@ -29,6 +32,6 @@ export function whenDue(clock: Clock, time: Nanos, callback: () => void): () => 
     cancel();
     callback();
   };
-  const timers = [clock.at(time, wake), clock.after(Math.max(0, time - clock.now()) + LEEWAY, wake)];
+  const timers = [clock.at(time, wake), clock.after(Math.max(0, time - seenAt) + LEEWAY, wake)];
   return cancel;
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { HOUR, SECOND } from '../../src/base/time.ts';
 import { serverRig } from '../support/server-rig.ts';
 
@@ -71,5 +71,25 @@ describe('when the clock is set back by hours', () => {
     rig.clock.setBy(-2 * HOUR);
     await rig.addNode('b');
     expect(rig.unended('web')).toEqual(['web.app[0] v0 running on b']);
+  });
+
+  test('between a pass of a loop and its commit, the next pass still comes', async () => {
+    const rig = await serverRig();
+    await rig.run('web', { group: { ReschedulePolicy: { Delay: 30 * SECOND } } });
+    await rig.wait('1m');
+    await rig.settled(rig.nodes.get('a').report(rig.allocations('web')[0], 'failed'));
+    const find = rig.state.evaluations.find.bind(rig.state.evaluations);
+    const spy = vi.spyOn(rig.state.evaluations, 'find').mockImplementation((where, order) => {
+      if (order?.by?.[0] === 'due_ms') {
+        rig.clock.setBy(-2 * HOUR);
+        spy.mockRestore();
+      }
+      return find(where, order);
+    });
+    await rig.settled(
+      rig.server.write('Test', (tx) => tx.evaluations.put(tx.evaluations.find({ status: 'pending' })[0])),
+    );
+    await rig.wait('32s');
+    expect(rig.unended('web')).toEqual(['web.app[0] v0 running on a']);
   });
 });

@@ -22,6 +22,12 @@ export interface Work {
   giveUp(transaction: Transaction, error: unknown): boolean;
 }
 
+/** When more will be due, by the clock as the pass read it. It may have been set by the time of the commit. */
+interface Outlook {
+  readonly now: Nanos;
+  readonly wakeAt?: Nanos | undefined;
+}
+
 const RETRY_AFTER: Nanos = SECOND;
 /** A paced loop takes a twentieth of the server's time, so one with little to read answers at once. */
 const REST_PER_WORK = 19;
@@ -60,10 +66,10 @@ export class LoopRunner {
     if (this.#isPassWaiting) return;
     this.#isPassWaiting = true;
     if (this.#restsUntil > this.#server.options.clock.elapsed()) await this.#rest();
-    const wakeAt = await this.#pass();
+    const { wakeAt, now } = await this.#pass();
     this.#cancelTimer?.();
     if (wakeAt !== undefined && !this.#isStopped) {
-      this.#cancelTimer = whenDue(this.#server.options.clock, wakeAt, () => void this.#wake());
+      this.#cancelTimer = whenDue(this.#server.options.clock, wakeAt, () => void this.#wake(), now);
     }
   }
 
@@ -74,33 +80,35 @@ export class LoopRunner {
     });
   }
 
-  async #pass(): Promise<Nanos | undefined> {
+  async #pass(): Promise<Outlook> {
     let hasBegun = false;
     let work: Work | undefined;
     const begin = (taken: Work): void => {
       work = taken;
     };
     try {
-      const wakeAt = await this.#server.write(this.#loop.cause, (transaction) => {
+      const outlook = await this.#server.write(this.#loop.cause, (transaction): Outlook => {
+        const { now } = transaction;
         hasBegun = true;
         this.#isPassWaiting = false;
-        if (this.#isStopped) return undefined;
+        if (this.#isStopped) return { now };
         const { clock } = this.#server.options;
         const began = clock.elapsed();
-        const next = this.#loop.pass(transaction, begin);
+        const wakeAt = this.#loop.pass(transaction, begin);
         const ended = clock.elapsed();
         if (this.#loop.isPaced) this.#restsUntil = ended + REST_PER_WORK * (ended - began);
-        return next;
+        return { now, wakeAt };
       });
       this.#isFailing = false;
-      return wakeAt;
+      return outlook;
     } catch (error) {
       if (!hasBegun) this.#isPassWaiting = false;
       // A store that cannot be written to is not the fault of the work, which keeps its turn.
       const isUnsaved = error instanceof UserError && error.code === 'unavailable';
       if (work && !isUnsaved) void this.#giveUp(work, error);
       else this.#report(error);
-      return this.#server.options.clock.now() + RETRY_AFTER;
+      const now = this.#server.options.clock.now();
+      return { now, wakeAt: now + RETRY_AFTER };
     }
   }
 
