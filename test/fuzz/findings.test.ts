@@ -191,6 +191,14 @@ describe('a template', () => {
     expect(() => render('{{ toYAML (sprig_repeat 3000000 "a ") }}')).toThrow('million steps');
   });
 
+  test('pays for each character that it escapes', () => {
+    expect(() => render('{{ sprig_regexQuoteMeta (sprig_repeat 12000000 "+") }}')).toThrow('million steps');
+  });
+
+  test('names the first of very many faults in a line of YAML', () => {
+    expect(() => render(`{{ parseYAML "a: 1\\nb: [${','.repeat(50_000)}]" }}`)).toThrow('at its line 2');
+  });
+
   test('quotes a long text whole, and stops as soon as that is too long', () => {
     expect(quote(`"${'😀'.repeat(5000)}\n`)).toBe(`"\\"${'😀'.repeat(5000)}\\n"`);
     expect(() => quote('\u200b'.repeat(16_000_000))).toThrow('grows past the limit');

@@ -24,9 +24,11 @@ function readPlain(text: string): Value {
 
 export function readYaml(text: string): Value {
   const { parseDocument, visit } = yamlLibrary();
-  const document = parseDocument(text, { schema: 'failsafe', merge: true, uniqueKeys: false, logLevel: 'silent' });
+  // Each pretty error costs a pass over its line, and one line can have thousands.
+  const quietly = { logLevel: 'silent', prettyErrors: false } as const;
+  const document = parseDocument(text, { schema: 'failsafe', merge: true, uniqueKeys: false, ...quietly });
   const error = document.errors.find(({ code }) => code !== 'MULTIPLE_DOCS');
-  if (error) fail(`the text is not valid YAML, at its line ${error.linePos?.[0].line}`);
+  if (error) fail(`the text is not valid YAML, at its line ${text.slice(0, error.pos[0]).split('\n').length}`);
   visit(document, {
     Scalar(_, scalar) {
       const isText = scalar.type !== 'PLAIN' || scalar.tag?.endsWith(':str');

@@ -24,9 +24,14 @@ export function decodeBase64(encoded: string, { budget }: Context): string {
   return textOf(Buffer.from(digits, 'base64'));
 }
 
-/** Between the two alphabets, so that each one's last two digits are invalid in the other. */
-const swapAlphabet = (digits: string): string =>
-  digits.replace(/[+/_-]/g, (digit) => '-_+/'.charAt('+/-_'.indexOf(digit)));
+const [SWAPPED, SWAPPED_FOR] = [Buffer.from('+/-_'), Buffer.from('-_+/')];
+const SWAP_TABLE = Uint8Array.from({ length: 256 }, (_, byte) => SWAPPED_FOR[SWAPPED.indexOf(byte)] ?? byte);
+
+/**
+ * Between the two alphabets, so that each one's last two digits are invalid in the other.
+ * It goes by bytes, since `replace` takes fifty for each match.
+ */
+const swapAlphabet = (digits: string): string => String(Buffer.from(digits).map((byte) => SWAP_TABLE[byte] ?? byte));
 
 export const digest = (algorithm: string): TemplateFunction =>
   fn([text], (plain, { budget }) => {

@@ -1,5 +1,6 @@
 import { type Functions, fn, int, text } from '../define.ts';
 import { type Regex, regex } from '../regex.ts';
+import { byCharacter } from '../strings.ts';
 
 /** A negative `most` sets no limit. */
 function findAll(pattern: Regex, whole: string, most: number): string[] {
@@ -32,5 +33,5 @@ export const regexes: Functions = {
   regexReplaceAllLiteral: fn([regex, text, text], (pattern, whole, replacement) =>
     pattern.replace(whole, replacement.split('$').join('$$')),
   ),
-  regexQuoteMeta: fn([text], (whole) => whole.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')),
+  regexQuoteMeta: byCharacter((whole) => whole.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')),
 };
