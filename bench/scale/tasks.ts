@@ -8,7 +8,7 @@ import { type Case, counted } from './case.ts';
 import { percentile, readsDuring } from './probe.ts';
 import { eventually, Subject } from './subject.ts';
 
-/** Longer than the slowest of the agent's timers for a task, so that each is counted. */
+/** It takes in every timer of the agent's but its look at each task, which comes once in five minutes. */
 const IDLE_MS = 35_000;
 const ROUNDS_OF_FEW = 3;
 

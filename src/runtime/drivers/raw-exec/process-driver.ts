@@ -65,7 +65,7 @@ export async function startProcess(
 
 export async function recoverProcess(run: Run, tools: ProcessTools): Promise<WrappedTask | undefined> {
   const claim = readJson<Claim>(join(run.folder, CLAIM_FILE));
-  const task = claim && new WrappedTask(run, claim, tools, new Bell());
+  const task = claim && new WrappedTask(run, claim, tools);
   if (!task?.hasVanished) return task;
   await task.destroy();
   return undefined;

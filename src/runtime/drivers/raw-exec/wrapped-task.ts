@@ -3,7 +3,7 @@ import type { Clock } from '../../../base/clock.ts';
 import { sumBy } from '../../../base/collections.ts';
 import { messageOf, UserError } from '../../../base/errors.ts';
 import type { Log } from '../../../base/log.ts';
-import { MILLISECOND, type Nanos, SECOND } from '../../../base/time.ts';
+import { MILLISECOND, MINUTE, type Nanos, SECOND } from '../../../base/time.ts';
 import { MARKER_VARIABLE } from '../../../model/allocations/task-marker.ts';
 import { isRunning, type ProcessEntry } from '../../../system/platform/platform.ts';
 import { readText } from '../../files.ts';
@@ -19,8 +19,10 @@ import { type Claim, COMPLAINT_FILE, EXIT_FILE, PID_FILE, type WrapperTools } fr
 
 export const markerOf = ({ allocationId, taskName, number }: Run): string => `${allocationId}/${taskName}/${number}`;
 
-/** An exit wakes the agent at once. This is only for a wrapper that is killed before it can record one. */
-const SAFETY_CHECK_INTERVAL: Nanos = 30 * SECOND;
+/** An exit wakes the agent at once. This is for an earlier agent's wrapper that is killed before it can record one. */
+const LOOK_AT_ADOPTED_EVERY: Nanos = 30 * SECOND;
+/** The end of our own child is heard of, so this is only for news that the folder's watch has dropped. */
+const LOOK_AT_OWN_EVERY: Nanos = 5 * MINUTE;
 /** How long the wrapper may wait for the end of the output, which a process that was not found may be holding open. */
 const OUTPUT_GRACE: Nanos = 2 * SECOND;
 const HIGHEST_SIGNAL = 64;
@@ -46,13 +48,13 @@ export class WrappedTask implements RunningTask {
   #seen: readonly ProcessEntry[] = [];
   #hasWarned = false;
 
-  /** `bell` is rung when the wrapper ends, if the caller is in a position to know. */
-  constructor(run: Run, claim: Claim, tools: ProcessTools, bell: Bell) {
+  /** A caller that has started the wrapper gives a `bell`, and rings it when that ends. */
+  constructor(run: Run, claim: Claim, tools: ProcessTools, bell?: Bell) {
     this.#run = run;
     this.#claim = claim;
     this.#tools = tools;
     this.#isPidCurrent = this.#isWrapperRunning();
-    this.exited = this.#watch(bell);
+    this.exited = this.#watch(bell ?? new Bell(), bell ? LOOK_AT_OWN_EVERY : LOOK_AT_ADOPTED_EVERY);
     // Its owner may be released before it has begun to wait.
     this.exited.catch(() => {});
   }
@@ -125,7 +127,7 @@ export class WrappedTask implements RunningTask {
     this.#collectLogs();
   }
 
-  async #watch(bell: Bell): Promise<TaskExit | undefined> {
+  async #watch(bell: Bell, lookEvery: Nanos): Promise<TaskExit | undefined> {
     const { clock } = this.#tools;
     const { folder, released } = this.#run;
     const stopWatching = watchFolder(folder, bell.ring);
@@ -136,7 +138,7 @@ export class WrappedTask implements RunningTask {
         this.#collectLogs();
         if (this.#numberIn(PID_FILE) !== undefined) this.#hasPid.ring();
         if (this.#hasExited()) return this.#recordedExit();
-        const cancel = clock.after(SAFETY_CHECK_INTERVAL, bell.ring);
+        const cancel = clock.after(lookEvery, bell.ring);
         await bell.wait();
         cancel();
       }
