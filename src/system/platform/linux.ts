@@ -31,6 +31,7 @@ export function linuxPlatform(): Platform {
       return found;
     },
     environmentOf: (pid) => read(`/proc/${pid}/environ`).split('\0'),
+    startedWith: () => false,
     cgroupsOf: (pid) => read(`/proc/${pid}/cgroup`),
     innermostPidOf: (pid) => Number(/^NSpid:.*\s(\d+)$/m.exec(read(`/proc/${pid}/status`))?.[1]) || undefined,
     networkNamespaceOf: (pid) => `/proc/${pid}/ns/net`,

@@ -51,6 +51,8 @@ export interface Platform {
   processes(): Promise<ProcessEntry[]>;
   /** The `NAME=value` entries that a process was started with, or none if they cannot be read. */
   environmentOf(pid: number): readonly string[];
+  /** Whether `later` started within moments of `earlier`. Never so where `environmentOf` gives better evidence. */
+  startedWith(earlier: ProcessIdentity, later: ProcessIdentity): boolean;
   /** The cgroups that a process is in, a line each. Empty if they cannot be read. */
   cgroupsOf(pid: number): string;
   /** The pid by which a process knows itself, which in a container is another. */

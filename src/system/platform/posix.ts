@@ -6,6 +6,8 @@ import type { Cores, Platform, ProcessEntry } from './platform.ts';
 /** One option for each, since BSD's `ps` may take all that follows a `=` for a heading. */
 const COLUMNS = ['pid', 'ppid', 'pgid', 'rss', 'time', 'stat', 'lstart'].flatMap((name) => ['-o', `${name}=`]);
 const PS_OPTIONS = { encoding: 'utf8', env: { PATH: '/bin:/usr/bin', TZ: 'UTC' }, maxBuffer: 2 ** 26 } as const;
+/** Far less than a machine takes to use a pid again. `ps` gives whole seconds. */
+const MOMENTS_MS = 2000;
 
 /** macOS has Perl, and no `setsid`. A shell's `set -m` is no substitute: dash ignores it without a terminal. */
 const IN_OWN_GROUP = `perl -e 'setpgrp; exec { $ARGV[0] } @ARGV; die "$ARGV[0]: $!\\n"' --`;
@@ -29,6 +31,7 @@ export function posixPlatform(): Platform {
     process: readProcess,
     processes: async () => parseTable((await promisify(execFile)('ps', ['-A', ...COLUMNS], PS_OPTIONS)).stdout),
     environmentOf: () => [],
+    startedWith: (earlier, later) => Math.abs(later.startedAt - earlier.startedAt) <= MOMENTS_MS,
     cgroupsOf: () => '',
     innermostPidOf: () => undefined,
     networkNamespaceOf: () => undefined,

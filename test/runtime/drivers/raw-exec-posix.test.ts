@@ -6,7 +6,7 @@ import { posixPlatform } from '../../../src/system/platform/posix.ts';
 import { BATCH, shell } from '../support/allocations.ts';
 import { driverContract } from '../support/driver-contract.ts';
 import { killWrapper, processesOf } from '../support/process-contract.ts';
-import { isAlive, platform, testNode } from '../support/test-node.ts';
+import { isAlive, pidOf, platform, SERVER, testNode } from '../support/test-node.ts';
 
 const own = { ...platform };
 beforeAll(() => void Object.assign(platform, posixPlatform()));
@@ -36,6 +36,17 @@ test('a child that has left its parent ends with the task', async () => {
   job.stop();
   await job.becomes('complete');
   expect(isAlive(Number(pid))).toBe(false);
+});
+
+test('a task whose wrapper was killed while no agent ran does not run on beside its next start', async () => {
+  const node = await testNode();
+  const job = node.assign([shell(SERVER)]);
+  const pid = await pidOf(job);
+  node.close();
+  await killWrapper(job);
+  await node.open();
+  await job.prints(/^\d+\n\d+\n$/);
+  expect(isAlive(pid)).toBe(false);
 });
 
 test("a task may name the agent's own user, and no other", async () => {

@@ -53,7 +53,7 @@ export class WrappedTask implements RunningTask {
     this.#run = run;
     this.#claim = claim;
     this.#tools = tools;
-    this.#isPidCurrent = this.#isWrapperRunning();
+    this.#isPidCurrent = this.#isWrapperRunning() || this.#hasOutlivedWrapper();
     this.exited = this.#watch(bell ?? new Bell(), bell ? LOOK_AT_OWN_EVERY : LOOK_AT_ADOPTED_EVERY);
     // Its owner may be released before it has begun to wait.
     this.exited.catch(() => {});
@@ -168,6 +168,13 @@ export class WrappedTask implements RunningTask {
   #isWrapperRunning(): boolean {
     const { platform } = this.#tools;
     return this.#claim.bootId === platform.bootId && isRunning(platform, this.#claim);
+  }
+
+  #hasOutlivedWrapper(): boolean {
+    const { platform } = this.#tools;
+    const pid = this.#numberIn(PID_FILE);
+    const task = pid === undefined ? undefined : platform.process(pid);
+    return task !== undefined && platform.startedWith(this.#claim, task);
   }
 
   #numberIn(file: string): number | undefined {
