@@ -59,7 +59,7 @@ const BY_ROW: Record<string, Place[]> = {
     [/GET agent\/(self|members) > body\./, onlyOne],
     /agent\/self > body\.config\.UI\./,
   ],
-  '`/v1/metrics`': [/GET metrics > body\.(Counters|Gauges|Samples)$/],
+  '`/v1/metrics`': [/GET metrics > body\.(Counters|Gauges|Samples)\b/],
   "Fields of Nomad's inner workings": [
     [/\.(ComputedClass|CgroupParent|Processors|Last(AllocUpdate|MissedHeartbeat)Index)$/, onlyNomads],
     [/\.(IdentitySigningKeyID|SigningKeyID|ClassEligibility)$/, onlyNomads],
