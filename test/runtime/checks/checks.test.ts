@@ -16,12 +16,13 @@ import { testNode } from '../support/test-node.ts';
 
 /** Answers with the status that the path names, or else with `site.status`. `?to=` is the Location. */
 async function testSite(create = createServer) {
-  const site = { status: 200, requests: [], port: 0, server: undefined };
+  const site = { status: 200, requests: [], port: 0, server: undefined, mayAnswer: undefined };
   site.server = create(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, 'http://site');
     const { method, url, headers, socket } = request;
     site.requests.push({ method, url, headers, name: socket.servername, body: await text(request) });
     if (pathname === '/hang') return;
+    await site.mayAnswer;
     const location = pathname === '/loop' ? '/loop' : searchParams.get('to');
     response.writeHead(
       pathname === '/loop' ? 302 : Number(pathname.slice(1)) || site.status,
@@ -170,10 +171,11 @@ describe.for(['group', 'task'])('the check of a %s', (level) => {
   });
 
   test('restarts the task by check_restart, until its attempts are used', async () => {
-    const { job, statusIn } = await watched(await testSite(), {
-      Path: '/500',
-      CheckRestart: { Limit: 2, Grace: MILLISECOND },
-    });
+    const site = await testSite();
+    const { job, statusIn } = await watched(site, { Path: '/500', CheckRestart: { Limit: 2, Grace: MILLISECOND } });
+    // An answer that came before the first report would share it, and the check would never be seen pending.
+    site.mayAnswer = job.becomes('running');
+    await site.mayAnswer;
     await job.becomes('failed');
     expect(job.state().Restarts).toBe(1);
     expect(job.eventTypes().slice(-3)).toEqual(['Restart Signaled', 'Terminated', 'Not Restarting']);
