@@ -68,3 +68,6 @@ export function commandLine(command: string, ...words: readonly Word[]): string 
   const fence = args.some((word) => /^-./s.test(word)) ? ['--'] : [];
   return ['nomadish', command, ...[...flags, ...fence, ...args].map(quoteWord)].join(' ');
 }
+
+/** The source of a regular expression that matches just this text. */
+export const literalPattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

@@ -81,6 +81,3 @@ export function hung(text: string, width: number): string[] {
     (line, at) => (at === 0 ? sliced(text, 0, hanging) : ' '.repeat(hanging)) + line,
   );
 }
-
-/** The source of a regular expression that matches just this text. */
-export const literalPattern = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

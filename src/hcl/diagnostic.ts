@@ -1,3 +1,5 @@
+import { remember } from '../base/collections.ts';
+
 export interface SourceFile {
   readonly name: string;
   readonly text: string;
@@ -38,31 +40,25 @@ export const textOf = ({ file, start, end }: Range): string => file.text.slice(s
 
 const lineStartsByFile = new WeakMap<SourceFile, number[]>();
 
-function lineStarts(file: SourceFile): number[] {
-  let starts = lineStartsByFile.get(file);
-  if (!starts) {
-    starts = [file.text.startsWith('\uFEFF') ? 1 : 0];
+const lineStarts = (file: SourceFile): number[] =>
+  remember(lineStartsByFile, file, () => {
+    const starts: number[] = [file.text.startsWith('\uFEFF') ? 1 : 0];
     for (let at = file.text.indexOf('\n'); at >= 0; at = file.text.indexOf('\n', at + 1)) starts.push(at + 1);
-    lineStartsByFile.set(file, starts);
-  }
-  return starts;
-}
+    return starts;
+  });
 
 const widthlessByFile = new WeakMap<SourceFile, number[]>();
 
 /** The offsets that add no column. Counting anew for each problem would be slow on a file of one long line. */
-function widthlessOffsets(file: SourceFile): number[] {
-  let offsets = widthlessByFile.get(file);
-  if (!offsets) {
-    offsets = [];
+const widthlessOffsets = (file: SourceFile): number[] =>
+  remember(widthlessByFile, file, () => {
+    const offsets: number[] = [];
     for (const { 0: found, 1: pair, index } of file.text.matchAll(
       /\u200D.|\p{M}|\p{Emoji_Modifier}|([\u{10000}-\u{10FFFF}])/gu,
     ))
       for (let at = pair ? 1 : 0; at < found.length; at++) offsets.push(index + at);
-    widthlessByFile.set(file, offsets);
-  }
-  return offsets;
-}
+    return offsets;
+  });
 
 function countBelow(sorted: readonly number[], bound: number): number {
   let [low, high] = [0, sorted.length];

@@ -62,3 +62,6 @@ export function makeEmptyFolder(path: string): void {
   rmSync(path, { recursive: true });
   mkdirSync(path);
 }
+
+/** For what only the agent may read. It may be there already. */
+export const makePrivateFolder = (path: string): void => void mkdirSync(path, { recursive: true, mode: 0o700 });

@@ -1,4 +1,4 @@
-import { literalPattern } from '../cells.ts';
+import { literalPattern } from '../../base/words.ts';
 import type { LogBuffer } from './buffer.ts';
 import type { Span } from './line-text.ts';
 

@@ -1,6 +1,7 @@
 import chalk from 'chalk';
+import { literalPattern } from '../../base/words.ts';
 import { forTerminal } from '../../render/text/terminal.ts';
-import { clamp, cut, hung, literalPattern, plain, sliced } from '../cells.ts';
+import { clamp, cut, hung, plain, sliced } from '../cells.ts';
 import { movementBindings } from './cursor.ts';
 import type { Binding, Drawing, Room } from './page.ts';
 

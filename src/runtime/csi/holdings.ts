@@ -1,8 +1,8 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin } from '../../system/paths.ts';
 import { namesIn, readJson, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
+import { fileNameOf, makePrivateFolder } from '../folders.ts';
 
 /** One allocation's use of one volume. It holds what undoing that takes, which is nothing secret. */
 export interface Holding {
@@ -68,7 +68,7 @@ export class Holdings {
   }
 
   put(holding: Holding): void {
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(this.#folder);
     writeJson(join(this.#folder, nameOf(holding)), holding);
     this.#byName.set(nameOf(holding), holding);
   }

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
@@ -7,7 +7,7 @@ import { shortId } from '../../model/record.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { copyTree } from '../copy-tree.ts';
 import { namesIn } from '../files.ts';
-import { type AllocationFolders, allocationFolders, makeFolder, taskFolders } from '../folders.ts';
+import { type AllocationFolders, allocationFolders, makeFolder, makePrivateFolder, taskFolders } from '../folders.ts';
 import { type Happening, taskSetup } from '../task/events.ts';
 import { OPEN_TO_TASKS } from './folders.ts';
 import type { AllocationContext, AllocationHook } from './hook.ts';
@@ -30,7 +30,7 @@ export const ephemeralDiskHook: AllocationHook = {
     if (inheritance.kind === 'nothing') emit(notCarriedOver('ephemeral disk', inheritance.reason));
     else await inherit(inheritance.from, context);
     if (unwanted.aborted) return;
-    mkdirSync(recordsFolder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(recordsFolder);
     writeFileSync(doneMarker, '');
   },
 };

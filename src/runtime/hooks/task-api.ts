@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync, renameSync } from 'node:fs';
+import { chmodSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { holdFolder } from '../confined.ts';
+import { makePrivateFolder } from '../folders.ts';
 import { type ShortPath, shortPathTo } from '../identity/short-paths.ts';
 import type { TaskApiListener } from '../server-link.ts';
 import { hookFailed } from '../task/events.ts';
@@ -56,7 +57,7 @@ async function serve(context: TaskContext, over: AbortSignal): Promise<void> {
  * Its first name is never used again, since closing a socket removes whatever has that name.
  */
 async function openSocket({ server, recordsFolder, folders, taskFolders }: TaskContext): Promise<TaskApiListener> {
-  mkdirSync(recordsFolder, { recursive: true, mode: 0o700 });
+  makePrivateFolder(recordsFolder);
   const workshop = holdFolder(recordsFolder, []);
   const draft = shortPathTo(workshop.path, `${randomBytes(8).toString('hex')}.sock`);
   let listener: TaskApiListener | undefined;

@@ -1,6 +1,7 @@
-import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, readText, writeJson } from '../files.ts';
+import { makePrivateFolder } from '../folders.ts';
 import type { Holder } from './holders.ts';
 import { type ExtraHost, hostsText } from './hosts.ts';
 
@@ -71,7 +72,7 @@ export class NetworkRecord {
   #save(contents: Contents): void {
     const { holder, members } = contents;
     const extraHosts = members.flatMap((member) => member.extraHosts);
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(this.#folder);
     if (holder) this.#share(this.hostsFile, hostsText(holder, extraHosts));
     writeJson(this.#file, contents);
     this.#contents = contents;
@@ -80,7 +81,7 @@ export class NetworkRecord {
   /** Written in place, since a task that has the file mounted would not see one that took its name. */
   #share(path: string, text: string): void {
     if (readText(path) === text) return;
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(this.#folder);
     writeFileSync(path, text);
     chmodSync(path, 0o644);
   }

@@ -1,7 +1,6 @@
-import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
+import { fileNameOf, makePrivateFolder } from '../folders.ts';
 import type { TaskContext } from '../hooks/hook.ts';
 
 /** What a hook keeps about one task: on disk for the next agent, and out of the task's reach. */
@@ -16,7 +15,7 @@ export function memoOf<Value>({ recordsFolder, task }: TaskContext, subject: str
   return {
     read: () => readJson(file),
     write(value) {
-      mkdirSync(recordsFolder, { recursive: true, mode: 0o700 });
+      makePrivateFolder(recordsFolder);
       writeJson(file, value);
     },
   };

@@ -1,10 +1,10 @@
 // A task's record is saved as one more line of a file, and the last whole line counts.
 // Replacing the file each time took a tenth of a task's start, since ext4 writes a file out when it replaces another.
 
-import { appendFileSync, mkdirSync, statSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn, parseWhole, readUnlikely, writeJson } from '../files.ts';
-import { fileNameOf } from '../folders.ts';
+import { fileNameOf, makePrivateFolder } from '../folders.ts';
 import type { TaskRecord } from './record.ts';
 
 const SUFFIX = '.jsonl';
@@ -17,7 +17,7 @@ const fileOf = (folder: string, taskName: string): string => join(folder, fileNa
 export function saveTaskRecord(folder: string, record: TaskRecord): void {
   const file = fileOf(folder, record.taskName);
   const sizeBytes = statSync(file, { throwIfNoEntry: false })?.size;
-  if (sizeBytes === undefined) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (sizeBytes === undefined) makePrivateFolder(folder);
   if (sizeBytes && sizeBytes > LONGEST_FILE_BYTES) writeJson(file, record);
   // The break comes first, in case the line before was cut short.
   else appendFileSync(file, `\n${JSON.stringify(record)}`, { mode: 0o600 });

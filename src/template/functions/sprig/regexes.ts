@@ -1,3 +1,4 @@
+import { literalPattern } from '../../../base/words.ts';
 import { type Functions, fn, int, text } from '../define.ts';
 import { type Regex, regex } from '../regex.ts';
 import { byCharacter } from '../strings.ts';
@@ -33,5 +34,5 @@ export const regexes: Functions = {
   regexReplaceAllLiteral: fn([regex, text, text], (pattern, whole, replacement) =>
     pattern.replace(whole, replacement.split('$').join('$$')),
   ),
-  regexQuoteMeta: byCharacter((whole) => whole.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')),
+  regexQuoteMeta: byCharacter(literalPattern),
 };
