@@ -262,6 +262,10 @@ async function changeService() {
   await sees('job tag unset -name first web', 'first');
   await sees('job revert -yes web 0', 'Job "web" is running');
   await sees('alloc restart web', 'Restarted');
+  // Nomad hears of a restart later, and the allocation is pending meanwhile.
+  const runsAgain = ({ ClientStatus, TaskStates }) =>
+    ClientStatus === 'running' && Object.values(TaskStates).every(({ Restarts }) => Restarts > 0);
+  await expect.poll(async () => (await read('/v1/job/web/allocations')).some(runsAgain)).toBe(true);
   await sees('job restart -yes web', /estarted/);
   await sees('service delete down web.app[0]', /deleted/);
   await sees('alloc stop -yes web', /web\.app\[0]/);
